@@ -1,0 +1,1 @@
+"""Keepwell: memory for AI agents."""

@@ -1,0 +1,1 @@
+"""The words that every app shares: actor, scope, time, limits and errors."""

@@ -1,0 +1,63 @@
+"""Errors that a caller can act on. Every interface renders these; anything else is a fault of ours."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+
+class KeepwellError(Exception):
+    """`detail` is one sentence for people, `code` a stable word for programs."""
+
+    status: ClassVar[int] = 500
+    code = "internal_error"
+
+    def __init__(self, detail: str, *, code: str | None = None, fields: Mapping[str, list[str]] | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.code = code or self.code
+        self.fields = dict(fields or {})
+
+
+class Invalid(KeepwellError):
+    status = 400
+    code = "invalid_request"
+
+    @classmethod
+    def field(cls, name: str, problem: str) -> "Invalid":
+        return cls(f"{name}: {problem}", fields={name: [problem]})
+
+
+class TooLarge(Invalid):
+    status = 413
+    code = "too_large"
+
+
+class Unauthenticated(KeepwellError):
+    status = 401
+    code = "unauthenticated"
+
+
+class Forbidden(KeepwellError):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(KeepwellError):
+    status = 404
+    code = "not_found"
+
+
+class Conflict(KeepwellError):
+    status = 409
+    code = "conflict"
+
+
+class Unprocessable(KeepwellError):
+    status = 422
+    code = "unprocessable"
+
+
+class Unavailable(KeepwellError):
+    """Something that we depend on is down or not set up; the same call may work later."""
+
+    status = 503
+    code = "unavailable"

@@ -1,0 +1,1 @@
+"""Runs Keepwell: settings, URLs, servers and the command line."""
