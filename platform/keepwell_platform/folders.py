@@ -1,9 +1,18 @@
 """Where Keepwell keeps its data and its downloads."""
 
+import hashlib
 import os
+import stat
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+
+from keepwell.core.errors import Unavailable
+
+# A socket's path holds 103 bytes on macOS, and PostgreSQL's own file name takes 14 of them.
+_LONGEST_SOCKET_DIR = 89
 
 
 def data_dir() -> Path:
@@ -12,3 +21,55 @@ def data_dir() -> Path:
 
 def cache_dir() -> Path:
     return Path(os.environ.get("KEEPWELL_CACHE_DIR") or platformdirs.user_cache_dir("keepwell")).absolute()
+
+
+def make_data_dir() -> Path:
+    """Return the data folder, made private if it is new. One that exists keeps its permissions."""
+    folder = data_dir()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Unavailable(
+            f"The data folder {folder} cannot be made ({error.strerror}); set KEEPWELL_DATA_DIR to another."
+        ) from error
+    return folder
+
+
+def cluster_dir() -> Path:
+    """The embedded database's files, and its socket."""
+    return data_dir() / "postgres"
+
+
+def socket_dir() -> Path:
+    """The cluster's folder under a name that libpq can use: its own, or else a short link to it."""
+    cluster = cluster_dir()
+    name = os.fsencode(cluster)
+    # libpq reads a comma as the start of a second host.
+    if len(name) <= _LONGEST_SOCKET_DIR and b"," not in name:
+        return cluster
+    link = _links_dir() / hashlib.sha256(name).hexdigest()[:16]
+    with suppress(FileExistsError):
+        link.symlink_to(cluster)
+    return link
+
+
+def _links_dir() -> Path:
+    # Not TMPDIR, which may be as long as the path that needs shortening.
+    folder = Path(f"/tmp/keepwell-{os.geteuid()}")
+    with suppress(FileExistsError):
+        folder.mkdir(mode=0o700)
+    found = folder.lstat()
+    # Whoever can write here can pose as the database.
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o077:
+        raise Unavailable(f"{folder} is not private to you; remove it, or set KEEPWELL_DATA_DIR to a shorter path.")
+    return folder
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file in one step with one that only its owner can read, and that survives a power cut."""
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    with os.fdopen(descriptor, "w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    Path(draft).replace(path)

@@ -1,0 +1,31 @@
+"""The `keepwell` command."""
+
+import pkgutil
+from typing import Any
+
+import click
+
+from keepwell_platform.cli.commands import COMMANDS
+from keepwell_platform.cli.failures import plain_failures
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return pkgutil.resolve_name(COMMANDS[cmd_name][0]) if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with plain_failures():
+            return super().invoke(ctx)
+
+
+@click.group(cls=LazyGroup)
+@click.version_option(package_name="keepwell")
+def main() -> None:
+    """Keepwell: the memory that a team's agents share."""

@@ -1,0 +1,37 @@
+"""Turns the failures that a user can put right into one sentence and exit status 1."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from keepwell.core.errors import KeepwellError
+from keepwell_platform import folders
+from keepwell_platform.embedded import database_is_embedded
+
+
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    try:
+        yield
+    except (click.ClickException, click.Abort, click.exceptions.Exit):
+        raise
+    except Exception as error:
+        sentence = error.detail if isinstance(error, KeepwellError) else _unreachable_database(error)
+        if sentence is None:
+            raise
+        click.echo(sentence, err=True)
+        raise SystemExit(1) from None
+
+
+def _unreachable_database(error: Exception) -> str | None:
+    import psycopg  # slow to import, and not needed until something fails
+
+    # Django wraps the driver's error. One without an SQLSTATE did not come from a statement.
+    cause = error if isinstance(error, psycopg.Error) else error.__cause__
+    if not isinstance(cause, psycopg.OperationalError) or cause.sqlstate:
+        return None
+    if database_is_embedded():
+        return f"The database in {folders.data_dir()} is not running; start it with `keepwell up`."
+    reason = str(cause).partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:").strip()
+    return f"The database that KEEPWELL_DATABASE_URL names cannot be reached ({reason})."

@@ -1,0 +1,11 @@
+"""What `keepwell up` runs on one machine: PostgreSQL, and a supervisor over it and the other processes."""
+
+import os
+
+DATABASE = "keepwell"
+ROLE = "keepwell"
+PORT = 5432  # only names the socket: the embedded server opens no TCP port
+
+
+def database_is_embedded() -> bool:
+    return not os.environ.get("KEEPWELL_DATABASE_URL")

@@ -1,0 +1,203 @@
+"""Makes and runs the embedded PostgreSQL cluster."""
+
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from keepwell.core.errors import Unavailable
+from keepwell_platform import folders
+from keepwell_platform.embedded import DATABASE, PORT, ROLE
+from keepwell_platform.embedded.binaries import postgres_bin
+from keepwell_platform.embedded.processes import Child, dying_with_parent, wait_or_kill
+
+STOP_SIGNAL = signal.SIGINT  # "fast" shutdown; on SIGTERM the server waits for every client to leave
+STOP_SECONDS = 30
+
+_RETRY_SECONDS = 10
+_OWN_WORKING_DIR = Path("/proc/self/cwd")
+_SETTINGS = {
+    # The only way in is a socket in the cluster's private folder, which is why no password is asked.
+    "listen_addresses": "",
+    "port": str(PORT),
+    "unix_socket_directories": ".",
+    "unix_socket_permissions": "0700",
+    # Errors, their details and their statements quote users' text. The client is told of them anyway.
+    "log_min_messages": "log",
+    "log_min_error_statement": "panic",
+    "log_error_verbosity": "terse",
+    "log_checkpoints": "off",
+    "timezone": "UTC",
+    # Compiling costs more than any of our queries takes to run.
+    "jit": "off",
+}
+_NOT_DURABLE = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
+
+
+@dataclass(frozen=True)
+class Cluster:
+    folder: Path
+    programs: Path
+    durable: bool = True
+
+    @classmethod
+    def in_data_dir(cls, *, durable: bool = True) -> "Cluster":
+        """The data folder's cluster, downloaded and made if need be, but not started."""
+        folders.make_data_dir()
+        cluster = cls(folders.cluster_dir(), postgres_bin(), durable)
+        if cluster.folder.exists():
+            _hand_over(cluster.folder)
+        else:
+            cluster._create()
+        return cluster
+
+    @property
+    def log(self) -> Path:
+        return self.folder.with_suffix(".log")
+
+    def start(self) -> Child:
+        """Start the server and return once it accepts connections."""
+        deadline = time.monotonic() + _RETRY_SECONDS
+        while True:
+            server = self.spawn()
+            try:
+                # No time limit: recovery after a crash takes as long as it takes.
+                while server.poll() is None:
+                    if self._accepts_connections(server):
+                        return server
+                    time.sleep(0.02)
+            except BaseException:
+                stop(server)
+                raise
+            complaint = self._last_complaint()
+            # The backends of a killed server hold its shared memory for a moment longer.
+            if "still in use" not in complaint or time.monotonic() > deadline:
+                raise Unavailable(f"PostgreSQL did not start ({complaint}); its log is {self.log}.")
+            time.sleep(0.2)
+
+    def spawn(self) -> Child:
+        self._clear_stale_locks()
+        settings = _SETTINGS if self.durable else _SETTINGS | _NOT_DURABLE
+        options = [f"--{name}={value}" for name, value in settings.items()]
+        return self._launch("postgres", self.folder, options)
+
+    def _create(self) -> None:
+        # Made aside and then renamed, so that an interrupted first start leaves no half-made cluster.
+        for abandoned in self.folder.parent.glob(".postgres-draft-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        draft = Path(tempfile.mkdtemp(dir=self.folder.parent, prefix=".postgres-draft-"))
+        _hand_over(draft)
+        # Under plain C, Cyrillic and accented capitals are not lower-cased.
+        options = ["--encoding=UTF8", "--locale=C.UTF-8", f"--username={ROLE}", "--auth=trust"]
+        self._run("initdb", draft, options if self.durable else [*options, "--no-sync"])
+        self._run("postgres", draft, ["--single", "--exit_on_error=on", "postgres"], f"CREATE DATABASE {DATABASE}\n")
+        draft.rename(self.folder)
+
+    def _run(self, program: str, folder: Path, arguments: list[str], stdin: str = "") -> None:
+        child = self._launch(program, folder, arguments, stdin=subprocess.PIPE)
+        try:
+            child.communicate(stdin.encode())
+        finally:
+            stop(child)
+        if child.returncode:
+            raise Unavailable(f"The database could not be made ({self._last_complaint()}); the log is {self.log}.")
+
+    def _launch(self, program: str, folder: Path, arguments: list[str], stdin: int = subprocess.DEVNULL) -> Child:
+        identity: dict[str, Any] = {}
+        path = folder
+        if os.geteuid() == 0:
+            owner = folder.stat()
+            identity = {"user": owner.st_uid, "group": owner.st_gid, "extra_groups": []}
+            # The child enters the folder while it is still root. Named this way, the folder stays
+            # reachable afterwards even if those above it are closed to the new user.
+            if _OWN_WORKING_DIR.exists():
+                path = _OWN_WORKING_DIR
+        # Our own environment holds secrets, and perhaps PG* variables meant for another server.
+        environment = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
+        try:
+            with os.fdopen(os.open(self.log, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab") as log:
+                return subprocess.Popen(
+                    [self.programs / program, *arguments],
+                    cwd=folder,
+                    env={**environment, "PGDATA": str(path)},
+                    stdin=stdin,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                    preexec_fn=dying_with_parent(STOP_SIGNAL),
+                    **identity,
+                )
+        except OSError as error:
+            raise Unavailable(f"PostgreSQL could not be run ({error.strerror}: {error.filename}).") from error
+
+    def _lock_lines(self) -> list[str]:
+        try:
+            return (self.folder / "postmaster.pid").read_text().splitlines()
+        except FileNotFoundError:
+            return []
+
+    def _accepts_connections(self, server: Child) -> bool:
+        """As pg_ctl does, read the server's own word from the first and eighth lines of its lock file."""
+        lines = self._lock_lines()
+        return len(lines) >= 8 and lines[0] == str(server.pid) and lines[7].strip() == "ready"
+
+    def _clear_stale_locks(self) -> None:
+        """PostgreSQL honours a lock whose process id exists, even as a zombie or reused after a reboot.
+
+        It still refuses to start, lock file or not, while any process holds the cluster's shared memory.
+        """
+        try:
+            holder = psutil.Process(int(self._lock_lines()[0]))
+            if holder.name() == "postgres" and self.folder.samefile(holder.cwd()):
+                return
+        except (IndexError, ValueError, OSError, psutil.Error):
+            pass
+        for name in ("postmaster.pid", f".s.PGSQL.{PORT}.lock"):
+            (self.folder / name).unlink(missing_ok=True)
+
+    def _last_complaint(self) -> str:
+        lines = self.log.read_text(errors="replace").splitlines()[-10:]
+        for line in reversed(lines):
+            for label in ("FATAL:", "PANIC:", "error:"):
+                if label in line:
+                    return line.partition(label)[2].strip()
+        return lines[-1] if lines else "it gave no reason"
+
+
+def stop(server: Child) -> None:
+    server.send_signal(STOP_SIGNAL)
+    wait_or_kill(server, STOP_SECONDS)
+
+
+@contextmanager
+def running(*, durable: bool = True) -> Iterator[Cluster]:
+    """Run the data folder's cluster for the length of a block, unsupervised."""
+    cluster = Cluster.in_data_dir(durable=durable)
+    server = cluster.start()
+    try:
+        yield cluster
+    finally:
+        stop(server)
+
+
+def _hand_over(folder: Path) -> None:
+    """PostgreSQL refuses to run as root, so a cluster that root made, or restored from a copy, goes to `nobody`."""
+    if os.geteuid() != 0 or folder.stat().st_uid != 0:
+        return
+    try:
+        nobody = pwd.getpwnam("nobody")
+    except KeyError:
+        raise Unavailable("PostgreSQL cannot run as root and there is no user `nobody`; use another user.") from None
+    # The folder itself goes last: its owner is the sign that the job is done.
+    for path in (*folder.rglob("*"), folder.resolve()):
+        os.chown(path, nobody.pw_uid, nobody.pw_gid, follow_symlinks=False)

@@ -1,0 +1,67 @@
+"""How to reach the database and the broker, and the secret key: from the environment, or else embedded."""
+
+import os
+import secrets
+from typing import Any
+
+from filelock import FileLock
+from psycopg import ProgrammingError
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from keepwell.core.errors import Invalid, Unavailable
+from keepwell_platform import folders
+from keepwell_platform.embedded import DATABASE, PORT, ROLE, database_is_embedded
+
+_DJANGO_NAMES = {"dbname": "NAME", "user": "USER", "password": "PASSWORD", "host": "HOST", "port": "PORT"}
+
+
+def database() -> dict[str, Any]:
+    """The connection part of a Django `DATABASES` entry."""
+    parameters = _connection_parameters()
+    named = {django_name: parameters.pop(name) for name, django_name in _DJANGO_NAMES.items()}
+    return {**named, "OPTIONS": parameters}
+
+
+def broker() -> tuple[str, dict[str, Any]]:
+    """Celery's broker URL and transport options."""
+    if url := os.environ.get("KEEPWELL_BROKER_URL"):
+        return url, {}
+    # pgmq keeps five parameters and pastes them into a new string unquoted, password last. That drops
+    # `sslmode` and breaks on a space. So the whole string rides behind the password, where libpq lets it win.
+    whole = make_conninfo(**_connection_parameters())
+    return "pgmq://", {
+        "conn_string": make_conninfo(password=f"'' {whole}"),
+        "init_extension": False,
+        # A long poll serves one queue at a time, and delays the others by seconds.
+        "wait_time_seconds": 0,
+        "polling_interval": 0.05,
+    }
+
+
+def secret_key() -> str:
+    if configured := os.environ.get("KEEPWELL_SECRET_KEY"):
+        return configured
+    path = folders.make_data_dir() / "secret_key"
+    try:
+        if not path.exists():
+            with FileLock(path.with_suffix(".lock"), mode=0o600):
+                if not path.exists():
+                    folders.write_private(path, secrets.token_urlsafe(50))
+        return path.read_text().strip()
+    except OSError as error:
+        raise Unavailable(
+            f"The secret key cannot be kept in {path} ({error.strerror}); set KEEPWELL_DATA_DIR or KEEPWELL_SECRET_KEY."
+        ) from error
+
+
+def _connection_parameters() -> dict[str, str]:
+    blanks = dict.fromkeys(_DJANGO_NAMES, "")
+    if database_is_embedded():
+        return {**blanks, "dbname": DATABASE, "user": ROLE, "host": str(folders.socket_dir()), "port": str(PORT)}
+    try:
+        given = conninfo_to_dict(os.environ["KEEPWELL_DATABASE_URL"])
+    except ProgrammingError:
+        given = {}  # libpq's complaint quotes the URL, password included
+    if not given.get("dbname"):
+        raise Invalid("KEEPWELL_DATABASE_URL must look like postgresql://user:password@host:5432/database.")
+    return {**blanks, **{name: str(value) for name, value in given.items()}}

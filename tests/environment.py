@@ -1,0 +1,32 @@
+"""A pytest plugin that gives each run its own data folder and PostgreSQL, before Django reads its settings."""
+
+import os
+import tempfile
+from contextlib import ExitStack
+
+import pytest
+
+from keepwell.core.errors import KeepwellError
+from keepwell_platform import folders
+from keepwell_platform.embedded import postgres
+
+# These say where downloads come from and go, and change no behaviour.
+KEPT = {"KEEPWELL_CACHE_DIR", "KEEPWELL_CONDA_CHANNEL", "KEEPWELL_POSTGRES_BIN"}
+
+
+# A wrapper runs before pytest-django's own hook, which loads the settings.
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(early_config: pytest.Config):
+    cleanup = ExitStack()
+    early_config.add_cleanup(cleanup.close)
+    for name in [name for name in os.environ if name.startswith("KEEPWELL_") and name not in KEPT]:
+        del os.environ[name]
+    os.environ["KEEPWELL_DATA_DIR"] = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="keepwell-tests-"))
+    os.environ["DJANGO_SETTINGS_MODULE"] = "keepwell_platform.settings"
+    if (link := folders.socket_dir()).is_symlink():
+        cleanup.callback(link.unlink)
+    try:
+        cleanup.enter_context(postgres.running(durable=False))
+    except KeepwellError as error:
+        raise pytest.UsageError(error.detail) from error
+    return (yield)
