@@ -1,0 +1,7 @@
+"""The embedding and reranking models: fetching, building and running them."""
+
+import os
+
+# Both libraries report usage by default, and read these switches once, when they are imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
