@@ -1,0 +1,1 @@
+"""The REST interface: authenticate, parse, call one service, render."""

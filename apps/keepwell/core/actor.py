@@ -1,0 +1,80 @@
+"""Who is calling, and how far they are trusted."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from uuid import UUID
+
+from keepwell.core.errors import Forbidden
+from keepwell.core.scope import Scope
+
+
+class Role(StrEnum):
+    READER = "reader"
+    AGENT = "agent"
+    ADMIN = "admin"
+    OWNER = "owner"
+
+    @property
+    def rank(self) -> int:
+        return list(Role).index(self)
+
+
+class Origin(StrEnum):
+    EXTERNAL = "external"
+    MODEL = "model"
+    USER = "user"
+    ADMIN = "admin"
+
+    @property
+    def rank(self) -> int:
+        return list(Origin).index(self)
+
+
+@dataclass(frozen=True)
+class Actor:
+    workspace_id: UUID
+    project_id: UUID
+    role: Role
+    key_id: UUID | None = None
+    """None when Keepwell itself, or its operator, acts."""
+    bound: Scope = Scope()
+    namespaces: tuple[str, ...] = ()
+    """The only namespaces open to it; empty means all."""
+    operation_id: UUID | None = None
+
+    def has(self, role: Role) -> bool:
+        return self.role.rank >= role.rank
+
+    def require(self, role: Role, purpose: str) -> None:
+        if not self.has(role):
+            raise Forbidden(f"{purpose} needs a key with the role {role}; this one has {self.role}.", code="role_too_low")
+
+    @property
+    def realms(self) -> tuple[UUID, UUID]:
+        """A realm holds records: this project, and the workspace for those that all its projects read."""
+        return (self.project_id, self.workspace_id)
+
+    def realm_of(self, scope: Scope) -> UUID:
+        return self.workspace_id if scope.shared == "workspace" else self.project_id
+
+    def stamp(self, scope: Scope) -> Scope:
+        """The scope with this key's bound ids added."""
+        for name, value in self.bound.ids.items():
+            if getattr(scope, name) not in ("", value):
+                raise Forbidden(f"This key is bound to another {name}.", code="outside_binding")
+        return replace(scope, **self.bound.ids)
+
+    def scope_to_write(self, scope: Scope) -> Scope:
+        if scope.shared and self.bound.ids:
+            raise Forbidden("A key that is bound to ids cannot write shared records.", code="outside_binding")
+        scope = self.stamp(scope)
+        scope.require_writable()
+        if scope.shared == "workspace":
+            self.require(Role.OWNER, "Changing what the whole workspace shares")
+        return scope
+
+    def require_namespace(self, namespace: str) -> None:
+        if self.namespaces and namespace not in self.namespaces:
+            raise Forbidden(
+                f"This key is limited to the namespaces {', '.join(self.namespaces)}.", code="outside_namespaces"
+            )

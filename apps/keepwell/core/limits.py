@@ -1,0 +1,23 @@
+"""The size of every input. docs/api.md lists them for users."""
+
+from keepwell.core.errors import TooLarge
+
+REQUEST_BYTES = 16 * 1024 * 1024
+JSON_DEPTH = 32
+ID_CHARACTERS = 256
+MEMORY_CHARACTERS = 32_000
+QUERY_CHARACTERS = 8_000
+METADATA_BYTES = 32 * 1024
+MESSAGES = 10_000
+MESSAGE_CHARACTERS = 1_000_000
+CONVERSATION_CHARACTERS = 4_000_000
+BATCH = 200
+PAGE = 200
+FILTER_CONDITIONS = 100
+FILTER_VALUES = 1_000
+WAIT_SECONDS = 120
+
+
+def require_within(size: int, limit: int, *, field: str, unit: str) -> None:
+    if size > limit:
+        raise TooLarge.field(field, f"has {size:,} {unit}; the limit is {limit:,}")

@@ -1,0 +1,51 @@
+"""Pages in a stable order. A cursor is a position, not an offset, so rows added meanwhile shift nothing."""
+
+import base64
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.db.models import Model, Q, QuerySet
+
+from keepwell.core.errors import Invalid
+from keepwell.core.storable import read_json
+
+M = TypeVar("M", bound=Model)
+
+NEWEST_FIRST = ("-created_at", "-id")
+
+
+@dataclass(frozen=True)
+class Page(Generic[M]):
+    rows: list[M]
+    next_cursor: str | None
+
+
+def paginate(rows: QuerySet[M], order: Sequence[str], *, limit: int, cursor: str | None) -> Page[M]:
+    """`order` must end in a unique column."""
+    if cursor is not None:
+        try:
+            position = read_json(base64.urlsafe_b64decode(cursor + "=="), field="cursor")
+            rows = rows.filter(_after(order, position))
+        except (Invalid, ValidationError, ValueError, OverflowError):
+            raise Invalid.field("cursor", "is not a next_cursor of this list") from None
+    found = list(rows.order_by(*order)[: limit + 1])
+    if len(found) <= limit:
+        return Page(found, None)
+    last = json.dumps([str(getattr(found[limit - 1], column.lstrip("-"))) for column in order])
+    return Page(found[:limit], base64.urlsafe_b64encode(last.encode()).decode().rstrip("="))
+
+
+def _after(order: Sequence[str], position: object) -> Q:
+    if not isinstance(position, list) or not all(isinstance(value, str) for value in position):
+        raise ValueError("not a position")
+    later, tied = Q(), Q()
+    for column, value in zip(order, position, strict=True):
+        name = column.lstrip("-")
+        later |= tied & Q(**{f"{name}__{'lt' if column.startswith('-') else 'gt'}": value})
+        tied &= Q(**{name: value})
+    # The plain bound on the first column lets an index start at the position.
+    first = order[0].lstrip("-") + ("__lte" if order[0].startswith("-") else "__gte")
+    return Q(**{first: position[0]}) & later

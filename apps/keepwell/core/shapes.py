@@ -1,0 +1,51 @@
+"""Building blocks for validated input, and the step from a failed validation to our own error."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, ValidationError
+
+from keepwell.core import limits
+from keepwell.core.errors import Invalid
+from keepwell.core.scope import Scope
+from keepwell.core.times import parse_instant
+
+Name = Annotated[str, Field(min_length=1, max_length=limits.ID_CHARACTERS)]
+Instant = Annotated[datetime, BeforeValidator(parse_instant)]
+Flag = Annotated[bool, Strict()]
+Count = Annotated[int, Strict()]
+Share = Annotated[float, Strict(), Field(ge=0, le=1)]
+JsonObject = dict[str, Any]
+
+_REPORTED_PROBLEMS = 20
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+
+class Scoped(Shape):
+    user_id: Name | None = None
+    agent_id: Name | None = None
+    run_id: Name | None = None
+    shared: Literal["project", "workspace"] | None = None
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.user_id or "", self.agent_id or "", self.run_id or "", self.shared or "")
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+def parse(shape: type[S], data: object) -> S:
+    try:
+        return shape.model_validate(data)
+    except ValidationError as error:
+        fields: dict[str, list[str]] = {}
+        for problem in error.errors(include_input=False, include_url=False)[:_REPORTED_PROBLEMS]:
+            name = ".".join(str(part)[: limits.ID_CHARACTERS] for part in problem["loc"]) or "body"
+            message = "is not a known field" if problem["type"] == "extra_forbidden" else problem["msg"]
+            fields.setdefault(name, []).append(message.removeprefix("Value error, "))
+        detail = "; ".join(f"{name}: {problems[0]}" for name, problems in fields.items())
+        raise Invalid(detail, fields=fields) from None

@@ -1,0 +1,1 @@
+"""Runs a write of messages from storing them to making them searchable."""

@@ -1,0 +1,1 @@
+"""Memories, their ledger, and who may see them."""

@@ -1,0 +1,1 @@
+"""Durable jobs and idempotent requests."""

@@ -1,0 +1,93 @@
+"""What callers do with operations: start, read, wait, cancel and retry."""
+
+import threading
+import time
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from keepwell.core.actor import Actor, Role
+from keepwell.core.errors import Conflict, NotFound
+from keepwell.core.rows import scope_columns
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import JsonObject
+from keepwell.operations import runner, tasks
+from keepwell.operations.models import OPEN, Operation
+
+# A waiting request holds one of the server's threads; past this many, `wait` returns at once.
+_waiting = threading.BoundedSemaphore(40)
+
+
+def start(actor: Actor, *, kind: str, scope: Scope, payload: JsonObject) -> Operation:
+    now = timezone.now()
+    operation = Operation.objects.create(
+        **scope_columns(actor.project_id, scope),
+        kind=kind,
+        actor=runner.ACTOR.dump_python(actor, mode="json"),
+        payload=payload,
+        last_attempt=runner.ATTEMPTS,
+        free_at=now,
+        resend_at=now + tasks.RESEND_AFTER,
+    )
+    transaction.on_commit(lambda: tasks.send(actor.workspace_id, operation.id))
+    return operation
+
+
+def reachable(actor: Actor) -> QuerySet[Operation]:
+    operations = Operation.objects.filter(realm_id=actor.project_id, **actor.bound.ids)
+    # Results quote memories of any namespace, so a key limited to some sees only its own operations.
+    return operations.filter(actor__key_id=str(actor.key_id)) if actor.namespaces else operations
+
+
+def get(actor: Actor, operation_id: UUID, *, wait: float = 0) -> Operation:
+    operations = reachable(actor).filter(id=operation_id)
+    if wait and _waiting.acquire(blocking=False):
+        try:
+            _wait_until_ended(operations, time.monotonic() + wait)
+        finally:
+            _waiting.release()
+    operation = operations.defer("payload").first()
+    if operation is None:
+        raise NotFound("There is no such operation.")
+    return operation
+
+
+def cancel(actor: Actor, operation_id: UUID) -> Operation:
+    runner.end(_controlled(actor, operation_id).filter(status__in=OPEN), Operation.Status.CANCELLED)
+    operation = get(actor, operation_id)
+    if operation.status != Operation.Status.CANCELLED:
+        raise Conflict(f"This operation has already {operation.status}.", code="operation_ended")
+    return operation
+
+
+@transaction.atomic
+def retry(actor: Actor, operation_id: UUID) -> Operation:
+    now = timezone.now()
+    stopped = _controlled(actor, operation_id).filter(status__in=[Operation.Status.FAILED, Operation.Status.CANCELLED])
+    if not stopped.update(
+        status=Operation.Status.PENDING,
+        last_attempt=F("attempts") + runner.ATTEMPTS,
+        free_at=now,
+        resend_at=now + tasks.RESEND_AFTER,
+        error=None,
+        finished_at=None,
+    ):
+        raise Conflict("Only a failed or cancelled operation can be retried.", code="operation_not_stopped")
+    transaction.on_commit(lambda: tasks.send(actor.workspace_id, operation_id))
+    return get(actor, operation_id)
+
+
+def _controlled(actor: Actor, operation_id: UUID) -> QuerySet[Operation]:
+    """An operation runs with its starter's rights, so steering it takes the same role."""
+    actor.require(Role(get(actor, operation_id).actor["role"]), "Cancelling or retrying this operation")
+    return reachable(actor).filter(id=operation_id)
+
+
+def _wait_until_ended(operations: QuerySet[Operation], deadline: float) -> None:
+    pause = 0.01
+    while operations.filter(status__in=OPEN).exists() and (left := deadline - time.monotonic()) > 0:
+        connection.close()  # back to the pool while we sleep
+        time.sleep(min(pause, left))
+        pause = min(pause * 1.3, 0.25)

@@ -1,0 +1,49 @@
+"""Makes a repeated write return its first reply."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID, uuid5
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Unprocessable
+from keepwell.core.locks import lock
+from keepwell.operations.models import StoredReply
+
+KEPT_FOR = timedelta(hours=24)
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: bytes
+    replayed: bool = False
+
+
+def once(actor: Actor, *, route: str, key: str, request: object, write: Callable[[], Reply]) -> Reply:
+    """The effect and its reply commit together. A write that raises stores nothing, and may be tried again."""
+    reply_id = uuid5(actor.project_id, json.dumps([str(actor.key_id), route, key]))
+    # Keyed, because the request may hold a secret that is redacted everywhere else.
+    digest = salted_hmac("idempotency", json.dumps(request, sort_keys=True), algorithm="sha256").hexdigest()
+    with transaction.atomic():
+        lock(f"reply {reply_id}")
+        if first := StoredReply.objects.filter(id=reply_id, project_id=actor.project_id).first():
+            if first.request_digest != digest:
+                raise Unprocessable(
+                    "This Idempotency-Key was already used with a different request.", code="idempotency_key_reused"
+                )
+            return Reply(first.status, bytes(first.body), replayed=True)
+        reply = write()
+        StoredReply.objects.create(
+            id=reply_id, project_id=actor.project_id, request_digest=digest, status=reply.status, body=reply.body
+        )
+    return reply
+
+
+def forget_old_replies(_workspace_id: UUID) -> None:
+    StoredReply.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()

@@ -1,0 +1,58 @@
+"""Operations and stored replies."""
+
+from uuid import uuid4
+
+from django.db import models
+
+from keepwell.core.rows import ScopedRow
+
+
+class Operation(ScopedRow):
+    """The truth about a job. The broker only carries its id, and may lose or repeat that."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        RUNNING = "running"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    kind = models.TextField()
+    status = models.TextField(default=Status.PENDING)
+    actor = models.JSONField()
+    payload = models.JSONField()
+    result = models.JSONField(null=True)
+    error = models.JSONField(null=True)
+    attempts = models.IntegerField(default=0)
+    last_attempt = models.IntegerField()
+    # Pending: the end of its backoff. Running: the end of its lease.
+    free_at = models.DateTimeField()
+    # When the sweeper sends it again. Null once it has ended.
+    resend_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["realm_id", "created_at"], name="operation_listed"),
+            models.Index(fields=["resend_at"], condition=models.Q(resend_at__isnull=False), name="operation_open"),
+        ]
+
+    @property
+    def ended(self) -> bool:
+        return self.status not in OPEN
+
+
+OPEN = (Operation.Status.PENDING, Operation.Status.RUNNING)
+
+
+class StoredReply(models.Model):
+    """The first reply to a request with an Idempotency-Key."""
+
+    id = models.UUIDField(primary_key=True)
+    project_id = models.UUIDField()
+    request_digest = models.TextField()
+    status = models.IntegerField()
+    body = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)

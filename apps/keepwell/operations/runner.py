@@ -1,0 +1,148 @@
+"""Runs one attempt at an operation, so that it takes effect exactly once.
+
+An attempt claims the row with a lease and a number. It does its slow work outside any transaction, then commits
+its effect together with "succeeded", and only if its number still stands.
+"""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import TypeAdapter
+
+from keepwell.core.actor import Actor
+from keepwell.core.errors import KeepwellError, Unavailable
+from keepwell.core.shapes import JsonObject
+from keepwell.operations.models import OPEN, Operation
+from keepwell.tenants.context import in_workspace
+
+logger = logging.getLogger(__name__)
+
+ATTEMPTS = 4
+FIRST_BACKOFF = timedelta(seconds=1)
+ACTOR = TypeAdapter(Actor)
+
+
+@dataclass(frozen=True)
+class Job:
+    actor: Actor
+    payload: JsonObject
+    dropped: threading.Event
+
+    def checkpoint(self) -> None:
+        """Call between slow steps, so that a cancelled operation stops using the worker."""
+        if self.dropped.is_set():
+            raise _Dropped
+
+
+Commit = Callable[[], JsonObject]
+Handler = Callable[[Job], Commit]
+"""Does the slow work, and returns the step that writes its effect and gives the result."""
+
+HANDLERS: dict[str, Handler] = {}
+
+
+class _Dropped(Exception):
+    pass
+
+
+def handles(kind: str) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        HANDLERS[kind] = handler
+        return handler
+
+    return register
+
+
+def attempt(operation_id: UUID) -> None:
+    operation = claim(operation_id)
+    if operation is not None:
+        carry_out(operation)
+
+
+@transaction.atomic
+def claim(operation_id: UUID) -> Operation | None:
+    now = timezone.now()
+    free = Operation.objects.filter(id=operation_id, status__in=OPEN, free_at__lte=now)
+    operation = free.select_for_update(skip_locked=True).first()
+    if operation is None:
+        return None
+    if operation.attempts >= operation.last_attempt:
+        error = {"code": "worker_lost", "detail": "The worker stopped during the last attempt at this operation."}
+        end(free, Operation.Status.FAILED, error=error)
+        return None
+    operation.attempts += 1
+    free.update(status=Operation.Status.RUNNING, attempts=operation.attempts, **_lease())
+    return operation
+
+
+def carry_out(operation: Operation) -> None:
+    actor = replace(ACTOR.validate_python(operation.actor), operation_id=operation.id)
+    try:
+        with _heartbeat(actor.workspace_id, operation) as dropped:
+            commit = HANDLERS[operation.kind](Job(actor, operation.payload, dropped))
+        with transaction.atomic():
+            if _held(operation).select_for_update().exists():
+                end(_held(operation), Operation.Status.SUCCEEDED, result=commit(), error=None)
+    except _Dropped:
+        pass
+    except KeepwellError as error:
+        _fail(operation, error, again=isinstance(error, Unavailable))
+    except Exception:
+        logger.exception("Operation %s failed", operation.id)
+        _fail(operation, KeepwellError("An internal error stopped this operation; the worker's log has it."), again=True)
+
+
+def end(operations: QuerySet[Operation], status: str, **outcome: Any) -> int:
+    return operations.update(status=status, resend_at=None, finished_at=timezone.now(), **outcome)
+
+
+def _fail(operation: Operation, error: KeepwellError, *, again: bool) -> None:
+    described = {"code": error.code, "detail": error.detail}
+    left = operation.last_attempt - operation.attempts
+    if again and left:
+        due = timezone.now() + FIRST_BACKOFF * 3 ** (ATTEMPTS - 1 - left)
+        _held(operation).update(status=Operation.Status.PENDING, error=described, free_at=due, resend_at=due)
+    else:
+        end(_held(operation), Operation.Status.FAILED, error=described)
+
+
+def _held(operation: Operation) -> QuerySet[Operation]:
+    return Operation.objects.filter(id=operation.id, status=Operation.Status.RUNNING, attempts=operation.attempts)
+
+
+def _lease() -> dict[str, Any]:
+    until = timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
+    return {"free_at": until, "resend_at": until}
+
+
+@contextmanager
+def _heartbeat(workspace_id: UUID, operation: Operation) -> Iterator[threading.Event]:
+    """Renews the lease while the block runs. The event is set once the attempt has lost its claim."""
+    done, dropped = threading.Event(), threading.Event()
+
+    def renew() -> None:
+        while not done.wait(settings.LEASE_SECONDS / 4):
+            try:
+                with in_workspace(workspace_id):
+                    if not _held(operation).update(**_lease()):
+                        dropped.set()
+            except DatabaseError:
+                logger.warning("Could not renew the lease of operation %s", operation.id)
+            finally:
+                connection.close()
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield dropped
+    finally:
+        done.set()

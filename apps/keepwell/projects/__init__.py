@@ -1,0 +1,1 @@
+"""Projects, which divide a workspace, and the keys that open them."""

@@ -1,0 +1,93 @@
+"""Issues, checks and revokes keys."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from typing import Annotated
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Q
+from django.utils import timezone
+from pydantic import Field
+
+from keepwell.core.actor import Actor, Role
+from keepwell.core.errors import Conflict, Invalid, NotFound, Unauthenticated
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import Instant, Name, Shape
+from keepwell.projects.models import Key, Project
+
+PREFIX_LENGTH = 11
+# Noting every use would make a busy key's row the bottleneck.
+LAST_USE_PRECISION = timedelta(minutes=1)
+
+
+class NewKey(Shape):
+    role: Role = Role.AGENT
+    name: Name | None = None
+    user_id: Name | None = None
+    agent_id: Name | None = None
+    run_id: Name | None = None
+    namespaces: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
+    expires_at: Instant | None = None
+
+
+def create_key(project: Project, new: NewKey) -> tuple[Key, str]:
+    """The row, and the secret, which is not kept."""
+    if new.expires_at and new.expires_at <= timezone.now():
+        raise Invalid.field("expires_at", "is in the past")
+    secret = f"kw_{secrets.token_hex(24)}"
+    key = Key.objects.create(
+        project=project,
+        digest=_digest(secret),
+        prefix=secret[:PREFIX_LENGTH],
+        **new.model_dump(mode="json", exclude_none=True),
+    )
+    return key, secret
+
+
+def revoke_key(reference: str) -> Key:
+    """`reference` is a key's id, its listed prefix, or the key itself."""
+    match = Q(prefix=reference) | Q(digest=_digest(reference))
+    try:
+        match = Q(id=UUID(reference))
+    except ValueError:
+        pass
+    found = list(Key.objects.filter(match)[:2])
+    if not found:
+        raise NotFound("No key has that id or prefix.")
+    if len(found) > 1:
+        raise Conflict("Several keys have that prefix; give the id.")
+    key = found[0]
+    if key.revoked_at is None:
+        key.revoked_at = timezone.now()
+        key.save(update_fields=["revoked_at"])
+    return key
+
+
+def authenticate(secret: str) -> Actor:
+    # Plain SQL: this runs on every request, and building the query costs more than running it.
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """SELECT k.id, p.workspace_id, p.id, role, user_id, agent_id, run_id, namespaces,
+                      expires_at, revoked_at, last_used_at
+               FROM public.projects_key k JOIN public.projects_project p ON p.id = k.project_id WHERE digest = %s""",
+            [_digest(secret)],
+        )
+        row = cursor.fetchone()
+    if row is None:
+        raise Unauthenticated("This key is not known.", code="invalid_key")
+    key_id, workspace_id, project_id, role, *bound, namespaces, expires_at, revoked_at, last_used_at = row
+    now = timezone.now()
+    if revoked_at:
+        raise Unauthenticated("This key has been revoked.", code="revoked_key")
+    if expires_at and expires_at <= now:
+        raise Unauthenticated("This key has expired.", code="expired_key")
+    if last_used_at is None or now - last_used_at > LAST_USE_PRECISION:
+        Key.objects.filter(id=key_id).update(last_used_at=now)
+    return Actor(workspace_id, project_id, Role(role), key_id, Scope(*bound), tuple(namespaces))
+
+
+def _digest(secret: str) -> str:
+    # A key has 192 random bits, so a slow password hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,1 @@
+"""Workspaces: one PostgreSQL schema each."""

@@ -1,0 +1,130 @@
+"""Django settings. Everything that an operator may change is a KEEPWELL_* environment variable."""
+
+import os
+from pathlib import Path
+
+import environ
+
+from keepwell_platform import folders, services
+
+env = environ.Env()
+env.prefix = "KEEPWELL_"
+
+DEBUG = False
+SECRET_KEY = services.secret_key()
+ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+USE_TZ = True
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+SHARED_APPS = [
+    "django_tenants",
+    "django.contrib.contenttypes",
+    "django.contrib.postgres",
+    "django.contrib.staticfiles",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "keepwell.tenants",
+    "keepwell.projects",
+]
+TENANT_APPS = [
+    "keepwell.operations",
+    "keepwell.passages",
+    "keepwell.memories",
+    "keepwell.policy",
+    "keepwell.conversations",
+]
+INSTALLED_APPS = SHARED_APPS + TENANT_APPS
+TENANT_MODEL = "tenants.Workspace"
+TENANT_LIMIT_SET_CALLS = True
+
+_database = services.database()
+DATABASES = {
+    "default": {
+        **_database,
+        "ENGINE": "django_tenants.postgresql_backend",
+        "CONN_HEALTH_CHECKS": True,
+        "OPTIONS": {
+            **_database["OPTIONS"],
+            "pool": {"min_size": 1, "max_size": env.int("DATABASE_POOL_SIZE", default=16), "timeout": 10},
+        },
+    }
+}
+DATABASE_ROUTERS = ["django_tenants.routers.TenantSyncRouter"]
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+ROOT_URLCONF = "keepwell_platform.urls"
+APPEND_SLASH = False
+MIDDLEWARE = [
+    "keepwell.api.middleware.identify_request",
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+_package = Path(__file__).parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel carries the templates inside this package; a checkout has them at its root.
+        "DIRS": [_package / "templates", _package.parent.parent / "templates"],
+        "APP_DIRS": True,
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "keepwell.api.problems.handle_exception",
+    "UNAUTHENTICATED_USER": None,
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Keepwell",
+    "DESCRIPTION": "Memory for AI agents. Send `Authorization: Bearer kw_...`; the key decides workspace and project.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    # Swagger UI would otherwise send the schema's address to a public validator.
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+}
+
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = services.broker()
+CELERY_IMPORTS = ["keepwell.operations.tasks", "keepwell.ingestion.messages"]
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False  # the sweeper resends, so a request never waits on a broken broker
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 4
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {"task": "keepwell.sweep", "schedule": 2, "options": {"expires": 600}},
+    "forget-replies": {"task": "keepwell.forget_replies", "schedule": 3600},
+}
+LEASE_SECONDS = env.float("LEASE_SECONDS", default=20)
+
+MODEL_DIR = folders.cache_dir() / "models"
+EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", default="intfloat/e5-small-v2")
+EMBEDDING_URL = env.str("EMBEDDING_URL", default="")
+EMBEDDING_API_KEY = env.str("EMBEDDING_API_KEY", default="")
+RERANK_MODEL = env.str("RERANK_MODEL", default="cross-encoder/ms-marco-MiniLM-L6-v2")
+INFERENCE_THREADS = env.int("INFERENCE_THREADS", default=min(4, os.cpu_count() or 1))
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"discreet": {"()": "keepwell_platform.logs.DiscreetFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        # Django logs the path of every 4xx, and paths hold callers' ids. We log our own faults.
+        "django.request": {"level": "CRITICAL"},
+        "keepwell": {"level": env.str("LOG_LEVEL", default="WARNING").upper()},
+    },
+}

@@ -1,0 +1,18 @@
+"""Where each interface is mounted."""
+
+from django.urls import include, path
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+
+from keepwell.api import health, problems
+
+urlpatterns = [
+    path("v1/", include("keepwell.api.urls")),
+    path("healthz", health.Alive.as_view()),
+    path("readyz", health.Ready.as_view()),
+    path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("docs", SpectacularSwaggerSplitView.as_view(url_name="schema")),
+]
+
+handler400 = problems.bad_request
+handler404 = problems.no_such_route
+handler500 = problems.server_error
