@@ -110,8 +110,9 @@ class _Builder:
 
     def add_and_normalise(self, left: str, right: str, name: str) -> str:
         scale, shift = self.parameter(f"{name}.weight"), self.parameter(f"{name}.bias")
-        epsilon = self.checkpoint.epsilon
-        return self.node("SkipLayerNormalization", left, right, scale, shift, domain=FUSED, epsilon=epsilon)
+        # The fused SkipLayerNormalization is slower: it took a quarter of a long passage's time.
+        total = self.node("Add", left, right)
+        return self.node("LayerNormalization", total, scale, shift, epsilon=self.checkpoint.epsilon)
 
     def leading(self, rows: str, count: str) -> str:
         start, axis = (self.constant(np.array([value], np.int64)) for value in (0, 1))

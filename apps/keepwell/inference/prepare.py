@@ -16,7 +16,7 @@ from keepwell.inference.manifest import Manifest, Role
 logger = logging.getLogger(__name__)
 
 # Raise this when the graph or the manifest changes, so that older builds are not loaded.
-BUILD_FORMAT = 1
+BUILD_FORMAT = 2
 PINNED_REVISIONS = {
     "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",

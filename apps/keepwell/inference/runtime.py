@@ -36,6 +36,8 @@ class Model:
         self._templates = {1: self._template("a"), 2: self._template(("a", "a"))}
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        # The graph is already fused where that pays, and the optimiser would fuse it where it does not.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         # Both would keep the buffers of the longest text ever seen.
         options.enable_cpu_mem_arena = False
         options.enable_mem_pattern = False
