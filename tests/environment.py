@@ -8,10 +8,10 @@ import pytest
 
 from keepwell.core.errors import KeepwellError
 from keepwell_platform import folders
-from keepwell_platform.embedded import postgres
+from keepwell_platform.embedded import hosting, postgres
+from tests.live import KEPT, live
 
-# These say where downloads come from and go, and change no behaviour.
-KEPT = {"KEEPWELL_CACHE_DIR", "KEEPWELL_CONDA_CHANNEL", "KEEPWELL_POSTGRES_BIN"}
+__all__ = ["live"]  # a plugin's fixtures reach every test
 
 
 # A wrapper runs before pytest-django's own hook, which loads the settings.
@@ -26,7 +26,8 @@ def pytest_load_initial_conftests(early_config: pytest.Config):
     if (link := folders.socket_dir()).is_symlink():
         cleanup.callback(link.unlink)
     try:
-        cleanup.enter_context(postgres.running(durable=False))
+        cluster = cleanup.enter_context(hosting.hosted(durable=False))
+        cleanup.callback(postgres.stop, cluster.start())
     except KeepwellError as error:
         raise pytest.UsageError(error.detail) from error
     return (yield)

@@ -1,11 +1,26 @@
 """The Celery application, for the worker and the scheduler, and for the web server to send jobs through."""
 
+import importlib
 import os
+import sys
+from types import ModuleType
+from typing import Any
 
 from celery import Celery
+from celery.loaders.app import AppLoader
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "keepwell_platform.settings")
 
-app = Celery("keepwell")
+
+class _InstalledModules(AppLoader):
+    def import_from_cwd(self, module: str, imp: Any = None, package: str | None = None) -> ModuleType:
+        return importlib.import_module(module, package)
+
+
+# Celery looks for modules in the working folder first, where a user's own `numpy.py` would be run as ours.
+_path = sys.path.copy()
+app = Celery("keepwell", loader=_InstalledModules)
+sys.path[:] = _path
+
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()

@@ -40,6 +40,11 @@ def cluster_dir() -> Path:
     return data_dir() / "postgres"
 
 
+def unshown_key_file() -> Path:
+    """Holds the first key from when it is made until it has been printed."""
+    return data_dir() / "first_key"
+
+
 def socket_dir() -> Path:
     """The cluster's folder under a name that libpq can use: its own, or else a short link to it."""
     cluster = cluster_dir()

@@ -4,13 +4,13 @@ import os
 import secrets
 from typing import Any
 
+import psycopg
 from filelock import FileLock
-from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from keepwell.core.errors import Invalid, Unavailable
 from keepwell_platform import folders
-from keepwell_platform.embedded import DATABASE, PORT, ROLE, database_is_embedded
+from keepwell_platform.embedded import DATABASE, PORT, ROLE, broker_is_embedded, database_is_embedded
 
 _DJANGO_NAMES = {"dbname": "NAME", "user": "USER", "password": "PASSWORD", "host": "HOST", "port": "PORT"}
 
@@ -22,10 +22,15 @@ def database() -> dict[str, Any]:
     return {**named, "OPTIONS": parameters}
 
 
+def connect() -> psycopg.Connection:
+    """A connection outside Django's pool, which answers any failure with a late and silent timeout."""
+    return psycopg.connect(make_conninfo(**{"connect_timeout": "10", **_connection_parameters()}))
+
+
 def broker() -> tuple[str, dict[str, Any]]:
     """Celery's broker URL and transport options."""
-    if url := os.environ.get("KEEPWELL_BROKER_URL"):
-        return url, {}
+    if not broker_is_embedded():
+        return os.environ["KEEPWELL_BROKER_URL"], {}
     # pgmq keeps five parameters and pastes them into a new string unquoted, password last. That drops
     # `sslmode` and breaks on a space. So the whole string rides behind the password, where libpq lets it win.
     whole = make_conninfo(**_connection_parameters())
@@ -35,6 +40,7 @@ def broker() -> tuple[str, dict[str, Any]]:
         # A long poll serves one queue at a time, and delays the others by seconds.
         "wait_time_seconds": 0,
         "polling_interval": 0.05,
+        "pool_timeout": 5,
     }
 
 
@@ -60,7 +66,7 @@ def _connection_parameters() -> dict[str, str]:
         return {**blanks, "dbname": DATABASE, "user": ROLE, "host": str(folders.socket_dir()), "port": str(PORT)}
     try:
         given = conninfo_to_dict(os.environ["KEEPWELL_DATABASE_URL"])
-    except ProgrammingError:
+    except psycopg.ProgrammingError:
         given = {}  # libpq's complaint quotes the URL, password included
     if not given.get("dbname"):
         raise Invalid("KEEPWELL_DATABASE_URL must look like postgresql://user:password@host:5432/database.")

@@ -1,13 +1,37 @@
-"""Loads Django for a command that needs it."""
+"""Loads Django, and has its database at hand, for a command that needs them."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
+
+import click
+
+from keepwell.core.errors import Unavailable
+from keepwell_platform import folders, services
+from keepwell_platform.embedded import database_is_embedded, hosting
 
 SETTINGS_MODULE = "keepwell_platform.settings"
 
 
 def setup_django() -> None:
+    """Call inside a command. An embedded database that is not running runs until the command ends."""
+    if not database_is_embedded():
+        services.connect().close()
+    elif not os.path.isdir(folders.cluster_dir()):  # noqa: PTH112  (Path.is_dir raises on a closed folder)
+        # More often a wrong folder than a wish for a new installation.
+        raise Unavailable(
+            f"There is no database in {folders.data_dir()}; run `keepwell up` first, or set KEEPWELL_DATA_DIR."
+        )
+    click.get_current_context().with_resource(running_database())
+    load_django()
+
+
+def load_django() -> None:
     import django
 
     # Not setdefault: a shell that is set up for another Django project must not redirect `keepwell`.
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS_MODULE
     django.setup()
+
+
+def running_database() -> AbstractContextManager[None]:
+    return hosting.borrowed() if database_is_embedded() else nullcontext()

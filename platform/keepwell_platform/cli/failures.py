@@ -17,18 +17,23 @@ def plain_failures() -> Iterator[None]:
     except (click.ClickException, click.Abort, click.exceptions.Exit):
         raise
     except Exception as error:
-        sentence = error.detail if isinstance(error, KeepwellError) else _unreachable_database(error)
+        sentence = error.detail if isinstance(error, KeepwellError) else _database_trouble(error)
         if sentence is None:
             raise
         click.echo(sentence, err=True)
         raise SystemExit(1) from None
 
 
-def _unreachable_database(error: Exception) -> str | None:
+def _database_trouble(error: Exception) -> str | None:
     import psycopg  # slow to import, and not needed until something fails
 
-    # Django wraps the driver's error. One without an SQLSTATE did not come from a statement.
+    # Django wraps the driver's error.
     cause = error if isinstance(error, psycopg.Error) else error.__cause__
+    if isinstance(cause, psycopg.errors.UndefinedTable):
+        return "The database lacks some of Keepwell's tables; run `keepwell up`, which migrates it."
+    if isinstance(cause, psycopg.errors.InsufficientPrivilege | psycopg.errors.FeatureNotSupported):
+        return f"The database needs pgvector and a role that may create schemas ({cause.diag.message_primary})."
+    # An error without an SQLSTATE did not come from a statement.
     if not isinstance(cause, psycopg.OperationalError) or cause.sqlstate:
         return None
     if database_is_embedded():

@@ -9,3 +9,7 @@ PORT = 5432  # only names the socket: the embedded server opens no TCP port
 
 def database_is_embedded() -> bool:
     return not os.environ.get("KEEPWELL_DATABASE_URL")
+
+
+def broker_is_embedded() -> bool:
+    return not os.environ.get("KEEPWELL_BROKER_URL")

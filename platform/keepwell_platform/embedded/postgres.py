@@ -7,8 +7,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from keepwell.core.errors import Unavailable
 from keepwell_platform import folders
 from keepwell_platform.embedded import DATABASE, PORT, ROLE
 from keepwell_platform.embedded.binaries import postgres_bin
-from keepwell_platform.embedded.processes import Child, dying_with_parent, wait_or_kill
+from keepwell_platform.embedded.processes import Child, dying_with_parent, end_orphan, wait_or_kill
 
 STOP_SIGNAL = signal.SIGINT  # "fast" shutdown; on SIGTERM the server waits for every client to leave
 STOP_SECONDS = 30
@@ -52,7 +51,7 @@ class Cluster:
 
     @classmethod
     def in_data_dir(cls, *, durable: bool = True) -> "Cluster":
-        """The data folder's cluster, downloaded and made if need be, but not started."""
+        """The data folder's cluster, downloaded and made if need be, but not started. Only for its host."""
         folders.make_data_dir()
         cluster = cls(folders.cluster_dir(), postgres_bin(), durable)
         if cluster.folder.exists():
@@ -69,11 +68,11 @@ class Cluster:
         """Start the server and return once it accepts connections."""
         deadline = time.monotonic() + _RETRY_SECONDS
         while True:
-            server = self.spawn()
+            server = self._spawn()
             try:
                 # No time limit: recovery after a crash takes as long as it takes.
                 while server.poll() is None:
-                    if self._accepts_connections(server):
+                    if ready_server_id(self.folder) == server.pid:
                         return server
                     time.sleep(0.02)
             except BaseException:
@@ -85,8 +84,8 @@ class Cluster:
                 raise Unavailable(f"PostgreSQL did not start ({complaint}); its log is {self.log}.")
             time.sleep(0.2)
 
-    def spawn(self) -> Child:
-        self._clear_stale_locks()
+    def _spawn(self) -> Child:
+        self._clear_the_way()
         settings = _SETTINGS if self.durable else _SETTINGS | _NOT_DURABLE
         options = [f"--{name}={value}" for name, value in settings.items()]
         return self._launch("postgres", self.folder, options)
@@ -140,28 +139,16 @@ class Cluster:
         except OSError as error:
             raise Unavailable(f"PostgreSQL could not be run ({error.strerror}: {error.filename}).") from error
 
-    def _lock_lines(self) -> list[str]:
-        try:
-            return (self.folder / "postmaster.pid").read_text().splitlines()
-        except FileNotFoundError:
-            return []
+    def _clear_the_way(self) -> None:
+        """Stop a server that outlived its host, and remove a dead one's lock files.
 
-    def _accepts_connections(self, server: Child) -> bool:
-        """As pg_ctl does, read the server's own word from the first and eighth lines of its lock file."""
-        lines = self._lock_lines()
-        return len(lines) >= 8 and lines[0] == str(server.pid) and lines[7].strip() == "ready"
-
-    def _clear_stale_locks(self) -> None:
-        """PostgreSQL honours a lock whose process id exists, even as a zombie or reused after a reboot.
-
+        PostgreSQL honours a lock whose process id exists, even as a zombie or reused after a reboot.
         It still refuses to start, lock file or not, while any process holds the cluster's shared memory.
         """
-        try:
-            holder = psutil.Process(int(self._lock_lines()[0]))
+        with suppress(IndexError, ValueError, OSError, psutil.Error):
+            holder = psutil.Process(int(_lock_lines(self.folder)[0]))
             if holder.name() == "postgres" and self.folder.samefile(holder.cwd()):
-                return
-        except (IndexError, ValueError, OSError, psutil.Error):
-            pass
+                end_orphan(holder, STOP_SIGNAL, STOP_SECONDS)
         for name in ("postmaster.pid", f".s.PGSQL.{PORT}.lock"):
             (self.folder / name).unlink(missing_ok=True)
 
@@ -179,15 +166,18 @@ def stop(server: Child) -> None:
     wait_or_kill(server, STOP_SECONDS)
 
 
-@contextmanager
-def running(*, durable: bool = True) -> Iterator[Cluster]:
-    """Run the data folder's cluster for the length of a block, unsupervised."""
-    cluster = Cluster.in_data_dir(durable=durable)
-    server = cluster.start()
+def ready_server_id(folder: Path) -> int | None:
+    """The process id of the server, once it accepts connections. As pg_ctl does, take its lock file's word."""
+    lines = _lock_lines(folder)
+    ready = len(lines) >= 8 and lines[7].strip() == "ready"
+    return int(lines[0]) if ready and psutil.pid_exists(int(lines[0])) else None
+
+
+def _lock_lines(folder: Path) -> list[str]:
     try:
-        yield cluster
-    finally:
-        stop(server)
+        return (folder / "postmaster.pid").read_text().splitlines()
+    except FileNotFoundError:
+        return []
 
 
 def _hand_over(folder: Path) -> None:

@@ -5,7 +5,11 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable
+from contextlib import suppress
+
+import psutil
 
 Child = subprocess.Popen[bytes]
 
@@ -32,3 +36,19 @@ def wait_or_kill(child: Child, seconds: float) -> None:
     except subprocess.TimeoutExpired:
         child.kill()
         child.wait()
+
+
+def end_orphan(process: psutil.Process, how: signal.Signals, seconds: float) -> None:
+    """End a process that is not our child. A container may have nobody to reap it, so a zombie counts as ended."""
+    deadline = time.monotonic() + seconds
+    with suppress(psutil.NoSuchProcess):
+        process.send_signal(how)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                process.kill()
+            time.sleep(0.02)
+
+
+def describe_exit(child: Child) -> str:
+    status = child.returncode
+    return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"

@@ -1,0 +1,34 @@
+# Needs Python 3.11 or later. Everything else is installed into .venv.
+
+PORT ?= 8000
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$name -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$name && break; done)
+
+.PHONY: up test lint install
+
+up: $(INSTALLED)
+	@exec $(BIN)/keepwell up --port $(PORT)
+
+test: $(INSTALLED)
+	$(BIN)/pytest $(ARGS)
+
+# mypy and makemigrations load the settings, which must not touch the real data folder.
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	export KEEPWELL_DATA_DIR="$$(mktemp -d)" KEEPWELL_DATABASE_URL= && trap 'rm -rf "$$KEEPWELL_DATA_DIR"' EXIT \
+		&& $(BIN)/mypy && $(BIN)/python manage.py makemigrations --check --dry-run
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml requirements.lock | $(BIN)/pip
+	$(BIN)/python -m pip install --constraint requirements.lock --editable '.[dev]'
+	@touch $@
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "Keepwell needs Python 3.11 or later; name one with PYTHON=/path/to/python." >&2; exit 1; }
+	$(PYTHON) -m venv .venv

@@ -1,0 +1,124 @@
+"""`keepwell up`. This process only supervises, so it loads neither Django nor the models."""
+
+import errno
+import json
+import os
+import signal
+import socket
+import time
+from contextlib import ExitStack, suppress
+from functools import partial
+from types import FrameType
+
+import click
+import psutil
+
+from keepwell.core.errors import Conflict, Unavailable
+from keepwell_platform import folders
+from keepwell_platform.embedded import children, database_is_embedded, hosting, postgres
+from keepwell_platform.embedded.locks import lock
+from keepwell_platform.embedded.processes import Child, describe_exit
+from keepwell_platform.embedded.supervisor import Service, Supervisor, end_orphans
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_EXAMPLES = {
+    "/v1/memories": {"text": "Ada prefers window seats.", "user_id": "ada"},
+    "/v1/search": {"query": "Where does Ada like to sit?", "user_id": "ada"},
+}
+
+
+class _Stopped(BaseException):
+    """Raised by a signal, wherever the main thread is."""
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True, help="The port, on loopback.")
+def up(port: int) -> None:
+    """Start the database, web server, worker and scheduler, and run them until Ctrl-C."""
+    with suppress(_Stopped), ExitStack() as cleanup:
+        _stop_on_signals()
+        if not cleanup.enter_context(lock("up", wait=False)):
+            raise Conflict(
+                f"Keepwell is already running on {folders.data_dir()}; stop it, or set KEEPWELL_DATA_DIR to another."
+            )
+        end_orphans()
+        _require_free(port)
+        cluster = cleanup.enter_context(hosting.hosted()) if database_is_embedded() else None
+
+        supervisor = Supervisor()
+        cleanup.callback(supervisor.stop)
+        cleanup.callback(_ignore_signals)
+        if cluster:
+            supervisor.start(Service("database", cluster.start, postgres.STOP_SIGNAL, postgres.STOP_SECONDS))
+        _prepare()
+        web, *_ = supervisor.start(
+            Service("web", partial(children.spawn, "web", str(port))),
+            Service("worker", partial(children.spawn, "worker")),
+            Service("scheduler", partial(children.spawn, "scheduler")),
+        )
+        _await_listening(web, port)
+        _announce(f"http://{children.HOST}:{port}")
+        supervisor.watch()
+
+
+def _stop_on_signals() -> None:
+    def stop(number: int, frame: FrameType | None) -> None:
+        _ignore_signals()
+        raise _Stopped
+
+    for number in _STOP_SIGNALS:
+        # `nohup` asks us to outlive the terminal.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
+
+
+def _ignore_signals() -> None:
+    """Stopping is bounded in time, and a second Ctrl-C must not leave it half done."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+def _require_free(port: int) -> None:
+    try:
+        socket.create_server((children.HOST, port)).close()
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        trouble = "is already in use" if error.errno == errno.EADDRINUSE else f"cannot be opened ({reason})"
+        raise Conflict(f"Port {port} {trouble}; choose another with --port.") from error
+
+
+def _prepare() -> None:
+    # A process of its own gives back the memory that building the models takes.
+    child = children.spawn("prepare")
+    try:
+        child.wait()
+    finally:
+        child.kill()
+        child.wait()
+    if child.returncode < 0:
+        raise Unavailable(f"The process that prepares the models and the database {describe_exit(child)}.")
+    if child.returncode:
+        raise SystemExit(1)  # it has said why
+
+
+def _await_listening(web: Child, port: int) -> None:
+    """The server listens once its models are loaded. Calling the port could reach someone who took it first."""
+    while web.poll() is None:
+        with suppress(psutil.Error):
+            if any(found.status == psutil.CONN_LISTEN for found in psutil.Process(web.pid).net_connections("tcp4")):
+                return
+        time.sleep(0.05)
+    _require_free(port)
+    raise Unavailable(f"The web server {describe_exit(web)} before it was ready.")
+
+
+def _announce(url: str) -> None:
+    unshown = folders.unshown_key_file()
+    if unshown.exists():
+        key = unshown.read_text()
+        click.echo(f"\nYour admin key, shown only this once:\n\n  {key}\n\nStore a memory, then find it:\n")
+        for path, body in _EXAMPLES.items():
+            headers = f"-H 'Authorization: Bearer {key}' -H 'Content-Type: application/json'"
+            click.echo(f"  curl {url}{path} {headers} -d '{json.dumps(body)}'\n")
+        unshown.unlink()
+    click.echo(f"Keepwell is ready at {url}, with its API reference at {url}/docs. Ctrl-C stops it.")

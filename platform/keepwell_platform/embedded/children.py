@@ -1,0 +1,77 @@
+"""What runs in each Python process that `keepwell up` starts. Each imports only what it needs."""
+
+import os
+import subprocess
+import sys
+import warnings
+from collections.abc import Callable
+
+from keepwell_platform.cli.failures import plain_failures
+from keepwell_platform.embedded.processes import Child, dying_with_parent
+
+HOST = "127.0.0.1"
+
+
+def spawn(role: str, *arguments: str) -> Child:
+    # A shell that is set up for another project must not redirect our jobs or our settings.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("CELERY_", "DJANGO_"))}
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, role, *arguments],
+        # glibc otherwise keeps a heap for each thread, and gives little of any back.
+        env={"MALLOC_ARENA_MAX": "2", **environment, "CELERY_SKIP_CHECKS": "1"},
+        stdin=subprocess.DEVNULL,
+        # Ctrl-C then reaches only the supervisor, which stops its children in order.
+        start_new_session=True,
+        preexec_fn=dying_with_parent(),
+    )
+
+
+def prepare() -> None:
+    from keepwell_platform.embedded.preparation import prepare_everything
+
+    prepare_everything()
+
+
+def web(port: str) -> None:
+    import uvicorn
+
+    uvicorn.run(
+        "keepwell_platform.asgi:application",
+        host=HOST,
+        port=int(port),
+        workers=1,
+        lifespan="off",
+        log_config=None,
+        access_log=False,  # paths and queries hold callers' ids
+        server_header=False,
+        # An agent pauses between calls, and a POST that meets a closing connection is not retried.
+        timeout_keep_alive=620,
+        timeout_graceful_shutdown=3,
+    )
+
+
+def worker() -> None:
+    from keepwell_platform.celery import app
+
+    # Celery's advice is for brokers that carry pickles; ours carries ids, as JSON.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+    # Threads share one copy of the models. Gossip and its like are for workers that have peers.
+    options = "--pool threads --concurrency 2 --without-gossip --without-mingle --without-heartbeat"
+    app.start(["--quiet", "worker", *options.split()])
+
+
+def scheduler() -> None:
+    from keepwell_platform import folders
+    from keepwell_platform.celery import app
+
+    os.umask(0o077)
+    # It sends tasks by name, and their modules would more than double its size.
+    app.conf.update(CELERY_IMPORTS=[])
+    app.start(["--quiet", "beat", "--schedule", str(folders.data_dir() / "schedule")])
+
+
+_ROLES: dict[str, Callable[..., None]] = {role.__name__: role for role in (prepare, web, worker, scheduler)}
+
+if __name__ == "__main__":
+    with plain_failures():
+        _ROLES[sys.argv[1]](*sys.argv[2:])

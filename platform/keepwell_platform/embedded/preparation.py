@@ -1,0 +1,43 @@
+"""Brings the models and the database to the state that the servers expect. Every step may be repeated."""
+
+from django.db import connection, transaction
+from pgmq.install import get_embedded_install_sql
+
+from keepwell_platform import folders, services
+from keepwell_platform.cli.django_setup import load_django
+from keepwell_platform.embedded import broker_is_embedded
+
+
+def prepare_everything() -> None:
+    # A wrong address should not cost a download first.
+    services.connect().close()
+    load_django()
+
+    from keepwell.inference.prepare import prepare_models
+    from keepwell.passages.space import check_all_workspaces
+    from keepwell.tenants.provisioning import migrate_all
+
+    prepare_models()
+    migrate_all()
+    if broker_is_embedded():
+        _install_queue()
+    check_all_workspaces()
+    _make_first_key()
+    connection.close()
+
+
+def _install_queue() -> None:
+    # The script cannot run twice, and this transaction makes it all or nothing.
+    with services.connect() as database:
+        database.execute("SELECT pg_advisory_xact_lock(hashtext('install pgmq'))")
+        if database.execute("SELECT to_regclass('pgmq.meta')").fetchone() == (None,):
+            database.execute(get_embedded_install_sql())
+
+
+def _make_first_key() -> None:
+    from keepwell.projects.first_start import create_first_key
+
+    # On disk before the commit, so that no failure leaves a key which nobody has seen.
+    with transaction.atomic():
+        if key := create_first_key():
+            folders.write_private(folders.unshown_key_file(), key)
