@@ -19,7 +19,7 @@ class _InstalledModules(AppLoader):
 
 # Celery looks for modules in the working folder first, where a user's own `numpy.py` would be run as ours.
 _path = sys.path.copy()
-app = Celery("keepwell", loader=_InstalledModules)
+app = Celery("keepwell", loader=f"{__name__}:_InstalledModules")
 sys.path[:] = _path
 
 app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -34,7 +34,8 @@ def broker() -> tuple[str, dict[str, Any]]:
     # pgmq keeps five parameters and pastes them into a new string unquoted, password last. That drops
     # `sslmode` and breaks on a space. So the whole string rides behind the password, where libpq lets it win.
     whole = make_conninfo(**_connection_parameters())
-    return "pgmq://", {
+    # The URL's host is not used, but kombu warns when there is none.
+    return "pgmq://database", {
         "conn_string": make_conninfo(password=f"'' {whole}"),
         "init_extension": False,
         # A long poll serves one queue at a time, and delays the others by seconds.

@@ -20,6 +20,8 @@ def spawn(role: str, *arguments: str) -> Child:
         # glibc otherwise keeps a heap for each thread, and gives little of any back.
         env={"MALLOC_ARENA_MAX": "2", **environment, "CELERY_SKIP_CHECKS": "1"},
         stdin=subprocess.DEVNULL,
+        # Logs and progress go to standard error; all that comes this way is Celery's chatter.
+        stdout=subprocess.DEVNULL,
         # Ctrl-C then reaches only the supervisor, which stops its children in order.
         start_new_session=True,
         preexec_fn=dying_with_parent(),
@@ -65,7 +67,7 @@ def scheduler() -> None:
     from keepwell_platform.celery import app
 
     os.umask(0o077)
-    # It sends tasks by name, and their modules would more than double its size.
+    # It sends tasks by name, so it need not carry their modules.
     app.conf.update(CELERY_IMPORTS=[])
     app.start(["--quiet", "beat", "--schedule", str(folders.data_dir() / "schedule")])
 
