@@ -57,6 +57,8 @@ def worker() -> None:
 
     # Celery's advice is for brokers that carry pickles; ours carries ids, as JSON.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+    # This notice is about late acknowledgement, which we do not use.
+    warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced")
     # Threads share one copy of the models. Gossip and its like are for workers that have peers.
     options = "--pool threads --concurrency 2 --without-gossip --without-mingle --without-heartbeat"
     app.start(["--quiet", "worker", *options.split()])

@@ -55,11 +55,14 @@ class Supervisor:
 
     def watch(self) -> None:
         """Restart whatever dies, until an exception ends the wait."""
-        while True:
-            for watched in self._all():
-                if watched.child.poll() is not None:
-                    self._revive(watched)
-            time.sleep(_LOOK_EVERY)
+        try:
+            while True:
+                for watched in self._all():
+                    if watched.child.poll() is not None:
+                        self._revive(watched)
+                time.sleep(_LOOK_EVERY)
+        finally:
+            _say("Stopping.")
 
     def stop(self) -> None:
         for stage in reversed(self._stages):
@@ -126,6 +129,6 @@ def end_orphans() -> None:
 
 
 def _say(sentence: str) -> None:
-    # Whoever read our output may have gone, and the restart must happen anyway.
+    # Whoever read our output may have gone, and we must carry on without them.
     with suppress(OSError):
         click.echo(sentence, err=True)
