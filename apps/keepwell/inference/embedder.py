@@ -1,5 +1,6 @@
 """The process's embedder, as the settings name it."""
 
+import os
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -10,6 +11,7 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
+from keepwell.inference.endpoint import Endpoint, configured_endpoint
 from keepwell.inference.manifest import Manifest
 from keepwell.inference.prepare import prepare_model
 
@@ -33,11 +35,15 @@ class Embedder(Protocol):
 
 def get_embedder() -> Embedder:
     with _loading:
+        if endpoint := configured_endpoint():
+            return _remote(endpoint, os.getpid())
         return _local(settings.EMBEDDING_MODEL, settings.MODEL_DIR, settings.INFERENCE_THREADS)
 
 
 def embedder_identity() -> str:
     """The identity of `get_embedder()`, without loading the model or calling the endpoint."""
+    if endpoint := configured_endpoint():
+        return endpoint.identity
     return Manifest.read(_built(settings.EMBEDDING_MODEL, settings.MODEL_DIR)).identity
 
 
@@ -54,3 +60,11 @@ def _local(name: str, model_dir: Path, threads: int) -> Embedder:
     from keepwell.inference.runtime import Model
 
     return LocalEmbedder(Model(_built(name, model_dir), threads=threads))
+
+
+@cache
+def _remote(endpoint: Endpoint, process: int) -> Embedder:
+    """One for each process: a forked worker that shared its parent's connections could read another's reply."""
+    from keepwell.inference.remote import RemoteEmbedder
+
+    return RemoteEmbedder(endpoint)

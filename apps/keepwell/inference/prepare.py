@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from keepwell.core.errors import Unavailable
 from keepwell.inference.checkpoint import DESCRIPTIONS, WEIGHTS
+from keepwell.inference.endpoint import configured_endpoint
 from keepwell.inference.manifest import Manifest, Role
 
 logger = logging.getLogger(__name__)
@@ -24,7 +25,7 @@ PINNED_REVISIONS = {
 
 
 def prepare_models() -> None:
-    if not settings.EMBEDDING_URL:
+    if configured_endpoint() is None:
         prepare_model(settings.EMBEDDING_MODEL, "embedder", settings.MODEL_DIR)
     prepare_reranker(settings.RERANK_MODEL, settings.MODEL_DIR)
 
@@ -39,7 +40,7 @@ def prepare_reranker(name: str, model_dir: Path) -> Path:
 def prepare_model(name: str, role: Role, model_dir: Path) -> Path:
     """Returns the built model's folder, which exists only once it is complete."""
     try:
-        source = Path(name).expanduser().absolute() if name and Path(name).expanduser().is_dir() else None
+        source = _local_folder(name)
         version = _fingerprint(source) if source else PINNED_REVISIONS.get(name)
         key = hashlib.sha256(repr((BUILD_FORMAT, role, str(source or name), version)).encode()).hexdigest()[:12]
         label = re.sub(r"[^\w-]", "-", Path(name).name)[:60]
@@ -53,6 +54,14 @@ def prepare_model(name: str, role: Role, model_dir: Path) -> Path:
         reason = error.strerror or type(error).__name__
         raise Unavailable(f"The model {name} could not be prepared in {model_dir}: {reason}.") from error
     return folder
+
+
+def _local_folder(name: str) -> Path | None:
+    try:
+        path = Path(name).expanduser()
+    except RuntimeError:  # "~nobody" has no home
+        return None
+    return path.absolute() if name and path.is_dir() else None
 
 
 def _fingerprint(source: Path) -> str:
