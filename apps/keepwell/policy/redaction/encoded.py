@@ -1,0 +1,67 @@
+"""Rewrites the strings and integers of JSON held in a string, and keeps every other byte of it."""
+
+import json
+import re
+from collections.abc import Callable
+
+_OPENS = re.compile(r'[ \t\r\n]*+[{\["]')
+_TOKEN = re.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+")(?P<colon>\s*+:)?|(?P<number>-?\d[\d.eE+-]*+)|[\[\]{}]')
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+def holds_json(text: str) -> bool:
+    if not _OPENS.match(text):
+        return False
+    try:
+        json.loads(text, parse_int=str)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+class Keys:
+    """Keeps an object's members apart when redaction gives several the same key."""
+
+    def __init__(self) -> None:
+        self._used: set[object] = set()
+        self._last = 1
+
+    def distinct(self, original: str, redacted: str) -> str:
+        key = redacted
+        while key in self._used and (redacted != original or "[REDACTED:" in original):
+            self._last += 1
+            key = f"{redacted} ({self._last})"
+        self._used.add(key)
+        return key
+
+
+def rewrite_json(text: str, rewrite: Callable[[str, str], str]) -> str:
+    """`rewrite` takes a value and its member's name. Loading and dumping would lose spacing and repeated keys."""
+    # For each open array or object: the name its values go by, and its keys so far.
+    names, keys = [""], [Keys()]
+
+    def replace(token: re.Match[str]) -> str:
+        written = token[0]
+        if written in "[{":
+            names.append(names[-1])
+            keys.append(Keys())
+        elif written in "]}":
+            names.pop()
+            keys.pop()
+        elif token["string"] or written.isdigit():
+            value = json.loads(token["string"]) if token["string"] else written
+            if token["colon"]:
+                names[-1] = member_name(value, names[-2])
+                changed = keys[-1].distinct(value, rewrite(value, ""))
+            else:
+                changed = rewrite(value, names[-1])
+            if changed != value:
+                return json.dumps(changed, ensure_ascii=bool(_SURROGATE.search(changed))) + (token["colon"] or "")
+        return written
+
+    return _TOKEN.sub(replace, text)
+
+
+def member_name(key: str, parent: str) -> str:
+    """In {"password": {"value": ...}} it is the outer name that says what the value is."""
+    return parent if key in ("value", "old", "new", "current") else key

@@ -1,0 +1,93 @@
+"""Whether a name says that its value is secret, and whether the value bears that out."""
+
+import re
+from dataclasses import dataclass
+
+from keepwell.policy.redaction.hits import MARKER_START
+
+
+@dataclass(frozen=True)
+class Claim:
+    kind: str
+    # A "password" is one whatever it looks like. A "token" or a "secret" may be an ordinary word.
+    certain: bool
+
+
+_NAME = re.compile(
+    r"""(?:
+        (?P<harmless>(?:page|next|continuation|cursor|sync|pagination|idempotency|client_request|[be]os|pad|unk|sep
+                       |cls|mask|stop|max|per)_token|(?:has|is|show|use|require|forgot|reset)_password)
+      | (?P<password>pass_?(?:word|wd|phrase|code)|(?<![a-z])pw
+                    |(?:db|user|admin|root|smtp|mail|mysql|pg|redis|ftp|ssh|wifi|auth|proxy)_?(?:pass|pwd)
+                    |passwort|contraseña|mot_de_passe|пароль|密码|密碼|パスワード|비밀번호)
+      | (?P<maybe_password>^pass|(?<![a-z])pwd)
+      | (?P<pin>(?:^|(?:card|atm|bank|security|sim|my)_)pin(?:_number)?|(?<![a-z])cv[vc]2?|security_code)
+      | (?P<api_key>api_?(?:key|secret)|(?:secret|access|account|subscription|master|signing|encryption|auth)_?key)
+      | (?P<private_key>private_?key)
+      | (?P<token>(?:access|refresh|auth|api|bearer|session|bot)_?token)
+      | (?P<maybe_token>token|authorization|^(?:set_)?cookie)
+      | (?P<secret>(?:client|app|consumer|webhook|jwt|signing|session|shared)_?secret)
+      | (?P<maybe_secret>secret|credential)
+    )(?P<plural>s)?(?:_(?:base|value|confirm|confirmation|prod|production|dev|staging|test|live))?(?:_?\d{1,2})?$""",
+    re.VERBOSE,
+)
+_KINDS = ("password", "pin", "api_key", "private_key", "token", "secret")
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[ .-]")
+_SERVICE_KEY = re.compile(r"(?<!PUBLIC)(?<!CACHE)(?<!PUBLISHABLE)(?<!IDEMPOTENCY)_KEY$")
+
+_PLACEHOLDER = re.compile(
+    r"""<.*> | \{.*\} | \[[a-z _]*\] | \$[{(].* | (?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+) | %\w+% | %(?:\(\w+\))?s
+      | [\W_x]* | .{0,12}(?:\*{3}|\.{3}|…|•|x{6}).*
+      | (?:.*[^a-z])?(?:your|placeholder|insert|replace|redacted)(?:[^a-z0-9].*)?
+      | .*[ _-]here
+      | (?:(?:my|your|the|new|old|db|user|some|example|api|access|auth|client|secret|private)[ _-]?){0,4}
+        (?:password|passwd|pass|pwd|key|token|secret)
+      | (?-i:[A-Z_]*_(?:KEY|TOKEN|SECRET|PASSWORD|PASS))
+      | none|null|nil|undefined|true|false|yes|no|n/a|todo|tbd|empty|unset|hidden|required|optional
+      | str|string|text|int|bytes|bool|boolean|any|value|varchar|secretstr""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ABOUT_PASSWORDS = re.compile(r"\b(?:password|must|required|enter|characters|invalid|incorrect)\b", re.IGNORECASE)
+_OPAQUE = re.compile(r"(?!0x[0-9a-fA-F]{40}$|\w+://|~?/\w+/|\./)[!-~]+")
+_CASE_CHANGE = re.compile(r"[a-z][A-Z]")
+
+
+def claim_of(name: str) -> Claim | None:
+    name = name[-64:]
+    match = _NAME.search(_WORD_BREAK.sub("_", name).lower())
+    if match is None:
+        return Claim("api_key", certain=False) if _SERVICE_KEY.search(name) else None
+    for kind in _KINDS:
+        if match[kind]:
+            return Claim(kind, certain=True)
+    for kind in ("password", "token", "secret"):
+        # "tokens" are a model's, not a login's.
+        if match[f"maybe_{kind}"] and not (kind == "token" and match["plural"]):
+            return Claim(kind, certain=False)
+    return None
+
+
+def is_placeholder(value: str) -> bool:
+    return value.startswith(MARKER_START) or (len(value) <= 80 and _PLACEHOLDER.fullmatch(value) is not None)
+
+
+def is_opaque(value: str, shortest: int) -> bool:
+    """Whether the value looks generated rather than like words, an address or a path."""
+    if len(value) < shortest or not _OPAQUE.fullmatch(value):
+        return False
+    if any(map(str.isdigit, value)):
+        return len(value) >= 16 or any(map(str.isalpha, value))
+    return len(value) >= 16 and len(_CASE_CHANGE.findall(value)) * 6 > len(value)
+
+
+def is_secret(claim: Claim, value: str) -> bool:
+    """Judges a literal: a JSON value, or text whose quotes show that it is not code or prose."""
+    if is_placeholder(value):
+        return False
+    if claim.kind == "pin":
+        return value.isdigit() and 3 <= len(value) <= 8
+    if not claim.certain:
+        return is_opaque(value, {"api_key": 20, "token": 8}.get(claim.kind, 6))
+    if claim.kind == "password":
+        return not (" " in value and _ABOUT_PASSWORDS.search(value))
+    return len(value) >= 4 and _OPAQUE.fullmatch(value) is not None
