@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from keepwell.policy.redaction.hits import WORD_START, Hit
 
-_GAP = r"(?:[ .\t\u00a0\u2009\u202f\u3000\u2010-\u2015\uff0d-]| - |  )"
+_GAP = r"(?:[ .\t\u00a0\u2009\u202f\u3000\u2010-\u2015\uff0d-]|\ -\ |\ \ )"
 # A lookahead, so that a number in front of the card cannot swallow its first group.
 _CANDIDATE = re.compile(
     rf"""(?=\d{{4}}){WORD_START}(?<!\d-)(?=(

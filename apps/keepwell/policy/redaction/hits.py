@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-MARKER_START = "[REDACTED:"
-
 # Not \b: CJK text has no spaces, and in logs and URLs a word may follow an escape such as \n or %20.
 WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%20)|(?<=%22)|(?<=%3[Dd]))"
 
@@ -15,4 +13,4 @@ class Hit(NamedTuple):
 
 
 def marker(kind: str) -> str:
-    return f"{MARKER_START}{kind}]"
+    return f"[REDACTED:{kind}]"

@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from keepwell.policy.redaction.hits import MARKER_START
-
 
 @dataclass(frozen=True)
 class Claim:
@@ -36,19 +34,19 @@ _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[ .-]")
 _SERVICE_KEY = re.compile(r"(?<!PUBLIC)(?<!CACHE)(?<!PUBLISHABLE)(?<!IDEMPOTENCY)_KEY$")
 
 _PLACEHOLDER = re.compile(
-    r"""<.*> | \{.*\} | \[[a-z _]*\] | \$[{(].* | (?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+) | %\w+% | %(?:\(\w+\))?s
+    r"""<.*> | \{.*\} | \[[a-z _:]*\] | \$[{(].* | (?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+) | %\w+% | %(?:\(\w+\))?s
       | [\W_x]* | .{0,12}(?:\*{3}|\.{3}|…|•|x{6}).*
       | (?:.*[^a-z])?(?:your|placeholder|insert|replace|redacted)(?:[^a-z0-9].*)?
       | .*[ _-]here
-      | (?:(?:my|your|the|new|old|db|user|some|example|api|access|auth|client|secret|private)[ _-]?){0,4}
-        (?:password|passwd|pass|pwd|key|token|secret)
+      | (?:(?:my|your|the|new|old|db|user|some|example|api|access|auth|client|secret|private)[ _-]){0,4}
+        (?:password|passwd|pass|pwd|key|apikey|token|secret)
       | (?-i:[A-Z_]*_(?:KEY|TOKEN|SECRET|PASSWORD|PASS))
       | none|null|nil|undefined|true|false|yes|no|n/a|todo|tbd|empty|unset|hidden|required|optional
       | str|string|text|int|bytes|bool|boolean|any|value|varchar|secretstr""",
     re.VERBOSE | re.IGNORECASE,
 )
 _ABOUT_PASSWORDS = re.compile(r"\b(?:password|must|required|enter|characters|invalid|incorrect)\b", re.IGNORECASE)
-_OPAQUE = re.compile(r"(?!0x[0-9a-fA-F]{40}$|\w+://|~?/\w+/|\./)[!-~]+")
+_OPAQUE = re.compile(r"(?!0x[0-9a-fA-F]{40}$|\w+://|~?/[a-z]+/|\./|[A-Z]:\\|.*\.(?:json|pem|txt|ya?ml)$)[!-~]+")
 _CASE_CHANGE = re.compile(r"[a-z][A-Z]")
 
 
@@ -68,7 +66,7 @@ def claim_of(name: str) -> Claim | None:
 
 
 def is_placeholder(value: str) -> bool:
-    return value.startswith(MARKER_START) or (len(value) <= 80 and _PLACEHOLDER.fullmatch(value) is not None)
+    return len(value) <= 80 and _PLACEHOLDER.fullmatch(value) is not None
 
 
 def is_opaque(value: str, shortest: int) -> bool:

@@ -17,7 +17,7 @@ _NOT_EMAIL = re.compile(r"^git@|\.(?:png|jpe?g|gif|svg|webp)$")
 _URL_USER = re.compile(r"://(?:[^\s/@]*:)?\Z")
 
 _START, _END = r"(?<![A-Za-z0-9_])(?<!\d[.-])", r"(?![A-Za-z0-9_]|[.-]\d)"
-_INTERNATIONAL = re.compile(rf"\+(?<![A-Za-z0-9]\+)[1-9](?:[ .()\u00a0-]{{0,2}}\d){{6,16}}{_END}")
+_INTERNATIONAL = re.compile(rf"\+(?<![A-Za-z0-9]\+) ?[1-9](?:[ .()\u00a0-]{{0,2}}\d){{6,16}}{_END}")
 _NORTH_AMERICAN = re.compile(rf"{_START}(?:1[ .-])?(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{{3}}[ .-]\d{{4}}{_END}")
 # Without a country code or the North American grouping, only a label tells a phone number from any other.
 _NATIONAL = re.compile(rf"{_START}\(?\d(?:[ .()-]{{0,2}}\d){{6,13}}{_END}")
@@ -46,7 +46,10 @@ _IBAN = re.compile(
     rf"{WORD_START}[A-Z]{{2}}\d\d(?:[A-Z0-9]{{11,30}}|(?: [A-Z0-9]{{4}}){{2,7}}(?: [A-Z0-9]{{1,3}})?)(?![A-Za-z0-9])",
     re.ASCII,
 )
-_IPV4 = re.compile(rf"{_START}\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?![A-Za-z0-9_]|\.\d)", re.ASCII)
+# Four single digits that open a line are a heading's number.
+_IPV4 = re.compile(
+    rf"(?!(?m:^)\d\.\d\.\d\.\d\.? +[A-Z]){_START}\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?![A-Za-z0-9_]|\.\d)", re.ASCII
+)
 _IPV6 = re.compile(r"(?<![\w:])[0-9a-f]{4}(?::[0-9a-f]{0,4}){2,7}(?<![^:]:)(?!\w|:\w)", re.ASCII | re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 

@@ -17,7 +17,7 @@ _PEM = re.compile(
     (?:
         (?:[A-Za-z0-9+/=.…]|{_BREAK}){{8,}}+ -{{4,5}}\ ?END\ (?-x:{_LABEL})
         # With no END line, take what still looks like the key and leave the prose after it.
-      | (?:{_BREAK}*+{_BASE64}{{16,}}+)++ (?:(?:\r?\n|\\n){_BASE64}++(?=[\r\n"\\]|\.\.\.|…|\Z))?
+      | (?:{_BREAK}*+{_BASE64}{{16,}}+)++ (?:(?:\r?\n|\\n){_BASE64}++(?=[\r\n"\\]|\.\.\.|…|\Z)){{0,2}}
       | {_BREAK}*+(?:MI|MH|b3Bl){_BASE64}{{4,}}+
     )
     """,

@@ -62,19 +62,11 @@ class Redactor:
 
     def _string(self, text: str, name: str, depth: int = 0) -> str:
         if depth < _DEEPEST_ENCODING and holds_json(text):
-            text = rewrite_json(text, lambda value, member: self._string(value, member or name, depth + 1))
-        else:
-            text = self._plain(text, name)
+            return rewrite_json(text, lambda value, member: self._string(value, member or name, depth + 1))
         claim = claim_of(name) if name else None
-        if claim and is_secret(claim, text) and not holds_json(text):
-            self.found[claim.kind] += 1
-            return marker(claim.kind)
-        return text
-
-    def _plain(self, text: str, name: str) -> str:
         # A marker changes what its neighbours stand beside, so look again until nothing is left.
         for _ in range(_MOST_PASSES):
-            hits = self._find(text, name)
+            hits = [Hit(0, len(text), claim.kind)] if claim and is_secret(claim, text) else self._find(text, name)
             if not hits:
                 return text
             text = self._replace(text, hits)
