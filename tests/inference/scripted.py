@@ -12,7 +12,7 @@ WORDS = ("apple", "boat", "cloud")
 @dataclass
 class Reply:
     status: int = 200
-    body: object = None
+    body: object = b""
     headers: dict = field(default_factory=dict)
     hang: bool = False
 
@@ -73,7 +73,8 @@ class Handler(BaseHTTPRequestHandler):
         }.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content)
+        if self.command != "HEAD":
+            self.wfile.write(content)
 
     do_GET = do_HEAD = do_POST = answer  # noqa: N815
 

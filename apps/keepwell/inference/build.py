@@ -8,16 +8,17 @@ from pathlib import Path
 from keepwell.core.errors import Unavailable
 from keepwell.inference.checkpoint import DESCRIPTIONS, WEIGHTS, Unsupported, describe, read_checkpoint, require
 from keepwell.inference.graph import write_graph
-from keepwell.inference.hub import download
+from keepwell.inference.hub import download, look_up
 from keepwell.inference.manifest import TOKENIZER, Role
 from keepwell.inference.runtime import Model
 
 
-def build_from_hub(name: str, *, revision: str | None, role: Role, cache: Path, target: Path) -> None:
-    source = download(name, revision=revision, files=DESCRIPTIONS, cache=cache)
+def build_from_hub(name: str, *, revision: str | None, role: Role, source: Path, target: Path) -> None:
+    model = look_up(name, revision=revision)
+    download(model, DESCRIPTIONS, into=source, progress=False)
     with _refusing(name):
         read_checkpoint(source, role)
-    download(name, revision=source.name, files=[WEIGHTS], cache=cache)
+    download(model, [WEIGHTS], into=source, progress=True)
     build_from_folder(name, source=source, role=role, target=target)
 
 

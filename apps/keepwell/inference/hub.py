@@ -1,18 +1,57 @@
 """Downloads a model's files from the Hugging Face hub."""
 
-from collections.abc import Sequence
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download, model_info
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from huggingface_hub.utils.tqdm import tqdm
 
 from keepwell.core.errors import Unavailable
 
+LOOKUP_TIMEOUT = 30  # seconds
 
-def download(name: str, *, revision: str | None, files: Sequence[str], cache: Path) -> Path:
-    """Returns a folder, named for the resolved revision, with those of the files that the model has."""
+
+@dataclass(frozen=True)
+class HubModel:
+    name: str
+    revision: str | None
+    files: frozenset[str]
+
+
+def look_up(name: str, *, revision: str | None) -> HubModel:
+    """Fixes the revision for all files, and fails at once where a download would retry for half a minute."""
+    with _explaining(name):
+        info = model_info(name, revision=revision, timeout=LOOKUP_TIMEOUT)
+    return HubModel(name, info.sha, frozenset(file.rfilename for file in info.siblings or []))
+
+
+def download(model: HubModel, files: Sequence[str], *, into: Path, progress: bool) -> None:
+    """Skips those of the files that the model does not have."""
+
+    class Bar(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            # The hub client shows nothing outside a terminal, where a container's first start would seem to hang.
+            interval = 0.1 if sys.stderr.isatty() else 5
+            options.update(desc=f"Downloading {model.name}", disable=not progress, mininterval=interval)
+            super().__init__(*arguments, **options)  # type: ignore[no-untyped-call]
+
+    with _explaining(model.name):
+        for file in sorted(model.files.intersection(files)):
+            hf_hub_download(model.name, file, revision=model.revision, local_dir=into, tqdm_class=Bar)
+
+
+@contextmanager
+def _explaining(name: str) -> Iterator[None]:
+    # The hub client logs each retry at length, which would bury the one sentence that says what to do.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=list(files), cache_dir=cache))
+        yield
     except Exception as error:  # the hub client, its HTTP library and its Xet client share no base class
         if _is_unknown(error) or _is_unknown(error.__cause__):
             raise Unavailable(f"The model {name} is neither a folder nor a model that the hub offers.") from error

@@ -83,7 +83,7 @@ def _build(name: str, source: Path | None, role: Role, folder: Path) -> None:
         if source:
             build_from_folder(name, source=source, role=role, target=target)
         else:
-            build_from_hub(name, revision=PINNED_REVISIONS.get(name), role=role, cache=scratch / "hub", target=target)
+            build_from_hub(name, revision=PINNED_REVISIONS.get(name), role=role, source=scratch / "hub", target=target)
         target.rename(folder)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
