@@ -16,6 +16,11 @@ from keepwell.inference.windows import windows
 if TYPE_CHECKING:
     from keepwell.inference.runtime import Model
 
+# Cross-encoders learn from short queries and passages. In a full window of 512 tokens the default one overlooks
+# an answer in the middle, and under a long query its scores are little better than chance.
+TEXT_TOKENS = 192
+QUERY_TOKENS = 64
+
 _loading = threading.Lock()
 
 
@@ -29,10 +34,10 @@ class Reranker:
             return np.empty(0, dtype=np.float32)
         model = self._model
         room = model.room(parts=2)
-        asked = _shorten(model.tokenize(query), room // 4)
-        size = room - len(asked)
+        asked = _shorten(model.tokenize(query), min(QUERY_TOKENS, room // 2))
+        size = min(TEXT_TOKENS, room - len(asked))
         # Windows overlap so that a sentence on a boundary is whole in one of them.
-        split = [windows(model.tokenize(text), size=size, overlap=size // 8) for text in texts]
+        split = [windows(model.tokenize(text), size=size, overlap=size // 6) for text in texts]
         logits = model.run([model.frame(asked, window) for text in split for window in text])[:, 0]
         return np.maximum.reduceat(logits, np.cumsum([0, *(len(text) for text in split[:-1])]))
 
@@ -46,7 +51,7 @@ def _shorten(query: list[int], limit: int) -> list[int]:
     """Keeps both ends, where a long prompt has its question; windows of the query would multiply the work."""
     if len(query) <= limit:
         return query
-    return query[: limit // 2] + query[-(limit // 2) :]
+    return query[: limit // 4] + query[-(limit // 4) :]
 
 
 @cache
