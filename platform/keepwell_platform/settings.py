@@ -28,6 +28,7 @@ SHARED_APPS = [
     "keepwell.projects",
 ]
 TENANT_APPS = [
+    "keepwell.audit",
     "keepwell.operations",
     "keepwell.passages",
     "keepwell.memories",
@@ -113,6 +114,9 @@ MODEL_DIR = folders.cache_dir() / "models"
 EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", default="intfloat/e5-small-v2")
 EMBEDDING_URL = env.str("EMBEDDING_URL", default="")
 EMBEDDING_API_KEY = env.str("EMBEDDING_API_KEY", default="")
+EMBEDDING_TIMEOUT = env.float("EMBEDDING_TIMEOUT", default=15)
+EMBEDDING_BATCH = env.int("EMBEDDING_BATCH", default=32)
+EMBEDDING_WINDOW_BYTES = env.int("EMBEDDING_WINDOW_BYTES", default=1500)
 RERANK_MODEL = env.str("RERANK_MODEL", default="cross-encoder/ms-marco-MiniLM-L6-v2")
 INFERENCE_THREADS = env.int("INFERENCE_THREADS", default=min(4, os.cpu_count() or 1))
 

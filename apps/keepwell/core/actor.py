@@ -31,6 +31,15 @@ class Origin(StrEnum):
 
 
 @dataclass(frozen=True)
+class Signature:
+    """Who did something, as records show it."""
+
+    role: Role
+    key_id: UUID | None = None
+    operation_id: UUID | None = None
+
+
+@dataclass(frozen=True)
 class Actor:
     workspace_id: UUID
     project_id: UUID
@@ -49,6 +58,12 @@ class Actor:
         if not self.has(role):
             raise Forbidden(f"{purpose} needs a key with the role {role}; this one has {self.role}.", code="role_too_low")
 
+    def require_whole_project(self, purpose: str) -> None:
+        """A key that is confined to some users or namespaces must not steer, or read about, the rest."""
+        self.require(Role.ADMIN, purpose)
+        if self.bound.ids or self.namespaces:
+            raise Forbidden(f"{purpose} needs a key that is not limited to ids or namespaces.", code="outside_binding")
+
     @property
     def realms(self) -> tuple[UUID, UUID]:
         """A realm holds records: this project, and the workspace for those that all its projects read."""
@@ -56,6 +71,14 @@ class Actor:
 
     def realm_of(self, scope: Scope) -> UUID:
         return self.workspace_id if scope.shared == "workspace" else self.project_id
+
+    def origin_in(self, scope: Scope) -> Origin:
+        """The origin of what it writes there, unless it claims another."""
+        return Origin.ADMIN if scope.shared and self.has(Role.ADMIN) else Origin.USER
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(self.role, self.key_id, self.operation_id)
 
     def stamp(self, scope: Scope) -> Scope:
         """The scope with this key's bound ids added."""

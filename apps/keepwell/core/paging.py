@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Model, Q, QuerySet
 
 from keepwell.core.errors import Invalid
+from keepwell.core.shapes import Paged
 from keepwell.core.storable import read_json
 
 M = TypeVar("M", bound=Model)
@@ -23,8 +24,9 @@ class Page(Generic[M]):
     next_cursor: str | None
 
 
-def paginate(rows: QuerySet[M], order: Sequence[str], *, limit: int, cursor: str | None) -> Page[M]:
+def paginate(rows: QuerySet[M], order: Sequence[str], paged: Paged) -> Page[M]:
     """`order` must end in a unique column."""
+    limit, cursor = paged.limit, paged.cursor
     if cursor is not None:
         try:
             position = read_json(base64.urlsafe_b64decode(cursor + "=="), field="cursor")

@@ -16,6 +16,10 @@ Flag = Annotated[bool, Strict()]
 Count = Annotated[int, Strict()]
 Share = Annotated[float, Strict(), Field(ge=0, le=1)]
 JsonObject = dict[str, Any]
+Days = Annotated[float, Strict(), Field(gt=0, le=36_500)]
+Reason = Annotated[str, Field(max_length=limits.REASON_CHARACTERS)]
+
+DEFAULT_NAMESPACE = "default"
 
 _REPORTED_PROBLEMS = 20
 
@@ -33,6 +37,12 @@ class Scoped(Shape):
     @property
     def scope(self) -> Scope:
         return Scope(self.user_id or "", self.agent_id or "", self.run_id or "", self.shared or "")
+
+
+class Paged(Shape):
+    limit: Annotated[int, Field(ge=1, le=limits.PAGE)] = 50
+    cursor: Annotated[str, Field(max_length=2000)] | None = None
+    """The `next_cursor` of the page before."""
 
 
 S = TypeVar("S", bound=BaseModel)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from keepwell.core.actor import Actor
-from keepwell.core.errors import Unprocessable
+from keepwell.core.errors import Forbidden, Unprocessable
 from keepwell.core.locks import lock
 from keepwell.operations.models import StoredReply
 
@@ -38,11 +38,16 @@ def once(actor: Actor, *, route: str, key: str, request: object, write: Callable
                     "This Idempotency-Key was already used with a different request.", code="idempotency_key_reused"
                 )
             return Reply(first.status, bytes(first.body), replayed=True)
-        reply = write()
-        StoredReply.objects.create(
-            id=reply_id, project_id=actor.project_id, request_digest=digest, status=reply.status, body=reply.body
-        )
-    return reply
+        try:
+            reply = write()
+        except Forbidden as error:
+            refusal = error  # raised after the commit, which keeps policy's record of it
+        else:
+            StoredReply.objects.create(
+                id=reply_id, project_id=actor.project_id, request_digest=digest, status=reply.status, body=reply.body
+            )
+            return reply
+    raise refusal
 
 
 def forget_old_replies(_workspace_id: UUID) -> None:

@@ -2,20 +2,24 @@
 
 import hashlib
 import secrets
+from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated
 from uuid import UUID
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Q
 from django.utils import timezone
 from pydantic import Field
 
+from keepwell.audit import log
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict, Invalid, NotFound, Unauthenticated
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import Instant, Name, Shape
+from keepwell.projects.lookup import operator_of
 from keepwell.projects.models import Key, Project
+from keepwell.tenants.context import in_workspace
 
 PREFIX_LENGTH = 11
 # Noting every use would make a busy key's row the bottleneck.
@@ -32,6 +36,7 @@ class NewKey(Shape):
     expires_at: Instant | None = None
 
 
+@transaction.atomic
 def create_key(project: Project, new: NewKey) -> tuple[Key, str]:
     """The row, and the secret, which is not kept."""
     if new.expires_at and new.expires_at <= timezone.now():
@@ -43,16 +48,16 @@ def create_key(project: Project, new: NewKey) -> tuple[Key, str]:
         prefix=secret[:PREFIX_LENGTH],
         **new.model_dump(mode="json", exclude_none=True),
     )
+    _audit("key.created", key)
     return key, secret
 
 
+@transaction.atomic
 def revoke_key(reference: str) -> Key:
     """`reference` is a key's id, its listed prefix, or the key itself."""
     match = Q(prefix=reference) | Q(digest=_digest(reference))
-    try:
+    with suppress(ValueError):
         match = Q(id=UUID(reference))
-    except ValueError:
-        pass
     found = list(Key.objects.filter(match)[:2])
     if not found:
         raise NotFound("No key has that id or prefix.")
@@ -62,6 +67,7 @@ def revoke_key(reference: str) -> Key:
     if key.revoked_at is None:
         key.revoked_at = timezone.now()
         key.save(update_fields=["revoked_at"])
+        _audit("key.revoked", key)
     return key
 
 
@@ -86,6 +92,11 @@ def authenticate(secret: str) -> Actor:
     if last_used_at is None or now - last_used_at > LAST_USE_PRECISION:
         Key.objects.filter(id=key_id).update(last_used_at=now)
     return Actor(workspace_id, project_id, Role(role), key_id, Scope(*bound), tuple(namespaces))
+
+
+def _audit(event: str, key: Key) -> None:
+    with in_workspace(key.project.workspace_id):
+        log.record(operator_of(key.project), event, subject_id=key.id, role=key.role, prefix=key.prefix)
 
 
 def _digest(secret: str) -> str:

@@ -1,5 +1,6 @@
 """Finds or makes a project by the names that people type."""
 
+from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import NotFound
 from keepwell.projects.models import Project
 from keepwell.tenants.models import Workspace
@@ -23,3 +24,8 @@ def find_project(workspace: str, name: str) -> Project:
 def ensure_project(workspace: str, name: str) -> Project:
     name = clean_name(name, field="project")
     return Project.objects.get_or_create(workspace=ensure_workspace(workspace), name=name)[0]
+
+
+def operator_of(project: Project) -> Actor:
+    """Whoever runs commands on the server has the database anyway, and so an owner's rights."""
+    return Actor(project.workspace_id, project.id, Role.OWNER)

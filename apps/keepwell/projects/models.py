@@ -13,6 +13,7 @@ class Project(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4)
     workspace = models.ForeignKey(Workspace, models.CASCADE)
     name = models.TextField()
+    settings = models.JSONField(default=dict)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -1,0 +1,54 @@
+"""Pieces of SQL that carry their own parameters, so that a condition serves the ORM and plain queries alike."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import connection
+from django.db.models import BooleanField
+from django.db.models.expressions import RawSQL
+
+
+@dataclass(frozen=True)
+class Sql:
+    text: str
+    params: tuple[Any, ...] = ()
+
+    @property
+    def condition(self) -> RawSQL:
+        return RawSQL(self.text, self.params, output_field=BooleanField())
+
+    def fetch(self) -> list[tuple[Any, ...]]:
+        with connection.cursor() as cursor:
+            cursor.execute(self.text, self.params)
+            return cursor.fetchall()
+
+
+TRUE = Sql("TRUE")
+FALSE = Sql("FALSE")
+
+
+def sql(template: str, *values: object) -> Sql:
+    """Each %s takes a value, which stays a parameter, or another piece, which is spliced in."""
+    first, *rest = template.split("%s")
+    text, params = [first], list[object]()
+    for value, following in zip(values, rest, strict=True):
+        piece = value if isinstance(value, Sql) else Sql("%s", (value,))
+        text += [piece.text, following]
+        params += piece.params
+    return Sql("".join(text), tuple(params))
+
+
+def joined(separator: str, pieces: Iterable[Sql]) -> Sql:
+    listed = list(pieces)
+    return sql(separator.join(["%s"] * len(listed)), *listed)
+
+
+def all_of(conditions: Iterable[Sql]) -> Sql:
+    needed = [sql("(%s)", condition) for condition in conditions if condition is not TRUE]
+    return sql("(%s)", joined(" AND ", needed)) if needed else TRUE
+
+
+def any_of(conditions: Iterable[Sql]) -> Sql:
+    possible = [sql("(%s)", condition) for condition in conditions if condition is not FALSE]
+    return sql("(%s)", joined(" OR ", possible)) if possible else FALSE

@@ -1,0 +1,100 @@
+"""Decides which of several claims to one slot held when.
+
+The higher origin wins, then the later event time, then the higher confidence. Claims that tie on all three hold
+side by side. Neither the order of arrival nor the likeness of two texts plays any part.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import groupby
+from uuid import UUID
+
+from keepwell.memories.state import Sighting
+
+NEVER = datetime.max.replace(tzinfo=UTC)
+
+
+def rank(sighting: Sighting) -> tuple[int, datetime, float]:
+    return (sighting.origin.rank, sighting.at, sighting.confidence)
+
+
+def strongest(sightings: Sequence[Sighting]) -> Sighting:
+    return max(sightings, key=lambda sighting: (rank(sighting), sighting.expires_at or NEVER))
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: UUID
+    statement: UUID
+    sightings: Sequence[Sighting]
+    start: datetime
+    end: datetime | None = None
+    closed: bool = False
+    """Whether `end` stands, whatever the other claims say."""
+
+
+@dataclass(eq=False)
+class Stretch:
+    """An unbroken time in which a claim held. It is empty if the claim lost at once."""
+
+    claim: Claim
+    start: datetime
+    best: Sighting
+    end: datetime | None = None
+    winner: "Stretch | None" = None
+    """What ended it, if that was decided here."""
+
+    def holds_at(self, moment: datetime) -> bool:
+        return moment < min(self.end or NEVER, self.best.expires_at or NEVER)
+
+
+def settle(claims: Sequence[Claim], *, since: datetime) -> dict[UUID, list[Stretch]]:
+    """Each claim's stretches, at least one. What happened before `since` is taken as the claims state it."""
+    stretches = {claim.id: [_past(claim, since)] if claim.start < since else [] for claim in claims}
+    holding = [stretch for own in stretches.values() for stretch in own]
+    said = [(sighting, claim) for claim in claims for sighting in claim.sightings if sighting.at >= since]
+    for moment, together in groupby(sorted(said, key=lambda pair: pair[0].at), key=lambda pair: pair[0].at):
+        contest = {stretch.claim.id: stretch for stretch in holding if stretch.holds_at(moment)}
+        for sighting, claim in together:
+            lasts = moment < (sighting.expires_at or NEVER)
+            if lasts and claim.id in contest:
+                contest[claim.id].best = strongest([contest[claim.id].best, sighting])
+                continue
+            end = claim.end if claim.closed and claim.end and moment <= claim.end else None
+            stretches[claim.id].append(stretch := Stretch(claim, moment, sighting, end))
+            if stretch.holds_at(moment):
+                contest[claim.id] = stretch
+        holding = _winners(list(contest.values()))
+        for loser in contest.values():
+            if loser not in holding:
+                loser.end, loser.winner = moment, holding[0]
+    return {id_: [one for one in own if one.end != one.start] or own[:1] for id_, own in stretches.items()}
+
+
+def ties(stretch: Stretch, others: Sequence[Stretch]) -> list[Stretch]:
+    """Those that still stand beside it, because nothing could decide between them."""
+    return [
+        other
+        for other in others
+        if other.claim.statement != stretch.claim.statement
+        and rank(other.best) == rank(stretch.best)
+        and other.end is None
+        and stretch.end is None
+    ]
+
+
+def _past(claim: Claim, since: datetime) -> Stretch:
+    until = min(since, claim.end or NEVER)
+    held = [sighting for sighting in claim.sightings if claim.start <= sighting.at < until]
+    end = claim.end if claim.closed or until < since else None
+    return Stretch(claim, claim.start, strongest(held or claim.sightings[:1]), end)
+
+
+def _winners(contest: list[Stretch]) -> list[Stretch]:
+    top = max((rank(stretch.best) for stretch in contest), default=None)
+    winners: dict[UUID, Stretch] = {}
+    for stretch in contest:
+        if rank(stretch.best) == top:
+            winners.setdefault(stretch.claim.statement, stretch)
+    return list(winners.values())

@@ -1,0 +1,75 @@
+"""Appends to the ledger. Only `policy` may import this."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from keepwell.core.actor import Actor
+from keepwell.memories import chain, projection
+from keepwell.memories.models import Entry, Head
+from keepwell.memories.state import State
+
+# More evidence for a memory is no reason to fail someone's update of it.
+_UNVERSIONED = {"sightings", "sources", "evidence_count", "last_verified_at", "conflicts_with"}
+
+
+@dataclass(frozen=True)
+class Change:
+    action: str
+    before: State | None
+    after: State
+    rule: str | None = None
+
+
+class Ledger:
+    """One realm's ledger, locked until the transaction ends. Open it anew for each act."""
+
+    def __init__(self, realm_id: UUID) -> None:
+        self.realm_id = realm_id
+        self._head = projection.lock_head(realm_id)
+        # An act's entries share one time, so `known_at` sees all of them or none. It never runs backwards.
+        last, now = self._head.recorded_at, timezone.now()
+        self.now = max(now, last + timedelta(microseconds=1)) if last else now
+
+    def append(
+        self, actor: Actor, changes: Sequence[Change], *, reason: str | None = None, observed_at: datetime | None = None
+    ) -> dict[UUID, State]:
+        """The memories as they now are."""
+        written = []
+        for change in changes:
+            changed = change.after.differences(change.before) if change.before else []
+            version = change.before.version + bool(set(changed) - _UNVERSIONED) if change.before else 1
+            state = change.after.but(version=version, updated_at=self.now)
+            payload = chain.Payload(
+                state=state, changed=changed, observed_at=observed_at or self.now, reason=reason, rule=change.rule
+            )
+            written.append((self._next_entry(actor, change.action, payload), state))
+        Entry.objects.bulk_create(entry for entry, _ in written)
+        Head.objects.filter(realm_id=self.realm_id).update(
+            number=self._head.number, link=self._head.link, recorded_at=self.now
+        )
+        projection.project(self.realm_id, [(self.now, state) for _, state in written])
+        return {state.id: state for _, state in written}
+
+    def _next_entry(self, actor: Actor, action: str, payload: chain.Payload) -> Entry:
+        salt, text = secrets.token_hex(16), payload.model_dump_json()
+        entry = Entry(
+            realm_id=self.realm_id,
+            number=self._head.number + 1,
+            recorded_at=self.now,
+            action=action,
+            memory_id=payload.state.id,
+            role=actor.role,
+            key_id=actor.key_id,
+            operation_id=actor.operation_id,
+            payload=text,
+            salt=salt,
+            digest=chain.digest_of(salt, text),
+        )
+        entry.link = chain.link_of(entry, self._head.link)
+        self._head.number, self._head.link = entry.number, entry.link
+        return entry

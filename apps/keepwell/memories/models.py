@@ -1,0 +1,100 @@
+"""The ledger, and the rows that are projected from it."""
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from keepwell.core.rows import ScopedRow, scope_indexes
+
+CURRENT = models.Q(known_to__isnull=True)
+
+
+class Head(models.Model):
+    """The end of one realm's chain. Writers lock this row, and so take turns."""
+
+    realm_id = models.UUIDField(primary_key=True)
+    number = models.BigIntegerField(default=0)
+    link = models.TextField(default="")
+    recorded_at = models.DateTimeField(null=True)
+
+
+class Entry(models.Model):
+    """One change to one memory. A trigger lets nothing alter it, except that payload and salt may be removed."""
+
+    realm_id = models.UUIDField()
+    number = models.BigIntegerField()
+    recorded_at = models.DateTimeField()
+    action = models.TextField()
+    memory_id = models.UUIDField()
+    role = models.TextField()
+    key_id = models.UUIDField(null=True)
+    operation_id = models.UUIDField(null=True)
+    # All that a caller supplied. It is text because jsonb would respell it, and the digest is of these bytes.
+    payload = models.TextField(null=True)  # noqa: DJ001
+    salt = models.TextField(null=True)  # noqa: DJ001
+    digest = models.TextField()
+    link = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["realm_id", "number"], name="entry_place")]
+        indexes = [models.Index(fields=["memory_id", "number"], name="entry_history")]
+
+
+class Memory(ScopedRow):
+    """A memory as the store knew it from `known_from` to `known_to`. `State` explains the fields."""
+
+    row = models.BigAutoField(primary_key=True)
+    known_from = models.DateTimeField()
+    known_to = models.DateTimeField(null=True)
+    # Set on every row of a deleted memory, so that reads of the past do not bring it back.
+    hidden = models.BooleanField()
+    slot = models.UUIDField()
+    statement = models.UUIDField()
+    passage_key = models.UUIDField()
+    last_said_at = models.DateTimeField()
+
+    id = models.UUIDField()
+    version = models.IntegerField()
+    standing = models.TextField()
+    kind = models.TextField()
+    namespace = models.TextField()
+    key = models.TextField()
+    text = models.TextField()
+    value = models.JSONField(null=True)
+    episode = models.JSONField(null=True)
+    procedure = models.JSONField(null=True)
+    metadata = models.JSONField()
+    occurred_start = models.DateField(null=True)
+    occurred_end = models.DateField(null=True)
+    origin = models.TextField()
+    confidence = models.FloatField()
+    sources = models.JSONField()
+    sightings = models.JSONField()
+    evidence_count = models.IntegerField()
+    valid_from = models.DateTimeField()
+    valid_to = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    superseded_by = models.UUIDField(null=True)
+    closed = models.BooleanField()
+    conflicts_with = ArrayField(models.UUIDField())
+    created_by = models.JSONField()
+    created_at = models.DateTimeField()
+    updated_at = models.DateTimeField()
+    last_verified_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["id"], condition=CURRENT, name="memory_current")]
+        indexes = [
+            *scope_indexes("memory"),
+            models.Index(fields=["id", "known_from"], name="memory_revisions"),
+            models.Index(fields=["realm_id", "created_at", "id"], name="memory_listed"),
+            models.Index(fields=["slot", "valid_to"], condition=CURRENT, name="memory_slot_ends"),
+            models.Index(fields=["slot", "last_said_at"], condition=CURRENT, name="memory_slot_said"),
+            models.Index(fields=["statement", "last_said_at"], condition=CURRENT, name="memory_statement"),
+            models.Index(fields=["passage_key"], name="memory_passage"),
+            models.Index(fields=["realm_id", "key"], condition=~models.Q(key=""), name="memory_key"),
+            models.Index(
+                fields=["superseded_by"],
+                condition=CURRENT & models.Q(superseded_by__isnull=False),
+                name="memory_successor",
+            ),
+        ]

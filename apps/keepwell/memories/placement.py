@@ -1,0 +1,150 @@
+"""Works out what a new or altered memory does to the others in its slot. Nothing here writes."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from django.db.models import Q
+
+from keepwell.core.actor import Origin
+from keepwell.memories import conflicts
+from keepwell.memories.conflicts import NEVER, Claim, Stretch
+from keepwell.memories.models import CURRENT, Memory
+from keepwell.memories.state import Sighting, Standing, State
+
+# Every revision repeats these lists, so they cannot grow for ever. `evidence_count` keeps counting.
+SIGHTINGS_KEPT = 32
+SOURCES_KEPT = 100
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Those memories of a slot that something said at `since` can affect, oldest first."""
+
+    realm_id: UUID
+    since: datetime
+    members: tuple[State, ...]
+
+    def having(self, *states: State) -> "Slot":
+        members = {state.id: state for state in (*self.members, *states)}
+        return Slot(self.realm_id, self.since, tuple(members.values()))
+
+    def without(self, memory_id: UUID) -> "Slot":
+        return Slot(self.realm_id, self.since, tuple(state for state in self.members if state.id != memory_id))
+
+    def twins(self, state: State) -> list[State]:
+        statement = state.statement(self.realm_id)
+        return [member for member in self.members if member.statement(self.realm_id) == statement]
+
+
+def load_slot(realm_id: UUID, state: State, *, since: datetime) -> Slot:
+    accepted = Memory.objects.filter(CURRENT, realm_id=realm_id, standing=Standing.ACCEPTED)
+    unexpired = Q(expires_at=None) | Q(expires_at__gte=since)
+    affected = Q(valid_to=None) & unexpired | Q(valid_to__gte=since) | Q(last_said_at__gte=since)
+    rows = list(accepted.filter(affected, slot=state.slot(realm_id)))
+    if state.key:
+        # A repeat that loses again joins the memory that lost before.
+        rows += accepted.filter(statement=state.statement(realm_id)).order_by("-last_said_at")[:1]
+    ordered = sorted(rows, key=lambda row: (row.created_at, row.id))
+    return Slot(realm_id, since, ()).having(*map(State.model_validate, ordered))
+
+
+def standing_twin(slot: Slot, new: State) -> State | None:
+    """The memory that already says this, at the time when it is said."""
+    for twin in slot.twins(new):
+        if twin.valid_from <= new.valid_from < min(twin.valid_to or NEVER, twin.expires_at or NEVER):
+            return twin
+    return None
+
+
+def place(slot: Slot, new: State) -> tuple[UUID, list[State]]:
+    """The id that the new memory ends up under, which for a repeat is an old one, and the settled slot."""
+    said = new.valid_from
+    for twin in sorted(slot.twins(new), key=lambda twin: (twin.valid_from > said, abs(twin.valid_from - said))):
+        # What an admin said never shares a memory with what others said, or they could alter it.
+        if (twin.origin == Origin.ADMIN) == (new.origin == Origin.ADMIN):
+            tried = slot.having(with_evidence(twin, new))
+            stretches = _stretches(tried)
+            if len(stretches[twin.id]) == 1:
+                return twin.id, _states(tried, stretches)
+    return new.id, settled(slot.having(new))
+
+
+def settled(slot: Slot, *, withdrawn: Collection[UUID] = ()) -> list[State]:
+    """What lost to a memory that is gone stays superseded, unless that memory is among the `withdrawn`."""
+    return _states(slot, _stretches(slot, withdrawn), withdrawn)
+
+
+def with_evidence(memory: State, repeat: State) -> State:
+    newer = repeat.valid_from >= memory.sightings[-1].at
+    sources = [*memory.sources, *(source for source in repeat.sources if source not in memory.sources)]
+    return memory.but(
+        sightings=_thinned(sorted({*memory.sightings, *repeat.sightings}, key=_in_order)),
+        sources=tuple(sources[:1] + sources[1:][1 - SOURCES_KEPT :]),
+        evidence_count=memory.evidence_count + 1,
+        metadata=memory.metadata | repeat.metadata if newer else repeat.metadata | memory.metadata,
+        last_verified_at=max(memory.last_verified_at, repeat.last_verified_at),
+    )
+
+
+def _in_order(sighting: Sighting) -> tuple[object, ...]:
+    return (sighting.at, conflicts.rank(sighting), sighting.expires_at or NEVER)
+
+
+def _thinned(sightings: list[Sighting]) -> tuple[Sighting, ...]:
+    if len(sightings) > SIGHTINGS_KEPT:
+        best = conflicts.strongest(sightings)
+        sightings.remove(next(sighting for sighting in sightings[1:] if sighting != best))
+    return tuple(sightings)
+
+
+def _stretches(slot: Slot, withdrawn: Collection[UUID] = ()) -> dict[UUID, list[Stretch]]:
+    present = {state.id for state in slot.members} | set(withdrawn)
+    claims = [
+        Claim(
+            state.id,
+            state.statement(slot.realm_id),
+            state.sightings,
+            state.valid_from,
+            state.valid_to,
+            closed=state.closed or state.superseded_by not in present,
+        )
+        for state in slot.members
+    ]
+    return conflicts.settle(claims, since=slot.since)
+
+
+def _states(slot: Slot, stretches: dict[UUID, list[Stretch]], withdrawn: Collection[UUID] = ()) -> list[State]:
+    """A memory that held twice, with another between, becomes two. The first keeps the id."""
+    ids = {stretch: uuid4() if later else id_ for id_, own in stretches.items() for later, stretch in enumerate(own)}
+    standing = [stretch for stretch in ids if stretch.end is None]
+    states = []
+    for state in slot.members:
+        own = stretches[state.id]
+        bounds: list[datetime | None] = [None, *(stretch.start for stretch in own[1:]), None]
+        elsewhere = [id_ for id_ in state.conflicts_with if id_ not in stretches and id_ not in withdrawn]
+        for index, stretch in enumerate(own):
+            sightings = _between(state.sightings, bounds[index], bounds[index + 1]) or (stretch.best,)
+            winner = stretch.winner and ids.get(stretch.winner, stretch.winner.claim.id)
+            tied = [ids[other] for other in conflicts.ties(stretch, standing)]
+            states.append(
+                state.but(
+                    id=ids[stretch],
+                    sightings=sightings,
+                    evidence_count=state.evidence_count if len(own) == 1 else len(sightings),
+                    origin=conflicts.strongest(sightings).origin,
+                    confidence=max(sighting.confidence for sighting in sightings),
+                    valid_from=stretch.start,
+                    valid_to=stretch.end,
+                    expires_at=stretch.best.expires_at,
+                    superseded_by=(winner or state.superseded_by) if stretch.end else None,
+                    closed=state.closed and stretch.end is not None,
+                    conflicts_with=() if stretch.end else tuple(sorted([*elsewhere, *tied])),
+                )
+            )
+    return states
+
+
+def _between(sightings: Sequence[Sighting], start: datetime | None, end: datetime | None) -> tuple[Sighting, ...]:
+    return tuple(one for one in sightings if (start is None or start <= one.at) and one.at < (end or NEVER))

@@ -1,0 +1,89 @@
+"""Memories and ledger entries as callers see them."""
+
+from datetime import date, datetime
+from typing import Any, Literal, Self
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from keepwell.core.actor import Origin, Role, Signature
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import JsonObject
+from keepwell.memories.chain import Payload
+from keepwell.memories.clocks import Clocks, Status
+from keepwell.memories.kinds import Episode, Kind, Procedure
+from keepwell.memories.models import Entry
+from keepwell.memories.state import State
+
+
+class Owned(BaseModel):
+    user_id: str | None
+    agent_id: str | None
+    run_id: str | None
+    shared: Literal["project", "workspace"] | None
+
+
+def owner(scope: Scope) -> dict[str, Any]:
+    return {name: value or None for name, value in vars(scope).items()}
+
+
+class Memory(Owned):
+    id: UUID
+    text: str
+    kind: Kind
+    namespace: str
+    key: str | None
+    value: Any
+    episode: Episode | None
+    procedure: Procedure | None
+    status: Status
+    origin: Origin
+    confidence: float
+    sources: list[JsonObject]
+    evidence_count: int
+    metadata: JsonObject
+    occurred_start: date | None
+    occurred_end: date | None
+    valid_from: datetime
+    valid_to: datetime | None
+    expires_at: datetime | None
+    superseded_by: UUID | None
+    conflicts_with: list[UUID]
+    version: int
+    created_by: Signature
+    created_at: datetime
+    updated_at: datetime
+    last_verified_at: datetime
+
+    @classmethod
+    def of(cls, state: State, clocks: Clocks, **more: object) -> Self:
+        derived = {"key": state.key or None, "status": clocks.status(state)}
+        return cls.model_validate(vars(state) | owner(state.scope) | derived | more)
+
+
+class LedgerEntry(BaseModel):
+    number: int
+    action: str
+    memory_id: UUID
+    recorded_at: datetime
+    observed_at: datetime | None
+    actor: Signature
+    reason: str | None
+    rule: str | None
+    changed: list[str]
+    memory: Memory
+    link: str
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        payload = Payload.model_validate_json(entry.payload or "")
+        return cls(
+            number=entry.number,
+            action=entry.action,
+            memory_id=entry.memory_id,
+            recorded_at=entry.recorded_at,
+            actor=Signature(Role(entry.role), entry.key_id, entry.operation_id),
+            memory=Memory.of(payload.state, Clocks(now=entry.recorded_at)),
+            link=entry.link,
+            **payload.model_dump(exclude={"state"}),
+        )

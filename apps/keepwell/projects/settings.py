@@ -1,0 +1,37 @@
+"""What a project's admins can set."""
+
+from datetime import timedelta
+
+from django.db import transaction
+
+from keepwell.audit import log
+from keepwell.core.actor import Actor
+from keepwell.core.shapes import Days, Shape
+from keepwell.core.sql import sql
+from keepwell.projects.models import Project
+
+
+class Settings(Shape):
+    stale_after_days: Days | None = None
+    """A memory that nobody has repeated or verified for this long is stale. Null means never."""
+
+    @property
+    def stale_after(self) -> timedelta | None:
+        return timedelta(days=self.stale_after_days) if self.stale_after_days else None
+
+
+def settings_of(actor: Actor) -> Settings:
+    [(stored,)] = sql("SELECT settings::text FROM public.projects_project WHERE id = %s", actor.project_id).fetch()
+    return Settings.model_validate_json(stored)
+
+
+@transaction.atomic
+def change_settings(actor: Actor, changes: Settings) -> Settings:
+    """Changes those settings that `changes` names."""
+    actor.require_whole_project("Changing the project's settings")
+    named = changes.model_dump(mode="json", exclude_unset=True)
+    project = Project.objects.select_for_update(no_key=True).get(id=actor.project_id)
+    project.settings |= named
+    project.save(update_fields=["settings"])
+    log.record(actor, "settings.changed", **named)
+    return Settings.model_validate(project.settings)
