@@ -38,6 +38,9 @@ class Signature:
     key_id: UUID | None = None
     operation_id: UUID | None = None
 
+    def as_json(self) -> dict[str, str | None]:
+        return {name: value and str(value) for name, value in vars(self).items()}
+
 
 @dataclass(frozen=True)
 class Actor:
@@ -56,7 +59,9 @@ class Actor:
 
     def require(self, role: Role, purpose: str) -> None:
         if not self.has(role):
-            raise Forbidden(f"{purpose} needs a key with the role {role}; this one has {self.role}.", code="role_too_low")
+            raise Forbidden(
+                f"{purpose} needs a key with the role {role}; this one has {self.role}.", code="role_too_low"
+            )
 
     def require_whole_project(self, purpose: str) -> None:
         """A key that is confined to some users or namespaces must not steer, or read about, the rest."""
@@ -71,6 +76,9 @@ class Actor:
 
     def realm_of(self, scope: Scope) -> UUID:
         return self.workspace_id if scope.shared == "workspace" else self.project_id
+
+    def may_claim(self, origin: Origin) -> bool:
+        return origin != Origin.ADMIN or self.has(Role.ADMIN)
 
     def origin_in(self, scope: Scope) -> Origin:
         """The origin of what it writes there, unless it claims another."""
@@ -92,9 +100,12 @@ class Actor:
             raise Forbidden("A key that is bound to ids cannot write shared records.", code="outside_binding")
         scope = self.stamp(scope)
         scope.require_writable()
-        if scope.shared == "workspace":
-            self.require(Role.OWNER, "Changing what the whole workspace shares")
         return scope
+
+    def require_own(self, scope: Scope) -> None:
+        """A bound key reads records that leave its ids open, but changes only those that carry them all."""
+        if not self.bound.ids.items() <= scope.ids.items():
+            raise Forbidden("This key is bound to ids that this record does not carry.", code="outside_binding")
 
     def require_namespace(self, namespace: str) -> None:
         if self.namespaces and namespace not in self.namespaces:

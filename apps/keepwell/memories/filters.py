@@ -157,7 +157,9 @@ def _containment(column: Sql, kind: FieldType, operand: object, where: str, *, f
     in_list = sql("%s @> %s::jsonb", column, members)
     if fold:
         in_list = sql("lower(%s::text)::jsonb ? lower(%s)", column, operand)
-    return sql("CASE jsonb_typeof(%s) WHEN 'string' THEN %s WHEN 'array' THEN %s ELSE FALSE END", column, in_string, in_list)
+    return sql(
+        "CASE jsonb_typeof(%s) WHEN 'string' THEN %s WHEN 'array' THEN %s ELSE FALSE END", column, in_string, in_list
+    )
 
 
 def _is_number(value: object) -> bool:

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from uuid import UUID
+from collections.abc import Mapping
+from uuid import UUID, uuid4
 
 from django.db import connection, transaction
 from django.db.models import F, QuerySet
@@ -20,11 +21,21 @@ from keepwell.operations.models import OPEN, Operation
 _waiting = threading.BoundedSemaphore(40)
 
 
-def start(actor: Actor, *, kind: str, scope: Scope, payload: JsonObject) -> Operation:
+def start(
+    actor: Actor,
+    *,
+    kind: str,
+    scope: Scope,
+    payload: JsonObject,
+    operation_id: UUID | None = None,
+    redactions: Mapping[str, int] | None = None,
+) -> Operation:
     now = timezone.now()
     operation = Operation.objects.create(
         **scope_columns(actor.project_id, scope),
+        id=operation_id or uuid4(),
         kind=kind,
+        redactions=dict(redactions or {}),
         actor=runner.ACTOR.dump_python(actor, mode="json"),
         payload=payload,
         last_attempt=runner.ATTEMPTS,

@@ -22,6 +22,7 @@ class Operation(ScopedRow):
     status = models.TextField(default=Status.PENDING)
     actor = models.JSONField()
     payload = models.JSONField()
+    redactions = models.JSONField()
     result = models.JSONField(null=True)
     error = models.JSONField(null=True)
     attempts = models.IntegerField(default=0)

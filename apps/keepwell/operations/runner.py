@@ -34,6 +34,7 @@ ACTOR = TypeAdapter(Actor)
 
 @dataclass(frozen=True)
 class Job:
+    operation_id: UUID
     actor: Actor
     payload: JsonObject
     dropped: threading.Event
@@ -89,7 +90,7 @@ def carry_out(operation: Operation) -> None:
     actor = replace(ACTOR.validate_python(operation.actor), operation_id=operation.id)
     try:
         with _heartbeat(actor.workspace_id, operation) as dropped:
-            commit = HANDLERS[operation.kind](Job(actor, operation.payload, dropped))
+            commit = HANDLERS[operation.kind](Job(operation.id, actor, operation.payload, dropped))
         with transaction.atomic():
             if _held(operation).select_for_update().exists():
                 end(_held(operation), Operation.Status.SUCCEEDED, result=commit(), error=None)
@@ -99,7 +100,9 @@ def carry_out(operation: Operation) -> None:
         _fail(operation, error, again=isinstance(error, Unavailable))
     except Exception:
         logger.exception("Operation %s failed", operation.id)
-        _fail(operation, KeepwellError("An internal error stopped this operation; the worker's log has it."), again=True)
+        _fail(
+            operation, KeepwellError("An internal error stopped this operation; the worker's log has it."), again=True
+        )
 
 
 def end(operations: QuerySet[Operation], status: str, **outcome: Any) -> int:

@@ -4,6 +4,7 @@ from uuid import uuid4
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.utils import timezone
 
 from keepwell.core.scope import Scope
 from keepwell.tenants.models import Workspace
@@ -39,3 +40,8 @@ class Key(models.Model):
     @property
     def bound(self) -> Scope:
         return Scope(self.user_id, self.agent_id, self.run_id)
+
+    @property
+    def status(self) -> str:
+        expired = self.expires_at and self.expires_at <= timezone.now()
+        return "revoked" if self.revoked_at else "expired" if expired else "active"

@@ -1,0 +1,34 @@
+"""Liveness and readiness, which need no key."""
+
+from django.http import JsonResponse
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from keepwell.inference.embedder import get_embedder
+from keepwell.inference.reranker import get_reranker
+from keepwell.projects.models import Key
+
+_STATUS = {"type": "object", "properties": {"status": {"type": "string"}}}
+
+
+class Alive(APIView):
+    @extend_schema(
+        operation_id="alive", summary="200 while the process runs.", tags=["health"], responses={200: _STATUS}
+    )
+    def get(self, request: Request) -> JsonResponse:
+        return JsonResponse({"status": "alive"})
+
+
+class Ready(APIView):
+    @extend_schema(
+        operation_id="ready",
+        summary="200 when database and models can serve.",
+        tags=["health"],
+        responses={200: _STATUS},
+    )
+    def get(self, request: Request) -> JsonResponse:
+        Key.objects.exists()
+        get_embedder()
+        get_reranker()
+        return JsonResponse({"status": "ready"})

@@ -1,0 +1,66 @@
+"""Routes for a project's settings, audit log and ledger."""
+
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict
+
+from keepwell.api.routing import Listed, listed, route
+from keepwell.audit import log
+from keepwell.core.actor import Actor, Role
+from keepwell.core.paging import NEWEST_FIRST, paginate
+from keepwell.core.shapes import JsonObject, Name, Paged
+from keepwell.memories import chain
+from keepwell.projects.settings import Settings, change_settings, settings_of
+
+
+class AuditEvent(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: UUID
+    event: str
+    role: Role
+    key_id: UUID | None
+    """Null for a command on the server."""
+    subject_id: UUID | None
+    details: JsonObject
+    created_at: datetime
+
+
+class AuditListing(Paged):
+    event: Name | None = None
+
+
+class LedgerCheck(BaseModel):
+    intact: bool
+    project: chain.Check
+    workspace: chain.Check
+    """Of the records that the whole workspace shares."""
+
+
+@route("GET /settings", Role.ADMIN, {200: Settings})
+def get_settings(actor: Actor) -> Settings:
+    """Read the project's settings."""
+    actor.require_whole_project("Reading the project's settings")
+    return settings_of(actor)
+
+
+@route("PATCH /settings", Role.ADMIN, {200: Settings}, example={"stale_after_days": 180})
+def update_settings(actor: Actor, body: Settings) -> Settings:
+    """Change some of the project's settings."""
+    return change_settings(actor, body)
+
+
+@route("GET /audit", Role.ADMIN, {200: Listed[AuditEvent]})
+def list_audit_events(actor: Actor, query: AuditListing) -> Listed[AuditEvent]:
+    """List changes to keys, settings and rules, and decided reviews, newest first."""
+    events = log.events(actor).filter(**query.model_dump(include={"event"}, exclude_none=True))
+    return listed(paginate(events, NEWEST_FIRST, query), AuditEvent.model_validate)
+
+
+@route("GET /ledger/verify", Role.ADMIN, {200: LedgerCheck})
+def verify_ledger(actor: Actor) -> LedgerCheck:
+    """Check the ledger's hash chain, and name the first broken entry."""
+    actor.require_whole_project("Checking the ledger")
+    project, workspace = map(chain.verify, actor.realms)
+    return LedgerCheck(intact=not (project.broken or workspace.broken), project=project, workspace=workspace)

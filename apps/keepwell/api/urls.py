@@ -1,0 +1,44 @@
+"""Mounts the declared routes, as one DRF view for each path."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.http import HttpResponse
+from django.urls import URLPattern, path
+from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from keepwell.api import memories, messages, operations, policy, project, search  # noqa: F401  (they declare routes)
+from keepwell.api.routing import ROUTES, Route
+from keepwell.api.schema import described
+
+
+class AlwaysJson(BaseContentNegotiation):
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return JSONRenderer(), JSONRenderer.media_type
+
+
+class Resource(APIView):
+    content_negotiation_class = AlwaysJson  # type: ignore[assignment]
+    renderer_classes = (JSONRenderer,)
+    http_method_names = ["get", "post", "put", "patch", "delete"]
+
+
+def _method(route: Route) -> Callable[..., HttpResponse]:
+    def serve(self: APIView, request: Request, **parts: str) -> HttpResponse:
+        return route.serve(request._request, parts)
+
+    method: Callable[..., HttpResponse] = described(route)(serve)
+    return method
+
+
+def _pattern(where: str, routes: Sequence[Route]) -> URLPattern:
+    view: type[APIView] = type("Resource", (Resource,), {route.method.lower(): _method(route) for route in routes})
+    return path(where.removeprefix("/").replace("{", "<str:").replace("}", ">"), view.as_view())
+
+
+# Fixed words go before parameters, so that /memories/batch is not taken for an id.
+_paths = sorted({route.path for route in ROUTES}, key=lambda where: (where.count("{"), where))
+urlpatterns = [_pattern(where, [route for route in ROUTES if route.path == where]) for where in _paths]

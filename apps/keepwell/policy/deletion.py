@@ -1,0 +1,102 @@
+"""Deletes memories, by id or by scope."""
+
+from collections import Counter
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db import transaction
+
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Invalid
+from keepwell.memories import selectors
+from keepwell.memories.ledger import Change
+from keepwell.memories.models import CURRENT, Memory
+from keepwell.memories.selectors import Selection
+from keepwell.memories.state import Standing, State
+from keepwell.policy import acts
+from keepwell.policy.acts import Act, Outcome
+from keepwell.policy.gate import naming, require_version
+from keepwell.policy.models import Decision, Review
+from keepwell.policy.redaction import Redactor
+from keepwell.policy.rulebook import rulebook_of
+from keepwell.policy.rules import Effect
+from keepwell.policy.verdicts import Rulebook, Verdict, decide
+
+_BATCH = 500
+_WITHDRAWAL = Verdict(Effect.ALLOW, "built-in:withdraw-own-proposal")
+
+
+def delete(
+    actor: Actor,
+    memory_ids: Sequence[UUID],
+    *,
+    reason: str | None = None,
+    version: int | None = None,
+    field: str | None = None,
+) -> list[Outcome]:
+    """All or none. In a batch, errors name their item under `field`."""
+    rulebook, realms, outcomes = rulebook_of(actor), {}, {}
+    for position, memory_id in enumerate(memory_ids):
+        with naming(field, position):
+            realms[memory_id] = actor.realm_of(selectors.get_memory(actor, memory_id).scope)
+    with acts.recording_refusals(), acts.one_transaction(realms.values()):
+        for memory_id, realm_id in realms.items():
+            with naming(field, memory_ids.index(memory_id)):
+                act = Act(actor, realm_id)
+                state = selectors.get_memory(actor, memory_id)
+                actor.require_own(state.scope)
+                require_version(state, version)
+                acts.judged(actor, rulebook, acts.write_on(actor, "delete", state), memory_id)
+                [outcomes[memory_id]] = _delete_allowed(act, rulebook, [state], reason)
+    return [outcomes[memory_id] for memory_id in memory_ids]
+
+
+@transaction.atomic
+def delete_selection(actor: Actor, selection: Selection, *, reason: str | None = None) -> Counter[Effect]:
+    """Each memory gets its own verdict, and those that policy protects stay."""
+    if not selection.scope.ids:
+        raise Invalid("Name at least one of user_id, agent_id and run_id to delete by.", code="scope_required")
+    rows = Memory.objects.filter(CURRENT, selection.condition(actor).condition, hidden=False)
+    rulebook, act, effects = rulebook_of(actor), Act(actor, actor.project_id), Counter[Effect]()
+    ids = list(rows.values_list("id", flat=True))
+    for start in range(0, len(ids), _BATCH):
+        outcomes = _delete_allowed(act, rulebook, act.current(ids[start : start + _BATCH]), reason)
+        effects.update(outcome.verdict.effect for outcome in outcomes)
+    return effects
+
+
+def remove(act: Act, verdicts: Sequence[tuple[State, Verdict]], *, action: str, reason: str | None) -> list[State]:
+    """What a deleted memory had superseded stays superseded: the fact did change."""
+    changes = [
+        Change(action, state, state.but(standing=Standing.DELETED, conflicts_with=()), verdict.rule)
+        for state, verdict in verdicts
+    ]
+    if not changes:
+        return []
+    ids = [state.id for state, _ in verdicts]
+    Review.objects.filter(realm_id=act.realm_id, memory_id__in=ids, status=Review.Status.OPEN).update(
+        status=Review.Status.WITHDRAWN, decided_at=act.now, decided_by=act.actor.signature.as_json()
+    )
+    written = act.append(changes, verdicts[0][1], reason=reason)
+    return [written[memory_id] for memory_id in ids]
+
+
+def _delete_allowed(act: Act, rulebook: Rulebook, states: Sequence[State], reason: str | None) -> list[Outcome]:
+    reason = Redactor().json(reason)
+    outcomes, allowed, decisions = [], [], []
+    for state in states:
+        write = acts.write_on(act.actor, "delete", state)
+        verdict = decide(rulebook, write)
+        own_proposal = state.standing == Standing.PENDING and state.created_by.key_id == act.actor.key_id
+        if verdict.effect == Effect.HOLD and own_proposal:
+            verdict = _WITHDRAWAL
+        decisions.append(acts.decision(act.actor, write, verdict, state.id))
+        if verdict.effect == Effect.ALLOW:
+            allowed.append((state, verdict))
+        elif verdict.effect == Effect.HOLD:
+            outcomes.append(act.hold(write, verdict, state, {"reason": reason}))
+        else:
+            outcomes.append(Outcome("unchanged", state, verdict))
+    Decision.objects.bulk_create(decisions)
+    deleted = remove(act, allowed, action="deleted", reason=reason)
+    return outcomes + [Outcome("deleted", state, verdict) for state, (_, verdict) in zip(deleted, allowed, strict=True)]

@@ -1,0 +1,126 @@
+"""From what a caller proposes to the state that a memory would have."""
+
+from datetime import datetime
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from keepwell.core.actor import Actor, Origin
+from keepwell.core.errors import Invalid
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import DEFAULT_NAMESPACE
+from keepwell.memories.kinds import Kind
+from keepwell.memories.state import Sighting, State
+from keepwell.policy.proposals import WORDING, Content, Correction
+from keepwell.policy.redaction import Redactor
+from keepwell.policy.verdicts import Verdict
+
+C = TypeVar("C", bound=Content)
+
+_NEVER_NULL = ("text", "kind", "namespace", "timestamp", "origin", "confidence")
+_CONTENT = ("text", "value", "episode", "procedure")
+
+
+def wording(content: Content) -> dict[str, Any]:
+    return content.model_dump(include=WORDING, exclude_none=True)
+
+
+def redacted(content: C, redactor: Redactor, *, key: str = "") -> C:
+    changes = {name: redactor.json(value) for name, value in wording(content).items()}
+    for name in changes.keys() & {"episode", "procedure"}:
+        changes[name] = type(getattr(content, name)).model_validate(changes[name])
+    if (key := content.key or key) and content.value is not None:
+        # The key can say that its value is a secret, as a member's name can.
+        [changes["value"]] = redactor.json({key: changes["value"]}).values()
+    return content.model_copy(update=changes)
+
+
+def kind_of(content: Content) -> Kind:
+    return content.kind or ("episodic" if content.episode else "procedural" if content.procedure else "semantic")
+
+
+def drafted(actor: Actor, scope: Scope, content: Content, *, now: datetime) -> State:
+    structure = content.episode or content.procedure
+    text = content.text or (structure and structure.describe())
+    if not text:
+        raise Invalid.field("text", "is required")
+    sighting = Sighting(
+        at=content.timestamp or now,
+        origin=content.origin or actor.origin_in(scope),
+        confidence=1 if content.confidence is None else content.confidence,
+        expires_at=content.expires_at,
+    )
+    state = State(
+        id=uuid4(),
+        scope=scope,
+        kind=kind_of(content),
+        namespace=content.namespace or DEFAULT_NAMESPACE,
+        key=content.key or "",
+        text=text,
+        value=content.value,
+        episode=content.episode,
+        procedure=content.procedure,
+        metadata=content.metadata or {},
+        origin=sighting.origin,
+        confidence=sighting.confidence,
+        sightings=(sighting,),
+        valid_from=sighting.at,
+        expires_at=sighting.expires_at,
+        created_by=actor.signature,
+        created_at=now,
+        updated_at=now,
+        last_verified_at=min(sighting.at, now),
+    )
+    return _consistent(state)
+
+
+def recorded(draft: State, *, now: datetime, timed: bool) -> State:
+    """A draft as of its turn at the ledger. Without a time of its own, it was said then."""
+    state = draft.but(created_at=now)
+    return state if timed else said_with(state, at=now).but(last_verified_at=now)
+
+
+def corrected(state: State, correction: Correction, *, origin: Origin, now: datetime) -> State:
+    given = {name: getattr(correction, name) for name in correction.named}
+    for name in _NEVER_NULL:
+        if name in given and given[name] is None:
+            raise Invalid.field(name, "cannot be null")
+    if not given:
+        raise Invalid("Name at least one field to change.")
+    plain = {name: given[name] for name in (*_CONTENT, "kind", "namespace") if name in given}
+    plain |= {name: given[name] or empty for name, empty in (("key", ""), ("metadata", {})) if name in given}
+    after = state.but(**plain)
+    old, new = state.episode or state.procedure, after.episode or after.procedure
+    if old and new and "text" not in given and state.text == old.describe():
+        after = after.but(text=new.describe())
+    said = {name: given[name] for name in ("confidence", "expires_at") if name in given}
+    if "timestamp" in given:
+        said["at"] = given["timestamp"]
+    reworded = not set(_CONTENT).isdisjoint(after.differences(state))
+    if reworded or "origin" in given:
+        said["origin"] = origin  # whoever rewrites a memory vouches for it
+    return _consistent(said_with(after, **said).but(last_verified_at=now if reworded else state.last_verified_at))
+
+
+def on_terms(state: State, verdict: Verdict, *, new: bool) -> State:
+    """With the expiry that policy sets."""
+    expires_at = state.expires_at
+    if new and expires_at is None and verdict.default_expiry:
+        expires_at = state.created_at + verdict.default_expiry
+    if verdict.retention:
+        latest = state.created_at + verdict.retention
+        expires_at = min(expires_at or latest, latest)
+    return state if expires_at == state.expires_at else said_with(state, expires_at=expires_at)
+
+
+def said_with(state: State, **fields: Any) -> State:
+    """As if every sighting had had these fields."""
+    sightings = tuple(dict.fromkeys(Sighting(**(dict(sighting) | fields)) for sighting in state.sightings))
+    summary = {"valid_from" if name == "at" else name: getattr(sightings[0], name) for name in fields}
+    return state.but(sightings=sightings, **summary)
+
+
+def _consistent(state: State) -> State:
+    for name, kind in (("episode", "episodic"), ("procedure", "procedural")):
+        if getattr(state, name) and state.kind != kind:
+            raise Invalid.field(name, f"belongs to a memory of kind {kind}, not {state.kind}")
+    return state

@@ -1,0 +1,68 @@
+"""Rule sets, the decisions that they led to, and what awaits review."""
+
+from uuid import uuid4
+
+from django.db import models
+
+from keepwell.core.rows import ScopedRow
+
+
+class RuleSetVersion(models.Model):
+    realm_id = models.UUIDField()
+    version = models.IntegerField()
+    rules = models.JSONField()
+    created_by = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["realm_id", "version"], name="rule_set_version")]
+
+
+class Decision(ScopedRow):
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    action = models.TextField()
+    effect = models.TextField()
+    rule = models.TextField()
+    memory_id = models.UUIDField(null=True)
+    namespace = models.TextField()
+    kind = models.TextField()
+    origin = models.TextField()
+    actor = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["realm_id", "created_at"], name="decision_listed"),
+            models.Index(fields=["memory_id"], name="decision_memory"),
+        ]
+
+
+class Review(ScopedRow):
+    """A held write. For `create` the memory exists, pending; otherwise it is untouched and `change` waits here."""
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        WITHDRAWN = "withdrawn"
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    status = models.TextField(default=Status.OPEN)
+    action = models.TextField()
+    memory_id = models.UUIDField()
+    memory_version = models.IntegerField()
+    namespace = models.TextField()
+    origin = models.TextField()
+    change = models.JSONField()
+    rule = models.TextField()
+    requested_by = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    decided_by = models.JSONField(null=True)
+    decided_at = models.DateTimeField(null=True)
+    note = models.TextField(default="")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["realm_id", "status", "created_at"], name="review_listed"),
+            models.Index(fields=["memory_id"], name="review_memory"),
+        ]

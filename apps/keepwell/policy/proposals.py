@@ -1,0 +1,57 @@
+"""What callers propose: a new memory, or a correction of one."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from keepwell.core import limits
+from keepwell.core.actor import Origin
+from keepwell.core.shapes import Count, Instant, JsonObject, Name, Reason, Scoped, Shape, Share
+from keepwell.core.storable import require_small
+from keepwell.memories.kinds import Episode, Kind, Procedure, Prose
+
+Version = Annotated[Count, Field(ge=1)]
+# The fields in which callers' own words can be, and so secrets.
+WORDING = {"text", "value", "episode", "procedure", "metadata", "reason"}
+
+
+class Content(Shape):
+    text: Prose | None = None
+    """An episode or a procedure that has none is described by its fields."""
+    kind: Kind | None = None
+    namespace: Name | None = None
+    key: Name | None = None
+    """Within a scope and namespace, one memory holds a key at a time."""
+    value: Any = None
+    episode: Episode | None = None
+    procedure: Procedure | None = None
+    timestamp: Instant | None = None
+    """When it was said, and became true. Now, unless given."""
+    expires_at: Instant | None = None
+    origin: Origin | None = None
+    confidence: Share | None = None
+    metadata: JsonObject | None = None
+    reason: Reason | None = None
+    """Kept on the ledger."""
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        limits.require_within(len(self.text or ""), limits.MEMORY_CHARACTERS, field="text", unit="characters")
+        for name, value in self.model_dump(include={"value", "episode", "procedure", "metadata"}).items():
+            require_small(value, field=name)
+        return self
+
+
+class NewMemory(Scoped, Content):
+    pass
+
+
+class Correction(Content):
+    """Fields that are left out stay as they are. `metadata` is replaced whole."""
+
+    version: Version | None = None
+    """Refuse with 409 unless the memory is still at this version."""
+
+    @property
+    def named(self) -> set[str]:
+        return self.model_fields_set - {"version", "reason"}

@@ -1,0 +1,122 @@
+"""The review queue: admins approve, edit and approve, or reject what policy held."""
+
+from dataclasses import replace
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from keepwell.audit import log
+from keepwell.core.actor import Actor, Origin, Role
+from keepwell.core.errors import Conflict, Invalid, NotFound
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import parse
+from keepwell.memories import placement, selectors, visibility
+from keepwell.memories.ledger import Change
+from keepwell.memories.state import Standing, State
+from keepwell.passages import index
+from keepwell.policy import acts, corrections, deletion, drafting, gate
+from keepwell.policy.acts import Act
+from keepwell.policy.models import Review
+from keepwell.policy.proposals import Correction
+from keepwell.policy.redaction import Redactor
+from keepwell.policy.rulebook import rulebook_of
+from keepwell.policy.rules import Effect
+from keepwell.policy.verdicts import Verdict, decide
+
+
+def reviews(actor: Actor, scope: Scope = Scope()) -> QuerySet[Review]:
+    actor.require(Role.ADMIN, "Reviewing")
+    return Review.objects.filter(visibility.managed(actor, scope).condition)
+
+
+def get_review(actor: Actor, review_id: UUID) -> Review:
+    review = reviews(actor).filter(id=review_id).first()
+    if review is None:
+        raise NotFound("There is no such review.")
+    return review
+
+
+def approve(actor: Actor, review_id: UUID, edits: Correction) -> Review:
+    """`edits` go on top of what was proposed."""
+    review = _open(actor, review_id)
+    memory = selectors.get_memory(actor, review.memory_id)
+    actor.require_namespace(edits.namespace or memory.namespace)
+    write = acts.write_on(actor, "update", memory, origin=Origin(review.origin))
+    terms = decide(rulebook_of(actor), replace(write, action="create", namespace=edits.namespace or write.namespace))
+    edits = drafting.redacted(edits, Redactor(personal=terms.redact_personal_data), key=memory.key)
+    if review.action == "delete" and edits.named:
+        raise Invalid("A deletion can be approved or rejected, but not edited.")
+    proposed = review.change if review.action == "update" else {}
+    correction = parse(Correction, proposed | edits.model_dump(exclude_unset=True))
+    passages = index.embed([_amended(review, memory, correction, terms).searchable(review.realm_id)])
+    with transaction.atomic():
+        act = Act(actor, review.realm_id)
+        review, memory = _open(actor, review_id), selectors.get_memory(actor, review.memory_id)
+        # A change was proposed for the memory as it then was. The reviewer can name the version they see now.
+        gate.require_version(memory, edits.version or review.memory_version)
+        _close(act, review, Review.Status.APPROVED, edits.reason)
+        verdict = Verdict(Effect.ALLOW, f"review:{review.id}")
+        if review.action == "delete":
+            deletion.remove(act, [(memory, verdict)], action="deleted", reason=review.change.get("reason"))
+        else:
+            changes = _entries(act, review, memory, _amended(review, memory, correction, terms))
+            act.append(changes, verdict, reason=correction.reason)
+            index.store(passages)
+    return review
+
+
+@transaction.atomic
+def reject(actor: Actor, review_id: UUID, *, reason: str | None) -> Review:
+    act = Act(actor, _open(actor, review_id).realm_id)
+    review, reason = _open(actor, review_id), Redactor().json(reason)
+    _close(act, review, Review.Status.REJECTED, reason)
+    if review.action == "create":
+        verdict = Verdict(Effect.REFUSE, f"review:{review.id}")
+        deletion.remove(
+            act, [(selectors.get_memory(actor, review.memory_id), verdict)], action="rejected", reason=reason
+        )
+    return review
+
+
+def _open(actor: Actor, review_id: UUID) -> Review:
+    review = get_review(actor, review_id)
+    if review.shared == "workspace":
+        actor.require(Role.OWNER, "Reviewing what the whole workspace shares")
+    if review.status != Review.Status.OPEN:
+        raise Conflict(f"This review is already {review.status}.", code="review_closed")
+    return review
+
+
+def _close(act: Act, review: Review, status: Review.Status, note: str | None) -> None:
+    review.status, review.note = status, note or ""
+    review.decided_at, review.decided_by = act.now, act.actor.signature.as_json()
+    review.save()
+    log.record(
+        act.actor, f"review.{status}", realm_id=act.realm_id, subject_id=review.id, memory_id=str(review.memory_id)
+    )
+
+
+def _amended(review: Review, memory: State, correction: Correction, terms: Verdict) -> State:
+    if not correction.named:
+        return memory
+    # Approval lets a memory in. It does not raise its origin, unless the reviewer says so.
+    origin = correction.origin or Origin(review.origin)
+    amended = drafting.corrected(memory, correction, origin=origin, now=review.decided_at or memory.updated_at)
+    return drafting.on_terms(amended, terms, new=False)
+
+
+def _entries(act: Act, review: Review, before: State, after: State) -> list[Change]:
+    if review.action == "update" and review.change:
+        return corrections.entries_for(act.realm_id, before, after, action="corrected")
+    after = after.but(last_verified_at=act.now)
+    if review.action == "update":
+        return [Change("verified", before, after)]
+    after = after.but(standing=Standing.ACCEPTED)
+    targets = [one for one in act.current(map(UUID, review.change["supersedes"])) if one.valid_to is None]
+    slot = placement.load_slot(act.realm_id, after, since=after.valid_from)
+    subject, changes = gate.entries_for(slot, after, targets)
+    if subject != before.id:
+        # The same was accepted while this waited, and takes its evidence.
+        return [Change("merged", before, after.but(standing=Standing.DELETED, superseded_by=subject)), *changes]
+    return [Change("approved", before, changes[0].after), *changes[1:]]

@@ -1,0 +1,71 @@
+"""Answers "why is this believed?"."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q
+from pydantic import BaseModel
+
+from keepwell.conversations.models import Message
+from keepwell.conversations.selectors import ShownMessage
+from keepwell.core.actor import Actor, Signature
+from keepwell.memories import selectors, shown, visibility
+from keepwell.memories.clocks import clocks_for
+from keepwell.memories.models import CURRENT
+from keepwell.memories.state import Sighting, State
+from keepwell.policy.models import Review
+
+LISTED = 50
+
+
+class Approval(BaseModel):
+    review_id: UUID
+    by: Signature
+    at: datetime | None
+
+
+class Provenance(BaseModel):
+    memory: shown.Memory
+    sightings: list[Sighting]
+    """The times that it was said."""
+    messages: list[ShownMessage]
+    """Its sources that still exist, quoted."""
+    supersedes: list[shown.Memory]
+    conflicts: list[shown.Memory]
+    approvals: list[Approval]
+    history: list[shown.LedgerEntry]
+    """Its first entry and its latest ones, each with its actor, reason and rule."""
+
+
+def why(actor: Actor, memory_id: UUID) -> Provenance:
+    clocks, state = clocks_for(actor), selectors.get_memory(actor, memory_id)
+    others = selectors.readable(actor).filter(CURRENT, hidden=False).order_by("-valid_from")
+    entries = selectors.history(actor, memory_id).order_by("number")
+    outline = {entry.number: entry for entry in [*entries[:1], *entries.reverse()[:LISTED]]}
+    approved = Review.objects.filter(realm_id__in=actor.realms, memory_id=memory_id, status=Review.Status.APPROVED)
+
+    def related(link: Q) -> list[shown.Memory]:
+        return [shown.Memory.of(State.model_validate(row), clocks) for row in others.filter(link)[:LISTED]]
+
+    return Provenance(
+        memory=shown.Memory.of(state, clocks),
+        sightings=list(state.sightings),
+        messages=[ShownMessage.of(message) for message in _cited_messages(actor, state)],
+        supersedes=related(Q(superseded_by=memory_id)),
+        conflicts=related(Q(id__in=state.conflicts_with)),
+        approvals=[Approval(review_id=one.id, by=one.decided_by, at=one.decided_at) for one in approved[:LISTED]],
+        history=[shown.LedgerEntry.of(outline[number]) for number in sorted(outline)],
+    )
+
+
+def _cited_messages(actor: Actor, state: State) -> list[Message]:
+    cited = Q(row=None)
+    for source in state.sources:
+        if source["type"] == "message":
+            cited |= Q(id=source["id"], conversation_id=source["conversation_id"])
+    rows = Message.objects.filter(cited, visibility.readable(actor).condition, shared=state.scope.shared)
+    return list(
+        rows.filter(
+            user_id=state.scope.user_id, **{k: v for k, v in state.scope.ids.items() if k != "user_id"}
+        ).order_by("said_at", "position")
+    )

@@ -1,0 +1,151 @@
+"""Bad input gets a problem document that names the cause."""
+
+import io
+import json
+import logging
+
+import pytest
+from django.test import Client
+
+from keepwell.core import limits
+from keepwell.policy import gate
+from keepwell_platform.logs import DiscreetFormatter
+from tests.callers import in_parallel
+
+
+def test_an_error_is_a_problem_document(agent):
+    response = agent.request("POST", "/memories", {"text": "x", "user_id": "u1", "colour": "red"})
+
+    assert response["Content-Type"] == "application/problem+json"
+    assert (
+        response.json().items()
+        >= {
+            "status": 400,
+            "code": "invalid_request",
+            "request_id": response["X-Request-Id"],
+            "errors": {"colour": ["is not a known field"]},
+        }.items()
+    )
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [
+        ("GET", "/nothing", 404),
+        ("GET", "/memories/", 404),
+        ("GET", "/memories/17", 404),
+        ("PUT", "/search", 405),
+        ("OPTIONS", "/search", 405),
+        ("GET", "/memories?colour=red", 400),
+        ("GET", "/memories?limit=201", 400),
+        ("GET", "/memories?cursor=abc", 400),
+        ("GET", "/memories?cursor=WyJ4IiwieSJd", 400),
+        ("GET", "/memories?status=lost", 400),
+        ("GET", "/memories?as_of=yesterday", 400),
+        ("GET", "/memories?user_id=%00", 400),
+        ("GET", "/memories?user_id=%ff", 400),
+        ("GET", "/memories?filters=[", 400),
+        ("GET", "/memories?filters=null", 400),
+        ("POST", "/search?wait=1", 400),
+    ],
+)
+def test_a_wrong_address_is_a_problem_too(agent, method, path, status):
+    assert agent.call(method, path, expect=status)["request_id"]
+
+
+@pytest.mark.parametrize(
+    "body", [b"{", b"[]", b"null", b"\xff", b'{"text": NaN}', b"[" * 100_000, b'{"a": ' + b"9" * 9000 + b"}"]
+)
+def test_a_body_that_is_no_json_object_is_refused(agent, body):
+    agent.post("/memories", body, expect=400)
+
+
+@pytest.mark.parametrize("odd", ["\x00", "\ud800"])
+@pytest.mark.parametrize(
+    ("path", "field", "body"),
+    [
+        ("/memories", "text", lambda odd: {"text": f"a{odd}"}),
+        ("/memories", "metadata.a.0", lambda odd: {"text": "a", "metadata": {"a": [odd]}}),
+        ("/memories", "metadata", lambda odd: {"text": "a", "metadata": {odd: 1}}),
+        ("/messages", "messages.0.content", lambda odd: {"messages": [{"role": "user", "content": odd}]}),
+        ("/search", "query", lambda odd: {"query": odd}),
+    ],
+)
+def test_characters_that_cannot_be_stored_are_refused_by_field(agent, odd, path, field, body):
+    assert list(agent.post(path, {"user_id": "u1", **body(odd)}, expect=400)["errors"]) == [field]
+
+
+@pytest.mark.parametrize("text", ["<|endoftext|>", "[SEP] [CLS]", "🙂", "\u202e%s {0} \\", "?!", "x" * 5000])
+def test_other_odd_text_is_kept_as_it_is(agent, text):
+    assert agent.store(text)["text"] == agent.search(text)[0]["text"] == text
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "limit"),
+    [
+        ("/memories", {"text": "x" * (limits.MEMORY_CHARACTERS + 1)}, limits.MEMORY_CHARACTERS),
+        ("/memories", {"text": "x", "metadata": {"a": "x" * limits.METADATA_BYTES}}, limits.METADATA_BYTES),
+        ("/memories", {"text": "x" * limits.REQUEST_BYTES}, limits.REQUEST_BYTES),
+        ("/search", {"query": "x" * (limits.QUERY_CHARACTERS + 1)}, limits.QUERY_CHARACTERS),
+        ("/messages", {"messages": [{"role": "user"}] * (limits.MESSAGES + 1)}, limits.MESSAGES),
+        ("/messages", {"messages": [{"role": "user", "content": "x" * 1_000_001}]}, limits.MESSAGE_CHARACTERS),
+    ],
+)
+def test_too_much_input_is_refused_with_its_limit(agent, path, body, limit):
+    assert f"{limit:,}" in agent.post(path, {"user_id": "u1", **body}, expect=413)["detail"]
+
+
+@pytest.mark.parametrize("header", [None, "Bearer", "Basic kw_x", "Bearer kw_unknown", "Bearer ключ"])
+def test_a_call_without_a_good_key_is_a_401(database, header):
+    response = Client().get("/v1/memories", headers={"Authorization": header} if header else {})
+
+    assert (response.status_code, response["WWW-Authenticate"]) == (401, "Bearer")
+
+
+def test_a_repeated_write_returns_its_first_reply(team, agent):
+    body, once = {"text": "Keeps bees.", "user_id": "u1"}, {"Idempotency-Key": "k1"}
+
+    replies = in_parallel(lambda _: agent.request("POST", "/memories", body, headers=once), range(8))
+
+    assert {(reply.status_code, reply.content) for reply in replies} == {(201, replies[0].content)}
+    assert agent.memories()[0]["evidence_count"] == 1
+    agent.post("/memories", json.dumps(dict(reversed(body.items()))).encode(), headers=once, expect=201)
+    assert (
+        agent.post("/memories", body | {"text": "Other."}, headers=once, expect=422)["code"] == "idempotency_key_reused"
+    )
+    team.key().post("/memories", body | {"text": "Other."}, headers=once, expect=201)
+    assert agent.delete("/memories", user_id="u1", headers=once) == agent.delete(
+        "/memories", user_id="u1", headers=once
+    )
+
+
+def test_eight_equal_posts_of_messages_with_one_key_make_one_operation(agent):
+    body = {"messages": [{"role": "user", "content": "Hello."}], "user_id": "u1"}
+
+    replies = in_parallel(lambda _: agent.post("/messages", body, headers={"Idempotency-Key": "k"}, wait=20), range(8))
+
+    assert {(reply["id"], reply["status"]) for reply in replies} == {(replies[0]["id"], "succeeded")}
+    assert len(agent.all("/operations")) == 1
+
+
+def test_a_failed_write_does_not_use_up_its_idempotency_key(agent):
+    once = {"Idempotency-Key": "k"}
+
+    agent.post("/memories", {"text": "No scope."}, headers=once, expect=400)
+    agent.post("/memories", {"text": "No scope.", "user_id": "u1"}, headers=once, expect=201)
+
+
+def test_a_fault_of_ours_is_logged_without_the_text_that_caused_it(agent, monkeypatch):
+    def broken(_actor, memories):
+        raise RuntimeError(memories[0].text)
+
+    log = io.StringIO()
+    handler = logging.StreamHandler(log)
+    handler.setFormatter(DiscreetFormatter())
+    monkeypatch.setattr(logging.root, "handlers", [handler])
+    monkeypatch.setattr(gate, "remember", broken)
+
+    problem = agent.store("a private matter", expect=500)
+
+    assert problem["request_id"] in log.getvalue()
+    assert "private matter" not in log.getvalue() + str(problem)

@@ -1,0 +1,67 @@
+"""Tests commit for real, each in a project of its own, so locks, triggers and threads behave as in production."""
+
+from uuid import uuid4
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from keepwell.inference.prepare import prepare_models
+from keepwell.operations import tasks
+from keepwell.tenants.provisioning import migrate_all
+from keepwell_platform.celery import app
+from tests.callers import Team
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def migrated(django_db_blocker):
+    with django_db_blocker.unblock():
+        prepare_models()
+        migrate_all()
+    # Jobs run in the thread that starts them. Tests on `live` use a real broker and worker.
+    app.conf.CELERY_TASK_ALWAYS_EAGER = True
+
+
+@pytest.fixture
+def database(migrated, django_db_blocker):
+    with django_db_blocker.unblock():
+        yield
+
+
+@pytest.fixture
+def team(database):
+    return Team()
+
+
+@pytest.fixture
+def own_workspace(database):
+    """For tests that write what a whole workspace shares."""
+    return Team(uuid4().hex)
+
+
+@pytest.fixture
+def agent(team):
+    return team.key("agent")
+
+
+@pytest.fixture
+def admin(team):
+    return team.key("admin")
+
+
+@pytest.fixture
+def outsider(database):
+    """The admin of another project in the same workspace."""
+    return Team().key("admin")
+
+
+@pytest.fixture
+def paused(monkeypatch):
+    """The broker loses every job. Lists the ids of those that were sent."""
+    sent = []
+    monkeypatch.setattr(tasks.run_operation, "delay", lambda _workspace, operation_id: sent.append(operation_id))
+    return sent
