@@ -35,6 +35,10 @@ class Listed(BaseModel, Generic[T]):
     results: list[T]
     next_cursor: str | None
 
+    @classmethod
+    def model_parametrized_name(cls, params: tuple[type[Any], ...]) -> str:
+        return f"{params[0].__name__}Page"
+
 
 def listed(page: Page[M], show: Callable[[M], T]) -> Listed[T]:
     return Listed(results=[show(row) for row in page.rows], next_cursor=page.next_cursor)

@@ -21,7 +21,7 @@ class AlwaysJson(BaseContentNegotiation):
 
 
 class Resource(APIView):
-    content_negotiation_class = AlwaysJson  # type: ignore[assignment]
+    content_negotiation_class = AlwaysJson
     renderer_classes = (JSONRenderer,)
     http_method_names = ["get", "post", "put", "patch", "delete"]
 

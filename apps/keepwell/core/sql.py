@@ -21,7 +21,7 @@ class Sql:
     def fetch(self) -> list[tuple[Any, ...]]:
         with connection.cursor() as cursor:
             cursor.execute(self.text, self.params)
-            return cursor.fetchall()
+            return list(cursor.fetchall())
 
 
 TRUE = Sql("TRUE")

@@ -78,4 +78,5 @@ class Clocks:
 
 
 def clocks_for(actor: Actor, asked: Timed | None = None) -> Clocks:
-    return Clocks(asked and asked.as_of, asked and asked.known_at, settings_of(actor).stale_after)
+    asked = asked or Timed()
+    return Clocks(asked.as_of, asked.known_at, settings_of(actor).stale_after)

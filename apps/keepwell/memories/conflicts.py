@@ -86,9 +86,12 @@ def ties(stretch: Stretch, others: Sequence[Stretch]) -> list[Stretch]:
 
 def _past(claim: Claim, since: datetime) -> Stretch:
     until = min(since, claim.end or NEVER)
-    held = [sighting for sighting in claim.sightings if claim.start <= sighting.at < until]
-    end = claim.end if claim.closed or until < since else None
-    return Stretch(claim, claim.start, strongest(held or claim.sightings[:1]), end)
+    held = [sighting for sighting in claim.sightings if claim.start <= sighting.at < until] or claim.sightings[:1]
+    stretch = Stretch(claim, claim.start, held[0], claim.end if claim.closed or until < since else None)
+    for sighting in held[1:]:
+        if stretch.holds_at(sighting.at):
+            stretch.best = strongest([stretch.best, sighting])
+    return stretch
 
 
 def _winners(contest: list[Stretch]) -> list[Stretch]:

@@ -92,7 +92,7 @@ def corrected(state: State, correction: Correction, *, origin: Origin, now: date
     old, new = state.episode or state.procedure, after.episode or after.procedure
     if old and new and "text" not in given and state.text == old.describe():
         after = after.but(text=new.describe())
-    said = {name: given[name] for name in ("confidence", "expires_at") if name in given}
+    said: dict[str, Any] = {name: given[name] for name in ("confidence", "expires_at") if name in given}
     if "timestamp" in given:
         said["at"] = given["timestamp"]
     reworded = not set(_CONTENT).isdisjoint(after.differences(state))

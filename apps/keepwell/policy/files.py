@@ -1,4 +1,4 @@
-"""Rules as a YAML file. JSON is YAML too."""
+"""Rules as a YAML or JSON file."""
 
 from typing import Any, BinaryIO
 
@@ -7,7 +7,7 @@ import yaml
 from keepwell.core import limits
 from keepwell.core.errors import Invalid, TooLarge
 from keepwell.core.shapes import JsonObject, parse
-from keepwell.core.storable import require_storable
+from keepwell.core.storable import read_json, require_storable
 from keepwell.policy.rules import RuleSet
 
 _MOST_VALUES = 200_000
@@ -35,11 +35,7 @@ def read_rules(file: BinaryIO) -> RuleSet:
     content = file.read(limits.RULES_FILE_BYTES + 1)
     if len(content) > limits.RULES_FILE_BYTES:
         raise TooLarge(f"A rules file may have {limits.RULES_FILE_BYTES:,} bytes at most.")
-    try:
-        _require_modest(yaml.compose(content, _Loader))
-        found = yaml.load(content, _Loader)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise Invalid(f"The file is not valid YAML: {' '.join(str(error).split())}") from None
+    found = read_json(content, field="file") if file.name.lower().endswith(".json") else _read_yaml(content)
     if not isinstance(found, dict | list):
         raise Invalid("The file holds no rules. To remove them all, write `rules: []`.")
     require_storable(found)
@@ -49,6 +45,14 @@ def read_rules(file: BinaryIO) -> RuleSet:
 def write_rules(rules: list[JsonObject]) -> str:
     in_order = parse(RuleSet, {"rules": rules}).model_dump(mode="json", exclude_none=True)
     return yaml.safe_dump(in_order, sort_keys=False, allow_unicode=True, default_flow_style=None)
+
+
+def _read_yaml(content: bytes) -> object:
+    try:
+        _require_modest(yaml.compose(content, _Loader))
+        return yaml.load(content, _Loader)
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise Invalid(f"The file is not valid YAML: {' '.join(str(error).split())}") from None
 
 
 def _require_modest(root: yaml.Node | None) -> None:

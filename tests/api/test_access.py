@@ -1,0 +1,133 @@
+"""Every route, by every role, by another project's key and by a key bound to another user."""
+
+from types import SimpleNamespace
+
+import pytest
+from django.test import Client
+from drf_spectacular.drainage import GENERATOR_STATS
+from drf_spectacular.validation import validate_schema
+
+from keepwell.api import urls
+from keepwell.core.shapes import parse
+
+ROLES = ["reader", "agent", "admin", "owner"]
+U1 = {"user_id": "u1"}
+NOTE = {"text": "A note of u1.", **U1}
+UNSEEN = "succeeds, and shows nothing of u1"
+
+# route, query, body, the least role, its status, and what a key bound to u2 gets
+TABLE = [
+    ("POST /memories", {}, {"text": "New.", **U1}, "agent", 201, 403),
+    ("GET /memories", U1, None, "reader", 200, 403),
+    ("DELETE /memories", U1, None, "agent", 200, 403),
+    ("GET /memories/{memory_id}", {}, None, "reader", 200, 404),
+    ("PATCH /memories/{memory_id}", {}, {"text": "New."}, "agent", 200, 404),
+    ("DELETE /memories/{memory_id}", {}, None, "agent", 200, 404),
+    ("POST /memories/{memory_id}/supersede", {}, {"text": "New."}, "agent", 201, 404),
+    ("POST /memories/{memory_id}/expire", {}, None, "agent", 200, 404),
+    ("POST /memories/{memory_id}/verify", {}, None, "agent", 200, 404),
+    ("GET /memories/{memory_id}/history", {}, None, "reader", 200, 404),
+    ("GET /memories/{memory_id}/why", {}, None, "reader", 200, 404),
+    ("POST /memories/batch", {}, {"memories": [{"text": "New.", **U1}]}, "agent", 200, 403),
+    (
+        "PATCH /memories/batch",
+        {},
+        lambda ids: {"memories": [{"id": ids["memory_id"], "text": "New."}]},
+        "agent",
+        200,
+        404,
+    ),
+    ("POST /memories/batch/delete", {}, lambda ids: {"ids": [ids["memory_id"]]}, "agent", 200, 404),
+    ("POST /messages", {}, {"messages": [{"role": "user", "content": "Hi."}], **U1}, "agent", 202, 403),
+    ("POST /search", {}, {"query": "note", **U1}, "reader", 200, 403),
+    ("GET /operations", {}, None, "reader", 200, UNSEEN),
+    ("GET /operations/{operation_id}", {}, None, "reader", 200, 404),
+    ("POST /operations/{operation_id}/cancel", {}, None, "agent", 200, 404),
+    ("POST /operations/{operation_id}/retry", {}, None, "agent", 202, 404),
+    ("GET /settings", {}, None, "admin", 200, 403),
+    ("PATCH /settings", {}, {"stale_after_days": 9}, "admin", 200, 403),
+    ("GET /audit", {}, None, "admin", 200, 403),
+    ("GET /ledger/verify", {}, None, "admin", 200, 403),
+    ("GET /policy", {}, None, "admin", 200, 403),
+    ("PUT /policy", {}, {"rules": []}, "admin", 200, 403),
+    ("GET /policy/versions", {}, None, "admin", 200, 403),
+    ("POST /policy/dry-run", {}, {"memory": {"text": "New.", **U1}}, "admin", 200, 403),
+    ("GET /policy/decisions", {}, None, "admin", 200, UNSEEN),
+    ("GET /reviews", {}, None, "admin", 200, UNSEEN),
+    ("GET /reviews/{review_id}", {}, None, "admin", 200, 404),
+    ("POST /reviews/{review_id}/approve", {}, None, "admin", 200, 404),
+    ("POST /reviews/{review_id}/reject", {}, None, "admin", 200, 404),
+]
+each_route = pytest.mark.parametrize(
+    ("where", "query", "body", "least", "status", "bound"), TABLE, ids=[r[0] for r in TABLE]
+)
+
+
+@pytest.fixture
+def furnished(agent, paused):
+    """One of each record that u1 can have, and a way to call a route on them."""
+    operation = agent.post("/messages", {"messages": [{"role": "user", "content": NOTE["text"]}], **U1})
+    agent.post(f"/operations/{operation['id']}/cancel")
+    ids = {
+        "memory_id": agent.store(**NOTE)["id"],
+        "operation_id": operation["id"],
+        "review_id": agent.store("Held note of u1.", origin="external", expect=202)["review_id"],
+    }
+
+    def call(caller, where, query, body):
+        method, path = where.split()
+        return caller.request(method, path.format(**ids), body(ids) if callable(body) else body, **query)
+
+    return SimpleNamespace(call=call, secrets=[*ids.values(), NOTE["text"]])
+
+
+def test_the_table_covers_every_route():
+    assert sorted(row[0] for row in TABLE) == sorted(f"{route.method} {route.path}" for route in urls.ROUTES)
+
+
+@each_route
+def test_a_route_is_closed_to_lower_roles_and_strangers_and_open_to_its_own(
+    team, outsider, furnished, where, query, body, least, status, bound
+):
+    method, path = where.split()
+    assert Client().generic(method, f"/v1{path}").status_code == 401
+    for role in ROLES[: ROLES.index(least)]:
+        assert furnished.call(team.key(role), where, query, body).status_code == 403
+
+    for stranger, expected in [(team.key("admin", user_id="u2"), bound), (outsider, 404 if bound == 404 else UNSEEN)]:
+        reply = furnished.call(stranger, where, query, body)
+        assert reply.status_code == (status if expected == UNSEEN else expected)
+        assert not any(secret in reply.content.decode() for secret in furnished.secrets)
+
+    assert furnished.call(team.key(least), where, query, body).status_code == status
+
+
+@each_route
+@pytest.mark.parametrize("role", ["admin", "owner"])
+def test_higher_roles_may_do_the_same(team, furnished, role, where, query, body, least, status, bound):
+    assert furnished.call(team.key(role), where, query, body).status_code == status
+
+
+def test_the_schema_is_valid_and_every_body_has_an_example_that_parses(database):
+    GENERATOR_STATS.reset()
+    schema = Client().get("/openapi.json").json()
+
+    validate_schema(schema)
+    assert not GENERATOR_STATS, "drf-spectacular warned, as it does when two shapes have one name"
+    for route in urls.ROUTES:
+        described = schema["paths"][f"/v1{route.path}"][route.method.lower()]
+        if "body" in route.inputs:
+            [example] = described["requestBody"]["content"]["application/json"]["examples"].values()
+            parse(route.inputs["body"], example["value"])
+
+
+def test_the_reference_page_loads_nothing_from_elsewhere(database):
+    page = Client().get("/docs").content.decode()
+
+    assert "/static/" in page
+    assert "//" not in page
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/readyz"])
+def test_health_needs_no_key(database, path):
+    assert Client().get(path, headers={"Accept": "text/html"}).status_code == 200
