@@ -1,0 +1,1 @@
+"""Finds the dates that a text speaks of."""

@@ -1,0 +1,60 @@
+"""What both extractors take, and what both give."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Literal, Protocol
+
+from keepwell.core.actor import Origin
+from keepwell.memories.relations import Mention, Relation
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str
+    said_at: datetime
+    """In the speaker's own offset."""
+    speaker: str = ""
+    fresh: bool = True
+    """False for an earlier turn, which is there only to be referred to and yields no facts."""
+
+
+@dataclass(frozen=True)
+class Fact:
+    text: str
+    """One statement that can be read alone, in the third person."""
+    turns: tuple[int, ...]
+    """The indexes of the turns that state it. The last gives its time."""
+    kind: Literal["semantic", "episodic"] = "semantic"
+    origin: Origin = Origin.USER
+    confidence: float = 1
+    occurred: tuple[date, date] | None = None
+    relations: tuple[Relation, ...] = ()
+    """The first relation of a semantic fact is its claim: it retires, and is retired by, those that oppose it."""
+    entities: tuple[Mention, ...] = ()
+    """Others that it names."""
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A fact that was proposed and is not to be stored. Chatter that was never a candidate is not one."""
+
+    text: str
+    reason: str
+
+
+@dataclass
+class Extraction:
+    facts: list[Fact] = field(default_factory=list)
+    """In the order in which they were said."""
+    rejected: list[Rejection] = field(default_factory=list)
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Extractor(Protocol):
+    name: str
+
+    def extract(self, turns: Sequence[Turn], *, checkpoint: Callable[[], None]) -> Extraction:
+        """Raises `Unavailable` if another attempt may work. Calls `checkpoint` between slow steps."""

@@ -1,0 +1,90 @@
+"""The entities that a memory names, and the typed relations that it states."""
+
+import re
+import unicodedata
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import BeforeValidator, Field
+
+from keepwell.core import limits
+from keepwell.core.shapes import Flag, Shape
+
+EntityType = Literal["person", "place", "organisation", "animal", "thing", "activity", "event", "topic"]
+
+USER = "user"
+"""The name of a speaker who has none."""
+
+# A subject has one of each of these at a time. Any other predicate takes many objects.
+ONE_AT_A_TIME = {
+    *("lives_in", "works_at", "works_as", "studies_at", "reports_to"),
+    *("named", "aged", "born_in", "born_on", "has_partner", "has_manager"),
+    *("has_email", "has_phone", "has_address", "has_time_zone", "has_diet"),
+}
+ONE_AT_A_TIME_FAMILIES = ("favourite_", "prefers_", "current_")
+
+
+def name_key(name: str) -> str:
+    """What two spellings of one name have in common."""
+    folded = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).casefold()
+    return re.sub(r"^(the|an?) (?=\S)", "", " ".join(folded.split())).strip(" .,!?\"'") or folded
+
+
+class Mention(Shape):
+    name: Annotated[str, Field(pattern=r"\S", max_length=limits.ID_CHARACTERS)]
+    type: EntityType = "thing"
+
+    @property
+    def key(self) -> str:
+        return name_key(self.name)
+
+
+def _named(value: object) -> object:
+    return {"name": value} if isinstance(value, str) else value
+
+
+def _snake(value: object) -> object:
+    return re.sub(r"[\s-]+", "_", value.strip().lower()) if isinstance(value, str) else value
+
+
+Named = Annotated[Mention, BeforeValidator(_named, json_schema_input_type=Mention | str)]
+Predicate = Annotated[str, Field(pattern=r"^\w{1,64}$"), BeforeValidator(_snake)]
+
+
+class Stance(NamedTuple):
+    """The side that a memory takes in its slot."""
+
+    answer: str
+    negated: bool = False
+    unsure: bool = False
+
+    def opposes(self, other: "Stance") -> bool:
+        if self.answer == other.answer:
+            return self.negated != other.negated
+        return not self.negated and not other.negated
+
+
+class Relation(Shape):
+    subject: Named
+    predicate: Predicate
+    """Such as `lives_in`, `likes` or `causes`."""
+    object: Named
+    negated: Flag = False
+    """It does not hold, or no longer does."""
+    exclusive: Flag | None = None
+    """Whether the subject has one object at a time. Unless given, the predicate decides."""
+    unsure: Flag = False
+    """It may not replace what it seems to contradict, so both are kept and flagged."""
+
+    @property
+    def one_at_a_time(self) -> bool:
+        usually = self.predicate in ONE_AT_A_TIME or self.predicate.startswith(ONE_AT_A_TIME_FAMILIES)
+        return usually if self.exclusive is None else self.exclusive
+
+    @property
+    def question(self) -> tuple[str, ...]:
+        """Relations that answer the same question compete."""
+        return (self.subject.key, self.predicate, *(() if self.one_at_a_time else (self.object.key,)))
+
+    @property
+    def stance(self) -> Stance:
+        return Stance(self.object.key, self.negated, self.unsure)
