@@ -5,6 +5,7 @@ from uuid import uuid4
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from keepwell.extraction.local import prepare_parser
 from keepwell.inference.prepare import prepare_models
 from keepwell.operations import tasks
 from keepwell.tenants.provisioning import migrate_all
@@ -26,6 +27,7 @@ settings.load_profile("seeded")
 def migrated(django_db_blocker):
     with django_db_blocker.unblock():
         prepare_models()
+        prepare_parser()
         migrate_all()
     # Jobs run in the thread that starts them. Tests on `live` use a real broker and worker.
     app.conf.CELERY_TASK_ALWAYS_EAGER = True

@@ -13,11 +13,13 @@ def prepare_everything() -> None:
     services.connect().close()
     load_django()
 
+    from keepwell.extraction.local import prepare_parser
     from keepwell.inference.prepare import prepare_models
     from keepwell.passages.space import check_all_workspaces
     from keepwell.tenants.provisioning import migrate_all
 
     prepare_models()
+    prepare_parser()
     migrate_all()
     if broker_is_embedded():
         _install_queue()
