@@ -121,6 +121,14 @@ EMBEDDING_WINDOW_BYTES = env.int("EMBEDDING_WINDOW_BYTES", default=1500)
 RERANK_MODEL = env.str("RERANK_MODEL", default="cross-encoder/ms-marco-MiniLM-L6-v2")
 INFERENCE_THREADS = env.int("INFERENCE_THREADS", default=min(4, os.cpu_count() or 1))
 
+LLM_URL = env.str("LLM_URL", default="")
+LLM_MODEL = env.str("LLM_MODEL", default="")
+LLM_API_KEY = env.str("LLM_API_KEY", default="")
+LLM_TIMEOUT = env.float("LLM_TIMEOUT", default=120)
+LLM_OUTPUT_TOKENS = env.int("LLM_OUTPUT_TOKENS", default=4096)
+LLM_WINDOW_BYTES = env.int("LLM_WINDOW_BYTES", default=4000)
+LLM_ALLOW_PRIVATE_URLS = env.bool("LLM_ALLOW_PRIVATE_URLS", default=False)
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -45,3 +45,14 @@ class Key(models.Model):
     def status(self) -> str:
         expired = self.expires_at and self.expires_at <= timezone.now()
         return "revoked" if self.revoked_at else "expired" if expired else "active"
+
+
+class LlmChoice(models.Model):
+    """A project without one uses the server's LLM, if there is one."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True)
+    enabled = models.BooleanField(default=True)
+    url = models.TextField(default="")
+    model = models.TextField(default="")
+    sealed_key = models.BinaryField(default=b"")
+    instructions = models.TextField(default="")
