@@ -40,6 +40,13 @@ TABLE = [
     ("POST /memories/batch/delete", {}, lambda ids: {"ids": [ids["memory_id"]]}, "agent", 200, 404),
     ("POST /messages", {}, {"messages": [{"role": "user", "content": "Hi."}], **U1}, "agent", 202, 403),
     ("POST /search", {}, {"query": "note", **U1}, "reader", 200, 403),
+    ("GET /entities", {}, None, "reader", 200, UNSEEN),
+    ("GET /entities/{entity_id}", {}, None, "reader", 200, 404),
+    ("GET /entities/{entity_id}/paths/{other_id}", {}, None, "reader", 200, 404),
+    ("POST /entities/{entity_id}/merge", {}, lambda ids: {"entity_ids": [ids["other_id"]]}, "admin", 200, 404),
+    ("POST /entities/{entity_id}/split", {}, {"name": "Bo", "aliases": ["Ana"]}, "admin", 200, 404),
+    ("GET /relations", {}, None, "reader", 200, UNSEEN),
+    ("POST /relations", {}, {"subject": "Bo", "predicate": "owns", "object": "kiln", **U1}, "agent", 201, 403),
     ("GET /operations", {}, None, "reader", 200, UNSEEN),
     ("GET /operations/{operation_id}", {}, None, "reader", 200, 404),
     ("POST /operations/{operation_id}/cancel", {}, None, "agent", 200, 404),
@@ -71,7 +78,11 @@ def furnished(agent, paused):
     """One of each record that u1 can have, and a way to call a route on them."""
     operation = agent.post("/messages", {"messages": [{"role": "user", "content": NOTE["text"]}], **U1})
     agent.post(f"/operations/{operation['id']}/cancel")
+    agent.post("/relations", {"subject": "Ana", "predicate": "lives_in", "object": "Riga", **U1})
+    [edge] = agent.all("/relations")
     ids = {
+        "entity_id": edge["subject"]["id"],
+        "other_id": edge["object"]["id"],
         "memory_id": agent.store(**NOTE)["id"],
         "operation_id": operation["id"],
         "review_id": agent.store("Held note of u1.", origin="external", expect=202)["review_id"],

@@ -38,7 +38,8 @@ class Written(Memory):
 
     @classmethod
     def after(cls, outcome: Outcome, clocks: Clocks) -> Self:
-        more = {name: getattr(outcome, name) for name in ("review_id", "superseded", "redactions")}
+        more = {name: getattr(outcome, name) for name in ("review_id", "redactions")}
+        more["superseded"] = [old.id for old in outcome.superseded]
         return cls.of(outcome.memory, clocks, outcome=outcome.result, rule=outcome.verdict.rule, **more)
 
 
@@ -91,7 +92,7 @@ class Removals(Justified):
     ids: Annotated[list[UUID], Batch]
 
 
-def _written(actor: Actor, outcome: Outcome) -> tuple[int, Written]:
+def written(actor: Actor, outcome: Outcome) -> tuple[int, Written]:
     return {"created": 201, "held": 202}.get(outcome.result, 200), Written.after(outcome, clocks_for(actor))
 
 
@@ -112,7 +113,7 @@ def create_memory(actor: Actor, body: NewMemory) -> tuple[int, Written]:
 
     201 for a new one, 200 for an exact repeat, 202 when policy holds it for review, 403 when policy refuses it.
     """
-    return _written(actor, gate.remember(actor, [body])[0])
+    return written(actor, gate.remember(actor, [body])[0])
 
 
 @route("GET /memories", Role.READER, {200: Listed[Memory]})
@@ -145,13 +146,13 @@ def get_memory(actor: Actor, memory_id: UUID, query: Revision) -> Memory:
 @route("PATCH /memories/{memory_id}", Role.AGENT, CHANGED, example={"text": "Lives in Ghent.", "version": 1})
 def correct_memory(actor: Actor, memory_id: UUID, body: Correction) -> tuple[int, Written]:
     """Correct a memory that was wrong."""
-    return _written(actor, corrections.correct(actor, [(memory_id, body)])[0])
+    return written(actor, corrections.correct(actor, [(memory_id, body)])[0])
 
 
 @route("DELETE /memories/{memory_id}", Role.AGENT, CHANGED)
 def delete_memory(actor: Actor, memory_id: UUID, query: Removal) -> tuple[int, Written]:
     """Delete a memory."""
-    return _written(actor, deletion.delete(actor, [memory_id], reason=query.reason, version=query.version)[0])
+    return written(actor, deletion.delete(actor, [memory_id], reason=query.reason, version=query.version)[0])
 
 
 @route("POST /memories/{memory_id}/supersede", Role.AGENT, CREATED, example={"text": "Lives in Cork."})
@@ -160,19 +161,19 @@ def supersede_memory(actor: Actor, memory_id: UUID, body: Correction) -> tuple[i
 
     The reply is the successor. It takes the old one's scope and, unless you name others, its kind, namespace and key.
     """
-    return _written(actor, gate.supersede(actor, memory_id, body))
+    return written(actor, gate.supersede(actor, memory_id, body))
 
 
 @route("POST /memories/{memory_id}/expire", Role.AGENT, CHANGED, example={"reason": "The trip is over."})
 def expire_memory(actor: Actor, memory_id: UUID, body: Expiry) -> tuple[int, Written]:
     """End a memory that has no successor."""
-    return _written(actor, corrections.expire(actor, memory_id, at=body.at, reason=body.reason))
+    return written(actor, corrections.expire(actor, memory_id, at=body.at, reason=body.reason))
 
 
 @route("POST /memories/{memory_id}/verify", Role.AGENT, CHANGED, example={"reason": "Confirmed in a call."})
 def verify_memory(actor: Actor, memory_id: UUID, body: Justified) -> tuple[int, Written]:
     """Confirm that a memory is still true, which clears `stale`."""
-    return _written(actor, corrections.verify(actor, memory_id, reason=body.reason))
+    return written(actor, corrections.verify(actor, memory_id, reason=body.reason))
 
 
 @route("GET /memories/{memory_id}/history", Role.READER, {200: Listed[LedgerEntry]})

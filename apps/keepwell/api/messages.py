@@ -18,8 +18,9 @@ _EXAMPLE = {
 
 @route("POST /messages", Role.AGENT, {202: ShownOperation}, example=_EXAMPLE)
 def add_messages(actor: Actor, body: NewMessages) -> ShownOperation:
-    """Keep chat messages as evidence.
+    """Keep chat messages as evidence, and extract memories from them.
 
-    They are stored before the reply, and searchable once the operation has succeeded.
+    They are stored before the reply. The operation's result lists what was added, merged, superseded, held and
+    rejected.
     """
     return ShownOperation.of(messages.add_messages(actor, body))

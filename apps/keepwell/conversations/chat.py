@@ -1,6 +1,7 @@
 """Chat messages as OpenAI and Anthropic shape them, and the text that they hold."""
 
 import json
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -10,6 +11,9 @@ from keepwell.core.actor import Origin
 from keepwell.core.shapes import Flag, Instant, JsonObject, Name, Scoped, Shape
 from keepwell.core.storable import require_small
 
+# Marks what we recalled. When that comes back inside a message, it is neither evidence nor anyone's word.
+CONTEXT_TAG = "keepwell_context"
+_RECALLED = re.compile(rf"<{CONTEXT_TAG}\b.*?(?:</{CONTEXT_TAG}>|\Z)\s*", re.DOTALL)
 _TEXT_PARTS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
 
 
@@ -96,7 +100,7 @@ def _written(content: object) -> str:
         return _lines([_written(part) for part in content])
     if isinstance(content, dict):
         return _written(content.get(_TEXT_PARTS.get(str(content.get("type", "text")), "")))
-    return content if isinstance(content, str) else ""
+    return _RECALLED.sub("", content) if isinstance(content, str) else ""
 
 
 def _is_result(part: JsonObject) -> bool:

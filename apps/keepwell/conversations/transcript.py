@@ -1,7 +1,7 @@
 """Appends messages to their conversation."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta, timezone
+from datetime import datetime
 from uuid import UUID, uuid4
 
 from django.db import transaction
@@ -14,6 +14,7 @@ from keepwell.core.errors import Conflict
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import DEFAULT_NAMESPACE
+from keepwell.core.times import in_offset, offset_seconds
 from keepwell.passages.index import Searchable
 
 _BATCH = 500
@@ -44,7 +45,7 @@ def append(actor: Actor, scope: Scope, new: NewMessages, *, operation_id: UUID) 
             body=message.model_dump(mode="json", exclude_unset=True),
             metadata=(new.metadata or {}) | (message.metadata or {}),
             said_at=said_at,
-            offset_seconds=int((said_at.utcoffset() or timedelta()).total_seconds()),
+            offset_seconds=offset_seconds(said_at),
             created_at=received_at,
         )
         row.passage_key = searchable(row).key
@@ -55,12 +56,17 @@ def append(actor: Actor, scope: Scope, new: NewMessages, *, operation_id: UUID) 
     return conversation, rows
 
 
+def before(message: Message, *, count: int) -> list[Message]:
+    earlier = Message.objects.filter(thread_id=message.thread_id, namespace=message.namespace)
+    return list(earlier.filter(position__lt=message.position).order_by("-position")[:count])[::-1]
+
+
 def searchable(message: Message) -> Searchable:
     return Searchable(message.scope_digest, "message", message.text, label=message.name)
 
 
 def local_time(message: Message) -> datetime:
-    return message.said_at.astimezone(timezone(timedelta(seconds=message.offset_seconds)))
+    return in_offset(message.said_at, message.offset_seconds)
 
 
 def _unseen(conversation: Conversation, messages: Sequence[ChatMessage]) -> list[ChatMessage]:

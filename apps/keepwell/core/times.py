@@ -1,6 +1,6 @@
 """Reading the times that callers send."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 
 # Far enough inside what Python and PostgreSQL hold that no offset or added period overflows.
 YEARS = range(1000, 9000)
@@ -17,3 +17,12 @@ def parse_instant(text: object) -> datetime:
     if moment.year not in YEARS:
         raise ValueError(f"must lie between the years {YEARS[0]} and {YEARS[-1]}")
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def offset_seconds(moment: datetime) -> int:
+    """PostgreSQL keeps an instant without its offset, so that is stored beside it."""
+    return int((moment.utcoffset() or timedelta()).total_seconds())
+
+
+def in_offset(moment: datetime, seconds: int) -> datetime:
+    return moment.astimezone(timezone(timedelta(seconds=seconds)))

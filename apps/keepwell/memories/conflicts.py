@@ -1,7 +1,8 @@
 """Decides which of several claims to one slot held when.
 
 The higher origin wins, then the later event time, then the higher confidence. Claims that tie on all three hold
-side by side. Neither the order of arrival nor the likeness of two texts plays any part.
+side by side. Neither the order of arrival nor the likeness of two texts plays any part. Within one conversation,
+a later turn counts as a later time. Claims that take the same side do not compete.
 """
 
 from collections.abc import Sequence
@@ -10,13 +11,14 @@ from datetime import UTC, datetime
 from itertools import groupby
 from uuid import UUID
 
+from keepwell.memories.relations import Stance
 from keepwell.memories.state import Sighting
 
 NEVER = datetime.max.replace(tzinfo=UTC)
 
 
-def rank(sighting: Sighting) -> tuple[int, datetime, float]:
-    return (sighting.origin.rank, sighting.at, sighting.confidence)
+def rank(sighting: Sighting) -> tuple[int, datetime, int, float]:
+    return (sighting.origin.rank, sighting.at, sighting.turn, sighting.confidence)
 
 
 def strongest(sightings: Sequence[Sighting]) -> Sighting:
@@ -27,6 +29,7 @@ def strongest(sightings: Sequence[Sighting]) -> Sighting:
 class Claim:
     id: UUID
     statement: UUID
+    stance: Stance
     sightings: Sequence[Sighting]
     start: datetime
     end: datetime | None = None
@@ -65,10 +68,12 @@ def settle(claims: Sequence[Claim], *, since: datetime) -> dict[UUID, list[Stret
             stretches[claim.id].append(stretch := Stretch(claim, moment, sighting, end))
             if stretch.holds_at(moment):
                 contest[claim.id] = stretch
-        holding = _winners(list(contest.values()))
-        for loser in contest.values():
-            if loser not in holding:
-                loser.end, loser.winner = moment, holding[0]
+        holding = []
+        for stretch in sorted(contest.values(), key=lambda stretch: rank(stretch.best), reverse=True):
+            if winner := next((other for other in holding if _beats(other, stretch)), None):
+                stretch.end, stretch.winner = moment, winner
+            else:
+                holding.append(stretch)
     return {id_: [one for one in own if one.end != one.start] or own[:1] for id_, own in stretches.items()}
 
 
@@ -77,10 +82,9 @@ def ties(stretch: Stretch, others: Sequence[Stretch]) -> list[Stretch]:
     return [
         other
         for other in others
-        if other.claim.statement != stretch.claim.statement
-        and rank(other.best) == rank(stretch.best)
-        and other.end is None
-        and stretch.end is None
+        if other.claim.stance.opposes(stretch.claim.stance)
+        and other.end is stretch.end is None
+        and all(one.holds_at(max(other.start, stretch.start)) for one in (other, stretch))
     ]
 
 
@@ -94,10 +98,12 @@ def _past(claim: Claim, since: datetime) -> Stretch:
     return stretch
 
 
-def _winners(contest: list[Stretch]) -> list[Stretch]:
-    top = max((rank(stretch.best) for stretch in contest), default=None)
-    winners: dict[UUID, Stretch] = {}
-    for stretch in contest:
-        if rank(stretch.best) == top:
-            winners.setdefault(stretch.claim.statement, stretch)
-    return list(winners.values())
+def _beats(higher: Stretch, lower: Stretch) -> bool:
+    if higher.claim.statement == lower.claim.statement:
+        return True
+    ours, theirs = higher.claim.stance, lower.claim.stance
+    if ours.unsure or not ours.opposes(theirs) or rank(higher.best) == rank(lower.best):
+        return False
+    # Saying again what an unsure claim already stood beside is no news.
+    news = higher.start > lower.start or higher.best.origin != lower.best.origin or ours.answer == theirs.answer
+    return news or not theirs.unsure

@@ -26,14 +26,17 @@ class Change:
 
 
 class Ledger:
-    """One realm's ledger, locked until the transaction ends. Open it anew for each act."""
+    """One realm's ledger, locked until the transaction ends. What is appended is written by `flush`."""
 
     def __init__(self, realm_id: UUID) -> None:
         self.realm_id = realm_id
         self._head = projection.lock_head(realm_id)
-        # An act's entries share one time, so `known_at` sees all of them or none. It never runs backwards.
-        last, now = self._head.recorded_at, timezone.now()
-        self.now = max(now, last + timedelta(microseconds=1)) if last else now
+        self._unwritten: list[tuple[Entry, State]] = []
+        self.now = _after(self._head.recorded_at)
+
+    def tick(self) -> None:
+        """Entries between two ticks share one time, so `known_at` sees all of them or none."""
+        self.now = _after(self.now)
 
     def append(
         self, actor: Actor, changes: Sequence[Change], *, reason: str | None = None, observed_at: datetime | None = None
@@ -48,12 +51,17 @@ class Ledger:
                 state=state, changed=changed, observed_at=observed_at or self.now, reason=reason, rule=change.rule
             )
             written.append((self._next_entry(actor, change.action, payload), state))
-        Entry.objects.bulk_create(entry for entry, _ in written)
-        Head.objects.filter(realm_id=self.realm_id).update(
-            number=self._head.number, link=self._head.link, recorded_at=self.now
-        )
-        projection.project(self.realm_id, [(self.now, state) for _, state in written])
+        self._unwritten += written
         return {state.id: state for _, state in written}
+
+    def flush(self) -> None:
+        written, self._unwritten = self._unwritten, []
+        if written:
+            Entry.objects.bulk_create((entry for entry, _ in written), batch_size=500)
+            Head.objects.filter(realm_id=self.realm_id).update(
+                number=self._head.number, link=self._head.link, recorded_at=self.now
+            )
+            projection.project(self.realm_id, [(entry.recorded_at, state) for entry, state in written])
 
     def _next_entry(self, actor: Actor, action: str, payload: chain.Payload) -> Entry:
         salt, text = secrets.token_hex(16), payload.model_dump_json()
@@ -73,3 +81,8 @@ class Ledger:
         entry.link = chain.link_of(entry, self._head.link)
         self._head.number, self._head.link = entry.number, entry.link
         return entry
+
+
+def _after(last: datetime | None) -> datetime:
+    """The ledger's time never runs backwards, whatever the machines' clocks say."""
+    return max(timezone.now(), last + timedelta(microseconds=1)) if last else timezone.now()

@@ -65,6 +65,9 @@ class Memory(ScopedRow):
     metadata = models.JSONField()
     occurred_start = models.DateField(null=True)
     occurred_end = models.DateField(null=True)
+    offset_seconds = models.IntegerField()
+    relations = models.JSONField()
+    entities = models.JSONField()
     origin = models.TextField()
     confidence = models.FloatField()
     sources = models.JSONField()
@@ -97,4 +100,25 @@ class Memory(ScopedRow):
                 condition=CURRENT & models.Q(superseded_by__isnull=False),
                 name="memory_successor",
             ),
+        ]
+
+
+class Naming(models.Model):
+    """One row of `Memory` names one entity. An entity is nothing more than its namings."""
+
+    realm_id = models.UUIDField()
+    memory_row = models.BigIntegerField()
+    graph_digest = models.UUIDField()
+    entity_id = models.UUIDField()
+    name = models.TextField()
+    known_as = models.TextField()
+    type = models.TextField()
+    alias = models.TextField()
+    first_word = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["entity_id", "memory_row"], name="naming_entity"),
+            models.Index(fields=["memory_row"], include=["entity_id"], name="naming_memory"),
+            models.Index(fields=["graph_digest", "first_word"], name="naming_word"),
         ]

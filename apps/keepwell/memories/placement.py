@@ -11,6 +11,7 @@ from keepwell.core.actor import Origin
 from keepwell.memories import conflicts
 from keepwell.memories.conflicts import NEVER, Claim, Stretch
 from keepwell.memories.models import CURRENT, Memory
+from keepwell.memories.relations import Stance
 from keepwell.memories.state import Sighting, Standing, State
 
 # Every revision repeats these lists, so they cannot grow for ever. `evidence_count` keeps counting.
@@ -43,7 +44,7 @@ def load_slot(realm_id: UUID, state: State, *, since: datetime) -> Slot:
     unexpired = Q(expires_at=None) | Q(expires_at__gte=since)
     affected = Q(valid_to=None) & unexpired | Q(valid_to__gte=since) | Q(last_said_at__gte=since)
     rows = list(accepted.filter(affected, slot=state.slot(realm_id)))
-    if state.key:
+    if state.key or state.claim:
         # A repeat that loses again joins the memory that lost before.
         rows += accepted.filter(statement=state.statement(realm_id)).order_by("-last_said_at")[:1]
     ordered = sorted(rows, key=lambda row: (row.created_at, row.id))
@@ -104,7 +105,8 @@ def _stretches(slot: Slot, withdrawn: Collection[UUID] = ()) -> dict[UUID, list[
     claims = [
         Claim(
             state.id,
-            state.statement(slot.realm_id),
+            statement := state.statement(slot.realm_id),
+            state.claim.stance if state.claim else Stance(statement.hex),
             state.sightings,
             state.valid_from,
             state.valid_to,

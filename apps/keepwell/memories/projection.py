@@ -9,11 +9,22 @@ from django.db import connection, transaction
 from keepwell.core.errors import Conflict
 from keepwell.core.rows import scope_columns
 from keepwell.memories import chain
-from keepwell.memories.models import Head, Memory
-from keepwell.memories.state import Standing, State
+from keepwell.memories.models import Head, Memory, Naming
+from keepwell.memories.relations import Mention, first_word, name_key
+from keepwell.memories.state import Standing, State, entity_id, graph_digest
 from keepwell.passages import index
 
-_JSON_COLUMNS = {"value", "episode", "procedure", "metadata", "sources", "sightings", "created_by"}
+_JSON_COLUMNS = {
+    "value",
+    "episode",
+    "procedure",
+    "metadata",
+    "sources",
+    "sightings",
+    "created_by",
+    "relations",
+    "entities",
+}
 
 
 def lock_head(realm_id: UUID) -> Head:
@@ -39,7 +50,9 @@ def project(realm_id: UUID, revisions: Sequence[tuple[datetime, State]]) -> None
                WHERE m.realm_id = %s AND m.id = next.id AND (m.known_to IS NULL OR m.hidden <> next.hidden)""",
             [list(first), [r.known_from for r in first.values()], [r.hidden for r in first.values()], realm_id],
         )
-    Memory.objects.bulk_create(rows)
+    Memory.objects.bulk_create(rows, batch_size=500)
+    named = zip(rows, (state for _, state in revisions), strict=True)
+    Naming.objects.bulk_create((_naming(row, one) for row, state in named for one in state.mentions), batch_size=2000)
 
 
 def rebuild(realm_id: UUID) -> int:
@@ -53,6 +66,7 @@ def rebuild(realm_id: UUID) -> int:
         if check.broken:
             raise Conflict(f"Nothing was rebuilt: entry {check.broken.number} {check.broken.problem}.")
         Memory.objects.filter(realm_id=realm_id).delete()
+        Naming.objects.filter(realm_id=realm_id).delete()
         for batch in chain.in_order(realm_id):
             kept = [(entry.recorded_at, entry.payload) for entry in batch if entry.payload]
             project(realm_id, [(at, chain.Payload.model_validate_json(payload).state) for at, payload in kept])
@@ -70,4 +84,19 @@ def _row(realm_id: UUID, recorded_at: datetime, state: State) -> Memory:
         statement=state.statement(realm_id),
         passage_key=state.searchable(realm_id).key,
         last_said_at=state.sightings[-1].at,
+    )
+
+
+def _naming(row: Memory, mention: Mention) -> Naming:
+    alias = name_key(mention.name)
+    return Naming(
+        realm_id=row.realm_id,
+        memory_row=row.row,
+        graph_digest=graph_digest(row.realm_id, row.scope),
+        entity_id=entity_id(row.realm_id, row.scope, mention.key),
+        name=mention.name,
+        known_as=mention.known_as or "",
+        type=mention.type,
+        alias=alias,
+        first_word=first_word(alias),
     )

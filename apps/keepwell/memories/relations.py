@@ -25,17 +25,23 @@ ONE_AT_A_TIME_FAMILIES = ("favourite_", "prefers_", "current_")
 
 def name_key(name: str) -> str:
     """What two spellings of one name have in common."""
-    folded = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).casefold()
+    folded = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).casefold().replace("’", "'")
     return re.sub(r"^(the|an?) (?=\S)", "", " ".join(folded.split())).strip(" .,!?\"'") or folded
+
+
+def first_word(key: str) -> str:
+    return key.partition(" ")[0][: limits.ID_CHARACTERS]
 
 
 class Mention(Shape):
     name: Annotated[str, Field(pattern=r"\S", max_length=limits.ID_CHARACTERS)]
     type: EntityType = "thing"
+    known_as: Annotated[str, Field(pattern=r"\S", max_length=limits.ID_CHARACTERS)] | None = None
+    """The name of the entity that it means, if that is another."""
 
     @property
     def key(self) -> str:
-        return name_key(self.name)
+        return name_key(self.known_as or self.name)
 
 
 def _named(value: object) -> object:
@@ -88,3 +94,7 @@ class Relation(Shape):
     @property
     def stance(self) -> Stance:
         return Stance(self.object.key, self.negated, self.unsure)
+
+    def describe(self) -> str:
+        statement = f"{self.subject.name} {self.predicate.replace('_', ' ')} {self.object.name}."
+        return f"It is not so that {statement}" if self.negated else statement

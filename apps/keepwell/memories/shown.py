@@ -13,6 +13,7 @@ from keepwell.memories.chain import Payload
 from keepwell.memories.clocks import Clocks, Status
 from keepwell.memories.kinds import Episode, Kind, Procedure
 from keepwell.memories.models import Entry
+from keepwell.memories.relations import Mention, Relation
 from keepwell.memories.state import State
 
 
@@ -36,6 +37,8 @@ class Memory(Owned):
     value: Any
     episode: Episode | None
     procedure: Procedure | None
+    relations: list[Relation]
+    entities: list[Mention]
     status: Status
     origin: Origin
     confidence: float

@@ -12,12 +12,16 @@ from keepwell.core.actor import Origin, Signature
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.memories.kinds import Episode, Kind, Procedure
+from keepwell.memories.relations import Mention, Relation
 from keepwell.passages.index import Searchable
 
 Utc = Annotated[datetime, AfterValidator(lambda moment: moment.astimezone(UTC))]
 
 # Two memories that agree in these say the same thing.
-STATEMENT = {"kind", "namespace", "key", "text", "value", "episode", "procedure", "occurred_start", "occurred_end"}
+STATEMENT = {
+    *("kind", "namespace", "key", "text", "value", "episode", "procedure"),
+    *("occurred_start", "occurred_end", "relations"),
+}
 
 
 class Standing(StrEnum):
@@ -37,6 +41,8 @@ class Sighting(BaseModel):
     origin: Origin
     confidence: float
     expires_at: Utc | None = None
+    turn: int = 0
+    """Orders what a conversation said at one time."""
 
 
 class State(BaseModel):
@@ -58,6 +64,10 @@ class State(BaseModel):
     metadata: JsonObject
     occurred_start: date | None = None
     occurred_end: date | None = None
+    offset_seconds: int = 0
+    """The speaker's offset from UTC, in which the text's "yesterday" is read."""
+    relations: tuple[Relation, ...] = ()
+    entities: tuple[Mention, ...] = ()
     origin: Origin
     confidence: float
     sources: tuple[JsonObject, ...] = ()
@@ -87,17 +97,41 @@ class State(BaseModel):
     def statement(self, realm_id: UUID) -> UUID:
         return uuid5(self.scope.digest(realm_id), _canonical(self.model_dump(mode="json", include=STATEMENT)))
 
+    @property
+    def claim(self) -> Relation | None:
+        """The relation by which it competes with other memories, if it has no key to do so by."""
+        return self.relations[0] if self.relations and self.kind == "semantic" and not self.key else None
+
+    @property
+    def mentions(self) -> list[Mention]:
+        ends = [end for relation in self.relations for end in (relation.subject, relation.object)]
+        return list(dict.fromkeys([*ends, *self.entities]))
+
     def slot(self, realm_id: UUID) -> UUID:
-        """Memories compete only within a slot: one key in one namespace of one scope, or else one statement."""
-        if not self.key:
+        """Memories compete only within a slot: one key or question, in one namespace of one scope."""
+        subject = self.claim.question if self.claim else self.key
+        if not subject:
             return self.statement(realm_id)
-        return uuid5(self.scope.digest(realm_id), _canonical([self.namespace, self.key]))
+        return uuid5(self.scope.digest(realm_id), _canonical([self.namespace, subject]))
 
     def searchable(self, realm_id: UUID) -> Searchable:
         structure = self.episode or self.procedure
         value = self.value if isinstance(self.value, str | None) else _canonical(self.value)
         extras = [part for part in (value, structure and structure.describe()) if part and part not in self.text]
         return Searchable(self.scope.digest(realm_id), "memory", "\n".join([self.text, *extras]), label=self.key)
+
+
+def graph_scope(scope: Scope) -> Scope:
+    """A user's entities are the same for all their agents and runs, and never another user's."""
+    return Scope(scope.user_id) if scope.user_id else scope
+
+
+def graph_digest(realm_id: UUID, scope: Scope) -> UUID:
+    return graph_scope(scope).digest(realm_id)
+
+
+def entity_id(realm_id: UUID, scope: Scope, key: str) -> UUID:
+    return uuid5(graph_digest(realm_id, scope), key)
 
 
 def _canonical(value: object) -> str:

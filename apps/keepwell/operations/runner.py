@@ -38,6 +38,15 @@ class Job:
     actor: Actor
     payload: JsonObject
     dropped: threading.Event
+    claim: QuerySet[Operation]
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """A transaction for an early effect, which must be safe to repeat. It runs only while the claim stands."""
+        with transaction.atomic():
+            if not self.claim.select_for_update().exists():
+                raise _Dropped
+            yield
 
     def checkpoint(self) -> None:
         """Call between slow steps, so that a cancelled operation stops using the worker."""
@@ -90,7 +99,7 @@ def carry_out(operation: Operation) -> None:
     actor = replace(ACTOR.validate_python(operation.actor), operation_id=operation.id)
     try:
         with _heartbeat(actor.workspace_id, operation) as dropped:
-            commit = HANDLERS[operation.kind](Job(operation.id, actor, operation.payload, dropped))
+            commit = HANDLERS[operation.kind](Job(operation.id, actor, operation.payload, dropped, _held(operation)))
         with transaction.atomic():
             if _held(operation).select_for_update().exists():
                 end(_held(operation), Operation.Status.SUCCEEDED, result=commit(), error=None)

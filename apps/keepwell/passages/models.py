@@ -10,6 +10,8 @@ class Space(models.Model):
     """One embedding model's vector space. Vectors are only ever compared within one."""
 
     model = models.TextField(unique=True)
+    name = models.TextField()
+    """As the setting gave it. `model` is the embedder's identity."""
     dimensions = models.IntegerField()
     active = models.BooleanField()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -20,7 +21,8 @@ def reembed() -> Iterator[int]:
     """Yields the size of each batch done. The old vectors stay until all are, so a stopped run just resumes."""
     embedder = get_embedder()
     target, _ = Space.objects.get_or_create(
-        model=embedder.identity, defaults={"dimensions": embedder.dimensions, "active": False}
+        model=embedder.identity,
+        defaults={"name": settings.EMBEDDING_MODEL, "dimensions": embedder.dimensions, "active": False},
     )
     if target.active:
         return

@@ -1,5 +1,6 @@
 """Keeps the vectors of two embedding models apart."""
 
+from django.conf import settings
 from django.db import transaction
 
 from keepwell.core.errors import Unavailable
@@ -17,7 +18,12 @@ def current_space() -> Space:
         with transaction.atomic():
             lock("first space")
             space, _ = Space.objects.get_or_create(
-                active=True, defaults={"model": embedder.identity, "dimensions": embedder.dimensions}
+                active=True,
+                defaults={
+                    "model": embedder.identity,
+                    "name": settings.EMBEDDING_MODEL,
+                    "dimensions": embedder.dimensions,
+                },
             )
     _require_configured(space)
     return space
@@ -33,7 +39,8 @@ def check_all_workspaces() -> None:
 def _require_configured(space: Space) -> None:
     if space.model != (configured := embedder_identity()):
         raise Unavailable(
-            f"This store was embedded with {space.model}, but the server is set to use {configured}: "
+            f"This store was embedded with {space.name} ({space.model}), "
+            f"but the server is set to use {settings.EMBEDDING_MODEL} ({configured}): "
             "set KEEPWELL_EMBEDDING_MODEL back, or run `keepwell reembed` to move the store to the new model.",
             code="embedder_changed",
         )

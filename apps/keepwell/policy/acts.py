@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from keepwell.core.actor import Actor, Origin, Role
-from keepwell.core.errors import Forbidden
+from keepwell.core.errors import Conflict, Forbidden, KeepwellError
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
@@ -31,7 +31,7 @@ class Outcome:
     result: Result
     memory: State
     verdict: Verdict
-    superseded: tuple[UUID, ...] = ()
+    superseded: tuple[State, ...] = ()
     review_id: UUID | None = None
     redactions: Mapping[str, int] = field(default_factory=dict)
 
@@ -103,13 +103,26 @@ def judged(actor: Actor, rulebook: Rulebook, write: Write, memory_id: UUID | Non
 class Act:
     """Holds its realm's ledger until the transaction ends."""
 
-    def __init__(self, actor: Actor, realm_id: UUID) -> None:
+    def __init__(self, actor: Actor, realm_id: UUID, *, buffered: bool = False) -> None:
+        """A buffered act writes nothing until it is flushed."""
         self.actor = actor
         self.realm_id = realm_id
         self._ledger = Ledger(realm_id)
-        self.now = self._ledger.now
+        self._buffered = buffered
+
+    @property
+    def now(self) -> datetime:
+        return self._ledger.now
+
+    def tick(self) -> datetime:
+        self._ledger.tick()
+        return self.now
+
+    def flush(self) -> None:
+        self._ledger.flush()
 
     def current(self, memory_ids: Iterable[UUID]) -> list[State]:
+        self.flush()
         rows = Memory.objects.filter(CURRENT, realm_id=self.realm_id, id__in=list(memory_ids))
         return [State.model_validate(row) for row in rows.exclude(standing=Standing.DELETED)]
 
@@ -117,7 +130,10 @@ class Act:
         self, changes: Sequence[Change], verdict: Verdict, *, reason: str | None, observed_at: datetime | None = None
     ) -> dict[UUID, State]:
         cited = [replace(change, rule=change.rule or verdict.rule) for change in [*changes, *self._unflagged(changes)]]
-        return self._ledger.append(self.actor, cited, reason=reason, observed_at=observed_at)
+        written = self._ledger.append(self.actor, cited, reason=reason, observed_at=observed_at)
+        if not self._buffered:
+            self.flush()
+        return written
 
     def hold(self, write: Write, verdict: Verdict, memory: State, change: JsonObject) -> Outcome:
         """Asking twice for the same change makes one review."""
@@ -185,5 +201,23 @@ def on_bystanders(
     ]
 
 
-def superseded_in(changes: Iterable[Change]) -> tuple[UUID, ...]:
-    return tuple(change.after.id for change in changes if change.action == "superseded")
+def superseded_in(changes: Iterable[Change]) -> tuple[State, ...]:
+    return tuple(change.after for change in changes if change.action == "superseded")
+
+
+def require_version(state: State, expected: int | None) -> None:
+    if expected not in (None, state.version):
+        raise Conflict(f"This memory is at version {state.version}, not {expected}.", code="version_conflict")
+
+
+@contextmanager
+def naming(field: str | None, position: int) -> Iterator[None]:
+    """Makes an error say which item of a batch it is about."""
+    try:
+        yield
+    except KeepwellError as error:
+        if field:
+            item = f"{field}.{position}"
+            error.fields = {f"{item}.{name}": found for name, found in error.fields.items()} or {item: [error.detail]}
+            error.detail = f"{item}: {error.detail}"
+        raise

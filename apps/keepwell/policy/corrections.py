@@ -9,20 +9,20 @@ from django.utils import timezone
 
 from keepwell.core.actor import Actor, Origin
 from keepwell.core.errors import Conflict
+from keepwell.graph import resolution
 from keepwell.memories import placement, selectors
 from keepwell.memories.ledger import Change
 from keepwell.memories.state import Standing, State
 from keepwell.passages import index
 from keepwell.policy import acts, drafting
-from keepwell.policy.acts import Act, Outcome
-from keepwell.policy.gate import naming, require_version
+from keepwell.policy.acts import Act, Outcome, naming, require_version
 from keepwell.policy.proposals import Correction
 from keepwell.policy.redaction import Redactor, personal_kinds
 from keepwell.policy.rulebook import rulebook_of
 from keepwell.policy.rules import Effect
 from keepwell.policy.verdicts import Rulebook, decide, strictest
 
-_CONTESTED = {"sightings", "valid_from", "expires_at"}
+_CONTESTED = {"sightings", "valid_from", "expires_at", "relations"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def entries_for(realm_id: UUID, before: State, after: State, *, action: str) -> 
         return acts.consequences([before], [after], subject=before.id, action=action)
     if after.closed and after.valid_to:
         after = after.but(valid_to=max(after.valid_to, after.valid_from))
-    elif moved or after.valid_from != before.valid_from:
+    elif moved or after.valid_from != before.valid_from or after.claim != before.claim:
         after = after.but(valid_to=None, superseded_by=None)
     since = min(before.valid_from, after.valid_from)
     old = placement.load_slot(realm_id, before, since=since)
@@ -130,6 +130,8 @@ def _apply(act: Act, rulebook: Rulebook, edit: _Edit, action: str) -> Outcome:
         write = replace(write, has_personal_data=bool(personal_kinds(drafting.wording(correction))))
     verdicts = [acts.judged(actor, rulebook, write, before.id)]
     after = drafting.corrected(before, correction, origin=write.origin, now=act.now)
+    if correction.relations or correction.entities:
+        [after] = resolution.resolved(actor, [after])
     if (after.namespace, after.kind) != (before.namespace, before.kind):
         # Moving a memory is writing one where it arrives.
         origin = min(write.origin, after.origin, key=list(Origin).index)

@@ -14,8 +14,7 @@ from keepwell.memories.models import CURRENT, Memory
 from keepwell.memories.selectors import Selection
 from keepwell.memories.state import Standing, State
 from keepwell.policy import acts
-from keepwell.policy.acts import Act, Outcome
-from keepwell.policy.gate import naming, require_version
+from keepwell.policy.acts import Act, Outcome, naming, require_version
 from keepwell.policy.models import Decision, Review
 from keepwell.policy.redaction import Redactor
 from keepwell.policy.rulebook import rulebook_of

@@ -7,7 +7,9 @@ from uuid import uuid4
 from keepwell.core.actor import Actor, Origin
 from keepwell.core.errors import Invalid
 from keepwell.core.scope import Scope
-from keepwell.core.shapes import DEFAULT_NAMESPACE
+from keepwell.core.shapes import DEFAULT_NAMESPACE, parse
+from keepwell.core.times import in_offset, offset_seconds
+from keepwell.dates import occurred
 from keepwell.memories.kinds import Kind
 from keepwell.memories.state import Sighting, State
 from keepwell.policy.proposals import WORDING, Content, Correction
@@ -17,21 +19,23 @@ from keepwell.policy.verdicts import Verdict
 C = TypeVar("C", bound=Content)
 
 _NEVER_NULL = ("text", "kind", "namespace", "timestamp", "origin", "confidence")
+_EMPTY: dict[str, object] = {"key": "", "metadata": {}, "relations": (), "entities": ()}
 _CONTENT = ("text", "value", "episode", "procedure")
 
 
 def wording(content: Content) -> dict[str, Any]:
-    return content.model_dump(include=WORDING, exclude_none=True)
+    return content.model_dump(mode="json", include=WORDING, exclude_none=True)
 
 
 def redacted(content: C, redactor: Redactor, *, key: str = "") -> C:
+    before = sum(redactor.found.values())
     changes = {name: redactor.json(value) for name, value in wording(content).items()}
-    for name in changes.keys() & {"episode", "procedure"}:
-        changes[name] = type(getattr(content, name)).model_validate(changes[name])
     if (key := content.key or key) and content.value is not None:
         # The key can say that its value is a secret, as a member's name can.
         [changes["value"]] = redactor.json({key: changes["value"]}).values()
-    return content.model_copy(update=changes)
+    if sum(redactor.found.values()) == before:
+        return content
+    return parse(type(content), content.model_dump(exclude_unset=True) | changes)
 
 
 def kind_of(content: Content) -> Kind:
@@ -59,6 +63,8 @@ def drafted(actor: Actor, scope: Scope, content: Content, *, now: datetime) -> S
         value=content.value,
         episode=content.episode,
         procedure=content.procedure,
+        relations=content.relations or (),
+        entities=content.entities or (),
         metadata=content.metadata or {},
         origin=sighting.origin,
         confidence=sighting.confidence,
@@ -70,7 +76,7 @@ def drafted(actor: Actor, scope: Scope, content: Content, *, now: datetime) -> S
         updated_at=now,
         last_verified_at=min(sighting.at, now),
     )
-    return _consistent(state)
+    return _dated(_consistent(state), content.timestamp or now)
 
 
 def recorded(draft: State, *, now: datetime, timed: bool) -> State:
@@ -87,15 +93,20 @@ def corrected(state: State, correction: Correction, *, origin: Origin, now: date
     if not given:
         raise Invalid("Name at least one field to change.")
     plain = {name: given[name] for name in (*_CONTENT, "kind", "namespace") if name in given}
-    plain |= {name: given[name] or empty for name, empty in (("key", ""), ("metadata", {})) if name in given}
-    after = state.but(**plain)
+    plain |= {name: given[name] or empty for name, empty in _EMPTY.items() if name in given}
+    # The relations were drawn from the old words, and would go on asserting them.
+    outdated = {"relations": (), "entities": ()} if given.get("text", state.text) != state.text else {}
+    after = state.but(**(outdated | plain))
     old, new = state.episode or state.procedure, after.episode or after.procedure
     if old and new and "text" not in given and state.text == old.describe():
         after = after.but(text=new.describe())
     said: dict[str, Any] = {name: given[name] for name in ("confidence", "expires_at") if name in given}
     if "timestamp" in given:
         said["at"] = given["timestamp"]
-    reworded = not set(_CONTENT).isdisjoint(after.differences(state))
+    reworded = not {*_CONTENT, "relations"}.isdisjoint(after.differences(state))
+    if after.text != state.text or "timestamp" in given:
+        first_said = in_offset(state.valid_from, state.offset_seconds)
+        after = _dated(after, correction.timestamp or first_said)
     if reworded or "origin" in given:
         said["origin"] = origin  # whoever rewrites a memory vouches for it
     return _consistent(said_with(after, **said).but(last_verified_at=now if reworded else state.last_verified_at))
@@ -115,8 +126,13 @@ def on_terms(state: State, verdict: Verdict, *, new: bool) -> State:
 def said_with(state: State, **fields: Any) -> State:
     """As if every sighting had had these fields."""
     sightings = tuple(dict.fromkeys(Sighting(**(dict(sighting) | fields)) for sighting in state.sightings))
-    summary = {"valid_from" if name == "at" else name: getattr(sightings[0], name) for name in fields}
+    summary = {"valid_from" if name == "at" else name: getattr(sightings[0], name) for name in fields.keys() - {"turn"}}
     return state.but(sightings=sightings, **summary)
+
+
+def _dated(state: State, said_at: datetime) -> State:
+    start, end = occurred(state.text, said_at) or (None, None)
+    return state.but(occurred_start=start, occurred_end=end, offset_seconds=offset_seconds(said_at))
 
 
 def _consistent(state: State) -> State:

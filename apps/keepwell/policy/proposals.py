@@ -9,10 +9,11 @@ from keepwell.core.actor import Origin
 from keepwell.core.shapes import Count, Instant, JsonObject, Name, Reason, Scoped, Shape, Share
 from keepwell.core.storable import require_small
 from keepwell.memories.kinds import Episode, Kind, Procedure, Prose
+from keepwell.memories.relations import Mention, Relation
 
 Version = Annotated[Count, Field(ge=1)]
 # The fields in which callers' own words can be, and so secrets.
-WORDING = {"text", "value", "episode", "procedure", "metadata", "reason"}
+WORDING = {"text", "value", "episode", "procedure", "relations", "entities", "metadata", "reason"}
 
 
 class Content(Shape):
@@ -25,6 +26,10 @@ class Content(Shape):
     value: Any = None
     episode: Episode | None = None
     procedure: Procedure | None = None
+    relations: Annotated[tuple[Relation, ...], Field(max_length=limits.RELATIONS)] | None = None
+    """A semantic memory with no key competes with others by the first of these."""
+    entities: Annotated[tuple[Mention, ...], Field(max_length=2 * limits.RELATIONS)] | None = None
+    """Others that it names."""
     timestamp: Instant | None = None
     """When it was said, and became true. Now, unless given."""
     expires_at: Instant | None = None

@@ -15,7 +15,7 @@ from keepwell.memories import placement, selectors, visibility
 from keepwell.memories.ledger import Change
 from keepwell.memories.state import Standing, State
 from keepwell.passages import index
-from keepwell.policy import acts, corrections, deletion, drafting, gate
+from keepwell.policy import acts, corrections, deletion, drafting, intake
 from keepwell.policy.acts import Act
 from keepwell.policy.models import Review
 from keepwell.policy.proposals import Correction
@@ -54,7 +54,7 @@ def approve(actor: Actor, review_id: UUID, edits: Correction) -> Review:
         act = Act(actor, review.realm_id)
         review, memory = _open(actor, review_id), selectors.get_memory(actor, review.memory_id)
         # A change was proposed for the memory as it then was. The reviewer can name the version they see now.
-        gate.require_version(memory, edits.version or review.memory_version)
+        acts.require_version(memory, edits.version or review.memory_version)
         _close(act, review, Review.Status.APPROVED, edits.reason)
         verdict = Verdict(Effect.ALLOW, f"review:{review.id}")
         if review.action == "delete":
@@ -115,7 +115,7 @@ def _entries(act: Act, review: Review, before: State, after: State) -> list[Chan
     after = after.but(standing=Standing.ACCEPTED)
     targets = [one for one in act.current(map(UUID, review.change["supersedes"])) if one.valid_to is None]
     slot = placement.load_slot(act.realm_id, after, since=after.valid_from)
-    subject, changes = gate.entries_for(slot, after, targets)
+    subject, changes = intake.entries_for(slot, after, targets)
     if subject != before.id:
         # The same was accepted while this waited, and takes its evidence.
         return [Change("merged", before, after.but(standing=Standing.DELETED, superseded_by=subject)), *changes]

@@ -27,20 +27,20 @@ _SAYS = re.compile(
 )
 _FOLLOWS = re.compile(r"[ ](?![-=:])")
 _QUOTED = re.compile(
-    r"""[bru]?(?: "((?:[^"\\\n]|\\.){0,4096}+)" | '((?:[^'\\\n]|\\.){0,4096}+)' | `([^`\n]{1,256}+)`
+    r"""[bru]?(?: "((?>(?:[^"\\\n]|\\.){0,4096}))" | '((?>(?:[^'\\\n]|\\.){0,4096}))' | `([^`\n]{1,256}+)`
       | \\"([^"\\\n]{0,4096}+)\\" | [“‘「]([^“‘「”’」\n]{1,256}+)[”’」] | \*\*([^\s*]{1,256}+)\*\*)""",
     re.VERBOSE,
 )
 # Ends where the next field of a query, connection string or argument list begins, and at CJK text.
 _BARE = re.compile(
-    r"""["']?((?:(?![&;,][\w ]{1,32}=|\\[nr]|</|\[REDACTED:)[^\s"'`\u2e80-\ud7af\uff00-\uffef])++)""",
+    r"""["']?((?>(?:(?![&;,][\w ]{1,32}=|\\[nr]|</|\[REDACTED:)[^\s"'`\u2e80-\ud7af\uff00-\uffef])+))""",
 )
 _EXPRESSION = re.compile(
     r"""[-+*/%|&!]{0,2}\$?[A-Za-z_][\w.]*+(?:[(\[<](?!\w*[^\w\s,.)\]>(\[=])|->|::|\?\.)
-      | [A-Za-z_]++(?:\.[A-Za-z_]\w*+)++!?\Z""",
+      | [A-Za-z_]++(?>(?:\.[A-Za-z_]\w*+)+)!?\Z""",
     re.VERBOSE,
 )
-_VARIABLE = re.compile(r"[A-Za-z]*+(?:_[A-Za-z]++)++|[A-Za-z_]*?(?i:pass|pwd?|key|token|secret)[A-Za-z_]*+")
+_VARIABLE = re.compile(r"[A-Za-z]*+(?>(?:_[A-Za-z]++)+)|[A-Za-z_]*?(?i:pass|pwd?|key|token|secret)[A-Za-z_]*+")
 _PASSWORD_SIGN = re.compile(r"\d|[@#$%^&*+=~]|[!?_]\w")
 _DESCRIPTION = re.compile(
     r"\d+\+?(?:-\d\d?)?(?:-[a-z-]+)?(?<!\d{3})|(?:sha|aes|md|base|utf|argon|pbkdf|rsa|oauth|wpa)-?\d+(?:id|-[a-z]+)?"

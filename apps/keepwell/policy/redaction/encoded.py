@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 _OPENS = re.compile(r'[ \t\r\n]*+[{\["]')
-_TOKEN = re.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+")(?P<colon>\s*+:)?|(?P<number>-?\d[\d.eE+-]*+)|[\[\]{}]')
+_TOKEN = re.compile(r'(?P<string>"(?>(?:[^"\\]++|\\.)*)")(?P<colon>\s*+:)?|(?P<number>-?\d[\d.eE+-]*+)|[\[\]{}]')
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 

@@ -10,20 +10,21 @@ _LABEL = r"[A-Z0-9 ]{0,24}(?:PRIVATE|SECRET) KEY(?: BLOCK)? ?-{4,5}"
 _BREAK = r"""(?:[\s"'>,]|\\++[nrt"]?|\+(?=\s))"""
 _HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment|Charset|Hash): [^\n\\]{0,120}+"
 _BASE64 = r"(?:[A-Za-z0-9+/=]|\\/)"
+_GAP = rf"(?>{_BREAK}*)"
 _PEM = re.compile(
     rf"""
     (?:-----|----\ )BEGIN\ (?-x:{_LABEL})
-    (?:{_BREAK}*+(?-x:{_HEADER})){{0,6}}+
+    (?>(?:{_GAP}(?-x:{_HEADER})){{0,6}})
     (?:
-        (?:[A-Za-z0-9+/=.…]|{_BREAK}){{8,}}+ -{{4,5}}\ ?END\ (?-x:{_LABEL})
+        (?>(?:[A-Za-z0-9+/=.…]|{_BREAK}){{8,}}) -{{4,5}}\ ?END\ (?-x:{_LABEL})
         # With no END line, take what still looks like the key and leave the prose after it.
-      | (?:{_BREAK}*+{_BASE64}{{16,}}+)++ (?:(?:\r?\n|\\n){_BASE64}++(?=[\r\n"\\]|\.\.\.|…|\Z)){{0,2}}
-      | {_BREAK}*+(?:MI|MH|b3Bl){_BASE64}{{4,}}+
+      | (?>(?:{_GAP}(?>{_BASE64}{{16,}}))+) (?:(?:\r?\n|\\n)(?>{_BASE64}+)(?=[\r\n"\\]|\.\.\.|…|\Z)){{0,2}}
+      | {_GAP}(?:MI|MH|b3Bl)(?>{_BASE64}{{4,}})
     )
     """,
     re.VERBOSE,
 )
-_PUTTY = re.compile(rf"Private-Lines: \d{{1,3}}(?:{_BREAK}++{_BASE64}{{4,}}+(?!-))++")
+_PUTTY = re.compile(rf"Private-Lines: \d{{1,3}}(?>(?:(?>{_BREAK}+)(?>{_BASE64}{{4,}})(?!-))+)")
 
 
 def find_private_keys(text: str) -> Iterator[Hit]:

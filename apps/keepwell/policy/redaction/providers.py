@@ -56,7 +56,7 @@ _ANY_FORMAT = "|".join(f"(?P<{kind}>{'|'.join(formats)})" for kind, formats in _
 _LONG_WORD = re.compile(r"[\w./:+=-]{20}", re.ASCII)
 # The lookahead spares ordinary words the walk through every format.
 _CREDENTIAL = re.compile(rf"{WORD_START}(?={_LONG_WORD.pattern})(?:{_ANY_FORMAT})", re.ASCII)
-_NOT_ISSUED = re.compile(r"(?i:[_-]your[_-]|[_/-]x{16,}$)|\A[a-z]+(?:[_-](?:[a-z]{1,15}|\d{1,4}|v\d)){3,}+\Z")
+_NOT_ISSUED = re.compile(r"(?i:[_-]your[_-]|[_/-]x{16,}$)|\A[a-z]+(?>(?:[_-](?:[a-z]{1,15}|\d{1,4}|v\d)){3,})\Z")
 
 _AWS_SECRET = re.compile(r"(?<![A-Za-z0-9/+])[A-Za-z0-9/+]{40}(?![A-Za-z0-9/+=])")
 _AWS_NEARBY = re.compile(r"AKIA|ASIA[A-Z0-9]|\[REDACTED:api_key\]|(?i:\baws|secret)")

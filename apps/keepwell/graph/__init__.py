@@ -1,0 +1,1 @@
+"""Entities and typed relations, each backed by a memory."""

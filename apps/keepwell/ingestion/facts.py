@@ -1,0 +1,107 @@
+"""From an extractor's facts to memories, through policy, and the account of what became of each."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from uuid import UUID
+
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Invalid
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import JsonObject, parse
+from keepwell.extraction.facts import Fact, Rejection
+from keepwell.ingestion import repeats
+from keepwell.passages import index
+from keepwell.passages.models import Passage
+from keepwell.policy import gate
+from keepwell.policy.acts import Outcome, Refused
+from keepwell.policy.intake import Draft, Intake
+from keepwell.policy.proposals import NewMemory
+from keepwell.policy.redaction import Redactor
+from keepwell.policy.rulebook import rulebook_of
+
+REASON = "Extracted from what was said."
+
+
+@dataclass(frozen=True)
+class Sourced:
+    fact: Fact
+    sources: Sequence[JsonObject]
+    fields: JsonObject
+    """What the memory takes from its source: timestamp, namespace and metadata."""
+    turn: int = 0
+    """Orders facts that were said at the same time."""
+
+
+@dataclass
+class Proposals:
+    """Made outside any transaction, and committed inside one."""
+
+    actor: Actor
+    realm_id: UUID
+    drafts: list[Draft] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
+    passages: list[Passage] = field(default_factory=list)
+
+    def commit(self) -> JsonObject:
+        account: dict[str, list[JsonObject]] = {name: [] for name in ("added", "merged", "superseded", "held")}
+        rejected, rulebook = list(self.rejected), rulebook_of(self.actor)
+        if self.drafts:
+            with Intake(self.actor, rulebook, self.realm_id, self.drafts) as intake:
+                for draft in self.drafts:
+                    try:
+                        _note(account, intake.submit(draft))
+                    except Refused as refusal:
+                        refusal.decision.save()
+                        rejected.append(Rejection(draft.state.text, refusal.detail))
+            index.store(self.passages)
+        kept = any(account.values())
+        return {
+            "outcome": "stored" if kept else "all_rejected" if rejected else "nothing_to_keep",
+            **account,
+            "rejected": [{"text": Redactor().text(one.text), "reason": one.reason} for one in rejected],
+        }
+
+
+def propose(
+    actor: Actor,
+    scope: Scope,
+    facts: Sequence[Sourced],
+    rejected: Sequence[Rejection],
+    *,
+    checkpoint: Callable[[], None],
+) -> Proposals:
+    rulebook, proposals = rulebook_of(actor), Proposals(actor, actor.realm_of(scope), rejected=list(rejected))
+    for one in facts:
+        fact = one.fact
+        said = {name: getattr(fact, name) for name in ("text", "kind", "origin", "confidence", "relations", "entities")}
+        try:
+            memory = parse(
+                NewMemory, {**scope.ids, "shared": scope.shared or None, **one.fields, **said, "reason": REASON}
+            )
+            draft = gate.draft(actor, rulebook, memory, sources=one.sources, turn=one.turn)
+        except Invalid as error:
+            proposals.rejected.append(Rejection(fact.text[:1000], error.detail))
+            continue
+        start, end = fact.occurred or (None, None)
+        proposals.drafts.append(replace(draft, state=draft.state.but(occurred_start=start, occurred_end=end)))
+    proposals.drafts = repeats.recognised(actor, gate.resolved(actor, proposals.drafts), checkpoint=checkpoint)
+    proposals.passages = gate.embed(actor, proposals.drafts, checkpoint=checkpoint)
+    return proposals
+
+
+def _note(account: dict[str, list[JsonObject]], outcome: Outcome) -> None:
+    memory = outcome.memory
+    entry = {"id": str(memory.id), "text": memory.text}
+    if outcome.result == "held":
+        account["held"].append(entry | {"reason": outcome.verdict.why, "review_id": str(outcome.review_id)})
+    elif outcome.result == "repeated":
+        account["merged"].append(entry | {"reason": "It repeats this memory, and adds to its evidence."})
+    else:
+        beaten = "It is history: something newer, or of higher origin, says otherwise."
+        doubted = "It may contradict another memory; both are kept and flagged."
+        reason = beaten if memory.valid_to else doubted if memory.conflicts_with else "It is new."
+        account["added"].append(entry | {"reason": reason})
+    account["superseded"] += [
+        {"id": str(old.id), "text": old.text, "superseded_by": str(old.superseded_by), "reason": "It has changed."}
+        for old in outcome.superseded
+    ]

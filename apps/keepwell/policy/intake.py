@@ -1,0 +1,134 @@
+"""Places new memories on the ledger, many in one turn at its lock."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from uuid import UUID
+
+from keepwell.core.actor import Actor, Origin
+from keepwell.core.errors import Conflict
+from keepwell.core.shapes import JsonObject
+from keepwell.memories import placement
+from keepwell.memories.ledger import Change
+from keepwell.memories.models import CURRENT, Memory
+from keepwell.memories.state import Standing, State
+from keepwell.policy import acts, drafting
+from keepwell.policy.acts import Act, Outcome
+from keepwell.policy.models import Decision, Review
+from keepwell.policy.proposals import NewMemory
+from keepwell.policy.rules import Effect
+from keepwell.policy.verdicts import Rulebook, Verdict, Write, strictest
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A redacted memory that is ready for its turn at the ledger."""
+
+    state: State
+    write: Write
+    content: NewMemory
+    redactions: Mapping[str, int]
+    supersedes: tuple[UUID, ...] = ()
+    expected_version: int | None = None
+    """Of the memory that it supersedes."""
+
+
+class Intake:
+    """Use as `with`, inside a transaction, and store the drafts' passages in the same one.
+
+    Most new memories meet no other. Those are written together at the end, without a query each.
+    """
+
+    def __init__(self, actor: Actor, rulebook: Rulebook, realm_id: UUID, drafts: Sequence[Draft]) -> None:
+        self._actor, self._rulebook = actor, rulebook
+        self._act = Act(actor, realm_id, buffered=True)
+        slots = {one.state.slot(realm_id) for one in drafts}
+        present = Memory.objects.filter(CURRENT, realm_id=realm_id, slot__in=slots, hidden=False)
+        self._vacant = slots - set(present.values_list("slot", flat=True).distinct())
+        self._decisions: list[Decision] = []
+
+    def __enter__(self) -> "Intake":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure is None:
+            self._act.flush()
+            Decision.objects.bulk_create(self._decisions, batch_size=500)
+
+    def submit(self, new: Draft) -> Outcome:
+        """A refusal or a conflict has written nothing, so the caller may go on with the next."""
+        actor, act = self._actor, self._act
+        verdict = acts.judged(actor, self._rulebook, new.write)
+        state = drafting.recorded(new.state, now=act.tick(), timed=new.content.timestamp is not None)
+        state = drafting.on_terms(state, verdict, new=True)
+        slot, targets = self._slot(state), _targets(act, new, state)
+        twin = None if targets else placement.standing_twin(slot, state)
+        if twin and (verdict.effect == Effect.HOLD or twin.origin == Origin.ADMIN != state.origin):
+            # It is known already, and this writer's word may add nothing to it.
+            outcome = Outcome("repeated", twin, verdict)
+        else:
+            subject, changes = entries_for(slot, state, targets)
+            others = acts.on_bystanders(actor, self._rulebook, changes, subject=subject, origin=state.origin)
+            verdict = strictest([verdict, *others])
+            if verdict.effect == Effect.HOLD:
+                outcome = _hold(act, new, state, verdict)
+            else:
+                memory = act.append(changes, verdict, reason=new.content.reason, observed_at=state.valid_from)[subject]
+                outcome = Outcome("created" if subject == state.id else "repeated", memory, verdict)
+                outcome = replace(outcome, superseded=acts.superseded_in(changes))
+        self._decisions.append(acts.decision(actor, new.write, verdict, outcome.memory.id))
+        return replace(outcome, redactions=new.redactions)
+
+    def _slot(self, state: State) -> placement.Slot:
+        realm_id = self._act.realm_id
+        if (slot := state.slot(realm_id)) in self._vacant:
+            self._vacant.remove(slot)
+            return placement.Slot(realm_id, state.valid_from, ())
+        self._act.flush()
+        return placement.load_slot(realm_id, state, since=state.valid_from)
+
+
+def entries_for(slot: placement.Slot, new: State, targets: Sequence[State]) -> tuple[UUID, list[Change]]:
+    """The id under which a new memory ends up, and all that it changes. `targets` are those it supersedes by id."""
+    closed = {
+        target.id: target.but(
+            sightings=tuple(one for one in target.sightings if one.at <= new.valid_from) or target.sightings[:1],
+            valid_to=max(target.valid_from, new.valid_from),
+            superseded_by=new.id,
+            closed=True,
+            conflicts_with=(),
+        )
+        for target in targets
+    }
+    subject, after = placement.place(slot.having(*(closed[m.id] for m in slot.members if m.id in closed)), new)
+    states = closed | {state.id: state for state in after}
+    final = [state.but(superseded_by=subject) if state.superseded_by == new.id else state for state in states.values()]
+    action = "created" if subject == new.id else "repeated"
+    return subject, acts.consequences([*slot.members, *targets], final, subject=subject, action=action)
+
+
+def _targets(act: Act, new: Draft, state: State) -> list[State]:
+    targets = act.current(new.supersedes) if new.supersedes else []
+    if len(targets) < len(new.supersedes):
+        raise Conflict("The memory to supersede was deleted meanwhile.", code="memory_deleted")
+    for target in targets:
+        acts.require_version(target, new.expected_version)
+        if target.standing == Standing.PENDING or target.valid_to:
+            raise Conflict("Only a memory that still holds can be superseded.", code="not_current")
+        if target.statement(act.realm_id) == state.statement(act.realm_id):
+            raise Conflict("The successor says the same as this memory; verify it instead.", code="same_statement")
+    return targets
+
+
+def _hold(act: Act, new: Draft, state: State, verdict: Verdict) -> Outcome:
+    act.flush()
+    pending = Memory.objects.filter(CURRENT, realm_id=act.realm_id, standing=Standing.PENDING)
+    change: JsonObject = {"supersedes": [str(target) for target in new.supersedes]}
+    same = pending.filter(statement=state.statement(act.realm_id), origin=state.origin)
+    asked = Review.objects.filter(realm_id=act.realm_id, memory_id__in=same.values("id"), change=change).first()
+    if asked:
+        [before] = act.current([asked.memory_id])
+        entry = Change("repeated", before, placement.with_evidence(before, state).but(metadata=before.metadata))
+    else:
+        entry = Change("held", None, state.but(standing=Standing.PENDING))
+    [memory] = act.append([entry], verdict, reason=new.content.reason, observed_at=state.valid_from).values()
+    return act.hold(new.write, verdict, memory, change)
