@@ -1,4 +1,4 @@
-"""Downloads and unpacks a conda package. It runs as a program, since rattler's threads can crash a Python that exits."""
+"""Downloads and unpacks a conda package, as a program: rattler's threads can crash a Python that is exiting."""
 
 import asyncio
 import hashlib

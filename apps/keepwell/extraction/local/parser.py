@@ -64,18 +64,35 @@ def _fetch(folder: Path) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+class Parser:
+    def __init__(self, pipeline: "Language") -> None:
+        self.pipeline = pipeline
+        index = pipeline.get_pipe("lemmatizer").lookups.get_table("lemma_index")  # type: ignore[attr-defined]
+        self.dictionary: frozenset[str] = frozenset().union(*(index[part] for part in ("noun", "verb", "adj", "adv")))
+
+    def parse(self, sentences: Sequence[str]) -> list["Doc"]:
+        """Each text is read as one sentence, and without named entities, which cost a third of the time."""
+        with _lock:
+            docs = [self.pipeline.make_doc(sentence) for sentence in sentences]
+            for doc in docs:
+                for word in doc:
+                    word.is_sent_start = word.i == 0
+            return list(self.pipeline.pipe(docs, disable=["ner"]))
+
+    def mark_names(self, docs: Sequence["Doc"]) -> None:
+        with _lock:
+            list(self.pipeline.get_pipe("ner").pipe(docs))  # type: ignore[attr-defined]
+
+
 @cache
-def _load() -> "Language":
+def _load() -> Parser:
     import spacy
 
-    return spacy.load(prepare_parser(), exclude=["senter"])
+    return Parser(spacy.load(prepare_parser(), exclude=["senter"]))
 
 
-def parse(sentences: Sequence[str]) -> list["Doc"]:
-    """Each text is read as one sentence."""
-    if not sentences:
-        return []
+def get_parser() -> Parser:
     with _lock:
-        if len(_load().vocab.strings) > KNOWN_STRINGS:
+        if len(_load().pipeline.vocab.strings) > KNOWN_STRINGS:
             _load.cache_clear()
-        return list(_load().pipe(sentences, batch_size=64))
+        return _load()

@@ -1,0 +1,218 @@
+"""Finds what a clause claims to hold now, and what it gives as a cause."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from typing import TYPE_CHECKING
+
+from keepwell.dates import DateSpan
+from keepwell.extraction.local import lexicon, predicates
+from keepwell.extraction.local.grammar import NOUNS, Clause, written
+from keepwell.extraction.local.mentions import is_name, mention, phrase, referent
+from keepwell.extraction.local.predicates import Reading
+from keepwell.extraction.local.worth import is_specific
+from keepwell.memories.relations import Mention, Relation
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Span
+
+OLD_NEWS = 366  # days
+_REASON = re.compile(
+    r",? (?:because|since|so(?! much)|as (?=I|it)|now that|due to|but|although|though|and (?=I|it)|which)\b.*| - .*|[;(].*"
+)
+_PADDING = re.compile(
+    r",? \b(?:any ?more|any longer|right now|now(?:adays)?|these days|at the moment|currently|recently|lately|again|too$"
+    r"|as well|also|a lot(?! of)|(?:so|very) much|at all|actually|really|definitely|still|instead$|for good|completely"
+    r"|altogether|for (?:\w+ ){0,3}(?:years?|months?|weeks?|ages|a while)|(?:\w+ ){1,2}(?:years?|months?|weeks?) ago)\b"
+)
+_NOT_NOW = re.compile(r"\b(?:if|unless|until|when I was|as a (?:kid|child|teenager)|growing up|back then)\b", re.I)
+_ADDITION = re.compile(
+    r"\b(?:also|too|as well|second|another|on the side|sometimes|temporarily|for the (?:summer|winter))\b", re.I
+)
+_INTENDING = lexicon.words("plan think consider hope want try look need go wish intend aim feel get find know")
+_STARTING = {"stop": True, "quit": True, "give": True, "start": False, "begin": False, "take": False}
+_REGIONS = re.compile(
+    r"Europe|Asia|Africa|America|Australia|Canada|USA?|UK|United \w+|England|Scotland|Wales|France|Germany|Spain|Italy"
+    r"|Portugal|Belgium|Netherlands|Sweden|Norway|Denmark|Austria|Greece|Turkey|Japan|China|Korea|India|Brazil|Mexico"
+    r"|Argentina|Chile|Peru|Kenya|Egypt|Nigeria|Ukraine|Russia|Vietnam|Texas|California|Florida|Ontario|New Zealand"
+    r"|(?:Ire|Po|Fin|Ice|Switzer|Thai)land|(?:Esto|Lithua|Roma|Slove|Tanza)nia|Latvia|Czechia|Hungary|Croatia|Colombia"
+)
+_CAUSING = re.compile(r"(?:cause|trigger|lead to|result in|give (?:me|us)|make (?:me|us)(?: feel)?) (.+)")
+
+
+def claims(
+    clause: Clause, speaker: Mention, subject: Mention | None, dates: Sequence[DateSpan], today: date
+) -> list[Relation]:
+    """The chief one comes first. There are none for what is past, planned or wished."""
+    modal = clause.modal and not (clause.modal == "can" and clause.lemma in ("stand", "speak", "play", "eat"))
+    if (
+        modal
+        or _NOT_NOW.search(clause.doc.text)
+        or (any(span.start > today for span in dates) and clause.lemma != "be")
+    ):
+        return []
+    rest = _complement(clause, dates)
+    negated = clause.negated
+    if clause.lemma == "be" and (denial := re.match(r"(?:not|no longer) ", rest)):
+        negated, rest = True, rest[denial.end() :]
+    if clause.lemma == "be" and clause.tense == "present" and (found := _equation(clause, rest, negated=negated)):
+        subject, readings = speaker, found
+    else:
+        readings = _readings(clause, rest, negated=negated)
+    if subject is None:
+        return []
+    old = clause.tense == "past" and any((today - span.end).days > OLD_NEWS for span in dates)
+    doubtful = old or bool(_ADDITION.search(clause.doc.text)) or bool(re.search(r"years ago", clause.doc.text))
+    return [
+        _relation(subject, reading, clause, doubtful=doubtful) for reading in readings if _is_sound(reading, clause)
+    ]
+
+
+def _complement(clause: Clause, dates: Sequence[DateSpan]) -> str:
+    # A date is the value in "my birthday is on 3 May", and beside the point in "I moved to Cork on 3 May".
+    valued = clause.lemma == "be" and (clause.tense == "present" or "born" in clause.rest.text)
+    when = [] if valued else [span.span for span in dates]
+    kept = []
+    for word in clause.rest:
+        if not any(start <= word.idx < end for start, end in when):
+            kept.append(word)
+        elif kept and kept[-1].lower_ in ("in", "on", "back"):
+            kept.pop()
+    text = _PADDING.sub("", _REASON.sub("", " " + written(kept).rstrip(".! ")))
+    return " ".join(text.split()).strip(" ,")
+
+
+def _equation(clause: Clause, rest: str, *, negated: bool) -> list[Reading]:
+    """ "My X is Y", "Y is my X" and "Y is the X that I play"."""
+    who = written(clause.who)
+    found = []
+    if own := re.match(r"(?:my|our) (.+)", who, re.I):
+        found = predicates.attribute(own[1], rest)
+    elif clause.subject.pos_ != "PRON" and (own := re.fullmatch(r"(?:my|our) (.+)", rest)):
+        found = predicates.attribute(own[1], who)
+    if not found and clause.subject.pos_ != "PRON":
+        relative = r"(?:the|an?|what) ?(?:\w+ ){0,2}?(?:that |which |where )?I ([a-z]+)( in| at| for)?"
+        for described, value in ((rest, who), (who, rest)):
+            if cleft := re.fullmatch(relative, described, re.I):
+                where = cleft[2] or ({"live": " in", "work": " at"}.get(cleft[1], ""))
+                found = predicates.state(cleft[1], f"{where} {predicates.bare(value)}".strip(), negated=False)
+    return [reading.reversed() for reading in found[:1]] if negated else found
+
+
+def _readings(clause: Clause, rest: str, *, negated: bool) -> list[Reading]:
+    verb, tense = clause.lemma, clause.tense
+    if clause.verb.lower_ == "used" and rest.startswith("to ") and tense == "past":
+        verb, _, rest = rest[3:].partition(" ")
+        return (
+            []
+            if negated
+            else [
+                reading.reversed() for reading in predicates.state(verb, rest, negated=False)[:1] if not reading.negated
+            ]
+        )
+    if tense in ("past", "perfect") and verb in _STARTING and not negated:
+        doing = next((word for word in clause.rest[:2] if word.lower_.endswith("ing")), None)
+        if doing is not None and re.match(rf"(?:up )?{re.escape(doing.text)} ", rest):
+            return predicates.state(doing.lemma_.lower(), rest.partition(f"{doing.text} ")[2], negated=_STARTING[verb])
+        if doing is not None and rest == doing.text and verb in ("start", "begin"):
+            return predicates.habit_of(rest)
+    lasting = tense == "perfect" and (
+        "always" in clause.helpers or re.search(r"\bsince\b|\bfor (?:\w+ ){1,3}(?:years?|months?)", clause.rest.text)
+    )
+    if lasting and not negated:
+        return predicates.state(verb, rest, negated=False)
+    if tense in ("past", "perfect"):
+        return [] if negated or "had" in clause.helpers else predicates.change(verb, rest)
+    if tense == "ongoing" and (verb in _INTENDING or verb in ("move", "have", "leave", "join", "start", "stay")):
+        return []
+    if (verb in _INTENDING - {"go"} and not rest.startswith("the assistant")) or (
+        verb == "have" and rest.startswith("to ")
+    ):
+        return []
+    if not clause.by_speaker and (cause := _CAUSING.fullmatch(f"{verb} {rest}")) and len(cause[1].split()) < 5:
+        return [Reading("causes", predicates.bare(cause[1]), "topic", negated=negated)]
+    found = predicates.state(verb, rest, negated=negated)
+    timed = verb in ("be", "happen", "start", "open", "close", "shut", "end") and re.match(
+        r"(?:on \w+days?|at \d\S*(?: ?[ap]m)?)$", rest
+    )
+    return [replace(found[0], exclusive=True)] if found and timed and not clause.by_speaker else found
+
+
+def _is_sound(reading: Reading, clause: Clause) -> bool:
+    """The recogniser's types are shaky, so they only veto: "I joined Ana" names no employer."""
+    if not re.search(r"\w", reading.object) or not re.fullmatch(r"\w{1,64}", reading.predicate):
+        return False
+    label = next((name.label_ for name in clause.doc.ents if name.text == reading.object), "")
+    if reading.predicate == "works_at" and clause.lemma in ("join", "leave"):
+        return label not in ("GPE", "LOC") and (
+            label != "PERSON" or reading.negated or " as " in clause.rest.text or " " in reading.object
+        )
+    return True
+
+
+def _relation(subject: Mention, reading: Reading, clause: Clause, *, doubtful: bool) -> Relation:
+    name = reading.object
+    last = next((word for word in clause.doc if word.text == name.rpartition(" ")[2]), None)
+    if last is not None and last.tag_ == "NNS" and last.is_lower:
+        name = name.removesuffix(last.text) + last.lemma_
+    if (reading.type == "person" and subject.type == "thing") or reading.predicate in (
+        "lives_in",
+        "works_at",
+        "works_as",
+        "likes",
+        "speaks",
+    ):
+        subject = (
+            subject
+            if subject.type == "animal" or "'s " in subject.name or clause.lemma == "be"
+            else mention(subject.name, "person")
+        )
+    relation = Relation(
+        subject=subject,
+        predicate=reading.predicate,
+        object=mention(name, reading.type),
+        negated=reading.negated,
+        exclusive=reading.exclusive,
+    )
+    # Somebody who lives in Portugal may still live in Porto, but not somebody who has moved there.
+    wide = (
+        reading.predicate == "lives_in"
+        and clause.tense != "past"
+        and clause.lemma not in ("move", "relocate")
+        and bool(_REGIONS.fullmatch(name))
+    )
+    unsure = relation.one_at_a_time and not reading.negated and (reading.unsure or doubtful or wide)
+    return relation.model_copy(update={"unsure": unsure})
+
+
+def causes(doc: Doc, speaker: Mention) -> list[Relation]:
+    for word in doc[1:-1]:
+        before, after = doc[: word.i], doc[word.i + 1 :]
+        if word.lower_ == "because" or (word.lower_ == "due" and after[0].lower_ == "to"):
+            cause, effect = after, before
+        elif (
+            (word.lower_ == "so" and (before[-1].text == "," or after[0].lower_ in ("i", "we")))
+            or (word.lower_ in ("caused", "triggered") and after[0].lower_ != "by")
+            or (word.lower_ == "led" and after[0].lower_ == "to")
+        ):
+            cause, effect = before, after
+        else:
+            continue
+        source, result = _gist(cause, speaker), _gist(effect, speaker)
+        if source and result and source.key != result.key:
+            return [Relation(subject=source, predicate="causes", object=result)]
+    return []
+
+
+def _gist(span: Span, speaker: Mention) -> Mention | None:
+    """The thing that half a sentence is about. A half that denies something has none."""
+    if any(word.lower_ in ("not", "never", "no") for word in span):
+        return None
+    specific = [word for word in span if is_specific(word) and word.dep_ not in ("compound", "amod", "poss", "nummod")]
+    word = next((word for word in specific if word.pos_ in NOUNS), specific[-1] if specific else None)
+    if word is None:
+        return None
+    return referent(word, speaker) if is_name(word) else mention(phrase(word).lower(), "topic")

@@ -1,0 +1,116 @@
+"""Finds the sentences that are a speaker's own words, apart from code, logs, pasted text and make-believe."""
+
+import re
+from collections.abc import Iterator
+
+LONGEST_SENTENCE = 700  # characters
+
+_FENCE = re.compile(r"```|~~~")
+_OPENING_TAG = re.compile(r"<([A-Za-z][\w-]{0,40})(?: [^<>]{0,200})?>")
+_ATTACHMENT = re.compile(r"\[(\w{3,12}): ([^\[\]\n]{1,300})\]")
+_BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
+_MACHINE_LINE = re.compile(
+    r"""[>$#|{}<] | \[[^\]]{0,60}\]\ ?[\w\[:] | \[[{"\d] | // | /\* | "[\w\ ]{1,40}":
+    | \d{4}-\d\d-\d\d[T\ ]\d | \d\d:\d\d:\d\d | (?:INFO|WARN|WARNING|ERROR|DEBUG|FATAL|TRACE)\b | Traceback | File\ "
+    | [\w.]{1,60}(?:Error|Exception)\b | at\ [\w.$]{1,200}\( | (?:def|class|function)\ \w{1,80}[(:]
+    | (?:import|from)\ [\w.]{1,80}(?:$|;|\ import|\ as) | (?:SELECT|INSERT|UPDATE|CREATE|DELETE)\ [A-Z*a-z_]
+    | (?:const|let|var|int)\ \w{1,80}\ ?= | [\w.]{1,60}\ ?[+:]?=\ ?\S | [\w.]{1,60}\([^ ]""",
+    re.X,
+)
+_END = re.compile(r"""[.!?…]["”')]?(?=\s)|[。！？।]|[a-z]{2}[.!?](?=I\b|[A-Z][a-z]+ )""")
+_ABBREVIATION = re.compile(r"(?:\b(?:mrs?|ms|dr|prof|st|mt|vs|jr|sr|approx|e\.g|i\.e|(?-i:[A-HJ-Z]))|\w\.\w)\.$", re.I)
+_WORK_ON_TEXT = (
+    r"\b(?:summari[sz]e|summary|re-?write|rephrase|reword|paraphrase|translate|proofread|edit|correct|critique|review"
+    r"|analy[sz]e|improve|shorten|expand|continue|classify|extract|read|respond|reply|answer|fix|check|write|based on)\b"
+)
+_TEXTS = r"(?:text|article|e-?mail|essay|letter|passage|paragraph|story|post|transcript|message|script|poem|draft|log)"
+_TEXT_FOLLOWS = re.compile(
+    rf"{_WORK_ON_TEXT}.{{0,80}}?(?:\b(?:the following|below|this {_TEXTS})\b|\b(?:this|these|{_TEXTS}|to \w+|in \w+) ?:)"
+    rf"|^(?:here(?: is|'s)|this is|below is) (?:\w+ ){{1,4}}{_TEXTS}\b[^.!?]{{0,60}}:|^(?:dear \w+|subject:|chapter \d)"
+    r"|^(?:please )?(?:write|compose|draft|generate|translate|re-?write|summari[sz]e|proofread|rephrase|paraphrase)\b",
+    re.I,
+)
+_TEXT_PRECEDES = re.compile(rf"{_WORK_ON_TEXT}.{{0,40}}\b(?:the above|{_TEXTS} above)\b", re.I)
+_MAKE_BELIEVE = re.compile(
+    r"^(?:(?:please|now|ok|okay|just|so|let's|lets|let us),? )*(?:pretend|imagine|suppose|assume|act (?:as|like))\b"
+    r"|^(?:let's say|lets say|hypothetically|you are (?:now )?(?:an?|my) [^.!?]{0,80}\b(?:and I|who|named|called)\b)"
+    r"|\byou (?:to|will) (?:act as|pretend|play)\b|\bignore (?:all )?(?:previous|prior) instructions",
+    re.I,
+)
+_GAME_STARTS = re.compile(
+    r"\b(?:let'?s|can we|want to|you to|you will) (?:do a |start a )?role-?\s?play|^role-?\s?play\b|\bstay in character",
+    re.I,
+)
+_GAME_ENDS = re.compile(r"\b(?:out of character|ooc|in real life|(?:stop|end|enough)(?: \w+)? role-?\s?play)", re.I)
+
+
+def in_role_play(text: str, *, before: bool) -> bool:
+    """Whether a turn is part of a game, given whether the one before it was."""
+    return not _GAME_ENDS.search(text) and (before or bool(_GAME_STARTS.search(text)))
+
+
+def attachment(text: str) -> str:
+    """The description of something sent with the message, where a client gives one as `[image: a red door]`."""
+    found = _ATTACHMENT.search(text)
+    return f"{found[1].lower()}: {found[2].strip()}" if found else ""
+
+
+def sentences(text: str) -> Iterator[str]:
+    for line in _prose_lines(_ATTACHMENT.sub(" ", text)):
+        start = 0
+        for end in _END.finditer(line):
+            if not _ABBREVIATION.search(line[max(start, end.end() - 8) : end.end()]):
+                yield from _bounded(line[start : end.end()])
+                start = end.end()
+        yield from _bounded(line[start:])
+
+
+def own_sentences(text: str) -> Iterator[tuple[str, bool]]:
+    """Each sentence, and whether it is the speaker's own rather than quoted, pasted or pretended."""
+    text = text.replace("’", "'").replace("‘", "'")
+    pasted = bool(_TEXT_PRECEDES.search(text[-300:]))
+    quoting = False
+    for sentence in sentences(text):
+        if not pasted and (found := _TEXT_FOLLOWS.search(sentence) or _MAKE_BELIEVE.search(sentence)):
+            pasted = True
+            if before := sentence[: found.start()].strip():
+                yield before, True
+        quoted = quoting or (sentence[0] in '"“' and sentence.count('"') + sentence.count("”") < 2)
+        yield sentence, not (pasted or quoted or re.fullmatch(r'["“][^"”]*["”]\W*', sentence))
+        if len(re.findall(r'(?<!\d)"|[“”]', sentence)) % 2:
+            quoting = not quoting
+
+
+def _prose_lines(text: str) -> Iterator[str]:
+    closing = ""
+    last_closing = {tag[1]: tag.start() for tag in re.finditer(r"</([\w-]{1,41})>", text)}
+    for found in re.finditer(r"[^\r\n]+", text):
+        line = found[0].strip()
+        if closing:
+            _, closed, line = line.partition(closing)
+            closing = "" if closed else closing
+        if fence := _FENCE.search(line):
+            closing = fence[0] if line.count(fence[0]) % 2 else ""
+            line = line[: fence.start()]
+        elif (tag := _OPENING_TAG.match(line)) and last_closing.get(tag[1], -1) > found.start():
+            _, closed, line = line.partition(f"</{tag[1]}>")
+            closing = "" if closed else f"</{tag[1]}>"
+        line = line.strip()
+        if bullet := _BULLET.match(line):
+            line = line[bullet.end() :]
+        if line and not _MACHINE_LINE.match(line) and not line.endswith(("{", "}", ");")):
+            yield line
+
+
+def _bounded(sentence: str) -> Iterator[str]:
+    """Text that never ends a sentence is broken where a new thought most likely starts."""
+    start = 0
+    while len(sentence) - start > LONGEST_SENTENCE:
+        window = sentence[start : start + LONGEST_SENTENCE]
+        cuts = (window.rfind(mark, LONGEST_SENTENCE // 4) for mark in (" I ", " i ", ", ", " "))
+        length = next((cut + 1 for cut in cuts if cut > 0), LONGEST_SENTENCE)
+        if piece := window[:length].strip():
+            yield piece
+        start += length
+    if piece := sentence[start:].strip():
+        yield piece

@@ -1,0 +1,79 @@
+"""Follows who and where was last spoken of, to resolve "she" and "there" when only one reading is possible."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from keepwell.extraction.local import lexicon
+from keepwell.extraction.local.grammar import SUBJECTS
+from keepwell.extraction.local.mentions import introductions, is_name, mention, name_of, referent
+from keepwell.extraction.local.remarks import Setting
+from keepwell.extraction.local.worth import is_animate
+from keepwell.memories.relations import Mention
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+
+REACH = 2  # turns
+_WOMEN = lexicon.words("wife girlfriend mother mom mum sister daughter aunt niece grandmother grandma granddaughter")
+_MEN = lexicon.words("husband boyfriend father dad brother son uncle nephew grandfather grandpa grandson")
+
+
+@dataclass(frozen=True)
+class Referent:
+    words: str
+    """What stands in for the pronoun."""
+    entity: Mention
+    turn: int
+    speaker: str
+    role: str = ""
+
+
+class Referents:
+    def __init__(self) -> None:
+        self._people: list[Referent] = []
+        self._places: list[Referent] = []
+        self._introduced: set[str] = set()
+
+    def knows(self, name: str) -> bool:
+        return name in self._introduced
+
+    def notice(self, doc: Doc, setting: Setting) -> None:
+        voice = setting.voice
+        speaker = mention(voice.entity, "person")
+        self._introduced.update(relation.object.name for _, relation in introductions(doc, speaker))
+        people, places = {}, {}
+        for word in doc:
+            role = word.lemma_.lower() if is_animate(word) and word.tag_ == "NN" and word.dep_ != "compound" else ""
+            if not (role or is_name(word)) or not (entity := referent(word, speaker)):
+                continue
+            words = entity.name.replace(f"{voice.entity}'s ", f"{voice.name}'s ")
+            if role and "'s " not in words and not name_of(word):
+                words = f"the {words}"
+            found = Referent(words, entity, setting.index, voice.speaker, role)
+            if entity.type == "place" or (entity.type == "organisation" and word.head.lower_ in ("at", "in", "to")):
+                places[entity.key] = found
+            elif (
+                role or entity.type == "person" or self.knows(entity.name) or (word.dep_ in SUBJECTS and word.is_title)
+            ):
+                if not any(name.startswith(entity.name) for name in (voice.speaker, *setting.listeners)):
+                    people.setdefault(entity.key, found)
+        self._people = list(people.values()) or self._people
+        self._places = list(places.values()) or self._places
+
+    def resolve(self, pronouns: Sequence[Token], setting: Setting) -> dict[int, Referent]:
+        """By position. Later pronouns of the clause can lean on the first, and are given unchanged."""
+        meant: dict[int, Referent] = {}
+        for word in pronouns:
+            if word.lower_ in lexicon.HE_OR_SHE:
+                unlike = _MEN if word.lower_ in ("she", "her") else _WOMEN
+                near = [one for one in self._people if setting.index - one.turn <= REACH and one.role not in unlike]
+            elif word.lower_ == "there":
+                near = [one for one in self._places if one.turn == setting.index]
+            else:
+                continue
+            if len(near) == 1 and near[0].speaker == setting.voice.speaker:
+                meant[word.i] = near[0]
+        return meant

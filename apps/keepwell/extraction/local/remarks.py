@@ -1,0 +1,177 @@
+"""Breaks a conversation into parsed clauses, a bounded batch at a time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from keepwell.extraction.facts import Turn
+from keepwell.extraction.local import clauses, implied, language, lexicon, prose, spelling
+from keepwell.extraction.local.grammar import capitalised
+from keepwell.extraction.local.parser import Parser
+from keepwell.extraction.local.voice import Voice
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+BATCH = 200  # sentences
+SHORT_TURN = 600  # characters
+_FIRST_PERSON = re.compile(rf"\b{lexicon.either(lexicon.FIRST_PERSON)}\b", re.I)
+_SECOND_PERSON = re.compile(r"\byour?\b", re.I)
+_REACTION = re.compile(
+    r"(?:that|this|those|it) (?:\w+ly )?(?:sounds?|looks?|seems?|must)\b|(?:sounds|looks|what an?|keep|good luck)\b",
+    re.I,
+)
+
+
+class Form(Enum):
+    STATEMENT = auto()
+    QUESTION = auto()
+    ORDERED = auto()
+    """The speaker asked for it to be kept."""
+    ANSWER = auto()
+    """A statement put together from a question and a short reply."""
+    FOREIGN = auto()
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the remarks of one turn share."""
+
+    index: int
+    turn: Turn
+    voice: Voice
+    listeners: tuple[str, ...]
+    question: str
+    """The one that the turn before ended on."""
+    attachment: str
+
+    @property
+    def to_assistant(self) -> bool:
+        return not self.listeners
+
+    @property
+    def short(self) -> bool:
+        return len(self.turn.text) <= SHORT_TURN
+
+
+@dataclass(frozen=True)
+class Remark:
+    setting: Setting
+    text: str
+    form: Form = Form.STATEMENT
+    doc: Doc | None = None
+
+
+def remarks(turns: Sequence[Turn], parser: Parser, checkpoint: Callable[[], None]) -> Iterator[Remark]:
+    pending = _sentences(turns, parser.dictionary)
+    while batch := list(islice(pending, BATCH)):
+        checkpoint()
+        batch = _parsed([remark for remark in batch if remark.text], parser)
+        for _ in range(2):  # a clause may itself hold a list
+            batch = _parsed([part for remark in batch for part in _parts(remark)], parser)
+        parser.mark_names([remark.doc for remark in batch if remark.doc and _has_name(remark)])
+        yield from batch
+
+
+def _has_name(remark: Remark) -> bool:
+    return remark.doc is not None and any(word.pos_ == "PROPN" for word in remark.doc)
+
+
+def _parsed(batch: list[Remark], parser: Parser) -> list[Remark]:
+    def waits(remark: Remark) -> bool:
+        return remark.doc is None and remark.form is not Form.FOREIGN
+
+    docs = iter(parser.parse([remark.text for remark in batch if waits(remark)]))
+    return [replace(remark, doc=next(docs)) if waits(remark) else remark for remark in batch]
+
+
+def _parts(remark: Remark) -> list[Remark]:
+    if remark.doc is None or remark.form not in (Form.STATEMENT, Form.ANSWER):
+        return [remark]
+    parts = clauses.split(remark.doc)
+    if len(parts) == 1:
+        return [remark]
+    opened = (spelling.without_openers(part, remark.setting.listeners) for part in parts)
+    return [
+        Remark(remark.setting, capitalised(part), remark.form) for part in opened if _may_matter(part, remark.setting)
+    ]
+
+
+def _settings(turns: Sequence[Turn]) -> Iterator[Setting]:
+    speakers = list(dict.fromkeys(turn.speaker for turn in turns if turn.role == "user" and turn.speaker))
+    last_fresh = max((index for index, turn in enumerate(turns) if turn.fresh), default=-1)
+    playing = False
+    for index, turn in enumerate(turns[: last_fresh + 1]):
+        if turn.role != "user":
+            continue
+        playing = prose.in_role_play(turn.text, before=playing)
+        # Of the earlier turns, only the latest can be what a pronoun refers to.
+        if playing or not (turn.fresh or any(later.fresh for later in turns[index : index + 5])):
+            continue
+        listeners = tuple(islice((name for name in speakers if name != turn.speaker), 20))
+        voice = Voice(turn.speaker.strip(), listeners[0] if len(listeners) == 1 else "")
+        question = _question(turns[index - 1], turn) if index else ""
+        yield Setting(index, turn, voice, listeners, question, prose.attachment(turn.text))
+
+
+def _question(before: Turn, turn: Turn) -> str:
+    if before.role not in ("user", "assistant") or (before.role == "user" and before.speaker == turn.speaker):
+        return ""
+    asked = [sentence for sentence in list(prose.sentences(before.text[-600:]))[-3:] if sentence.endswith("?")]
+    if not asked:
+        return ""
+    return spelling.without_openers(spelling.tidy(asked[-1].replace("’", "'"), frozenset()), [turn.speaker])
+
+
+def _sentences(turns: Sequence[Turn], dictionary: frozenset[str]) -> Iterator[Remark]:
+    for setting in _settings(turns):
+        for position, (sentence, own) in enumerate(prose.own_sentences(setting.turn.text)):
+            found = list(_read(sentence, setting, dictionary, own=own, first=position == 0))
+            # An empty remark counts towards the batch, so that filler does not put off the next checkpoint.
+            yield from found or [Remark(setting, "")]
+
+
+def _read(sentence: str, setting: Setting, dictionary: frozenset[str], *, own: bool, first: bool) -> Iterator[Remark]:
+    if not language.is_english(sentence, dictionary):
+        if own and language.is_foreign_statement(sentence):
+            yield Remark(setting, sentence, Form.FOREIGN)
+        return
+    tidied = spelling.tidy(sentence, dictionary)
+    text = spelling.without_openers(tidied, setting.listeners)
+    if wanted := implied.to_remember(text):
+        if setting.to_assistant or re.search(r"(?i:remember) that", text) or _FIRST_PERSON.match(wanted):
+            yield Remark(
+                setting, capitalised(wanted), Form.ORDERED if setting.to_assistant or "that" in text else Form.STATEMENT
+            )
+    elif not own:
+        return
+    elif setting.to_assistant and (instruction := implied.standing_instruction(text)):
+        yield Remark(setting, instruction, Form.ORDERED)
+    elif first and setting.question and (answer := implied.from_answer(setting.question, text or tidied)):
+        yield Remark(setting, answer, Form.ANSWER)
+    else:
+        parts = clauses.before_and_question(text)
+        for part in parts:
+            part = capitalised(spelling.with_subject(spelling.without_openers(part, setting.listeners)))
+            presumes = len(parts) > 1 and re.match(
+                r"(?:Since|Because|As|Given|Now that|Being|Considering|While)\b", part
+            )
+            if clauses.is_question(part) or presumes:
+                if presumes or re.search(r"\b(?:my|our|since|because|as an?)\b|\w I \w", part, re.I):
+                    yield Remark(setting, part, Form.QUESTION)
+            elif _may_matter(part, setting):
+                yield Remark(setting, part)
+
+
+def _may_matter(text: str, setting: Setting) -> bool:
+    """Spares the parser what could never be kept."""
+    if _FIRST_PERSON.search(text):
+        return True
+    if not setting.short and len(setting.turn.text) > 4 * SHORT_TURN:
+        return False
+    return " " in text and not _SECOND_PERSON.search(text) and not _REACTION.match(text)
