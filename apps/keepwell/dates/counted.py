@@ -53,14 +53,13 @@ def _shifted_unit(match: Match, context: Context) -> Period | None:
     if size == "day":
         recent = step < 0 and (match["shift"] == "past" or context.before(match.start()).endswith("in "))
         return _window(1, size, step, context.today) if recent and context.word_after(match.end()) != "of" else None
-    if (step and context.word_after(match.end()) == "of") or (
-        match["the"] and match["shift"] == "previous" and context.tense is Tense.PAST
-    ):
-        raise Undatable  # "the last year of school" and "the previous week" count from something else
+    narrated = match["shift"] == "following" or (match["the"] and match["shift"] in ("previous", "next"))
+    if (step and context.word_after(match.end()) == "of") or (narrated and context.tense is Tense.PAST):
+        raise Undatable  # "the last year of school" and "the next year we moved" count from something else
+    if match["the"] and context.word_after(match.end()) in ("after", "before"):
+        raise Undatable
     if size == "weekend":
         return _weekend(0 if "coming" in match["shift"] and context.today.weekday() < 5 else step, context)
-    if (match["the"] or match["shift"] == "following") and step > 0 and context.tense is Tense.PAST:
-        raise Undatable  # "the next year we moved"
     rolling = match["the"] and match["shift"] in ("last", "next")
     if rolling or "past" in match["shift"] or size == "fortnight":
         return _window(1, size, step, context.today)
@@ -70,11 +69,11 @@ def _shifted_unit(match: Match, context: Context) -> Period | None:
     return replace(period, follows=match["shift"] in ("previous", "following"))
 
 
-@COUNTED.rule(r"(?:the )?(?:next|following) day")
+@COUNTED.rule(r"(?:the )?(?:next|following) day", r"(?<!to[ ])(?P<same>this) day")
 def _next_day(match: Match, context: Context) -> Period | None:
     if context.tense is not Tense.FUTURE or context.word_after(match.end()) in ("of", "delivery", "shipping"):
         return None
-    return replace(one_day(context.today + DAY), follows=True)
+    return replace(one_day(context.today if match.groupdict() else context.today + DAY), follows=True)
 
 
 @COUNTED.rule(r"the weekend")

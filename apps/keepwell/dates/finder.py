@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
 
-from keepwell.dates.grammar import Context
+from keepwell.dates.grammar import Context, Reading
 from keepwell.dates.periods import Period
 from keepwell.dates.ranges import read_expression
 from keepwell.dates.spans import DateSpan
-from keepwell.dates.tense import same_sentence
+from keepwell.dates.tense import Tense, same_sentence
 from keepwell.dates.words import FUNCTION_WORDS, KEY_WORDS, MONTHS, OPENERS, word_set
 
 _TOKEN = re.compile(r"[a-z]+|[0-9]+")
@@ -17,13 +17,18 @@ _LONGEST_OPENING = 7  # tokens before an expression's first key word: "in about 
 # One character for one, so that offsets hold. A dotted capital I is the only letter whose lower case is longer.
 _PLAIN = {"İ": "i", "’": "'", "–": "-", "—": "-", "\N{NO-BREAK SPACE}": " ", "\t": " "}
 _INSIDE_SOMETHING = re.compile(r"(?:[\w$£€#@/\\=]|[0-9][.,:-]|\w[.])$")
-_LEAD = re.compile(r"(?:\b(?:back )?(?P<word>[a-z]+) {1,4})?$")
+_LEAD = re.compile(r"(?:\b(?P<word>[a-z]+) {1,4})?$")
 _TIME_OF_DAY = re.compile(r" (morning|afternoon|evening|night)\b")
+_NARROWING = re.compile(r",? (?:(?!and |but |or )[a-z]{1,12} ){0,2}(?:on|in|around|from) ")
+# These take no preposition, so one before them belongs to the verb: "the shop I called at yesterday".
+_ADVERB = re.compile(r".* ago|yesterday|today|tonight|tomorrow")
 _AS_SUBJECT = re.compile(r" (?:was|is|has|had|will|marks|marked)\b")
 
 _NOT_A_DATE_AFTER = word_set("every each any my your his our their its that a an per black good cyber")
 _ABSORBED = word_set("on in at during over")
-_KEPT = word_set("for from of about to until till til by before after since than through around between throughout")
+_KEPT = word_set(
+    "for from of about to until till til by before after since than through around between throughout toward towards"
+)
 _CUES = word_set("in during since until till by before after from throughout through around")
 
 
@@ -41,7 +46,7 @@ def find_dates(text: str, said_at: datetime, *, question: bool = False) -> list[
             continue
         context = Context(plain, text, position, said_at, question)
         if reading := read_expression(context):
-            period, end = reading
+            period, end = _inside_previous(reading, context, found[-1]) if found else reading
             if period and _believable(period, context, end, found[-1] if found else None):
                 found.append(_span(period, context, end, done))
                 end = found[-1].span[1]
@@ -52,6 +57,8 @@ def find_dates(text: str, said_at: datetime, *, question: bool = False) -> list[
 def occurred(text: str, said_at: datetime, *, question: bool = False) -> tuple[date, date] | None:
     """The one range that the text speaks of: its first date, or for a question the stretch that covers them all."""
     spans = [span for span in find_dates(text, said_at, question=question) if not span.boundary]
+    if question:
+        spans = [span for span in spans if not span.relative] or spans
     if not spans:
         return None
     start, end = spans[0].start, spans[0].end
@@ -78,6 +85,17 @@ def _openings(text: str) -> Iterator[int]:
             waiting.append(token.start())
         else:
             waiting = []
+
+
+def _inside_previous(reading: Reading, context: Context, previous: DateSpan) -> Reading:
+    """In "last month, on the 15th" the first expression says which 15th."""
+    unsettled = reading.period is None or reading.period.floating
+    adjoining = _NARROWING.fullmatch(context.text, previous.span[1], context.position)
+    if unsettled and adjoining and previous.start < previous.end:
+        inner = read_expression(replace(context, pinned=(previous.end, Tense.PAST)))
+        if inner and inner.period and previous.start <= inner.period.start <= previous.end:
+            return inner
+    return reading
 
 
 def _lead(context: Context) -> tuple[str, int]:
@@ -121,7 +139,7 @@ def _cued(period: Period, context: Context, lead: str, end: int) -> bool:
         if words in ("april", "may", "june", "august", "jan", "mar"):
             return lead in _CUES - {"from", "by", "around", "after", "before"}  # "a gift from April"
         return lead in _CUES or lead in ("for", "of") or (len(words) > 5 and not context.word_after(end))
-    return lead in _CUES or lead == "over"
+    return lead in _CUES - {"by"} or lead == "over"
 
 
 def _span(period: Period, context: Context, end: int, done: int) -> DateSpan:
@@ -130,16 +148,16 @@ def _span(period: Period, context: Context, end: int, done: int) -> DateSpan:
     if period.grain == "day" and period.name[0].isdigit() and (time := _TIME_OF_DAY.match(context.text, end)):
         period, end = replace(period, name=f"the {time[1]} of {period.name}"), time.end()
     wording, last = f"{period.preposition} {period.name}", period.end
-    can_absorb = start - length >= done
+    words = context.text[start:end]
+    stranded = (lead in _ABSORBED and _ADVERB.fullmatch(words)) or (lead == "at" and words.startswith(("last", "next")))
+    if stranded or start - length < done:
+        lead = ""
     if context.text.startswith("'s", end) or (not lead and _AS_SUBJECT.match(context.text, end)):
         wording = period.name
-    elif can_absorb and (lead in _ABSORBED or (lead in ("from", "between") and period.grain in ("range", "run"))):
-        if lead == "from" and period.grain == "run" and not context.text[start].isdigit():
-            wording = period.name
-        else:
-            start -= length
-    elif can_absorb and lead == "since" and period.start <= context.today:
-        start, wording, last = start - len("since "), f"since {period.name}", context.today
+    elif lead in _ABSORBED or (lead in ("from", "between") and period.grain == "range"):
+        start -= length
+    elif lead == "since" and period.start <= context.today:
+        start, wording, last = start - length, f"since {period.name}", context.today
     elif lead in _KEPT:
         wording = period.name
     return DateSpan(period.start, last, (start, end), period.relative, wording, lead in ("before", "after"))

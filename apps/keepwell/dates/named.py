@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 
 from keepwell.dates.grammar import Context, Grammar, Match, Undatable
-from keepwell.dates.periods import DAY, Period, around, moved, one_day, run, season
+from keepwell.dates.periods import DAY, Period, around, joined, moved, one_day, run, season
 from keepwell.dates.recurring import ANY_YEAR, WHICH_YEAR, by_tense, full_year, pivot, yearly
 from keepwell.dates.tense import Tense
 from keepwell.dates.words import FUNCTION_WORDS, HOLIDAYS, MONTHS, SEASONS, WEEKDAYS, any_of, number, shift, word_set
@@ -18,6 +18,13 @@ _ALSO_WORDS = word_set("may march mar sat sun wed weds mon")
 _ALSO_NAMES = word_set("april may june august jan")
 _HOLIDAY = any_of(name.replace("'", "'?").replace("st ", r"(?:st\.? |saint )") for name in HOLIDAYS)
 _HOLIDAY_DAYS = {name.replace("'", ""): day for name, day in HOLIDAYS.items()}
+_UNREAD_YEAR = re.compile(r",? (?:[0-9]{4,}\b|[0-9]{1,3} (?:bce?|ad|ce)\b|of that year)")
+# A weekday in a timetable or a name is no particular day: "Monday, Wednesday and Friday", "a rainy Sunday".
+_ROUTINE_AFTER = re.compile(r" (?:morning|afternoon|evening|night)s\b|(?:,|,? and|,? or|/) ?[a-z]{3,6}day")
+_ROUTINE_BEFORE = re.compile(
+    r"(?:\b(?:mon|tues|wednes|thurs|fri|satur|sun)day(?:,|,? or|/)|(?<!to)(?<!yester)day,? and|"
+    r"\b(?:it's|is it|today is|happy|easter|palm|ash|maundy|shrove|a [a-z]+y|a [a-z]+-[a-z]+)) ?$"
+)
 _DATE_CUE = re.compile(r"\b(?:on|in|by|from|until|till|since|of|between|before|after|due) +$")
 
 
@@ -49,7 +56,20 @@ def _day_of_month(match: Match, context: Context) -> Period | None:
         counts_things = match.end("day") == match.end() and context.word_after(match.end()).endswith("s")
         if counts_things and not _ends_phrase(match, context):
             return None  # "in March 20 students left"
-    return yearly(match, context, lambda year: one_day(date(year, MONTHS[match["month"]], number(match["day"]))))
+    if _UNREAD_YEAR.match(context.text, match.end()):
+        raise Undatable
+
+    def in_year(year: int) -> Period:
+        return one_day(date(year, MONTHS[match["month"]], number(match["day"])))
+
+    if said.get("weekday") and not (said["year"] or said["short_year"] or said["year_shift"]):
+        for step in (0, -1, 1):  # the weekday tells the year better than the tense does
+            with suppress(ValueError):
+                period = in_year(pivot(context).year + step)
+                if period.start.weekday() == WEEKDAYS[said["weekday"]]:
+                    return replace(period, floating=True)
+        raise Undatable
+    return yearly(match, context, in_year)
 
 
 @NAMED.rule(
@@ -62,7 +82,9 @@ def _days_of_month(match: Match, context: Context) -> Period | None:
     month, first, last = MONTHS[match["month"]], number(match["day"]), number(match["last"])
     if first >= last or context.word_after(match.end()) in MONTHS or _is_other_word(match, context, "month"):
         return None
-    return yearly(match, context, lambda year: run(date(year, month, first), date(year, month, last)))
+    return yearly(
+        match, context, lambda year: joined(one_day(date(year, month, first)), one_day(date(year, month, last)))
+    )
 
 
 @NAMED.rule(r"<year>(?P<mark>[/.-])(?P<month>[0-9]{1,2})(?P=mark)(?P<day>[0-9]{1,2})")
@@ -72,6 +94,7 @@ def _year_first(match: Match, context: Context) -> Period:
 
 @NAMED.rule(
     _WEEKDAY + r"(?P<one>[0-9]{1,2})(?P<mark>[/.-])(?P<other>[0-9]{1,2})(?P=mark)<year>",
+    _WEEKDAY + r"(?P<one>[0-9]{1,2})/(?P<other>[0-9]{1,2}), ?<year>",
     _WEEKDAY + r"(?P<one>[0-9]{1,2})/(?P<other>[0-9]{1,2})/(?P<short_year>[0-9]{2})(?!/)",
     r"(?:(?<=\bon[ ])|<weekday>,? )(?!24/7)(?P<one>[0-9]{1,2})/(?P<other>[0-9]{1,2})(?!/)",
 )
@@ -103,11 +126,10 @@ def _weekday(match: Match, context: Context) -> Period | None:
             ahead = in_week + 7 * DAY if match["shift"] == "next" else after
             return one_day(before if shift(match["shift"]) < 0 else ahead)
         return one_day(in_week if in_week == today else before if tense is Tense.PAST else after)
-    if tense in (Tense.HABIT, Tense.UNKNOWN) or re.search(
-        r"\b(?:it's|is it|today is) $", context.before(match.start())
-    ):
+    routine = _ROUTINE_AFTER.match(context.text, match.end()) or _ROUTINE_BEFORE.search(context.before(match.start()))
+    if routine or tense in (Tense.HABIT, Tense.UNKNOWN):
         raise Undatable
-    day = before if tense is Tense.PAST else after
+    day = after if tense is not Tense.PAST else in_week if context.pinned and in_week == today else before
     return replace(one_day(day), floating=True, bare=not match["weekday"].endswith("day"))
 
 

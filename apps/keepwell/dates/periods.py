@@ -54,6 +54,11 @@ def run(start: date, end: date) -> Period:
     return Period(start, end, "run", f"the period from {day_name(start)} to {day_name(end)}")
 
 
+def joined(first: Period, last: Period) -> Period:
+    """A range whose two ends were both named."""
+    return Period(first.start, last.end, "range", f"{first.name} to {last.name}", "from")
+
+
 def around(day: date, unit: str) -> Period:
     """The calendar unit that holds `day`; for a weekend, the one that ends its week."""
     if unit == "day":

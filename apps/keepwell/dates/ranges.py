@@ -7,7 +7,7 @@ from keepwell.dates.counted import AMOUNT, COUNTED, shifted_by
 from keepwell.dates.grammar import Context, Grammar, Reading, expand
 from keepwell.dates.named import NAMED
 from keepwell.dates.parts import PARTS
-from keepwell.dates.periods import DAY, Period, one_day, run
+from keepwell.dates.periods import DAY, joined, one_day, run
 from keepwell.dates.tense import Tense
 
 _GRAMMAR = Grammar(NAMED, COUNTED, PARTS)
@@ -65,7 +65,7 @@ def read_expression(context: Context) -> Reading | None:
     relative = (start.relative or end.relative) and not (
         (start.floating and not end.relative) or (end.floating and not start.relative)
     )
-    name = f"{start.name} to {end.name}"
-    return Reading(
-        Period(start.start, end.end, "range", name, "from", relative, start.floating and end.floating, bare), last.end
-    )
+    floating = start.floating and end.floating
+    if floating and context.tense is Tense.PRESENT and context.text.endswith("day", 0, first.end):
+        return Reading(None, last.end)  # "we are open Monday to Friday"
+    return Reading(replace(joined(start, end), relative=relative, floating=floating, bare=bare), last.end)

@@ -36,8 +36,9 @@ def by_tense(options: Sequence[Period], context: Context) -> Period:
     elif tense is Tense.HABIT:
         fitting = []
     else:
-        # With no tense to go by, only a particular day that is close at hand is safe.
-        near = [option for option in options if option.grain == "day" and abs((option.start - day).days) <= _NEAR_DAYS]
+        # With no tense to go by, only particular days that are close at hand are safe.
+        particular = [option for option in options if option.grain in ("day", "range")]
+        near = [option for option in particular if abs((option.start - day).days) <= _NEAR_DAYS]
         fitting = sorted(near, key=lambda option: abs(option.start - day))
     if not fitting:
         raise Undatable

@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum
+from itertools import pairwise
 
 from keepwell.dates.words import word_set
 
@@ -39,6 +40,7 @@ _NOT_PAST = word_set(
     "excited stoked thrilled pumped psyched interested worried tired scared supposed united red bed speed feed "
     "indeed hundred wed ted fred ned jared ahmed mohammed seed shed beloved advanced limited detailed related"
 )
+_ORDERS = word_set("arrange book bring buy call cancel come email find meet pay pick reserve schedule see send text")
 _AHEAD = word_set("going thinking like love")
 
 
@@ -62,6 +64,10 @@ def _nearest(words: list[str], *, backwards: bool) -> Tense | None:
     return next((tense for at in order if (tense := _tense_of(words, at))), None)
 
 
+def _is_anniversary(words: list[str]) -> bool:
+    return any(word in ("birthday", "anniversary") and verb == "is" for word, verb in pairwise(words[-4:]))
+
+
 def tense_at(text: str, position: int) -> Tense:
     """The tense of the nearest verb before `position` in its clause, or failing that the nearest after it."""
     sentence = _SENTENCE_END.split(text[max(0, position - _REACH) : position])[-1]
@@ -69,7 +75,10 @@ def tense_at(text: str, position: int) -> Tense:
     after = _WORD.findall(_SENTENCE_END.split(text[position : position + _REACH], maxsplit=1)[0])
     if _HABIT.intersection(before[-8:]) or {"every", "each"}.intersection(after[:5]):
         return Tense.HABIT
-    tense = _nearest(before, backwards=True) or _nearest(after, backwards=False) or Tense.UNKNOWN
+    ordered = Tense.FUTURE if _ORDERS.intersection(before[:1]) else None
+    tense = _nearest(before, backwards=True) or ordered or _nearest(after, backwards=False) or Tense.UNKNOWN
+    if "used to" in sentence[-60:] or (tense is not Tense.PAST and _is_anniversary(before)):
+        return Tense.HABIT
     if tense is Tense.PAST and before[-1:] == ["for"]:
         return Tense.UNKNOWN  # in "booked a table for Friday" the booking is past, and Friday need not be
     return tense
