@@ -11,7 +11,7 @@ _THINKING_ENDS = re.compile(rf"[<\[]/(?:{_THINKING})[>\]]", re.I)
 _BARE = re.compile(r'\s*(?:```(?:json)?\s*)?(?:\{\s*"|\[\s*[{"])', re.I)
 _FENCE = re.compile(r"^[ \t]*```(?:json)?(?=\s*[\[{])", re.I | re.M)
 _OPENING = re.compile(r"""\{\s*(?:["'}]|\Z)|\[\s*(?:["'\[\]{]|\Z)""")
-_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.S)
+_STRING_OR_BRACKET = re.compile(r'"(?>(?:[^"\\]|\\.)*)"?|[\[\]{}]', re.S)
 _LINE_ENDS = re.compile(r"[ \t\r]*(?:\n|```|\Z)")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 

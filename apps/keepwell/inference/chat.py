@@ -190,7 +190,11 @@ class Chat:
         if prompt.schema and dialect.formats:
             request["response_format"] = {"type": dialect.formats[0]}
             if dialect.formats[0] == "json_schema":
-                request["response_format"]["json_schema"] = dict(name=prompt.name, strict=True, schema=prompt.schema)
+                request["response_format"]["json_schema"] = {
+                    "name": prompt.name,
+                    "strict": True,
+                    "schema": prompt.schema,
+                }
         return request
 
     def _post(self, request: JsonObject) -> outbound.Response | None:

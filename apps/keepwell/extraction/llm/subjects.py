@@ -1,0 +1,57 @@
+"""Whom an English clause is about, so that what was said of someone else is not pinned on the speaker."""
+
+from collections.abc import Sequence
+
+from keepwell.extraction.llm import lexicon
+from keepwell.extraction.llm.wording import Clause, stem
+
+_OPENERS = {"the", "also", "well", "oh", "now", "then", "yesterday", "today", "recently", "apparently"}
+_PEOPLE = {stem(word) for word in lexicon.PEOPLE}
+_FINITE = {"is", "has", "was", "does"}
+
+
+def names_of(speaker: str) -> frozenset[str]:
+    return lexicon.SPEAKER | {"i"} | set(speaker.casefold().split())
+
+
+def others_in(clause: Clause, before: Sequence[Clause], speaker: str) -> set[str]:
+    """The stems by which a fact would name the clause's subject. Empty if that is the speaker, or is not known."""
+    same_sentence = [one for one in before if one.sentence == clause.sentence]
+    for one in reversed([*same_sentence, clause]):
+        if not one.english or not lexicon.FIRST_PERSON.isdisjoint(one.small):
+            break
+        if others := _subject(one, speaker, opens=not same_sentence or one is same_sentence[0]):
+            return others
+    return set()
+
+
+def is_about_speaker(fact: Clause, speaker: str) -> bool:
+    """True for "User sails" and "User's name is Ivo", and for a fact that begins with its verb."""
+    if not fact.english:
+        return not names_of(speaker).isdisjoint(fact.small)
+    tokens = [token.casefold() for token in fact.tokens if token.casefold() not in _OPENERS] or [""]
+    if tokens[0] == "my" or (tokens[0] in names_of(speaker) and "s" in tokens[1:3]):
+        return _PEOPLE.isdisjoint(map(stem, tokens[1:5]))
+    if tokens[0] in names_of(speaker) or tokens[0] in _FINITE:
+        return True
+    return tokens[0].endswith("s") and not (len(tokens) > 1 and _is_verb(tokens[1]))
+
+
+def _subject(clause: Clause, speaker: str, *, opens: bool) -> set[str]:
+    tokens = [token for token in clause.tokens if token.casefold() not in _OPENERS]
+    plain = [token.casefold() for token in tokens]
+    if len(tokens) < 2:
+        return set()
+    if plain[0] in ("he", "she", "his", "her"):
+        return set(_PEOPLE)
+    if plain[0] in ("my", "our"):
+        people = _PEOPLE.intersection(map(stem, plain[1:3]))
+        return people and people | {stem(token.casefold()) for token in tokens[1:4] if token[0].isupper()}
+    named = tokens[0][0].isupper() and plain[0] not in lexicon.FUNCTION | names_of(speaker)
+    # A sentence opens with a capital anyway, as in "Love cats".
+    verb_first = opens and (plain[0] in lexicon.ALIKE or plain[0] in lexicon.DISLIKES)
+    return {stem(plain[0])} if named and not verb_first and _is_verb(plain[1]) else set()
+
+
+def _is_verb(word: str) -> bool:
+    return word in _FINITE or (word.endswith(("s", "ed")) and word not in lexicon.FUNCTION)
