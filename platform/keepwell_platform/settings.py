@@ -34,6 +34,7 @@ TENANT_APPS = [
     "keepwell.memories",
     "keepwell.policy",
     "keepwell.conversations",
+    "keepwell.recall",
 ]
 INSTALLED_APPS = SHARED_APPS + TENANT_APPS
 TENANT_MODEL = "tenants.Workspace"
@@ -98,7 +99,12 @@ SPECTACULAR_SETTINGS = {
 }
 
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = services.broker()
-CELERY_IMPORTS = ["keepwell.operations.tasks", "keepwell.ingestion.messages"]
+CELERY_IMPORTS = [
+    "keepwell.operations.tasks",
+    "keepwell.passages.approximate",
+    "keepwell.recall.log",
+    "keepwell.ingestion.messages",
+]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweeper resends, so a request never waits on a broken broker
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -107,9 +113,13 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 4
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "keepwell.sweep", "schedule": 2, "options": {"expires": 600}},
+    "index-vectors": {"task": "keepwell.index_vectors", "schedule": 10, "options": {"expires": 600}},
+    "forget-recalls": {"task": "keepwell.forget_recalls", "schedule": 3600},
     "forget-replies": {"task": "keepwell.forget_replies", "schedule": 3600},
 }
 LEASE_SECONDS = env.float("LEASE_SECONDS", default=20)
+
+SEARCH_CACHE_BYTES = env.int("SEARCH_CACHE_MB", default=96) * 2**20
 
 MODEL_DIR = folders.cache_dir() / "models"
 EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", default="intfloat/e5-small-v2")

@@ -40,6 +40,9 @@ TABLE = [
     ("POST /memories/batch/delete", {}, lambda ids: {"ids": [ids["memory_id"]]}, "agent", 200, 404),
     ("POST /messages", {}, {"messages": [{"role": "user", "content": "Hi."}], **U1}, "agent", 202, 403),
     ("POST /search", {}, {"query": "note", **U1}, "reader", 200, 403),
+    ("POST /search/why-not", {}, lambda ids: {"query": "note", "memory_id": ids["memory_id"]}, "reader", 200, 404),
+    ("GET /recalls", {}, None, "reader", 200, UNSEEN),
+    ("GET /recalls/{recall_id}", {}, None, "reader", 200, 404),
     ("GET /entities", {}, None, "reader", 200, UNSEEN),
     ("GET /entities/{entity_id}", {}, None, "reader", 200, 404),
     ("GET /entities/{entity_id}/paths/{other_id}", {}, None, "reader", 200, 404),
@@ -87,6 +90,8 @@ def furnished(agent, paused):
         "operation_id": operation["id"],
         "review_id": agent.store("Held note of u1.", origin="external", expect=202)["review_id"],
     }
+
+    ids["recall_id"] = agent.post("/search", {"query": "note", "rerank": False, **U1})["recall_id"]
 
     def call(caller, where, query, body):
         method, path = where.split()

@@ -1,14 +1,47 @@
 """Routes for recall."""
 
-from keepwell.api.routing import route
+from uuid import UUID
+
+from keepwell.api.routing import Listed, listed, route
 from keepwell.core.actor import Actor, Role
+from keepwell.core.paging import NEWEST_FIRST, paginate
+from keepwell.core.shapes import Paged, Scoped
+from keepwell.recall import log
 from keepwell.recall import search as recall
+from keepwell.recall.explain import Whereabouts, why_not
 from keepwell.recall.query import Search
 
 _EXAMPLE = {"query": "How should we reach them?", "user_id": "u1", "include": ["memories", "messages"]}
+_ID = "7d2f4c1e-5b0a-4c53-9f3e-2a6b8c9d0e1f"
+
+
+class Missed(Search):
+    memory_id: UUID
+
+
+class RecallListing(Scoped, Paged):
+    pass
 
 
 @route("POST /search", Role.READER, {200: recall.Recall}, example=_EXAMPLE, reads=True)
 def search(actor: Actor, body: Search) -> recall.Recall:
     """Find what bears on a query, best first."""
     return recall.search(actor, body)
+
+
+@route("POST /search/why-not", Role.READER, {200: Whereabouts}, example=_EXAMPLE | {"memory_id": _ID}, reads=True)
+def why_not_recalled(actor: Actor, body: Missed) -> Whereabouts:
+    """Name the stage of a search that drops a memory."""
+    return why_not(actor, body, body.memory_id)
+
+
+@route("GET /recalls", Role.READER, {200: Listed[log.Summary]})
+def list_recalls(actor: Actor, query: RecallListing) -> Listed[log.Summary]:
+    """List logged recalls, newest first."""
+    return listed(paginate(log.recalls(actor, query.scope).defer("results"), NEWEST_FIRST, query), log.summary)
+
+
+@route("GET /recalls/{recall_id}", Role.READER, {200: log.Replay})
+def replay_recall(actor: Actor, recall_id: UUID) -> log.Replay:
+    """Show what a recall gave the agent, and what has changed since."""
+    return log.replay(actor, recall_id)

@@ -22,6 +22,8 @@ class Message(ScopedRow):
     thread = models.ForeignKey(Conversation, models.CASCADE, db_index=False)
     position = models.IntegerField()
     passage_key = models.UUIDField()
+    indexed = models.BooleanField(default=False)
+    """Whether its passages are stored."""
     operation_id = models.UUIDField()
 
     id = models.TextField()
@@ -37,6 +39,8 @@ class Message(ScopedRow):
     said_at = models.DateTimeField()
     offset_seconds = models.IntegerField()
     """The speaker's offset from UTC, which PostgreSQL does not keep."""
+    occurred_start = models.DateField(null=True)
+    occurred_end = models.DateField(null=True)
     created_at = models.DateTimeField()
 
     class Meta:
@@ -46,6 +50,12 @@ class Message(ScopedRow):
         ]
         indexes = [
             *scope_indexes("message"),
+            models.Index(fields=["realm_id", "said_at"], name="message_said"),
+            models.Index(
+                fields=["realm_id", "occurred_start"],
+                condition=models.Q(occurred_start__isnull=False),
+                name="message_dated",
+            ),
             models.Index(fields=["passage_key"], name="message_passage"),
             models.Index(fields=["operation_id"], name="message_operation"),
         ]

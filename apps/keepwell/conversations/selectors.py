@@ -14,6 +14,7 @@ from keepwell.memories.shown import Owned, owner
 
 COLUMNS = filters.columns(
     *("id", "conversation_id", "namespace", "role", "origin", "text", "metadata", "created_at"),
+    *("occurred_start", "occurred_end"),
     optional=("name",),
     type="'message'",
     timestamp="said_at",

@@ -14,7 +14,9 @@ from keepwell.core.errors import Conflict
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import DEFAULT_NAMESPACE
+from keepwell.core.sql import sql
 from keepwell.core.times import in_offset, offset_seconds
+from keepwell.dates import occurred
 from keepwell.passages.index import Searchable
 
 _BATCH = 500
@@ -54,6 +56,22 @@ def append(actor: Actor, scope: Scope, new: NewMessages, *, operation_id: UUID) 
     conversation.length += len(rows)
     conversation.save(update_fields=["length", "updated_at"])
     return conversation, rows
+
+
+def dated(messages: Sequence[Message]) -> list[Message]:
+    """Those that have text, with the dates that it speaks of, ready for `mark_indexed`."""
+    worded = [message for message in messages if message.text.strip()]
+    for message in worded:
+        message.occurred_start, message.occurred_end = occurred(message.text, local_time(message)) or (None, None)
+    return worded
+
+
+def mark_indexed(messages: Sequence[Message]) -> None:
+    sql(
+        """UPDATE conversations_message m SET indexed = TRUE, occurred_start = d.first, occurred_end = d.last
+           FROM unnest(%s::bigint[], %s::date[], %s::date[]) AS d (row, first, last) WHERE m.row = d.row RETURNING 1""",
+        *([getattr(message, name) for message in messages] for name in ("row", "occurred_start", "occurred_end")),
+    ).fetch()
 
 
 def before(message: Message, *, count: int) -> list[Message]:

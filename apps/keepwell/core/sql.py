@@ -21,6 +21,8 @@ class Sql:
     def fetch(self) -> list[tuple[Any, ...]]:
         with connection.cursor() as cursor:
             cursor.execute(self.text, self.params)
+            while cursor.nextset():  # the rows are those of the last statement
+                pass
             return list(cursor.fetchall())
 
 

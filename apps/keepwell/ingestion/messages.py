@@ -15,6 +15,7 @@ from keepwell.core.actor import Actor, Origin
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import DEFAULT_NAMESPACE
 from keepwell.extraction.facts import Extraction, Extractor, Fact, Turn
+from keepwell.extraction.llm import LlmExtractor
 from keepwell.extraction.local import get_extractor
 from keepwell.ingestion import facts
 from keepwell.operations import control
@@ -23,6 +24,7 @@ from keepwell.operations.runner import Commit, Job, handles
 from keepwell.passages import index
 from keepwell.policy import evidence
 from keepwell.policy.redaction import Redactor
+from keepwell.projects.llm import llm_for
 
 KIND = "messages"
 CONTEXT_MESSAGES = 6
@@ -56,8 +58,10 @@ def process(job: Job) -> Commit:
     messages, summary = list(stored.order_by("position")), job.payload["summary"]
     # Searchable now, even if extraction fails.
     passages = index.embed(map(transcript.searchable, messages), checkpoint=job.checkpoint)
+    worded = transcript.dated(messages)
     with job.step():
         index.store(passages)
+        transcript.mark_indexed(worded)
     if not job.payload["infer"]:
         return lambda: summary | {"outcome": "not_inferred"}
 
@@ -73,7 +77,8 @@ def process(job: Job) -> Commit:
 
 
 def _extractor(actor: Actor) -> Extractor:
-    return get_extractor()
+    llm = llm_for(actor)
+    return LlmExtractor(llm.chat, llm.instructions) if llm else get_extractor()
 
 
 def _turn(message: Message, *, fresh: bool) -> Turn:

@@ -44,6 +44,10 @@ class Clocks:
     def moment(self) -> datetime:
         return self.as_of or min(self.known_at or self.now, self.now)
 
+    @property
+    def stale(self) -> Sql:
+        return sql("last_verified_at < %s", self.moment - self.stale_after) if self.stale_after else FALSE
+
     def status(self, state: State) -> Status:
         if state.standing != Standing.ACCEPTED:
             return Status(state.standing)
@@ -62,7 +66,7 @@ class Clocks:
         begun = sql("valid_from <= %s", self.as_of) if self.as_of else TRUE
         unended = sql("(valid_to IS NULL OR valid_to > %s)", self.as_of) if self.as_of else sql("valid_to IS NULL")
         unexpired = sql("(expires_at IS NULL OR expires_at > %s)", self.moment)
-        stale = sql("last_verified_at < %s", self.moment - self.stale_after) if self.stale_after else FALSE
+        stale = self.stale
         accepted = sql("NOT hidden AND standing = 'accepted'")
         in_force = all_of([accepted, unended, unexpired])
         cases = {

@@ -93,6 +93,12 @@ class Memory(ScopedRow):
             models.Index(fields=["slot", "valid_to"], condition=CURRENT, name="memory_slot_ends"),
             models.Index(fields=["slot", "last_said_at"], condition=CURRENT, name="memory_slot_said"),
             models.Index(fields=["statement", "last_said_at"], condition=CURRENT, name="memory_statement"),
+            models.Index(fields=["realm_id", "valid_from"], name="memory_said"),
+            models.Index(
+                fields=["realm_id", "occurred_start"],
+                condition=models.Q(occurred_start__isnull=False),
+                name="memory_dated",
+            ),
             models.Index(fields=["passage_key"], name="memory_passage"),
             models.Index(fields=["realm_id", "key"], condition=~models.Q(key=""), name="memory_key"),
             models.Index(
@@ -115,6 +121,8 @@ class Naming(models.Model):
     type = models.TextField()
     alias = models.TextField()
     first_word = models.TextField()
+    predicates = models.TextField()
+    """Of the memory's relations that it is an end of, with spaces between."""
 
     class Meta:
         indexes = [

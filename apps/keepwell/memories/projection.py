@@ -52,7 +52,9 @@ def project(realm_id: UUID, revisions: Sequence[tuple[datetime, State]]) -> None
         )
     Memory.objects.bulk_create(rows, batch_size=500)
     named = zip(rows, (state for _, state in revisions), strict=True)
-    Naming.objects.bulk_create((_naming(row, one) for row, state in named for one in state.mentions), batch_size=2000)
+    Naming.objects.bulk_create(
+        (_naming(row, state, one) for row, state in named for one in state.mentions), batch_size=2000
+    )
 
 
 def rebuild(realm_id: UUID) -> int:
@@ -87,7 +89,7 @@ def _row(realm_id: UUID, recorded_at: datetime, state: State) -> Memory:
     )
 
 
-def _naming(row: Memory, mention: Mention) -> Naming:
+def _naming(row: Memory, state: State, mention: Mention) -> Naming:
     alias = name_key(mention.name)
     return Naming(
         realm_id=row.realm_id,
@@ -99,4 +101,5 @@ def _naming(row: Memory, mention: Mention) -> Naming:
         type=mention.type,
         alias=alias,
         first_word=first_word(alias),
+        predicates=" ".join(one.predicate for one in state.relations if mention in (one.subject, one.object)),
     )

@@ -43,9 +43,9 @@ def embed(searchables: Iterable[Searchable], *, checkpoint: Callable[[], None] =
     if not wanted:
         return []
     space = current_space()
-    stored = set(Passage.objects.filter(key__in=wanted, space=space).values_list("key", flat=True))
+    stored = set(Passage.objects.filter(key__in=wanted, space_id=space.id).values_list("key", flat=True))
     passages = [
-        Passage(key=key, position=position, space=space, scope_digest=searchable.scope_digest, text=window)
+        Passage(key=key, position=position, space_id=space.id, scope_digest=searchable.scope_digest, text=window)
         for key, searchable in wanted.items()
         if key not in stored
         for position, window in enumerate(searchable.windows())

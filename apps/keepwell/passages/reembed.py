@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from keepwell.inference.embedder import get_embedder
 from keepwell.passages import index
 from keepwell.passages.models import Passage, Space
+from keepwell.passages.space import configured_space
 
 _BATCH = 128
 
@@ -20,10 +20,7 @@ def remaining() -> int:
 def reembed() -> Iterator[int]:
     """Yields the size of each batch done. The old vectors stay until all are, so a stopped run just resumes."""
     embedder = get_embedder()
-    target, _ = Space.objects.get_or_create(
-        model=embedder.identity,
-        defaults={"name": settings.EMBEDDING_MODEL, "dimensions": embedder.dimensions, "active": False},
-    )
+    target, _ = Space.objects.get_or_create(model=embedder.identity, defaults={**configured_space(), "active": False})
     if target.active:
         return
     after = 0

@@ -2,6 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from typing import Literal
+
+from keepwell.core.sql import Sql, sql
 
 LANGUAGE = "english"
 
@@ -19,6 +23,15 @@ def passage_words(text: str) -> list[str]:
 
 def query_words(text: str) -> list[str]:
     return _UNSPACED.sub(lambda run: " ".join(["", *(_bigrams(run[0]) or [run[0]]), ""]), _plain(text)).split()
+
+
+def query_lexemes(text: str) -> Sql:
+    return sql(f"to_tsvector('{LANGUAGE}', %s)", " ".join(query_words(text)))
+
+
+def matching(lexemes: Iterable[str], operator: Literal["&", "|"]) -> Sql:
+    quoted = ("'" + lexeme.replace("\\", "\\\\").replace("'", "''") + "'" for lexeme in lexemes)
+    return sql("%s::tsquery", operator.join(quoted))
 
 
 def _plain(text: str) -> str:

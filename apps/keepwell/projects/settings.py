@@ -1,8 +1,10 @@
 """What a project's admins can set."""
 
 from datetime import timedelta
+from typing import Annotated
 
 from django.db import transaction
+from pydantic import Field, Strict
 
 from keepwell.audit import log
 from keepwell.core.actor import Actor
@@ -14,6 +16,8 @@ from keepwell.projects.models import Project
 class Settings(Shape):
     stale_after_days: Days | None = None
     """A memory that nobody has repeated or verified for this long is stale. Null means never."""
+    recall_log_days: Annotated[float, Strict(), Field(ge=0, le=3650)] = 7
+    """How long a recall can be replayed. With 0, none is logged."""
 
     @property
     def stale_after(self) -> timedelta | None:

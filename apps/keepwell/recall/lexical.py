@@ -1,34 +1,102 @@
-"""Finds records by their words, with BM25. Word frequencies are those of what the caller may see."""
+"""Scores records by their words, with BM25. Frequencies are those of what the caller may see.
 
-from keepwell.core.sql import sql
-from keepwell.passages import terms
-from keepwell.recall.pool import Hit, Pool, Ref
+Beside its lexemes, a record is indexed by a token for each entity that it names and for the month that it speaks of.
+So "my sister" matches "Ana", and "last May" matches "two weeks ago".
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from keepwell.recall.corpus import Indexes, Mask, Scores
+from keepwell.recall.field import Field
 
 SATURATION = 1.2
 LENGTH_WEIGHT = 0.75
-
-_BM25 = f"""
-WITH asked AS (SELECT tsvector_to_array(to_tsvector('{terms.LANGUAGE}', %s)) AS lexemes),
-visible AS MATERIALIZED (
-    SELECT r.type, r.row, p.id, p.length,
-           ts_filter(setweight(p.lexemes, 'A', (SELECT lexemes FROM asked)), '{{a}}') AS matched
-    FROM %s
-),
-totals AS (SELECT count(*)::float AS passages, greatest(avg(length), 1)::float AS length FROM visible),
-found AS (
-    SELECT type, row, id, length, cardinality(m.positions) AS tf, count(*) OVER (PARTITION BY m.lexeme) AS df
-    FROM visible, unnest(matched) m WHERE length(matched) > 0
-),
-scored AS (
-    SELECT DISTINCT ON (type, row) type, row, id, sum(
-        ln(1 + (t.passages - df + 0.5) / (df + 0.5)) * tf * {SATURATION + 1}
-        / (tf + {SATURATION} * ({1 - LENGTH_WEIGHT} + {LENGTH_WEIGHT} * f.length / t.length))
-    ) AS score
-    FROM found f, totals t GROUP BY type, row, id ORDER BY type, row, score DESC
-)
-SELECT * FROM scored ORDER BY score DESC, id LIMIT %s"""
+RAREST_TERMS = 24
+TOKEN_WEIGHT = 0.3
 
 
-def matching(pool: Pool, query: str, *, limit: int) -> list[Hit]:
-    rows = sql(_BM25, " ".join(terms.query_words(query)), pool.passages, limit).fetch()
-    return [Hit(Ref(type_, row), passage_id, score) for type_, row, passage_id, score in rows]
+@dataclass(frozen=True)
+class Wording:
+    passages: Scores
+    bm25: Scores
+    coverage: Scores
+    """The share of the query's terms, by their rarity, that the record has."""
+    nearby: Scores
+    """The same for the record's message together with the turns next to it."""
+    conversation: Scores
+    """BM25 of its whole conversation, as a share of the best."""
+
+    @cached_property
+    def relative(self) -> Scores:
+        """BM25 on about the scale of a standard score."""
+        scaled: Scores = 3 * self.bm25 / (self.bm25.max() or 1)
+        return scaled
+
+
+def wording(field: Field, tokens: list[Mask]) -> Wording:
+    """Each of `tokens` marks the records that have one of the query's entities or dates."""
+    corpus = field.corpus
+    of_passage, lengths = corpus.passages["of"], corpus.passages["length"]
+    weights = field.weights[of_passage]
+    term, passage, count = _postings(field)
+    frequency = np.bincount(term, weights[passage], len(field.terms))
+    rarity = _rarity(frequency, weights.sum())
+    # A long prompt's common words would drown its few telling ones.
+    rarity[np.argsort(np.where(frequency > 0, -rarity, 0))[RAREST_TERMS:]] = 0
+    usual = max(lengths @ weights / weights.sum(), 1)
+    passages = np.bincount(passage, rarity[term] * _saturated(count, lengths[passage] / usual), len(lengths))
+    bm25 = corpus.best_of_passages(passages.astype(np.float32))
+    for having in tokens:
+        bm25 = bm25 + np.float32(TOKEN_WEIGHT * _rarity(field.weights @ having, field.weights.sum())) * having
+
+    telling = np.flatnonzero(rarity)
+    shares = (rarity[telling] / (rarity.sum() or 1)).astype(np.float32)
+    term, record, count = (
+        column[rarity[term] > 0] for column in (np.searchsorted(telling, term), of_passage[passage], count)
+    )
+    # One row more than there are records, which NOWHERE finds empty.
+    has, group_has = np.zeros((2, len(corpus) + 1, len(telling)), np.bool_)
+    has[record, term] = group_has[corpus.anchor[record], term] = True
+    around = group_has[corpus.anchor] | group_has[corpus.neighbours[-1]] | group_has[corpus.neighbours[1]]
+    return Wording(
+        passages.astype(np.float32),
+        bm25,
+        has[:-1] @ shares,
+        around @ shares,
+        _of_conversations(field, term, record, count, len(telling)),
+    )
+
+
+def _postings(field: Field) -> tuple[Indexes, Indexes, Scores]:
+    """For each occurrence of a query's term: which term, in which passage, how often."""
+    terms = field.corpus.terms
+    found = np.flatnonzero(np.isin(terms["hash"], field.terms))
+    order = np.argsort(field.terms)
+    return (
+        order[np.searchsorted(field.terms, terms["hash"][found], sorter=order)],
+        terms["of"][found],
+        terms["count"][found],
+    )
+
+
+def _of_conversations(field: Field, term: Indexes, record: Indexes, count: Scores, terms: int) -> Scores:
+    corpus = field.corpus
+    lengths = np.bincount(corpus.conversation, corpus.words)
+    counts = np.bincount(corpus.conversation[record] * terms + term, count, len(lengths) * terms)
+    counts = counts.reshape(len(lengths), terms)
+    scores = _saturated(counts, lengths[:, None] / max(lengths.mean(), 1)) @ _rarity(
+        (counts > 0).sum(axis=0), len(lengths)
+    )
+    shares: Scores = (scores / (scores.max() or 1)).astype(np.float32)[corpus.conversation]
+    return shares
+
+
+def _rarity(frequency: Scores, total: float) -> Scores:
+    return np.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
+
+
+def _saturated(count: Scores, relative_length: Scores) -> Scores:
+    return count * (SATURATION + 1) / (count + SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * relative_length))

@@ -1,55 +1,77 @@
-"""The records that one search may see, as SQL that every strategy starts from."""
+"""The records that one search may see, as SQL that every way into the store starts from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from uuid import UUID
 
 from keepwell.conversations import selectors as messages
 from keepwell.core.actor import Actor
-from keepwell.core.sql import Sql, all_of, joined, sql
+from keepwell.core.scope import Scope
+from keepwell.core.sql import FALSE, Sql, all_of, joined, sql
 from keepwell.memories import filters, visibility
 from keepwell.memories import selectors as memories
 from keepwell.memories.clocks import IN_FORCE, Clocks
-from keepwell.passages.space import current_space
+from keepwell.memories.state import graph_digest
 from keepwell.recall.query import Search
 
-RecordType = Literal["memory", "message"]
+# A ref names a record of any type in one integer: its row, times this, plus its type's number.
+REF_TYPES = 4
+MEMORY, MESSAGE = 0, 1
 
 
-class Ref(NamedTuple):
-    type: RecordType
-    row: int
+@dataclass(frozen=True)
+class Table:
+    number: int
+    name: str
+    visible: Sql
+    wanted: Sql
+    """Of the visible ones, those that may be results. The others only lend them context."""
 
+    @property
+    def ref(self) -> Sql:
+        return Sql(f"(row * {REF_TYPES} + {self.number})")
 
-class Hit(NamedTuple):
-    ref: Ref
-    passage_id: int
-    """The window of its text that matched best."""
-    score: float
+    def where(self, *conditions: Sql) -> Sql:
+        """A FROM clause of the wanted records that meet the conditions."""
+        return sql(f"{self.name} WHERE %s", all_of([self.visible, self.wanted, *conditions]))
 
 
 @dataclass(frozen=True)
 class Pool:
-    passages: Sql
-    """A FROM clause: the visible records as `r`, joined to their passages as `p`."""
+    memories: Table
+    messages: Table
+    scope: Sql
+    """Stands for who asks about whom."""
+    graphs: list[UUID]
+    """Where the query's entities are looked for."""
+    limit: int
+    variant: str
+    """Tells apart searches of one scope that want different records."""
+
+    @property
+    def tables(self) -> list[Table]:
+        return [self.memories, self.messages]
+
+    def of_wanted(self, select: Callable[[Table], Sql]) -> Sql:
+        parts = [sql("(%s)", select(table)) for table in self.tables if table.wanted is not FALSE]
+        return joined(" UNION ALL ", parts or [sql("(%s)", select(self.memories))])
 
 
 def pool_for(actor: Actor, search: Search, clocks: Clocks) -> Pool:
-    seen = visibility.recallable(actor, search.scope, all_runs=search.all_runs)
-    of_memories = [clocks.condition(IN_FORCE), visibility.not_overruled(actor, clocks)]
-    tables = {
-        "memories": ("memory", "memories_memory", all_of(of_memories), memories.COLUMNS),
-        "messages": ("message", "conversations_message", messages.existing(clocks), messages.COLUMNS),
-    }
-    parts = [
-        sql(
-            f"SELECT '{type_}' AS type, row, passage_key FROM {table} WHERE %s",
-            all_of(
-                [seen, timely if name in search.include else Sql("FALSE"), filters.condition(search.filters, columns)]
-            ),
-        )
-        for name, (type_, table, timely, columns) in tables.items()
-    ]
-    records = joined(" UNION ALL ", parts)
+    scope = visibility.recallable(actor, search.scope, all_runs=search.all_runs)
+
+    def wanted(name: str, columns: filters.Columns) -> Sql:
+        narrowed = filters.condition(search.filters, columns)
+        return narrowed if name in search.include else FALSE
+
+    named = search.scope if search.shared else actor.stamp(search.scope)
+    in_force = all_of([scope, clocks.condition(IN_FORCE), visibility.not_overruled(actor, clocks)])
+    said = all_of([scope, sql("indexed"), messages.existing(clocks)])
     return Pool(
-        sql("(%s) r JOIN passages_passage p ON p.key = r.passage_key AND p.space_id = %s", records, current_space().id)
+        Table(MEMORY, "memories_memory", in_force, wanted("memories", memories.COLUMNS)),
+        Table(MESSAGE, "conversations_message", said, wanted("messages", messages.COLUMNS)),
+        scope,
+        [graph_digest(actor.realm_of(one), one) for one in (named, Scope(shared="project"), Scope(shared="workspace"))],
+        search.limit,
+        repr((search.include, search.filters, search.as_of, search.known_at)),
     )

@@ -1,6 +1,6 @@
 """What a search asks."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -8,6 +8,9 @@ from keepwell.core import limits
 from keepwell.core.shapes import Count, Flag, Instant, JsonObject, Scoped, Share
 from keepwell.memories.clocks import Timed
 from keepwell.memories.kinds import Prose
+
+Strategy = Literal["semantic", "lexical", "graph", "temporal"]
+STRATEGIES: list[Strategy] = list(get_args(Strategy))
 
 
 class Search(Scoped, Timed):
@@ -18,6 +21,8 @@ class Search(Scoped, Timed):
     all_runs: Flag = False
     """Also see the named user's, or agent's, other runs."""
     min_score: Share = 0
+    """Below 0.1, a result is most likely unrelated."""
+    strategies: Annotated[list[Strategy], Field(min_length=1)] = STRATEGIES
     rerank: Flag = True
     asked_at: Instant | None = None
     """Anchors the query's "yesterday". It filters nothing."""

@@ -1,27 +1,31 @@
-"""Lets the cross-encoder reorder the best few candidates."""
+"""Has the cross-encoder read the best few pieces of evidence."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import replace
+import numpy as np
 
+from keepwell.core.sql import sql
 from keepwell.inference.reranker import get_reranker
-from keepwell.passages.models import Passage
-from keepwell.recall.fusion import Candidate, best_first
+from keepwell.recall.corpus import Corpus, Scores
+from keepwell.recall.question import Question
+from keepwell.recall.signals import Signals
 
-DEPTH = 30
-FUSION_SHARE = 0.2
-TEMPERATURE = 4
+DEPTH = 16
+WEIGHT = 0.25
 
 
-def rerank(query: str, candidates: Sequence[Candidate]) -> list[Candidate]:
-    top = candidates[:DEPTH]
-    ids = {passage_id for candidate in top for passage_id in candidate.passage_ids}
-    texts = dict(Passage.objects.filter(id__in=ids).values_list("id", "text"))
-    logits = dict(zip(texts, get_reranker().score(query, list(texts.values())).tolist(), strict=True))
+def read(corpus: Corpus, question: Question, signals: Signals, totals: Scores, *, depth: int = DEPTH) -> Scores:
+    """A logit for each candidate whose group is among the first, and NaN for the others."""
+    anchors = corpus.anchor[signals.candidates]
+    leading = list(dict.fromkeys(anchors[np.argsort(-totals, kind="stable")].tolist()))[:depth]
+    words = signals.wording.passages
+    likely = signals.meaning.passages + 0.3 * words / (words.max() or 1)
+    ids = [int(corpus.passages["id"][corpus.best_passage(anchor, likely)]) for anchor in leading]
+    texts = dict(sql("SELECT id, text FROM passages_passage WHERE id = ANY(%s)", ids).fetch())
+    logits = np.full(len(corpus), np.nan, np.float32)
+    logits[leading] = get_reranker().score(question.text, [texts.get(id_, "") for id_ in ids])
+    return logits[anchors]
 
-    def blended(candidate: Candidate) -> Candidate:
-        found = [logits[passage_id] for passage_id in candidate.passage_ids if passage_id in logits]
-        relevance = 1 / (1 + math.exp(-max(found) / TEMPERATURE)) if found else 0
-        return replace(candidate, score=FUSION_SHARE * candidate.score + (1 - FUSION_SHARE) * relevance)
 
-    return best_first([blended(candidate) for candidate in candidates])
+def bonus(logits: Scores) -> Scores:
+    """Never negative, so that none of those read falls behind one that was not."""
+    gained: Scores = np.nan_to_num(WEIGHT * (logits - np.nanmin(logits)))
+    return gained

@@ -1,26 +1,33 @@
-"""Turns ranked candidates into what callers see."""
+"""Reads ranked records, as callers see them."""
 
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from keepwell.conversations.models import Message
-from keepwell.conversations.selectors import ShownMessage, source_of
+from keepwell.conversations.selectors import ShownMessage
 from keepwell.core.actor import Actor
 from keepwell.core.shapes import JsonObject
+from keepwell.core.sql import Sql, sql
+from keepwell.core.times import in_offset
 from keepwell.memories import shown
-from keepwell.memories.clocks import Clocks, Status
-from keepwell.memories.models import Memory
-from keepwell.memories.state import State
-from keepwell.recall.fusion import Candidate
+from keepwell.memories.clocks import Clocks
+from keepwell.recall.pool import MEMORY, MESSAGE, REF_TYPES
 
-STALE_WEIGHT = 0.7
+
+class Explanation(BaseModel):
+    ranks: dict[str, int]
+    """Its place with each strategy that found it."""
+    features: dict[str, float]
+    contributions: dict[str, float]
+    """Each feature times its weight."""
+    rerank: float | None
+    """The cross-encoder's logit, if it read this."""
 
 
 class Scored(BaseModel):
-    score: float
-    explain: JsonObject | None = None
+    score: float = 0
+    explain: Explanation | None = Field(None, exclude_if=lambda explanation: explanation is None)
 
 
 class MemoryResult(shown.Memory, Scored):
@@ -35,21 +42,34 @@ class MessageResult(ShownMessage, Scored):
 Result = MemoryResult | MessageResult
 
 
-def results_for(actor: Actor, candidates: Sequence[Candidate], clocks: Clocks, *, explain: bool) -> list[Result]:
-    def rows(type_: str) -> list[int]:
-        return [candidate.ref.row for candidate in candidates if candidate.ref.type == type_]
+def _columns(shape: type[BaseModel], *computed: str) -> Sql:
+    blankable = {"user_id", "agent_id", "run_id", "shared", "key", "name"}
+    names = [name for name in shape.model_fields if name not in computed]
+    return Sql(", ".join(f"nullif({name}, '') AS {name}" if name in blankable else name for name in names))
 
-    memories = Memory.objects.filter(realm_id__in=actor.realms).in_bulk(rows("memory"))
-    messages = Message.objects.filter(realm_id__in=actor.realms).defer("body").in_bulk(rows("message"))
-    results: list[Result] = []
-    for candidate in candidates:
-        type_, row = candidate.ref
-        explained = {"ranks": candidate.ranks} if explain else None
-        if type_ == "memory" and row in memories:
-            state = State.model_validate(memories[row])
-            score = candidate.score * (STALE_WEIGHT if clocks.status(state) == Status.STALE else 1)
-            results.append(MemoryResult.of(state, clocks, score=score, explain=explained))
-        elif type_ == "message" and row in messages:
-            sources = [source_of(messages[row])]
-            results.append(MessageResult.of(messages[row], score=candidate.score, explain=explained, sources=sources))
-    return sorted(results, key=lambda result: -result.score)
+
+# PostgreSQL writes the JSON and pydantic reads it, which is several times quicker than going through model instances.
+_RESULTS = f"""
+SELECT row * {REF_TYPES} + {MEMORY}, 0, (SELECT to_json(r)::text FROM (
+    SELECT {_columns(shown.Memory, "status").text}, CASE WHEN %s THEN 'stale' ELSE 'active' END AS status
+) r) FROM memories_memory WHERE realm_id IN (%s, %s) AND row = ANY(%s::bigint[]) AND NOT hidden
+UNION ALL
+SELECT row * {REF_TYPES} + {MESSAGE}, offset_seconds, (SELECT to_json(r)::text FROM (
+    SELECT {_columns(ShownMessage, "timestamp").text}, said_at AS timestamp,
+           json_build_array(json_build_object('type', 'message', 'id', id, 'conversation_id', conversation_id)) AS sources
+) r) FROM conversations_message WHERE realm_id IN (%s, %s) AND row = ANY(%s::bigint[])"""
+
+
+def read_results(actor: Actor, refs: Sequence[int], clocks: Clocks) -> dict[int, Result]:
+    """One that was deleted since it was ranked is left out."""
+    memories, messages = ([ref // REF_TYPES for ref in refs if ref % REF_TYPES == kind] for kind in (MEMORY, MESSAGE))
+    results: dict[int, Result] = {}
+    for ref, offset, text in (
+        sql(_RESULTS, clocks.stale, *actor.realms, memories, *actor.realms, messages).fetch() if refs else []
+    ):
+        if ref % REF_TYPES == MEMORY:
+            results[ref] = MemoryResult.model_validate_json(text)
+        else:
+            results[ref] = message = MessageResult.model_validate_json(text)
+            message.timestamp = in_offset(message.timestamp, offset)
+    return results

@@ -1,39 +1,69 @@
-"""A query's way to ranked results."""
+"""A search: rank, read the best records, and log what was recalled."""
 
-from uuid import UUID, uuid4
+from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from keepwell.core.actor import Actor
-from keepwell.memories.clocks import clocks_for
-from keepwell.recall import lexical, semantic
-from keepwell.recall.fusion import fuse
-from keepwell.recall.pool import pool_for
+from keepwell.memories.clocks import Clocks
+from keepwell.projects.settings import settings_of
+from keepwell.recall import log
+from keepwell.recall.explain import explanation
 from keepwell.recall.query import Search
-from keepwell.recall.rerank import rerank
-from keepwell.recall.results import Result, results_for
+from keepwell.recall.ranking import Ranking, Skipped, rank
+from keepwell.recall.results import Result, read_results
 
-CANDIDATES = 100
-# Stale memories sink once their rows are read, so a few more than asked for are read.
-SPARE = 10
+
+class Timings(BaseModel):
+    milliseconds: dict[str, float]
+    """For each stage."""
+    ranked: int
+    candidates: int
+    exact: bool
+    """False if the scope was too large to scan, so that indexes made a shortlist."""
 
 
 class Recall(BaseModel):
     recall_id: UUID
     results: list[Result]
+    skipped: list[Skipped] = Field([], exclude_if=lambda skipped: not skipped)
+    """Present if a stage failed, so that the results are poorer than usual."""
+    explain: Timings | None = Field(None, exclude_if=lambda timings: timings is None)
 
 
 def search(actor: Actor, asked: Search) -> Recall:
-    clocks = clocks_for(actor, asked)
-    pool = pool_for(actor, asked, clocks)
-    depth = max(CANDIDATES, asked.limit)
-    candidates = fuse(
-        {
-            "semantic": semantic.nearest(pool, asked.query, limit=depth),
-            "lexical": lexical.matching(pool, asked.query, limit=depth),
-        }
+    settings = settings_of(actor)
+    clocks = Clocks(asked.as_of, asked.known_at, settings.stale_after)
+    ranking = rank(actor, asked, clocks)
+    results = best_results(actor, asked, clocks, ranking)
+    recall_id = log.record(actor, asked, clocks, list(results.items()), settings)
+    ranking.watch.lap("log")
+    return Recall(
+        recall_id=recall_id,
+        results=list(results.values()),
+        skipped=ranking.skipped,
+        explain=timings(ranking) if asked.explain else None,
     )
-    if asked.rerank:
-        candidates = rerank(asked.query, candidates)
-    results = results_for(actor, candidates[: asked.limit + SPARE], clocks, explain=asked.explain)
-    return Recall(recall_id=uuid4(), results=[one for one in results if one.score >= asked.min_score][: asked.limit])
+
+
+def best_results(actor: Actor, asked: Search, clocks: Clocks, ranking: Ranking) -> dict[int, Result]:
+    """By their refs, best first."""
+    scores = [score for score in ranking.scores[: asked.limit].tolist() if score >= asked.min_score]
+    refs = ranking.field.corpus.records["ref"][ranking.records[: len(scores)]].tolist()
+    found = read_results(actor, refs, clocks)
+    for place, ref in enumerate(refs):
+        if ref in found:
+            found[ref].score = scores[place]
+            if asked.explain:
+                found[ref].explain = explanation(ranking, place)
+    ranking.watch.lap("read")
+    return {ref: found[ref] for ref in refs if ref in found}
+
+
+def timings(ranking: Ranking) -> Timings:
+    return Timings(
+        milliseconds=ranking.watch.milliseconds,
+        ranked=len(ranking.field.corpus),
+        candidates=len(ranking.order),
+        exact=ranking.field.stands_for is None,
+    )

@@ -1,19 +1,50 @@
-"""Finds records by meaning."""
+"""Scores records by meaning."""
 
-from keepwell.core.sql import sql
-from keepwell.inference.embedder import get_embedder
-from keepwell.passages.index import vector_literal
-from keepwell.recall.pool import Hit, Pool, Ref
+from dataclasses import dataclass
+
+import numpy as np
+
+from keepwell.passages.space import ActiveSpace
+from keepwell.recall.corpus import Scores, top
+from keepwell.recall.field import Field
+
+# In a handful of records, mean and spread say little. So they start from this many imagined, unrelated ones.
+PRIOR_RECORDS = 10
+PRIOR_MEAN, PRIOR_SPREAD = 0.1, 0.2
+ECHOES = 4
 
 
-def nearest(pool: Pool, query: str, *, limit: int) -> list[Hit]:
-    rows = sql(
-        """SELECT * FROM (
-               SELECT DISTINCT ON (r.type, r.row) r.type, r.row, p.id, p.embedding <#> %s::halfvec AS distance
-               FROM %s ORDER BY r.type, r.row, distance
-           ) best ORDER BY distance, id LIMIT %s""",
-        vector_literal(get_embedder().embed_query(query)),
-        pool.passages,
-        limit,
-    ).fetch()
-    return [Hit(Ref(type_, row), passage_id, -distance) for type_, row, passage_id, distance in rows]
+@dataclass(frozen=True)
+class Meaning:
+    passages: Scores
+    likeness: Scores
+    """On the model's own scale: 0 is usual for an unrelated text, and 1 for an answer."""
+    standard: Scores
+    """Standard deviations above the others of its type."""
+    echo: Scores
+    """Likeness to the best matches, which finds the other parts of an answer that has several."""
+
+
+def meaning(field: Field, space: ActiveSpace, query: Scores | None) -> Meaning:
+    corpus = field.corpus
+    vectors = corpus.passages["vector"]
+    if query is None:
+        return Meaning(np.zeros(len(vectors), np.float32), *[np.zeros(len(corpus), np.float32)] * 3)
+    passages = (vectors @ query - space.unrelated) / (space.related - space.unrelated)
+    likeness = corpus.best_of_passages(passages)
+    standard = _standardised(field, likeness)
+    best = [corpus.best_passage(record, passages) for record in top(standard, field.weights == 1, ECHOES)]
+    echo = corpus.best_of_passages(vectors @ vectors[best].mean(axis=0)) / (space.related - space.unrelated)
+    return Meaning(passages, likeness, standard, _standardised(field, echo, centred=True))
+
+
+def _standardised(field: Field, scores: Scores, *, centred: bool = False) -> Scores:
+    standard = np.zeros(len(scores), np.float32)
+    for kind in (field.corpus.is_memory, ~field.corpus.is_memory):
+        own, weights = scores[kind], field.weights[kind]
+        if len(own):
+            count = weights.sum() + PRIOR_RECORDS
+            mean = (own @ weights + PRIOR_RECORDS * (own.mean() if centred else PRIOR_MEAN)) / count
+            variance = ((own - mean) ** 2 @ weights + PRIOR_RECORDS * PRIOR_SPREAD**2) / count
+            standard[kind] = (own - mean) / np.sqrt(variance)
+    return standard

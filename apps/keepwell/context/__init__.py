@@ -1,0 +1,1 @@
+"""Assembles what is recalled into text for a prompt."""

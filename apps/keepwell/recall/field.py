@@ -1,0 +1,90 @@
+"""What one search ranks: all that it may see if that is little, and otherwise a shortlist."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from django.conf import settings
+from numpy.typing import NDArray
+
+from keepwell.core.sql import Sql, joined, sql
+from keepwell.passages import terms
+from keepwell.passages.space import ActiveSpace
+from keepwell.recall import shortlist
+from keepwell.recall.cache import Cache
+from keepwell.recall.corpus import Corpus, Mask, Scores
+from keepwell.recall.loading import load
+from keepwell.recall.pool import Pool
+from keepwell.recall.query import Strategy
+from keepwell.recall.question import Question
+
+EXACT_RECORDS = 12_000
+_OVERHEAD = 20_000
+
+_corpora = Cache[Corpus](capacity=settings.SEARCH_CACHE_BYTES, seconds=600)
+_samples = Cache[shortlist.Sample](capacity=settings.SEARCH_CACHE_BYTES // 4, seconds=120)
+
+
+@dataclass(frozen=True)
+class Field:
+    corpus: Corpus
+    wanted: Mask
+    terms: NDArray[np.int32]
+    """The hashes of the query's lexemes."""
+    stands_for: Scores | None = None
+    """In a shortlist, how many of the visible records each one represents in statistics."""
+
+    @cached_property
+    def weights(self) -> Scores:
+        return np.ones(len(self.corpus), np.float32) if self.stands_for is None else self.stands_for
+
+
+def gather(
+    pool: Pool,
+    space: ActiveSpace,
+    question: Question,
+    *,
+    vector: Callable[[], Scores | None],
+    strategies: Collection[Strategy],
+) -> Field:
+    """`vector` waits for the query's embedding, so it is called late."""
+    key = (space, pool.scope.text, repr(pool.scope.params))
+    sample = _samples.get((key, pool.variant))
+    if sample is None:
+        everything = [
+            sql(f"SELECT %s * 2 + (%s)::int FROM {t.name} WHERE %s", t.ref, t.wanted, t.visible) for t in pool.tables
+        ]
+        only_wanted = pool.of_wanted(lambda table: sql("SELECT %s * 2 + 1 FROM %s", table.ref, table.where()))
+        for select in (joined(" UNION ALL ", everything), only_wanted):
+            marked, hashes = _listing(select, question)
+            if len(marked) <= EXACT_RECORDS:
+                corpus = _refreshed(key, np.sort(marked >> 1), space)
+                return Field(corpus, np.isin(corpus.records["ref"], marked[marked & 1 == 1] >> 1), hashes)
+        sample = shortlist.sample(pool, space)
+        _samples.put((key, pool.variant), sample, sample.corpus.size)
+    found = shortlist.shortlist(pool, space, question, sample, vector=vector, strategies=strategies)
+    return Field(found.corpus, found.wanted, found.terms, found.stands_for)
+
+
+def _listing(select: Sql, question: Question) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Each ref, doubled, plus one if it is wanted; and the query's terms."""
+    [(marked, hashes)] = sql(
+        f"""SELECT (SELECT string_agg(int8send(marked), '') FROM (%s LIMIT {EXACT_RECORDS + 1}) AS r (marked)),
+                   ARRAY(SELECT hashtext(lexeme) FROM unnest(%s))""",
+        select,
+        terms.query_lexemes(question.text),
+    ).fetch()
+    return np.frombuffer(marked or b"", ">i8").astype(np.int64), np.array(hashes, np.int32)
+
+
+def _refreshed(key: tuple[object, ...], refs: NDArray[np.int64], space: ActiveSpace) -> Corpus:
+    corpus = _corpora.get(key)
+    if corpus is None:
+        corpus = load(refs, space)
+    elif not np.array_equal(corpus.sorted_refs, refs):
+        missing = np.setdiff1d(refs, corpus.sorted_refs, assume_unique=True)
+        corpus = corpus.keeping(np.isin(corpus.records["ref"], refs))
+        corpus = corpus.plus(load(missing, space)) if len(missing) else corpus
+    _corpora.put(key, corpus, corpus.size + _OVERHEAD)
+    return corpus

@@ -1,0 +1,87 @@
+"""Reads records that have passed the visibility rule into a corpus."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from keepwell.core.actor import Origin
+from keepwell.core.sql import Sql, sql
+from keepwell.memories.relations import first_word, name_key
+from keepwell.passages.space import ActiveSpace
+from keepwell.recall.corpus import CAUSAL, NAMED, RECORD, RELATED, Columns, Corpus, name_hash
+from keepwell.recall.pool import MEMORY, MESSAGE, REF_TYPES
+
+_ORIGIN = Sql(f"array_position(ARRAY{[str(origin) for origin in Origin]}, origin) - 1")
+_DAYS = Sql(
+    "coalesce(occurred_start - '1970-01-01', 'NaN'::float), coalesce(occurred_end - '1970-01-01', 'NaN'::float)"
+)
+
+# Both list the columns of RECORD, then the passages' key.
+_MEMORIES = f"""
+SELECT row * {REF_TYPES} + {MEMORY},
+       hashtextextended(concat_ws(' ', sources->0->>'run_id', sources->0->>'conversation_id', sources->0->>'id'), 0),
+       0, 0, '', (date_part('epoch', valid_from) + offset_seconds) / 86400, %s,
+       date_part('epoch', last_verified_at) / 86400, %s, confidence, FALSE, kind = 'observation', passage_key
+FROM memories_memory WHERE row = ANY(%s::bigint[])"""
+_MESSAGES = f"""
+SELECT row * {REF_TYPES} + {MESSAGE}, hashtextextended(concat_ws(' ', nullif(run_id, ''), conversation_id, id), 0),
+       thread_id, position, name, (date_part('epoch', said_at) + offset_seconds) / 86400, %s,
+       'Infinity'::float, %s, 1, strpos(right(text, 300), '?') > 0, FALSE, passage_key
+FROM conversations_message WHERE row = ANY(%s::bigint[])"""
+_PASSAGES = """
+SELECT r.*, p.id, p.length, halfvec_send(p.embedding), coalesce((
+    SELECT string_agg(int4send(hashtext(lexeme)) || int4send(cardinality(positions)), '') FROM unnest(p.lexemes)
+), '')
+FROM (%s UNION ALL %s) r JOIN passages_passage p ON p.key = r.passage_key AND p.space_id = %s ORDER BY 1, p.position"""
+_VECTOR_HEADER = 2  # in half floats
+
+
+def listed(rows: NDArray[Any]) -> str:
+    """An array literal, which the driver would take far longer to write."""
+    return "{" + ",".join(map(str, rows.tolist())) + "}"
+
+
+def load(refs: NDArray[np.int64], space: ActiveSpace) -> Corpus:
+    rows = {number: listed(refs[refs % REF_TYPES == number] // REF_TYPES) for number in (MEMORY, MESSAGE)}
+    selects = [
+        sql(select, _DAYS, _ORIGIN, rows[number]) for number, select in ((MEMORY, _MEMORIES), (MESSAGE, _MESSAGES))
+    ]
+    found = sql(_PASSAGES, *selects, space.id).fetch()
+    *fields, _, ids, lengths, vectors, terms = zip(*found, strict=True) if found else [()] * (len(RECORD) + 5)
+    columns = dict(zip(RECORD, fields, strict=True))
+    speakers = {name: name_hash(first_word(name_key(name))) for name in set(columns["speaker"])}
+    columns["speaker"] = tuple(speakers[name] for name in columns["speaker"])
+    loaded, first, record = np.unique(np.array(columns["ref"], np.int64), return_index=True, return_inverse=True)
+    halves = np.frombuffer(b"".join(vectors), ">f2").reshape(len(found), _VECTOR_HEADER + space.dimensions)
+    pairs = np.frombuffer(b"".join(terms), ">i4").reshape(-1, 2)
+    return Corpus(
+        {name: np.array(columns[name], kind)[first] for name, kind in RECORD.items()},
+        {
+            "of": record,
+            "id": np.array(ids, np.int64),
+            "length": np.array(lengths, np.float32),
+            "vector": halves[:, _VECTOR_HEADER:].astype(np.float32),
+        },
+        {
+            "of": np.repeat(np.arange(len(found)), np.array([len(one) // 8 for one in terms], np.intp)),
+            "hash": pairs[:, 0].astype(np.int32),
+            "count": pairs[:, 1].astype(np.float32),
+        },
+        _names(loaded),
+    )
+
+
+def _names(refs: NDArray[np.int64]) -> Columns:
+    found = sql(
+        f"""SELECT memory_row * {REF_TYPES} + {MEMORY}, uuid_hash_extended(entity_id, 0), alias, predicates
+            FROM memories_naming WHERE memory_row = ANY(%s::bigint[])""",
+        listed(refs[refs % REF_TYPES == MEMORY] // REF_TYPES),
+    ).fetch()
+    parts = [CAUSAL if "causes" in predicates.split() else RELATED if predicates else NAMED for *_, predicates in found]
+    return {
+        "of": np.searchsorted(refs, np.array([row[0] for row in found], np.int64)),
+        "entity": np.array([row[1] for row in found], np.int64),
+        "alias": np.array([name_hash(row[2]) for row in found], np.int64),
+        "part": np.array(parts, np.int8),
+    }

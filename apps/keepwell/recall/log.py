@@ -1,0 +1,144 @@
+"""Logs recalls, and replays them."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Literal
+from uuid import UUID, uuid4
+
+import orjson
+from celery import shared_task
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import BaseModel
+
+from keepwell.conversations.models import Message
+from keepwell.conversations.selectors import ShownMessage
+from keepwell.core.actor import Actor
+from keepwell.core.errors import NotFound
+from keepwell.core.scope import Scope
+from keepwell.core.sql import sql
+from keepwell.memories import selectors, shown, visibility
+from keepwell.memories.clocks import Clocks, clocks_for
+from keepwell.memories.models import CURRENT
+from keepwell.memories.state import State
+from keepwell.projects.settings import Settings
+from keepwell.recall.models import LoggedRecall
+from keepwell.recall.pool import REF_TYPES
+from keepwell.recall.query import Search
+from keepwell.recall.results import MemoryResult, Result
+from keepwell.tenants.tasks import in_every_workspace
+
+Kind = Literal["search", "context"]
+_BOOKKEEPING = {"version", "updated_at", "sightings", "evidence_count", "last_verified_at", "sources", "closed"}
+
+
+class Replayed(BaseModel):
+    type: Literal["memory", "message"]
+    id: str
+    score: float
+    then: shown.Memory | ShownMessage | None
+    """As the agent saw it. Null if it has been deleted since."""
+    now: shown.Memory | None = None
+    """If the memory has changed since."""
+    changed: list[str] = []
+
+
+class Summary(shown.Owned):
+    id: UUID
+    kind: Kind
+    key_id: UUID | None
+    as_of: datetime | None
+    known_at: datetime | None
+    created_at: datetime
+
+
+class Replay(Summary):
+    results: list[Replayed]
+
+
+def record(
+    actor: Actor,
+    asked: Search,
+    clocks: Clocks,
+    results: Sequence[tuple[int, Result]],
+    settings: Settings,
+    kind: Kind = "search",
+) -> UUID:
+    recall_id = uuid4()
+    if not settings.recall_log_days:
+        return recall_id
+    scope = asked.scope if asked.shared else actor.stamp(asked.scope)
+    # A memory by its id and the time of its revision, which outlast a rebuild. A message by its row.
+    noted = [
+        ["memory", one.id, round(one.score, 4), one.updated_at]
+        if isinstance(one, MemoryResult)
+        else ["message", ref // REF_TYPES, round(one.score, 4)]
+        for ref, one in results
+    ]
+    # A search does not wait for the disk; a crash may lose the last moment's log.
+    sql(
+        """INSERT INTO recall_loggedrecall (id, realm_id, scope_digest, user_id, agent_id, run_id, shared, key_id, kind,
+                                            as_of, known_at, results, created_at, keep_until)
+           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+           RETURNING set_config('synchronous_commit', 'off', true)""",
+        *(recall_id, actor.project_id, scope.digest(actor.project_id), *vars(scope).values(), actor.key_id, kind),
+        *(clocks.as_of, clocks.known_at, orjson.dumps(noted).decode()),
+        *(clocks.now, clocks.now + timedelta(days=settings.recall_log_days)),
+    ).fetch()
+    return recall_id
+
+
+def recalls(actor: Actor, scope: Scope = Scope()) -> QuerySet[LoggedRecall]:
+    rows = LoggedRecall.objects.filter(
+        realm_id=actor.project_id, keep_until__gt=timezone.now(), **actor.stamp(scope).ids
+    )
+    rows = rows.filter(shared=scope.shared) if scope.shared else rows
+    # Another key's recall names memories of any namespace.
+    return rows.filter(key_id=actor.key_id) if actor.namespaces else rows
+
+
+def summary(row: LoggedRecall) -> Summary:
+    return Summary.model_validate(vars(row) | shown.owner(row.scope))
+
+
+def replay(actor: Actor, recall_id: UUID) -> Replay:
+    logged = recalls(actor).filter(id=recall_id).first()
+    if logged is None:
+        raise NotFound("There is no such recall, or it is no longer kept.")
+    revisions = {UUID(one[1]): datetime.fromisoformat(one[3]) for one in logged.results if one[0] == "memory"}
+    rows = selectors.readable(actor).filter(id__in=revisions, hidden=False)
+    seen = rows.filter(known_from__in=revisions.values()).order_by("row")
+    then = {row.id: State.model_validate(row) for row in seen if row.known_from == revisions[row.id]}
+    now = {row.id: State.model_validate(row) for row in rows.filter(CURRENT)}
+    readable = Message.objects.filter(visibility.readable(actor).condition)
+    messages = readable.in_bulk([one[1] for one in logged.results if one[0] == "message"])
+    today = clocks_for(actor)
+    that_day = Clocks(logged.as_of, logged.known_at, today.stale_after, logged.created_at)
+    results = []
+    for type_, id_, score, *_ in logged.results:
+        if type_ == "memory":
+            results.append(_memory(id_, score, then.get(UUID(id_)), now.get(UUID(id_)), (that_day, today)))
+        elif message := messages.get(id_):
+            results.append(Replayed(type=type_, id=message.id, score=score, then=ShownMessage.of(message)))
+        else:
+            results.append(Replayed(type=type_, id="", score=score, then=None, changed=["deleted"]))
+    return Replay(**dict(summary(logged)), results=results)
+
+
+@shared_task(name="keepwell.forget_recalls")
+def forget_recalls() -> None:
+    in_every_workspace(forget_old_recalls)
+
+
+def forget_old_recalls(_workspace_id: UUID) -> None:
+    LoggedRecall.objects.filter(keep_until__lte=timezone.now()).delete()
+
+
+def _memory(id_: str, score: float, then: State | None, now: State | None, clocks: tuple[Clocks, Clocks]) -> Replayed:
+    if then is None or now is None:
+        return Replayed(type="memory", id=id_, score=score, then=None, changed=["deleted"])
+    before, after = shown.Memory.of(then, clocks[0]), shown.Memory.of(now, clocks[1])
+    changed = [name for name in now.differences(then) if name not in _BOOKKEEPING] + ["status"] * (
+        before.status != after.status
+    )
+    return Replayed(type="memory", id=id_, score=score, then=before, now=after if changed else None, changed=changed)

@@ -1,0 +1,110 @@
+"""A query's way to ranked records: gather, four strategies, rescoring, the cross-encoder, calibration."""
+
+import logging
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TypeVar
+
+import numpy as np
+from pydantic import BaseModel
+
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Unavailable
+from keepwell.inference.embedder import get_embedder
+from keepwell.memories.clocks import Clocks
+from keepwell.passages.space import current_space
+from keepwell.recall import calibration, features, rerank, rescoring
+from keepwell.recall.corpus import Indexes, Scores
+from keepwell.recall.field import Field, gather
+from keepwell.recall.pool import pool_for
+from keepwell.recall.query import Search
+from keepwell.recall.question import Question
+from keepwell.recall.signals import Signals, signals_for
+from keepwell.recall.stopwatch import Stopwatch
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_embedding = ThreadPoolExecutor(16, thread_name_prefix="query")
+
+
+class Skipped(BaseModel):
+    stage: str
+    detail: str
+
+
+@dataclass
+class Ranking:
+    """`features` and `logits` follow the candidates. `order` indexes them, and `scores` follows it."""
+
+    question: Question
+    field: Field
+    watch: Stopwatch
+    skipped: list[Skipped]
+    signals: Signals | None = None
+    features: dict[str, Scores] = field(default_factory=dict)
+    logits: Scores = field(default_factory=lambda: np.empty(0, np.float32))
+    order: Indexes = field(default_factory=lambda: np.empty(0, np.intp))
+    scores: Scores = field(default_factory=lambda: np.empty(0, np.float32))
+
+    @property
+    def records(self) -> Indexes:
+        return self.signals.candidates[self.order] if self.signals else self.order
+
+
+def rank(actor: Actor, asked: Search, clocks: Clocks, *, weights: Mapping[str, float] = rescoring.WEIGHTS) -> Ranking:
+    watch, skipped = Stopwatch(), list[Skipped]()
+    # The model runs while PostgreSQL works out what is visible.
+    embedding = _embedding.submit(_embed, asked.query) if "semantic" in asked.strategies else None
+    vector = cache(lambda: _optional("semantic", embedding.result, skipped) if embedding else None)
+    question, space = Question(asked.query, asked.asked_at or clocks.now), current_space()
+    found = gather(pool_for(actor, asked, clocks), space, question, vector=vector, strategies=asked.strategies)
+    ranking, corpus = Ranking(question, found, watch, skipped), found.corpus
+    watch.lap("gather")
+    if not found.wanted.any():
+        return ranking
+    query = vector()
+    watch.lap("embed")
+
+    signals = signals_for(found, space, question, query, asked.strategies, watch)
+    ranking.signals, candidates = signals, signals.candidates
+    if not len(candidates):
+        return ranking
+    ranking.features = features.of_evidence(found, question, signals) | features.of_record(
+        found, question, signals, clocks
+    )
+    totals = rescoring.rescore(ranking.features, weights)
+    watch.lap("rescore")
+
+    logits = (
+        _optional("rerank", lambda: rerank.read(corpus, question, signals, totals), skipped) if asked.rerank else None
+    )
+    ranking.logits = np.full_like(totals, np.nan) if logits is None else logits
+    if logits is not None:
+        totals = totals + rerank.bonus(logits)
+        watch.lap("rerank")
+
+    totals = totals - rescoring.crowding(corpus, candidates, totals)
+    order = ranking.order = np.lexsort((-corpus.records["ref"][candidates], -totals))
+    ranking.scores = calibration.scores(corpus, signals, candidates[order], totals[order], ranking.logits[order])
+    watch.lap("rescore")
+    return ranking
+
+
+def _embed(query: str) -> Scores:
+    return get_embedder().embed_query(query)
+
+
+def _optional(stage: str, work: Callable[[], T], skipped: list[Skipped]) -> T | None:
+    """A search goes on without a model that fails, and says so."""
+    try:
+        return work()
+    except Unavailable as error:
+        skipped.append(Skipped(stage=stage, detail=error.detail))
+    except RuntimeError:
+        logger.exception("The stage %s failed", stage)
+        skipped.append(Skipped(stage=stage, detail="The model failed; the server's log has the error."))
+    return None

@@ -1,0 +1,79 @@
+"""Runs the four strategies over a field, and gathers their candidates."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from keepwell.passages.space import ActiveSpace
+from keepwell.recall import graph, lexical, semantic, temporal
+from keepwell.recall.corpus import NOWHERE, Indexes, Scores, best_by, top
+from keepwell.recall.field import Field
+from keepwell.recall.fusion import fuse
+from keepwell.recall.query import Strategy
+from keepwell.recall.question import Question
+from keepwell.recall.stopwatch import Stopwatch
+
+RANKED = 200
+CANDIDATES = 250
+WITH_NEIGHBOURS = 30
+_TOKENS = 8
+
+
+@dataclass(frozen=True)
+class Signals:
+    meaning: semantic.Meaning
+    wording: lexical.Wording
+    nearness: Scores
+    timing: temporal.Timing
+    rankings: dict[Strategy, Indexes]
+    candidates: Indexes
+
+
+def signals_for(
+    field: Field,
+    space: ActiveSpace,
+    question: Question,
+    query: Scores | None,
+    strategies: Collection[Strategy],
+    watch: Stopwatch,
+) -> Signals:
+    corpus = field.corpus
+    meaning = semantic.meaning(field, space, query)
+    watch.lap("semantic")
+
+    entities = graph.named_in(corpus, question)
+    rarest = entities[np.argsort(corpus.degree[entities])[:_TOKENS]]
+    tokens = [graph.naming(corpus, entity) for entity in rarest] + temporal.month_tokens(corpus, question.days)
+    by_words = "lexical" in strategies
+    wording = lexical.wording(field if by_words else replace(field, terms=field.terms[:0]), tokens if by_words else [])
+    watch.lap("lexical")
+
+    relevance = meaning.standard + wording.relative
+    nearness = (
+        graph.nearness(corpus, question, entities, relevance) if "graph" in strategies else np.zeros_like(relevance)
+    )
+    watch.lap("graph")
+
+    timing = temporal.timing(corpus, question.days if "temporal" in strategies else None, relevance)
+    watch.lap("temporal")
+
+    found = {
+        "semantic": (meaning.standard, np.full(len(corpus), query is not None)),
+        "lexical": (wording.bm25, wording.bm25 > 0),
+        "graph": (nearness, nearness > 0),
+        "temporal": (timing.activation + timing.speaks_of, np.maximum(timing.speaks_of, timing.said_in) > 0),
+    }
+    rankings = {name: top(*found[name], RANKED) for name in strategies}
+    return Signals(meaning, wording, nearness, timing, rankings, _candidates(field, fuse(rankings, len(corpus))))
+
+
+def _candidates(field: Field, own: Scores) -> Indexes:
+    """A record also rides on its group, and on the turns around it: an answer seldom repeats its question."""
+    corpus = field.corpus
+    fused = best_by(corpus.anchor, own)
+    leading = np.zeros(len(corpus), np.bool_)
+    leading[corpus.anchor[top(own, own > 0, WITH_NEIGHBOURS)]] = True
+    for beside in corpus.neighbours.values():
+        fused = np.maximum(fused, np.where((beside != NOWHERE) & leading[beside], fused[beside], 0))
+    return top(fused + own, field.wanted & (fused > 0), CANDIDATES)

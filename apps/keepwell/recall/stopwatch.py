@@ -1,0 +1,14 @@
+"""Times a search's stages."""
+
+import time
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.milliseconds: dict[str, float] = {}
+        self._last = time.perf_counter()
+
+    def lap(self, stage: str) -> None:
+        now = time.perf_counter()
+        self.milliseconds[stage] = round(self.milliseconds.get(stage, 0) + 1000 * (now - self._last), 2)
+        self._last = now
