@@ -11,6 +11,7 @@ from keepwell.operations import tasks
 from keepwell.tenants.provisioning import migrate_all
 from keepwell_platform.celery import app
 from tests.callers import Team
+from tests.scripted_llm import llm, other_llm  # noqa: F401  (fixtures)
 
 settings.register_profile(
     "seeded",

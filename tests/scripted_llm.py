@@ -104,7 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def llm(settings):
-    """A scripted LLM, set as the server's. Import it into a test module to use it."""
+    """A scripted LLM, set as the server's."""
     server = ScriptedLlm()
     settings.LLM_URL, settings.LLM_MODEL, settings.LLM_API_KEY = server.url, "scripted", "key-of-the-server"
     yield server

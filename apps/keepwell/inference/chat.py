@@ -114,7 +114,8 @@ def completions_url(base: str) -> httpx2.URL:
     """Takes the base, or the whole address as providers' manuals give it. Raises ValueError for anything else."""
     try:
         url = httpx2.URL(base.strip())
-        web = url.scheme in ("http", "https") and url.host and (url.port is None or 0 < url.port < 65536)
+        host = re.fullmatch(rb"[\w.:-]+", url.raw_host)
+        web = url.scheme in ("http", "https") and host and (url.port is None or 0 < url.port < 65536)
         if web and base.strip().isprintable() and " " not in base.strip():
             return url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
     except (httpx2.InvalidURL, UnicodeError):

@@ -10,7 +10,7 @@ from keepwell.extraction.llm.linking import linked
 from keepwell.extraction.llm.proposals import read_facts, read_relations
 from keepwell.extraction.llm.support import Unsupported
 from keepwell.extraction.llm.windows import Window, windows
-from keepwell.inference.chat import Chat, Checkpoint, CutOff, Prompt, TooLong, Usage
+from keepwell.inference.chat import Chat, Checkpoint, CutOff, TooLong, Usage
 
 FACTS_AT_ONCE = 12
 
@@ -20,10 +20,10 @@ class LlmExtractor:
 
     def __init__(self, chat: Chat, instructions: str = "") -> None:
         self._chat = chat
-        self._prompt = facts_prompt.prompt(instructions)
+        self._instructions = instructions
 
     def extract(self, turns: Sequence[Turn], *, checkpoint: Checkpoint) -> Extraction:
-        run = _Run(self._chat, self._prompt, checkpoint)
+        run = _Run(self._chat, self._instructions, checkpoint)
         for window in windows(turns, self._chat.endpoint.window):
             run.read(window)
         grounded = sorted(run.grounded.values(), key=lambda one: one.fact.turns[-1])
@@ -38,7 +38,7 @@ class LlmExtractor:
 @dataclass
 class _Run:
     chat: Chat
-    prompt: Prompt
+    instructions: str
     checkpoint: Checkpoint
     usage: Usage = field(default_factory=Usage)
     grounded: dict[tuple[str, tuple[int, ...]], Grounded] = field(default_factory=dict)
@@ -47,9 +47,9 @@ class _Run:
     def read(self, window: Window) -> None:
         if not window.has_source:
             return
-        data = facts_prompt.data(window)
+        prompt, data = facts_prompt.prompt(window, self.instructions), facts_prompt.data(window)
         try:
-            proposals = self.chat.ask(self.prompt, data, read_facts, usage=self.usage, checkpoint=self.checkpoint)
+            proposals = self.chat.ask(prompt, data, read_facts, usage=self.usage, checkpoint=self.checkpoint)
         except (CutOff, TooLong):
             if not (parts := window.smaller()):
                 raise

@@ -19,22 +19,25 @@ Write each fact as one short sentence that can be read alone:
 - In the speaker's language and with the speaker's own words. Add nothing and infer nothing.
 - Keep every negation, and keep times as they were said ("last week"): do not work out dates.
 
-Answer with JSON only: {"facts": [{"messages": [ids], "text": "...", "kind": "semantic"}]}
+Answer with JSON only. For the message {"id": 1, "role": "user", "text": "Morning! I collect old maps."} answer \
+{"facts": [{"messages": [1], "text": "User collects old maps.", "kind": "semantic"}]}
 "messages" holds the ids of the messages that state the fact. "kind" is "episodic" for an event, and "semantic" for \
 what stays true. If nothing is worth keeping, answer {"facts": []}."""
 
-_FACT = object_of(
-    # First, so that the model has chosen its evidence before it writes.
-    messages={"type": "array", "items": {"type": "integer"}},
-    text={"type": "string"},
-    kind={"type": "string", "enum": ["semantic", "episodic"]},
-)
-SCHEMA = object_of(facts={"type": "array", "items": _FACT})
+MOST_CITATIONS = 3
 
 
-def prompt(instructions: str) -> Prompt:
+def prompt(window: Window, instructions: str) -> Prompt:
     own = f"\n\nThis project's instructions on what to keep:\n{instructions.strip()}" if instructions.strip() else ""
-    return Prompt("facts", SYSTEM + own, SCHEMA)
+    # Left to themselves, small models count on past the last id until their tokens run out.
+    offered = {"type": "integer", "minimum": 1, "maximum": len(window.pieces)}
+    fact = object_of(
+        # First, so that the model has chosen its evidence before it writes.
+        messages={"type": "array", "items": offered, "maxItems": MOST_CITATIONS},
+        text={"type": "string"},
+        kind={"type": "string", "enum": ["semantic", "episodic"]},
+    )
+    return Prompt("facts", SYSTEM + own, object_of(facts={"type": "array", "items": fact}))
 
 
 def data(window: Window) -> JsonObject:

@@ -29,15 +29,15 @@ FOREIGN_FUNCTION = _set(
     """ich mein meine meinen meinem meiner sein seine seinen seinem seiner ihr ihre ihren ihrem der die das den dem des
     ein eine einen einem einer bin ist sind war habe hat haben und auf mit für von bei aus nach sich mich mir sie mehr
     mis sus los las del una soy estoy está tengo tiene con por para que mon mes son ses les une suis est avec dans pour
-    pas plus mio mia suo sua sono gli della dell meu minha seu sou tenho tem uma com mijn zijn haar het een ben heb heeft
-    van jag min har och mam jestem jest się mój moja benim bir меня мне мой моя мои его есть нее него это मैं मेरा मेरी
-    मुझे हूँ हूं है हैं में को का की के أنا 나는 저는 내 제 나 저"""
+    pas plus mio mia suo sua sono gli della dell meu minha seu sou tenho tem uma com mijn zijn haar het een ben heb
+    heeft van jag min har och mam jestem jest się mój moja benim bir меня мне мой моя мои его есть нее него это मैं
+    मेरा मेरी मुझे हूँ हूं है हैं में को का की के أنا 나는 저는 내 제 나 저"""
 )
 NEGATORS = _set("not no never neither nor none nothing without nobody formerly previously former ex")
 FOREIGN_NEGATORS = _set(
-    """no not never nicht kein keine keinen keinem keiner nie niemals ohne nunca jamás tampoco sin ne n jamais sans aucun
-    non senza não nem sem niet geen nooit inte ikke aldrig ei değil yok не нет никогда без ні δεν όχι لا لم لن ليس لست
-    לא אין नहीं không tidak bukan"""
+    """no not never nicht kein keine keinen keinem keiner nie niemals ohne nunca jamás tampoco sin ne n jamais sans
+    aucun non senza não nem sem niet geen nooit inte ikke aldrig ei değil yok не нет никогда без ні δεν όχι لا لم لن
+    ليس لست לא אין नहीं không tidak bukan"""
 )
 # Each says that what follows it does not hold.
 ENDINGS = _set("stop stops stopped quit quits avoid avoids avoided")
@@ -51,36 +51,11 @@ PEOPLE = _set(
     mom mum dad friend friends neighbour neighbor colleague coworker boss manager roommate flatmate teacher doctor
     landlord client dog cat puppy kitten"""
 )
-NUMBERS = {
-    word: str(value)
-    for value, word in enumerate(
-        [
-            "zero",
-            "one",
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-            "thirteen",
-            "fourteen",
-            "fifteen",
-            "sixteen",
-            "seventeen",
-            "eighteen",
-            "nineteen",
-        ]
-    )
-} | {
-    word: f"{tens}0"
-    for tens, word in enumerate(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], 2)
-}
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBERS = {word: str(value) for value, word in enumerate(_UNITS.split())}
+NUMBERS |= {word: f"{value}0" for value, word in enumerate(_TENS.split(), 2)}
 
 ALIKE = _to_first(
     """like love enjoy adore fan fond stand prefer preference favourite favorite, live reside based move relocate home,
@@ -102,6 +77,6 @@ IMPLIED_BY = {
     "pet": _set("my our have has got adopted"),
 }
 
-UNSPACED_SPEAKER = ("用户", "用戶", "使用者", "ユーザー", "ผู้ใช้", "사용자는", "사용자의", "사용자가", "사용자")
+UNSPACED_SPEAKER = "用户|用戶|使用者|ユーザー|ผู้ใช้|사용자"
 UNSPACED_FUNCTION = frozenset("我你他她它们們的了是在有很也都和与與会會着過过个個这這那去就再私僕")
 UNSPACED_NEGATION = r"不(?!错|錯|过|過|仅|僅|但)|[没沒](?:有)?|ない|ません|なかった|なくな|ไม่|않|없|못 |(?<!\S)안 "

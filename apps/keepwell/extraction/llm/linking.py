@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from keepwell.extraction.facts import Fact
 from keepwell.extraction.llm import subjects
@@ -9,9 +10,10 @@ from keepwell.extraction.llm.citations import Grounded
 from keepwell.extraction.llm.proposals import ProposedRelation
 from keepwell.extraction.llm.support import Support
 from keepwell.extraction.llm.wording import Word, stem, words_of
-from keepwell.memories.relations import USER, Mention, Relation
+from keepwell.memories.relations import USER, Mention, Relation, name_key
 
 MOST_RELATIONS = 8
+NAME_WORDS = 6
 # Predicates that a fact states without using their words, as "User is vegan" does.
 _UNSPOKEN = {"named", "aged", "works_as", "has_diet", "has_partner", "has_manager"}
 
@@ -43,7 +45,7 @@ def _borne_out(relation: Relation, support: Support) -> Relation | None:
         return None
     if thing != me and any(word.denied for word in places[thing]) != relation.negated:
         return None
-    about_me = subjects.is_about_speaker(support.claims[0], speaker)
+    about_me = subjects.is_about_speaker(support.claims[0], support.clause, speaker)
     if subject == me and not about_me and not _belongs_to_me(relation, places[thing], support):
         return None
     english = support.claims[0].english
@@ -56,14 +58,24 @@ def _borne_out(relation: Relation, support: Support) -> Relation | None:
 
 def _belongs_to_me(relation: Relation, thing: Sequence[Word], support: Support) -> bool:
     """In "User's aunt Wen has a boat", the user has the aunt and not the boat."""
-    opening = support.claims[0].words[:3]
-    kin = relation.predicate.startswith("has_") or relation.predicate in ("owns", "knows")
-    english = support.claims[0].english
-    return not english or (kin and any(word in opening[:2] or (word in opening and word.exact) for word in thing))
+    claim = support.claims[0]
+    if not relation.predicate.startswith(("has_", "favourite_", "owns", "knows")):
+        return False
+    if not claim.english:
+        return not relation.one_at_a_time or relation.predicate.startswith("favourite_")
+    # The aunt's name comes straight after "aunt", with no verb between.
+    named = {after.casefold() for word, after in pairwise(claim.tokens[:6]) if after[0].isupper() and _kin(word)}
+    return any(word.plain in named or _kin(word.plain) for word in thing)
+
+
+def _kin(word: str) -> bool:
+    return stem(word.casefold()) in subjects.PEOPLE
 
 
 def _place(mention: Mention, support: Support) -> list[Word]:
     """The fact's words for it, or none unless every one was also said."""
+    if len(mention.name.split()) > NAME_WORDS or mention.key == name_key(support.claims[0].sentence):
+        return []  # a small model copies the whole fact
     found = []
     for word in words_of(mention.name, english=support.claims[0].english):
         twin = next((twin for claim in support.claims if (twin := claim.find(word))), None)

@@ -14,7 +14,7 @@ _FACT_LISTS = ("facts", "memory", "memories", "results", "items", "statements", 
 _RELATION_LISTS = ("relations", "relationships", "triples", "edges")
 _TEXTS = ("text", "fact", "memory", "statement", "content")
 _CITING = re.compile(r"(?:source_)?(?:messages?|sources?|turns?|citations?|cites?|evidence)(?:_(?:ids?|index(?:es)?))?")
-_ID = re.compile(r"(?:m|msg|message|f|fact)?[ _#-]?([0-9]{1,9})", re.I)
+_ID = re.compile(r"(?:(?:m|msg|message|f|fact)[ _-]?|#)?([0-9]{1,9})", re.I)
 _SYNONYMS = {"loves": "likes", "enjoys": "likes", "works_for": "works_at", "resides_in": "lives_in"}
 _DISLIKES = ("dislikes", "hates")
 
@@ -113,7 +113,7 @@ def _relation(item: Mapping[str, object]) -> Relation:
 
 def _mention(name: object, kind: object) -> dict[str, object]:
     if isinstance(name, dict):
-        name, kind = name.get("name"), name.get("type")
+        kind, name = name.get("type"), name.get("name")
     kind = str(kind).lower().replace("organization", "organisation")
     return {
         "name": str(name).strip() if isinstance(name, str | int) else None,

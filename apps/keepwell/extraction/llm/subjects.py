@@ -6,7 +6,7 @@ from keepwell.extraction.llm import lexicon
 from keepwell.extraction.llm.wording import Clause, stem
 
 _OPENERS = {"the", "also", "well", "oh", "now", "then", "yesterday", "today", "recently", "apparently"}
-_PEOPLE = {stem(word) for word in lexicon.PEOPLE}
+PEOPLE = {stem(word) for word in lexicon.PEOPLE}
 _FINITE = {"is", "has", "was", "does"}
 
 
@@ -25,16 +25,19 @@ def others_in(clause: Clause, before: Sequence[Clause], speaker: str) -> set[str
     return set()
 
 
-def is_about_speaker(fact: Clause, speaker: str) -> bool:
+def is_about_speaker(fact: Clause, said: Clause, speaker: str) -> bool:
     """True for "User sails" and "User's name is Ivo", and for a fact that begins with its verb."""
-    if not fact.english:
-        return not names_of(speaker).isdisjoint(fact.small)
     tokens = [token.casefold() for token in fact.tokens if token.casefold() not in _OPENERS] or [""]
+    if not fact.english:
+        return not names_of(speaker).isdisjoint(tokens[:2]) and "s" not in tokens[1:3]
     if tokens[0] == "my" or (tokens[0] in names_of(speaker) and "s" in tokens[1:3]):
-        return _PEOPLE.isdisjoint(map(stem, tokens[1:5]))
+        return PEOPLE.isdisjoint(map(stem, tokens[1:5]))
     if tokens[0] in names_of(speaker) or tokens[0] in _FINITE:
         return True
-    return tokens[0].endswith("s") and not (len(tokens) > 1 and _is_verb(tokens[1]))
+    # "Flies gliders" or "James sails": only a name has its capital in the message too.
+    if not tokens[0].endswith("s") or tokens[0].capitalize() in said.tokens:
+        return False
+    return any(word.stem == stem(tokens[0]) for word in said.words) or not any(map(_is_verb, tokens[1:2]))
 
 
 def _subject(clause: Clause, speaker: str, *, opens: bool) -> set[str]:
@@ -43,9 +46,9 @@ def _subject(clause: Clause, speaker: str, *, opens: bool) -> set[str]:
     if len(tokens) < 2:
         return set()
     if plain[0] in ("he", "she", "his", "her"):
-        return set(_PEOPLE)
+        return set(PEOPLE)
     if plain[0] in ("my", "our"):
-        people = _PEOPLE.intersection(map(stem, plain[1:3]))
+        people = PEOPLE.intersection(map(stem, plain[1:3]))
         return people and people | {stem(token.casefold()) for token in tokens[1:4] if token[0].isupper()}
     named = tokens[0][0].isupper() and plain[0] not in lexicon.FUNCTION | names_of(speaker)
     # A sentence opens with a capital anyway, as in "Love cats".

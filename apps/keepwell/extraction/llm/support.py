@@ -147,5 +147,5 @@ def _require_same_sense(claim: Clause, clause: Clause, claims: Sequence[Clause],
     position = next(index for index, one in enumerate(said.clauses) if one is clause)
     others = subjects.others_in(clause, said.clauses[:position], speaker)
     named = {word.stem for one in claims for word in one.words}
-    if others and not others & named and subjects.is_about_speaker(claims[0], speaker):
+    if others and not others & named and subjects.is_about_speaker(claims[0], clause, speaker):
         raise Unsupported("The message says this of someone else.")

@@ -48,7 +48,8 @@ class Window:
         if len(pieces) < 2:
             return []
         half = len(pieces) // 2
-        return [Window(self.earlier, pieces[:half]), Window(_context([*self.earlier, *pieces[:half]]), pieces[half:])]
+        # Context takes room too, so less of it comes along.
+        return [Window(self.earlier[-1:], pieces[:half]), Window(_context([pieces[half - 1]]), pieces[half:])]
 
 
 def windows(turns: Sequence[Turn], size: int) -> Iterator[Window]:

@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from functools import cache
-from os.path import commonprefix
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 from keepwell.extraction.llm import lexicon
 
@@ -15,6 +14,7 @@ _KATAKANA = "\u30a1-\u30fa\u30fc"
 _THAI = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # with Lao, Burmese and Khmer, which also use no spaces
 _HANGUL = re.compile("[\uac00-\ud7a3]")
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
+_NUMERALS = frozenset("二两兩三四五六七八九十百千万萬")
 _DENIAL = "¬"
 _TOKEN = re.compile(
     rf"\d+(?:[.,:]\d+)*|[{_HAN}{_DENIAL}]|[{_HIRAGANA}]+|[{_KATAKANA}]+|[{_THAI}]+"
@@ -38,7 +38,8 @@ _REWRITES = [
         (r"'ve\b", " have"),
         (r"'(?:re|ll|d)\b", ""),
         (lexicon.UNSPACED_NEGATION, f" {_DENIAL} "),
-        ("|".join(lexicon.UNSPACED_SPEAKER), " user "),
+        (f"(?:{lexicon.UNSPACED_SPEAKER})[的の의]", " user s "),
+        (f"(?:{lexicon.UNSPACED_SPEAKER})[는가]?", " user "),
     )
 ]
 _SUPPOSING = re.compile(r"\b(?:if|suppose|supposing|imagine|pretend|hypothetically|i wish|wishes)\b", re.I)
@@ -67,7 +68,10 @@ class Clause:
     asked: bool = False
     doubtful: bool = False
     """It is supposed or hedged rather than stated."""
-    small: frozenset[str] = field(default=frozenset())
+
+    @cached_property
+    def small(self) -> frozenset[str]:
+        return frozenset(token.casefold() for token in self.tokens)
 
     def find(self, word: Word) -> Word | None:
         return next((own for own in self.words if same(word, own, english=self.english)), None)
@@ -91,8 +95,7 @@ def clauses(text: str, *, english: bool) -> list[Clause]:
             asked = question and (not english or bool(_ASKING.search(part)))
             doubtful = supposed or bool(english and _HEDGED.search(part))
             words = tuple(_words(tokens, english=english))
-            small = frozenset(token.casefold() for token in tokens)
-            found.append(Clause(part, sentence, tokens, words, english, asked, doubtful, small))
+            found.append(Clause(part, sentence, tokens, words, english, asked, doubtful))
     return [clause for clause in found if clause.tokens]
 
 
@@ -112,9 +115,10 @@ def same(one: Word, other: Word, *, english: bool) -> bool:
         return True
     if a[0] != b[0]:
         return False
-    shared, shorter, longer = len(commonprefix([a, b])), min(len(a), len(b)), max(len(a), len(b))
+    shorter, longer = sorted((len(a), len(b)))
+    shared = next((at for at in range(shorter) if a[at] != b[at]), shorter)
     if _HANGUL.match(a):
-        return shared >= min(2, max(1, shorter - 1))  # particles and endings follow a stem of a syllable or two
+        return shared >= min(2, max(1, shorter - 2))  # particles and endings follow a stem of a syllable or two
     # Without a stemmer for every language, inflection is taken to change only a word's end.
     return shared >= max(5 if english else 3, shorter - 2, longer - 4)
 
@@ -178,4 +182,4 @@ def _words(tokens: tuple[str, ...], *, english: bool) -> Iterator[Word]:
             yield Word(number, number, exact=True, denied=denied)
         elif english or len(word) > 2 or unicodedata.east_asian_width(word[0]) == "W":
             found = Word(word, stem(word) if english else word, denied=denied)
-            yield replace(found, exact=True) if position and token[0].isupper() else found
+            yield replace(found, exact=True) if (position and token[0].isupper()) or word in _NUMERALS else found
