@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from keepwell.dates import DateSpan
 from keepwell.extraction.local import lexicon, predicates
-from keepwell.extraction.local.grammar import NOUNS, Clause, written
+from keepwell.extraction.local.grammar import NOUNS, Clause, gerund, written
 from keepwell.extraction.local.mentions import is_name, mention, phrase, referent
 from keepwell.extraction.local.predicates import Reading
-from keepwell.extraction.local.worth import is_specific
+from keepwell.extraction.local.worth import is_animate, is_specific
 from keepwell.memories.relations import Mention, Relation
 
 if TYPE_CHECKING:
@@ -21,12 +21,14 @@ if TYPE_CHECKING:
 
 OLD_NEWS = 366  # days
 _REASON = re.compile(
-    r",? (?:because|since|so(?! much)|as (?=I|it)|now that|due to|but|although|though|and (?=I|it)|which)\b.*| - .*|[;(].*"
+    r",? (?:because|since|so(?! much)|as (?=I|it)|now that|due to|but|although|though|and (?=I|it)|which)\b.*"
+    r"| - .*|[;(].*"
 )
 _PADDING = re.compile(
-    r",? \b(?:any ?more|any longer|right now|now(?:adays)?|these days|at the moment|currently|recently|lately|again|too$"
-    r"|as well|also|a lot(?! of)|(?:so|very) much|at all|actually|really|definitely|still|instead$|for good|completely"
-    r"|altogether|for (?:\w+ ){0,3}(?:years?|months?|weeks?|ages|a while)|(?:\w+ ){1,2}(?:years?|months?|weeks?) ago)\b"
+    r",? \b(?:any ?more|any longer|right now|now(?:adays)?|these days|at the moment|currently|recently|lately|again"
+    r"|too$|as well|also|a lot(?! of)|(?:so|very) much|at all|actually|really|definitely|still|instead$|for good"
+    r"|completely|altogether|for (?:\w+ ){0,3}(?:years?|months?|weeks?|ages|a while)"
+    r"|(?:an? )?(?:few|couple of|\w+) (?:years?|months?|weeks?|days?) ago)\b"
 )
 _NOT_NOW = re.compile(r"\b(?:if|unless|until|when I was|as a (?:kid|child|teenager)|growing up|back then)\b", re.I)
 _ADDITION = re.compile(
@@ -40,6 +42,8 @@ _REGIONS = re.compile(
     r"|Argentina|Chile|Peru|Kenya|Egypt|Nigeria|Ukraine|Russia|Vietnam|Texas|California|Florida|Ontario|New Zealand"
     r"|(?:Ire|Po|Fin|Ice|Switzer|Thai)land|(?:Esto|Lithua|Roma|Slove|Tanza)nia|Latvia|Czechia|Hungary|Croatia|Colombia"
 )
+# In the progressive, other verbs tell of the moment.
+_LASTING = lexicon.words("live work study learn use play take date attend drive teach train volunteer eat drink love")
 _CAUSING = re.compile(r"(?:cause|trigger|lead to|result in|give (?:me|us)|make (?:me|us)(?: feel)?) (.+)")
 
 
@@ -50,6 +54,7 @@ def claims(
     modal = clause.modal and not (clause.modal == "can" and clause.lemma in ("stand", "speak", "play", "eat"))
     if (
         modal
+        or {"almost", "nearly"}.intersection(clause.helpers)
         or _NOT_NOW.search(clause.doc.text)
         or (any(span.start > today for span in dates) and clause.lemma != "be")
     ):
@@ -62,7 +67,9 @@ def claims(
         subject, readings = speaker, found
     else:
         readings = _readings(clause, rest, negated=negated)
-    if subject is None:
+    if subject is None or (
+        subject != speaker and clause.subject.lower_.endswith("ing") and clause.subject.pos_ == "VERB"
+    ):
         return []
     old = clause.tense == "past" and any((today - span.end).days > OLD_NEWS for span in dates)
     doubtful = old or bool(_ADDITION.search(clause.doc.text)) or bool(re.search(r"years ago", clause.doc.text))
@@ -126,7 +133,7 @@ def _readings(clause: Clause, rest: str, *, negated: bool) -> list[Reading]:
         return predicates.state(verb, rest, negated=False)
     if tense in ("past", "perfect"):
         return [] if negated or "had" in clause.helpers else predicates.change(verb, rest)
-    if tense == "ongoing" and (verb in _INTENDING or verb in ("move", "have", "leave", "join", "start", "stay")):
+    if tense == "ongoing" and verb not in _LASTING:
         return []
     if (verb in _INTENDING - {"go"} and not rest.startswith("the assistant")) or (
         verb == "have" and rest.startswith("to ")
@@ -134,6 +141,14 @@ def _readings(clause: Clause, rest: str, *, negated: bool) -> list[Reading]:
         return []
     if not clause.by_speaker and (cause := _CAUSING.fullmatch(f"{verb} {rest}")) and len(cause[1].split()) < 5:
         return [Reading("causes", predicates.bare(cause[1]), "topic", negated=negated)]
+    if (
+        verb == "be"
+        and clause.by_speaker
+        and re.fullmatch(r"[A-Z][a-z]+(?: [A-Z][a-z]+)?", rest)
+        and clause.rest[0].ent_type_ != "NORP"
+        and rest.lower() not in lexicon.LANGUAGES
+    ):
+        return [Reading("named", rest, "person", negated=negated, unsure=True)]
     found = predicates.state(verb, rest, negated=negated)
     timed = verb in ("be", "happen", "start", "open", "close", "shut", "end") and re.match(
         r"(?:on \w+days?|at \d\S*(?: ?[ap]m)?)$", rest
@@ -142,21 +157,30 @@ def _readings(clause: Clause, rest: str, *, negated: bool) -> list[Reading]:
 
 
 def _is_sound(reading: Reading, clause: Clause) -> bool:
-    """The recogniser's types are shaky, so they only veto: "I joined Ana" names no employer."""
+    """Rules out such as an employer in "I joined Ana for lunch"."""
     if not re.search(r"\w", reading.object) or not re.fullmatch(r"\w{1,64}", reading.predicate):
         return False
-    label = next((name.label_ for name in clause.doc.ents if name.text == reading.object), "")
-    if reading.predicate == "works_at" and clause.lemma in ("join", "leave"):
-        return label not in ("GPE", "LOC") and (
-            label != "PERSON" or reading.negated or " as " in clause.rest.text or " " in reading.object
+    if reading.predicate == "owns":
+        return (
+            clause.by_speaker or is_name(clause.subject) or is_animate(clause.subject) or clause.subject.pos_ == "PRON"
         )
+    if reading.predicate == "works_at" and clause.lemma in ("join", "leave"):
+        if reading.negated or " as " in clause.rest.text:
+            return not _REGIONS.fullmatch(reading.object)
+        return not re.search(r" (?:for|at|on an?|in (?:the|an?)) ", clause.rest.text)
     return True
 
 
 def _relation(subject: Mention, reading: Reading, clause: Clause, *, doubtful: bool) -> Relation:
     name = reading.object
     last = next((word for word in clause.doc if word.text == name.rpartition(" ")[2]), None)
-    if last is not None and last.tag_ == "NNS" and last.is_lower:
+    if (
+        last is not None
+        and last.tag_ == "NNS"
+        and last.is_lower
+        and name.count(" ") < 2
+        and not name.endswith(("etes", "ics"))
+    ):
         name = name.removesuffix(last.text) + last.lemma_
     if (reading.type == "person" and subject.type == "thing") or reading.predicate in (
         "lives_in",
@@ -189,6 +213,8 @@ def _relation(subject: Mention, reading: Reading, clause: Clause, *, doubtful: b
 
 
 def causes(doc: Doc, speaker: Mention) -> list[Relation]:
+    if re.search(r"\b(?:maybe|if|might)\b", doc.text):
+        return []
     for word in doc[1:-1]:
         before, after = doc[: word.i], doc[word.i + 1 :]
         if word.lower_ == "because" or (word.lower_ == "due" and after[0].lower_ == "to"):
@@ -208,11 +234,20 @@ def causes(doc: Doc, speaker: Mention) -> list[Relation]:
 
 
 def _gist(span: Span, speaker: Mention) -> Mention | None:
-    """The thing that half a sentence is about. A half that denies something has none."""
+    """Half a sentence in a few words, such as "strike" or "missing train". A half that denies something has none."""
     if any(word.lower_ in ("not", "never", "no") for word in span):
         return None
     specific = [word for word in span if is_specific(word) and word.dep_ not in ("compound", "amod", "poss", "nummod")]
-    word = next((word for word in specific if word.pos_ in NOUNS), specific[-1] if specific else None)
+    verbs = (
+        word for word in span if word.pos_ == "VERB" and word.is_alpha and word.lemma_ not in _INTENDING - {"get", "go"}
+    )
+    verb = next(verbs, None)
+    said_of = [word for word in specific if verb is None or word.i > verb.i] or specific
+    word = next((word for word in said_of if word.pos_ in NOUNS), said_of[-1] if said_of else None)
     if word is None:
         return None
-    return referent(word, speaker) if is_name(word) else mention(phrase(word).lower(), "topic")
+    thing = referent(word, speaker) if is_name(word) else mention(phrase(word).lower(), "topic")
+    if thing is None or verb is None or word.i <= verb.i or verb.lemma_ in ("have", "get", "feel"):
+        return thing
+    link = f" {word.head.lower_}" if word.dep_ == "pobj" else ""
+    return mention(f"{gerund(verb.lemma_.lower())}{link} {thing.name}", "activity")

@@ -6,15 +6,16 @@ import re
 from typing import TYPE_CHECKING
 
 from keepwell.extraction.local.grammar import NOUNS, SUBJECTS, is_finite, next_verb, read_clause, written
-from keepwell.extraction.local.lexicon import words
+from keepwell.extraction.local.lexicon import TIMES, words
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
 _QUESTION = (
     r"(?:(?:can|could|would|will|do|did|have|are|should) (?:you|I|we)\b|(?:is|are|was|does) (?:there|it|that|this)\b"
-    r"|(?:what|which|how|where|when|why|who)(?: \w+){0,3}? (?:(?:should|can|could|would|do|did|am) (?:I|you|we)|about)\b"
-    r"|(?:what|how|where|who) (?:is|are|does)\b|any (?:\w+ )?(?:tips|ideas|advice|suggestions|recommendations|thoughts))"
+    r"|(?:what|which|how|where|when|why|who)(?: \w+){0,3}? (?:should|can|could|would|do|did|am) (?:I|you|we)\b"
+    r"|(?:what|how|where|who) (?:is|are|does|about)\b"
+    r"|any (?:\w+ )?(?:tips|ideas|advice|suggestions|recommendations|thoughts))"
 )
 _ASKS = re.compile(rf"{_QUESTION}|(?:what|which|how|why|who|is|are|does|should|can|could|would)\b", re.I)
 _TURNS_TO_ASKING = re.compile(
@@ -25,9 +26,13 @@ _TURNS_TO_ASKING = re.compile(
 _JOINS = words("and but so yet , ; - :")
 _SUBORDINATORS = words("if when whenever because since although though while after before once unless until as whether")
 _REPORTING = words("think know say tell hope realize realise feel wonder hear guess believe mean notice remember sure")
-_STATES = words("live work speak play like love enjoy hate own use study have be move prefer drive")
+_STATES = words(
+    "live work speak play like love enjoy hate own use study have be move prefer drive leave quit join sell"
+)
 _LISTING = words("speak play like love enjoy hate dislike use own")
-_ASKING = re.compile(r"\b(?:you|wonder(?:ing)?|need|looking for|want to know|would like|thought|not sure)\b", re.I)
+_ASKING = re.compile(
+    r"\b(?:you|wonder(?:ing)?|need|looking for|want to (?:know|make sure)|would like|thought|not sure)\b", re.I
+)
 
 
 def is_question(text: str) -> bool:
@@ -73,7 +78,7 @@ def _starts_clause(word: Token, before: Span) -> bool:
         return False
     if word.text == "-":
         return before[0].lower_ not in _SUBORDINATORS or _is_complete(before)
-    if not _is_complete(before):
+    if not _is_complete(before) or _is_open(before):
         return False
     if word.lower_ == "so":
         return bool(_ASKING.search(after.text))  # otherwise it is a consequence, kept with its cause
@@ -83,20 +88,37 @@ def _starts_clause(word: Token, before: Span) -> bool:
 
 
 def _opens_with_subject(span: Span) -> bool:
-    for word in span[:9]:
-        if word.lower_ in _SUBORDINATORS or word.tag_ in ("WDT", "WP", "WRB") or is_finite(word):
+    if span[0].lower_ in ("i", "we", "he", "she", "they"):
+        verb = next_verb(span[0])
+        return verb is not None and verb.pos_ in ("VERB", "AUX")
+    subject = None
+    for word in span[:12]:
+        if is_finite(word):
+            verb = word.head if word.dep_ in ("aux", "auxpass") else word
+            return subject is not None and subject.head == verb and verb.dep_ not in ("relcl", "acl", "pcomp")
+        if word.lower_ in _SUBORDINATORS or word.tag_ in ("WDT", "WP", "WRB") or word.text in (",", "-"):
             return False
-        if word.lower_ in ("i", "we", "he", "she", "they") and word.i == span.start:
-            verb = next_verb(word)
-            return verb is not None and verb.pos_ in ("VERB", "AUX")
-        if word.dep_ in SUBJECTS and word.head.i > word.i:
-            return word.head.dep_ not in ("relcl", "acl", "pcomp") and word.left_edge.i >= span.start
+        if subject is None and word.dep_ in SUBJECTS:
+            # Only words of time and manner may stand before it: in "and investors, and I spoke", a list is ending.
+            before = span.doc[span.start : word.left_edge.i]
+            if word.left_edge.i < span.start or any(one.pos_ in NOUNS and one.lemma_ not in TIMES for one in before):
+                return False
+            subject = word
     return False
+
+
+def _is_open(span: Span) -> bool:
+    """As in "I noticed that when I serve", which awaits its main clause."""
+    return bool(
+        re.search(r"\b(?:that|and|but) (?:when|whenever|if|since|after|while|as) [^,]*$|\bwhich ones?$", span.text)
+    )
 
 
 def _is_complete(span: Span) -> bool:
     if span[0].lower_ in _SUBORDINATORS and not any(word.text == "," for word in span[:-1]):
         return False
+    if span[0].lower_ == "please" or span[0].tag_ == "VB":
+        return span[-1].lemma_ not in _REPORTING and span[0].lower_ != "to"
     verbs = [word for word in span if is_finite(word) and (word.head if word.dep_ == "aux" else word).dep_ != "relcl"]
     return bool(verbs) and span[-1].lemma_ not in _REPORTING
 
@@ -131,6 +153,7 @@ def _listed(doc: Doc) -> list[str]:
     start = clause.verb.i + (3 if allergy else 1)
     items = re.split(r",? (?:and|or) |, ", doc[start:].text.rstrip(".!"))
     plain = all(word.pos_ in (*NOUNS, "CCONJ", "PUNCT", "DET", "ADJ") or word.tag_ == "VBG" for word in doc[start:])
+    plain = plain or (allergy and all(" " not in item for item in items))
     lengths = [len(re.sub(r"^(?:the|an?) ", "", item).split()) for item in items]
     # In "salt and vinegar crisps" and "Pride and Prejudice", the words belong together.
     title = clause.lemma not in ("speak", "use") and all(item[:1].isupper() for item in items)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from keepwell.extraction.local.lexicon import AUXILIARIES, MODALS, words
+from keepwell.extraction.local.lexicon import AUXILIARIES, MODALS, PEOPLE, PETS, WORKPLACE, words
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
 NOUNS = ("NOUN", "PROPN")
 _ADVERBS = words("not never no longer also just still now both all always often really even already kind sort of")
+_ACTORS = PEOPLE | PETS | WORKPLACE
 _SAME_IN_THE_PAST = words("quit put set hit cut hurt let shut split")
 
 
@@ -29,6 +30,8 @@ class Clause:
 
     @property
     def who(self) -> Span:
+        if self.subject.dep_ in ("amod", "compound"):
+            return self.doc[: self.verb.i]
         return self.doc[self.subject.left_edge.i : min(self.subject.right_edge.i + 1, self.verb.i)]
 
     @property
@@ -67,12 +70,15 @@ def read_clause(doc: Doc) -> Clause | None:
     if len(doc) > 1 and doc[0].lower_ in ("i", "we") and doc[1].lower_ != "and":
         subject = doc[0]
     if subject is None:
-        return None
+        return _misread(doc)
     # The words after "I" are in a fixed order, which is surer than the parse of a sloppy sentence.
     by_order = subject.lower_ in ("i", "we") and not subject.conjuncts
     verb = next_verb(subject) if by_order else subject.head
     if verb is None or verb.i <= subject.i:
         return None
+    if not (verb.lower_.endswith("ing") and verb.is_alpha):
+        # A passive is read as "be" with the rest, so that "is based in" and "am based in" come out alike.
+        verb = next((word for word in verb.lefts if word.lemma_ == "be" and word.dep_.startswith("aux")), verb)
     while (
         verb.lower_ in AUXILIARIES | {"be", "been"} and (after := next_verb(verb)) is not None and _helps(verb, after)
     ):
@@ -80,6 +86,15 @@ def read_clause(doc: Doc) -> Clause | None:
     between = doc[subject.i + 1 : verb.i]
     helpers = (word.lower_ for word in between if by_order or not subject.is_ancestor(word))
     return Clause(doc, subject, verb, tuple(helpers))
+
+
+def _misread(doc: Doc) -> Clause | None:
+    """The parser takes "The depot shuts at five" for one long noun phrase."""
+    if len(doc) > 3 and doc[0].lower_ in ("the", "my", "our") and not any(is_finite(word) for word in doc):
+        for word in doc[2:4]:
+            if word.tag_ == "NNS" and word.dep_ == "ROOT" and word.n_rights and word.nbor(-1).lower_ in _ACTORS:
+                return Clause(doc, word.nbor(-1), word, ())
+    return None
 
 
 def _is_main_subject(word: Token) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from keepwell.extraction.local import lexicon
 from keepwell.extraction.local.grammar import NOUNS, is_past, written
+from keepwell.extraction.local.mentions import is_name
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -20,16 +21,19 @@ _REMEMBER = re.compile(
 _STANDING = re.compile(
     r"(?:please,? )?(?:(?P<lasting>from now on|going forward|in (?:the )?future),? )?(?:please )?"
     r"(?P<order>(?P<always>always |never |do not ever )?(?:do not |only |stop )?"
-    r"(?P<verb>answer|reply|respond|write|speak|talk|use|give|show|include|format|keep|send|ask|call|address|refer"
-    r"|suggest|recommend|mention|book|add|put|explain|cite|check|confirm|contact|email|schedule|be|run|avoid)\b"
+    r"(?:answer|reply|respond|write|speak|talk|use|give|show|include|format|keep|send|ask|call|address|refer|suggest"
+    r"|recommend|mention|book|add|put|explain|cite|check|confirm|contact|email|schedule|be|run|avoid)(?:ing)?\b"
     r".*?)(?P<trailing>,? (?:from now on|going forward))?[.!]*",
     re.I,
 )
 _CALL_ME = re.compile(r"(?:(?i:please|just|you can|everyone|people|friends) )*(?i:calls? me|I go by) ([A-Z]\w+)\W*")
 _GIVEN = re.compile(
-    r"\b(?:since|because|given(?: that)?|now that|considering(?: that)?|seeing as|(?<!such )(?<!long )(?<!soon )as|while) "
+    r"\b(?:since|because|given(?: that)?|now that|considering(?: that)?|while|(?<!such )(?<!long )(?<!soon )as) "
     r"((?:I|we|my|our) [^,;?]+)",
     re.I,
+)
+_PROPOSAL = re.compile(
+    r"(?:.* - )?(?:let us|how about we|shall we|why do not we) (?P<what>[^?!.]+?)(?: then)?\W*", re.I
 )
 _AS_A = re.compile(r"(?:as|being) (an? [^,?]{3,60})(?:,|$)", re.I)
 _YES = re.compile(r"(?:yes|yeah|yep|yup|I do|I am)(?:,? I (?:do|am))?\W*", re.I)
@@ -67,12 +71,22 @@ def to_remember(sentence: str) -> str | None:
 def standing_instruction(sentence: str) -> str | None:
     if name := _CALL_ME.fullmatch(sentence):
         return f"I like to be called {name[1]}"
+    if task := re.fullmatch(r"(?:please )?(?:remember|do not forget) (to [^?]+)", sentence, re.I):
+        return f"I asked the assistant to remember {task[1]}"
     found = _STANDING.fullmatch(sentence)
     if not found or not (found["lasting"] or found["always"] or found["trailing"]):
         return None
     order = re.sub(r"^do not(?: ever)? ", "never ", found["order"][0].lower() + found["order"][1:])
     order = re.sub(r"\byour\b", "its", order)
     return f"I want the assistant to {order if re.match('always|never|stop', order) else f'always {order}'}"
+
+
+def proposal(sentence: str) -> str | None:
+    """An arrangement between people, if it has a day or a place."""
+    found = _PROPOSAL.fullmatch(sentence)
+    if not found or not re.search(r" [A-Z]\w|\b(?:tomorrow|tonight|next|weekend)\b", found["what"]):
+        return None
+    return f"I suggested to you that we {re.split(r', (?=I |we )', found['what'])[0]}"
 
 
 def from_answer(question: str, answer: str) -> str | None:
@@ -86,13 +100,13 @@ def from_answer(question: str, answer: str) -> str | None:
             return f"I {verb or 'do '}not {about}"
         return f"I {verb}{about.replace('any ', '')}" if _YES.fullmatch(answer) else None
     answer = re.sub(r"^(?:(?:it is|that would be|probably|mostly|definitely|in|at|from) )+", "", answer, flags=re.I)
-    said = answer.lower().rstrip(".!").split()
+    said = re.findall(r"[\w'@.-]*\w", answer.lower())
     chatter = {"not", "no", "why", "sec", "thanks", "sorry", "sure", "ok", "okay", "yes", "nothing", "nowhere", "none"}
     if not 0 < len(said) < 7 or (lexicon.FIRST_PERSON | lexicon.AUXILIARIES | chatter).intersection(said):
         return None
     for pattern, statement in _ANSWERS:
         if found := pattern.fullmatch(question):
-            if re.match(r"I live in|I am from|My name", statement) and answer.islower():
+            if re.search(r"\b(?:where|city|town|name|call)\b", question, re.I) and answer.islower():
                 answer = answer if said[0] in lexicon.FUNCTION_WORDS else answer.title()
             answer = re.sub(r"^(?:An?|The)\b", lambda article: article[0].lower(), answer)
             return statement.format(*found.groups(), answer=answer.rstrip(".!"))
@@ -101,7 +115,7 @@ def from_answer(question: str, answer: str) -> str | None:
 
 def taken_for_granted(doc: Doc) -> list[str]:
     """What a question or a request presumes about the speaker."""
-    if re.search(r"\b(?:if|suppose|imagine)\b (?:I|we|my)\b", doc.text, re.I):
+    if re.search(r"\b(?:(?<!wondering )(?<!know )(?<!sure )if|suppose|imagine) (?:I|we|my)\b", doc.text, re.I):
         return []
     found = [given[1] for given in _GIVEN.finditer(doc.text)]
     if role := _AS_A.match(doc.text):
@@ -121,7 +135,10 @@ def _done_to(noun: Token) -> str | None:
     subject = next((child for child in verb.lefts if child.lower_ in ("i", "we")), None)
     if subject is None or any(child.dep_ in ("dobj", "xcomp", "ccomp") for child in verb.rights):
         return None
-    if verb.lemma_ in ("mention", "say", "ask", "give", "provide", "send", "be") or verb.right_edge.pos_ == "ADP":
+    if (
+        verb.lemma_ in ("mention", "make", "say", "ask", "give", "provide", "send", "be")
+        or verb.right_edge.pos_ == "ADP"
+    ):
         return None
     doc = noun.doc
     thing = written(doc[noun.left_edge.i : noun.i + 1])
@@ -134,14 +151,15 @@ def _possession(noun: Token) -> str | None:
     if first.lower_ not in ("my", "our") or noun.dep_ in ("compound", "poss", "nmod") or first.head != noun:
         return None
     end = noun.i + 1
-    while end < len(doc) and (doc[end].like_num or doc[end].pos_ == "PROPN") and noun.pos_ == "PROPN":
+    while end < len(doc) and (doc[end].text[0].isdigit() or is_name(doc[end])) and noun.pos_ == "PROPN":
         end += 1
     described = doc[first.i + 1 : end]
     if any(word.lower_ in ("favorite", "favourite", "own", "next", "first", "last", "future") for word in described):
         return None
     text, lemma = written(described), noun.lemma_.lower()
     name = next((child for child in noun.rights if child.dep_ == "appos" and child.text.istitle()), None)
-    particular = any(not word.is_lower and word.is_ascii and not word.is_punct for word in described)
+    initials = len(described) == 1 and noun.is_upper and noun.is_alpha
+    particular = not initials and any(is_name(word) for word in described)
     if len(described) == 2 and described[0].lower_ in lexicon.SAME_ROLE.keys() | lexicon.PEOPLE and noun.is_title:
         text = f"{described[0]} named {noun}"
     elif lemma in lexicon.PEOPLE | lexicon.PETS:
@@ -154,6 +172,9 @@ def _possession(noun: Token) -> str | None:
         }:
             return None
         text += f" named {name}" if name else ""
+        relative = next((child for child in noun.rights if child.dep_ == "relcl"), None)
+        if relative is not None and relative.left_edge.lower_ == "who":
+            text += f" {written(relative.subtree).rstrip('?')}"
     elif lemma in ("trip", "wedding", "move", "holiday", "vacation") and any(c.dep_ == "prep" for c in noun.rights):
         text = written(doc[first.i + 1 : noun.right_edge.i + 1])
         if not any(word.pos_ == "PROPN" for word in noun.subtree) or "recent" in text:

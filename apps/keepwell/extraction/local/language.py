@@ -8,12 +8,12 @@ from keepwell.extraction.local.lexicon import FUNCTION_WORDS, words
 # Each of these is as common in some other language.
 _SHARED = words("a an am as at be by do he her i in is me mine my no of on or over so to us was we will also had has")
 _SHORT_WORDS = words("""
-    im ive id u ur lol omg btw idk thx pls yep yup yes nah wow hmm mm got get go see use try say let put run eat buy
+    im ive uh oh woohoo id u ur lol omg btw idk thx pls yep yup yes nah wow hmm mm got get go see use try say let put run eat buy
     new old big bad fun job car cat dog day way lot one two six ten kid mom dad gym tea app own bye sec too yet fix add
     """)
 _FOREIGN = words("""
     ich und der das ein eine ist bin nicht mein meine mit auf im je tu il le la les un une est suis et de du des mon ma
-    pas en el los las es soy mi una uno y yo con por para que eu sou em um uma meu minha io sono di ho che non ik het
+    pas en el los las es soy mi una uno y con por para que eu sou em um uma meu minha io sono di ho che non ik het
     een mijn ben van jag og och er jeg har ett min jest nie w na się jsem saya aku dan di ada bir ve ben olen ja on
     """) - {"on", "im"}
 _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e"), ("ied", "y"), ("ing", ""), ("ing", "e"))
@@ -62,4 +62,5 @@ def in_dictionary(word: str, dictionary: frozenset[str]) -> bool:
 def is_foreign_statement(sentence: str) -> bool:
     asks = re.search(r"[?？؟]\W{0,3}$|^¿|(?:吗|嗎|ですか|ますか)\W?$", sentence)
     enough = len(sentence.split()) > 1 or sum(ord(character) > 0xDFF for character in sentence) > 3
-    return enough and not asks and not _PLEASANTRY.fullmatch(sentence)
+    header = re.match(r"\w{1,12}: ", sentence) and re.search(r"\d:\d|@", sentence)
+    return enough and not asks and not header and not _PLEASANTRY.fullmatch(sentence)

@@ -119,6 +119,10 @@ WORKPLACE = words("""
     database api service app repo repository build pipeline meeting standup sprint budget invoice policy warehouse
     depot store shop factory staging production board manager launch audit backup rent lease
     """)
+SOFTWARE = words("""
+    python java javascript typescript rust go kotlin swift react linux ubuntu windows mac macos android ios slack teams
+    zoom notion jira github gitlab postgres postgresql mysql aws azure kubernetes docker vim emacs chrome firefox gmail
+    """)
 GROUPS = words("club gym group class team band choir league course program programme community society party call")
 
 # Words that say nothing in particular: a statement made only of these is chatter.
@@ -133,8 +137,10 @@ VAGUE_NOUNS = TIMES | words("""
     perspective connection bond reward satisfaction fulfillment accomplishment importance value meaning reason
     pic picture photo look sound try shot go break chat talk conversation update news touch matter issue problem
     situation case fact deal worry mistake confusion misunderstanding assistance understanding patience trouble
-    list resource approach process result choice decision direction path track road up down edge back face eye hand
-    friend sec min pleasure clue guess doubt best good key need care balance mood appreciation gratitude boost push
+    list resource approach process result choice decision direction path track road up down edge face
+    friend sec min pleasure clue guess doubt best good need care balance mood appreciation gratitude boost push
+    quote stranger stroke event pity act habit error nature activity action effect access
+    fan win shot spot solution research area struggle commitment hardship creativity emotion beginning
     response request guidance feedback topic context term aspect level amount variety mix note strategy method
     """)
 VAGUE_VERBS = words("""
@@ -144,7 +150,7 @@ VAGUE_VERBS = words("""
     realise learn consider wonder plan decide choose inspire motivate encourage support push matter change grow improve
     face handle deal manage focus connect reach achieve create explore experience cherish value figure catch miss
     imagine expect mention notice add leave hold stick move pay call become provide offer follow excite amaze lead
-    proceed confirm prefer bet admit suppose promise count mind care lift boost set pursue spread embrace
+    kid joke proceed confirm prefer bet admit suppose promise count mind care lift boost set pursue spread embrace
     """)
 VAGUE_ADJECTIVES = words("""
     good great nice cool awesome amazing wonderful fantastic incredible lovely beautiful perfect fine okay ok sure
@@ -154,5 +160,7 @@ VAGUE_ADJECTIVES = words("""
     motivated determined hopeful positive able new old big little small real true right wrong hard tough easy important
     special different same other more most much many few last next first whole own such well better best bad worse
     interesting exciting inspiring rewarding fulfilling helpful useful fun funny crazy wild worth alive free open
-    back here there home away done possible available familiar aware eager keen calm relaxed strong close long super
+    patient passionate driven magical
+    huge epic optimistic peaceful serene creative comfortable particular specific certain various similar unique
+    back here there away done possible available familiar aware eager keen calm relaxed strong close long super
     """)

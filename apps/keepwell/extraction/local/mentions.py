@@ -111,11 +111,13 @@ def referent(noun: Token, speaker: Mention) -> Mention | None:
         while start and is_name(noun.doc[start - 1]):
             start -= 1
         before = noun.doc[start - 1].lemma_.lower() if start else ""
-        name = name_from(noun.doc[start])
-        return named(name) if role_type(before) == "thing" else mention(name.text, role_type(before))
-    if noun.pos_ not in NOUNS and noun.tag_ != "VBG":
+        whole = name_from(noun.doc[start])
+        return named(whole) if role_type(before) == "thing" else mention(whole.text, role_type(before))
+    if noun.pos_ not in NOUNS and noun.tag_ != "VBG" and not (noun.i and noun.nbor(-1).lower_ in ("my", "our", "the")):
         return None
     owner = next((child for child in noun.lefts if child.dep_ == "poss"), None)
+    if owner is None and noun.i and noun.nbor(-1).lower_ in ("my", "our"):
+        owner = noun.nbor(-1)
     if owner is None:
         return mention(phrase(noun).lower(), role_type(role))
     whose = speaker if owner.lower_ in ("my", "our") else referent(owner, speaker)

@@ -35,13 +35,14 @@ _JOB = r"(?:an? |the )?(?P<job>[\w -]+?)"
 _PREPOSITION = (
     r"(?:in|at|on|for|with|to|from|as|about|of|by|over|after|before|during|when|while|which|that|who|and|but)"
 )
-_NUMBER = r"(?:\d+|two|three|four|five|six|seven|eight|nine|ten)"
+_NUMBER = r"(?:\d\d?|two|three|four|five|six|seven|eight|nine|ten)"
 _ROLE = either(lexicon.PEOPLE | lexicon.PETS)
 _CHANNEL = r"(e-?mail|phone|text|sms|slack|whatsapp|post|call)"
 _HABIT = re.compile(
     r" (?:(?:almost )?every .*|(?:once|twice|\w+ times) (?:a|per) .*|daily|weekly|regularly|often|(?:on|at) (?:the )?"
     r"(?:\w+days|weekends?)\b.*|in the (?:morning|evening)s?|in (?:my|the) (?:free|spare) time|fluently|well|for fun)$"
 )
+_NOT_IN_AN_OBJECT = lexicon.words("it them that this these those her him there one i me us you what how")
 _CLOSED: list[tuple[str, str, EntityType]] = [
     (rf"(?:live|reside|be (?:based|located|settled))(?: alone| with [\w ]{{1,25}}?)? in {_PLACE}", "lives_in", "place"),
     (
@@ -88,7 +89,7 @@ _ATTRIBUTES = {
 
 
 def bare(text: str) -> str:
-    return re.sub(r"^(?:(?:the|an?|my|our|some|any|new|own|both) )+", "", text.strip(" ,\"'"), flags=re.I)
+    return re.sub(r"^(?:(?:the|an?|my|our|some|any|all|(?-i:new)|own|both) )+", "", text.strip(" ,\"'"), flags=re.I)
 
 
 def _head(text: str) -> str:
@@ -100,7 +101,8 @@ def state(verb: str, rest: str, *, negated: bool) -> list[Reading]:
     """What "<verb> <rest>" says of its subject, with the chief reading first. A negation keeps its qualifiers."""
     said = f"{verb} {rest}".strip()
     found = _job(said) or _closed(said, whole=negated) or _diet(said) or _having(verb, rest, negated=negated)
-    found = found or _open(verb, rest if negated else _HABIT.sub("", f" {rest}").strip(), negated=negated)
+    whole = negated or re.fullmatch(r"on \w+days", rest)
+    found = found or _open(verb, rest if whole else _HABIT.sub("", f" {rest}").strip(), negated=negated)
     return [found[0].reversed()] if negated and found else found
 
 
@@ -120,7 +122,8 @@ def _closed(said: str, *, whole: bool) -> list[Reading]:
 
 
 def _job(said: str) -> list[Reading]:
-    pattern = rf"(?P<how>work (?:(?:at|for) {NAME} )?as|be(?= an? | the )) {_JOB}(?: (?:at|for|with) {_FIRM}|$|,| {_PREPOSITION} )"
+    how = rf"(?P<how>work (?:(?:at|for) {NAME} )?as|be(?= an? | the ))"
+    pattern = rf"{how} {_JOB}(?: (?:at|for|with) {_FIRM}|$|,| {_PREPOSITION} )"
     found = re.match(pattern, said)
     if not found or (found["how"] == "be" and found["job"].split()[-1].lower() not in lexicon.OCCUPATIONS):
         return []
@@ -149,12 +152,13 @@ def _having(verb: str, rest: str, *, negated: bool) -> list[Reading]:
     if " and " in rest or not 0 < len(thing.split()) <= LONGEST_OBJECT:
         return []
     noun = thing.split()[-1].lower()
-    if counted := re.fullmatch(rf"({_NUMBER}) ([a-z]+)", bare(rest)):
+    if counted := re.fullmatch(rf"({_NUMBER}) ([a-z]+s|children)", bare(rest)):
         return [Reading(f"current_number_of_{counted[2]}", counted[1], "topic")]
     if noun in lexicon.PEOPLE | lexicon.PETS:
         return [Reading(role_predicate(noun), thing, role_type(noun), exclusive=False)]
-    abstract = noun in lexicon.NOT_POSSESSIONS or noun in lexicon.VAGUE_NOUNS
-    return [Reading("has" if abstract else "owns", thing)]
+    if lexicon.VAGUE_NOUNS.intersection(thing.lower().split()[-2:]) and noun not in lexicon.NOT_POSSESSIONS:
+        return []
+    return [Reading("has" if noun in lexicon.NOT_POSSESSIONS else "owns", thing)]
 
 
 def _open(verb: str, rest: str, *, negated: bool) -> list[Reading]:
@@ -175,7 +179,15 @@ def _open(verb: str, rest: str, *, negated: bool) -> list[Reading]:
         return [] if verb in lexicon.VAGUE_VERBS - {"work"} else [Reading("does", gerund(verb), "activity")]
     if verb in ("speak", "play", "use") and not negated and not re.match(_PREPOSITION + " ", rest):
         rest = _head(re.sub(r"^(?:fluent|a little|a bit of|basic) ", "", rest))
+    if (
+        verb == "be"
+        and (len(bare(rest).split()) > 2 or rest.split()[0] in lexicon.VAGUE_ADJECTIVES)
+        and not re.match(r"(?:on|at) ", rest)
+    ):
+        return []
     predicate = third_person(verb)
+    if re.match(r"(?:and|but|that|which|who)\b|(?:up|out|off)$", rest):
+        return []
     if found := re.match(rf"((?:(?:up|out|off) )?{_PREPOSITION}) (.+)", rest):
         predicate, rest = f"{predicate}_{found[1].replace(' ', '_')}", found[2]
     readings = _reading(predicate, rest)
@@ -190,7 +202,7 @@ def _open(verb: str, rest: str, *, negated: bool) -> list[Reading]:
 def _reading(predicate: str, text: str, *, negated: bool = False) -> list[Reading]:
     text = bare(text)
     said = text.lower().split()
-    if not 0 < len(said) <= LONGEST_OBJECT or {"it", "them", "that", "this", "her", "him", "there", "one"} & set(said):
+    if not 0 < len(said) <= LONGEST_OBJECT or _NOT_IN_AN_OBJECT.intersection(said) or text.count('"') % 2:
         return []
     kind: EntityType = "topic" if predicate in ("speaks", "is") else "activity" if said[0].endswith("ing") else "thing"
     return [Reading(predicate, text, kind, negated=negated)]
@@ -264,10 +276,13 @@ def habit_of(thing: str) -> list[Reading]:
 def change(verb: str, rest: str) -> list[Reading]:
     """The state that a past event leaves, as "I moved to Cork" does."""
     said = f"{verb} {rest}"
+    moved = rf"(?:move|relocate|emigrate)(?: back| over| here| house)?(?: from {NAME}(?:, {NAME})?)?"
     if found := re.match(
-        rf"(?:(?:move|relocate|emigrate)(?: back| over| here| house)?(?: from {NAME}(?:, {NAME})?)? to|settle in) {_PLACE}",
+        rf"(?:{moved} to|settle in) {_PLACE}",
         said,
     ):
+        if found["x"].lower() in lexicon.SOFTWARE:
+            return _used(found["x"])
         return [Reading("lives_in", found["x"], "place")] if found["x"].lower() not in lexicon.WEEKDAYS else []
     if found := re.match(rf"move (?:out of|away from) {_PLACE}", said):
         return [Reading("lives_in", found["x"], "place", negated=True)]
@@ -288,13 +303,18 @@ def change(verb: str, rest: str) -> list[Reading]:
     ):
         known = verb != "become" or found["job"].split()[-1] in lexicon.OCCUPATIONS
         return [Reading("works_as", found["job"], "topic")] if known else _diet(f"be {rest}")
-    left = r"(?:(?:leave|quit|lose) my (?:job|role|position) (?:at|with)|leave|quit|(?:resign|retire|(?:be|get) (?:fired|laid off)) (?:from|by))"
+    left = (
+        r"(?:(?:leave|quit|lose) my (?:job|role|position) (?:at|with)|leave|quit"
+        r"|(?:resign|retire|(?:be|get) (?:fired|laid off)) (?:from|by))"
+    )
     if found := re.fullmatch(rf"{left} {_FIRM}", said):
         return [Reading("works_at", found["x"], "organisation", negated=True)]
     if found := re.match(rf"(graduate from|drop out of|enroll? (?:at|in)|transfer to) {_FIRM}$", said):
         return [Reading("studies_at", found["x"], "organisation", negated=verb in ("graduate", "drop"))]
     if found := re.match(rf"(?:(break up with|split up with|divorce)|marry|get (?:married|engaged) to) ({NAME})", said):
         return [Reading("has_partner", found[2], "person", negated=bool(found[1]))]
+    if found := re.fullmatch(r"go off (.+)", said):
+        return _reading("likes", found[1], negated=True)
     if found := re.fullmatch(r"turn (\d{1,3})", said):
         return [Reading("aged", found[1], "topic")]
     if found := re.match(rf"be born (?:in (?P<x>{NAME})|on (?P<day>.+))", said):

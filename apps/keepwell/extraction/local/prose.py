@@ -8,26 +8,37 @@ LONGEST_SENTENCE = 700  # characters
 _FENCE = re.compile(r"```|~~~")
 _OPENING_TAG = re.compile(r"<([A-Za-z][\w-]{0,40})(?: [^<>]{0,200})?>")
 _ATTACHMENT = re.compile(r"\[(\w{3,12}): ([^\[\]\n]{1,300})\]")
+_POINTING = re.compile(
+    r"\b(?:here (?:is|are)|look at|take a look|check (?:\w+ )?out|(?:this|that|the) (?:pic|picture|photo|image|file)"
+    r"|th(?:is|ese)\b(?! (?:\w+days?|week|weekend|month|year|morning|time|way)\b))",
+    re.I,
+)
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _MACHINE_LINE = re.compile(
     r"""[>$#|{}<] | \[[^\]]{0,60}\]\ ?[\w\[:] | \[[{"\d] | // | /\* | "[\w\ ]{1,40}":
     | \d{4}-\d\d-\d\d[T\ ]\d | \d\d:\d\d:\d\d | (?:INFO|WARN|WARNING|ERROR|DEBUG|FATAL|TRACE)\b | Traceback | File\ "
     | [\w.]{1,60}(?:Error|Exception)\b | at\ [\w.$]{1,200}\( | (?:def|class|function)\ \w{1,80}[(:]
     | (?:import|from)\ [\w.]{1,80}(?:$|;|\ import|\ as) | (?:SELECT|INSERT|UPDATE|CREATE|DELETE)\ [A-Z*a-z_]
-    | (?:const|let|var|int)\ \w{1,80}\ ?= | [\w.]{1,60}\ ?[+:]?=\ ?\S | [\w.]{1,60}\([^ ]""",
+    | (?:const|let|var|int)\ \w{1,80}\ ?= | [\w.]{1,60}\ ?[+:]?=\ ?\S | [\w.]{1,60}\([^ ]
+    | \w{1,60}:\ \S{1,80}[,;]$""",
     re.X,
 )
 _END = re.compile(r"""[.!?…]["”')]?(?=\s)|[。！？।]|[a-z]{2}[.!?](?=I\b|[A-Z][a-z]+ )""")
-_ABBREVIATION = re.compile(r"(?:\b(?:mrs?|ms|dr|prof|st|mt|vs|jr|sr|approx|e\.g|i\.e|(?-i:[A-HJ-Z]))|\w\.\w)\.$", re.I)
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:mrs?|ms|dr|prof|st|mt|vs|jr|sr|approx|bzw|evtl|e\.g|i\.e|(?-i:[A-HJ-Z]))|\w\.\w)\.$", re.I
+)
 _WORK_ON_TEXT = (
     r"\b(?:summari[sz]e|summary|re-?write|rephrase|reword|paraphrase|translate|proofread|edit|correct|critique|review"
-    r"|analy[sz]e|improve|shorten|expand|continue|classify|extract|read|respond|reply|answer|fix|check|write|based on)\b"
+    r"|analy[sz]e|improve|shorten|expand|continue|classify|extract|read|respond|reply|answer|fix|check|write)\b"
 )
 _TEXTS = r"(?:text|article|e-?mail|essay|letter|passage|paragraph|story|post|transcript|message|script|poem|draft|log)"
 _TEXT_FOLLOWS = re.compile(
-    rf"{_WORK_ON_TEXT}.{{0,80}}?(?:\b(?:the following|below|this {_TEXTS})\b|\b(?:this|these|{_TEXTS}|to \w+|in \w+) ?:)"
-    rf"|^(?:here(?: is|'s)|this is|below is) (?:\w+ ){{1,4}}{_TEXTS}\b[^.!?]{{0,60}}:|^(?:dear \w+|subject:|chapter \d)"
-    r"|^(?:please )?(?:write|compose|draft|generate|translate|re-?write|summari[sz]e|proofread|rephrase|paraphrase)\b",
+    rf"(?:^|(?<=you )|(?<=please )|(?<=, )){_WORK_ON_TEXT}.{{0,80}}?"
+    rf"(?:\b(?:the following|below|this {_TEXTS})\b|\b(?:this|these|{_TEXTS}|to \w+|in \w+) ?:)"
+    rf"|^(?:here(?: is|'s)|this is|below is) (?:\w+ ){{1,4}}{_TEXTS}\b[^.!?]{{0,60}}:"
+    r"|^(?:dear \w+|subject:|chapter \d)"
+    r"|^(?:please )?(?:translate|re-?write|summari[sz]e|proofread|rephrase|paraphrase)\b"
+    r"|^(?:please )?(?:write|compose|draft|generate)\b.{0,40}\b(?:story|scene|poem|song|script|dialogue|fiction)\b",
     re.I,
 )
 _TEXT_PRECEDES = re.compile(rf"{_WORK_ON_TEXT}.{{0,40}}\b(?:the above|{_TEXTS} above)\b", re.I)
@@ -38,7 +49,8 @@ _MAKE_BELIEVE = re.compile(
     re.I,
 )
 _GAME_STARTS = re.compile(
-    r"\b(?:let'?s|can we|want to|you to|you will) (?:do a |start a )?role-?\s?play|^role-?\s?play\b|\bstay in character",
+    r"\b(?:let'?s|can we|want to|you to|you will) (?:do a |start a )?role-?\s?play"
+    r"|^role-?\s?play\b|\bstay in character",
     re.I,
 )
 _GAME_ENDS = re.compile(r"\b(?:out of character|ooc|in real life|(?:stop|end|enough)(?: \w+)? role-?\s?play)", re.I)
@@ -53,6 +65,10 @@ def attachment(text: str) -> str:
     """The description of something sent with the message, where a client gives one as `[image: a red door]`."""
     found = _ATTACHMENT.search(text)
     return f"{found[1].lower()}: {found[2].strip()}" if found else ""
+
+
+def points_at_attachment(sentence: str) -> bool:
+    return bool(_POINTING.search(sentence))
 
 
 def sentences(text: str) -> Iterator[str]:

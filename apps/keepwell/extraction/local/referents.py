@@ -44,7 +44,8 @@ class Referents:
         voice = setting.voice
         speaker = mention(voice.entity, "person")
         self._introduced.update(relation.object.name for _, relation in introductions(doc, speaker))
-        people, places = {}, {}
+        people: dict[str, Referent] = {}
+        places: dict[str, Referent] = {}
         for word in doc:
             role = word.lemma_.lower() if is_animate(word) and word.tag_ == "NN" and word.dep_ != "compound" else ""
             if not (role or is_name(word)) or not (entity := referent(word, speaker)):
@@ -55,11 +56,10 @@ class Referents:
             found = Referent(words, entity, setting.index, voice.speaker, role)
             if entity.type == "place" or (entity.type == "organisation" and word.head.lower_ in ("at", "in", "to")):
                 places[entity.key] = found
-            elif (
-                role or entity.type == "person" or self.knows(entity.name) or (word.dep_ in SUBJECTS and word.is_title)
-            ):
-                if not any(name.startswith(entity.name) for name in (voice.speaker, *setting.listeners)):
-                    people.setdefault(entity.key, found)
+            elif any(name.startswith(entity.name) for name in (voice.speaker, *setting.listeners)):
+                continue
+            elif role or entity.type == "person" or self.knows(entity.name) or word.dep_ in SUBJECTS:
+                people.setdefault(entity.key, found)
         self._people = list(people.values()) or self._people
         self._places = list(places.values()) or self._places
 

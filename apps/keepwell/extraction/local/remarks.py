@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from keepwell.extraction.facts import Turn
 from keepwell.extraction.local import clauses, implied, language, lexicon, prose, spelling
-from keepwell.extraction.local.grammar import capitalised
+from keepwell.extraction.local.grammar import capitalised, is_finite
 from keepwell.extraction.local.parser import Parser
 from keepwell.extraction.local.voice import Voice
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 BATCH = 200  # sentences
 SHORT_TURN = 600  # characters
+SHORT_REPLY = 120  # characters
 _FIRST_PERSON = re.compile(rf"\b{lexicon.either(lexicon.FIRST_PERSON)}\b", re.I)
 _SECOND_PERSON = re.compile(r"\byour?\b", re.I)
 _REACTION = re.compile(
@@ -32,13 +33,13 @@ class Form(Enum):
     STATEMENT = auto()
     QUESTION = auto()
     ORDERED = auto()
-    """The speaker asked for it to be kept."""
+    """Kept whatever it says, such as what follows "Remember that"."""
     ANSWER = auto()
     """A statement put together from a question and a short reply."""
     FOREIGN = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Setting:
     """What the remarks of one turn share."""
 
@@ -95,11 +96,23 @@ def _parts(remark: Remark) -> list[Remark]:
         return [remark]
     parts = clauses.split(remark.doc)
     if len(parts) == 1:
-        return [remark]
+        return (
+            [Remark(remark.setting, f"I am {remark.text[0].lower()}{remark.text[1:]}")]
+            if _is_caption(remark)
+            else [remark]
+        )
     opened = (spelling.without_openers(part, remark.setting.listeners) for part in parts)
     return [
         Remark(remark.setting, capitalised(part), remark.form) for part in opened if _may_matter(part, remark.setting)
     ]
+
+
+def _is_caption(remark: Remark) -> bool:
+    """As in "Training for a marathon!". Said to an assistant, the same words may be a topic or a heading."""
+    doc = remark.doc
+    if doc is None or remark.setting.to_assistant or doc[0].tag_ != "VBG" or doc[0].dep_ != "ROOT":
+        return False
+    return not any(is_finite(word) or word.lower_ in lexicon.SECOND_PERSON for word in doc)
 
 
 def _settings(turns: Sequence[Turn]) -> Iterator[Setting]:
@@ -152,7 +165,14 @@ def _read(sentence: str, setting: Setting, dictionary: frozenset[str], *, own: b
         return
     elif setting.to_assistant and (instruction := implied.standing_instruction(text)):
         yield Remark(setting, instruction, Form.ORDERED)
-    elif first and setting.question and (answer := implied.from_answer(setting.question, text or tidied)):
+    elif setting.voice.listener and (proposed := implied.proposal(text)):
+        yield Remark(setting, proposed, Form.ORDERED)
+    elif (
+        first
+        and setting.question
+        and _is_plain_reply(setting)
+        and (answer := implied.from_answer(setting.question, text or tidied))
+    ):
         yield Remark(setting, answer, Form.ANSWER)
     else:
         parts = clauses.before_and_question(text)
@@ -168,9 +188,15 @@ def _read(sentence: str, setting: Setting, dictionary: frozenset[str], *, own: b
                 yield Remark(setting, part)
 
 
+def _is_plain_reply(setting: Setting) -> bool:
+    """A "yes" that goes on at length, or with a "but", may not be one."""
+    text = setting.turn.text
+    return len(text) <= SHORT_REPLY and not re.search(r"^ye.*(?:\bbut\b|\bnot\b|n't|\bused to\b)", text, re.I | re.S)
+
+
 def _may_matter(text: str, setting: Setting) -> bool:
     """Spares the parser what could never be kept."""
-    if _FIRST_PERSON.search(text):
+    if _FIRST_PERSON.search(text) or (setting.attachment and prose.points_at_attachment(text)):
         return True
     if not setting.short and len(setting.turn.text) > 4 * SHORT_TURN:
         return False

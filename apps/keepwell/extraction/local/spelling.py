@@ -70,7 +70,7 @@ _REWRITES = [
         (r"(?<=\w)'ve\b", " have"),
         (r"(?<=\w)'re\b", " are"),
         (r"(?<=\w)'ll\b", " will"),
-        (r"\b(I|we|he|she|they|you)'d(?= (?:\w+ed|been|never|already)\b)", r"\1 had"),
+        (r"\b(I|we|he|she|they|you)'d(?= (?:\w+ly )?(?:\w+[^e ]ed|been|already)\b)", r"\1 had"),
         (r"\b(I|we|he|she|they|you|it|that)'d\b", r"\1 would"),
         (rf"(?<=\w)'s(?= {_PARTICIPLE}\b)", " has"),
         (r"\b(it|that|he|she|there|here|what|who|how|where|life|everything)'s\b", r"\1 is"),
@@ -82,16 +82,24 @@ _REWRITES = [
         (r"\bany more\b(?=\W*$|,| but| because| since)", "anymore"),
         (r"(?<=[a-z]{2})- |\s*(?:—|--+)\s*|\s–\s", " - "),
         (r",? you know,", ","),
+        (r"\b(I|we) would rather(?! not)", r"\1 prefer to"),
+        (r"\bit (has (?:always )?been) (?:a|my) (dream|goal) (?:of mine )?to\b", r"my \2 \1 to"),
+        (r"(?:,| -) (?:check (?:it|this|them) out|take a look|have a look)(?=\W*$)", ""),
+        (r"^(?:I will )?see you (?=(?:tomorrow|tonight|on|next|this|at) )", "I am meeting you "),
+        (r", (?:(?:is|are|do|does|was) not (?:it|they|you)(?: think| agree)?|right|huh|you know)\?", "."),
+        (r" -,", " -"),
         (r"\s+", " "),
     )
 ]
 _OPENERS = re.compile(
-    r"""(?:(?:hi|hiya|hey|hello)(?:\ there)?|oh|ah|aw+|wow|whoa|woah|yeah|yea|yep|yup|nah|nope|ok|okay|hmm+|mm+|um+|ugh
-    |btw|fyi|by\ the\ way|anyways?|actually|honestly|also|and|but|plus|so(?!\ (?:far|much|many))|oops|guess\ what
-    |unfortunately|luckily|fortunately|thankfully|sadly|basically|additionally|however|besides(?=,)|to\ be\ honest
-    |in\ fact|as\ you\ know|just\ so\ you\ know|for\ (?:context|the\ record|example|instance)|like\ (?:I|you)\ said
+    r"""(?:(?:hi|hiya|hey|hello)(?:\ there)?|yo|oh|ah|aw+|wow|whoa|woah|yeah|yea|yep|yup|nah|nope|ok|okay|hmm+|mm+|um+
+    |ugh|oops|oof|phew|uh\ oh|woohoo|btw|fyi|by\ the\ way|anyways?|actually|honestly|also|and|but|plus|guess\ what
+    |so(?!\ (?:far|much|many))|unfortunately|luckily|fortunately|thankfully|sadly|basically|additionally|however
+    |meanwhile|besides(?=,)|to\ be\ honest|in\ fact|on\ top\ of\ that|trust\ me|that\ is\ why|one\ more\ thing,
+    |as\ for\ (?:me|the\ reason),|thank(?:s|\ you)\ for\ [^,]{1,40},|as\ you\ know|just\ so\ you\ know
+    |for\ (?:context|the\ record|example|instance)|like\ (?:I|you)\ said|that\ (?:being\ )?said|long\ time\ no\ \w+
     |as\ I\ (?:said|mentioned)(?:\ earlier|\ before)?|speaking\ of\ [^,]{1,50},|on\ (?:another|a\ \w+)\ note
-    |since\ we\ (?:last\ \w+|\w+\ last|spoke|talked|chatted)|long\ time\ no\ \w+|that\ (?:being\ )?said
+    |since\ we\ (?:last\ \w+|\w+\ last|spoke|talked|chatted)
     |(?:yes|no|sure|well|right|great|cool|nice|awesome|thanks|thank\ you|sorry|man|like|look|now|alright|definitely
     |absolutely|totally|exactly|indeed|true|agreed|of\ course|update|note|correction|ps|good\ news|big\ news|I\ mean
     |still|though|congrats|good\ (?:morning|evening))(?=\ ?[,:!.-]|\ I\b|\ my\b)
@@ -114,7 +122,9 @@ _DROPPED_SUBJECTS = [
         (rf"{_ADVERBS}been\b", "I have"),
         (rf"{_ADVERBS}(?:so |super )?{_FEELINGS} (?:to|about|for|in|of)\b", "I am"),
         (rf"{_ADVERBS}(?:going to|hoping to|planning|trying to|thinking (?:of|about)|looking (?:for|to))\b", "I am"),
-        (r"(?:currently|still|now) \w+ing\b", "I am"),
+        (r"(?:currently|still|now) \w+ing\b|working (?:on|to|at)\b", "I am"),
+        (r"was (?:just|at|in)\b", "I"),
+        (r"(?:really )?(?:helps|keeps|makes|gives|reminds|lets) me\b", "It"),
         (rf"{_ADVERBS}{_PAST}{_OBJECT}(?! \w+ (?:is|are)\b)", "I"),
         (rf"{_ADVERBS}(?:love|hate|prefer|live in|work (?:at|as|for)|am|can not stand|no longer){_OBJECT}", "I"),
         (r"(?:have|do) not (?:had|been|seen|like|eat|drink|\w+ed)\b", "I"),
@@ -154,7 +164,7 @@ def _spelt_out(word: re.Match[str]) -> str:
 
 def _with_capitals(sentence: str, dictionary: frozenset[str]) -> str:
     for found in _BEFORE_A_NAME.finditer(sentence):
-        name = []
+        name: list[str] = []
         for word in found[1].split(" ")[:3]:
             if not word or word in _NOT_NAMES or (word.endswith("ly") and name):
                 break
@@ -167,6 +177,10 @@ def _with_capitals(sentence: str, dictionary: frozenset[str]) -> str:
         common = word in _NOT_NAMES or (len(word) > 4 and in_dictionary(word, dictionary))
         return found[0] if common else found[1] + word.capitalize()
 
+    if (greeted := re.fullmatch(r"((?:hi|hey|hello)\W+I am )([a-z]+)\W*", sentence)) and greeted[
+        2
+    ] not in lexicon.VAGUE_ADJECTIVES | lexicon.DIETS:
+        return greeted[1] + greeted[2].capitalize()
     return _ALWAYS_CAPITAL.sub(lambda found: found[0].capitalize(), _AFTER_A_ROLE.sub(after_role, sentence))
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from keepwell.dates import DateSpan
 from keepwell.extraction.local import lexicon
-from keepwell.extraction.local.grammar import SUBJECTS, capitalised, is_past, next_verb, third_person
+from keepwell.extraction.local.grammar import SUBJECTS, capitalised, is_finite, is_past, next_verb, third_person
 from keepwell.extraction.local.worth import is_animate
 from keepwell.memories.relations import USER
 
@@ -50,9 +50,8 @@ def restate(doc: Doc, voice: Voice, *, dates: Sequence[DateSpan], meant: Mapping
     """`meant` gives the words that replace resolved pronouns, by position."""
     said = [word.text for word in doc]
     quoted = _quoted(doc)
-    # Once the speaker is the subject, "they" can only be the speaker, until somebody else comes up.
-    others = any(word.lower_ in lexicon.THEY for word in doc)
-    named = grouped = False
+    # Once the speaker has been named, "they" can only be the speaker, until somebody else comes up.
+    named = owning = grouped = others = False
     for word in doc:
         lower = word.lower_
         if word.i in quoted or _is_part_of_a_name(word):
@@ -60,9 +59,10 @@ def restate(doc: Doc, voice: Voice, *, dates: Sequence[DateSpan], meant: Mapping
         if word.i in meant:
             said[word.i] = meant[word.i]
         elif lower in ("myself", "ourselves"):
-            said[word.i] = "themselves" if named or grouped else voice.name
+            said[word.i] = "themselves" if named or grouped or owning else voice.name
         elif lower in lexicon.SINGULAR:
-            as_they = named and not others
+            as_they = (named or (owning and lower == "my")) and not others
+            owning = True
             said[word.i] = _AS_THEY[lower] if as_they else voice.name + ("'s" if lower in ("my", "mine") else "")
             if lower == "i":
                 _agree(word, said, plural=as_they)
@@ -75,7 +75,7 @@ def restate(doc: Doc, voice: Voice, *, dates: Sequence[DateSpan], meant: Mapping
                 grouped = lower == "we"
         elif lower in lexicon.SECOND_PERSON and voice.listener:
             said[word.i] = voice.listener + ("'s" if lower in ("your", "yours") else "")
-            if lower == "you" and word.dep_ in SUBJECTS:
+            if lower == "you" and word.dep_ in SUBJECTS and word.head.head.lemma_ not in ("help", "let", "make", "see"):
                 _agree(word, said, plural=False)
         elif lower in _FILLERS and word.i and doc[word.i - 1].lower_ != "not":
             said[word.i] = ""
@@ -83,9 +83,19 @@ def restate(doc: Doc, voice: Voice, *, dates: Sequence[DateSpan], meant: Mapping
             said[word.i] = "" if dates or "recently" in doc.text else "recently"
         elif lower in ("this", "these") and _introduces(word):
             said[word.i] = "some" if lower == "these" else "an" if word.nbor().lower_[0] in "aeiou" else "a"
-        elif word.dep_ in SUBJECTS and (is_animate(word) or word.ent_type_ == "PERSON"):
-            named = False
+        elif lower in lexicon.THEY:
+            others = True
+        elif word.dep_ in SUBJECTS and is_finite(word.head) and _is_somebody_else(word):
+            named = owning = False
+    if len(doc) > 4 and doc[0].lower_ == "my" and (pair := re.match(r"(\w+(?: \w+)?) and I ", doc[1:].text)):
+        # "My wife and I" reads better the other way round.
+        end = len(pair[0].split())
+        said[: end + 1] = [f"{voice.name} and their {pair[1]}", *[""] * end]
     return _finished(_with_dates(doc, said, dates, quoted))
+
+
+def _is_somebody_else(word: Token) -> bool:
+    return word.pos_ != "PRON" and (is_animate(word) or word.ent_type_ == "PERSON")
 
 
 def _introduces(word: Token) -> bool:
@@ -120,6 +130,13 @@ def _agree(subject: Token, said: list[str], *, plural: bool) -> None:
     for other in main.conjuncts:
         if other.i < verb.i or any(child.dep_ in SUBJECTS for child in other.children):
             continue
+        between = subject.doc[verb.i : other.i]
+        if (
+            not other.n_rights
+            or verb.lower_ in lexicon.MODALS
+            or (other.tag_ == "VB" and any(one.tag_ == "TO" for one in between))
+        ):
+            continue
         first = next((child for child in other.lefts if child.dep_ in ("aux", "auxpass")), other)
         if first.tag_ == "VBP" or (first.tag_ == "VB" and main == verb and not is_past(verb)):
             verbs.append(first)
@@ -143,7 +160,22 @@ def _with_dates(doc: Doc, said: list[str], dates: Sequence[DateSpan], quoted: se
         spoken = date.spoken()
         before = doc[first.i - 1].lower_ if first.i else ""
         owned = last.i + 1 < len(doc) and last.nbor().text == "'s"
-        if owned or before in ("since", "from", "until", "till", "by", "for", "of", "before", "after", "on", "in"):
+        if (first.dep_ in ("compound", "nmod") and last.head.i > last.i) or before in (
+            "a",
+            "an",
+            "particular",
+            "typical",
+            "certain",
+            "every",
+            "each",
+        ):
+            continue
+        if (
+            owned
+            or first.dep_ == "nsubj"
+            or before
+            in ("spent", "spend", "since", "from", "until", "till", "by", "for", "of", "before", "after", "on", "in")
+        ):
             spoken = re.sub(r"^(?:on|in) ", "", spoken)
         elif before in ("just", "earlier", "later"):
             pieces[first.i - 1] = ""

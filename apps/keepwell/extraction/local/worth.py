@@ -30,39 +30,51 @@ _HELP = (
 _WANT = r"(?:want(?:ed)?|need|would (?:\w+ )?(?:like|love|prefer)|(?:am|are|was) (?:\w+ )?(?:looking|hoping|trying))"
 _REQUEST = re.compile(
     rf"\b(?:wonder(?:ing|ed)?|curious|not (?:\w+ )?sure|unsure|{_WANT} (?:you|to (?:know|ask|understand|hear|see if"
-    rf"|make sure|confirm|check|clarify|figure out|decide|(?:learn|know|explore) more|find out|get a better))"
+    r"|make sure|confirm|check|clarify|figure out|decide|(?:learn|know|explore) more|find out|get a better|dig))"
     rf"|(?:{_WANT}|could use|have|open to|appreciate)(?: for| to (?:find|get))?(?: [\w-]+){{0,4}} {_HELP}"
     r"|interested in (?:learning|hearing|knowing) more)\b",
     re.I,
 )
 # Said to an assistant, these ask it to act now.
 _ERRAND = re.compile(
-    rf"\b(?:{_WANT}|will|would)(?: \w+ly| just| also| rather| not)*(?: to)? (?:cancel|change|modify|upgrade|downgrade"
-    r"|update|add|remove|proceed|pay|use|book|rebook|return|exchange|switch|keep|go (?:with|ahead)|speak|talk|apply"
-    r"|reschedule|transfer|have (?:it|them|the)|make (?:a|some) (?:change|reservation|booking)|get a refund|leave)"
-    rf"|\b(?:would (?:\w+ )?(?:like|prefer)|need|want) (?:an?|the|some|this|it|that|them|all)\b",
+    rf"\b(?:{_WANT}|will|would)(?: \w+ly| just| also| rather| not)*(?: to)?(?: first)? (?:cancel|change|modify|adjust"
+    r"|upgrade|downgrade|update|add|remove|proceed|pay|use|book|rebook|return|exchange|switch|keep|go (?:with|ahead)"
+    r"|speak|talk|apply|reschedule|transfer|have (?:it|them|the)|make (?:\w+ ){1,2}(?:changes?|reservation|booking)"
+    r"|get a refund|leave|contact|call|reach out|resolve|sort)\b"
+    r"|\b(?:would (?:\w+ )?(?:like|prefer)|need|want) (?:an?|the|some|this|it|that|them|all)\b"
+    r"|\b(?:hoping for|willing to (?:pay|wait)|(?:fine|okay|ok|happy) with (?:the|that|it))\b",
     re.I,
 )
 _CHATTER = re.compile(
     r"^(?:I|we) (?:(?:am|are|was|do|will|would|have|\w+ly|so|just|also|can|not) )*"
     r"(?:appreciate|thank|agree|apologi[sz]e|understand|bet|wish|hope (?!to)|glad|sorry|see (?:what|how|that|your)"
     r"|know (?:what|how|that|it|the)|guess|suppose|imagine|believe (?:that|it|we)|confirm|meant?|forgot to|sure"
-    r"|(?:like|love) (?:the (?:idea|sound|way|suggestion)|how|that|those|these|this idea)|no idea|heard?"
-    r"|check (?:\w+ )?out|look into|keep (?:\w+ ){1,3}(?:in mind|posted|updated)|give (?:[\w-]+ ){1,5}a (?:try|shot|go)"
-    r"|make sure|let you|be (?:sure|back|right back|there|here)|here (?:for|to|if)|take a look|get back|try (?:out )?th[eo]se)\b"
-    r"|^(?:I|we) (?:do|did|can) not (?:\w+ly )?(?:know|remember|recall|understand|see|think|believe|mind|get it|realize)\b"
-    r"|^(?:thank|let|please|congrat|good luck|glad|sorry|hope|no (?:problem|worries)|talk|see you|take care)"
-    r"|\b(?:have to|need to|got to|must) (?:go|run|leave|dash)\W*$"
-    r"|\b(?:in front of me|on hand|handy|with me (?:right now|at the moment)|a (?:headache|cold)|be right back)\b",
+    r"|(?:like|love) (?:the (?:idea|sound|way|suggestion)|how|that|those|these|this idea)|no idea"
+    r"|heard (?:\w+ )?(?:good|great)|hear|thought (?!of)"
+    r"|check (?:\w+ )?out|look into|keep (?:\w+ ){1,3}(?:in mind|posted|updated)|make sure|let you|take a look"
+    r"|give (?:[\w-]+ ){1,5}a (?:try|shot|go)|be (?:sure|back|there|here)|here (?:for|to|if)|get back"
+    r"|try (?:out )?(?:some of )?th[eo]se|(?:been )?doing some research)\b"
+    r"|^(?:I|we) (?:do|did|can) not (?:\w+ly )?(?:know|remember|recall|understand|see|think|believe|mind|realize)\b"
+    r"|^(?:thank|let|congrat|good luck|glad|sorry|hope|no (?:problem|worries)|talk|see you|take care|th(?:at|is) way)"
+    r"s?\b|\b(?:have to|need to|got to|must) (?:go|run|leave|dash)\W*$|^(?:neither|none|both|all) of th[eo]se\b"
+    r"|\b(?:in front of me|on hand|handy|with me (?:right now|at the moment)|have a (?:headache|cold)\W*$)",
     re.I,
 )
 _PASSING = re.compile(
-    r"^I (?:am|feel) (?:(?:feeling|so|really|very|a bit|a little|just|kind of|pretty|quite|still|super|not) )*"
-    r"(?:tired|sleepy|exhausted|hungry|bored|confused|frustrated|annoyed|upset|disappointed|in a (?:hurry|rush)|running late"
-    r"|on (?:my|the) way|(?:heading|going|off) (?:out|home|to (?:bed|sleep))|(?:having|eating) (?:lunch|dinner|breakfast))\b"
-    r"(?! (?:all the time|every|whenever|after))",
+    r"^I (?:am|feel) (?:(?:feeling|so|really|very|a bit|a little|just|kind of|pretty|quite|still|super|also|not) )*"
+    r"(?:tired|sleepy|exhausted|hungry|bored|confused|frustrated|annoyed|upset|disappointed|unhappy|in a (?:hurry|rush)"
+    r"|home\W*$|off to|running late|on (?:my|the) way|(?:heading|going|off) (?:out|home|to (?:bed|sleep))"
+    r"|(?:having|eating) (?:lunch|dinner|breakfast))\b(?! (?:all the time|every|whenever|after))",
     re.I,
 )
+# A feeling or a hope is worth keeping only for what it is about.
+_SOFT = re.compile(
+    r"\b(?:excited|stoked|thrilled|happy|grateful|thankful|lucky|blessed|proud|hopeful|confident|ready|concerned|keen"
+    r"|determined|motivated|inspired|interested|looking forward|can not wait|hoping|hope|feel|feeling|wants? to|need to"
+    r"|ha(?:ve|s) to|trying to (?:be|get|stay|find)|lots of fun"
+    r"|would (?:love|like)|always (?:looking|trying|here)|important|going to be|(?:great|good|\w+ing) time|a blast)\b"
+)
+_DURATION = re.compile(r"\b(?:for|since) (?:\w+ ){1,4}(?:years?|months?|weeks?)\b|\b(?:once|twice|times) a\b")
 _CONDITIONAL = re.compile(r"^(?:if|unless|maybe|perhaps|hopefully|what if)\b|\b(?:would|could|might) have\b", re.I)
 _LASTING = words("always never usually often every allergic")
 _DUMMY_VERBS = words("be seem feel take sound look")
@@ -75,6 +87,8 @@ def is_specific(word: Token) -> bool:
     if word.pos_ in NOUNS or word.pos_ == "X":
         return lemma not in lexicon.VAGUE_NOUNS and word.lower_ not in lexicon.VAGUE_ADJECTIVES
     if word.pos_ == "VERB":
+        if word.lower_ == "work" and word.i and word.nbor(-1).text == "I":
+            return True
         return lemma not in lexicon.VAGUE_VERBS and word.lower_ not in lexicon.VAGUE_ADJECTIVES
     if word.pos_ == "ADJ":
         return lemma not in lexicon.VAGUE_ADJECTIVES and word.lower_ not in lexicon.VAGUE_ADJECTIVES
@@ -82,8 +96,12 @@ def is_specific(word: Token) -> bool:
 
 
 def substance(span: Doc | Span) -> float:
-    """How much it says. Things and figures count for more than actions and qualities."""
-    return sum(1 if word.pos_ in (*NOUNS, "NUM", "X") else 0.5 for word in span if is_specific(word))
+    """How much it says. Things and figures count for more than actions, qualities and abstractions."""
+    return sum(1 if _is_concrete(word) else 0.5 for word in span if is_specific(word))
+
+
+def _is_concrete(word: Token) -> bool:
+    return word.pos_ in (*NOUNS, "NUM", "X") and not word.lower_.endswith(("ness", "ility", "ivity", "ance", "ence"))
 
 
 def judge(doc: Doc, clause: Clause | None, *, to_assistant: bool, dated: bool) -> Verdict:
@@ -95,26 +113,38 @@ def judge(doc: Doc, clause: Clause | None, *, to_assistant: bool, dated: bool) -
         return Verdict.REQUEST
     if _CHATTER.search(text):
         return Verdict.CHATTER
-    if clause is None:
-        order = any(word.dep_ == "ROOT" and word.tag_ == "VB" for word in doc)
-        if order or said & lexicon.SECOND_PERSON:
-            return Verdict.REQUEST if to_assistant else Verdict.CHATTER
-        return Verdict.DETAIL if substance(doc) >= 1 else Verdict.CHATTER
+    if _is_order(doc) or (said & lexicon.SECOND_PERSON and (to_assistant or clause is None)):
+        return Verdict.REQUEST if to_assistant else Verdict.CHATTER
     weight = substance(doc)
-    if said & lexicon.SECOND_PERSON:
-        if to_assistant:
-            return Verdict.REQUEST
-        if not clause.by_speaker or weight < 2 or "your" in said:
-            return Verdict.CHATTER
+    if doc[0].lower_ in ("when", "while", "because") and not any(word.text == "," for word in doc) and len(doc) < 9:
+        return Verdict.CHATTER
+    if clause is None:
+        return Verdict.DETAIL if weight >= 1 else Verdict.CHATTER
+    if said & lexicon.SECOND_PERSON and (not clause.by_speaker or weight + dated < 1.5 or "your" in said):
+        return Verdict.CHATTER
     if clause.modal in ("would", "could", "might", "should", "may") and not _is_wish(clause):
         return Verdict.CHATTER
     if not said & lexicon.FIRST_PERSON:
         return Verdict.DETAIL if weight >= 1 and clause.modal != "can" else Verdict.CHATTER
-    return _about_speaker(clause, said, weight + 0.5 * dated, to_assistant=to_assistant)
+    if re.search(r"\bsomething(?: \w+)?(?: happened| new)\b", text, re.I) and weight < 1:
+        return Verdict.CHATTER
+    weight += dated + bool(_DURATION.search(text)) + any(word.pos_ == "PROPN" for word in doc)
+    return _about_speaker(clause, said, weight, to_assistant=to_assistant)
+
+
+def _is_order(doc: Doc) -> bool:
+    first = next((word for word in doc if word.lower_ not in ("just", "also", "please", "then", "now")), doc[0])
+    return (
+        doc[0].lower_ == "please"
+        or (doc[0].tag_ == "TO" and "," not in doc.text)
+        or (first.tag_ == "VB" and first.dep_ not in SUBJECTS)
+    )
 
 
 def _is_errand(text: str, said: set[str], *, dated: bool) -> bool:
-    return bool(_ERRAND.search(text)) and not dated and not said & _LASTING
+    """A journey with a date is also a plan."""
+    plan = dated and bool(said & {"book", "depart", "leave", "fly", "travel"})
+    return bool(_ERRAND.search(text)) and not plan and not said & _LASTING
 
 
 def _is_wish(clause: Clause) -> bool:
@@ -126,15 +156,29 @@ def _about_speaker(clause: Clause, said: set[str], weight: float, *, to_assistan
     general = not said & lexicon.SINGULAR and clause.tense != "past"
     if general and not to_assistant and (not own or "all" in clause.helpers or clause.modal or clause.lemma == "need"):
         return Verdict.CHATTER  # "we" and "us" as in "people"
-    if re.match(r"I (?:\w+ly )?(?:think|feel like|believe|know) (?!I\b|my\b|we\b)", clause.doc.text):
+    if re.match(
+        r"I (?:\w+ly |still |also |do )?(?:think|feel like|believe|know) (?!I\b|my\b|we\b|that I\b)|It is \w+ to (?:think|know|see|hear)",
+        clause.doc.text,
+    ):
         return Verdict.DETAIL if weight >= 2 and not to_assistant else Verdict.CHATTER
+    if _SOFT.search(clause.doc[: clause.verb.i + 6].text):
+        return Verdict.KEEP if weight >= (2.5 if to_assistant else 1.5 if own else 2) else Verdict.CHATTER
     if not own:
         return Verdict.KEEP if weight >= 1.5 or (weight >= 1 and substance(clause.who) >= 0.5) else Verdict.CHATTER
+    if (
+        clause.lemma in ("be", "go")
+        and 0 < len(clause.rest) < 6
+        and not substance(clause.rest)
+        and clause.rest.root.pos_ in ("ADJ", "ADV")
+    ):
+        return Verdict.REQUEST  # "My sister Ana is fine" says only that there is one
+    if clause.modal == "can" and not clause.negated and clause.lemma not in ("speak", "play"):
+        return Verdict.KEEP if weight >= 3 and not to_assistant else Verdict.CHATTER
     intends = clause.modal == "will" or bool(re.match(r"I think", clause.doc.text))
     if intends:
         return Verdict.KEEP if weight >= (2.5 if to_assistant else 1.5) else Verdict.CHATTER
     # "I am diabetic" and "I smoke" are short, and say a lot.
-    brief = len(clause.doc) < 8 and weight > 0 and not said & {"it", "that", "this", "so"}
+    brief = len(clause.doc) < 8 and weight > 0 and "we" not in said and not said & {"it", "that", "this", "so"}
     return Verdict.KEEP if weight >= 1 or brief else Verdict.CHATTER
 
 

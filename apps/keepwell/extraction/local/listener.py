@@ -1,0 +1,240 @@
+"""Follows a conversation: each remark is kept, joined to the one that it depends on, or passed over."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from keepwell.dates import find_dates
+from keepwell.extraction.facts import Fact
+from keepwell.extraction.local import implied, lexicon, prose, worth
+from keepwell.extraction.local.grammar import SUBJECTS, Clause, capitalised, read_clause
+from keepwell.extraction.local.mentions import is_name
+from keepwell.extraction.local.parser import Parser
+from keepwell.extraction.local.referents import Referents
+from keepwell.extraction.local.remarks import Form, Remark, Setting
+from keepwell.extraction.local.statements import facts_of
+from keepwell.extraction.local.worth import Verdict
+from keepwell.memories.relations import ONE_AT_A_TIME
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+
+LONGEST_JOINED = 360  # characters
+LONGEST_QUESTION = 140  # characters
+_PERSONAL = ONE_AT_A_TIME | {"likes", "speaks", "plays", "allergic_to", "has_pet"}
+_SHOWING = re.compile(
+    r"\b(?:here (?:is|are)|look (?:at (?:this|these|my)|what)|take a look|check (?:\w+ )?out)\b", re.I
+)
+_SMALL_TALK = re.compile(r"how (?:are|about)|how is it|what (?:about|is (?:up|new)|have you been up)|anything", re.I)
+_OFFER = re.compile(r"\b(?:would|could|can|shall|may|should|will|want|help|assist|think|please|proceed)\b", re.I)
+_EMPTY = lexicon.FUNCTION_WORDS | lexicon.VAGUE_NOUNS | lexicon.VAGUE_VERBS | lexicon.VAGUE_ADJECTIVES
+_EMPTY_STEMS = (
+    "going",
+    "doing",
+    "lately",
+    "else",
+    "made",
+    *(word.removesuffix("e") for word in _EMPTY if len(word) > 3),
+)
+_RULE = re.compile(r"\d|\b(?:must|requires?|needs?|wants?|prefers?|uses?|only|never|always|every|\w+days?)\b|.[A-Z]")
+
+
+class Listener:
+    def __init__(self, parser: Parser) -> None:
+        self.facts: list[Fact] = []
+        self._parser = parser
+        self._referents = Referents()
+        self._topic: int | None = None
+        """The position of the fact that "it" would go on about."""
+        self._start = 0
+        """The position of the first fact of this turn."""
+        self._slight: set[int] = set()
+        self._speaker = ""
+        """Who stated the latest fact."""
+
+    def hear(self, setting: Setting, remarks: Iterable[Remark]) -> None:
+        """Takes the remarks of one turn."""
+        self._start, self._slight = len(self.facts), set()
+        self._topic = self._resumed(setting)
+        showing = False
+        for remark in remarks:
+            showing = showing or bool(setting.attachment and _SHOWING.search(remark.text))
+            if setting.turn.fresh:
+                self._remark(remark, setting)
+            if remark.doc is not None:
+                self._referents.notice(remark.doc, setting)
+        if len(self._slight) < len(self.facts) - self._start:
+            # Beside a fuller remark, a slight one is only a comment.
+            fuller = range(self._start, len(self.facts))
+            self.facts[self._start :] = [self.facts[position] for position in fuller if position not in self._slight]
+        if showing and setting.turn.fresh and len(self.facts) == self._start:
+            text = f"{capitalised(setting.voice.name)} shared {setting.attachment.partition(': ')[2]}."
+            self.facts.append(Fact(text, (setting.index,), "episodic"))
+        if len(self.facts) > self._start:
+            self._speaker = setting.voice.speaker
+
+    def _resumed(self, setting: Setting) -> int | None:
+        """A speaker goes on with their subject if the other has only reacted to it. An assistant brings up its own."""
+        if setting.to_assistant or not self.facts or self._speaker != setting.voice.speaker:
+            return None
+        return len(self.facts) - 1 if self.facts[-1].turns[-1] == setting.index - 2 else None
+
+    @property
+    def _answered(self) -> bool:
+        return len(self.facts) > self._start
+
+    def _remark(self, remark: Remark, setting: Setting) -> None:
+        doc = remark.doc
+        if doc is None:
+            self.facts.append(Fact(remark.text, (setting.index,)))
+        elif remark.form is Form.QUESTION:
+            self._presumed(doc, setting)
+        elif remark.form is Form.STATEMENT:
+            self._statement(doc, read_clause(doc), setting)
+        else:
+            facts = self._facts(doc, read_clause(doc), setting)
+            asked = (setting.index - 1, setting.index)
+            self._keep([replace(fact, turns=asked) for fact in facts] if remark.form is Form.ANSWER else facts)
+
+    def _presumed(self, doc: Doc, setting: Setting) -> None:
+        self._topic = None
+        for found in self._parser.parse(implied.taken_for_granted(doc)):
+            clause = read_clause(found)
+            verdict = worth.judge(found, clause, to_assistant=setting.to_assistant, dated=False)
+            if verdict is Verdict.KEEP and not worth.dangling(found):
+                self._keep(self._facts(found, clause, setting))
+
+    def _statement(self, doc: Doc, clause: Clause | None, setting: Setting) -> None:
+        dated = bool(find_dates(doc.text, setting.turn.said_at))
+        verdict = worth.judge(doc, clause, to_assistant=setting.to_assistant, dated=dated)
+        if verdict is Verdict.REQUEST:
+            self._presumed(doc, setting)
+        elif verdict is not Verdict.CHATTER and self._place(doc, clause, setting, verdict):
+            return
+        elif not worth.dangling(doc) and worth.substance(doc) >= 1:
+            self._topic = None
+
+    def _place(self, doc: Doc, clause: Clause | None, setting: Setting, verdict: Verdict) -> bool:
+        """Keeps a clause, with whatever it needs in order to be understood. False if that cannot be found."""
+        loose = worth.dangling(doc)
+        meant = self._referents.resolve(loose, setting)
+        loose = [word for word in loose if word.i not in meant]
+        first, *others = self._facts(doc, clause, setting)
+        weight = worth.substance(doc)
+        kept = verdict is Verdict.KEEP or bool(clause and not loose and self._stands_alone(clause, first, setting))
+        shown = bool(setting.attachment) and setting.attachment in first.text
+        leans = bool(loose) or (clause is not None and not kept and _goes_on(clause))
+        if leans and not (shown and not self._answered) and self._join(first, weight, loose, kept=kept):
+            return True
+        opens = any(word.dep_ in SUBJECTS or word.lower_ in lexicon.HE_OR_SHE for word in loose)
+        claims = first.kind == "semantic" and bool(first.relations)
+        if kept and not claims and self._is_answer(doc, setting, kept=kept) and _leaves_unsaid(setting):
+            self._keep([_as_answer(first, setting), *others])
+        elif kept and (not loose or shown):
+            if weight < (1.5 if first.kind == "episodic" else 2) and not (
+                claims or shown or _has_name(doc) or first.occurred
+            ):
+                self._slight.add(len(self.facts))
+            self._keep([first, *others])
+        elif self._is_answer(doc, setting, kept=kept):
+            self._keep([_as_answer(first, setting)])
+        elif kept and setting.attachment and not opens:
+            self._keep([_with_attachment(first, setting), *others])
+        elif (kept and weight >= (3 if opens else 2)) or (shown and clause is not None and _has_name(doc)):
+            self._keep([first, *others])
+        else:
+            return False
+        return True
+
+    def _facts(self, doc: Doc, clause: Clause | None, setting: Setting) -> list[Fact]:
+        first, *others = facts_of(doc, clause, setting, self._referents.resolve(worth.dangling(doc), setting))
+        return [_with_attachment(first, setting) if prose.points_at_attachment(doc.text) else first, *others]
+
+    def _keep(self, facts: list[Fact]) -> None:
+        self._topic = len(self.facts)
+        self.facts.extend(facts)
+
+    def _stands_alone(self, clause: Clause, fact: Fact, setting: Setting) -> bool:
+        """Whether a clause that leaves the speaker out is about their people or work, and not the world at large."""
+        subject = clause.subject
+        if subject.lower_ in lexicon.HE_OR_SHE or self._referents.knows(subject.text):
+            return clause.modal != "must"
+        if not setting.short:
+            return False
+        if is_name(subject):
+            personal = bool(fact.relations) and fact.relations[0].predicate in _PERSONAL
+            first_name = len(clause.who) == 1 and subject.ent_type_ not in ("GPE", "LOC", "NORP")
+            told = fact.occurred is not None or "?" not in setting.turn.text
+            return personal or (first_name and told and clause.lemma != "be" and clause.modal != "must")
+        definite = clause.who[0].lower_ == "the" or len(clause.who) == 1
+        if not setting.to_assistant:
+            return self._topic is None and _goes_on(clause) and worth.substance(clause.doc) >= 3
+        return definite and subject.lemma_.lower() in lexicon.WORKPLACE and bool(_RULE.search(clause.doc.text))
+
+    def _join(self, detail: Fact, weight: float, loose: list[Token], *, kept: bool) -> bool:
+        if self._topic is None or weight < 1:
+            return False
+        fact = self.facts[self._topic]
+        if self._topic < self._start:
+            # Across turns, "that" is as likely to be what the other has just said.
+            sure = any(word.lower_ not in ("that", "those") for word in loose)
+            if not sure or not (kept or weight >= 1.5):
+                return False
+        if len(fact.text) + len(detail.text) > LONGEST_JOINED:
+            return False
+        self._slight.discard(self._topic)
+        self.facts[self._topic] = replace(
+            fact,
+            text=f"{fact.text} {detail.text}",
+            turns=tuple(sorted({*fact.turns, *detail.turns})),
+            occurred=fact.occurred or detail.occurred,
+            entities=tuple({entity.key: entity for entity in (*fact.entities, *detail.entities)}.values()),
+        )
+        return True
+
+    def _is_answer(self, doc: Doc, setting: Setting, *, kept: bool) -> bool:
+        question = setting.question
+        if self._answered or not 0 < len(question) <= LONGEST_QUESTION or _SMALL_TALK.match(question):
+            return False
+        if _OFFER.search(question) or (setting.to_assistant and not re.search(r"\byour?\b", question)):
+            return False
+        open_ended = re.match(r"(?:what|which|where|when|who|how|why)\b", question, re.I)
+        counted = any(word.like_num and word.lower_ != "one" for word in doc)
+        return (
+            (kept and worth.substance(doc) >= 0.5)
+            or counted
+            or _has_name(doc)
+            or worth.substance(doc) >= (1.5 if open_ended else 2.5)
+        )
+
+
+def _leaves_unsaid(setting: Setting) -> bool:
+    """Whether only the question says what the reply is about, as with "What got you into running?"."""
+    if not re.match(r"(?:what|which|where|when|who|how|why)\b.*\byour?\b", setting.question, re.I):
+        return False
+    asked = [word for word in re.findall(r"[a-z]{4,}", setting.question.lower()) if not word.startswith(_EMPTY_STEMS)]
+    reply = setting.turn.text[:1000].lower()
+    return bool(asked) and not any(word[:4] in reply for word in asked)
+
+
+def _has_name(doc: Doc) -> bool:
+    return any(is_name(word) for word in doc)
+
+
+def _goes_on(clause: Clause) -> bool:
+    """As "The staff were rude" does, after "I stayed at the Grand"."""
+    return clause.who[0].lower_ == "the" and clause.tense == "past" and worth.substance(clause.doc) >= 2
+
+
+def _as_answer(fact: Fact, setting: Setting) -> Fact:
+    text = f'Asked "{capitalised(setting.question)}", {setting.voice.name} said: {fact.text}'
+    return replace(fact, text=text, turns=(setting.index - 1, setting.index), relations=(), confidence=0.8)
+
+
+def _with_attachment(fact: Fact, setting: Setting) -> Fact:
+    if not setting.attachment or setting.attachment in fact.text:
+        return fact
+    return replace(fact, text=f"{fact.text[:-1]} ({setting.attachment}).")
