@@ -34,6 +34,7 @@ TENANT_APPS = [
     "keepwell.memories",
     "keepwell.policy",
     "keepwell.conversations",
+    "keepwell.consolidation",
     "keepwell.recall",
 ]
 INSTALLED_APPS = SHARED_APPS + TENANT_APPS
@@ -100,6 +101,7 @@ SPECTACULAR_SETTINGS = {
 
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = services.broker()
 CELERY_IMPORTS = [
+    "keepwell.consolidation.tasks",
     "keepwell.operations.tasks",
     "keepwell.passages.approximate",
     "keepwell.recall.log",
@@ -115,6 +117,7 @@ CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "keepwell.sweep", "schedule": 2, "options": {"expires": 600}},
     "index-vectors": {"task": "keepwell.index_vectors", "schedule": 10, "options": {"expires": 600}},
     "forget-recalls": {"task": "keepwell.forget_recalls", "schedule": 3600},
+    "consolidate": {"task": "keepwell.consolidate", "schedule": 15, "options": {"expires": 15}},
     "forget-replies": {"task": "keepwell.forget_replies", "schedule": 3600},
 }
 LEASE_SECONDS = env.float("LEASE_SECONDS", default=20)

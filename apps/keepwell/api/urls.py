@@ -10,7 +10,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from keepwell.api import graph, llm, memories, messages, operations, policy, project, search  # noqa: F401  (they declare routes)
+from keepwell.api import consolidation, context, graph, llm, memories, messages, operations, policy, project, search  # noqa: F401  (they declare routes)
 from keepwell.api.routing import ROUTES, Route
 from keepwell.api.schema import described
 

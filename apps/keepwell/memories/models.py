@@ -99,6 +99,8 @@ class Memory(ScopedRow):
                 condition=models.Q(occurred_start__isnull=False),
                 name="memory_dated",
             ),
+            models.Index(fields=["scope_digest"], condition=models.Q(kind="observation"), name="memory_observations"),
+            models.Index(fields=["realm_id"], condition=models.Q(namespace="policy"), name="memory_rule"),
             models.Index(fields=["passage_key"], name="memory_passage"),
             models.Index(fields=["realm_id", "key"], condition=~models.Q(key=""), name="memory_key"),
             models.Index(

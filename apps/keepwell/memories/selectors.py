@@ -86,6 +86,9 @@ def history(actor: Actor, memory_id: UUID) -> QuerySet[Entry]:
     """A deleted memory keeps its history: that is where its deletion shows."""
     state = _one(readable(actor).filter(CURRENT, id=memory_id))
     entries = Entry.objects.filter(realm_id=actor.realm_of(state.scope), memory_id=memory_id, payload__isnull=False)
+    if state.kind == "observation" and (withdrawal := entries.filter(action="withdrawn").order_by("number").last()):
+        # What came before quotes its evidence, which may have been deleted.
+        entries = entries.filter(number__gte=withdrawal.number)
     if actor.namespaces:
         # It may have been moved here from a namespace that is closed to this key.
         entries = entries.filter(recorded_at__in=readable(actor).filter(id=memory_id).values("known_from"))

@@ -20,6 +20,7 @@ from keepwell.policy.redaction import Redactor
 from keepwell.policy.rulebook import rulebook_of
 from keepwell.policy.rules import Effect
 from keepwell.policy.verdicts import Rulebook, Verdict, decide
+from keepwell.policy.withdrawal import withdraw_dependants
 
 _BATCH = 500
 _WITHDRAWAL = Verdict(Effect.ALLOW, "built-in:withdraw-own-proposal")
@@ -34,10 +35,12 @@ def delete(
     field: str | None = None,
 ) -> list[Outcome]:
     """All or none. In a batch, errors name their item under `field`."""
-    rulebook, realms, outcomes = rulebook_of(actor), {}, {}
+    rulebook, found, outcomes = rulebook_of(actor), [], {}
     for position, memory_id in enumerate(memory_ids):
         with naming(field, position):
-            realms[memory_id] = actor.realm_of(selectors.get_memory(actor, memory_id).scope)
+            found.append(selectors.get_memory(actor, memory_id))
+    # Observations first, since deleting their evidence would take them away.
+    realms = {one.id: actor.realm_of(one.scope) for one in sorted(found, key=lambda one: one.kind != "observation")}
     with acts.recording_refusals(), acts.one_transaction(realms.values()):
         for memory_id, realm_id in realms.items():
             with naming(field, memory_ids.index(memory_id)):
@@ -57,7 +60,7 @@ def delete_selection(actor: Actor, selection: Selection, *, reason: str | None =
         raise Invalid("Name at least one of user_id, agent_id and run_id to delete by.", code="scope_required")
     rows = Memory.objects.filter(CURRENT, selection.condition(actor).condition, hidden=False)
     rulebook, act, effects = rulebook_of(actor), Act(actor, actor.project_id), Counter[Effect]()
-    ids = list(rows.values_list("id", flat=True))
+    ids = [id_ for id_, _ in sorted(rows.values_list("id", "kind"), key=lambda row: row[1] != "observation")]
     for start in range(0, len(ids), _BATCH):
         outcomes = _delete_allowed(act, rulebook, act.current(ids[start : start + _BATCH]), reason)
         effects.update(outcome.verdict.effect for outcome in outcomes)
@@ -77,6 +80,7 @@ def remove(act: Act, verdicts: Sequence[tuple[State, Verdict]], *, action: str, 
         status=Review.Status.WITHDRAWN, decided_at=act.now, decided_by=act.actor.signature.as_json()
     )
     written = act.append(changes, verdicts[0][1], reason=reason)
+    withdraw_dependants(act, [state for state, _ in verdicts])
     return [written[memory_id] for memory_id in ids]
 
 

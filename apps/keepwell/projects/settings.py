@@ -16,8 +16,14 @@ from keepwell.projects.models import Project
 class Settings(Shape):
     stale_after_days: Days | None = None
     """A memory that nobody has repeated or verified for this long is stale. Null means never."""
+    consolidate_after_seconds: Annotated[float, Strict(), Field(ge=1, le=30 * 86_400)] | None = 300
+    """A scope is consolidated once it has been quiet for this long. Null means only on demand."""
     recall_log_days: Annotated[float, Strict(), Field(ge=0, le=3650)] = 7
     """How long a recall can be replayed. With 0, none is logged."""
+
+    @property
+    def quiet(self) -> timedelta | None:
+        return timedelta(seconds=self.consolidate_after_seconds) if self.consolidate_after_seconds else None
 
     @property
     def stale_after(self) -> timedelta | None:

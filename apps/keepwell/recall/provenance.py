@@ -30,6 +30,8 @@ class Provenance(BaseModel):
     """The times that it was said."""
     messages: list[ShownMessage]
     """Its sources that still exist, quoted."""
+    evidence: list[shown.Memory]
+    """For an observation, the memories that it rests on."""
     supersedes: list[shown.Memory]
     conflicts: list[shown.Memory]
     approvals: list[Approval]
@@ -51,6 +53,7 @@ def why(actor: Actor, memory_id: UUID) -> Provenance:
         memory=shown.Memory.of(state, clocks),
         sightings=list(state.sightings),
         messages=[ShownMessage.of(message) for message in _cited_messages(actor, state)],
+        evidence=related(Q(id__in=[source["id"] for source in state.sources if source["type"] == "memory"])),
         supersedes=related(Q(superseded_by=memory_id)),
         conflicts=related(Q(id__in=state.conflicts_with)),
         approvals=[Approval(review_id=one.id, by=one.decided_by, at=one.decided_at) for one in approved[:LISTED]],
