@@ -19,7 +19,7 @@ _QUESTION = (
 )
 _ASKS = re.compile(rf"{_QUESTION}|(?:what|which|how|why|who|is|are|does|should|can|could|would)\b", re.I)
 _TURNS_TO_ASKING = re.compile(
-    rf"(?:[,;:]| -) (?:(?:and|but|so|also),? )*(?={_QUESTION}|please\b)"
+    rf"(?:[,;:]| -) (?:(?:and|but|so|also),? )*(?={_QUESTION}|please\b|(?:want to|care to) [^,]*\?)"
     rf"| (?:(?:and|but|so) )?(?=(?:can|could) you\b|(?:what|how|where) (?:should|can|do) I\b|any (?:tips|ideas)\b)",
     re.I,
 )
@@ -74,8 +74,12 @@ def _starts_clause(word: Token, before: Span) -> bool:
         return True
     if word.text == "," and after[0].lower_ in _JOINS:
         return False
+    if word.lower_ == "but" and before[0].tag_ in ("VB", "VBP") and after[0].tag_ == "VBD":
+        return True  # both halves have dropped their "I"
     if not _opens_with_subject(after):
         return False
+    if word.text == "," and after[0].text == "I" and before[0].pos_ in ("ADJ", "INTJ") and len(before) < 7:
+        return True  # an exclamation, such as "Funny you should ask"
     if word.text == "-":
         return before[0].lower_ not in _SUBORDINATORS or _is_complete(before)
     if not _is_complete(before) or _is_open(before):

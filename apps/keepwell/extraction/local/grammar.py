@@ -78,7 +78,8 @@ def read_clause(doc: Doc) -> Clause | None:
         return None
     if not (verb.lower_.endswith("ing") and verb.is_alpha):
         # A passive is read as "be" with the rest, so that "is based in" and "am based in" come out alike.
-        verb = next((word for word in verb.lefts if word.lemma_ == "be" and word.dep_.startswith("aux")), verb)
+        auxiliaries = (word for word in verb.lefts if word.dep_.startswith("aux") and word.i > subject.i)
+        verb = next((word for word in auxiliaries if word.lemma_ == "be"), verb)
     while (
         verb.lower_ in AUXILIARIES | {"be", "been"} and (after := next_verb(verb)) is not None and _helps(verb, after)
     ):

@@ -8,7 +8,8 @@ from keepwell.extraction.local.lexicon import FUNCTION_WORDS, words
 # Each of these is as common in some other language.
 _SHARED = words("a an am as at be by do he her i in is me mine my no of on or over so to us was we will also had has")
 _SHORT_WORDS = words("""
-    im ive uh oh woohoo id u ur lol omg btw idk thx pls yep yup yes nah wow hmm mm got get go see use try say let put run eat buy
+    im ive uh oh woohoo id u ur lol omg btw idk thx pls yep yup yes nah wow hmm mm
+    got get go see use try say let put run eat buy
     new old big bad fun job car cat dog day way lot one two six ten kid mom dad gym tea app own bye sec too yet fix add
     """)
 _FOREIGN = words("""

@@ -52,12 +52,14 @@ class Listener:
         self._start = 0
         """The position of the first fact of this turn."""
         self._slight: set[int] = set()
+        self._aside: Fact | None = None
+        """A remark of this turn that is not worth keeping, unless a later one is about its subject."""
         self._speaker = ""
         """Who stated the latest fact."""
 
     def hear(self, setting: Setting, remarks: Iterable[Remark]) -> None:
         """Takes the remarks of one turn."""
-        self._start, self._slight = len(self.facts), set()
+        self._start, self._slight, self._aside = len(self.facts), set(), None
         self._topic = self._resumed(setting)
         showing = False
         for remark in remarks:
@@ -122,32 +124,36 @@ class Listener:
         loose = worth.dangling(doc)
         meant = self._referents.resolve(loose, setting)
         loose = [word for word in loose if word.i not in meant]
-        first, *others = self._facts(doc, clause, setting)
+        fact, *others = self._facts(doc, clause, setting)
         weight = worth.substance(doc)
-        kept = verdict is Verdict.KEEP or bool(clause and not loose and self._stands_alone(clause, first, setting))
-        shown = bool(setting.attachment) and setting.attachment in first.text
+        kept = verdict is Verdict.KEEP or bool(clause and not loose and self._stands_alone(clause, fact, setting))
+        shown = bool(setting.attachment) and setting.attachment in fact.text
         leans = bool(loose) or (clause is not None and not kept and _goes_on(clause))
-        if leans and not (shown and not self._answered) and self._join(first, weight, loose, kept=kept):
+        if leans and (self._answered or not shown) and self._join(fact, weight, loose, kept=kept):
             return True
-        opens = any(word.dep_ in SUBJECTS or word.lower_ in lexicon.HE_OR_SHE for word in loose)
-        claims = first.kind == "semantic" and bool(first.relations)
-        if kept and not claims and self._is_answer(doc, setting, kept=kept) and _leaves_unsaid(setting):
-            self._keep([_as_answer(first, setting), *others])
-        elif kept and (not loose or shown):
-            if weight < (1.5 if first.kind == "episodic" else 2) and not (
-                claims or shown or _has_name(doc) or first.occurred
-            ):
+        whole = kept and (shown or not loose)
+        if self._is_answer(doc, setting, kept=kept) and (not whole or (not _claims(fact) and _leaves_unsaid(setting))):
+            fact = _as_answer(fact, setting)
+        elif whole:
+            if not shown and _is_slight(fact, doc):
                 self._slight.add(len(self.facts))
-            self._keep([first, *others])
-        elif self._is_answer(doc, setting, kept=kept):
-            self._keep([_as_answer(first, setting)])
-        elif kept and setting.attachment and not opens:
-            self._keep([_with_attachment(first, setting), *others])
-        elif (kept and weight >= (3 if opens else 2)) or (shown and clause is not None and _has_name(doc)):
-            self._keep([first, *others])
-        else:
+        elif kept and (completed := self._completed(fact, loose, weight, setting)):
+            fact = completed
+        elif not (shown and clause is not None and _has_name(doc)):
+            if clause and not loose and worth.substance(clause.who) > 0:
+                self._aside = fact
             return False
+        self._keep([fact, *others])
         return True
+
+    def _completed(self, fact: Fact, loose: list[Token], weight: float, setting: Setting) -> Fact | None:
+        """A fact with a loose pronoun and no earlier fact to join, if it can still be understood."""
+        if self._aside and not self._answered and any(word.lower_ in ("it", "they", "them") for word in loose):
+            return replace(fact, text=f"{self._aside.text} {fact.text}", entities=self._aside.entities + fact.entities)
+        opens = any(word.dep_ in SUBJECTS or word.lower_ in lexicon.HE_OR_SHE for word in loose)
+        if setting.attachment and not opens:
+            return _with_attachment(fact, setting)
+        return fact if weight >= (3 if opens else 2) else None
 
     def _facts(self, doc: Doc, clause: Clause | None, setting: Setting) -> list[Fact]:
         first, *others = facts_of(doc, clause, setting, self._referents.resolve(worth.dangling(doc), setting))
@@ -171,7 +177,7 @@ class Listener:
             return personal or (first_name and told and clause.lemma != "be" and clause.modal != "must")
         definite = clause.who[0].lower_ == "the" or len(clause.who) == 1
         if not setting.to_assistant:
-            return self._topic is None and _goes_on(clause) and worth.substance(clause.doc) >= 3
+            return self._topic is None and _goes_on(clause) and worth.substance(clause.doc) >= 2.5
         return definite and subject.lemma_.lower() in lexicon.WORKPLACE and bool(_RULE.search(clause.doc.text))
 
     def _join(self, detail: Fact, weight: float, loose: list[Token], *, kept: bool) -> bool:
@@ -188,7 +194,7 @@ class Listener:
         self._slight.discard(self._topic)
         self.facts[self._topic] = replace(
             fact,
-            text=f"{fact.text} {detail.text}",
+            text=f"{fact.text} {_without_repeat(detail.text, fact.text)}",
             turns=tuple(sorted({*fact.turns, *detail.turns})),
             occurred=fact.occurred or detail.occurred,
             entities=tuple({entity.key: entity for entity in (*fact.entities, *detail.entities)}.values()),
@@ -220,6 +226,16 @@ def _leaves_unsaid(setting: Setting) -> bool:
     return bool(asked) and not any(word[:4] in reply for word in asked)
 
 
+def _claims(fact: Fact) -> bool:
+    return fact.kind == "semantic" and bool(fact.relations)
+
+
+def _is_slight(fact: Fact, doc: Doc) -> bool:
+    if _claims(fact) or fact.occurred or _has_name(doc):
+        return False
+    return worth.substance(doc) < (1.5 if fact.kind == "episodic" else 2)
+
+
 def _has_name(doc: Doc) -> bool:
     return any(is_name(word) for word in doc)
 
@@ -232,6 +248,12 @@ def _goes_on(clause: Clause) -> bool:
 def _as_answer(fact: Fact, setting: Setting) -> Fact:
     text = f'Asked "{capitalised(setting.question)}", {setting.voice.name} said: {fact.text}'
     return replace(fact, text=text, turns=(setting.index - 1, setting.index), relations=(), confidence=0.8)
+
+
+def _without_repeat(text: str, before: str) -> str:
+    """An attachment is described once."""
+    start, _, described = text.rpartition(" (")
+    return f"{start}." if start and described.rstrip(").") in before else text
 
 
 def _with_attachment(fact: Fact, setting: Setting) -> Fact:

@@ -25,6 +25,7 @@ SHA256 = "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121"
 PACKAGE_BYTES = 12_733_133
 # spaCy remembers every word that it meets, so a worker starts afresh after this many.
 KNOWN_STRINGS = 400_000
+PARSED_TOGETHER = 32  # sentences; memory grows with it
 
 _lock = threading.Lock()
 
@@ -77,11 +78,11 @@ class Parser:
             for doc in docs:
                 for word in doc:
                     word.is_sent_start = word.i == 0
-            return list(self.pipeline.pipe(docs, disable=["ner"]))
+            return list(self.pipeline.pipe(docs, disable=["ner"], batch_size=PARSED_TOGETHER))
 
     def mark_names(self, docs: Sequence["Doc"]) -> None:
         with _lock:
-            list(self.pipeline.get_pipe("ner").pipe(docs))  # type: ignore[attr-defined]
+            list(self.pipeline.get_pipe("ner").pipe(docs, batch_size=PARSED_TOGETHER))  # type: ignore[attr-defined]
 
 
 @cache

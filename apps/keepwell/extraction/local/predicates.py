@@ -168,7 +168,7 @@ def _open(verb: str, rest: str, *, negated: bool) -> list[Reading]:
         return _preference(rest)
     if verb in ("like", "love", "enjoy", "adore", "hate", "dislike", "detest", "loathe", "stand"):
         liked = re.sub(r"^to (\w+)", lambda found: gerund(found[1]), rest)
-        liked = re.sub(r"^(?:going (?=\w+ing)|eating |drinking |playing |doing )", "", liked)
+        liked = re.sub(rf"^(?:going (?=\w+ing)|(?:eating|drinking|playing|doing) (?!{_PREPOSITION} ))", "", liked)
         dislikes = verb in ("hate", "dislike", "detest", "loathe")
         if (verb == "stand" and not negated) or (dislikes and negated):
             return []
@@ -176,7 +176,11 @@ def _open(verb: str, rest: str, *, negated: bool) -> list[Reading]:
     if verb == "go" and re.match(r"\w+ing\b", rest):
         verb = "do"
     if not rest:
-        return [] if verb in lexicon.VAGUE_VERBS - {"work"} else [Reading("does", gerund(verb), "activity")]
+        return (
+            []
+            if verb in lexicon.VAGUE_VERBS - {"work"} or verb == "play"
+            else [Reading("does", gerund(verb), "activity")]
+        )
     if verb in ("speak", "play", "use") and not negated and not re.match(_PREPOSITION + " ", rest):
         rest = _head(re.sub(r"^(?:fluent|a little|a bit of|basic) ", "", rest))
     if (
@@ -203,6 +207,8 @@ def _reading(predicate: str, text: str, *, negated: bool = False) -> list[Readin
     text = bare(text)
     said = text.lower().split()
     if not 0 < len(said) <= LONGEST_OBJECT or _NOT_IN_AN_OBJECT.intersection(said) or text.count('"') % 2:
+        return []
+    if len(said) == 1 and said[0].removesuffix("s") in ("kind", "sort", "type", "lot", "thing", "way", "bit", "couple"):
         return []
     kind: EntityType = "topic" if predicate in ("speaks", "is") else "activity" if said[0].endswith("ing") else "thing"
     return [Reading(predicate, text, kind, negated=negated)]

@@ -92,7 +92,7 @@ def _parsed(batch: list[Remark], parser: Parser) -> list[Remark]:
 
 
 def _parts(remark: Remark) -> list[Remark]:
-    if remark.doc is None or remark.form not in (Form.STATEMENT, Form.ANSWER):
+    if remark.doc is None or remark.form is Form.QUESTION:
         return [remark]
     parts = clauses.split(remark.doc)
     if len(parts) == 1:
@@ -101,16 +101,25 @@ def _parts(remark: Remark) -> list[Remark]:
             if _is_caption(remark)
             else [remark]
         )
-    opened = (spelling.without_openers(part, remark.setting.listeners) for part in parts)
+    ordered = remark.form is Form.ORDERED
+    opened = (spelling.with_subject(spelling.without_openers(part, remark.setting.listeners)) for part in parts)
     return [
-        Remark(remark.setting, capitalised(part), remark.form) for part in opened if _may_matter(part, remark.setting)
+        Remark(remark.setting, capitalised(part), remark.form)
+        for part in opened
+        if part and (ordered or _may_matter(part, remark.setting))
     ]
 
 
 def _is_caption(remark: Remark) -> bool:
     """As in "Training for a marathon!". Said to an assistant, the same words may be a topic or a heading."""
     doc = remark.doc
-    if doc is None or remark.setting.to_assistant or doc[0].tag_ != "VBG" or doc[0].dep_ != "ROOT":
+    if (
+        doc is None
+        or remark.form is not Form.STATEMENT
+        or remark.setting.to_assistant
+        or doc[0].tag_ != "VBG"
+        or doc[0].dep_ != "ROOT"
+    ):
         return False
     return not any(is_finite(word) or word.lower_ in lexicon.SECOND_PERSON for word in doc)
 
@@ -156,7 +165,7 @@ def _read(sentence: str, setting: Setting, dictionary: frozenset[str], *, own: b
         return
     tidied = spelling.tidy(sentence, dictionary)
     text = spelling.without_openers(tidied, setting.listeners)
-    if wanted := implied.to_remember(text):
+    if (wanted := implied.to_remember(text)) and (own or _FIRST_PERSON.match(wanted)):
         if setting.to_assistant or re.search(r"(?i:remember) that", text) or _FIRST_PERSON.match(wanted):
             yield Remark(
                 setting, capitalised(wanted), Form.ORDERED if setting.to_assistant or "that" in text else Form.STATEMENT
@@ -182,7 +191,8 @@ def _read(sentence: str, setting: Setting, dictionary: frozenset[str], *, own: b
                 r"(?:Since|Because|As|Given|Now that|Being|Considering|While)\b", part
             )
             if clauses.is_question(part) or presumes:
-                if presumes or re.search(r"\b(?:my|our|since|because|as an?)\b|\w I \w", part, re.I):
+                placing = " there" in setting.turn.text[:SHORT_TURN] and re.search(r" (?:to|in) [A-Z]", part)
+                if presumes or placing or re.search(r"\b(?:my|our|since|because|as an?)\b|\w I \w", part, re.I):
                     yield Remark(setting, part, Form.QUESTION)
             elif _may_matter(part, setting):
                 yield Remark(setting, part)

@@ -81,6 +81,7 @@ _REWRITES = [
         (r"^me and ((?:my|the) \w+|\w+)", r"\1 and I"),
         (r"\bany more\b(?=\W*$|,| but| because| since)", "anymore"),
         (r"(?<=[a-z]{2})- |\s*(?:—|--+)\s*|\s–\s", " - "),
+        (r"\b(why|how|where|what|when)'d\b", r"\1 did"),
         (r",? you know,", ","),
         (r"\b(I|we) would rather(?! not)", r"\1 prefer to"),
         (r"\bit (has (?:always )?been) (?:a|my) (dream|goal) (?:of mine )?to\b", r"my \2 \1 to"),
@@ -95,6 +96,7 @@ _OPENERS = re.compile(
     r"""(?:(?:hi|hiya|hey|hello)(?:\ there)?|yo|oh|ah|aw+|wow|whoa|woah|yeah|yea|yep|yup|nah|nope|ok|okay|hmm+|mm+|um+
     |ugh|oops|oof|phew|uh\ oh|woohoo|btw|fyi|by\ the\ way|anyways?|actually|honestly|also|and|but|plus|guess\ what
     |so(?!\ (?:far|much|many))|unfortunately|luckily|fortunately|thankfully|sadly|basically|additionally|however
+    |(?:good|great|nice)\ (?:idea|point|question|tip)s?,(?:\ except)?
     |meanwhile|besides(?=,)|to\ be\ honest|in\ fact|on\ top\ of\ that|trust\ me|that\ is\ why|one\ more\ thing,
     |as\ for\ (?:me|the\ reason),|thank(?:s|\ you)\ for\ [^,]{1,40},|as\ you\ know|just\ so\ you\ know
     |for\ (?:context|the\ record|example|instance)|like\ (?:I|you)\ said|that\ (?:being\ )?said|long\ time\ no\ \w+
@@ -121,10 +123,14 @@ _DROPPED_SUBJECTS = [
     for pattern, subject in (
         (rf"{_ADVERBS}been\b", "I have"),
         (rf"{_ADVERBS}(?:so |super )?{_FEELINGS} (?:to|about|for|in|of)\b", "I am"),
-        (rf"{_ADVERBS}(?:going to|hoping to|planning|trying to|thinking (?:of|about)|looking (?:for|to))\b", "I am"),
+        (
+            rf"{_ADVERBS}(?:going to(?! be\b)|hoping to|planning|trying to|thinking (?:of|about)|looking (?:for|to))\b",
+            "I am",
+        ),
         (r"(?:currently|still|now) \w+ing\b|working (?:on|to|at)\b", "I am"),
         (r"was (?:just|at|in)\b", "I"),
         (r"(?:really )?(?:helps|keeps|makes|gives|reminds|lets) me\b", "It"),
+        (r"going to be\b", "It is"),
         (rf"{_ADVERBS}{_PAST}{_OBJECT}(?! \w+ (?:is|are)\b)", "I"),
         (rf"{_ADVERBS}(?:love|hate|prefer|live in|work (?:at|as|for)|am|can not stand|no longer){_OBJECT}", "I"),
         (r"(?:have|do) not (?:had|been|seen|like|eat|drink|\w+ed)\b", "I"),

@@ -40,7 +40,7 @@ _ERRAND = re.compile(
     rf"\b(?:{_WANT}|will|would)(?: \w+ly| just| also| rather| not)*(?: to)?(?: first)? (?:cancel|change|modify|adjust"
     r"|upgrade|downgrade|update|add|remove|proceed|pay|use|book|rebook|return|exchange|switch|keep|go (?:with|ahead)"
     r"|speak|talk|apply|reschedule|transfer|have (?:it|them|the)|make (?:\w+ ){1,2}(?:changes?|reservation|booking)"
-    r"|get a refund|leave|contact|call|reach out|resolve|sort)\b"
+    r"|get a refund|leave|gather|contact|call|reach out|resolve|sort)\b"
     r"|\b(?:would (?:\w+ )?(?:like|prefer)|need|want) (?:an?|the|some|this|it|that|them|all)\b"
     r"|\b(?:hoping for|willing to (?:pay|wait)|(?:fine|okay|ok|happy) with (?:the|that|it))\b",
     re.I,
@@ -63,7 +63,7 @@ _CHATTER = re.compile(
 _PASSING = re.compile(
     r"^I (?:am|feel) (?:(?:feeling|so|really|very|a bit|a little|just|kind of|pretty|quite|still|super|also|not) )*"
     r"(?:tired|sleepy|exhausted|hungry|bored|confused|frustrated|annoyed|upset|disappointed|unhappy|in a (?:hurry|rush)"
-    r"|home\W*$|off to|running late|on (?:my|the) way|(?:heading|going|off) (?:out|home|to (?:bed|sleep))"
+    r"|home\W*$|running late|on (?:my|the) way|(?:heading|going|off) (?:out|home|to (?:bed|sleep))"
     r"|(?:having|eating) (?:lunch|dinner|breakfast))\b(?! (?:all the time|every|whenever|after))",
     re.I,
 )
@@ -74,7 +74,13 @@ _SOFT = re.compile(
     r"|ha(?:ve|s) to|trying to (?:be|get|stay|find)|lots of fun"
     r"|would (?:love|like)|always (?:looking|trying|here)|important|going to be|(?:great|good|\w+ing) time|a blast)\b"
 )
-_DURATION = re.compile(r"\b(?:for|since) (?:\w+ ){1,4}(?:years?|months?|weeks?)\b|\b(?:once|twice|times) a\b")
+_MUSING = re.compile(
+    r"I (?:\w+ly |still |also |do )?(?:think|feel like|believe|know) (?!I\b|my\b|we\b|that I\b)"
+    r"|It is \w+ to (?:think|know|see|hear)"
+)
+_DURATION = re.compile(
+    r"\b(?:for|since) (?:\w+ ){1,4}(?:years?|months?|weeks?)\b|\b(?:once|twice|times) a\b|s (?:ago|back)\b"
+)
 _CONDITIONAL = re.compile(r"^(?:if|unless|maybe|perhaps|hopefully|what if)\b|\b(?:would|could|might) have\b", re.I)
 _LASTING = words("always never usually often every allergic")
 _DUMMY_VERBS = words("be seem feel take sound look")
@@ -101,6 +107,8 @@ def substance(span: Doc | Span) -> float:
 
 
 def _is_concrete(word: Token) -> bool:
+    if word.tag_ == "VBG":
+        return word.head.lemma_ in ("enjoy", "love", "like", "go", "start", "try") and word.dep_ == "xcomp"
     return word.pos_ in (*NOUNS, "NUM", "X") and not word.lower_.endswith(("ness", "ility", "ivity", "ance", "ence"))
 
 
@@ -116,18 +124,23 @@ def judge(doc: Doc, clause: Clause | None, *, to_assistant: bool, dated: bool) -
     if _is_order(doc) or (said & lexicon.SECOND_PERSON and (to_assistant or clause is None)):
         return Verdict.REQUEST if to_assistant else Verdict.CHATTER
     weight = substance(doc)
-    if doc[0].lower_ in ("when", "while", "because") and not any(word.text == "," for word in doc) and len(doc) < 9:
+    if (
+        doc[0].lower_ in ("when", "while", "because", "since")
+        and not any(word.text == "," for word in doc)
+        and len(doc) < 9
+    ):
         return Verdict.CHATTER
     if clause is None:
         return Verdict.DETAIL if weight >= 1 else Verdict.CHATTER
     if said & lexicon.SECOND_PERSON and (not clause.by_speaker or weight + dated < 1.5 or "your" in said):
         return Verdict.CHATTER
-    if clause.modal in ("would", "could", "might", "should", "may") and not _is_wish(clause):
+    if clause.modal in ("would", "could", "might", "should", "may") and not _is_meant(clause):
         return Verdict.CHATTER
     if not said & lexicon.FIRST_PERSON:
         return Verdict.DETAIL if weight >= 1 and clause.modal != "can" else Verdict.CHATTER
     if re.search(r"\bsomething(?: \w+)?(?: happened| new)\b", text, re.I) and weight < 1:
         return Verdict.CHATTER
+    weight += 0.5 * (dated and "there" in said)
     weight += dated + bool(_DURATION.search(text)) + any(word.pos_ == "PROPN" for word in doc)
     return _about_speaker(clause, said, weight, to_assistant=to_assistant)
 
@@ -147,24 +160,32 @@ def _is_errand(text: str, said: set[str], *, dated: bool) -> bool:
     return bool(_ERRAND.search(text)) and not plan and not said & _LASTING
 
 
-def _is_wish(clause: Clause) -> bool:
-    return clause.by_speaker and clause.lemma in ("love", "like", "prefer")
+def _is_meant(clause: Clause) -> bool:
+    """A wish, or news that is not yet sure, unlike what merely would or could be."""
+    news = clause.modal == "may" and "have" in clause.helpers
+    return clause.by_speaker and (news or clause.lemma in ("love", "like", "prefer"))
 
 
 def _about_speaker(clause: Clause, said: set[str], weight: float, *, to_assistant: bool) -> Verdict:
     own = clause.by_speaker or any(word.lower_ in ("my", "our") for word in clause.who)
     general = not said & lexicon.SINGULAR and clause.tense != "past"
-    if general and not to_assistant and (not own or "all" in clause.helpers or clause.modal or clause.lemma == "need"):
-        return Verdict.CHATTER  # "we" and "us" as in "people"
-    if re.match(
-        r"I (?:\w+ly |still |also |do )?(?:think|feel like|believe|know) (?!I\b|my\b|we\b|that I\b)|It is \w+ to (?:think|know|see|hear)",
-        clause.doc.text,
+    if (
+        general
+        and not to_assistant
+        and (not own or "all" in clause.helpers or clause.modal not in ("", "will") or clause.lemma == "need")
     ):
+        return Verdict.CHATTER  # "we" and "us" as in "people"
+    if _MUSING.match(clause.doc.text):
         return Verdict.DETAIL if weight >= 2 and not to_assistant else Verdict.CHATTER
     if _SOFT.search(clause.doc[: clause.verb.i + 6].text):
         return Verdict.KEEP if weight >= (2.5 if to_assistant else 1.5 if own else 2) else Verdict.CHATTER
     if not own:
-        return Verdict.KEEP if weight >= 1.5 or (weight >= 1 and substance(clause.who) >= 0.5) else Verdict.CHATTER
+        return (
+            Verdict.KEEP
+            if weight >= 1.5
+            or (weight >= 1 and (substance(clause.who) >= 0.5 or clause.subject.lower_ in lexicon.TIMES))
+            else Verdict.CHATTER
+        )
     if (
         clause.lemma in ("be", "go")
         and 0 < len(clause.rest) < 6
@@ -176,7 +197,7 @@ def _about_speaker(clause: Clause, said: set[str], weight: float, *, to_assistan
         return Verdict.KEEP if weight >= 3 and not to_assistant else Verdict.CHATTER
     intends = clause.modal == "will" or bool(re.match(r"I think", clause.doc.text))
     if intends:
-        return Verdict.KEEP if weight >= (2.5 if to_assistant else 1.5) else Verdict.CHATTER
+        return Verdict.KEEP if weight >= (2.5 if to_assistant or general else 1.5) else Verdict.CHATTER
     # "I am diabetic" and "I smoke" are short, and say a lot.
     brief = len(clause.doc) < 8 and weight > 0 and "we" not in said and not said & {"it", "that", "this", "so"}
     return Verdict.KEEP if weight >= 1 or brief else Verdict.CHATTER
