@@ -148,12 +148,11 @@ def test_a_memory_is_expired_by_hand(agent):
 
 def test_a_stale_memory_ranks_lower_until_it_is_verified(agent, admin):
     old = agent.store("Their favourite colour is green.", timestamp=(timezone.now() - timedelta(days=100)).isoformat())
-    agent.store("Their favourite colour is blue.")
+    agent.store("Their favourite colour is green.", namespace="guesses", confidence=0.5)
 
     def ranked():
         return [
-            (result["id"] == old["id"], result["status"])
-            for result in agent.search("favourite colour green", rerank=False)
+            (result["id"] == old["id"], result["status"]) for result in agent.search("favourite colour", rerank=False)
         ]
 
     assert ranked() == [(True, "active"), (False, "active")]

@@ -5,9 +5,8 @@ import math
 import pytest
 
 from keepwell.memories.clocks import Clocks
-from keepwell.recall import lexical
-from keepwell.recall.pool import pool_for
 from keepwell.recall.query import Search
+from keepwell.recall.ranking import rank
 from tests.callers import texts
 
 FACTS = [
@@ -65,10 +64,9 @@ def test_lexical_scores_are_bm25_over_what_the_caller_may_see(team, agent):
         return sum(idf * tf * 2.2 / (tf + 1.2 * (0.25 + 0.75 * len(words) / 2.75)) for tf in counts)
 
     with team.inside():
-        pool = pool_for(agent.actor, Search(query="x", user_id="u1"), Clocks())
-        hits = lexical.matching(pool, "Otters by the river", limit=10)
+        found = rank(agent.actor, Search(query="Otters by the river", user_id="u1"), Clocks()).signals.wording.bm25
 
-    assert [hit.score for hit in hits] == pytest.approx(sorted((bm25(d.split()) for d in documents[:3]), reverse=True))
+    assert sorted(found) == pytest.approx(sorted(bm25(text.split()) for text in documents))
 
 
 def test_a_small_scope_is_not_drowned_by_a_large_one(agent):

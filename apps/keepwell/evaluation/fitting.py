@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from keepwell.conversations.models import Message
 from keepwell.core.actor import Actor
+from keepwell.core.errors import Invalid
 from keepwell.evaluation.datasets import Case, History
 from keepwell.memories.clocks import Clocks
 from keepwell.recall import rescoring
@@ -17,7 +18,7 @@ from keepwell.recall.ranking import rank
 
 FOLDS = 5
 SHRINKAGE = 0.003
-_STEPS = 12
+_STEPS = 7
 
 Array = NDArray[np.float64]
 
@@ -64,25 +65,33 @@ def examples(
 
 def fit(training: Sequence[Example]) -> Array:
     """Each piece of evidence should win a softmax against the question's other candidates. By Newton's method."""
-    usable = [example for example in training if example.gold.any()]
-    total, size = sum(example.weight for example in usable), len(usable[0].names)
-    weights = np.zeros(size)
-    for step in range(_STEPS):
-        gradient, curvature = SHRINKAGE * weights, SHRINKAGE * np.eye(size)
-        for example in usable:
-            share = example.weight / total / len(example.case.evidence)
-            for evidence in np.flatnonzero(example.gold):
-                rivals = ~example.gold
-                rivals[evidence] = True
-                rows = example.features[rivals] - example.features[evidence]
-                totals = rows @ weights
-                chances = np.exp(totals - totals.max())
-                chances /= chances.sum()
-                mean = chances @ rows
-                gradient += share * mean
-                curvature += share * ((rows.T * chances) @ rows - np.outer(mean, mean))
+    contests = [
+        (
+            example.features[~example.gold | (np.arange(len(example.gold)) == evidence)] - example.features[evidence],
+            example,
+        )
+        for example in training
+        for evidence in np.flatnonzero(example.gold)
+    ]
+    if not contests:
+        raise Invalid("No question's evidence was among its candidates, so there is nothing to fit.")
+    rows, sizes = np.concatenate([rivals for rivals, _ in contests]), [len(rivals) for rivals, _ in contests]
+    starts = np.cumsum([0, *sizes[:-1]])
+    shares = np.array([example.weight / len(example.case.evidence) for _, example in contests])
+    shares /= shares.sum()
+
+    def loss(weights: Array) -> float:
+        return float(shares @ np.logaddexp.reduceat(rows @ weights, starts) + SHRINKAGE * weights @ weights / 2)
+
+    weights = np.zeros(rows.shape[1])
+    for _ in range(_STEPS):
+        totals = rows @ weights
+        pulls = rows.T * np.exp(totals - np.repeat(np.logaddexp.reduceat(totals, starts), sizes))
+        means = np.add.reduceat(pulls, starts, axis=1)
+        curvature = (pulls * np.repeat(shares, sizes)) @ rows - (means * shares) @ means.T
+        step = np.linalg.solve(curvature + SHRINKAGE * np.eye(len(weights)), means @ shares + SHRINKAGE * weights)
         # Far from the optimum, a full step overshoots.
-        weights -= min(0.15 * (step + 1), 1) * np.linalg.solve(curvature, gradient)
+        weights = min((weights - step / shortening for shortening in (1, 2, 4, 16)), key=loss)
     return weights
 
 

@@ -115,10 +115,16 @@ class State(BaseModel):
         return uuid5(self.scope.digest(realm_id), _canonical([self.namespace, subject]))
 
     def searchable(self, realm_id: UUID) -> Searchable:
-        structure = self.episode or self.procedure
-        value = self.value if isinstance(self.value, str | None) else _canonical(self.value)
-        extras = [part for part in (value, structure and structure.describe()) if part and part not in self.text]
-        return Searchable(self.scope.digest(realm_id), "memory", "\n".join([self.text, *extras]), label=self.key)
+        text = spelt_out(self.text, self.value, self.episode or self.procedure)
+        return Searchable(self.scope.digest(realm_id), "memory", text, label=self.key)
+
+
+def spelt_out(text: str, value: object, structure: Episode | Procedure | None) -> str:
+    """A memory's text, followed by what only its structured fields say."""
+    written = value if isinstance(value, str | None) else _canonical(value)
+    return "\n".join(
+        [text, *(part for part in (written, structure and structure.describe()) if part and part not in text)]
+    )
 
 
 def graph_scope(scope: Scope) -> Scope:

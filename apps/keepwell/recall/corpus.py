@@ -3,11 +3,13 @@
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from keepwell.core.actor import Origin
+from keepwell.memories.relations import USER, EntityType
 from keepwell.recall.pool import MEMORY, MESSAGE, REF_TYPES
 
 Scores = NDArray[np.float32]
@@ -34,6 +36,7 @@ RECORD = {
 }
 # The part that an entity plays in a memory.
 NAMED, RELATED, CAUSAL = 0, 1, 2
+ENTITY_TYPES: list[str] = list(get_args(EntityType))
 
 
 def name_hash(key: str) -> int:
@@ -47,7 +50,7 @@ class Corpus:
     records: Columns
     passages: Columns  # of, id, length, vector
     terms: Columns  # of, hash, count
-    names: Columns  # of (a record), entity, alias, part
+    names: Columns  # of (a record), entity, alias, part, type
 
     def __len__(self) -> int:
         return len(self.records["ref"])
@@ -109,6 +112,12 @@ class Corpus:
     @cached_property
     def is_memory(self) -> Mask:
         return np.equal(self.records["ref"] % REF_TYPES, MEMORY)
+
+    @cached_property
+    def speakers(self) -> frozenset[int]:
+        """The hashes of the first names of the people who speak."""
+        people = self.is_message & (self.records["origin"] != Origin.EXTERNAL.rank)
+        return frozenset(np.unique(self.records["speaker"][people]).tolist()) - {name_hash(""), name_hash(USER)}
 
     @cached_property
     def anchor(self) -> Indexes:

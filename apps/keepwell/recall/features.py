@@ -33,20 +33,20 @@ def of_evidence(field: Field, question: Question, signals: Signals) -> dict[str,
             found[f"{name}_{label}"] = np.where(beside == NOWHERE, np.where(spoken, 0, group / 3), scores[beside])
         found[f"{name}_of_question"] = found[f"{name}_before"] * answers
 
-    speakers = np.isin(records["speaker"], [name_hash(phrase) for phrase in question.phrases]) & corpus.is_message
+    named = corpus.speakers.intersection(map(name_hash, question.phrases))
     dated = best_by(corpus.anchor, np.isfinite(records["first_day"]).astype(np.float32))[at]
     by_assistant = spoken & (records["origin"][anchor] == Origin.MODEL.rank)
     facts = np.bincount(corpus.anchor, corpus.is_memory)[anchor]
     return found | {
-        "echo": best_by(corpus.anchor, meaning.echo)[at],
-        "coverage": best_by(corpus.anchor, wording.coverage)[at],
         "coverage_nearby": wording.nearby[at],
         "conversation_words": wording.conversation[at],
-        "graph": best_by(corpus.anchor, signals.nearness)[at],
+        "conversation_words_for_list": wording.conversation[at] * ("several" in question.cues),
+        "meaning_for_list": found["meaning_of_message"] * ("several" in question.cues),
+        **{f"graph_{name}": best_by(corpus.anchor, ranks)[at] for name, ranks in signals.paths.items()},
         "speaks_of_date": timing.speaks_of[at],
         "said_at_date": timing.said_in[at],
         "activation": timing.activation[at],
-        "other_speaker": spoken & speakers.any() & ~speakers[anchor],
+        "other_speaker": spoken & bool(named) & ~np.isin(records["speaker"][anchor], list(named)),
         "by_assistant": by_assistant & ("answer" not in question.cues),
         "answer_by_assistant": by_assistant & ("answer" in question.cues),
         "dated": dated,

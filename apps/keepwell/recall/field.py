@@ -45,11 +45,11 @@ def gather(
     space: ActiveSpace,
     question: Question,
     *,
-    vector: Callable[[], Scores | None],
+    vector: Callable[[Corpus], Scores | None],
     strategies: Collection[Strategy],
 ) -> Field:
     """`vector` waits for the query's embedding, so it is called late."""
-    key = (space, pool.scope.text, repr(pool.scope.params))
+    key = _key(pool, space)
     sample = _samples.get((key, pool.variant))
     if sample is None:
         everything = [
@@ -65,6 +65,17 @@ def gather(
         _samples.put((key, pool.variant), sample, sample.corpus.size)
     found = shortlist.shortlist(pool, space, question, sample, vector=vector, strategies=strategies)
     return Field(found.corpus, found.wanted, found.terms, found.stands_for)
+
+
+def likely_speakers(pool: Pool, space: ActiveSpace) -> frozenset[int]:
+    """Those of the last search in this scope, to start on the query's embedding with."""
+    sample = _samples.get((_key(pool, space), pool.variant))
+    corpus = sample.corpus if sample else _corpora.get(_key(pool, space))
+    return corpus.speakers if corpus else frozenset()
+
+
+def _key(pool: Pool, space: ActiveSpace) -> tuple[object, ...]:
+    return (space, pool.scope.text, repr(pool.scope.params))
 
 
 def _listing(select: Sql, question: Question) -> tuple[NDArray[np.int64], NDArray[np.int32]]:

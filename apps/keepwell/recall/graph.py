@@ -1,14 +1,15 @@
 """Scores records by how near they lie to the query's entities and best matches, with Forward Push.
 
 The graph has two kinds of node, memories and entities. A meta-path says where the mass starts and which part an entity
-must play in a memory for the mass to pass. Each path gives a ranking, and the rankings are fused.
+must play in a memory for the mass to pass. Each path gives a ranking. Their reciprocal ranks are
+summed to gather candidates, and weighted one by one in the rescoring.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from keepwell.recall.corpus import CAUSAL, NAMED, RELATED, Corpus, Indexes, Mask, Scores, name_hash, top
+from keepwell.recall.corpus import CAUSAL, ENTITY_TYPES, NAMED, RELATED, Corpus, Indexes, Mask, Scores, name_hash, top
 from keepwell.recall.question import Question
 
 KEPT = 0.5
@@ -17,7 +18,7 @@ THRESHOLD = 1e-4
 """A node pushes only while it holds this much for each of its edges, which bounds the work and stops at hubs."""
 ROUNDS = 3
 SEEDS = 6
-DAMPING = 10
+DAMPING = 20
 RANKED = 50
 
 
@@ -27,12 +28,14 @@ class MetaPath:
     """Whether it starts at the entities that the query names, or else at those of the best matches."""
     least_part: int
     cue: str | None = None
+    to_answer: bool = False
+    """Whether it must end in an entity of the type that the query asks for."""
 
 
 META_PATHS = {
-    "query_mentions": MetaPath(True, NAMED),
     "query_relations": MetaPath(True, RELATED),
-    "seed_mentions": MetaPath(False, NAMED),
+    "query_answers": MetaPath(True, NAMED, to_answer=True),
+    "seed_relations": MetaPath(False, RELATED),
     "seed_causes": MetaPath(False, CAUSAL, cue="cause"),
 }
 
@@ -49,25 +52,36 @@ def naming(corpus: Corpus, entity: int) -> Mask:
     return marked
 
 
-def nearness(corpus: Corpus, question: Question, entities: Indexes, relevance: Scores) -> Scores:
-    """From 0 to 1. `relevance` picks the seeds, and steers mass towards the memories that bear on the query."""
-    fused = np.zeros(len(corpus), np.float32)
+def nearness(corpus: Corpus, question: Question, entities: Indexes, relevance: Scores) -> dict[str, Scores]:
+    """Each path's reciprocal ranks. `relevance` picks the seeds, and steers mass to what bears on the query."""
+    ranks = {name: np.zeros(len(corpus), np.float32) for name in META_PATHS}
     if not len(corpus.entity):
-        return fused
+        return ranks
     pull = np.exp(np.minimum(relevance - relevance.max(), 0) / 2)
     from_query = np.zeros(len(corpus.degree))
     from_query[entities] = 1 / np.sqrt(corpus.degree[entities])
     seeded = np.zeros(len(corpus))
-    seeds = top(relevance, corpus.is_memory, SEEDS)
+    seeds = top(relevance, corpus.is_memory & (relevance > 0), SEEDS)
     seeded[seeds] = pull[seeds]
     from_seeds = np.bincount(corpus.entity, seeded[corpus.names["of"]]) / np.sqrt(corpus.degree)
-    for path in META_PATHS.values():
-        start = from_query if path.from_query else from_seeds
-        if start.any() and (path.cue is None or path.cue in question.cues):
-            mass = push(corpus, start / start.sum(), corpus.names["part"] >= path.least_part, pull)
+    for name, path in META_PATHS.items():
+        start, passable = from_query if path.from_query else from_seeds, corpus.names["part"] >= path.least_part
+        if path.to_answer:
+            passable = _with_answer(corpus, question, entities)[corpus.names["of"]]
+        if start.any() and passable.any() and (path.cue is None or path.cue in question.cues):
+            mass = push(corpus, start / start.sum(), passable, pull)
             ranked = top(mass, mass > 0, RANKED)
-            fused[ranked] += DAMPING / (DAMPING + np.arange(len(ranked))) / len(META_PATHS)
-    return fused
+            ranks[name][ranked] = DAMPING / (DAMPING + np.arange(len(ranked)))
+    return ranks
+
+
+def _with_answer(corpus: Corpus, question: Question, entities: Indexes) -> Mask:
+    """The memories that name an entity of the type asked for, other than the query's own."""
+    asked = np.array([name in question.cues for name in ENTITY_TYPES])
+    fitting = asked[corpus.names["type"]]
+    marked = np.zeros(len(corpus), np.bool_)
+    marked[corpus.names["of"][fitting][~np.isin(corpus.entity[fitting], entities)]] = True
+    return marked
 
 
 def push(corpus: Corpus, residue: Scores, passable: Mask, pull: Scores) -> Scores:

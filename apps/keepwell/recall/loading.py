@@ -9,7 +9,7 @@ from keepwell.core.actor import Origin
 from keepwell.core.sql import Sql, sql
 from keepwell.memories.relations import first_word, name_key
 from keepwell.passages.space import ActiveSpace
-from keepwell.recall.corpus import CAUSAL, NAMED, RECORD, RELATED, Columns, Corpus, name_hash
+from keepwell.recall.corpus import CAUSAL, ENTITY_TYPES, NAMED, RECORD, RELATED, Columns, Corpus, name_hash
 from keepwell.recall.pool import MEMORY, MESSAGE, REF_TYPES
 
 _ORIGIN = Sql(f"array_position(ARRAY{[str(origin) for origin in Origin]}, origin) - 1")
@@ -74,7 +74,7 @@ def load(refs: NDArray[np.int64], space: ActiveSpace) -> Corpus:
 
 def _names(refs: NDArray[np.int64]) -> Columns:
     found = sql(
-        f"""SELECT memory_row * {REF_TYPES} + {MEMORY}, uuid_hash_extended(entity_id, 0), alias, predicates
+        f"""SELECT memory_row * {REF_TYPES} + {MEMORY}, uuid_hash_extended(entity_id, 0), alias, type, predicates
             FROM memories_naming WHERE memory_row = ANY(%s::bigint[])""",
         listed(refs[refs % REF_TYPES == MEMORY] // REF_TYPES),
     ).fetch()
@@ -83,5 +83,6 @@ def _names(refs: NDArray[np.int64]) -> Columns:
         "of": np.searchsorted(refs, np.array([row[0] for row in found], np.int64)),
         "entity": np.array([row[1] for row in found], np.int64),
         "alias": np.array([name_hash(row[2]) for row in found], np.int64),
+        "type": np.array([ENTITY_TYPES.index(row[3]) for row in found], np.int8),
         "part": np.array(parts, np.int8),
     }

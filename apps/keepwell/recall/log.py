@@ -29,6 +29,7 @@ from keepwell.recall.results import MemoryResult, Result
 from keepwell.tenants.tasks import in_every_workspace
 
 Kind = Literal["search", "context"]
+Noted = list[object]
 _BOOKKEEPING = {"version", "updated_at", "sightings", "evidence_count", "last_verified_at", "sources", "closed"}
 
 
@@ -56,11 +57,22 @@ class Replay(Summary):
     results: list[Replayed]
 
 
+def of_memory(memory: shown.Memory, score: float) -> Noted:
+    """By its id and the time of its revision, which outlast a rebuild."""
+    return ["memory", memory.id, round(score, 4), memory.updated_at]
+
+
+def of_result(ref: int, result: Result) -> Noted:
+    if isinstance(result, MemoryResult):
+        return of_memory(result, result.score)
+    return [result.type, ref // REF_TYPES, round(result.score, 4)]
+
+
 def record(
     actor: Actor,
     asked: Search,
     clocks: Clocks,
-    results: Sequence[tuple[int, Result]],
+    noted: Sequence[Noted],
     settings: Settings,
     kind: Kind = "search",
 ) -> UUID:
@@ -68,13 +80,6 @@ def record(
     if not settings.recall_log_days:
         return recall_id
     scope = asked.scope if asked.shared else actor.stamp(asked.scope)
-    # A memory by its id and the time of its revision, which outlast a rebuild. A message by its row.
-    noted = [
-        ["memory", one.id, round(one.score, 4), one.updated_at]
-        if isinstance(one, MemoryResult)
-        else ["message", ref // REF_TYPES, round(one.score, 4)]
-        for ref, one in results
-    ]
     # A search does not wait for the disk; a crash may lose the last moment's log.
     sql(
         """INSERT INTO recall_loggedrecall (id, realm_id, scope_digest, user_id, agent_id, run_id, shared, key_id, kind,

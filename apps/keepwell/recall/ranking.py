@@ -16,8 +16,8 @@ from keepwell.inference.embedder import get_embedder
 from keepwell.memories.clocks import Clocks
 from keepwell.passages.space import current_space
 from keepwell.recall import calibration, features, rerank, rescoring
-from keepwell.recall.corpus import Indexes, Scores
-from keepwell.recall.field import Field, gather
+from keepwell.recall.corpus import Corpus, Indexes, Scores
+from keepwell.recall.field import Field, gather, likely_speakers
 from keepwell.recall.pool import pool_for
 from keepwell.recall.query import Search
 from keepwell.recall.question import Question
@@ -57,16 +57,27 @@ class Ranking:
 
 def rank(actor: Actor, asked: Search, clocks: Clocks, *, weights: Mapping[str, float] = rescoring.WEIGHTS) -> Ranking:
     watch, skipped = Stopwatch(), list[Skipped]()
-    # The model runs while PostgreSQL works out what is visible.
-    embedding = _embedding.submit(_embed, asked.query) if "semantic" in asked.strategies else None
-    vector = cache(lambda: _optional("semantic", embedding.result, skipped) if embedding else None)
-    question, space = Question(asked.query, asked.asked_at or clocks.now), current_space()
-    found = gather(pool_for(actor, asked, clocks), space, question, vector=vector, strategies=asked.strategies)
+    question, space, pool = (
+        Question(asked.query, asked.asked_at or clocks.now),
+        current_space(),
+        pool_for(actor, asked, clocks),
+    )
+    embedding = cache(lambda text: _embedding.submit(_embed, text))
+    if "semantic" in asked.strategies:
+        # The model runs while PostgreSQL works out what is visible.
+        embedding(question.in_own_words(likely_speakers(pool, space)))
+
+    def vector(corpus: Corpus) -> Scores | None:
+        if "semantic" not in asked.strategies or skipped:
+            return None
+        return _optional("semantic", embedding(question.in_own_words(corpus.speakers)).result, skipped)
+
+    found = gather(pool, space, question, vector=vector, strategies=asked.strategies)
     ranking, corpus = Ranking(question, found, watch, skipped), found.corpus
     watch.lap("gather")
     if not found.wanted.any():
         return ranking
-    query = vector()
+    query = vector(corpus)
     watch.lap("embed")
 
     signals = signals_for(found, space, question, query, asked.strategies, watch)

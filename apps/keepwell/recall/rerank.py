@@ -1,5 +1,7 @@
 """Has the cross-encoder read the best few pieces of evidence."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from keepwell.core.sql import sql
@@ -9,20 +11,25 @@ from keepwell.recall.question import Question
 from keepwell.recall.signals import Signals
 
 DEPTH = 16
-WEIGHT = 0.25
+WEIGHT = 0.35
 
 
 def read(corpus: Corpus, question: Question, signals: Signals, totals: Scores, *, depth: int = DEPTH) -> Scores:
     """A logit for each candidate whose group is among the first, and NaN for the others."""
     anchors = corpus.anchor[signals.candidates]
     leading = list(dict.fromkeys(anchors[np.argsort(-totals, kind="stable")].tolist()))[:depth]
+    logits = np.full(len(corpus), np.nan, np.float32)
+    logits[leading] = get_reranker().score(question.text, best_texts(corpus, signals, leading))
+    return logits[anchors]
+
+
+def best_texts(corpus: Corpus, signals: Signals, records: Iterable[int]) -> list[str]:
+    """Of each record, the passage that matches best."""
     words = signals.wording.passages
     likely = signals.meaning.passages + 0.3 * words / (words.max() or 1)
-    ids = [int(corpus.passages["id"][corpus.best_passage(anchor, likely)]) for anchor in leading]
+    ids = [int(corpus.passages["id"][corpus.best_passage(record, likely)]) for record in records]
     texts = dict(sql("SELECT id, text FROM passages_passage WHERE id = ANY(%s)", ids).fetch())
-    logits = np.full(len(corpus), np.nan, np.float32)
-    logits[leading] = get_reranker().score(question.text, [texts.get(id_, "") for id_ in ids])
-    return logits[anchors]
+    return [texts.get(id_, "") for id_ in ids]
 
 
 def bonus(logits: Scores) -> Scores:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, Field
 
 from keepwell.conversations.selectors import ShownMessage
@@ -13,6 +14,8 @@ from keepwell.core.times import in_offset
 from keepwell.memories import shown
 from keepwell.memories.clocks import Clocks
 from keepwell.recall.pool import MEMORY, MESSAGE, REF_TYPES
+from keepwell.recall.ranking import Ranking
+from keepwell.recall.rerank import best_texts
 
 
 class Explanation(BaseModel):
@@ -56,7 +59,7 @@ SELECT row * {REF_TYPES} + {MEMORY}, 0, (SELECT to_json(r)::text FROM (
 UNION ALL
 SELECT row * {REF_TYPES} + {MESSAGE}, offset_seconds, (SELECT to_json(r)::text FROM (
     SELECT {_columns(ShownMessage, "timestamp").text}, said_at AS timestamp,
-           json_build_array(json_build_object('type', 'message', 'id', id, 'conversation_id', conversation_id)) AS sources
+           json_build_array(json_build_object('type', 'message', 'id', id, 'conversation_id', conversation_id)) sources
 ) r) FROM conversations_message WHERE realm_id IN (%s, %s) AND row = ANY(%s::bigint[])"""
 
 
@@ -73,3 +76,12 @@ def read_results(actor: Actor, refs: Sequence[int], clocks: Clocks) -> dict[int,
             results[ref] = message = MessageResult.model_validate_json(text)
             message.timestamp = in_offset(message.timestamp, offset)
     return results
+
+
+def quotations(ranking: Ranking, refs: Sequence[int]) -> dict[int, str]:
+    """The part of each record that matched best."""
+    if not refs or ranking.signals is None:
+        return {}
+    corpus = ranking.field.corpus
+    records = np.flatnonzero(np.isin(corpus.records["ref"], refs))
+    return dict(zip(corpus.records["ref"][records].tolist(), best_texts(corpus, ranking.signals, records), strict=True))

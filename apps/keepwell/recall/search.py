@@ -36,7 +36,7 @@ def search(actor: Actor, asked: Search) -> Recall:
     clocks = Clocks(asked.as_of, asked.known_at, settings.stale_after)
     ranking = rank(actor, asked, clocks)
     results = best_results(actor, asked, clocks, ranking)
-    recall_id = log.record(actor, asked, clocks, list(results.items()), settings)
+    recall_id = log.record(actor, asked, clocks, [log.of_result(*pair) for pair in results.items()], settings)
     ranking.watch.lap("log")
     return Recall(
         recall_id=recall_id,

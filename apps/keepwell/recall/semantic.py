@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from keepwell.passages.space import ActiveSpace
-from keepwell.recall.corpus import Scores, top
+from keepwell.recall.corpus import Scores
 from keepwell.recall.field import Field
 
 # In a handful of records, mean and spread say little. So they start from this many imagined, unrelated ones.
 PRIOR_RECORDS = 10
 PRIOR_MEAN, PRIOR_SPREAD = 0.1, 0.2
-ECHOES = 4
 
 
 @dataclass(frozen=True)
@@ -21,30 +20,25 @@ class Meaning:
     """On the model's own scale: 0 is usual for an unrelated text, and 1 for an answer."""
     standard: Scores
     """Standard deviations above the others of its type."""
-    echo: Scores
-    """Likeness to the best matches, which finds the other parts of an answer that has several."""
 
 
 def meaning(field: Field, space: ActiveSpace, query: Scores | None) -> Meaning:
     corpus = field.corpus
     vectors = corpus.passages["vector"]
     if query is None:
-        return Meaning(np.zeros(len(vectors), np.float32), *[np.zeros(len(corpus), np.float32)] * 3)
+        return Meaning(np.zeros(len(vectors), np.float32), *[np.zeros(len(corpus), np.float32)] * 2)
     passages = (vectors @ query - space.unrelated) / (space.related - space.unrelated)
     likeness = corpus.best_of_passages(passages)
-    standard = _standardised(field, likeness)
-    best = [corpus.best_passage(record, passages) for record in top(standard, field.weights == 1, ECHOES)]
-    echo = corpus.best_of_passages(vectors @ vectors[best].mean(axis=0)) / (space.related - space.unrelated)
-    return Meaning(passages, likeness, standard, _standardised(field, echo, centred=True))
+    return Meaning(passages, likeness, _standardised(field, likeness))
 
 
-def _standardised(field: Field, scores: Scores, *, centred: bool = False) -> Scores:
+def _standardised(field: Field, scores: Scores) -> Scores:
     standard = np.zeros(len(scores), np.float32)
     for kind in (field.corpus.is_memory, ~field.corpus.is_memory):
         own, weights = scores[kind], field.weights[kind]
         if len(own):
             count = weights.sum() + PRIOR_RECORDS
-            mean = (own @ weights + PRIOR_RECORDS * (own.mean() if centred else PRIOR_MEAN)) / count
+            mean = (own @ weights + PRIOR_RECORDS * PRIOR_MEAN) / count
             variance = ((own - mean) ** 2 @ weights + PRIOR_RECORDS * PRIOR_SPREAD**2) / count
             standard[kind] = (own - mean) / np.sqrt(variance)
     return standard

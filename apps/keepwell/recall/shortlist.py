@@ -67,13 +67,13 @@ def shortlist(
     question: Question,
     background: Sample,
     *,
-    vector: Callable[[], Scores | None],
+    vector: Callable[[Corpus], Scores | None],
     strategies: Collection[Strategy],
 ) -> Shortlist:
     each = max(EACH, pool.limit)
     lexemes = dict(sql("SELECT lexeme, hashtext(lexeme) FROM unnest(%s)", terms.query_lexemes(question.text)).fetch())
     found = [_by_words(pool, space, lexemes, background, each)] if "lexical" in strategies else []
-    query = vector()
+    query = vector(background.corpus)
     if query is not None:
         found.insert(0, nearest(pool, space, query, each))
     if "temporal" in strategies and question.days:
@@ -158,7 +158,8 @@ def _by_date(pool: Pool, space: ActiveSpace, question: Question, query: Scores |
 
     # Adding 0 keeps the vector index out of it: these few are compared exactly.
     order = Sql("ref DESC") if query is None else sql("(%s) + 0", approximate.distance(space, query))
-    select = f"SELECT ref FROM (%s) AS r (ref, owned) JOIN passages_passage ON key = owned AND space_id = %s ORDER BY %s LIMIT {count}"
+    select = f"""SELECT ref FROM (%s) AS r (ref, owned)
+                 JOIN passages_passage ON key = owned AND space_id = %s ORDER BY %s LIMIT {count}"""
     return _refs(sql(select, pool.of_wanted(within), space.id, order))
 
 
@@ -168,7 +169,8 @@ def _by_entity(pool: Pool, question: Question, seeds: Refs, count: int) -> Refs:
     return _refs(
         sql(
             f"""WITH entities AS (
-                    SELECT entity_id FROM unnest(%s::uuid[]) AS g (digest), unnest(%s::text[], %s::text[]) AS w (word, phrase),
+                    SELECT entity_id FROM unnest(%s::uuid[]) AS g (digest),
+                    unnest(%s::text[], %s::text[]) AS w (word, phrase),
                     LATERAL (SELECT entity_id FROM memories_naming
                              WHERE graph_digest = digest AND first_word = word AND alias = phrase LIMIT 1) named
                     UNION SELECT entity_id FROM memories_naming WHERE memory_row = ANY(%s::bigint[])

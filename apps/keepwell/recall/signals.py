@@ -24,7 +24,7 @@ _TOKENS = 8
 class Signals:
     meaning: semantic.Meaning
     wording: lexical.Wording
-    nearness: Scores
+    paths: dict[str, Scores]
     timing: temporal.Timing
     rankings: dict[Strategy, Indexes]
     candidates: Indexes
@@ -50,9 +50,10 @@ def signals_for(
     watch.lap("lexical")
 
     relevance = meaning.standard + wording.relative
-    nearness = (
-        graph.nearness(corpus, question, entities, relevance) if "graph" in strategies else np.zeros_like(relevance)
-    )
+    paths = dict.fromkeys(graph.META_PATHS, np.zeros_like(relevance))
+    if "graph" in strategies:
+        paths = graph.nearness(corpus, question, entities, relevance)
+    nearness = np.sum(list(paths.values()), axis=0)
     watch.lap("graph")
 
     timing = temporal.timing(corpus, question.days if "temporal" in strategies else None, relevance)
@@ -65,7 +66,7 @@ def signals_for(
         "temporal": (timing.activation + timing.speaks_of, np.maximum(timing.speaks_of, timing.said_in) > 0),
     }
     rankings = {name: top(*found[name], RANKED) for name in strategies}
-    return Signals(meaning, wording, nearness, timing, rankings, _candidates(field, fuse(rankings, len(corpus))))
+    return Signals(meaning, wording, paths, timing, rankings, _candidates(field, fuse(rankings, len(corpus))))
 
 
 def _candidates(field: Field, own: Scores) -> Indexes:

@@ -1,0 +1,34 @@
+"""Words each kind of record for a prompt."""
+
+from keepwell.context.layout import Item, SectionName
+from keepwell.core.actor import Origin
+from keepwell.memories import shown
+from keepwell.memories.clocks import Status
+from keepwell.memories.relations import USER
+from keepwell.memories.state import spelt_out
+from keepwell.recall.results import MessageResult
+
+
+def of_memory(memory: shown.Memory, *, section: SectionName | None = None, score: float | None = None) -> Item:
+    notes = [f"{memory.valid_from:%Y-%m-%d}"] if section != "rules" else []
+    if memory.occurred_start:
+        span = dict.fromkeys(map(str, (memory.occurred_start, memory.occurred_end)))
+        notes.append(f"about {' to '.join(span)}")
+    notes += ["unverified lately"] * (memory.status == Status.STALE) + ["disputed"] * bool(memory.conflicts_with)
+    notes += {Origin.MODEL: ["inferred"], Origin.EXTERNAL: ["outside source"]}.get(memory.origin, [])
+    text = spelt_out(memory.text, memory.value, memory.episode or memory.procedure)
+    section = section or ("profile" if _describes_user(memory) else "memories")
+    return Item(section, "memory", str(memory.id), text, ", ".join(notes), score)
+
+
+def of_message(message: MessageResult, quotation: str) -> Item:
+    speaker = f"{message.role} {message.name}" if message.name else message.role
+    text = quotation if quotation.strip() == message.text.strip() else f"… {quotation} …"
+    return Item(
+        "evidence", "message", message.id, f'"{text}"', f"{message.timestamp:%Y-%m-%d}, {speaker}", message.score
+    )
+
+
+def _describes_user(memory: shown.Memory) -> bool:
+    defining = any(one.subject.key == USER and one.one_at_a_time for one in memory.relations[:1])
+    return memory.kind == "observation" or (memory.kind == "semantic" and defining)
