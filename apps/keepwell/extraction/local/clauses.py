@@ -31,7 +31,9 @@ _STATES = words(
 )
 _LISTING = words("speak play like love enjoy hate dislike use own")
 _ASKING = re.compile(
-    r"\b(?:you|wonder(?:ing)?|need|looking for|want to (?:know|make sure)|would like|thought|not sure)\b", re.I
+    r"\b(?:you|wonder(?:ing)?|need|looking for|want to (?:know|make sure)|would like|thought|not sure"
+    r"|it is (?:great|good|nice) to)\b",
+    re.I,
 )
 
 
@@ -92,7 +94,7 @@ def _starts_clause(word: Token, before: Span) -> bool:
 
 
 def _opens_with_subject(span: Span) -> bool:
-    if span[0].lower_ in ("i", "we", "he", "she", "they"):
+    if span[0].lower_ in ("i", "we", "he", "she", "they") and span[1:2].text != "and":
         verb = next_verb(span[0])
         return verb is not None and verb.pos_ in ("VERB", "AUX")
     subject = None

@@ -179,7 +179,11 @@ def _possession(noun: Token) -> str | None:
         text = written(doc[first.i + 1 : noun.right_edge.i + 1])
         if not any(word.pos_ == "PROPN" for word in noun.subtree) or "recent" in text:
             return None
-    elif lemma in lexicon.VAGUE_NOUNS or not (particular or described[0].lower_ == "new"):
+    elif (
+        lemma in lexicon.VAGUE_NOUNS
+        or (noun.tag_ == "NNS" and described[0].lower_ != "new")
+        or not (particular or described[0].lower_ == "new")
+    ):
         return None
     article = "" if noun.tag_ in ("NNS", "NNPS") else "an " if text[0].lower() in "aeio" or text[:2] == "up" else "a "
     return f"I have {article}{text}"

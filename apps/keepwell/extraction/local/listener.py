@@ -17,7 +17,7 @@ from keepwell.extraction.local.referents import Referents
 from keepwell.extraction.local.remarks import Form, Remark, Setting
 from keepwell.extraction.local.statements import facts_of
 from keepwell.extraction.local.worth import Verdict
-from keepwell.memories.relations import ONE_AT_A_TIME
+from keepwell.memories.relations import ONE_AT_A_TIME, USER
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -37,6 +37,9 @@ _EMPTY_STEMS = (
     "lately",
     "else",
     "made",
+    "afterwards",
+    "drew",
+    "gave",
     *(word.removesuffix("e") for word in _EMPTY if len(word) > 3),
 )
 _RULE = re.compile(r"\d|\b(?:must|requires?|needs?|wants?|prefers?|uses?|only|never|always|every|\w+days?)\b|.[A-Z]")
@@ -137,23 +140,24 @@ class Listener:
         elif whole:
             if not shown and _is_slight(fact, doc):
                 self._slight.add(len(self.facts))
-        elif kept and (completed := self._completed(fact, loose, weight, setting)):
+        elif kept and (completed := self._completed(fact, doc, loose, setting)):
             fact = completed
-        elif not (shown and clause is not None and _has_name(doc)):
+        elif not (shown and clause is not None and (_has_name(doc) or (weight >= 2 and not self._answered))):
             if clause and not loose and worth.substance(clause.who) > 0:
                 self._aside = fact
             return False
         self._keep([fact, *others])
         return True
 
-    def _completed(self, fact: Fact, loose: list[Token], weight: float, setting: Setting) -> Fact | None:
+    def _completed(self, fact: Fact, doc: Doc, loose: list[Token], setting: Setting) -> Fact | None:
         """A fact with a loose pronoun and no earlier fact to join, if it can still be understood."""
         if self._aside and not self._answered and any(word.lower_ in ("it", "they", "them") for word in loose):
             return replace(fact, text=f"{self._aside.text} {fact.text}", entities=self._aside.entities + fact.entities)
         opens = any(word.dep_ in SUBJECTS or word.lower_ in lexicon.HE_OR_SHE for word in loose)
         if setting.attachment and not opens:
             return _with_attachment(fact, setting)
-        return fact if weight >= (3 if opens else 2) else None
+        anchored = bool(fact.occurred) or _has_name(doc) or any(word.like_num for word in doc)
+        return fact if worth.substance(doc) >= (2 if anchored else 3) and (anchored or not opens) else None
 
     def _facts(self, doc: Doc, clause: Clause | None, setting: Setting) -> list[Fact]:
         first, *others = facts_of(doc, clause, setting, self._referents.resolve(worth.dangling(doc), setting))
@@ -176,6 +180,8 @@ class Listener:
             told = fact.occurred is not None or "?" not in setting.turn.text
             return personal or (first_name and told and clause.lemma != "be" and clause.modal != "must")
         definite = clause.who[0].lower_ == "the" or len(clause.who) == 1
+        if definite and worth.is_animate(subject) and clause.tense == "past":
+            return self._topic is None and worth.substance(clause.doc) >= 2
         if not setting.to_assistant:
             return self._topic is None and _goes_on(clause) and worth.substance(clause.doc) >= 2.5
         return definite and subject.lemma_.lower() in lexicon.WORKPLACE and bool(_RULE.search(clause.doc.text))
@@ -184,6 +190,8 @@ class Listener:
         if self._topic is None or weight < 1:
             return False
         fact = self.facts[self._topic]
+        if any(word.lower_ in lexicon.HE_OR_SHE for word in loose) and not _tells_of_somebody(fact):
+            return False
         if self._topic < self._start:
             # Across turns, "that" is as likely to be what the other has just said.
             sure = any(word.lower_ not in ("that", "those") for word in loose)
@@ -207,23 +215,36 @@ class Listener:
             return False
         if _OFFER.search(question) or (setting.to_assistant and not re.search(r"\byour?\b", question)):
             return False
+        if _has_name(doc) or any(word.like_num and word.lower_ != "one" for word in doc):
+            return True
+        # The less the question says, the more the reply must.
         open_ended = re.match(r"(?:what|which|where|when|who|how|why)\b", question, re.I)
-        counted = any(word.like_num and word.lower_ != "one" for word in doc)
-        return (
-            (kept and worth.substance(doc) >= 0.5)
-            or counted
-            or _has_name(doc)
-            or worth.substance(doc) >= (1.5 if open_ended else 2.5)
-        )
+        needed = (0.5 if kept else 1.5) + (0 if open_ended else 0.5) + (0 if _subjects(question) else 1)
+        return worth.substance(doc) >= needed
+
+
+def _subjects(question: str) -> list[str]:
+    return [word for word in re.findall(r"[a-z]{4,}", question.lower()) if not word.startswith(_EMPTY_STEMS)]
 
 
 def _leaves_unsaid(setting: Setting) -> bool:
     """Whether only the question says what the reply is about, as with "What got you into running?"."""
     if not re.match(r"(?:what|which|where|when|who|how|why)\b.*\byour?\b", setting.question, re.I):
         return False
-    asked = [word for word in re.findall(r"[a-z]{4,}", setting.question.lower()) if not word.startswith(_EMPTY_STEMS)]
+    asked = _subjects(setting.question)
     reply = setting.turn.text[:1000].lower()
     return bool(asked) and not any(word[:4] in reply for word in asked)
+
+
+def _tells_of_somebody(fact: Fact) -> bool:
+    """The recogniser takes many a rare name for a thing or an organisation, so any name but a place's may be one."""
+    named = (*fact.entities, *(relation.object for relation in fact.relations))
+    if any(one.type in ("person", "animal") or (one.type != "place" and one.name[0].isupper()) for one in named):
+        return True
+    others = any(
+        relation.subject.key != USER and not fact.text.startswith(relation.subject.name) for relation in fact.relations
+    )
+    return others or bool(re.search(r"\b(?:girl|boy|guy|man|woman|lady|someone|he|she)\b", fact.text))
 
 
 def _claims(fact: Fact) -> bool:

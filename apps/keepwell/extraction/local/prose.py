@@ -9,7 +9,7 @@ _FENCE = re.compile(r"```|~~~")
 _OPENING_TAG = re.compile(r"<([A-Za-z][\w-]{0,40})(?: [^<>]{0,200})?>")
 _ATTACHMENT = re.compile(r"\[(\w{3,12}): ([^\[\]\n]{1,300})\]")
 _POINTING = re.compile(
-    r"\b(?:here (?:is|are)|look at|take a look|check (?:\w+ )?out|(?:this|that|the) (?:pic|picture|photo|image|file)"
+    r"\b(?:here (?:is|are)|look at|take a look|check (?:\w+ )?out|th(?:at|e) (?:pic|picture|photo|image|painting)"
     r"|th(?:is|ese)\b(?! (?:\w+days?|week|weekend|month|year|morning|time|way)\b))",
     re.I,
 )
@@ -83,7 +83,7 @@ def sentences(text: str) -> Iterator[str]:
 
 def own_sentences(text: str) -> Iterator[tuple[str, bool]]:
     """Each sentence, and whether it is the speaker's own rather than quoted, pasted or pretended."""
-    text = text.replace("’", "'").replace("‘", "'")
+    text = re.sub(r"[’‘]|(?<=\w)`(?=\w)", "'", text)
     pasted = bool(_TEXT_PRECEDES.search(text[-300:]))
     quoting = False
     for sentence in sentences(text):

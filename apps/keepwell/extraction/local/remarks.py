@@ -113,15 +113,11 @@ def _parts(remark: Remark) -> list[Remark]:
 def _is_caption(remark: Remark) -> bool:
     """As in "Training for a marathon!". Said to an assistant, the same words may be a topic or a heading."""
     doc = remark.doc
-    if (
-        doc is None
-        or remark.form is not Form.STATEMENT
-        or remark.setting.to_assistant
-        or doc[0].tag_ != "VBG"
-        or doc[0].dep_ != "ROOT"
-    ):
+    if doc is None or len(doc) < 2 or remark.form is not Form.STATEMENT or remark.setting.to_assistant:
         return False
-    return not any(is_finite(word) or word.lower_ in lexicon.SECOND_PERSON for word in doc)
+    verb = doc[1] if doc[0].lower_ in ("just", "also") else doc[0]
+    whole = any(is_finite(word) or word.lower_ in lexicon.SECOND_PERSON for word in doc)
+    return verb.tag_ == "VBG" and verb.dep_ == "ROOT" and not whole
 
 
 def _settings(turns: Sequence[Turn]) -> Iterator[Setting]:

@@ -59,13 +59,15 @@ _SHORTHAND = {
     "idk": "I do not know",
     "co-worker": "coworker",
 }
-_PARTICIPLE = r"(?:been|got|gotten|had|become|done|gone|made|taken|given|grown|helped|brought|taught|shown|always been)"
+_PARTICIPLE = (
+    r"(?:(?:always )?been|got|gotten|had|become|done|gone|made(?! of| from| in| with)|taken|given|grown|helped"
+    r"|brought|taught|shown)"
+)
 _REWRITES = [
     (re.compile(pattern, re.I), replacement)
     for pattern, replacement in (
         (r"[\U0001F000-\U0001FAFF\u2600-\u27BF\uFE0F\u200D]+|(?<!\S)[:;]-?[()DP](?!\w)|\*\*|#{2,}\w*#*", " "),
         (r"\b(?:lol|lmao|haha+|hehe+|omg|tbh|ngl|imo)\b,?", " "),
-        (r"(?<=\w)`(?=\w)", "'"),
         (r"\b(do|does|did|is|are|was|were|have|has|had|could|would|should)n'?t\b", r"\1 not"),
         (r"(?<=\w)'ve\b", " have"),
         (r"(?<=\w)'re\b", " are"),
@@ -74,7 +76,7 @@ _REWRITES = [
         (r"\b(I|we|he|she|they|you|it|that)'d\b", r"\1 would"),
         (rf"(?<=\w)'s(?= {_PARTICIPLE}\b)", " has"),
         (r"\b(it|that|he|she|there|here|what|who|how|where|life|everything)'s\b", r"\1 is"),
-        (r"(?<=\w)'s(?= (?:an?|the|my|so|really|not|very|called|named)\b)", " is"),
+        (r"(?<=\w)'s(?= (?:an?|the|my|so|really|definitely|always|not|very|called|named)\b)", " is"),
         (r"\b(my name)'?s\b", r"\1 is"),
         (r"^its(?= (?:an?|the|my|so|not|really|\w+ing)\b)", "it is"),
         (r"\b(I|we) have got(?= (?:an?|some|two|three|four|\d+|lots|no)\b)", r"\1 have"),
@@ -82,6 +84,7 @@ _REWRITES = [
         (r"\bany more\b(?=\W*$|,| but| because| since)", "anymore"),
         (r"(?<=[a-z]{2})- |\s*(?:—|--+)\s*|\s–\s", " - "),
         (r"\b(why|how|where|what|when)'d\b", r"\1 did"),
+        (r", thank(?:s| you) for [^,]{1,40}$", ""),
         (r",? you know,", ","),
         (r"\b(I|we) would rather(?! not)", r"\1 prefer to"),
         (r"\bit (has (?:always )?been) (?:a|my) (dream|goal) (?:of mine )?to\b", r"my \2 \1 to"),
@@ -97,7 +100,8 @@ _OPENERS = re.compile(
     |ugh|oops|oof|phew|uh\ oh|woohoo|btw|fyi|by\ the\ way|anyways?|actually|honestly|also|and|but|plus|guess\ what
     |so(?!\ (?:far|much|many))|unfortunately|luckily|fortunately|thankfully|sadly|basically|additionally|however
     |(?:good|great|nice)\ (?:idea|point|question|tip)s?,(?:\ except)?
-    |meanwhile|besides(?=,)|to\ be\ honest|in\ fact|on\ top\ of\ that|trust\ me|that\ is\ why|one\ more\ thing,
+    |meanwhile|(?:then|finally|lastly|overall),|besides(?=,)|to\ be\ honest
+    |in\ fact|on\ top\ of\ that|trust\ me|that\ is\ why|one\ more\ thing,
     |as\ for\ (?:me|the\ reason),|thank(?:s|\ you)\ for\ [^,]{1,40},|as\ you\ know|just\ so\ you\ know
     |for\ (?:context|the\ record|example|instance)|like\ (?:I|you)\ said|that\ (?:being\ )?said|long\ time\ no\ \w+
     |as\ I\ (?:said|mentioned)(?:\ earlier|\ before)?|speaking\ of\ [^,]{1,50},|on\ (?:another|a\ \w+)\ note

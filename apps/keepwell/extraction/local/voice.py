@@ -81,6 +81,8 @@ def restate(doc: Doc, voice: Voice, *, dates: Sequence[DateSpan], meant: Mapping
             said[word.i] = ""
         elif lower == "just" and word.head.i == word.i + 1 and is_past(word.head) and word.head.lemma_ != "want":
             said[word.i] = "" if dates or "recently" in doc.text else "recently"
+        elif lower == "recently" and dates and word.i and doc[word.i - 1].lower_ in ("i", "we"):
+            said[word.i] = ""
         elif lower in ("this", "these") and _introduces(word):
             said[word.i] = "some" if lower == "these" else "an" if word.nbor().lower_[0] in "aeiou" else "a"
         elif lower in lexicon.THEY:

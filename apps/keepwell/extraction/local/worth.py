@@ -50,7 +50,7 @@ _CHATTER = re.compile(
     r"(?:appreciate|thank|agree|apologi[sz]e|understand|bet|wish|hope (?!to)|glad|sorry|see (?:what|how|that|your)"
     r"|know (?:what|how|that|it|the)|guess|suppose|imagine|believe (?:that|it|we)|confirm|meant?|forgot to|sure"
     r"|(?:like|love) (?:the (?:idea|sound|way|suggestion)|how|that|those|these|this idea)|no idea"
-    r"|heard (?:\w+ )?(?:good|great)|hear|thought (?!of)"
+    r"|heard (?:\w+ )?(?:good|great|that)|hear|open to|thought (?!of)"
     r"|check (?:\w+ )?out|look into|keep (?:\w+ ){1,3}(?:in mind|posted|updated)|make sure|let you|take a look"
     r"|give (?:[\w-]+ ){1,5}a (?:try|shot|go)|be (?:sure|back|there|here)|here (?:for|to|if)|get back"
     r"|try (?:out )?(?:some of )?th[eo]se|(?:been )?doing some research)\b"
@@ -75,7 +75,7 @@ _SOFT = re.compile(
     r"|would (?:love|like)|always (?:looking|trying|here)|important|going to be|(?:great|good|\w+ing) time|a blast)\b"
 )
 _MUSING = re.compile(
-    r"I (?:\w+ly |still |also |do )?(?:think|feel like|believe|know) (?!I\b|my\b|we\b|that I\b)"
+    r"I (?:\w+ly |still |also |do )?(?:think|feel like|believe|know(?! a (?:bit|little))) (?!I\b|my\b|we\b|that I\b)"
     r"|It is \w+ to (?:think|know|see|hear)"
 )
 _DURATION = re.compile(
@@ -150,7 +150,7 @@ def _is_order(doc: Doc) -> bool:
     return (
         doc[0].lower_ == "please"
         or (doc[0].tag_ == "TO" and "," not in doc.text)
-        or (first.tag_ == "VB" and first.dep_ not in SUBJECTS)
+        or (first.tag_ == "VB" and first.dep_ not in SUBJECTS and not first.lower_.endswith("ing"))
     )
 
 
@@ -179,6 +179,8 @@ def _about_speaker(clause: Clause, said: set[str], weight: float, *, to_assistan
         return Verdict.DETAIL if weight >= 2 and not to_assistant else Verdict.CHATTER
     if _SOFT.search(clause.doc[: clause.verb.i + 6].text):
         return Verdict.KEEP if weight >= (2.5 if to_assistant else 1.5 if own else 2) else Verdict.CHATTER
+    if not own and to_assistant and (not said & lexicon.SINGULAR or clause.modal) and "our" not in said:
+        return Verdict.CHATTER
     if not own:
         return (
             Verdict.KEEP
@@ -187,7 +189,8 @@ def _about_speaker(clause: Clause, said: set[str], weight: float, *, to_assistan
             else Verdict.CHATTER
         )
     if (
-        clause.lemma in ("be", "go")
+        clause.subject.pos_ != "VERB"
+        and clause.lemma in ("be", "go")
         and 0 < len(clause.rest) < 6
         and not substance(clause.rest)
         and clause.rest.root.pos_ in ("ADJ", "ADV")
