@@ -7,6 +7,7 @@ from urllib.parse import quote_from_bytes
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from a2wsgi import WSGIMiddleware
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
@@ -14,6 +15,7 @@ import keepwell_platform.celery  # noqa: F401  (names the settings, and sets the
 from keepwell.core import limits
 from keepwell.inference.embedder import get_embedder
 from keepwell.inference.reranker import get_reranker
+from keepwell.passages.scale import scale_of
 
 THREADS = 64
 _PRINTABLE = bytes(range(0x21, 0x7F))
@@ -41,5 +43,6 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
 
 # Load the routes and models now, so that the first request is as quick as any other.
 get_resolver().check()
-get_embedder()
+if not settings.EMBEDDING_URL:
+    scale_of(get_embedder())
 get_reranker()

@@ -15,6 +15,7 @@ from keepwell.inference.embedder import get_embedder
 from keepwell.memories.clocks import Clocks
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.passages import approximate
+from keepwell.passages.scale import scale_of
 from keepwell.passages.space import current_space
 from keepwell.policy import gate
 from keepwell.policy.proposals import NewMemory
@@ -93,9 +94,9 @@ def _milliseconds(work: Callable[[Actor, Search], object], actor: Actor, asked: 
 
 
 def _index_recall(actor: Actor, searches: Sequence[Search]) -> float:
-    space, shares = current_space(), []
+    space, embedder, shares = current_space(), get_embedder(), []
     for asked in searches:
-        pool, query = pool_for(actor, asked, Clocks()), get_embedder().embed_query(asked.query)
+        pool, query = pool_for(actor, asked, Clocks()), scale_of(embedder).aim(embedder.embed_query(asked.query))
         truth = sql(
             """SELECT ref FROM (SELECT %s, passage_key FROM %s) AS r (ref, owned)
                JOIN passages_passage ON key = owned AND space_id = %s ORDER BY (%s) + 0 LIMIT 10""",

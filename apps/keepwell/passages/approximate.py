@@ -58,7 +58,8 @@ def ensure_index(workspace_id: UUID) -> None:
                 cursor.execute(f"DROP INDEX CONCURRENTLY IF EXISTS {name}")  # left unfinished by a crash
                 cursor.execute(
                     f"""CREATE INDEX CONCURRENTLY {name} ON passages_passage
-                        USING hnsw ((embedding::halfvec({space.dimensions})) halfvec_ip_ops) WHERE space_id = {space.id}"""
+                        USING hnsw ((embedding::halfvec({space.dimensions})) halfvec_ip_ops)
+                        WHERE space_id = {space.id}"""
                 )
             finally:
                 cursor.execute("RESET maintenance_work_mem")

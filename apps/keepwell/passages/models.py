@@ -13,8 +13,6 @@ class Space(models.Model):
     name = models.TextField()
     """As the setting gave it. `model` is the embedder's identity."""
     dimensions = models.IntegerField()
-    unrelated = models.FloatField()
-    related = models.FloatField()
     active = models.BooleanField()
     wants_index = models.BooleanField(default=False)
     surveyed_to = models.BigIntegerField(default=0)

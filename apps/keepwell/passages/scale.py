@@ -1,6 +1,9 @@
 """Measures an embedding model's scale, so that a similarity means the same whichever model gave it."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from keepwell.inference.embedder import Embedder
 
@@ -21,12 +24,42 @@ PROBES = {
 }
 
 
-def measure(embedder: Embedder) -> dict[str, float]:
-    """The usual cosine between a question and an unrelated statement, and between a question and its answer."""
-    cosines = (
-        np.array([embedder.embed_query(question) for question in PROBES])
-        @ embedder.embed_passages(list(PROBES.values())).T
-    )
-    answers = np.eye(len(PROBES), dtype=np.bool_)
-    unrelated = float(cosines[~answers].mean())
-    return {"unrelated": unrelated, "related": max(float(cosines[answers].mean()), unrelated + 0.01)}
+OTHER_QUERIES = [
+    "How are vaccines made?",
+    "Who invented the telephone?",
+    "best way to remove a wine stain",
+    "What does inflation mean?",
+    "When was the Berlin Wall built?",
+    "How far away is the nearest star?",
+    "convert miles to kilometres",
+    "What is a black swan event?",
+    "Why do leaves change colour?",
+    "symptoms of a flat battery",
+    "Which country has the most islands?",
+    "How do I sort a list in Java?",
+]
+
+
+class Scale(NamedTuple):
+    usual_query: NDArray[np.float32]
+    unit: float
+    """How much nearer an answer usually lies to its question than to other queries."""
+
+    def aim(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Its product with a passage is about 0 if they are unrelated, and about 1 for an answer.
+
+        Short and vague texts lie near every query. Taking away what all queries share removes their advantage.
+        """
+        return (query - self.usual_query) / np.float32(self.unit)
+
+
+_measured: dict[str, Scale] = {}
+
+
+def scale_of(embedder: Embedder) -> Scale:
+    if embedder.identity not in _measured:
+        queries = np.array([embedder.embed_query(query) for query in [*PROBES, *OTHER_QUERIES]])
+        usual = queries.mean(axis=0)
+        products = (queries - usual) @ embedder.embed_passages(list(PROBES.values())).T
+        _measured[embedder.identity] = Scale(usual, max(float(products.diagonal().mean()), 0.01))
+    return _measured[embedder.identity]

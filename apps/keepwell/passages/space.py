@@ -9,7 +9,6 @@ from keepwell.core.errors import Unavailable
 from keepwell.core.locks import lock
 from keepwell.core.sql import sql
 from keepwell.inference.embedder import embedder_identity, get_embedder
-from keepwell.passages import scale
 from keepwell.passages.models import Space
 from keepwell.tenants.context import in_workspace, workspace_ids
 
@@ -19,10 +18,6 @@ class ActiveSpace(NamedTuple):
     model: str
     name: str
     dimensions: int
-    unrelated: float
-    """The usual cosine between a query and a text that has nothing to do with it."""
-    related: float
-    """And between a query and its answer."""
 
 
 def current_space() -> ActiveSpace:
@@ -40,8 +35,7 @@ def current_space() -> ActiveSpace:
 
 def configured_space() -> dict[str, Any]:
     embedder = get_embedder()
-    described = {"model": embedder.identity, "name": settings.EMBEDDING_MODEL, "dimensions": embedder.dimensions}
-    return described | scale.measure(embedder)
+    return {"model": embedder.identity, "name": settings.EMBEDDING_MODEL, "dimensions": embedder.dimensions}
 
 
 def _active() -> ActiveSpace | None:

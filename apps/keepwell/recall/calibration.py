@@ -6,23 +6,31 @@ that a record bears on the query at all, from measures that ignore the others, l
 
 import numpy as np
 
-from keepwell.recall.corpus import Corpus, Indexes, Scores
+from keepwell.recall.corpus import Indexes, Scores
+from keepwell.recall.field import Field
 from keepwell.recall.signals import Signals
 
-# A constant, then the weights of likeness and of coverage, and of the cross-encoder's logit where there is one.
-UNREAD = (-5.0, 6.0, 3.0)
-READ = (-1.0, 4.0, 2.0, 0.35)
-TRAILING = 6.0
+# The weights of: a constant, likeness, coverage, and the logarithm of the number of records, since the best of many
+# unrelated ones looks better by chance. Where the cross-encoder has read a record, also of its logit.
+UNREAD = np.array([-4.4, 6, 3, -0.45], np.float32)
+READ = np.array([4.3, 5, 1, -0.6], np.float32)
+LOGIT = 0.7
+TRAILING = 8
+_FEWEST = 5
 
 
-def scores(corpus: Corpus, signals: Signals, ranked: Indexes, totals: Scores, logits: Scores) -> Scores:
+def scores(field: Field, signals: Signals, ranked: Indexes, totals: Scores, logits: Scores) -> Scores:
     """`totals` and `logits` are in the order of `ranked`, best first, and so is the result."""
-    likeness = signals.meaning.likeness[ranked]
     coverage = signals.wording.coverage[ranked]
-    unread = UNREAD[0] + UNREAD[1] * likeness + UNREAD[2] * coverage
-    read = READ[0] + READ[1] * likeness + READ[2] * coverage + READ[3] * logits
-    bearing = 1 / (1 + np.exp(-np.clip(np.where(np.isnan(logits), unread, read), -30, 30)))
-    # What is ranked above a relevant record is taken to be at least as relevant.
-    bearing = np.maximum.accumulate(bearing[::-1])[::-1]
-    calibrated: Scores = bearing * np.exp((totals - totals[0]) / TRAILING)
+    likeness = signals.meaning.likeness[ranked] if signals.meaning.likeness.any() else coverage
+    ones = np.ones_like(coverage)
+    measures = np.array([ones, likeness, coverage, ones * np.log(max(field.weights.sum(), _FEWEST))])
+    odds = np.where(np.isnan(logits), UNREAD @ measures, READ @ measures + LOGIT * logits)
+    bearing = 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
+    # What is ranked above a relevant record is taken to be at least as relevant. But the first measures are the
+    # cruder, so they do not overrule the cross-encoder.
+    unread = np.isnan(logits)
+    if not unread.all():
+        bearing[unread] = np.minimum(bearing[unread], bearing[~unread].max())
+    calibrated: Scores = np.maximum.accumulate(bearing[::-1])[::-1] * np.exp((totals - totals[0]) / TRAILING)
     return calibrated

@@ -5,7 +5,6 @@ So "my sister" matches "Ana", and "last May" matches "two weeks ago".
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ SATURATION = 1.2
 LENGTH_WEIGHT = 0.75
 RAREST_TERMS = 24
 TOKEN_WEIGHT = 0.3
+WEAK_MATCH = 0.3
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,8 @@ class Wording:
     """The same for the record's message together with the turns next to it."""
     conversation: Scores
     """BM25 of its whole conversation, as a share of the best."""
-
-    @cached_property
-    def relative(self) -> Scores:
-        """BM25 on about the scale of a standard score."""
-        scaled: Scores = 3 * self.bm25 / (self.bm25.max() or 1)
-        return scaled
+    relative: Scores
+    """BM25 on about the scale of a standard score. The best has 3, unless it matches little of the query."""
 
 
 def wording(field: Field, tokens: list[Mask]) -> Wording:
@@ -67,6 +63,7 @@ def wording(field: Field, tokens: list[Mask]) -> Wording:
         has[:-1] @ shares,
         around @ shares,
         _of_conversations(field, term, record, count, len(telling)),
+        3 * bm25 / np.float32(max(bm25.max(), WEAK_MATCH * rarity.sum()) or 1),
     )
 
 

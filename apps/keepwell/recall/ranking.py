@@ -14,6 +14,7 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Unavailable
 from keepwell.inference.embedder import get_embedder
 from keepwell.memories.clocks import Clocks
+from keepwell.passages.scale import scale_of
 from keepwell.passages.space import current_space
 from keepwell.recall import calibration, features, rerank, rescoring
 from keepwell.recall.corpus import Corpus, Indexes, Scores
@@ -80,7 +81,7 @@ def rank(actor: Actor, asked: Search, clocks: Clocks, *, weights: Mapping[str, f
     query = vector(corpus)
     watch.lap("embed")
 
-    signals = signals_for(found, space, question, query, asked.strategies, watch)
+    signals = signals_for(found, question, query, asked.strategies, watch)
     ranking.signals, candidates = signals, signals.candidates
     if not len(candidates):
         return ranking
@@ -100,13 +101,14 @@ def rank(actor: Actor, asked: Search, clocks: Clocks, *, weights: Mapping[str, f
 
     totals = totals - rescoring.crowding(corpus, candidates, totals)
     order = ranking.order = np.lexsort((-corpus.records["ref"][candidates], -totals))
-    ranking.scores = calibration.scores(corpus, signals, candidates[order], totals[order], ranking.logits[order])
+    ranking.scores = calibration.scores(found, signals, candidates[order], totals[order], ranking.logits[order])
     watch.lap("rescore")
     return ranking
 
 
 def _embed(query: str) -> Scores:
-    return get_embedder().embed_query(query)
+    embedder = get_embedder()
+    return scale_of(embedder).aim(embedder.embed_query(query))
 
 
 def _optional(stage: str, work: Callable[[], T], skipped: list[Skipped]) -> T | None:

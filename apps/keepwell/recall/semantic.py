@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keepwell.passages.space import ActiveSpace
 from keepwell.recall.corpus import Scores
 from keepwell.recall.field import Field
 
 # In a handful of records, mean and spread say little. So they start from this many imagined, unrelated ones.
 PRIOR_RECORDS = 10
-PRIOR_MEAN, PRIOR_SPREAD = 0.1, 0.2
+PRIOR_MEAN, PRIOR_SPREAD = 0.05, 0.2
 
 
 @dataclass(frozen=True)
@@ -22,12 +21,12 @@ class Meaning:
     """Standard deviations above the others of its type."""
 
 
-def meaning(field: Field, space: ActiveSpace, query: Scores | None) -> Meaning:
+def meaning(field: Field, query: Scores | None) -> Meaning:
     corpus = field.corpus
     vectors = corpus.passages["vector"]
     if query is None:
         return Meaning(np.zeros(len(vectors), np.float32), *[np.zeros(len(corpus), np.float32)] * 2)
-    passages = (vectors @ query - space.unrelated) / (space.related - space.unrelated)
+    passages = vectors @ query
     likeness = corpus.best_of_passages(passages)
     return Meaning(passages, likeness, _standardised(field, likeness))
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from keepwell.passages.space import ActiveSpace
 from keepwell.recall import graph, lexical, semantic, temporal
 from keepwell.recall.corpus import NOWHERE, Indexes, Scores, best_by, top
 from keepwell.recall.field import Field
@@ -32,14 +31,13 @@ class Signals:
 
 def signals_for(
     field: Field,
-    space: ActiveSpace,
     question: Question,
     query: Scores | None,
     strategies: Collection[Strategy],
     watch: Stopwatch,
 ) -> Signals:
     corpus = field.corpus
-    meaning = semantic.meaning(field, space, query)
+    meaning = semantic.meaning(field, query)
     watch.lap("semantic")
 
     entities = graph.named_in(corpus, question)
