@@ -97,7 +97,7 @@ def _owner(actor: Actor, scope: Scope) -> Scope:
 def _sourced(fact: Fact, messages: Sequence[Message], number: int) -> facts.Sourced:
     cited = [messages[turn] for turn in fact.turns]
     last = cited[-1]
-    sources = [source_of(one) | ({"run_id": one.run_id} if one.run_id else {}) for one in cited]
+    sources = [source_of(one) | ({"run_id": one.run_id} if one.run_id else {}) for one in reversed(cited)]
     fields = {"timestamp": transcript.local_time(last), "namespace": last.namespace, "metadata": last.metadata}
     return facts.Sourced(fact, sources, fields, turn=last.row * _FACTS_EACH_TURN + number % _FACTS_EACH_TURN)
 

@@ -80,7 +80,9 @@ def shortlist(
         found.append(_by_date(pool, space, question, query, each))
     seeds = _joined(refs[:SEEDS] for refs in found)
     if "graph" in strategies and pool.memories.wanted is not FALSE:
-        found.append(_by_entity(pool, question, seeds, each))
+        found.append(first_hop := _by_entity(pool, sorted(question.phrases, key=len)[: 4 * SCANNED], seeds, each))
+        if len(first_hop):
+            found.append(_by_entity(pool, [], first_hop[:FAN_OUT], each))
     wanted = _joined(found)
     corpus = load(_joined([wanted, _around(pool, _joined(refs[: 2 * SEEDS] for refs in found))]), space)
     rest = background.corpus.keeping(~np.isin(background.corpus.records["ref"], corpus.records["ref"]))
@@ -163,9 +165,9 @@ def _by_date(pool: Pool, space: ActiveSpace, question: Question, query: Scores |
     return _refs(sql(select, pool.of_wanted(within), space.id, order))
 
 
-def _by_entity(pool: Pool, question: Question, seeds: Refs, count: int) -> Refs:
+def _by_entity(pool: Pool, phrases: list[str], seeds: Refs, count: int) -> Refs:
     """The latest few memories of each entity that the query or a seed names."""
-    table, phrases = pool.memories, sorted(question.phrases, key=len)[: 4 * SCANNED]
+    table = pool.memories
     return _refs(
         sql(
             f"""WITH entities AS (
