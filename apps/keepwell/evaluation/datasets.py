@@ -46,7 +46,7 @@ def read_histories(path: Path) -> list[History]:
 
 
 def _locomo(entry: dict[str, Any]) -> History:
-    chat, conversations, places = entry["conversation"], [], {}
+    chat, conversations, places = entry["conversation"], list[JsonObject](), {}
     for number in sorted(int(name[8:]) for name in chat if re.fullmatch(r"session_\d+", name)):
         messages = []
         for position, turn in enumerate(chat[f"session_{number}"]):

@@ -12,7 +12,7 @@ from keepwell.core.actor import Origin
 from keepwell.memories.relations import USER, EntityType
 from keepwell.recall.pool import MEMORY, MESSAGE, REF_TYPES
 
-Scores = NDArray[np.float32]
+Scores = NDArray[Any]  # of floats
 Indexes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Columns = dict[str, NDArray[Any]]
@@ -107,11 +107,11 @@ class Corpus:
 
     @cached_property
     def is_message(self) -> Mask:
-        return np.equal(self.records["ref"] % REF_TYPES, MESSAGE)
+        return np.isin(self.records["ref"] % REF_TYPES, MESSAGE)
 
     @cached_property
     def is_memory(self) -> Mask:
-        return np.equal(self.records["ref"] % REF_TYPES, MEMORY)
+        return np.isin(self.records["ref"] % REF_TYPES, MEMORY)
 
     @cached_property
     def speakers(self) -> frozenset[int]:

@@ -50,9 +50,8 @@ def wording(field: Field, tokens: list[Mask]) -> Wording:
 
     telling = np.flatnonzero(rarity)
     shares = (rarity[telling] / (rarity.sum() or 1)).astype(np.float32)
-    term, record, count = (
-        column[rarity[term] > 0] for column in (np.searchsorted(telling, term), of_passage[passage], count)
-    )
+    kept = rarity[term] > 0
+    term, record, count = np.searchsorted(telling, term[kept]), of_passage[passage[kept]], count[kept]
     # One row more than there are records, which NOWHERE finds empty.
     has, group_has = np.zeros((2, len(corpus) + 1, len(telling)), np.bool_)
     has[record, term] = group_has[corpus.anchor[record], term] = True
@@ -92,7 +91,8 @@ def _of_conversations(field: Field, term: Indexes, record: Indexes, count: Score
 
 
 def _rarity(frequency: Scores, total: float) -> Scores:
-    return np.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
+    rarity: Scores = np.log(1 + (total - frequency + 0.5) / (frequency + 0.5))
+    return rarity
 
 
 def _saturated(count: Scores, relative_length: Scores) -> Scores:

@@ -1,9 +1,9 @@
 """A query's way to ranked records: gather, four strategies, rescoring, the cross-encoder, calibration."""
 
+import dataclasses
 import logging
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from functools import cache
 from typing import TypeVar
 
@@ -37,7 +37,7 @@ class Skipped(BaseModel):
     detail: str
 
 
-@dataclass
+@dataclasses.dataclass
 class Ranking:
     """`features` and `logits` follow the candidates. `order` indexes them, and `scores` follows it."""
 
@@ -46,10 +46,10 @@ class Ranking:
     watch: Stopwatch
     skipped: list[Skipped]
     signals: Signals | None = None
-    features: dict[str, Scores] = field(default_factory=dict)
-    logits: Scores = field(default_factory=lambda: np.empty(0, np.float32))
-    order: Indexes = field(default_factory=lambda: np.empty(0, np.intp))
-    scores: Scores = field(default_factory=lambda: np.empty(0, np.float32))
+    features: dict[str, Scores] = dataclasses.field(default_factory=dict)
+    logits: Scores = dataclasses.field(default_factory=lambda: np.empty(0, np.float32))
+    order: Indexes = dataclasses.field(default_factory=lambda: np.empty(0, np.intp))
+    scores: Scores = dataclasses.field(default_factory=lambda: np.empty(0, np.float32))
 
     @property
     def records(self) -> Indexes:

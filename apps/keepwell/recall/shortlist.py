@@ -212,4 +212,5 @@ def _refs(select: Sql) -> Refs:
 
 
 def _joined(parts: Iterable[Refs]) -> Refs:
-    return np.unique(np.concatenate([np.empty(0, np.int64), *parts]))
+    refs: Refs = np.unique(np.concatenate([np.empty(0, np.int64), *parts]))
+    return refs
