@@ -1,5 +1,7 @@
 """Observations: drawn from what recurs, and kept in line with their evidence."""
 
+from itertools import cycle
+
 import pytest
 from django.utils import timezone
 
@@ -219,3 +221,22 @@ def test_evidence_deleted_while_the_llm_thinks_is_not_used(agent, consolidate, c
     consolidate()
 
     assert (len(llm.requests), observations(agent, status="all")) == (1, [])
+
+
+def test_among_many_memories_a_subject_is_a_theme_and_a_shared_word_is_not(agent, consolidate, complaints):
+    subjects = "The user|Ana|The user's father|A neighbour|The user's manager"
+    deeds = """fired clay in a kiln|paddled upriver|is learning banjo|drives an old tractor|watches Saturn|naps outdoors
+        |cooks noodles|commutes downtown|sews quilts|films weddings|teaches algebra|forged an anvil|fears wasps
+        |collects stamps|lost an umbrella|speaks Tamil|paid the rent late|keeps bees|dropped a tablet|sings tenor
+        |reads thrillers|sold some shares|broke an ankle|grows chillies|votes by post|plays squash|knits socks
+        |hates fog"""
+    notes = [f"{who} {deed.strip()}." for who, deed in zip(cycle(subjects.split("|")), deeds.split("|"))]
+    notes += [
+        "The user paid a parking charge downtown.",
+        "The user's phone holds its charge for two days.",
+        "The user took charge of the village choir.",
+    ]
+    agent.post("/memories/batch", {"memories": [{"text": note, "user_id": "u1"} for note in notes]})
+    consolidate()
+
+    assert [one["text"].partition(".")[0] for one in observations(agent)] == ["Recurring theme: layovers"]

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from keepwell.consolidation import runs, tasks, tidying
 from tests.callers import texts
+from tests.live import eventually
 
 OBOE = ["Plays the oboe.", "I play the oboe."]
 
@@ -84,3 +85,12 @@ def test_a_scope_must_be_named_and_shared_memory_needs_an_admin(agent, admin, co
     agent.post("/consolidations", {"shared": "project"}, expect=403)
     admin.post("/consolidations", {"shared": "workspace"}, expect=403)
     assert consolidate(admin, shared="project")["finished"]
+
+
+def test_the_scheduler_and_a_real_worker_consolidate_unasked(live):
+    key = live.make_key("default", "tidy", "--role", "admin")
+    live.call("PATCH", "/v1/settings", {"consolidate_after_seconds": 1}, key=key)
+    for text in OBOE:
+        assert live.call("POST", "/v1/memories", {"text": text, "user_id": "u1"}, key=key).status == 201
+
+    eventually(lambda: texts(live.call("GET", "/v1/memories?user_id=u1", key=key).json["results"]) == OBOE[:1])

@@ -33,6 +33,9 @@ SAME = pairs("""
     The user is 34 years old. | The user is 34.
     The user bought a bicycle. | The user purchased a bike.
     Ana is the user's manager. | The user's manager is Ana.
+    The user teaches chemistry. | The user is a chemistry teacher.
+    The user plays the cello. | I'm a cellist.
+    My sister is called Ana. | Ana is my sister.
     Ich züchte Tomaten. | ich züchte Tomaten!
 """)
 DIFFERENT = pairs("""

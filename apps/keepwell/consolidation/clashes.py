@@ -47,6 +47,7 @@ _ATTRIBUTES = [
     *map(_stems, ["email address", "phone number", "home address", "time zone"]),
     *map(_stems, ["email", "address", "timezone", "birthday", "manager"]),
 ]
+_LONGEST_ANSWER = 9  # words, with the question's
 _OF_CHANGE = words_in("now moved relocated")
 _OF_A_PART = words_in("also too both sometimes part second another other might may will would if")
 # A number that measures something, unlike one that names an order or a room.
@@ -79,7 +80,7 @@ def affirmed(words: Gist) -> Gist:
 
 def answer(text: str) -> Answer | None:
     said = gist(text)
-    if _negated(said) or not _OF_A_PART.isdisjoint(re.findall(r"\w+", text.lower())):
+    if len(said) > _LONGEST_ANSWER or _negated(said) or not _OF_A_PART.isdisjoint(re.findall(r"\w+", text.lower())):
         return None
     changed = any(word.said in _OF_CHANGE for word in said)
     words = [word for word in said if word.said != "now"]

@@ -8,6 +8,7 @@ from django.db.models import Max
 
 from keepwell.consolidation import backlog, clues, themes, topics, wording
 from keepwell.consolidation.backlog import Shelf
+from keepwell.consolidation.cohesion import Backdrop
 from keepwell.consolidation.models import Theme, Watched
 from keepwell.consolidation.shift import Shift
 from keepwell.consolidation.themes import Tally
@@ -56,6 +57,7 @@ def observe(shift: Shift, shelf: Shelf) -> bool:
 class _Pass:
     def __init__(self, shift: Shift, shelf: Shelf) -> None:
         self._shift, self._shelf = shift, shelf
+        self._size, self._backdrop = themes.size(shelf), Backdrop(shelf)
         self._themes = list(Theme.objects.filter(**shelf.columns).order_by("-occasions", "id"))
         self._stored = {theme.id for theme in self._themes}
         ids = [theme.observation_id for theme in self._themes if theme.observation_id]
@@ -66,13 +68,12 @@ class _Pass:
         self._themes = [theme for theme in self._themes if theme.observation_id not in taken_over]
 
     def run(self, until: int) -> bool:
-        size = themes.size(self._shelf)
         changed = self._shelf.waiting(Watched.Stage.OBSERVE)
         parts = {theme: {*theme.members, theme.observation_id} - {None} for theme in self._themes}
         moved = set(changed.filter(memory_id__in=set().union(*parts.values())).values_list("memory_id", flat=True))
         keys = set(themes.touched(self._shelf, until=until))
         affected = [theme for theme in self._themes if theme.key in keys or moved & parts[theme]]
-        tallies = {one.key: one for one in themes.tally(keys | {theme.key for theme in affected}, size)}
+        tallies = {one.key: one for one in themes.tally(keys | {theme.key for theme in affected}, self._size)}
         for theme in affected:
             if self._shift.over:
                 return False
@@ -97,13 +98,17 @@ class _Pass:
         fingerprint = clues.hashed([(str(one.id), one.text, str(one.expires_at)) for one in evidence])
         if theme and theme.fingerprint == fingerprint and (self._observation(theme) or not theme.observation_id):
             return
-        name = self._name(found.key, evidence) if found and evidence else None
+        agreement = self._backdrop.agreement(evidence) if evidence and self._size >= themes.SMALL_SHELF else {}
+        coherent = themes.coheres(agreement.values(), standing=self._observation(theme) is not None)
+        name = self._name(found.key, evidence) if found and evidence and coherent else None
         if not found or not name:
             if theme:
                 self._commit(theme, None, [], None)
             return
-        llm = llm_for(self._shift.actor)
-        text = wording.conclusion(self._shift, llm, name, evidence) if llm else wording.summary(name, evidence)
+        text: str | None = wording.summary(name, evidence, agreement)
+        if llm := llm_for(self._shift.actor):
+            concluded = wording.conclusion(self._shift, llm, name, evidence)
+            text = text if concluded and not wording.is_grounded(concluded, evidence) else concluded
         row = Theme(
             **scope_columns(self._shelf.realm_id, self._shelf.scope),
             namespace=self._shelf.namespace,

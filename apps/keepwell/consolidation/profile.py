@@ -31,6 +31,7 @@ _INSTRUCTS = (
     r"|^(\w+ ){1,2}((wants?|asked) the assistant to|likes? to be called) "
 )
 _PREFERS = rf"{_SELF}(prefer|like|love|enjoy|hate|dislike|avoid)s?\M|{_OWN}(favou?rite|preferred)\M"
+_PREFERS += rf"|{_SELF}((is|am) )?(not )?an? (big |huge )?fan of "
 _KNOWS = rf"{_OWN}(\w+er |best )?({_ROLES})s?\M|{_SELF}((has|have) (\w+ ){{1,2}}({_ROLES})s?\M|((is|am) )?married to )"
 _IS = (
     rf"{_SELF}((live|work|speak)s? |moved to |(was )?born |comes? from "

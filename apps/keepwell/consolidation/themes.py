@@ -19,6 +19,9 @@ CITED = 12
 # Among fewer memories than this no word is a hub, and separate messages of one conversation count as repeats.
 SMALL_SHELF = 30
 HUB_SHARE = 0.25
+AGREEMENT = 0.12
+# The shared word alone makes a few short texts alike, so this much more is asked, divided among them.
+BY_CHANCE = 0.5
 _COUNTED = 400
 
 
@@ -61,6 +64,11 @@ def tally(keys: Collection[int], shelf_size: int) -> list[Tally]:
 
 def recurs(found: Tally, shelf_size: int) -> bool:
     return shelf_size < SMALL_SHELF or (found.occasions >= REPEATS and found.count < HUB_SHARE * shelf_size)
+
+
+def coheres(agreement: Collection[float], *, standing: bool) -> bool:
+    """A standing theme needs only half as much, so that one near the line does not come and go."""
+    return not agreement or sum(agreement) >= (AGREEMENT * len(agreement) + BY_CHANCE) / (2 if standing else 1)
 
 
 def evidence_among(members: Sequence[State], *, room: int) -> list[State]:

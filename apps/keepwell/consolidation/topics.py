@@ -1,5 +1,6 @@
 """Which words of a memory could be a recurring theme, and whether one really is."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,6 +12,8 @@ from keepwell.memories.state import State
 
 EACH_MEMORY = 12
 _SAMPLED = 5
+# Somebody else's question, a remark in brackets, and a compound such as "game-changer" are not what it is about.
+_ASIDES = re.compile(r'"[^"]*\?"|\([^)]*\)|\b\w+(?:-\w+)+')
 _GENERIC = frozenset(
     map(
         stem,
@@ -22,7 +25,8 @@ _GENERIC = frozenset(
             """user assistant like want need think plan try look use make find feel say said get got start keep take
             give new good great recently last next first own different similar specific current really interested
             item note number name set level area piece group list fact detail feature variety range style form size
-            amount total home house room store project event trip visit job"""
+            amount total home house room store project event trip visit job period pair theme session
+            product technique pattern combination favourite man woman self distance mile minute"""
         ),
     )
 )
@@ -43,7 +47,7 @@ def occasion(state: State) -> str:
 
 def of(text: str) -> list[str]:
     """Cheap, and so generous: `name` has the last word."""
-    words = [word for place, word in enumerate(gist(text)) if not (place and word.capital)]
+    words = [word for place, word in enumerate(gist(_ASIDES.sub(" ", text))) if not (place and word.capital)]
     stems = [word.stem for word in words if word.said.isalpha() and len(word.said) > 2 and word.stem not in _GENERIC]
     return list(dict.fromkeys(stems))[:EACH_MEMORY]
 
@@ -61,9 +65,12 @@ def name(topic: str, texts: Sequence[str]) -> str | None:
                 and token.dep_ in ("xcomp", "dobj", "nsubj", "csubj")
                 and not any(child.dep_ == "dobj" for child in token.children)
             )
-            if token.pos_ == "NOUN" or pastime:
+            # What a sister or a manager does is about them, and the graph gathers that.
+            person = token.dep_ in ("nsubj", "poss") and token.lemma_.lower() in lexicon.PEOPLE
+            if (token.pos_ == "NOUN" and not person) or pastime:
                 names[token.lower_] += 1
                 break
     if names.total() < 0.6 * len(sample):
         return None
-    return max(names, key=lambda said: (said.endswith("s"), names[said]))
+    [(usual, _)] = names.most_common(1)
+    return f"{usual}s" if f"{usual}s" in names else usual

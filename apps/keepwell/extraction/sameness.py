@@ -67,8 +67,12 @@ _STANDARD = {word: standard for standard, words in _SYNONYMS.items() for word in
 # Nouns that only say what sort of thing is being named: nobody learns from "the instrument" that an oboe is one.
 _SORT = (
     "(?:thing|one|something|someone|person|place|city|town|country|company|firm|(?:musical )?instrument|language|sport"
-    "|game|food|dish|drink|beverage|hobby|activity|subject|animal|pet|colou?r|car|vehicle|tool|editor|genre|music)s?"
+    "|game|food|dish|drink|beverage|hobby|activity|subject|animal|pet|colou?r|car|vehicle|tool|editor|genre|music"
+    "|team|club|band|fruit|vegetable|crop|bike|scooter|phone|laptop|browser|app|bank|airline|brand|school|university"
+    "|field|job|religion|cuisine|book|show|newspaper)s?"
 )
+_PLAYERS = {"pianist": "piano", "cellist": "cello", "oboist": "oboe", "flautist": "flute", "drummer": "drums"}
+_PLAYERS |= {f"{instrument}ist": instrument for instrument in ("guitar", "violin", "harp", "bass", "clarinet")}
 _BE = "(?:am|is|are)"
 _WHO = r"(?=(?:that|which|where|who|I|the user|s?he|they|we|(?-i:[A-Z]\w+))\b)"
 _PHRASE = r"([\w-]+(?: [\w-]+)?)"
@@ -96,7 +100,13 @@ _REWORDINGS = [
         (rf"\b{_BE} (not )?(?:(?:really|very) )?(?:fond of|keen on|into|an? (?:big |huge )?fan of)\b", r"\1like"),
         (rf"\b{_BE} an? (?:big |huge )?{_PHRASE} (?:fan|lover)\b", r"like \1"),
         (r"\b(likes?|loves?) to\b", r"\1"),
-        (rf"\b{_BE} an? {_PHRASE} (play|speak|drink)er\b", r"\2 \1"),
+        (rf"\b{_BE} an? {_PHRASE} (play|speak|drink|teach|collect)[eo]r\b", r"\2 \1"),
+        *((rf"\b{_BE} an? {player}\b", f"play {instrument}") for player, instrument in _PLAYERS.items()),
+        (r"'s (?:instrument|sport)(?: is\b|\W*$)", " play"),
+        (r"'s preference(?: is(?: for)?\b|\W*$)|\b(?:has|have) a preference for\b", " prefer"),
+        (r"'s (?:birthplace|place of birth)(?: is\b|\W*$)", " was born in"),
+        (r"\bgo(?:es)? for an? (run|walk|swim|jog)\b", r"\1"),
+        (rf"^it is (?={_PHRASE} that )", ""),
         (r"\b(?:can|knows? how to) (speak|play)\b", r"\1"),
         (r"\b(?:has|have) an allergy to\b", "is allergic to"),
         (rf"\b(?:has|have) an? {_PHRASE} allergy\b", r"is allergic to \1"),
@@ -110,6 +120,7 @@ _REWORDINGS = [
         (r"\b(\d+) years (?:old|of age)\b|(?:\baged|'s age is) (\d+)\b", r" is \1\2"),
         (r"'s name is\b", " is named"),
         (rf" (?:has|have|owns) an? {_PHRASE},? (?:named|called)\b", r"'s \1 is named"),
+        (rf"'s {_PHRASE}(?:'s)? is (?:named|called)\b", r"'s \1 is"),
         (r"\b(?:has|have) (?=(?:\w+ed|bought|begun)\W+(?:to|an?|the)\b)", ""),
     ]
 ]
@@ -192,15 +203,17 @@ def same(one: Gist, other: Gist) -> bool:
     return any(_alike(one[cut:] + one[:cut], other) for cut in (cuts if len(one) > 2 else cuts[:1]))
 
 
-def anchors(words: Gist) -> list[str]:
-    """The words that every other wording of it has too."""
-    return [word.said for word in words if word.stem not in _REWORDED and word.said.isalnum()]
+def anchors(words: Gist) -> list[list[str]]:
+    """Sets of words, one of which every other wording of it has in full."""
+    spelt = [word for word in words if word.said.isalnum() and word.stem != USER]
+    if fixed := [word.said for word in spelt if word.stem not in _REWORDED]:
+        return [fixed]
+    return [[other] for word in spelt[-1:] for other in (word.said, *_SYNONYMS.get(word.said, "").split())]
 
 
 def _alike(one: Sequence[Word], other: Sequence[Word]) -> bool:
     return len(one) == len(other) and all(mine.matches(theirs) for mine, theirs in zip(one, other, strict=True))
 
 
-_REWORDED = {
-    stem(word) for word in (*_SYNONYMS, *words_in("not anymore work play speak drink allergic to from of can"))
-}
+_PUT_IN = words_in("not anymore work play speak drink teach collect prefer born allergic to from of can")
+_REWORDED = {stem(word) for word in (*_SYNONYMS, *_PLAYERS.values(), *_PUT_IN)}

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from keepwell.core.actor import Actor
 from keepwell.core.sql import all_of, joined, sql
-from keepwell.extraction.sameness import Gist, anchors, gist, same
+from keepwell.extraction.sameness import Gist, anchors, gist, same, stem
 from keepwell.memories.clocks import IN_FORCE, Clocks
 from keepwell.memories.models import Memory
 from keepwell.memories.relations import USER, Relation
@@ -69,18 +69,24 @@ def repeats(new: State, old: State) -> bool:
     ours, theirs = new.claim, old.claim
     if ours and theirs and (ours.question, ours.stance) == (theirs.question, theirs.stance):
         # "Lives in Cork" after "has moved to Cork": the claim is all that either says.
-        wording = {word.stem for word in gist(ours.predicate.replace("_", " "))}
-        if not ours.negated and _beyond(ours, new.text) <= wording and len(_beyond(theirs, old.text) - {"to"}) <= 1:
+        if not ours.negated and _beyond(ours, new.text) == () and _is_bare(theirs, old.text):
             return True
     elif ours and (ours.one_at_a_time or ours.negated):
         return False  # in the old wording it would retire nothing
     return same(gist(new.text), gist(old.text))
 
 
-def _beyond(claim: Relation, text: str) -> set[str]:
-    """What a text says besides naming the claim's two ends."""
-    ends = {word.stem for end in (claim.subject, claim.object) for word in gist(end.name)}
-    return {word.stem for word in gist(text)} - ends if gist(text) else {"too", "long"}
+def _beyond(claim: Relation, text: str) -> Gist | None:
+    """What a text says that its claim does not. None for one too long to tell."""
+    stated = f"{claim.subject.name}'s {claim.predicate.replace('_', ' ')} {claim.object.name} to follow"
+    known = {word.stem for word in gist(stated)}
+    return tuple(word for word in gist(text) if word.stem not in known) if gist(text) else None
+
+
+def _is_bare(claim: Relation, text: str) -> bool:
+    """Whether it is just the claim, perhaps with a verb of its own in place of the predicate's."""
+    beyond, [verb, *_] = _beyond(claim, text), claim.predicate.split("_")
+    return beyond == () or (len(beyond or ()) == 1 and stem(verb) not in {word.stem for word in gist(text)})
 
 
 def _candidates(realm_id: UUID, states: Sequence[State]) -> Iterable[State]:
@@ -90,7 +96,8 @@ def _candidates(realm_id: UUID, states: Sequence[State]) -> Iterable[State]:
     found = [
         sql("SELECT row FROM memories_memory WHERE slot = ANY(%s) AND %s", [s.slot(realm_id) for s in states], in_force)
     ]
-    if wanted := {words for state in states if (words := _telling(gist(state.text)))}:
+    telling = [" ".join(words) for state in states for words in anchors(gist(state.text))]
+    if wanted := {" ".join(terms.query_words(words)) for words in telling}:
         found.append(
             sql(
                 """SELECT row FROM (
@@ -106,7 +113,3 @@ def _candidates(realm_id: UUID, states: Sequence[State]) -> Iterable[State]:
         )
     rows = Memory.objects.filter(sql("row = ANY(ARRAY(%s))", joined(" UNION ALL ", found)).condition)
     return map(State.model_validate, rows.order_by("created_at")[: 2 * limit])
-
-
-def _telling(words: Gist) -> str:
-    return " ".join(terms.query_words(" ".join(anchors(words))))
