@@ -1,8 +1,10 @@
 """Bad input gets a problem document that names the cause."""
 
+import base64
 import io
 import json
 import logging
+from uuid import uuid4
 
 import pytest
 from django.test import Client
@@ -86,6 +88,7 @@ def test_other_odd_text_is_kept_as_it_is(agent, text):
         ("/memories", {"text": "x" * (limits.MEMORY_CHARACTERS + 1)}, limits.MEMORY_CHARACTERS),
         ("/memories", {"text": "x", "metadata": {"a": "x" * limits.METADATA_BYTES}}, limits.METADATA_BYTES),
         ("/memories", {"text": "x" * limits.REQUEST_BYTES}, limits.REQUEST_BYTES),
+        ("/messages", {"messages": [{"role": "user", "usage": [[0] * 1000] * 500}]}, limits.JSON_VALUES),
         ("/search", {"query": "x" * (limits.QUERY_CHARACTERS + 1)}, limits.QUERY_CHARACTERS),
         ("/messages", {"messages": [{"role": "user"}] * (limits.MESSAGES + 1)}, limits.MESSAGES),
         ("/messages", {"messages": [{"role": "user", "content": "x" * 1_000_001}]}, limits.MESSAGE_CHARACTERS),
@@ -149,3 +152,30 @@ def test_a_fault_of_ours_is_logged_without_the_text_that_caused_it(agent, monkey
 
     assert problem["request_id"] in log.getvalue()
     assert "private matter" not in log.getvalue() + str(problem)
+
+
+@pytest.mark.parametrize("offset", ["+23:59", "-16:00", "+01:00:30.5"])
+def test_an_offset_that_no_place_has_is_refused_by_field(agent, offset):
+    moment, messages = f"2020-01-01T00:00{offset}", [{"role": "user", "content": "Hello."}]
+    cursor = base64.urlsafe_b64encode(json.dumps([moment, str(uuid4())]).encode()).decode()
+
+    refusals = [
+        agent.store("a", expires_at=moment, expect=400),
+        agent.post("/messages", {"user_id": "u1", "messages": messages, "timestamp": moment}, expect=400),
+        agent.get("/memories", as_of=moment, expect=400),
+        agent.get("/memories", filters={"created_at": moment}, expect=400),
+    ]
+
+    assert [name for one in refusals for name in one["errors"]] == [
+        "expires_at",
+        "timestamp",
+        "as_of",
+        "filters.created_at",
+    ]
+    assert agent.get("/memories", cursor=cursor)["results"] == []
+
+
+def test_a_field_that_is_given_twice_is_refused(agent):
+    problem = agent.post("/memories", b'{"text": "a", "user_id": "u1", "user_id": "u2"}', expect=400)
+
+    assert "'user_id' a second time" in problem["detail"]
