@@ -8,6 +8,7 @@ from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
+from keepwell.core import limits
 from keepwell.core.actor import Origin, Role
 from keepwell.core.scope import Scope
 from keepwell.policy.rulebook import cite
@@ -153,6 +154,44 @@ def test_a_secret_reaches_no_table_by_any_write(own_workspace):
             cursor.execute(f'SELECT * FROM "{table}"')
             dump = str(cursor.fetchall()).lower()
             assert (SECRET[10:].lower() in dump, CARD in dump) == (False, False), table
+
+
+def test_a_secret_in_a_name_is_refused_by_field(agent):
+    said = {"user_id": "u1", "messages": [{"role": "user", "content": "Hello.", "name": SECRET}], "namespace": SECRET}
+
+    refusals = [
+        agent.store("a", key=f"openai/{SECRET}", namespace=SECRET, expect=400),
+        agent.post("/messages", said, expect=400),
+    ]
+
+    assert [sorted(one["errors"]) for one in refusals] == [["key", "namespace"], ["messages.0.name", "namespace"]]
+    assert SECRET not in str(refusals)
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        (
+            "/memories",
+            {"text": "My password is Quill7&fern", "value": "Quill7&fern", "entities": [{"name": "Quill7&fern"}]},
+        ),
+        ("/memories", {"text": "Quill7&fern", "metadata": {"password": "Quill7&fern"}}),
+        ("/memories", {"text": "Quill7&fern", "key": "wifi_password"}),
+        ("/relations", {"subject": "Ana", "predicate": "has_password", "object": "Quill7&fern"}),
+        ("/relations", {"subject": "Ana", "predicate": "wifi_password", "object": "Quill7&fern", "text": "Her login."}),
+    ],
+)
+def test_a_secret_that_one_field_gives_away_is_taken_out_of_the_others(agent, path, body):
+    stored = agent.post(path, {"user_id": "u1", **body})
+
+    assert (list(stored["redactions"]), "Quill7" in str(stored)) == (["password"], False)
+
+
+def test_a_request_made_of_labels_is_refused_with_the_limit(agent, monkeypatch):
+    monkeypatch.setattr(limits, "SECRET_LABELS", 1000)
+    messages = [{"role": "user", "content": "Hello.", "reasoning": "pass: " * 600}] * 2
+
+    assert "1,000" in agent.post("/messages", {"user_id": "u1", "messages": messages}, expect=413)["detail"]
 
 
 def test_policy_can_redact_or_hold_personal_data(agent, admin):

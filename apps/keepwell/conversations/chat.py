@@ -10,6 +10,7 @@ from keepwell.core import limits
 from keepwell.core.actor import Origin
 from keepwell.core.shapes import Flag, Instant, JsonObject, Name, Scoped, Shape
 from keepwell.core.storable import require_small
+from keepwell.policy.redaction.labels import Label
 
 # Marks what we recalled. When that comes back inside a message, it is neither evidence nor anyone's word.
 CONTEXT_TAG = "keepwell_context"
@@ -22,7 +23,7 @@ class ChatMessage(Shape):
     content: str | list[JsonObject | str] | None = None
     id: Name | None = None
     """Yours, unique within the conversation. Sources cite it."""
-    name: Name | None = None
+    name: Label | None = None
     """The speaker."""
     timestamp: Instant | None = None
     metadata: JsonObject | None = None
@@ -74,7 +75,7 @@ class NewMessages(Scoped):
     """For those messages that have none of their own. Now, unless given."""
     infer: Flag = True
     """Whether to extract memories."""
-    namespace: Name | None = None
+    namespace: Label | None = None
     metadata: JsonObject | None = None
 
     @model_validator(mode="before")

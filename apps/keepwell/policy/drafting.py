@@ -8,12 +8,14 @@ from keepwell.core.actor import Actor, Origin
 from keepwell.core.errors import Invalid
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import DEFAULT_NAMESPACE, parse
+from keepwell.core.storable import as_stored
 from keepwell.core.times import in_offset, offset_seconds
 from keepwell.dates import occurred
 from keepwell.memories.kinds import Kind
 from keepwell.memories.state import Sighting, State
 from keepwell.policy.proposals import WORDING, Content, Correction
 from keepwell.policy.redaction import Redactor
+from keepwell.policy.redaction.names import is_opaque
 from keepwell.policy.verdicts import Verdict
 
 C = TypeVar("C", bound=Content)
@@ -30,11 +32,22 @@ def wording(content: Content) -> dict[str, Any]:
 def redacted(content: C, redactor: Redactor, *, key: str = "") -> C:
     before = sum(redactor.found.values())
     changes = {name: redactor.json(value) for name, value in wording(content).items()}
+
+    def label(holder: dict[str, Any], field: str, name: str) -> None:
+        [holder[field]] = redactor.json({name: holder[field]}).values()
+
+    # A key or a predicate can say that its value is a secret, as a member's name can.
     if (key := content.key or key) and content.value is not None:
-        # The key can say that its value is a secret, as a member's name can.
-        [changes["value"]] = redactor.json({key: changes["value"]}).values()
+        label(changes, "value", key)
+    if key and content.text and is_opaque(content.text, 6):
+        label(changes, "text", key)
+    for relation in changes.get("relations", ()):
+        if is_opaque(relation["object"]["name"], 6):
+            label(relation["object"], "name", relation["predicate"].removeprefix("has_"))
     if sum(redactor.found.values()) == before:
         return content
+    # Again, for a secret that stands alone in a field that was read before the one that gave it away.
+    changes = {name: redactor.json(value) for name, value in changes.items()}
     return parse(type(content), content.model_dump(exclude_unset=True) | changes)
 
 
@@ -60,7 +73,7 @@ def drafted(actor: Actor, scope: Scope, content: Content, *, now: datetime) -> S
         namespace=content.namespace or DEFAULT_NAMESPACE,
         key=content.key or "",
         text=text,
-        value=content.value,
+        value=as_stored(content.value),
         episode=content.episode,
         procedure=content.procedure,
         relations=content.relations or (),
@@ -92,6 +105,8 @@ def corrected(state: State, correction: Correction, *, origin: Origin, now: date
             raise Invalid.field(name, "cannot be null")
     if not given:
         raise Invalid("Name at least one field to change.")
+    if "value" in given:
+        given["value"] = as_stored(given["value"])
     plain = {name: given[name] for name in (*_CONTENT, "kind", "namespace") if name in given}
     plain |= {name: given[name] or empty for name, empty in _EMPTY.items() if name in given}
     # The relations were drawn from the old words, and would go on asserting them.

@@ -6,10 +6,11 @@ from pydantic import Field, model_validator
 
 from keepwell.core import limits
 from keepwell.core.actor import Origin
-from keepwell.core.shapes import Count, Instant, JsonObject, Name, Reason, Scoped, Shape, Share
+from keepwell.core.shapes import Count, Instant, JsonObject, Reason, Scoped, Shape, Share
 from keepwell.core.storable import require_small
 from keepwell.memories.kinds import Episode, Kind, Procedure, Prose
 from keepwell.memories.relations import Mention, Relation
+from keepwell.policy.redaction.labels import Label
 
 Version = Annotated[Count, Field(ge=1)]
 # The fields in which callers' own words can be, and so secrets.
@@ -20,8 +21,8 @@ class Content(Shape):
     text: Prose | None = None
     """An episode or a procedure that has none is described by its fields."""
     kind: Kind | None = None
-    namespace: Name | None = None
-    key: Name | None = None
+    namespace: Label | None = None
+    key: Label | None = None
     """Within a scope and namespace, one memory holds a key at a time."""
     value: Any = None
     episode: Episode | None = None

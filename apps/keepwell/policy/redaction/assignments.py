@@ -1,7 +1,7 @@
 """Secrets that a name introduces: `NAME=value` in configuration and code, and "my password is ..." in chat."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from keepwell.policy.redaction.hits import Hit
 from keepwell.policy.redaction.names import Claim, claim_of, is_opaque, is_secret
@@ -65,7 +65,8 @@ _LONGEST_NAME = 48
 _LONGEST_CODE = 120
 
 
-def find_named_secrets(text: str) -> Iterator[Hit]:
+def find_named_secrets(text: str, on_label: Callable[[], None]) -> Iterator[Hit]:
+    """Calls `on_label` before it reads the value of each name, which is the slow part."""
     taken = 0
     # Text without spaces may hold many names, and each would otherwise read the same long value again.
     read_up_to = 0
@@ -80,6 +81,7 @@ def find_named_secrets(text: str) -> Iterator[Hit]:
         claim = claim_of(name)
         if claim is None:
             continue
+        on_label()
         start = link.end()
         if quoted := _QUOTED.match(text, start):
             start, end = quoted.span(quoted.lastindex or 0)

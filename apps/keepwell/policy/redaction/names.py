@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,11 @@ _CASE_CHANGE = re.compile(r"[a-z][A-Z]")
 
 
 def claim_of(name: str) -> Claim | None:
-    name = name[-64:]
+    return _claim_of(name[-64:])
+
+
+@lru_cache(maxsize=1024)
+def _claim_of(name: str) -> Claim | None:
     match = _NAME.search(_WORD_BREAK.sub("_", name).lower())
     if match is None:
         return Claim("api_key", certain=False) if _SERVICE_KEY.search(name) else None

@@ -5,12 +5,14 @@ from bisect import bisect_right
 from collections import Counter
 from typing import Any
 
+from keepwell.core import limits
+from keepwell.core.errors import TooLarge
 from keepwell.policy.redaction.assignments import find_named_secrets
 from keepwell.policy.redaction.cards import find_cards
 from keepwell.policy.redaction.connections import find_connection_secrets
 from keepwell.policy.redaction.encoded import Keys, holds_json, member_name, rewrite_json
 from keepwell.policy.redaction.hits import Hit, marker
-from keepwell.policy.redaction.names import claim_of, is_secret
+from keepwell.policy.redaction.names import claim_of, is_opaque, is_secret
 from keepwell.policy.redaction.personal import find_personal_data
 from keepwell.policy.redaction.private_keys import find_private_keys
 from keepwell.policy.redaction.providers import find_provider_credentials
@@ -30,6 +32,9 @@ class Redactor:
     def __init__(self, *, personal: bool = False) -> None:
         self.personal = personal
         self.found: Counter[str] = Counter()
+        self._labels = 0
+        # What a label gave away in one place is a secret wherever else it stands alone.
+        self._known: dict[str, str] = {}
 
     def text(self, text: str) -> str:
         return self._string(text, "")
@@ -63,6 +68,8 @@ class Redactor:
     def _string(self, text: str, name: str, depth: int = 0) -> str:
         if depth < _DEEPEST_ENCODING and holds_json(text):
             return rewrite_json(text, lambda value, member: self._string(value, member or name, depth + 1))
+        if kind := self._known.get(text):
+            return self._replace(text, [Hit(0, len(text), kind)])
         claim = claim_of(name) if name else None
         # A marker changes what its neighbours stand beside, so look again until nothing is left.
         for _ in range(_MOST_PASSES):
@@ -81,13 +88,21 @@ class Redactor:
             *find_provider_credentials(text),
             *find_cards(text, name),
             *find_connection_secrets(text),
-            *find_named_secrets(text),
+            *find_named_secrets(text, self._count_label),
             *(find_personal_data(text, name) if self.personal else ()),
         ]
         if not hits:
             return hits
         spared = [(-1, -1), *(match.span() for match in _LEFT_ALONE.finditer(text))]
         return [hit for hit in hits if spared[bisect_right(spared, (hit.start, len(text))) - 1][1] < hit.end]
+
+    def _count_label(self) -> None:
+        self._labels += 1
+        if self._labels > limits.SECRET_LABELS:
+            raise TooLarge(
+                'This request has too many labels such as "password:" to check for secrets; '
+                f"the limit is {limits.SECRET_LABELS:,}. Send it in parts."
+            )
 
     def _replace(self, text: str, hits: list[Hit]) -> str:
         """Hits that overlap become one marker, named by the first; of two at one place, by the surer detector."""
@@ -97,6 +112,8 @@ class Redactor:
             if hit.start >= position:
                 pieces += text[position : hit.start], marker(hit.kind)
                 self.found[hit.kind] += 1
+                if is_opaque(secret := text[hit.start : hit.end], 6):
+                    self._known[secret] = hit.kind
             position = max(position, hit.end)
         return "".join([*pieces, text[position:]])
 
