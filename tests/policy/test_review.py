@@ -1,5 +1,7 @@
 """Held writes, and what reviewers do with them."""
 
+from datetime import datetime, timedelta
+
 from tests.callers import in_parallel, texts
 
 HOLD_CHANGES = {
@@ -109,3 +111,78 @@ def test_a_held_change_is_not_applied_blindly_to_a_memory_that_moved_on(agent, a
 
     assert admin.post(approve, expect=409)["code"] == "version_conflict"
     assert admin.post(approve, {"version": 2})["memory"]["text"] == "Two."
+
+
+def test_a_reviewers_edits_pass_no_rule_that_refuses_them(own_workspace):
+    owner, admin = own_workspace.key("owner"), own_workspace.key("admin")
+    closed = {"name": "closed", "match": {"namespace": "health"}, "effect": "refuse"}
+    owner.put("/policy", {"rules": [closed, {"name": "sure", "min_confidence": 0.5}]}, tier="workspace")
+    approve = f"/reviews/{admin.store('Has asthma.', origin='external', expect=202)['review_id']}/approve"
+
+    for edits in [{"namespace": "health"}, {"namespace": "policy"}, {"confidence": 0.1}]:
+        admin.post(approve, edits, expect=403)
+
+    assert (len(admin.all("/policy/decisions", effect="refuse")), admin.memories()) == (3, [])
+    assert admin.post(approve, {"namespace": "policy", "origin": "admin"})["memory"]["status"] == "active"
+
+
+def test_an_approved_move_takes_the_terms_of_where_it_arrives(team, agent, admin):
+    brief = {"name": "brief", "match": {"namespace": "notes", "role": "agent"}, "retention_days": 1}
+    admin.put("/policy", {"rules": [HOLD_CHANGES, brief]})
+    held = agent.patch(f"/memories/{agent.store('Keeps bees.')['id']}", {"namespace": "notes"}, expect=202)
+    approve = f"/reviews/{held['review_id']}/approve"
+
+    team.key("admin", namespaces=["default"]).post(approve, expect=403)
+    moved = admin.post(approve)["memory"]
+
+    assert datetime.fromisoformat(moved["expires_at"]) - datetime.fromisoformat(moved["created_at"]) == timedelta(1)
+
+
+def test_a_move_brings_no_personal_data_to_where_it_is_redacted(agent, admin):
+    admin.put("/policy", {"rules": [{"name": "r", "match": {"namespace": "open"}, "personal_data": "redact"}]})
+    text = "Write to ilka@example.org."
+    approve = f"/reviews/{agent.store(text, user_id='u2', origin='external', expect=202)['review_id']}/approve"
+
+    for call, path in [(agent.patch, f"/memories/{agent.store(text)['id']}"), (admin.post, approve)]:
+        assert call(path, {"namespace": "open"}, expect=409)["code"] == "personal_data"
+        call(path, {"namespace": "open", "text": text})
+
+    assert texts(agent.memories()) == ["Write to [REDACTED:email]."] * 2
+
+
+def test_edits_to_a_held_verification_are_a_correction(agent, admin):
+    first, _ = agent.store("Email."), agent.store("Phone.", key="contact")
+    admin.put("/policy", {"rules": [HOLD_CHANGES]})
+    held = agent.post(f"/memories/{first['id']}/verify", expect=202)
+
+    admin.post(f"/reviews/{held['review_id']}/approve", {"key": "contact"})
+
+    assert texts(agent.memories()) == ["Phone."]
+
+
+def test_approved_relations_are_tied_to_known_entities(agent, admin):
+    agent.store("Knows Ana Petrova.", entities=[{"name": "Ana Petrova", "type": "person"}])
+    held = agent.store("Ana rows.", origin="external", expect=202)
+
+    admin.post(f"/reviews/{held['review_id']}/approve", {"entities": [{"name": "Ana", "type": "person"}]})
+
+    assert [one["aliases"] for one in agent.all("/entities")] == [["Ana", "Ana Petrova"]]
+
+
+def test_what_was_proposed_twice_holds_from_the_earlier_time(agent, admin):
+    for month in ("06", "01"):
+        held = agent.store("Keeps bees.", origin="external", timestamp=f"2024-{month}-10", expect=202)
+
+    admin.post(f"/reviews/{held['review_id']}/approve")
+
+    assert texts(agent.memories(as_of="2024-03-01")) == ["Keeps bees."]
+
+
+def test_a_held_successor_does_not_replace_what_became_an_admins_meanwhile(agent, admin):
+    admin.put("/policy", {"rules": [HOLD_CHANGES]})
+    path = f"/memories/{agent.store('One.')['id']}"
+    approve = f"/reviews/{agent.post(f'{path}/supersede', {'text': 'Two.'}, expect=202)['review_id']}/approve"
+    admin.patch(path, {"origin": "admin"})
+
+    assert admin.post(approve, expect=409)["code"] == "admin_memory"
+    assert texts(agent.memories()) == ["One."]

@@ -16,7 +16,7 @@ from keepwell.memories.state import Standing, State
 from keepwell.passages import index
 from keepwell.policy import acts, drafting
 from keepwell.policy.acts import Act, Outcome, naming, require_version
-from keepwell.policy.proposals import Correction
+from keepwell.policy.proposals import WORDING, Correction
 from keepwell.policy.redaction import Redactor, personal_kinds
 from keepwell.policy.rulebook import rulebook_of
 from keepwell.policy.rules import Effect
@@ -98,6 +98,20 @@ def entries_for(realm_id: UUID, before: State, after: State, *, action: str) -> 
     return acts.consequences([before, *old.members, *new.members], states, subject=before.id, action=action)
 
 
+def require_impersonal(moved: State) -> None:
+    """Redaction covers what a correction sends, and not the words that a memory brings along."""
+    if kinds := _personal_kinds(moved):
+        raise Conflict(
+            f"Policy redacts personal data where this memory is going, and it has some ({', '.join(sorted(kinds))}). "
+            "Send those fields again with the move.",
+            code="personal_data",
+        )
+
+
+def _personal_kinds(state: State) -> set[str]:
+    return personal_kinds(state.model_dump(mode="json", include=WORDING))
+
+
 def _changeable(actor: Actor, memory_id: UUID) -> State:
     state = selectors.get_memory(actor, memory_id)
     actor.require_own(state.scope)
@@ -136,9 +150,10 @@ def _apply(act: Act, rulebook: Rulebook, edit: _Edit, action: str) -> Outcome:
         # Moving a memory is writing one where it arrives.
         origin = min(write.origin, after.origin, key=list(Origin).index)
         arriving = replace(write, action="create", namespace=after.namespace, kind=after.kind, origin=origin)
-        personal = bool(personal_kinds(after.model_dump(mode="json", include={"text", "value", "metadata"})))
-        arriving = replace(arriving, confidence=after.confidence, has_personal_data=personal)
+        arriving = replace(arriving, confidence=after.confidence, has_personal_data=bool(_personal_kinds(after)))
         verdicts.append(acts.judged(actor, rulebook, arriving, before.id))
+        if verdicts[-1].redact_personal_data:
+            require_impersonal(after)
     for verdict in verdicts:
         after = drafting.on_terms(after, verdict, new=False)
     changes = entries_for(act.realm_id, before, after, action=action)

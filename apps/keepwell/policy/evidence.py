@@ -1,4 +1,4 @@
-"""What policy asks of messages and documents. They are kept as sent, so it can refuse and redact, but not hold."""
+"""What policy asks of messages and documents. They are kept as sent, so rules only redact them."""
 
 from dataclasses import replace
 

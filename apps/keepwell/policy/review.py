@@ -11,6 +11,7 @@ from keepwell.core.actor import Actor, Origin, Role
 from keepwell.core.errors import Conflict, Invalid, NotFound
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import parse
+from keepwell.graph import resolution
 from keepwell.memories import placement, selectors, visibility
 from keepwell.memories.ledger import Change
 from keepwell.memories.state import Standing, State
@@ -21,8 +22,8 @@ from keepwell.policy.models import Review
 from keepwell.policy.proposals import Correction
 from keepwell.policy.redaction import Redactor
 from keepwell.policy.rulebook import rulebook_of
-from keepwell.policy.rules import Effect
-from keepwell.policy.verdicts import Verdict, decide
+from keepwell.policy.rules import Action, Effect
+from keepwell.policy.verdicts import Rulebook, Verdict, decide
 
 
 def reviews(actor: Actor, scope: Scope = Scope()) -> QuerySet[Review]:
@@ -41,28 +42,25 @@ def approve(actor: Actor, review_id: UUID, edits: Correction) -> Review:
     """`edits` go on top of what was proposed."""
     review = _open(actor, review_id)
     memory = selectors.get_memory(actor, review.memory_id)
-    actor.require_namespace(edits.namespace or memory.namespace)
-    write = acts.write_on(actor, "update", memory, origin=Origin(review.origin))
-    terms = decide(rulebook_of(actor), replace(write, action="create", namespace=edits.namespace or write.namespace))
-    edits = drafting.redacted(edits, Redactor(personal=terms.redact_personal_data), key=memory.key)
     if review.action == "delete" and edits.named:
         raise Invalid("A deletion can be approved or rejected, but not edited.")
-    proposed = review.change if review.action == "update" else {}
-    correction = parse(Correction, proposed | edits.model_dump(exclude_unset=True))
-    passages = index.embed([_amended(review, memory, correction, terms).searchable(review.realm_id)])
-    with transaction.atomic():
-        act = Act(actor, review.realm_id)
-        review, memory = _open(actor, review_id), selectors.get_memory(actor, review.memory_id)
-        # A change was proposed for the memory as it then was. The reviewer can name the version they see now.
-        acts.require_version(memory, edits.version or review.memory_version)
-        _close(act, review, Review.Status.APPROVED, edits.reason)
-        verdict = Verdict(Effect.ALLOW, f"review:{review.id}")
-        if review.action == "delete":
-            deletion.remove(act, [(memory, verdict)], action="deleted", reason=review.change.get("reason"))
-        else:
-            changes = _entries(act, review, memory, _amended(review, memory, correction, terms))
-            act.append(changes, verdict, reason=correction.reason)
-            index.store(passages)
+    rulebook = rulebook_of(actor)
+    with acts.recording_refusals():
+        passages = index.embed([_amended(actor, rulebook, review, memory, edits)[0].searchable(review.realm_id)])
+        with transaction.atomic():
+            act = Act(actor, review.realm_id)
+            review, memory = _open(actor, review_id), selectors.get_memory(actor, review.memory_id)
+            # A change was proposed for the memory as it then was. The reviewer can name the version they see now.
+            acts.require_version(memory, edits.version or review.memory_version)
+            _close(act, review, Review.Status.APPROVED, Redactor().json(edits.reason))
+            verdict = Verdict(Effect.ALLOW, f"review:{review.id}")
+            if review.action == "delete":
+                deletion.remove(act, [(memory, verdict)], action="deleted", reason=review.change.get("reason"))
+                return review
+            amended, correction = _amended(actor, rulebook, review, memory, edits)
+            act.append(_entries(act, review, memory, amended, correction), verdict, reason=correction.reason)
+            needed = amended.searchable(review.realm_id)
+            index.store([one for one in passages if one.key == needed.key] or index.embed([needed]))
     return review
 
 
@@ -97,23 +95,56 @@ def _close(act: Act, review: Review, status: Review.Status, note: str | None) ->
     )
 
 
-def _amended(review: Review, memory: State, correction: Correction, terms: Verdict) -> State:
-    if not correction.named:
-        return memory
+def _amended(
+    actor: Actor, rulebook: Rulebook, review: Review, memory: State, edits: Correction
+) -> tuple[State, Correction]:
+    """The memory as approval leaves it, and the redacted correction that makes it so."""
+    proposed = review.change if review.action == "update" else {}
+    correction = parse(Correction, proposed | edits.model_dump(exclude_unset=True))
     # Approval lets a memory in. It does not raise its origin, unless the reviewer says so.
     origin = correction.origin or Origin(review.origin)
+    namespace, kind = correction.namespace or memory.namespace, correction.kind or memory.kind
+    actor.require_namespace(namespace)
+    moved = (namespace, kind) != (memory.namespace, memory.kind)
+    arrives = moved or review.action == "create"
+    write = acts.write_on(actor, "create" if arrives else "update", memory, origin=origin)
+    write = replace(write, namespace=namespace, kind=kind)
+    roles = {Role(review.requested_by["role"]), *([actor.role] if edits.named else [])}
+    actions: set[Action] = {write.action, "create" if review.action == "create" else "update"}
+    terms = [decide(rulebook, replace(write, role=role, action=action)) for role in roles for action in actions]
+    personal = any(verdict.redact_personal_data for verdict in terms)
+    correction = drafting.redacted(correction, Redactor(personal=personal), key=memory.key)
+    if not correction.named:
+        return memory, correction
     amended = drafting.corrected(memory, correction, origin=origin, now=review.decided_at or memory.updated_at)
-    return drafting.on_terms(amended, terms, new=False)
+    if edits.named:
+        # Edits are the reviewer's own write, and pass no rule that would refuse it.
+        confidence = amended.confidence if arrives else correction.confidence
+        acts.judged(actor, rulebook, replace(write, origin=amended.origin, confidence=confidence), memory.id)
+    if moved and personal:
+        corrections.require_impersonal(amended)
+    if correction.relations or correction.entities:
+        [amended] = resolution.resolved(actor, [amended])
+    for verdict in terms:
+        amended = drafting.on_terms(amended, verdict, new=False)
+    return amended, correction
 
 
-def _entries(act: Act, review: Review, before: State, after: State) -> list[Change]:
-    if review.action == "update" and review.change:
+def _entries(act: Act, review: Review, before: State, after: State, correction: Correction) -> list[Change]:
+    if review.action == "update" and correction.named:
         return corrections.entries_for(act.realm_id, before, after, action="corrected")
     after = after.but(last_verified_at=act.now)
     if review.action == "update":
         return [Change("verified", before, after)]
-    after = after.but(standing=Standing.ACCEPTED)
+    # It may have been proposed again, with an earlier time, while it waited.
+    after = after.but(standing=Standing.ACCEPTED, valid_from=after.sightings[0].at)
     targets = [one for one in act.current(map(UUID, review.change["supersedes"])) if one.valid_to is None]
+    by_admin = after.origin == Origin.ADMIN or Role(review.requested_by["role"]).rank >= Role.ADMIN.rank
+    if not by_admin and any(one.origin == Origin.ADMIN for one in targets):
+        raise Conflict(
+            "The memory that this would supersede now has origin `admin`; to replace it, approve with that `origin`.",
+            code="admin_memory",
+        )
     slot = placement.load_slot(act.realm_id, after, since=after.valid_from)
     subject, changes = intake.entries_for(slot, after, targets)
     if subject != before.id:

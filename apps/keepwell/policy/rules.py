@@ -61,7 +61,7 @@ class Rule(Shape):
     default_expiry_days: Days | None = None
     """For writes that set no `expires_at`."""
     retention_days: Days | None = None
-    """No memory outlives its creation by longer."""
+    """No memory outlives its creation, or its latest repeat, by longer."""
     personal_data: Word[PersonalData] | None = None
 
     @model_validator(mode="after")
