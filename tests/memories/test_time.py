@@ -5,6 +5,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from keepwell.core import limits
+from keepwell.memories import conflicts
 from tests.callers import Team, texts
 
 JANUARY, MARCH, JUNE = "2024-01-10T00:00:00Z", "2024-03-01T00:00:00Z", "2024-06-10T00:00:00Z"
@@ -178,3 +180,28 @@ def test_policy_outranks_a_preference_with_its_key_without_destroying_it(own_wor
         owner.delete(f"/memories/{rule['id']}")
     assert texts(agent.search("currency")) == [preference["text"]]
     assert Team(own_workspace.workspace).key().search("currency") == []
+
+
+def test_a_history_that_arrives_newest_first_is_settled_from_its_neighbours(agent, monkeypatch):
+    sizes, settle = [], conflicts.settle
+    monkeypatch.setattr(
+        conflicts, "settle", lambda claims, since: sizes.append(len(claims)) or settle(claims, since=since)
+    )
+    years = range(2020, 2008, -1)
+    history = [{"user_id": "u1", "key": "k", "text": str(year % 3), "timestamp": f"{year}-01-01"} for year in years]
+
+    agent.post("/memories/batch", {"memories": history})
+
+    assert [texts(agent.memories(as_of=f"{year}-06-01")) for year in years] == [[str(year % 3)] for year in years]
+    assert max(sizes) == 2
+
+
+def test_only_so_many_memories_tie(agent, monkeypatch):
+    monkeypatch.setattr(limits, "RIVALS", 2)
+    for text in "abc":
+        agent.store(text, key="k", timestamp=JANUARY)
+    path = f"/memories/{agent.store('d', timestamp=JANUARY)['id']}"
+
+    assert "too-many-rivals" in agent.store("e", key="k", timestamp=JANUARY, expect=403)["detail"]
+    agent.patch(path, {"key": "k"}, expect=403)
+    assert len(agent.store("e", key="k", timestamp=JUNE)["superseded"]) == 3

@@ -197,3 +197,19 @@ def test_a_value_is_looked_up_by_its_key_and_found_by_search(agent):
 
     assert [memory["value"] for memory in agent.memories(user_id="u1", key="airport")] == [{"code": "TLL"}]
     assert agent.search("TLL")[0]["key"] == "airport"
+
+
+@pytest.mark.parametrize("number", [1e20, -1.5e300, -0.0, 1e-9, 2.0])
+def test_a_value_that_postgresql_respells_is_still_a_repeat_and_still_found(agent, number):
+    first = agent.store("The reading of the gauge.", value=[number], expect=201)
+
+    assert agent.store("The reading of the gauge.", value=[number], expect=200)["id"] == first["id"]
+    assert [float(one["value"][0]) for one in agent.search("gauge")] == [number]
+
+
+def test_repeats_do_not_grow_metadata_past_its_limit(agent):
+    third = "x" * (limits.METADATA_BYTES // 3)
+
+    kept = [sorted(agent.store("Keeps bees.", metadata={name: third})["metadata"]) for name in "abc"]
+
+    assert kept == [["a"], ["a", "b"], ["c"]]

@@ -126,3 +126,15 @@ def test_no_sequence_of_an_agents_calls_changes_what_an_admin_wrote(database, ca
 
     assert admin.memories(status="all", filters={"origin": "admin"}) == before
     assert recalled <= {one["id"] for one in admin.search("rule", rerank=False, limit=50)}
+
+
+@pytest.mark.parametrize("effect", ["hold", "refuse"])
+@pytest.mark.parametrize("change", [{"expires_at": "2090-01-01"}, {"metadata": {"checked": False}}])
+def test_a_repeat_is_no_way_round_a_rule_on_updates(agent, admin, effect, change):
+    admin.put("/policy", {"rules": [{"name": "r", "match": {"role": "agent", "action": "update"}, "effect": effect}]})
+    agent.store("Keeps bees.", metadata={"checked": True})
+
+    agent.store("Keeps bees.", expect=200, **change)
+
+    assert [(one["expires_at"], one["metadata"]) for one in agent.memories()] == [(None, {"checked": True})]
+    assert agent.store("Keeps bees.")["evidence_count"] == 2

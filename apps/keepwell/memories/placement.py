@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID, uuid4
 
-from django.db.models import Q
+from django.db.models import F, Q, QuerySet
 
+from keepwell.core import limits
 from keepwell.core.actor import Origin
+from keepwell.core.shapes import JsonObject
+from keepwell.core.storable import size_of
 from keepwell.memories import conflicts
 from keepwell.memories.conflicts import NEVER, Claim, Stretch
 from keepwell.memories.models import CURRENT, Memory
@@ -39,8 +42,8 @@ class Slot:
         return [member for member in self.members if member.statement(self.realm_id) == statement]
 
 
-def load_slot(realm_id: UUID, state: State, *, since: datetime) -> Slot:
-    accepted = Memory.objects.filter(CURRENT, realm_id=realm_id, standing=Standing.ACCEPTED)
+def load_slot(realm_id: UUID, state: State, *, since: datetime, until: datetime | None = None) -> Slot:
+    accepted = _accepted(realm_id).filter(valid_from__lte=until) if until else _accepted(realm_id)
     unexpired = Q(expires_at=None) | Q(expires_at__gte=since)
     affected = Q(valid_to=None) & unexpired | Q(valid_to__gte=since) | Q(last_said_at__gte=since)
     rows = list(accepted.filter(affected, slot=state.slot(realm_id)))
@@ -49,6 +52,25 @@ def load_slot(realm_id: UUID, state: State, *, since: datetime) -> Slot:
         rows += accepted.filter(statement=state.statement(realm_id)).order_by("-last_said_at")[:1]
     ordered = sorted(rows, key=lambda row: (row.created_at, row.id))
     return Slot(realm_id, since, ()).having(*map(State.model_validate, ordered))
+
+
+def load_surroundings(realm_id: UUID, new: State) -> Slot | None:
+    """Less than `load_slot`, for a late arrival: the next word of equal standing ends whatever it does.
+
+    Without this, a key's history that arrives newest first would be settled again whole for every memory.
+    """
+    if not new.key:
+        return None
+    later = _accepted(realm_id).filter(slot=new.slot(realm_id), last_said_at__gt=new.valid_from)
+    lasting = later.filter(valid_from=F("last_said_at"), expires_at=None, closed=False)
+    rivals = lasting.filter(origin__in=[origin for origin in Origin if origin.rank >= new.origin.rank])
+    next_word = rivals.exclude(statement=new.statement(realm_id)).order_by("last_said_at")
+    until = next_word.values_list("last_said_at", flat=True).first()
+    if until is None:
+        return None
+    slot = load_slot(realm_id, new, since=new.valid_from, until=until)
+    # What was said again afterwards has to meet the rivals that it had then.
+    return slot if all(member.sightings[-1].at <= until for member in slot.members) else None
 
 
 def standing_twin(slot: Slot, new: State) -> State | None:
@@ -84,9 +106,18 @@ def with_evidence(memory: State, repeat: State) -> State:
         sightings=_thinned(sorted({*memory.sightings, *repeat.sightings}, key=_in_order)),
         sources=tuple(sources[:1] + sources[1:][1 - SOURCES_KEPT :]),
         evidence_count=memory.evidence_count + 1,
-        metadata=memory.metadata | repeat.metadata if newer else repeat.metadata | memory.metadata,
+        metadata=_merged(memory.metadata, repeat.metadata) if newer else _merged(repeat.metadata, memory.metadata),
         last_verified_at=max(memory.last_verified_at, repeat.last_verified_at),
     )
+
+
+def _accepted(realm_id: UUID) -> QuerySet[Memory]:
+    return Memory.objects.filter(CURRENT, realm_id=realm_id, standing=Standing.ACCEPTED)
+
+
+def _merged(older: JsonObject, newer: JsonObject) -> JsonObject:
+    both = older | newer
+    return both if size_of(both) <= limits.METADATA_BYTES else newer
 
 
 def _in_order(sighting: Sighting) -> tuple[object, ...]:

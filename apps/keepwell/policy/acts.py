@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
+from keepwell.core import limits
 from keepwell.core.actor import Actor, Origin, Role
 from keepwell.core.errors import Conflict, Forbidden, KeepwellError
 from keepwell.core.rows import scope_columns
@@ -24,6 +25,13 @@ from keepwell.policy.rules import Action, Effect
 from keepwell.policy.verdicts import Rulebook, Verdict, Write, decide
 
 Result = Literal["created", "repeated", "changed", "unchanged", "deleted", "held"]
+
+# Each of them is revised to list the newcomer, so the ledger would grow with the cube of their number.
+_CROWDED = Verdict(
+    Effect.REFUSE,
+    "built-in:too-many-rivals",
+    f"It would stand in conflict with more than {limits.RIVALS} memories; give it a later timestamp or another key.",
+)
 
 
 @dataclass(frozen=True)
@@ -191,9 +199,14 @@ def _side_effect(before: State | None, after: State) -> str:
 
 
 def on_bystanders(
-    actor: Actor, rulebook: Rulebook, changes: Iterable[Change], *, subject: UUID, origin: Origin
+    actor: Actor, rulebook: Rulebook, changes: Sequence[Change], *, subject: UUID, origin: Origin
 ) -> list[Verdict]:
     """Displacing a memory, or putting it in doubt, takes the right to supersede it."""
+    for change in changes:
+        had = len(change.before.conflicts_with) if change.before else 0
+        if change.after.id == subject and len(change.after.conflicts_with) > max(had, limits.RIVALS):
+            write = write_on(actor, "update" if change.before else "create", change.after, origin=origin)
+            raise Refused(_CROWDED, decision(actor, write, _CROWDED, change.before.id if change.before else None))
     return [
         judged(actor, rulebook, write_on(actor, "supersede", change.before, origin=origin), change.before.id)
         for change in changes

@@ -8,6 +8,7 @@ from keepwell.core.actor import Actor, Origin
 from keepwell.core.errors import Conflict
 from keepwell.core.shapes import JsonObject
 from keepwell.memories import placement
+from keepwell.memories.conflicts import NEVER
 from keepwell.memories.ledger import Change
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.memories.state import Standing, State
@@ -16,7 +17,7 @@ from keepwell.policy.acts import Act, Outcome
 from keepwell.policy.models import Decision, Review
 from keepwell.policy.proposals import NewMemory
 from keepwell.policy.rules import Effect
-from keepwell.policy.verdicts import Rulebook, Verdict, Write, strictest
+from keepwell.policy.verdicts import Rulebook, Verdict, Write, decide, strictest
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Intake:
         verdict = acts.judged(actor, self._rulebook, new.write)
         state = drafting.recorded(new.state, now=act.tick(), timed=new.content.timestamp is not None)
         state = drafting.on_terms(state, verdict, new=True)
-        slot, targets = self._slot(state), _targets(act, new, state)
+        slot, targets = self._slot(state, alone=not new.supersedes), _targets(act, new, state)
         twin = None if targets else placement.standing_twin(slot, state)
         if twin and (verdict.effect == Effect.HOLD or twin.origin == Origin.ADMIN != state.origin):
             # It is known already, and this writer's word may add nothing to it.
@@ -69,7 +70,9 @@ class Intake:
             subject, changes = entries_for(slot, state, targets)
             others = acts.on_bystanders(actor, self._rulebook, changes, subject=subject, origin=state.origin)
             verdict = strictest([verdict, *others])
-            if verdict.effect == Effect.HOLD:
+            if not targets and (known := self._protected_twin(changes, subject, state.origin)):
+                outcome = Outcome("repeated", known, verdict)
+            elif verdict.effect == Effect.HOLD:
                 outcome = _hold(act, new, state, verdict)
             else:
                 memory = act.append(changes, verdict, reason=new.content.reason, observed_at=state.valid_from)[subject]
@@ -78,13 +81,25 @@ class Intake:
         self._decisions.append(acts.decision(actor, new.write, verdict, outcome.memory.id))
         return replace(outcome, redactions=new.redactions)
 
-    def _slot(self, state: State) -> placement.Slot:
+    def _protected_twin(self, changes: Sequence[Change], subject: UUID, origin: Origin) -> State | None:
+        """A repeat that alters metadata or shortens a life is an update, which this writer may not be allowed."""
+        for change in changes:
+            before, after = change.before, change.after
+            if before and before.id == subject:
+                shortened = (after.expires_at or NEVER) < (before.expires_at or NEVER)
+                if shortened or after.metadata != before.metadata:
+                    update = decide(self._rulebook, acts.write_on(self._actor, "update", before, origin=origin))
+                    return before if update.effect != Effect.ALLOW else None
+        return None
+
+    def _slot(self, state: State, *, alone: bool) -> placement.Slot:
         realm_id = self._act.realm_id
         if (slot := state.slot(realm_id)) in self._vacant:
             self._vacant.remove(slot)
             return placement.Slot(realm_id, state.valid_from, ())
         self._act.flush()
-        return placement.load_slot(realm_id, state, since=state.valid_from)
+        near = placement.load_surroundings(realm_id, state) if alone else None
+        return near or placement.load_slot(realm_id, state, since=state.valid_from)
 
 
 def entries_for(slot: placement.Slot, new: State, targets: Sequence[State]) -> tuple[UUID, list[Change]]:
