@@ -116,6 +116,17 @@ def test_two_people_with_one_name_are_split_by_memory(agent, admin):
     admin.post(f"/entities/{entity(agent, 'Ana')}/split", {"name": "Ana from work", "memory_ids": [other["id"]]})
 
     assert sorted(triples(agent.all("/relations"))) == ["Ana from work lives_in Porto", "Ana lives_in Riga"]
+    assert triples(agent.all("/relations", subject_id=entity(agent, "ana from work"))) == [
+        "Ana from work lives_in Porto"
+    ]
+    assert admin.all("/policy/decisions", memory_id=other["id"])[0]["action"] == "update"
+
+
+def test_a_name_that_redaction_makes_too_long_is_refused(agent, admin):
+    stated = relate(agent, "Ana", "lives_in", "Riga")
+    split = {"name": "PIN: 1234 " * 25, "memory_ids": [stated["id"]]}
+
+    assert list(admin.post(f"/entities/{entity(agent, 'Ana')}/split", split, expect=400)["errors"]) == ["name"]
 
 
 def test_entities_of_two_users_cannot_be_merged(agent, admin):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 from pydantic import BaseModel
 
@@ -92,7 +92,7 @@ def entity_ids(actor: Actor, scope: Scope, clocks: Clocks, *, name: str | None, 
     visible = all_of([visibility.managed(actor, scope), clocks.condition(ACCEPTED)])
     rows = Memory.objects.filter(visible.condition).values("row")
     found = Naming.objects.filter(memory_row__in=RawSQL(*rows.query.sql_with_params()))
-    found = found.filter(alias=name_key(name)) if name else found
+    found = found.filter(Q(alias=name_key(name)) | Q(known_as__iexact=name.strip())) if name else found
     return (found.filter(type=kind) if kind else found).distinct("entity_id")
 
 

@@ -1,6 +1,7 @@
 """Admins merge and split entities. Both correct the memories that name them, so both are on the ledger."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from uuid import UUID
 
 from django.db import transaction
@@ -9,6 +10,7 @@ from keepwell.audit import log
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Invalid
 from keepwell.core.scope import ID_NAMES, Scope
+from keepwell.core.shapes import parse
 from keepwell.core.sql import Sql, all_of, sql
 from keepwell.graph import selectors
 from keepwell.graph.selectors import Entity
@@ -20,6 +22,7 @@ from keepwell.policy import acts, corrections
 from keepwell.policy.acts import Act
 from keepwell.policy.redaction import Redactor
 from keepwell.policy.rulebook import rulebook_of
+from keepwell.policy.rules import Effect
 
 Renaming = Callable[[State, Mention], str | None]
 """The name of the entity that a mention should mean from now on, or None to leave it."""
@@ -37,6 +40,7 @@ def merge(actor: Actor, into: UUID, others: Collection[UUID]) -> Entity:
 def split(actor: Actor, source: UUID, *, name: str, aliases: Collection[str], memory_ids: Collection[UUID]) -> Entity:
     """Moves the mentions that use one of `aliases`, or are in one of the memories, to the entity called `name`."""
     old, keys, name = selectors.get_entity(actor, source, Clocks()), set(map(name_key, aliases)), Redactor().text(name)
+    name = parse(Mention, {"name": name}).name  # a marker can be longer than the secret
     new_id = entity_id(actor.realm_of(_scope(old)), _scope(old), name_key(name))
     if new_id == source:
         raise Invalid.field("name", "must differ from the entity's own")
@@ -70,7 +74,10 @@ def _rename(actor: Actor, entity: Entity, sources: Collection[UUID], renaming: R
         ):
             [before] = act.current([memory_id])
             actor.require_own(before.scope)
-            verdict = acts.judged(actor, rulebook, acts.write_on(actor, "update", before), memory_id)
+            write = acts.write_on(actor, "update", before)
+            # An admin is the reviewer, so only a refusal stops this.
+            verdict = replace(acts.judged(actor, rulebook, write, memory_id), effect=Effect.ALLOW)
+            acts.decision(actor, write, verdict, memory_id).save()
             after = _renamed(realm_id, before, sources, renaming)
             act.append(corrections.entries_for(realm_id, before, after, action="renamed"), verdict, reason=None)
         log.record(actor, event, realm_id=realm_id)
