@@ -196,7 +196,7 @@ def _around(pool: Pool, refs: Refs) -> Refs:
     """The turns around these messages."""
     table, rows = pool.messages, refs[refs % REF_TYPES == MESSAGE] // REF_TYPES
     if not len(rows):
-        return rows
+        return _joined([])
     near = all_of([table.visible, sql("thread_id = m.thread AND position BETWEEN m.turn - 2 AND m.turn + 2")])
     return _refs(
         sql(
