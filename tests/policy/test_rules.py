@@ -246,6 +246,7 @@ def test_rules_go_in_and_come_out_as_a_file(team, agent, tmp_path, content):
         (FILE + "    effect: allow\n", "second time"),
         (FILE.replace("effect", "efect"), "rules.0.efect"),
         (FILE + FILE.removeprefix("rules:\n"), "two rules"),
+        (FILE.replace("Agent", ""), "rules.0.match.role: has no value"),
         ("&a [*a, *a]", "values at most"),
     ],
 )

@@ -39,12 +39,23 @@ def read_rules(file: BinaryIO) -> RuleSet:
     if not isinstance(found, dict | list):
         raise Invalid("The file holds no rules. To remove them all, write `rules: []`.")
     require_storable(found)
-    return parse(RuleSet, {"rules": found} if isinstance(found, list) else found)
+    rule_set = parse(RuleSet, {"rules": found} if isinstance(found, list) else found)
+    _require_filled(rule_set)
+    return rule_set
 
 
 def write_rules(rules: list[JsonObject]) -> str:
     in_order = parse(RuleSet, {"rules": rules}).model_dump(mode="json", exclude_none=True)
     return yaml.safe_dump(in_order, sort_keys=False, allow_unicode=True, default_flow_style=None)
+
+
+def _require_filled(rule_set: RuleSet) -> None:
+    """A `role:` whose value was forgotten would match every role."""
+    for position, rule in enumerate(rule_set.rules):
+        for where, part in ((f"rules.{position}", rule), (f"rules.{position}.match", rule.match)):
+            for name, value in part:
+                if value is None and name in part.model_fields_set:
+                    raise Invalid.field(f"{where}.{name}", "has no value; give it one, or leave it out")
 
 
 def _read_yaml(content: bytes) -> object:
