@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keepwell.context.layout import SECTIONS, Item, fit
-from keepwell.context.tokens import count_tokens
 from keepwell.core.errors import Unprocessable
+from keepwell.core.tokens import count_tokens
 
 PREFERENCES = ["Prefers window seats.", "Is allergic to peanuts.", "Likes jazz and old films.", "Drinks oat milk."]
 

@@ -9,12 +9,12 @@ from pydantic import BaseModel, Field
 from keepwell.consolidation.profile import profile_of
 from keepwell.context import items, layout
 from keepwell.context.layout import SECTIONS, Item, SectionName
-from keepwell.context.tokens import count_tokens
 from keepwell.core import limits
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Unprocessable
 from keepwell.core.shapes import Count, Flag, Share
 from keepwell.core.sql import all_of, sql
+from keepwell.core.tokens import count_tokens
 from keepwell.memories import selectors, shown, visibility
 from keepwell.memories.clocks import IN_FORCE, Clocks
 from keepwell.memories.models import Memory
