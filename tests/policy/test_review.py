@@ -186,3 +186,17 @@ def test_a_held_successor_does_not_replace_what_became_an_admins_meanwhile(agent
 
     assert admin.post(approve, expect=409)["code"] == "admin_memory"
     assert texts(agent.memories()) == ["One."]
+
+
+def test_every_reply_counts_the_secrets_taken_out_of_a_reason(admin):
+    told, counted = {"reason": "Paid with " + "4242" * 4}, {"card_number": 1}
+    path = f"/memories/{admin.store('A note.')['id']}"
+
+    replies = [admin.post(f"{path}/verify", told), admin.delete(path, **told)]
+    for decision in ("approve", "reject"):
+        replies.append(
+            admin.post(f"/reviews/{admin.store(decision, origin='external', expect=202)['review_id']}/{decision}", told)
+        )
+    replies.append(admin.delete("/memories", user_id="u1", **told))
+
+    assert [reply["redactions"] for reply in replies] == [counted] * 5

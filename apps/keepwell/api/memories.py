@@ -18,6 +18,7 @@ from keepwell.memories.shown import LedgerEntry, Memory
 from keepwell.memories.state import State
 from keepwell.policy import corrections, deletion, gate
 from keepwell.policy.acts import Outcome, Result
+from keepwell.policy.drafting import secrets_in
 from keepwell.policy.proposals import Correction, NewMemory
 from keepwell.policy.rules import Effect
 from keepwell.recall.provenance import Provenance, why
@@ -53,6 +54,8 @@ class Deleted(BaseModel):
     """Present if policy holds some deletions for review."""
     refused: int = Field(0, exclude_if=lambda count: not count)
     """Present if policy protects some memories from this key."""
+    redactions: dict[str, int] = Field({}, exclude_if=lambda found: not found)
+    """Present if secrets were taken out of the reason."""
 
 
 class Justified(Shape):
@@ -129,7 +132,12 @@ def list_memories(actor: Actor, query: Listing) -> Listed[Memory]:
 def delete_memories(actor: Actor, query: ScopeRemoval) -> Deleted:
     """Delete every memory of a user, an agent or a run."""
     effects = deletion.delete_selection(actor, query, reason=query.reason)
-    return Deleted(deleted=effects[Effect.ALLOW], held=effects[Effect.HOLD], refused=effects[Effect.REFUSE])
+    return Deleted(
+        deleted=effects[Effect.ALLOW],
+        held=effects[Effect.HOLD],
+        refused=effects[Effect.REFUSE],
+        redactions=secrets_in(Correction(reason=query.reason)),
+    )
 
 
 @route("GET /memories/{memory_id}", Role.READER, {200: Memory})

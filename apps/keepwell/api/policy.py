@@ -17,6 +17,7 @@ from keepwell.memories.models import CURRENT
 from keepwell.memories.shown import Memory, Owned, owner
 from keepwell.memories.state import State
 from keepwell.policy import acts, models, review, rulebook
+from keepwell.policy.drafting import secrets_in
 from keepwell.policy.dry_run import Forecast, Trial, dry_run
 from keepwell.policy.proposals import Correction
 from keepwell.policy.rulebook import Tier
@@ -82,6 +83,8 @@ class Review(BaseModel):
     decided_by: Signature | None
     decided_at: datetime | None
     note: str
+    redactions: dict[str, int] = {}
+    """How many secrets of each kind were taken out of this request."""
 
 
 class ReviewListing(Scoped, Paged):
@@ -93,6 +96,10 @@ def _shown(actor: Actor, reviews: list[models.Review]) -> list[Review]:
     clocks = clocks_for(actor)
     memories = {row.id: Memory.of(State.model_validate(row), clocks) for row in rows}
     return [Review.model_validate(vars(one) | {"memory": memories.get(one.memory_id)}) for one in reviews]
+
+
+def _decided(actor: Actor, decided: models.Review, sent: Correction) -> Review:
+    return _shown(actor, [decided])[0].model_copy(update={"redactions": secrets_in(sent)})
 
 
 _RULES = {"rules": [{"name": "review-health", "match": {"namespace": ["health"], "role": ["agent"]}, "effect": "hold"}]}
@@ -150,10 +157,10 @@ def get_review(actor: Actor, review_id: UUID) -> Review:
 @route("POST /reviews/{review_id}/approve", Role.ADMIN, {200: Review}, example={"text": "Refunds take 14 days."})
 def approve_review(actor: Actor, review_id: UUID, body: Correction) -> Review:
     """Approve a held write, with edits if the body has any."""
-    return _shown(actor, [review.approve(actor, review_id, body)])[0]
+    return _decided(actor, review.approve(actor, review_id, body), body)
 
 
 @route("POST /reviews/{review_id}/reject", Role.ADMIN, {200: Review}, example={"reason": "Not our policy."})
 def reject_review(actor: Actor, review_id: UUID, body: Justified) -> Review:
     """Reject a held write."""
-    return _shown(actor, [review.reject(actor, review_id, reason=body.reason)])[0]
+    return _decided(actor, review.reject(actor, review_id, reason=body.reason), Correction(reason=body.reason))

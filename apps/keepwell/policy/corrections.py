@@ -75,7 +75,9 @@ def verify(actor: Actor, memory_id: UUID, *, reason: str | None) -> Outcome:
         if verdict.effect == Effect.HOLD:
             return act.hold(write, verdict, before, {})
         change = Change("verified", before, before.but(last_verified_at=act.now))
-        return Outcome("changed", act.append([change], verdict, reason=Redactor().json(reason))[memory_id], verdict)
+        redactor = Redactor()
+        memory = act.append([change], verdict, reason=redactor.json(reason))[memory_id]
+        return Outcome("changed", memory, verdict, redactions=redactor.found)
 
 
 def entries_for(realm_id: UUID, before: State, after: State, *, action: str) -> list[Change]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from uuid import UUID
 
 from django.db import transaction
@@ -85,7 +86,8 @@ def remove(act: Act, verdicts: Sequence[tuple[State, Verdict]], *, action: str, 
 
 
 def _delete_allowed(act: Act, rulebook: Rulebook, states: Sequence[State], reason: str | None) -> list[Outcome]:
-    reason = Redactor().json(reason)
+    redactor = Redactor()
+    reason = redactor.json(reason)
     outcomes, allowed, decisions = [], [], []
     for state in states:
         write = acts.write_on(act.actor, "delete", state)
@@ -102,4 +104,5 @@ def _delete_allowed(act: Act, rulebook: Rulebook, states: Sequence[State], reaso
             outcomes.append(Outcome("unchanged", state, verdict))
     Decision.objects.bulk_create(decisions)
     deleted = remove(act, allowed, action="deleted", reason=reason)
-    return outcomes + [Outcome("deleted", state, verdict) for state, (_, verdict) in zip(deleted, allowed, strict=True)]
+    outcomes += [Outcome("deleted", state, verdict) for state, (_, verdict) in zip(deleted, allowed, strict=True)]
+    return [replace(outcome, redactions=redactor.found) for outcome in outcomes]

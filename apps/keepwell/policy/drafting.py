@@ -51,6 +51,12 @@ def redacted(content: C, redactor: Redactor, *, key: str = "") -> C:
     return parse(type(content), content.model_dump(exclude_unset=True) | changes)
 
 
+def secrets_in(content: Content) -> dict[str, int]:
+    """How many of each kind redaction takes out of it."""
+    redacted(content, redactor := Redactor())
+    return dict(redactor.found)
+
+
 def kind_of(content: Content) -> Kind:
     return content.kind or ("episodic" if content.episode else "procedural" if content.procedure else "semantic")
 
