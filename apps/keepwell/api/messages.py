@@ -20,7 +20,7 @@ _EXAMPLE = {
 def add_messages(actor: Actor, body: NewMessages) -> ShownOperation:
     """Keep chat messages as evidence, and extract memories from them.
 
-    They are stored before the reply. The operation's result lists what was added, merged, superseded, held and
-    rejected.
+    They are stored before the reply, but for those that the conversation already has. The operation's result lists
+    what was added, merged, superseded, held and rejected.
     """
     return ShownOperation.of(messages.add_messages(actor, body))

@@ -8,13 +8,52 @@ from keepwell.core.rows import ScopedRow, scope_indexes
 class Conversation(ScopedRow):
     name = models.TextField()
     """The caller's id for it."""
+    named = models.BooleanField()
+    """False if we made that id up. Only then can a request that names no conversation continue it."""
+    namespace = models.TextField()
     length = models.IntegerField(default=0)
+    """The next message's position."""
+    opening = models.IntegerField(default=0)
+    """The positions before this one hold the system prompt. They go below zero if it grows."""
+    path = models.UUIDField(null=True)
+    """A digest of all the turns in the last request that added any."""
+    pair = models.UUIDField(null=True)
+    """A digest of its last two."""
+    summary = models.JSONField(null=True)
+    summed_up_to = models.IntegerField(default=0)
+    """The first position that the summary does not cover."""
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["scope_digest", "name"], name="conversation_name")]
-        indexes = scope_indexes("conversation")
+        constraints = [models.UniqueConstraint(fields=["scope_digest", "name", "namespace"], name="conversation_name")]
+        indexes = [
+            *scope_indexes("conversation"),
+            models.Index(fields=["realm_id", "created_at"], name="conversation_listed"),
+            models.Index(fields=["path", "id"], condition=models.Q(named=False), name="conversation_path"),
+            models.Index(fields=["pair", "id"], condition=models.Q(named=False), name="conversation_pair"),
+        ]
+
+
+class Mark(models.Model):
+    """That a message was received, without its text. It outlives the message, until the conversation is deleted."""
+
+    row = models.BigAutoField(primary_key=True)
+    thread = models.ForeignKey(Conversation, models.CASCADE, db_index=False)
+    position = models.IntegerField()
+    id = models.TextField()
+    digest = models.UUIDField()
+    turn = models.BooleanField()
+    """False for a system message."""
+    follows = models.IntegerField(null=True)
+    """The position of the turn that came before it when it was sent."""
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["thread", "position"], name="mark_place"),
+            models.UniqueConstraint(fields=["thread", "id"], name="mark_id"),
+        ]
+        indexes = [models.Index(fields=["digest", "row"], name="mark_digest")]
 
 
 class Message(ScopedRow):
@@ -33,8 +72,8 @@ class Message(ScopedRow):
     name = models.TextField()
     origin = models.TextField()
     text = models.TextField()
-    body = models.JSONField()
-    """As it was sent, but for redactions."""
+    body = models.TextField()
+    """JSON as it was sent, but for redactions. Text, because jsonb reorders members."""
     metadata = models.JSONField()
     said_at = models.DateTimeField()
     offset_seconds = models.IntegerField()
@@ -51,6 +90,7 @@ class Message(ScopedRow):
         indexes = [
             *scope_indexes("message"),
             models.Index(fields=["realm_id", "said_at"], name="message_said"),
+            models.Index(fields=["realm_id", "created_at"], name="message_received"),
             models.Index(
                 fields=["realm_id", "occurred_start"],
                 condition=models.Q(occurred_start__isnull=False),

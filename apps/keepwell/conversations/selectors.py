@@ -1,14 +1,17 @@
-"""Reads messages, and shapes them for callers."""
+"""Finds conversations and messages, and shapes them for callers."""
 
 from datetime import datetime
 from typing import Self
 
-from keepwell.conversations.models import Message
+from django.db.models import QuerySet
+
+from keepwell.conversations.models import Conversation, Message
 from keepwell.conversations.transcript import local_time
-from keepwell.core.actor import Origin
-from keepwell.core.shapes import JsonObject
+from keepwell.core.actor import Actor, Origin
+from keepwell.core.errors import Conflict, NotFound
+from keepwell.core.shapes import DEFAULT_NAMESPACE, JsonObject, Name, Scoped
 from keepwell.core.sql import TRUE, Sql, all_of, sql
-from keepwell.memories import filters
+from keepwell.memories import filters, visibility
 from keepwell.memories.clocks import Clocks
 from keepwell.memories.shown import Owned, owner
 
@@ -35,6 +38,33 @@ class ShownMessage(Owned):
     def of(cls, message: Message, **more: object) -> Self:
         derived = {"name": message.name or None, "timestamp": local_time(message)}
         return cls.model_validate(vars(message) | owner(message.scope) | derived | more)
+
+
+class Address(Scoped):
+    namespace: Name | None = None
+
+
+def conversations(actor: Actor, address: Address) -> QuerySet[Conversation]:
+    found = Conversation.objects.filter(visibility.managed(actor, address.scope).condition)
+    if address.namespace:
+        actor.require_namespace(address.namespace)
+    return found.filter(namespace=address.namespace) if address.namespace else found
+
+
+def get_conversation(actor: Actor, name: str, address: Address) -> Conversation:
+    """The one with exactly this scope, or else the only one that has the ids named."""
+    scope = address.scope if address.shared else actor.stamp(address.scope)
+    scope.require_writable()
+    found = conversations(actor, address).filter(name=name)
+    exact = found.filter(scope_digest=scope.digest(actor.realm_of(scope)))
+    for rows in (exact.filter(namespace=address.namespace or DEFAULT_NAMESPACE), exact, found):
+        match list(rows[:2]):
+            case [only]:
+                return only
+            case [_, _]:
+                problem = "Several conversations have this id; name the whole scope and the namespace of one."
+                raise Conflict(problem, code="conversation_ambiguous")
+    raise NotFound("There is no such conversation.")
 
 
 def existing(clocks: Clocks) -> Sql:

@@ -1,61 +1,20 @@
-"""Appends messages to their conversation."""
+"""What the steps of a write share: a conversation's lock, and its messages' dates and passages."""
 
 from collections.abc import Sequence
 from datetime import datetime
-from uuid import UUID, uuid4
+from uuid import UUID
 
-from django.db import transaction
-from django.utils.timezone import now
-
-from keepwell.conversations.chat import ChatMessage, NewMessages
-from keepwell.conversations.models import Conversation, Message
-from keepwell.core.actor import Actor
-from keepwell.core.errors import Conflict
-from keepwell.core.rows import scope_columns
-from keepwell.core.scope import Scope
-from keepwell.core.shapes import DEFAULT_NAMESPACE
+from keepwell.conversations.models import Message
+from keepwell.core.locks import lock
 from keepwell.core.sql import sql
-from keepwell.core.times import in_offset, offset_seconds
+from keepwell.core.times import in_offset
 from keepwell.dates import occurred
 from keepwell.passages.index import Searchable
 
-_BATCH = 500
 
-
-@transaction.atomic
-def append(actor: Actor, scope: Scope, new: NewMessages, *, operation_id: UUID) -> tuple[Conversation, list[Message]]:
-    """Takes messages that are already redacted, and returns those that the conversation did not have."""
-    owner = scope_columns(actor.realm_of(scope), scope)
-    conversation, _ = Conversation.objects.select_for_update().get_or_create(
-        scope_digest=owner["scope_digest"], name=new.conversation_id or str(uuid4()), defaults=owner
-    )
-    received_at, rows = now(), []
-    for position, message in enumerate(_unseen(conversation, new.messages), conversation.length):
-        said_at = message.timestamp or new.timestamp or received_at
-        row = Message(
-            **owner,
-            thread=conversation,
-            position=position,
-            operation_id=operation_id,
-            id=message.id or str(uuid4()),
-            conversation_id=conversation.name,
-            namespace=new.namespace or DEFAULT_NAMESPACE,
-            role=message.role,
-            name=message.name or "",
-            origin=message.origin,
-            text=message.text,
-            body=message.model_dump(mode="json", exclude_unset=True),
-            metadata=(new.metadata or {}) | (message.metadata or {}),
-            said_at=said_at,
-            offset_seconds=offset_seconds(said_at),
-            created_at=received_at,
-        )
-        row.passage_key = searchable(row).key
-        rows.append(row)
-    Message.objects.bulk_create(rows, batch_size=_BATCH)
-    conversation.length += len(rows)
-    conversation.save(update_fields=["length", "updated_at"])
-    return conversation, rows
+def lock_scope(scope_digest: UUID) -> None:
+    """The whole scope's, since its conversations share passages, and a request may not say which one it continues."""
+    lock(f"messages {scope_digest}")
 
 
 def dated(messages: Sequence[Message]) -> list[Message]:
@@ -75,7 +34,7 @@ def mark_indexed(messages: Sequence[Message]) -> None:
 
 
 def before(message: Message, *, count: int) -> list[Message]:
-    earlier = Message.objects.filter(thread_id=message.thread_id, namespace=message.namespace)
+    earlier = Message.objects.filter(thread_id=message.thread_id)
     return list(earlier.filter(position__lt=message.position).order_by("-position")[:count])[::-1]
 
 
@@ -85,19 +44,3 @@ def searchable(message: Message) -> Searchable:
 
 def local_time(message: Message) -> datetime:
     return in_offset(message.said_at, message.offset_seconds)
-
-
-def _unseen(conversation: Conversation, messages: Sequence[ChatMessage]) -> list[ChatMessage]:
-    stored = Message.objects.filter(thread=conversation, id__in=[message.id for message in messages if message.id])
-    known = {id_: (role, text) for id_, role, text in stored.values_list("id", "role", "text")}
-    unseen = []
-    for position, message in enumerate(messages):
-        if message.id not in known:
-            unseen.append(message)
-            if message.id:
-                known[message.id] = (message.role, message.text)
-        elif known[message.id] != (message.role, message.text):
-            problem = "is the id of a different message in this conversation"
-            field = f"messages.{position}.id"
-            raise Conflict(f"{field}: {problem}", code="message_id_taken", fields={field: [problem]})
-    return unseen

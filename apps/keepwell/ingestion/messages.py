@@ -1,19 +1,20 @@
 """A write of messages: stored in the request, then made searchable and turned into memories by a worker."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Literal
 from uuid import uuid4
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from keepwell.conversations import transcript
-from keepwell.conversations.chat import ChatMessage, NewMessages
+from keepwell.conversations import appending, reading, removal, transcript
+from keepwell.conversations.chat import SYSTEM_ROLES, NewMessages
 from keepwell.conversations.models import Message
 from keepwell.conversations.selectors import source_of
 from keepwell.core.actor import Actor, Origin
 from keepwell.core.scope import Scope
-from keepwell.core.shapes import DEFAULT_NAMESPACE
+from keepwell.core.shapes import DEFAULT_NAMESPACE, JsonObject
 from keepwell.extraction.facts import Extraction, Extractor, Fact, Turn
 from keepwell.extraction.llm import LlmExtractor
 from keepwell.extraction.local import get_extractor
@@ -23,25 +24,24 @@ from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, handles
 from keepwell.passages import index
 from keepwell.policy import evidence
-from keepwell.policy.redaction import Redactor
 from keepwell.projects.llm import llm_for
+from keepwell.projects.settings import settings_of
 
 KIND = "messages"
 CONTEXT_MESSAGES = 6
 _FACTS_EACH_TURN = 100_000
 _ROLES: dict[str, Literal["user", "assistant"]] = {"user": "user", "assistant": "assistant"}
-_OPAQUE = {"role", "id", "name", "timestamp", "tool_call_id"}
 
 
 def add_messages(actor: Actor, new: NewMessages) -> Operation:
     namespace = new.namespace or DEFAULT_NAMESPACE
     scope = evidence.scope_for_evidence(actor, new.scope, namespace)
     redactor = evidence.redactor_for(actor, scope, namespace)
-    clean = {"messages": [_redacted(one, redactor) for one in new.messages], "metadata": redactor.json(new.metadata)}
-    operation_id = uuid4()
+    redacted = [message.redacted(redactor) for message in new.messages]
+    new, operation_id = new.model_copy(update={"metadata": redactor.json(new.metadata)}), uuid4()
     with transaction.atomic():
-        conversation, added = transcript.append(actor, scope, new.model_copy(update=clean), operation_id=operation_id)
-        summary = {"conversation_id": conversation.name, "stored": len(added), "known": len(new.messages) - len(added)}
+        appended = appending.append(actor, scope, new, redacted, operation_id=operation_id)
+        summary = asdict(appended) | {"known": len(new.messages) - appended.stored}
         return control.start(
             actor,
             operation_id=operation_id,
@@ -56,15 +56,37 @@ def add_messages(actor: Actor, new: NewMessages) -> Operation:
 def process(job: Job) -> Commit:
     stored = Message.objects.filter(realm_id__in=job.actor.realms, operation_id=job.operation_id)
     messages, summary = list(stored.order_by("position")), job.payload["summary"]
-    # Searchable now, even if extraction fails.
-    passages = index.embed(map(transcript.searchable, messages), checkpoint=job.checkpoint)
-    worded = transcript.dated(messages)
-    with job.step():
-        index.store(passages)
-        transcript.mark_indexed(worded)
-    if not job.payload["infer"]:
-        return lambda: summary | {"outcome": "not_inferred"}
+    # What a workspace shares belongs to no project, so no project's setting removes it.
+    kept = settings_of(job.actor).transcript_days != 0 or any(one.shared == "workspace" for one in messages)
+    if kept:
+        _index(job, stored, messages)  # searchable now, even if extraction fails
+    said = [message for message in messages if message.role not in SYSTEM_ROLES]
+    learn = _extract(job, said) if job.payload["infer"] else lambda: {"outcome": "not_inferred"}
 
+    def commit() -> JsonObject:
+        if summary["stored"] and not (stored.filter(row=said[0].row).exists() if said else messages):
+            return {**summary, "outcome": "messages_removed"}
+        result = {**summary, **learn()}
+        if messages and not kept:
+            removal.forget(messages[0].scope_digest, stored)
+        return result
+
+    return commit
+
+
+def _index(job: Job, stored: QuerySet[Message], messages: Sequence[Message]) -> None:
+    passages = index.embed(map(transcript.searchable, messages), checkpoint=job.checkpoint)
+    if not (worded := transcript.dated(messages)):
+        return
+    with job.step():
+        # Some may have been deleted while they were being embedded.
+        transcript.lock_scope(worded[0].scope_digest)
+        left = set(stored.values_list("passage_key", flat=True))
+        index.store([passage for passage in passages if passage.key in left])
+        transcript.mark_indexed(worded)
+
+
+def _extract(job: Job, messages: Sequence[Message]) -> Commit:
     context = transcript.before(messages[0], count=CONTEXT_MESSAGES) if messages else []
     turns = [_turn(one, fresh=False) for one in context] + [_turn(one, fresh=True) for one in messages]
     extractor = _extractor(job.actor)
@@ -73,7 +95,7 @@ def process(job: Job) -> Commit:
     scope = _owner(job.actor, messages[0].scope) if messages else Scope()
     proposals = facts.propose(job.actor, scope, sourced, found.rejected, checkpoint=job.checkpoint)
     tokens = {"input": found.input_tokens, "output": found.output_tokens}
-    return lambda: summary | {"extractor": extractor.name, "tokens": tokens} | proposals.commit()
+    return lambda: {"extractor": extractor.name, "tokens": tokens} | proposals.commit()
 
 
 def _extractor(actor: Actor) -> Extractor:
@@ -85,7 +107,7 @@ def _turn(message: Message, *, fresh: bool) -> Turn:
     said_at = transcript.local_time(message)
     if message.origin == Origin.EXTERNAL:
         return Turn("tool", message.text, said_at, message.name, fresh)
-    spoken = ChatMessage.model_validate(message.body).spoken
+    spoken = reading.parsed(message.body).spoken
     return Turn(_ROLES.get(message.role, "system"), spoken, said_at, message.name, fresh)
 
 
@@ -100,8 +122,3 @@ def _sourced(fact: Fact, messages: Sequence[Message], number: int) -> facts.Sour
     sources = [source_of(one) | ({"run_id": one.run_id} if one.run_id else {}) for one in reversed(cited)]
     fields = {"timestamp": transcript.local_time(last), "namespace": last.namespace, "metadata": last.metadata}
     return facts.Sourced(fact, sources, fields, turn=last.row * _FACTS_EACH_TURN + number % _FACTS_EACH_TURN)
-
-
-def _redacted(message: ChatMessage, redactor: Redactor) -> ChatMessage:
-    worded = {name: getattr(message, name) for name in message.model_fields_set - _OPAQUE}
-    return message.model_copy(update=redactor.json(worded))

@@ -20,6 +20,8 @@ class Settings(Shape):
     """A scope is consolidated once it has been quiet for this long. Null means only on demand."""
     recall_log_days: Annotated[float, Strict(), Field(ge=0, le=3650)] = 7
     """How long a recall can be replayed. With 0, none is logged."""
+    transcript_days: Annotated[float, Strict(), Field(ge=0, le=36_500)] | None = None
+    """How long a message is kept. With 0, only until its memories are extracted. Null means until it is deleted."""
 
     @property
     def quiet(self) -> timedelta | None:

@@ -1,0 +1,247 @@
+"""Sums up turns without a model, by choosing sentences and tool calls. Nothing here touches the database."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from keepwell.conversations.chat import ChatMessage
+from keepwell.conversations.summary import MOST_LINES, Summary, one_line
+from keepwell.conversations.tools import Call, Result, calls_in, decoded, results_in
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+
+
+_REQUEST = _cue(
+    r"(?:i|we)(?:'d| would| also| really| just| still|'m| am|'re| are)* "
+    r"(?:like|want|need|looking|hoping|trying) (?:to|help|an?|you)"
+    r"|(?:can|could|would|will) (?:you|we|i)|please|help me|is it possible|remind me|(?:don't|do not) forget|todo"
+)
+_CHOICE = _cue(
+    r"(?:i|we)(?:'ll| will) (?:go|take|use|keep|pay|stick|need)|go with|let's|prefer|rather|decided?|agreed?"
+    r"|cho(?:ose|se)|(?:don't|do not|won't) (?:want|need|use|touch)|(?:want|like) to (?:use|keep|pay)"
+    r"|instead|must|never|no longer|only|at most|no (?:later|more) than|^use|^keep"
+)
+_ASSENT = re.compile(
+    r"\W*(?:yes|yeah|yep|ok(?:ay)?|sure|agreed|confirmed|sounds good|go ahead|do it|i confirm)\b", re.I
+)
+_CONSENT = _cue(r"proceed|go ahead|confirm(?:ed)?|do (?:it|that|so)")
+_OFFER = _cue(r"shall i|should i|(?:like|want) (?:me )?to|confirm|proceed|go ahead|how about")
+_WITHDRAWN = _cue(r"never mind|forget (?:it|that)|leave it|keep it as")
+_COMPLETED = _cue(
+    r"(?:has|have|'ve) (?:all |now |also )?been (?:\w+ly )?(?:\w+ed|made|sent|set|built|written|paid|done|put)"
+    r"|(?:i|we)(?:'ve| have)?(?: now| also| just)? "
+    r"(?:(?!need|proceed|notic|check|look)\w{2,}ed|made|sent|wrote|written|ran|built)"
+    r"|successfully|(?:is|are) now|now pass(?:es)?|^done|^fixed"
+)
+_REFUSAL = _cue(r"cannot|can't|unable to|not (?:able|possible|allowed|eligible|permitted)")
+_PROMISE = _cue(r"(?:i|we)(?:'ll| will)|next,? (?:i|we|step)|still (?:need|have) to|(?:is|are) left|remains? to|yet to")
+_CONDITIONAL = _cue(r"if|once|whether|unless")
+_COURTESY = _cue(
+    r"anything else|(?:further|other|more|additional) (?:questions|assistance|help)|feel free|thanks|thank you"
+    r"|appreciate|(?:help|assist)(?: me| you)? with (?:that|this)|sorry|apologi[sz]e"
+)
+_IDENTIFIER = re.compile(r"\b(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[A-Za-z])(?!\d+(?:st|nd|rd|th|am|pm)\b)[\w-]{5,40}\b")
+_FAILURE = re.compile(
+    r"""\W*(?:\w*error|\w*exception|traceback|fail(?:ed|ure)|fatal|denied)\b(?!["']?: ?(?:null|false|""))""", re.I
+)
+_READING = _cue(r"get|list|search|find|read|fetch|look ?up|query|view|show|check|grep|glob|ls|describe|browse")
+_MUSING = _cue(r"think|thought|reason|calculate|calculator")
+_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+(?=[^a-z])|(?<=\d\d[.!?])\s+(?=[A-Z])|(?<=[。！？])|\n+")
+_MARKUP = re.compile(r"^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*|`")
+_FILLER = _cue(
+    r"the|and|your?|for|with|that|this|have|has|been|can|could|would|will|like|want|need|please|help|also|just|from"
+    r"|are|was|not|but|all|any|get|let|know|now|successfully|about|there|what|which|them|they|how|our"
+)
+# A request and the report of it seldom use the same verb.
+_SAME = {"chang": "updat", "modif": "updat", "upgra": "updat", "downg": "updat", "switc": "updat", "add": "updat"}
+_READ_CHARACTERS = 6000
+_KEPT = 200
+
+
+@dataclass
+class _Line:
+    text: str
+    weight: int = 1
+    topic: frozenset[str] = frozenset()
+    kind: str = ""
+
+
+@dataclass
+class _Reader:
+    done: list[_Line] = field(default_factory=list)
+    decided: list[_Line] = field(default_factory=list)
+    remaining: list[_Line] = field(default_factory=list)
+    calls: dict[str, Call] = field(default_factory=dict)
+    offer: str = ""
+    """What the assistant last asked leave to do."""
+    opened: bool = False
+
+    def read(self, message: ChatMessage) -> None:
+        if message.role == "user" and message.spoken:
+            self._user(list(_sentences(message.spoken)))
+        elif message.role == "assistant" and message.spoken:
+            self._assistant(list(_sentences(message.spoken)))
+        self.calls |= {call.id: call for call in calls_in(message)}
+        for result in results_in(message):
+            if call := self.calls.pop(result.call_id, None):
+                self._tool(call, result)
+        for lines in (self.done, self.decided, self.remaining):
+            if len(lines) > _KEPT:
+                lines[:] = _best(lines, _KEPT // 2)
+
+    def _user(self, sentences: list[str]) -> None:
+        self._close("awaited")
+        asked = False
+        if self.offer and sentences and _ASSENT.match(sentences[0]) and not _IDENTIFIER.search(sentences[0]):
+            self.decided.append(_Line(f'User said "{one_line(sentences[0], 80)}" to: {self.offer}', 3))
+            sentences = sentences[1:] if len(sentences[0]) <= 80 else sentences
+        for sentence in sentences:
+            line = _Line(f"User: {sentence}", 2, _topic(sentence))
+            if _WITHDRAWN.search(sentence):
+                self.remaining[:] = self.remaining[:-1]
+                self.decided.append(line)
+            elif _CHOICE.search(sentence) and not sentence.endswith("?"):
+                self.decided.append(line)
+            elif _CONSENT.search(sentence) and not sentence.endswith("?"):
+                self.decided += [line] * (len(line.topic) > 2)
+            elif _COURTESY.search(sentence) and not _IDENTIFIER.search(sentence) and len(line.topic) < 6:
+                continue
+            elif sentence.endswith(("?", "\uff1f")) and len(line.topic) > 1:
+                line.kind, asked = "question", True
+                self.remaining.append(line)
+            elif _REQUEST.search(sentence) and len(line.topic) > 1:
+                line.kind, asked = "request", True
+                self.remaining.append(line)
+            elif _IDENTIFIER.search(sentence):
+                self.decided.append(line)
+            elif self.opened and any(map(str.isdigit, sentence)):
+                self.decided.append(_Line(line.text))
+        if not (self.opened or asked) and len(longest := max(sentences, key=len, default="")) > 15:
+            # Whatever its wording or language, the first thing of substance that a user says is the task.
+            self.decided[:] = [line for line in self.decided if line.text != f"User: {longest}"]
+            self.remaining.append(_Line(f"User: {longest}", 2, _topic(longest), "request"))
+            asked = True
+        self.opened, self.offer = self.opened or asked, ""
+
+    def _assistant(self, sentences: list[str]) -> None:
+        awaited, figure = [], ""
+        for sentence in sentences:
+            line, asks = _Line(f"Assistant: {sentence}", 2, _topic(sentence)), sentence.endswith(("?", "\uff1f"))
+            if _COURTESY.search(sentence) and not _REFUSAL.search(sentence):
+                continue
+            if asks or re.search(r"\bplease\b|\blet me know\b", sentence, re.IGNORECASE):
+                awaited.append(sentence)
+                if _OFFER.search(sentence):
+                    self.offer = one_line(f"{figure} {sentence}", 190)
+            elif _REFUSAL.search(sentence):
+                self.decided.append(line)
+                self._settle(line.topic, shared=2)
+            elif _CONDITIONAL.search(sentence):
+                continue
+            elif _COMPLETED.search(sentence):
+                self.done.append(line)
+                self._settle(line.topic, shared=1)
+            elif _PROMISE.search(sentence) and len(line.topic) > 1:
+                self.remaining.append(_Line(line.text, 1, line.topic, "promise"))
+            elif not figure and len(sentence) > 30 and any(map(str.isdigit, sentence)):
+                figure = one_line(sentence, 110)
+        if len(awaited) < len(sentences):
+            self._close("question")
+        if awaited:
+            self.remaining.append(_Line(f"Assistant asked: {awaited[-1]}", 3, kind="awaited"))
+
+    def _tool(self, call: Call, result: Result) -> None:
+        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]+", " ", call.name[:200])
+        if _MUSING.search(words):
+            return
+        self._close(f"failed {call.name}")
+        if result.flagged or _FAILURE.match(result.text[:200]):
+            text = f"{_called(call, 100)} failed: {one_line(result.text, 150)}"
+            self.remaining.append(_Line(text, 3, kind=f"failed {call.name}"))
+        elif _READING.search(words):
+            self.done.append(_Line(_called(call, 100), 0))
+        else:
+            self.done.append(_Line(f"{_called(call, 170)}{_outcome(call, result)}", 3))
+            self._settle(_topic(words), shared=1)
+        self._settle(_topic(words), shared=1, kinds=("promise",))
+
+    def _close(self, kind: str) -> None:
+        self.remaining[:] = [line for line in self.remaining if line.kind != kind]
+
+    def _settle(self, topic: frozenset[str], *, shared: int, kinds: Iterable[str] = ("request", "promise")) -> None:
+        """Closes what is mostly about this. One word in common is enough only if it is the line's verb."""
+        self.remaining[:] = [
+            line
+            for line in self.remaining
+            if line.kind not in kinds or not (_verb(line.text) in topic or len(line.topic & topic) > shared + 1)
+        ]
+
+
+def gist(messages: Iterable[ChatMessage]) -> Summary:
+    reader = _Reader()
+    for message in messages:
+        reader.read(message)
+    reader.remaining += [_Line(f"{_called(call, 170)} has no result", 3) for call in reader.calls.values()]
+    return Summary(
+        **{
+            part: [one_line(line.text) for line in _best(getattr(reader, part), MOST_LINES)]
+            for part in Summary.model_fields
+        }
+    )
+
+
+def _best(lines: list[_Line], count: int) -> list[_Line]:
+    """The weightiest and then the latest, in their order. Look-ups only fill in where little else was done."""
+    distinct = list({line.text: line for line in lines}.values())
+    ranked = sorted(range(len(distinct)), key=lambda index: (distinct[index].weight, index), reverse=True)[:count]
+    return [distinct[index] for index in sorted(i for rank, i in enumerate(ranked) if distinct[i].weight or rank < 5)]
+
+
+def _sentences(text: str) -> Iterator[str]:
+    half = _READ_CHARACTERS // 2
+    text = text if len(text) <= _READ_CHARACTERS else f"{text[:half]}\n{text[-half:]}"
+    prose = "\n".join(text.replace("\u2019", "'").split("```")[::2])
+    return filter(None, (one_line(_MARKUP.sub("", piece)) for piece in _SENTENCE_END.split(prose)))
+
+
+def _stem(word: str) -> str:
+    stem = re.sub(r"(?<=\w{3})(?:ing|ed|e|s)$", "", word.casefold())[:5]
+    return _SAME.get(stem, stem)
+
+
+def _topic(text: str) -> frozenset[str]:
+    return frozenset(_stem(word) for word in re.findall(r"[^\W_]{3,}", text) if not _FILLER.match(word))
+
+
+def _verb(text: str) -> str:
+    """Of a request or a promise: its first word of substance, after any words of asking."""
+    asking = _REQUEST.search(text) or _PROMISE.search(text)
+    rest = text[asking.end() :] if asking else text.partition(": ")[2]
+    return next((_stem(word) for word in re.findall(r"[^\W_]{3,}", rest) if not _FILLER.match(word)), "")
+
+
+def _called(call: Call, limit: int) -> str:
+    return f"{one_line(call.name, 60)}({one_line(_brief(decoded(call.arguments)), limit)})"
+
+
+def _outcome(call: Call, result: Result) -> str:
+    """Of a record that comes back, only the plain members that the call did not itself give."""
+    value, given = decoded(result.text), decoded(call.arguments)
+    if isinstance(value, dict):
+        news = {name: one for name, one in value.items() if not isinstance(one, dict | list)}
+        news = {name: one for name, one in news.items() if not isinstance(given, dict) or name not in given}
+        value = {name: one for name, one in news.items() if re.search("(?i)id$|status|state|url|total", name)} or news
+    return f" gave {said}" if (said := one_line(_brief(value), 70)) else ""
+
+
+def _brief(value: object, depth: int = 0) -> str:
+    if isinstance(value, dict | list) and depth > 2:
+        return "…"
+    if isinstance(value, list):
+        return "; ".join(_brief(item, depth + 1) for item in value[:6]) + "; …" * (len(value) > 6)
+    if isinstance(value, dict):
+        members = [(name, _brief(member, depth + 1)) for name, member in list(value.items())[:20]]
+        return " ".join(text for _, text in members) if depth else ", ".join(f"{n}={text}" for n, text in members)
+    return str(value)[:400]

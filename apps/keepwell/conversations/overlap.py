@@ -1,0 +1,90 @@
+"""Tells which turns of a request a conversation already has. Nothing here touches the database, or sees any text.
+
+Stored turns form a tree, since a regenerated answer follows the same turn as the answer that it replaces. What a client
+sends again is a path through that tree.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+# "Yes." and "Done." may well be said twice. Three turns in a row are not, unless they are a copy.
+SURE_RUN = 3
+_STARTS_TRIED = 20
+
+
+@dataclass(frozen=True)
+class Stored:
+    position: int
+    digest: UUID
+    follows: int | None
+    """None for the opening turn."""
+
+
+class Tree:
+    def __init__(self, turns: Sequence[Stored]) -> None:
+        """`turns` are in order, and include the conversation's first and last."""
+        self.last = turns[-1] if turns else None
+        self._next = {(turn.follows, turn.digest): turn for turn in turns}
+        self._alike = defaultdict[UUID, list[Stored]](list)
+        for turn in turns:
+            self._alike[turn.digest].append(turn)
+
+    def opening(self, digest: UUID) -> Stored | None:
+        return self._next.get((None, digest))
+
+    def run(self, sent: Sequence[UUID], start: int) -> list[Stored]:
+        """The longest path that `sent` follows from `start`; of equals, the one that ends latest."""
+        firsts = [*self._alike[sent[start]][-_STARTS_TRIED:], *filter(None, [self.opening(sent[start])])]
+        paths = [self._path(first, sent, start) for first in firsts]
+        return max(paths, key=lambda path: (len(path), path[-1].position), default=[])
+
+    def _path(self, first: Stored, sent: Sequence[UUID], start: int) -> list[Stored]:
+        path = [first]
+        for index in range(start + 1, len(sent)):
+            if (following := self._next.get((path[-1].position, sent[index]))) is None:
+                break
+            path.append(following)
+        return path
+
+
+def recognise(tree: Tree, sent: Sequence[UUID], *, prompted: bool = False) -> list[Stored | None]:
+    """For each turn sent to this conversation, the stored turn that it repeats, if any."""
+    if len(sent) == 1:
+        # A lone turn is said again, unless a system prompt shows that it is a whole transcript.
+        return [tree.opening(sent[0]) if prompted else None]
+    found: list[Stored | None] = []
+    used: set[Stored] = set()
+    while len(found) < len(sent) and tree.last not in used:
+        run = tree.run(sent, len(found))
+        continues = bool(run) and not found and run[-1] == tree.last
+        reopens = len(run) > 1 and not found and run[0].follows is None
+        if (continues or reopens or len(run) >= SURE_RUN) and used.isdisjoint(run):
+            found += run
+            used.update(run)
+        else:
+            found.append(None)
+    if len(found) > 1 and found[0] is None and found[1]:
+        found[0] = tree.opening(sent[0])  # a client that trims its history often keeps the first turn
+    return found + [None] * (len(sent) - len(found))
+
+
+def belonging(tree: Tree, sent: Sequence[UUID], *, telling: bool) -> tuple[bool, int] | None:
+    """How well a request that names no conversation fits this one: whether it reaches its end, and by how many turns.
+
+    It must continue the conversation or lie within it. One that parts from it is another conversation that opens
+    alike. `telling` is whether the first turn is particular enough to count alone.
+    """
+    if len(sent) == 1:
+        return (False, 1) if telling and tree.run(sent, 0) else None
+    run, skipped = tree.run(sent, 0), 0
+    if len(run) == 1 and tree.opening(sent[0]) and len(rest := tree.run(sent, 1)) >= SURE_RUN:
+        run, skipped = rest, 1
+    if not run:
+        return None
+    from_start = run[0].follows is None
+    if run[-1] == tree.last:
+        return (True, len(run)) if len(run) > 1 or from_start or telling else None
+    within = skipped + len(run) == len(sent) and (from_start or len(run) >= SURE_RUN)
+    return (False, len(run)) if within else None

@@ -1,0 +1,86 @@
+"""Removes messages, on request or when the project's time for keeping them is up."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from uuid import UUID
+
+from celery import shared_task
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.timezone import now
+
+from keepwell.conversations import selectors, transcript
+from keepwell.conversations.models import Conversation, Message
+from keepwell.core.actor import Actor
+from keepwell.core.sql import sql
+from keepwell.operations.models import OPEN, Operation
+from keepwell.passages.models import Passage
+from keepwell.policy import evidence
+from keepwell.projects.models import Project
+from keepwell.projects.settings import Settings
+from keepwell.tenants.tasks import in_every_workspace
+
+# So that an extraction that failed can be retried, even where nothing is kept after one.
+RETRY_WITHIN = timedelta(days=1)
+_BATCH = 2000
+
+
+@transaction.atomic
+def delete_conversation(actor: Actor, name: str, address: selectors.Address) -> int:
+    """Returns how many messages it held. Their jobs find them gone, and store nothing."""
+    conversation = selectors.get_conversation(actor, name, address)
+    evidence.scope_for_evidence(actor, conversation.scope, conversation.namespace)
+    transcript.lock_scope(conversation.scope_digest)
+    keys = remove_rows(Message.objects.filter(thread=conversation))
+    Conversation.objects.filter(id=conversation.id).delete()
+    remove_unused_passages(keys)
+    return len(keys)
+
+
+def remove_rows(messages: QuerySet[Message]) -> list[UUID]:
+    """Call with the scope locked, and give what it returns to `remove_unused_passages`."""
+    keys = list(messages.values_list("passage_key", flat=True))
+    messages.delete()
+    return keys
+
+
+def remove_unused_passages(keys: Sequence[UUID]) -> None:
+    """Equal texts in one scope share their passages, which go with the last of them."""
+    if keys:
+        used = Message.objects.filter(passage_key=OuterRef("key"))
+        Passage.objects.filter(sql("key = ANY(%s)", list(set(keys))).condition, ~Exists(used)).delete()
+
+
+@transaction.atomic
+def forget(scope_digest: UUID, messages: QuerySet[Message]) -> None:
+    """Drops their text, and any summary made from it. Their marks stay, so a resent transcript is still recognised."""
+    transcript.lock_scope(scope_digest)
+    summed_up = messages.filter(
+        thread_id=OuterRef("id"), position__lt=OuterRef("summed_up_to"), position__gte=OuterRef("opening")
+    )
+    threads = Conversation.objects.filter(id__in=messages.values("thread_id"), summary__isnull=False)
+    threads.filter(Exists(summed_up)).update(summary=None, summed_up_to=0)
+    remove_unused_passages(remove_rows(messages))
+
+
+@shared_task(name="keepwell.forget_transcripts")
+def forget_transcripts() -> None:
+    in_every_workspace(forget_old_messages)
+
+
+def forget_old_messages(workspace_id: UUID) -> None:
+    for project in Project.objects.filter(workspace_id=workspace_id, settings__has_key="transcript_days"):
+        if (days := Settings.model_validate(project.settings).transcript_days) is not None:
+            _forget_older(project.id, timedelta(days=days))
+
+
+def _forget_older(project_id: UUID, age: timedelta) -> None:
+    stopped = ~Q(status=Operation.Status.SUCCEEDED) & Q(finished_at__gt=now() - RETRY_WITHIN)
+    needing = Operation.objects.filter(Q(status__in=OPEN) | stopped, id=OuterRef("operation_id"))
+    due = Message.objects.filter(~Exists(needing), realm_id=project_id, created_at__lte=now() - age)
+    while batch := list(due.order_by("created_at").values_list("scope_digest", "row")[:_BATCH]):
+        scopes: dict[UUID, list[int]] = {}
+        for scope_digest, row in batch:
+            scopes.setdefault(scope_digest, []).append(row)
+        for scope_digest, rows in scopes.items():
+            forget(scope_digest, Message.objects.filter(row__in=rows))

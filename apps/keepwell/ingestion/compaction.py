@@ -1,0 +1,84 @@
+"""Compaction: a worker sums up a conversation's older turns, which stay stored."""
+
+from typing import Annotated
+
+from django.db.models import QuerySet
+from pydantic import Field
+
+from keepwell.conversations import reading, selectors, transcript, window
+from keepwell.conversations.gist import gist
+from keepwell.conversations.models import Conversation, Message
+from keepwell.conversations.recap import recap
+from keepwell.conversations.summary import Summary
+from keepwell.core import limits
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Conflict
+from keepwell.core.shapes import Count, JsonObject, Shape
+from keepwell.inference.chat import Usage
+from keepwell.operations import control
+from keepwell.operations.models import Operation
+from keepwell.operations.runner import Commit, Job, handles
+from keepwell.policy import evidence
+from keepwell.projects.llm import llm_for
+
+KIND = "compaction"
+# How far back the call is looked for, of a result among the messages that are kept.
+_CALL_WITHIN = 200
+
+
+class Compaction(Shape):
+    keep_messages: Annotated[Count, Field(ge=0, le=limits.MESSAGES)] = 6
+    """So many of the latest stay verbatim; more, if that would part a tool call from its result."""
+
+
+def compact(actor: Actor, name: str, address: selectors.Address, asked: Compaction) -> Operation:
+    conversation = selectors.get_conversation(actor, name, address)
+    scope = evidence.scope_for_evidence(actor, conversation.scope, conversation.namespace)
+    return control.start(actor, kind=KIND, scope=scope, payload={"thread": conversation.id, **asked.model_dump()})
+
+
+@handles(KIND)
+def process(job: Job) -> Commit:
+    threads = Conversation.objects.filter(realm_id__in=job.actor.realms, id=job.payload["thread"])
+    if (conversation := threads.first()) is None:
+        raise _gone()
+    turns = Message.objects.filter(thread=conversation, position__gte=conversation.opening)
+    cut = _cut(turns.filter(position__gte=conversation.summed_up_to), job.payload["keep_messages"])
+    older = turns.filter(position__lt=cut)
+    count, llm, usage = older.count(), llm_for(job.actor), Usage()
+    result: JsonObject = {"conversation_id": conversation.name}
+    if cut <= conversation.summed_up_to or not count:
+        return lambda: result | {"outcome": "nothing_to_compact"}
+    if llm:
+        unread = reading.bodies(older.filter(position__gte=conversation.summed_up_to))
+        earlier = reading.summary_of(conversation) or Summary()
+        summary = recap(llm.chat, earlier, unread, usage=usage, checkpoint=job.checkpoint)
+    else:
+        summary = gist(reading.bodies(older))
+
+    def commit() -> JsonObject:
+        transcript.lock_scope(conversation.scope_digest)
+        if older.count() < count:
+            raise _gone()
+        threads.filter(summed_up_to__lt=cut).update(summary=summary.model_dump(), summed_up_to=cut)
+        # The summary is not in the result, which would outlive the conversation.
+        tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
+        return result | {"outcome": "compacted", "messages": count, "by": "llm" if llm else "local", "tokens": tokens}
+
+    return commit
+
+
+def _cut(turns: QuerySet[Message], keep: int) -> int:
+    """The position of the first message that stays verbatim."""
+    rows = list(turns.order_by("-position").values_list("position", "body")[: keep + _CALL_WITHIN])[::-1]
+    messages = [reading.parsed(body) for _, body in rows]
+    # A call that still waits for its result stays too.
+    keep = max(keep, window.waiting(messages))
+    if rows and not keep:
+        return rows[-1][0] + 1
+    start = max((index for index in window.starts(messages) if index <= len(rows) - keep), default=None)
+    return 0 if start is None else rows[start][0]
+
+
+def _gone() -> Conflict:
+    return Conflict("The messages were removed before they could be summed up.", code="messages_removed")
