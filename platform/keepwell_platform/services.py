@@ -2,6 +2,8 @@
 
 import os
 import secrets
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -72,3 +74,20 @@ def _connection_parameters() -> dict[str, str]:
     if not given.get("dbname"):
         raise Invalid("KEEPWELL_DATABASE_URL must look like postgresql://user:password@host:5432/database.")
     return {**blanks, **{name: str(value) for name, value in given.items()}}
+
+
+def document_storage() -> dict[str, Any]:
+    """Django's settings for the storage of documents' original files."""
+    bucket = os.environ.get("KEEPWELL_S3_BUCKET")
+    if not bucket:
+        private = {"file_permissions_mode": 0o600, "directory_permissions_mode": 0o700}
+        folder = Path(os.environ.get("KEEPWELL_DOCUMENTS_DIR") or folders.data_dir() / "documents").absolute()
+        return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": folder, **private}}
+    if find_spec("storages") is None:
+        raise Unavailable("KEEPWELL_S3_BUCKET is set, which needs `pip install 'keepwell[s3]'`.")
+    options = {
+        "bucket_name": bucket,
+        "endpoint_url": os.environ.get("KEEPWELL_S3_URL") or None,
+        "location": os.environ.get("KEEPWELL_S3_PREFIX", ""),
+    }
+    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}

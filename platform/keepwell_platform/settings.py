@@ -34,6 +34,8 @@ TENANT_APPS = [
     "keepwell.memories",
     "keepwell.policy",
     "keepwell.conversations",
+    "keepwell.documents",
+    "keepwell.work",
     "keepwell.consolidation",
     "keepwell.recall",
 ]
@@ -102,10 +104,14 @@ SPECTACULAR_SETTINGS = {
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = services.broker()
 CELERY_IMPORTS = [
     "keepwell.consolidation.tasks",
+    "keepwell.documents.lifecycle",
     "keepwell.operations.tasks",
     "keepwell.passages.approximate",
     "keepwell.recall.log",
+    "keepwell.ingestion.documents",
     "keepwell.ingestion.messages",
+    "keepwell.ingestion.compaction",
+    "keepwell.conversations.removal",
 ]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweeper resends, so a request never waits on a broken broker
@@ -118,9 +124,18 @@ CELERY_BEAT_SCHEDULE = {
     "index-vectors": {"task": "keepwell.index_vectors", "schedule": 10, "options": {"expires": 600}},
     "forget-recalls": {"task": "keepwell.forget_recalls", "schedule": 3600},
     "consolidate": {"task": "keepwell.consolidate", "schedule": 15, "options": {"expires": 15}},
+    "tidy-documents": {"task": "keepwell.tidy_documents", "schedule": 3600},
+    "forget-transcripts": {"task": "keepwell.forget_transcripts", "schedule": 60, "options": {"expires": 60}},
     "forget-replies": {"task": "keepwell.forget_replies", "schedule": 3600},
 }
 LEASE_SECONDS = env.float("LEASE_SECONDS", default=20)
+
+STORAGES = {
+    "documents": services.document_storage(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+CONVERSION_SECONDS = env.float("CONVERSION_SECONDS", default=120)
+CONVERSION_BYTES = env.int("CONVERSION_MB", default=1024) * 2**20
 
 SEARCH_CACHE_BYTES = env.int("SEARCH_CACHE_MB", default=96) * 2**20
 

@@ -35,10 +35,14 @@ def parameters(request: HttpRequest) -> dict[str, str]:
 
 def body(request: HttpRequest) -> object:
     """JSON, whatever the Content-Type says: curl's default is a form."""
+    sent = content(request)
+    return read_json(sent, field="body") if sent.strip() else {}
+
+
+def content(request: HttpRequest) -> bytes:
     length = request.META.get("CONTENT_LENGTH") or "0"
     limits.require_within(int(length) if length.isdecimal() else 0, limits.REQUEST_BYTES, field="body", unit="bytes")
-    sent = request.read()
-    return read_json(sent, field="body") if sent.strip() else {}
+    return request.read()
 
 
 def idempotency_key(request: HttpRequest) -> str | None:

@@ -1,25 +1,27 @@
 """Declares routes, and does what all of them share: authenticate, parse, enter the workspace, reply once.
 
-A handler takes the actor, then by name the path's parts and, if it annotates them, a `body` and a `query`.
+A handler takes the actor, then by name the path's parts and, if it annotates them, a `body`, a `query` and a `file`.
 """
 
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Generic, TypeVar, get_type_hints
+from typing import Annotated, Any, Generic, TypeVar, cast, get_type_hints
 from uuid import UUID
 
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
 from pydantic import BaseModel, Field
 
-from keepwell.api import reading
+from keepwell.api import forms, reading
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
-from keepwell.core.errors import NotFound
+from keepwell.core.errors import Invalid, NotFound
 from keepwell.core.paging import Page
 from keepwell.core.shapes import Shape, parse
+from keepwell.core.storable import require_storable
 from keepwell.operations import control
 from keepwell.operations.idempotency import Reply, once
 from keepwell.operations.shown import ShownOperation
@@ -42,6 +44,24 @@ class Listed(BaseModel, Generic[T]):
 
 def listed(page: Page[M], show: Callable[[M], T]) -> Listed[T]:
     return Listed(results=[show(row) for row in page.rows], next_cursor=page.next_cursor)
+
+
+class Attachment(BaseModel):
+    """A reply that is a file."""
+
+    filename: str
+    content: bytes
+
+    def response(self) -> HttpResponse:
+        """The bytes are a caller's, so no browser may show or run them."""
+        name = "".join(letter if letter.isprintable() and letter not in "/\\" else "_" for letter in self.filename)
+        headers = {
+            "Content-Disposition": content_disposition_header(True, name),
+            "Content-Security-Policy": "sandbox; default-src 'none'",
+            "X-Content-Type-Options": "nosniff",
+            "Cache-Control": "no-store",
+        }
+        return HttpResponse(self.content, content_type="application/octet-stream", headers=headers)
 
 
 class Waiting(Shape):
@@ -75,19 +95,27 @@ class Route:
     def serve(self, request: HttpRequest, parts: Mapping[str, str]) -> HttpResponse:
         actor = reading.caller(request)
         actor.require(self.role, "This route")
-        sent_query, sent_body = reading.parameters(request), reading.body(request)
+        is_form = "file" in self.inputs and request.content_type == forms.MEDIA_TYPE
+        sent_query = reading.parameters(request)
+        sent_body, file = forms.form(request) if is_form else (reading.body(request), None)
         query = parse(self.query_shape, sent_query)
-        given = {"query": query, "body": parse(self.inputs.get("body", Shape), sent_body)}
-        given |= {name: _path_part(self.inputs[name], part) for name, part in parts.items()}
+        given = {"query": query, "file": file, "body": parse(self.inputs.get("body", Shape), sent_body)}
+        given |= {name: _path_part(name, self.inputs[name], part) for name, part in parts.items()}
         key = reading.idempotency_key(request) if self.writes else None
 
+        def handle() -> Answer:
+            return self.handler(actor, **{name: given[name] for name in self.inputs})
+
         def run() -> Reply:
-            answer = self.handler(actor, **{name: given[name] for name in self.inputs})
+            answer = handle()
             status, shown = answer if isinstance(answer, tuple) else (next(iter(self.replies)), answer)
             return Reply(status, shown.model_dump_json().encode())
 
         with in_workspace(actor.workspace_id):
+            if self.replies.get(200) is Attachment:
+                return cast(Attachment, handle()).response()
             sent = [{name: value for name, value in sent_query.items() if name != "wait"}, sent_body]
+            sent += [[file.sha256, file.filename, file.media_type]] if file else []
             reply = (
                 once(actor, route=f"{self.method} {request.path}", key=key, request=sent, write=run) if key else run()
             )
@@ -116,7 +144,11 @@ def route(
     return register
 
 
-def _path_part(kind: object, part: str) -> Any:
+def _path_part(name: str, kind: object, part: str) -> Any:
+    if kind is str:
+        require_storable(part, (name,))
+        if len(part) > limits.ID_CHARACTERS:
+            raise Invalid.field(name, f"may have at most {limits.ID_CHARACTERS} characters")
     try:
         return UUID(part) if kind is UUID else part
     except ValueError:

@@ -7,8 +7,8 @@ from typing import Any
 
 from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiResponse, extend_schema
 
-from keepwell.api import problems
-from keepwell.api.routing import Route
+from keepwell.api import forms, problems
+from keepwell.api.routing import Attachment, Route
 
 SECURITY = "key"
 _IDEMPOTENCY_KEY = OpenApiParameter(
@@ -19,6 +19,8 @@ _IDEMPOTENCY_KEY = OpenApiParameter(
 def described(route: Route) -> Callable[[Any], Any]:
     summary, _, more = (inspect.getdoc(route.handler) or "").partition("\n\n")
     responses: dict[Any, Any] = dict(route.replies)
+    if responses.get(200) is Attachment:
+        responses = {(200, "application/octet-stream"): bytes}
     responses["default", problems.MEDIA_TYPE] = OpenApiResponse(problems.Problem, "A problem document.")
     return extend_schema(
         operation_id=route.handler.__name__,
@@ -27,10 +29,21 @@ def described(route: Route) -> Callable[[Any], Any]:
         tags=[route.path.split("/")[1]],
         auth=[{SECURITY: []}],  # type: ignore[list-item]
         parameters=[*_path(route), *_query(route), *([_IDEMPOTENCY_KEY] if route.writes else [])],
-        request={"application/json": route.inputs["body"]} if "body" in route.inputs else None,
+        request=_request(route),
         responses=responses,
         examples=[OpenApiExample("Example", route.example, request_only=True)] if route.example is not None else None,
     )
+
+
+def _request(route: Route) -> dict[str, Any] | None:
+    if "body" not in route.inputs:
+        return None
+    request = {"application/json": route.inputs["body"]}
+    if "file" in route.inputs:
+        fields = {name: {"type": "string"} for name in route.inputs["body"].model_fields if name != "text"}
+        properties = {"file": {"type": "string", "format": "binary"}, **fields}
+        request[forms.MEDIA_TYPE] = {"type": "object", "properties": properties, "required": ["file"]}
+    return request
 
 
 def _path(route: Route) -> list[OpenApiParameter]:

@@ -10,7 +10,22 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from keepwell.api import consolidation, context, graph, llm, memories, messages, operations, policy, project, search  # noqa: F401  (they declare routes)
+from keepwell.api import (  # noqa: F401  (they declare routes)
+    consolidation,
+    context,
+    conversations,
+    documents,
+    graph,
+    llm,
+    memories,
+    messages,
+    operations,
+    policy,
+    project,
+    record,
+    runs,
+    search,
+)
 from keepwell.api.routing import ROUTES, Route
 from keepwell.api.schema import described
 
@@ -36,6 +51,7 @@ def _method(route: Route) -> Callable[..., HttpResponse]:
 
 def _pattern(where: str, routes: Sequence[Route]) -> URLPattern:
     view: type[APIView] = type("Resource", (Resource,), {route.method.lower(): _method(route) for route in routes})
+    where = where.replace("{document_id}", "<path:document_id>")  # it may hold slashes
     return path(where.removeprefix("/").replace("{", "<str:").replace("}", ">"), view.as_view())
 
 

@@ -8,26 +8,26 @@ from pydantic import BaseModel, Field
 
 from keepwell.consolidation.profile import profile_of
 from keepwell.context import items, layout
+from keepwell.context.conversation import of_conversation
 from keepwell.context.layout import SECTIONS, Item, SectionName
+from keepwell.context.rules import standing_rules
+from keepwell.context.working import MOST_TASKS, of_task, working
 from keepwell.core import limits
 from keepwell.core.actor import Actor
-from keepwell.core.errors import Unprocessable
-from keepwell.core.shapes import Count, Flag, Share
-from keepwell.core.sql import all_of, sql
+from keepwell.core.shapes import Count, Flag, Name, Share
 from keepwell.core.tokens import count_tokens
-from keepwell.memories import selectors, shown, visibility
+from keepwell.memories import selectors, shown
 from keepwell.memories.clocks import IN_FORCE, Clocks
-from keepwell.memories.models import Memory
 from keepwell.memories.state import State
 from keepwell.projects.settings import settings_of
 from keepwell.recall import log
 from keepwell.recall.query import Search
 from keepwell.recall.ranking import Ranking, Skipped, rank
-from keepwell.recall.results import MemoryResult, Result, quotations
+from keepwell.recall.results import ChunkResult, MemoryResult, MessageResult, Result, quotations
 from keepwell.recall.search import Timings, best_results, timings
+from keepwell.work import board
 
 RELEVANT = 0.1
-MOST_RULES = 1000
 
 
 class ContextRequest(Search):
@@ -36,6 +36,10 @@ class ContextRequest(Search):
     min_score: Share = RELEVANT
     whole_profile: Flag = False
     """Add the user's profile whether or not it bears on the query."""
+    conversation_id: Name | None = None
+    """Add this conversation's summary and latest turns."""
+    open_tasks: Flag = False
+    """Add the project's unfinished tasks as they are now. Any agent can write those, without review."""
 
 
 class Entry(BaseModel):
@@ -66,17 +70,37 @@ def assemble(actor: Actor, asked: ContextRequest) -> Context:
     clocks = Clocks(asked.as_of, asked.known_at, settings.stale_after)
     ranking = rank(actor, asked, clocks)
     results = best_results(actor, asked, clocks, ranking)
-    rules, profile = (
-        _standing_rules(actor, asked, clocks),
-        _profile(actor, asked, clocks) if asked.whole_profile else [],
-    )
-    offered = _distinct(
+    rules = [
+        shown.Memory.of(one, clocks) for one in standing_rules(actor, asked.scope, clocks, all_runs=asked.all_runs)
+    ]
+    profile = _profile(actor, asked, clocks) if asked.whole_profile else []
+    own = working(actor, asked.scope, clocks)
+    tasks = board.open_tasks(actor)[:MOST_TASKS] if asked.open_tasks else []
+    remembered = _distinct(
         [
             *(items.of_memory(memory, section="rules") for memory in rules),
             *(items.of_memory(memory, section="profile") for memory in profile),
             *_recalled(ranking, results),
         ]
     )
+    latest, earlier = (
+        of_conversation(
+            actor, asked.scope, asked.conversation_id, clocks, all_runs=asked.all_runs, budget=asked.max_tokens // 3
+        )
+        if asked.conversation_id
+        else ([], [])
+    )
+    quoted = {(item.id, item.text) for item in latest}
+    remembered = [item for item in remembered if (item.id, item.text) not in quoted]
+    offered = [
+        *(item for item in remembered if item.section == "rules"),
+        *own.essentials,
+        *latest,
+        *(item for item in remembered if item.section != "rules"),
+        *(of_task(task) for task in tasks if task not in own.tasks),
+        *own.extras,
+        *earlier,
+    ]
     block = layout.fit(offered, asked.max_tokens)
     used = {(item.type, item.id) for item in block.items}
     seen = [log.of_memory(memory, 1) for memory in (*rules, *profile) if ("memory", str(memory.id)) in used]
@@ -97,23 +121,6 @@ def assemble(actor: Actor, asked: ContextRequest) -> Context:
     )
 
 
-def _standing_rules(actor: Actor, asked: Search, clocks: Clocks) -> list[shown.Memory]:
-    """Neither the query nor its filters narrow these."""
-    scope = visibility.recallable(actor, asked.scope, all_runs=asked.all_runs)
-    ruling = all_of(
-        [
-            scope,
-            clocks.condition(IN_FORCE),
-            visibility.not_overruled(actor, clocks),
-            sql("namespace = 'policy' AND origin = 'admin'"),
-        ]
-    )
-    rows = list(Memory.objects.filter(ruling.condition).order_by("-shared", "created_at", "id")[: MOST_RULES + 1])
-    if len(rows) > MOST_RULES:
-        raise Unprocessable(f"This scope has more than {MOST_RULES:,} standing rules.", code="rules_exceed_budget")
-    return [shown.Memory.of(State.model_validate(row), clocks) for row in rows]
-
-
 def _profile(actor: Actor, asked: Search, clocks: Clocks) -> list[shown.Memory]:
     profile = profile_of(actor, asked.scope, clocks, all_runs=asked.all_runs)
     ids = [item.id for name, section in profile if name != "user_id" for item in section]
@@ -126,10 +133,13 @@ def _profile(actor: Actor, asked: Search, clocks: Clocks) -> list[shown.Memory]:
 def _recalled(ranking: Ranking, results: Mapping[int, Result]) -> Iterator[Item]:
     """Best first. A message is left out if the memories drawn from it say nearly all that it does."""
     memories = [result for result in results.values() if isinstance(result, MemoryResult)]
-    quoted = quotations(ranking, [ref for ref, result in results.items() if not isinstance(result, MemoryResult)])
+    quoted = quotations(ranking, [ref for ref, result in results.items() if isinstance(result, MessageResult)])
     for ref, result in results.items():
         if isinstance(result, MemoryResult):
             yield items.of_memory(result, score=result.score)
+            continue
+        if isinstance(result, ChunkResult):
+            yield items.of_chunk(result)
             continue
         drawn = [
             one.text for one in memories if any(result.sources[0].items() <= source.items() for source in one.sources)

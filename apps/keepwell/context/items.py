@@ -1,12 +1,14 @@
 """Words each kind of record for a prompt."""
 
 from keepwell.context.layout import Item, SectionName
+from keepwell.context.working import with_reason
 from keepwell.core.actor import Origin
 from keepwell.memories import shown
 from keepwell.memories.clocks import Status
 from keepwell.memories.relations import USER
 from keepwell.memories.state import spelt_out
-from keepwell.recall.results import MessageResult
+from keepwell.recall.results import ChunkResult, MessageResult
+from keepwell.work import record
 
 
 def of_memory(memory: shown.Memory, *, section: SectionName | None = None, score: float | None = None) -> Item:
@@ -17,6 +19,8 @@ def of_memory(memory: shown.Memory, *, section: SectionName | None = None, score
     notes += ["unverified lately"] * (memory.status == Status.STALE) + ["disputed"] * bool(memory.conflicts_with)
     notes += {Origin.MODEL: ["inferred"], Origin.EXTERNAL: ["outside source"]}.get(memory.origin, [])
     text = spelt_out(memory.text, memory.value, memory.episode or memory.procedure)
+    if record.is_decision(memory.namespace, memory.origin, memory.shared):
+        section, text = "decisions", with_reason(text, record.reason_in(memory.metadata))
     section = section or ("profile" if _describes_user(memory) else "memories")
     return Item(section, "memory", str(memory.id), text, ", ".join(notes), score)
 
@@ -27,6 +31,14 @@ def of_message(message: MessageResult, quotation: str) -> Item:
     return Item(
         "evidence", "message", message.id, f'"{text}"', f"{message.timestamp:%Y-%m-%d}, {speaker}", message.score
     )
+
+
+def of_chunk(chunk: ChunkResult) -> Item:
+    [source] = chunk.sources
+    notes = [f"document {chunk.document_id}", chunk.title, f"version {source['version']}", chunk.heading]
+    notes += [f"page {source['page']}"] if "page" in source else []
+    note = ", ".join(filter(None, notes))
+    return Item("evidence", "chunk", str(chunk.id), f'"{chunk.text}"', note, chunk.score)
 
 
 def _describes_user(memory: shown.Memory) -> bool:

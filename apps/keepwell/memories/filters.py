@@ -21,6 +21,7 @@ Columns = Mapping[str, str]
 FIELDS: dict[str, FieldType] = {
     **dict.fromkeys(["id", "type", "text", "kind", "namespace", "key", "origin", "shared"], "text"),
     **dict.fromkeys(["user_id", "agent_id", "run_id", "conversation_id", "role", "name"], "text"),
+    **dict.fromkeys(["document_id", "title"], "text"),
     **dict.fromkeys(["timestamp", "valid_from", "valid_to", "expires_at", "created_at", "updated_at"], "time"),
     **dict.fromkeys(["occurred_start", "occurred_end"], "date"),
     **dict.fromkeys(["metadata", "value", "episode", "procedure"], "json"),

@@ -23,6 +23,7 @@ class Operation(ScopedRow):
     actor = models.JSONField()
     payload = models.JSONField()
     redactions = models.JSONField()
+    progress = models.JSONField(null=True)
     result = models.JSONField(null=True)
     error = models.JSONField(null=True)
     attempts = models.IntegerField(default=0)

@@ -39,6 +39,8 @@ class Job:
     payload: JsonObject
     dropped: threading.Event
     claim: QuerySet[Operation]
+    progress: JsonObject | None = None
+    """What it last reported, if it has run before."""
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -47,6 +49,9 @@ class Job:
             if not self.claim.select_for_update().exists():
                 raise _Dropped
             yield
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        self.claim.update(progress={"stage": stage, "done": done, "total": total})
 
     def checkpoint(self) -> None:
         """Call between slow steps, so that a cancelled operation stops using the worker."""
@@ -59,6 +64,10 @@ Handler = Callable[[Job], Commit]
 """Does the slow work, and returns the step that writes its effect and gives the result."""
 
 HANDLERS: dict[str, Handler] = {}
+
+
+class Postponed(Exception):
+    """Raised by a handler that cannot go on just now. It runs again soon, and has used up no attempt."""
 
 
 class _Dropped(Exception):
@@ -99,12 +108,18 @@ def carry_out(operation: Operation) -> None:
     actor = replace(ACTOR.validate_python(operation.actor), operation_id=operation.id)
     try:
         with _heartbeat(actor.workspace_id, operation) as dropped:
-            commit = HANDLERS[operation.kind](Job(operation.id, actor, operation.payload, dropped, _held(operation)))
+            job = Job(operation.id, actor, operation.payload, dropped, _held(operation), operation.progress)
+            commit = HANDLERS[operation.kind](job)
         with transaction.atomic():
             if _held(operation).select_for_update().exists():
                 end(_held(operation), Operation.Status.SUCCEEDED, result=commit(), error=None)
     except _Dropped:
         pass
+    except Postponed:
+        now = timezone.now()
+        _held(operation).update(
+            status=Operation.Status.PENDING, attempts=operation.attempts - 1, free_at=now, resend_at=now
+        )
     except KeepwellError as error:
         _fail(operation, error, again=isinstance(error, Unavailable))
     except Exception:

@@ -17,10 +17,18 @@ class Failure(BaseModel):
     detail: str
 
 
+class Progress(BaseModel):
+    stage: str
+    done: int
+    total: int
+
+
 class ShownOperation(BaseModel):
     id: UUID
     kind: str
     status: OperationStatus
+    progress: Progress | None
+    """How far a long operation has come."""
     result: JsonObject | None
     error: Failure | None
     """Why it failed, or why its last attempt did."""

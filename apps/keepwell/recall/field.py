@@ -75,7 +75,7 @@ def likely_speakers(pool: Pool, space: ActiveSpace) -> frozenset[int]:
 
 
 def _key(pool: Pool, space: ActiveSpace) -> tuple[object, ...]:
-    return (space, pool.scope.text, repr(pool.scope.params))
+    return (space, pool.scope.text, repr(pool.scope.params), len(pool.tables))
 
 
 def _listing(select: Sql, question: Question) -> tuple[NDArray[np.int64], NDArray[np.int32]]:

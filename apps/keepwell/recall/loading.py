@@ -6,18 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.core.actor import Origin
-from keepwell.core.sql import Sql, sql
+from keepwell.core.sql import Sql, joined, sql
+from keepwell.documents.selectors import CHUNKS
 from keepwell.memories.relations import first_word, name_key
 from keepwell.passages.space import ActiveSpace
 from keepwell.recall.corpus import CAUSAL, ENTITY_TYPES, NAMED, RECORD, RELATED, Columns, Corpus, name_hash
-from keepwell.recall.pool import MEMORY, MESSAGE, REF_TYPES
+from keepwell.recall.pool import CHUNK, MEMORY, MESSAGE, REF_TYPES
 
 _ORIGIN = Sql(f"array_position(ARRAY{[str(origin) for origin in Origin]}, origin) - 1")
 _DAYS = Sql(
     "coalesce(occurred_start - '1970-01-01', 'NaN'::float), coalesce(occurred_end - '1970-01-01', 'NaN'::float)"
 )
 
-# Both list the columns of RECORD, then the passages' key.
+# All list the columns of RECORD, then the passages' key.
 _MEMORIES = f"""
 SELECT row * {REF_TYPES} + {MEMORY},
        hashtextextended(concat_ws(' ', sources->0->>'run_id', sources->0->>'conversation_id', sources->0->>'id'), 0),
@@ -29,11 +30,15 @@ SELECT row * {REF_TYPES} + {MESSAGE}, hashtextextended(concat_ws(' ', nullif(run
        thread_id, position, name, (date_part('epoch', said_at) + offset_seconds) / 86400, %s,
        'Infinity'::float, %s, 1, strpos(right(text, 300), '?') > 0, FALSE, passage_key
 FROM conversations_message WHERE row = ANY(%s::bigint[])"""
+_CHUNKS = f"""
+SELECT row * {REF_TYPES} + {CHUNK}, uuid_hash_extended(id, 0), 0, 0, '', date_part('epoch', created_at) / 86400, %s,
+       'Infinity'::float, {Origin.EXTERNAL.rank}, 1, FALSE, FALSE, passage_key
+FROM {CHUNKS} WHERE row = ANY(%s::bigint[])"""
 _PASSAGES = """
 SELECT r.*, p.id, p.length, halfvec_send(p.embedding), coalesce((
     SELECT string_agg(int4send(hashtext(lexeme)) || int4send(cardinality(positions)), '') FROM unnest(p.lexemes)
 ), '')
-FROM (%s UNION ALL %s) r JOIN passages_passage p ON p.key = r.passage_key AND p.space_id = %s ORDER BY 1, p.position"""
+FROM (%s) r JOIN passages_passage p ON p.key = r.passage_key AND p.space_id = %s ORDER BY 1, p.position"""
 _VECTOR_HEADER = 2  # in half floats
 
 
@@ -47,7 +52,9 @@ def load(refs: NDArray[np.int64], space: ActiveSpace) -> Corpus:
     selects = [
         sql(select, _DAYS, _ORIGIN, rows[number]) for number, select in ((MEMORY, _MEMORIES), (MESSAGE, _MESSAGES))
     ]
-    found = sql(_PASSAGES, *selects, space.id).fetch()
+    if len(chunks := refs[refs % REF_TYPES == CHUNK] // REF_TYPES):
+        selects.append(sql(_CHUNKS, _DAYS, listed(chunks)))
+    found = sql(_PASSAGES, joined(" UNION ALL ", selects), space.id).fetch()
     *fields, _, ids, lengths, vectors, terms = zip(*found, strict=True) if found else [()] * (len(RECORD) + 5)
     columns = dict(zip(RECORD, fields, strict=True))
     speakers = {name: name_hash(first_word(name_key(name))) for name in set(columns["speaker"])}

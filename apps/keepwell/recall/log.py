@@ -17,6 +17,7 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import NotFound
 from keepwell.core.scope import Scope
 from keepwell.core.sql import sql
+from keepwell.documents.selectors import ShownChunk, readable_chunks
 from keepwell.memories import selectors, shown, visibility
 from keepwell.memories.clocks import Clocks, clocks_for
 from keepwell.memories.models import CURRENT
@@ -25,7 +26,7 @@ from keepwell.projects.settings import Settings
 from keepwell.recall.models import LoggedRecall
 from keepwell.recall.pool import REF_TYPES
 from keepwell.recall.query import Search
-from keepwell.recall.results import MemoryResult, Result
+from keepwell.recall.results import ChunkResult, MemoryResult, Result
 from keepwell.tenants.tasks import in_every_workspace
 
 Kind = Literal["search", "context"]
@@ -34,10 +35,10 @@ _BOOKKEEPING = {"version", "updated_at", "sightings", "evidence_count", "last_ve
 
 
 class Replayed(BaseModel):
-    type: Literal["memory", "message"]
+    type: Literal["memory", "message", "chunk"]
     id: str
     score: float
-    then: shown.Memory | ShownMessage | None
+    then: shown.Memory | ShownMessage | ShownChunk | None
     """As the agent saw it. Null if it has been deleted since."""
     now: shown.Memory | None = None
     """If the memory has changed since."""
@@ -65,7 +66,7 @@ def of_memory(memory: shown.Memory, score: float) -> Noted:
 def of_result(ref: int, result: Result) -> Noted:
     if isinstance(result, MemoryResult):
         return of_memory(result, result.score)
-    return [result.type, ref // REF_TYPES, round(result.score, 4)]
+    return [result.type, result.id if isinstance(result, ChunkResult) else ref // REF_TYPES, round(result.score, 4)]
 
 
 def record(
@@ -117,12 +118,17 @@ def replay(actor: Actor, recall_id: UUID) -> Replay:
     now = {row.id: State.model_validate(row) for row in rows.filter(CURRENT)}
     readable = Message.objects.filter(visibility.readable(actor).condition)
     messages = readable.in_bulk([one[1] for one in logged.results if one[0] == "message"])
+    cited = [one[1] for one in logged.results if one[0] == "chunk"]
+    chunks = {str(chunk.id): chunk for chunk in readable_chunks(actor, id=cited)}
     today = clocks_for(actor)
     that_day = Clocks(logged.as_of, logged.known_at, today.stale_after, logged.created_at)
     results = []
     for type_, id_, score, *_ in logged.results:
         if type_ == "memory":
             results.append(_memory(id_, score, then.get(UUID(id_)), now.get(UUID(id_)), (that_day, today)))
+        elif chunk := chunks.get(id_):
+            changed = ["replaced"] if chunk.version.retired_at and chunk.version.retired_at > logged.created_at else []
+            results.append(Replayed(type=type_, id=id_, score=score, then=ShownChunk.of(chunk), changed=changed))
         elif message := messages.get(id_):
             results.append(Replayed(type=type_, id=message.id, score=score, then=ShownMessage.of(message)))
         else:

@@ -8,6 +8,7 @@ from keepwell.conversations import selectors as messages
 from keepwell.core.actor import Actor
 from keepwell.core.scope import Scope
 from keepwell.core.sql import FALSE, Sql, all_of, joined, sql
+from keepwell.documents import selectors as documents
 from keepwell.memories import filters, visibility
 from keepwell.memories import selectors as memories
 from keepwell.memories.clocks import IN_FORCE, Clocks
@@ -16,7 +17,7 @@ from keepwell.recall.query import Search
 
 # A ref names a record of any type in one integer: its row, times this, plus its type's number.
 REF_TYPES = 4
-MEMORY, MESSAGE = 0, 1
+MEMORY, MESSAGE, CHUNK = 0, 1, 2
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Table:
 class Pool:
     memories: Table
     messages: Table
+    chunks: Table | None
+    """They lend other records no context, so a search that does not want them never looks at them."""
     scope: Sql
     """Stands for who asks about whom."""
     graphs: list[UUID]
@@ -50,7 +53,7 @@ class Pool:
 
     @property
     def tables(self) -> list[Table]:
-        return [self.memories, self.messages]
+        return [self.memories, self.messages, *([self.chunks] if self.chunks else [])]
 
     def of_wanted(self, select: Callable[[Table], Sql]) -> Sql:
         parts = [sql("(%s)", select(table)) for table in self.tables if table.wanted is not FALSE]
@@ -67,9 +70,14 @@ def pool_for(actor: Actor, search: Search, clocks: Clocks) -> Pool:
     named = search.scope if search.shared else actor.stamp(search.scope)
     in_force = all_of([scope, clocks.condition(IN_FORCE), visibility.not_overruled(actor, clocks)])
     said = all_of([scope, sql("indexed"), messages.existing(clocks)])
+    chunks = None
+    if "documents" in search.include:
+        published = all_of([scope, documents.in_force(clocks)])
+        chunks = Table(CHUNK, documents.CHUNKS, published, wanted("documents", documents.CHUNK_COLUMNS))
     return Pool(
         Table(MEMORY, "memories_memory", in_force, wanted("memories", memories.COLUMNS)),
         Table(MESSAGE, "conversations_message", said, wanted("messages", messages.COLUMNS)),
+        chunks,
         scope,
         [graph_digest(actor.realm_of(one), one) for one in (named, Scope(shared="project"), Scope(shared="workspace"))],
         search.limit,

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from keepwell.conversations.models import Message
 from keepwell.conversations.selectors import ShownMessage
 from keepwell.core.actor import Actor, Signature
+from keepwell.documents.selectors import ShownChunk, cited_chunks
 from keepwell.memories import selectors, shown, visibility
 from keepwell.memories.clocks import clocks_for
 from keepwell.memories.models import CURRENT
@@ -30,6 +31,8 @@ class Provenance(BaseModel):
     """The times that it was said."""
     messages: list[ShownMessage]
     """Its sources that still exist, quoted."""
+    chunks: list[ShownChunk]
+    """The parts of documents that it cites."""
     evidence: list[shown.Memory]
     """For an observation, the memories that it rests on."""
     supersedes: list[shown.Memory]
@@ -53,6 +56,7 @@ def why(actor: Actor, memory_id: UUID) -> Provenance:
         memory=shown.Memory.of(state, clocks),
         sightings=list(state.sightings),
         messages=[ShownMessage.of(message) for message in _cited_messages(actor, state)],
+        chunks=[ShownChunk.of(chunk) for chunk in cited_chunks(actor, state.scope, state.sources)],
         evidence=related(Q(id__in=[source["id"] for source in state.sources if source["type"] == "memory"])),
         supersedes=related(Q(superseded_by=memory_id)),
         conflicts=related(Q(id__in=state.conflicts_with)),

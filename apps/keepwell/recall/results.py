@@ -11,9 +11,10 @@ from keepwell.core.actor import Actor
 from keepwell.core.shapes import JsonObject
 from keepwell.core.sql import Sql, sql
 from keepwell.core.times import in_offset
+from keepwell.documents.selectors import ShownChunk, readable_chunks
 from keepwell.memories import shown
 from keepwell.memories.clocks import Clocks
-from keepwell.recall.pool import MEMORY, MESSAGE, REF_TYPES
+from keepwell.recall.pool import CHUNK, MEMORY, MESSAGE, REF_TYPES
 from keepwell.recall.ranking import Ranking
 from keepwell.recall.rerank import best_texts
 
@@ -42,7 +43,11 @@ class MessageResult(ShownMessage, Scored):
     sources: list[JsonObject]
 
 
-Result = MemoryResult | MessageResult
+class ChunkResult(ShownChunk, Scored):
+    type: Literal["chunk"] = "chunk"
+
+
+Result = MemoryResult | MessageResult | ChunkResult
 
 
 def _columns(shape: type[BaseModel], *computed: str) -> Sql:
@@ -75,6 +80,8 @@ def read_results(actor: Actor, refs: Sequence[int], clocks: Clocks) -> dict[int,
         else:
             results[ref] = message = MessageResult.model_validate_json(text)
             message.timestamp = in_offset(message.timestamp, offset)
+    if chunks := [ref // REF_TYPES for ref in refs if ref % REF_TYPES == CHUNK]:
+        results |= {one.row * REF_TYPES + CHUNK: ChunkResult.of(one) for one in readable_chunks(actor, row=chunks)}
     return results
 
 

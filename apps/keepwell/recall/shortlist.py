@@ -18,7 +18,7 @@ from keepwell.passages.space import ActiveSpace
 from keepwell.recall import temporal
 from keepwell.recall.corpus import Corpus, Mask, Scores
 from keepwell.recall.loading import listed, load
-from keepwell.recall.pool import MEMORY, MESSAGE, REF_TYPES, Pool, Table
+from keepwell.recall.pool import CHUNK, MEMORY, MESSAGE, REF_TYPES, Pool, Table
 from keepwell.recall.query import Strategy
 from keepwell.recall.question import Question
 
@@ -147,7 +147,7 @@ def _by_date(pool: Pool, space: ActiveSpace, question: Question, query: Scores |
     first, last = question.days
 
     def within(table: Table) -> Sql:
-        said = "valid_from" if table.number == MEMORY else "said_at"
+        said = {MEMORY: "valid_from", MESSAGE: "said_at", CHUNK: "created_at"}[table.number]
         conditions = [
             sql("occurred_start BETWEEN %s AND %s", first, last),
             sql(f"{said} >= %s AND {said} < %s::date + {temporal.TOLD_WITHIN}", first, last),

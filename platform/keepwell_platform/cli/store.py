@@ -32,12 +32,15 @@ def verify(workspace: str | None) -> None:
 @click.command()
 @_workspace
 def rebuild(workspace: str | None) -> None:
-    """Replace the rows that reads use with those that the ledger gives."""
+    """Replace the rows that reads use with those that the ledger and the documents give."""
     setup_django()
+    from keepwell.documents import projection as chunks
     from keepwell.memories import projection
 
     for name, realm_id in _ledgers(workspace):
         click.echo(f"{name}: rebuilt from {projection.rebuild(realm_id):,} entries")
+        if versions := chunks.rebuild(realm_id):
+            click.echo(f"{name}: rebuilt the chunks of {versions:,} document versions")
 
 
 @click.command()

@@ -1,0 +1,1 @@
+"""Source documents: their versions, original files and chunks."""

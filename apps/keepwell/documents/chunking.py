@@ -1,0 +1,98 @@
+"""Cuts a document's text into chunks along its structure. Nothing here touches the database."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from semantic_text_splitter import TextSplitter
+
+from keepwell.documents.formats.terms import PAGE_BREAK
+
+LONGEST = 1000
+SHORTEST = 200
+HEADING_CHARACTERS = 160
+
+# The parts of a long paragraph leave room for a heading before them.
+_PART = 880
+_splitter = TextSplitter(_PART)
+_FENCE_OR_HEADING = re.compile(r"^ {0,3}(?:(```|~~~)|(#{1,6})[ \t]+(\S.*))", re.MULTILINE)
+_PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*+\S.*)*")
+_WRAPPED = re.compile(r"(?<![.!?:])\n(?=[a-z])")
+
+
+@dataclass(frozen=True)
+class Span:
+    """`start` and `end` count characters of the document's text."""
+
+    start: int
+    end: int
+    page: int | None = None
+    heading: str = ""
+
+
+def chunks(text: str, format_: str) -> list[Span]:
+    """No chunk crosses a page or a heading."""
+    return [chunk for section in sections(text, format_) for chunk in _packed(text, section)]
+
+
+def sections(text: str, format_: str) -> Iterator[Span]:
+    if format_ == "pdf":
+        start = 0
+        for number, page in enumerate(text.split(PAGE_BREAK), 1):
+            yield Span(start, start + len(page), page=number)
+            start += len(page) + 1
+    elif format_ in ("markdown", "html", "docx"):
+        yield from _under_headings(text)
+    else:
+        yield Span(0, len(text))
+
+
+def unwrapped(text: str) -> str:
+    """The same length, without the line ends that fall in the middle of a sentence."""
+    return _WRAPPED.sub(" ", text)
+
+
+def _under_headings(text: str) -> Iterator[Span]:
+    """A heading with nothing under it stays with the next."""
+    path: dict[int, str] = {}
+    start, body, fence = 0, 0, ""
+    for found in _FENCE_OR_HEADING.finditer(text):
+        if found[1]:
+            fence = "" if fence == found[1] else fence or found[1]
+        elif not fence:
+            if text[body : found.start()].strip():
+                yield Span(start, found.start(), heading=_spelt(path))
+                start = found.start()
+            level, body = len(found[2]), found.end()
+            path = {above: name for above, name in path.items() if above < level}
+            path[level] = found[3].strip()[:HEADING_CHARACTERS]
+    yield Span(start, len(text), heading=_spelt(path))
+
+
+def _spelt(path: dict[int, str]) -> str:
+    return " > ".join(path.values())[-HEADING_CHARACTERS:]
+
+
+def _packed(text: str, section: Span) -> Iterator[Span]:
+    """Some paragraphs, picked by their hash, always end a chunk. So an edit moves only the cuts near it."""
+    chunk: Span | None = None
+    for start, end in _paragraphs(text, section):
+        if chunk and end - chunk.start > LONGEST:
+            yield chunk
+            chunk = None
+        chunk = replace(section, start=chunk.start if chunk else start, end=end)
+        if end - chunk.start >= SHORTEST and zlib.crc32(text[start:end].encode()) % LONGEST < 2 * (end - start):
+            yield chunk
+            chunk = None
+    if chunk:
+        yield chunk
+
+
+def _paragraphs(text: str, section: Span) -> Iterator[tuple[int, int]]:
+    """One that is too long comes in parts."""
+    for found in _PARAGRAPH.finditer(text, section.start, section.end):
+        paragraph = found[0].rstrip()
+        parts = _splitter.chunk_indices(unwrapped(paragraph)) if len(paragraph) > _PART else [(0, paragraph)]
+        for offset, part in parts:
+            yield found.start() + offset, found.start() + offset + len(part)

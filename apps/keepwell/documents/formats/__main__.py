@@ -1,0 +1,39 @@
+"""The child process: a line of options and a file on standard input, and JSON on standard output."""
+
+import json
+import resource
+import sys
+from contextlib import suppress
+
+from keepwell.documents.formats.reading import convert
+from keepwell.documents.formats.terms import PAGE_BREAK, Hints, Unreadable
+from keepwell.policy.redaction import Redactor
+
+
+def main() -> None:
+    options = json.loads(sys.stdin.buffer.readline())
+    # The limit on processor time ends this process even if the worker that watches it is killed.
+    caps = {resource.RLIMIT_AS: options["memory"], resource.RLIMIT_CPU: options["seconds"], resource.RLIMIT_CORE: 0}
+    for kind, cap in caps.items():
+        with suppress(ValueError):  # a lower limit is in force already
+            resource.setrlimit(kind, (cap, cap))
+    answer: dict[str, object]
+    try:
+        converted = convert(sys.stdin.buffer.read(), Hints(**options["hints"]))
+        redactor = Redactor(personal=options["personal"])
+        # Page by page, so that no marker takes the place of a page break.
+        pages = converted.text.split(PAGE_BREAK) if converted.format == "pdf" else [converted.text]
+        answer = vars(converted) | {"text": PAGE_BREAK.join(map(redactor.text, pages)), "found": redactor.found}
+    except Unreadable as error:
+        answer = {"code": error.code, "detail": error.detail}
+    except MemoryError:
+        detail = f"Reading the file takes more than {options['memory'] // 2**20:,} MiB of memory, which is the limit."
+        answer = {"code": "too_large", "detail": detail}
+    except Exception as error:
+        # Parsers fail in many ways on a damaged file, and their messages may quote it.
+        answer = {"code": Unreadable.code, "detail": f"The file is damaged ({type(error).__name__})."}
+    sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=False).encode(errors="replace"))
+
+
+if __name__ == "__main__":
+    main()

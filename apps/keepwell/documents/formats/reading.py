@@ -1,0 +1,85 @@
+"""Tells a file's format, and hands it to that format's reader."""
+
+import re
+from pathlib import PurePosixPath
+
+from keepwell.documents.formats import terms
+from keepwell.documents.formats.decoding import decoded
+from keepwell.documents.formats.records import read_csv, read_json
+from keepwell.documents.formats.terms import Converted, Format, Hints, Unreadable
+
+_BY_SUFFIX: dict[str, Format] = {
+    **dict.fromkeys([".txt", ".text", ".log", ".rst"], "text"),
+    **dict.fromkeys([".md", ".markdown"], "markdown"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
+    **dict.fromkeys([".csv", ".tsv"], "csv"),
+    ".json": "json",
+    ".pdf": "pdf",
+    ".docx": "docx",
+}
+MEDIA_TYPES: dict[Format, str] = {
+    "text": "text/plain",
+    "markdown": "text/markdown",
+    "html": "text/html",
+    "csv": "text/csv",
+    "json": "application/json",
+    "pdf": "application/pdf",
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+}
+_KNOWN = "Send text, Markdown, HTML, PDF, DOCX, CSV or JSON."
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_LINE_END = re.compile("\r\n?")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def convert(data: bytes, hints: Hints) -> Converted:
+    format_, encoding = format_of(data, hints), None
+    # The readers' libraries are loaded only when needed, since each file gets a new process.
+    if format_ == "pdf":
+        from keepwell.documents.formats.pdf import read_pdf
+
+        text = read_pdf(data)
+    elif format_ == "docx":
+        from keepwell.documents.formats.markup import read_docx
+
+        text = read_docx(data)
+    else:
+        text, encoding = decoded(data, hints.encoding, html=format_ == "html")
+        text = _restructured(_LINE_END.sub("\n", text), format_)
+    terms.require_at_most(len(text), terms.CHARACTERS, "characters of text")
+    if not text.strip():
+        raise Unreadable("The document holds no text.", code="no_text")
+    return Converted(format_, _UNSTORABLE.sub("\ufffd", _LINE_END.sub("\n", text)), encoding)
+
+
+def format_of(data: bytes, hints: Hints) -> Format:
+    """A file's first bytes count for more than its name, and its name for more than its media type."""
+    if data.startswith(_OLD_OFFICE):
+        # Word wraps a DOCX that has a password in its older container.
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise Unreadable("The file is encrypted; save a copy without the password.", code="encrypted_file")
+        raise Unreadable("The file is in an older Office format; save it as DOCX or PDF.", code="unknown_format")
+    if hints.format:
+        return hints.format
+    if data.startswith(b"%PDF-"):
+        return "pdf"
+    if data.startswith(b"PK\x03\x04"):
+        return "docx"
+    suffix = PurePosixPath(hints.filename).suffix.lower()
+    by_type = (format_ for format_, media_type in MEDIA_TYPES.items() if media_type == hints.media_type)
+    if found := _BY_SUFFIX.get(suffix) or next(by_type, None):
+        return found
+    if suffix and not hints.media_type.startswith("text/"):
+        raise Unreadable(
+            f"The format {suffix[:20]} is not supported. {_KNOWN} If it is one of those, name it in `format`.",
+            code="unknown_format",
+        )
+    return "text"
+
+
+def _restructured(text: str, format_: Format) -> str:
+    if format_ == "html":
+        from keepwell.documents.formats.markup import read_html
+
+        return read_html(text)
+    return read_csv(text) if format_ == "csv" else read_json(text) if format_ == "json" else text

@@ -1,0 +1,102 @@
+"""Turns a version's text into chunks that can be searched."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from uuid import UUID, uuid5
+
+from django.db import transaction
+
+from keepwell.dates import occurred
+from keepwell.documents import chunking
+from keepwell.documents.models import Chunk, Document, Version
+from keepwell.passages import index
+from keepwell.passages.index import Searchable
+from keepwell.passages.models import Passage
+
+BATCH = 16
+_TITLE_CHARACTERS = 80
+
+
+@dataclass(frozen=True)
+class Batch:
+    chunks: list[Chunk]
+    searchables: list[Searchable]
+    passages: list[Passage]
+    """For those chunks that had none."""
+
+    @property
+    def embedded(self) -> int:
+        return len({passage.key for passage in self.passages})
+
+    def store(self) -> None:
+        """Needs the document's lock."""
+        index.store(self.passages)
+        # A version that shared some of these may have been removed since we looked.
+        index.store(index.embed(self.searchables))
+        Chunk.objects.bulk_create(self.chunks, ignore_conflicts=True)
+
+
+def batches(
+    version: Version, spans: Sequence[chunking.Span], *, checkpoint: Callable[[], None] = lambda: None
+) -> Iterator[Batch]:
+    for start in range(0, len(spans), BATCH):
+        checkpoint()
+        chunks = [_chunk(version, span) for span in spans[start : start + BATCH]]
+        searchables = [_searchable(version, chunk) for chunk in chunks]
+        yield Batch(chunks, searchables, index.embed(searchables))
+
+
+def lock(version: Version) -> bool:
+    """Locks its document until the transaction ends. False if the version is gone."""
+    locked = Document.objects.filter(id=version.document_id).select_for_update().exists()
+    return locked and Version.objects.filter(version_id=version.version_id).exists()
+
+
+def drop_chunks(versions: Sequence[Version]) -> None:
+    """With the passages that only they use. Needs the document's lock."""
+    chunks = Chunk.objects.filter(version__in=versions)
+    others = Chunk.objects.filter(version__document__in={one.document_id for one in versions})
+    kept = others.exclude(version__in=versions).values("passage_key")
+    Passage.objects.filter(key__in=chunks.values("passage_key").difference(kept)).delete()
+    chunks.delete()
+
+
+def rebuild(realm_id: UUID) -> int:
+    """Replaces the chunks of a realm's versions with those that their text gives, and counts the versions."""
+    published = Version.objects.filter(realm_id=realm_id, published_at__isnull=False)
+    count = 0
+    for version in published.iterator(chunk_size=1):
+        made = list(batches(version, chunking.chunks(version.content, version.format)))
+        with transaction.atomic():
+            if lock(version):
+                before = set(Chunk.objects.filter(version=version).values_list("passage_key", flat=True))
+                Chunk.objects.filter(version=version).delete()
+                for batch in made:
+                    batch.store()
+                used = Chunk.objects.filter(passage_key__in=before).values("passage_key")
+                Passage.objects.filter(key__in=before).exclude(key__in=used).delete()
+                published.filter(version_id=version.version_id).update(chunk_count=sum(len(b.chunks) for b in made))
+                count += 1
+    return count
+
+
+def _chunk(version: Version, span: chunking.Span) -> Chunk:
+    text = version.content[span.start : span.end]
+    chunk = Chunk(
+        id=uuid5(version.version_id, f"{span.start}-{span.end}"),
+        version=version,
+        text=text,
+        start_offset=span.start,
+        end_offset=span.end,
+        page=span.page,
+        heading=span.heading,
+    )
+    chunk.occurred_start, chunk.occurred_end = occurred(text, version.created_at) or (None, None)
+    chunk.passage_key = _searchable(version, chunk).key
+    return chunk
+
+
+def _searchable(version: Version, chunk: Chunk) -> Searchable:
+    """A document's versions share passages, and two documents never do: deleting one takes all of its own."""
+    label = " > ".join(filter(None, [version.title[:_TITLE_CHARACTERS], chunk.heading]))
+    return Searchable(version.scope_digest, f"chunk {version.document_id}", chunk.text, label=label)
