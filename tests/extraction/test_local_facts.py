@@ -43,6 +43,8 @@ def texts(*turns):
         ("By the way, I'm allergic to sesame!", ["The user is allergic to sesame."]),
         ("I speak Czech and Tamil.", ["The user speaks Czech.", "The user speaks Tamil."]),
         ("I live in Ghent and work at Korvo.", ["The user lives in Ghent.", "The user works at Korvo."]),
+        ("I work at Korvo as a welder.", ["The user works at Korvo.", "The user works as a welder."]),
+        ("I love rowing - can't wait!", ["The user loves rowing."]),
         ("Just got back from Rome 🎉", ["The user recently got back from Rome."]),
         ("i live in tartu", ["The user lives in Tartu."]),
         ("im vegan what should i cook", ["The user is vegan."]),
@@ -91,6 +93,52 @@ def test_what_is_said_is_restated_to_stand_alone(said, kept):
 )
 def test_chatter_requests_and_pasted_text_give_nothing(said):
     assert texts(said) == []
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        "From: Odile\nTo: Bram\n",
+        '"Row faster," she said. "I cannot," I replied. ',
+        "Welcome back to the boatyard. ",
+        "Oak resists rot [1], and so does larch [2]. ",
+    ],
+)
+def test_a_document_is_not_the_users_own_even_without_an_instruction(mark):
+    body = "I build canoes in Tartu. " + "Thanks again. " * 25
+    assert texts(body) == ["The user builds canoes in Tartu."]
+    assert texts(mark + body) == []
+
+
+def chat(*said):
+    return texts(user("Hello!", "Odile"), *(user(text, ("Bram", "Odile")[n % 2]) for n, text in enumerate(said)))
+
+
+@pytest.mark.parametrize(
+    "said", ["I was overjoyed.", "Having my cousins nearby makes it all worth it.", "I will watch that film."]
+)
+def test_a_remark_that_names_nothing_in_particular_is_passed_over(said):
+    assert chat(said) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("You should read Middlemarch.", "Bram recommended Middlemarch to Odile."),
+        ("Lisbon is so beautiful.", "Bram thinks Lisbon is so beautiful."),
+    ],
+)
+def test_a_recommendation_or_an_opinion_is_its_speakers(said, kept):
+    assert chat(said) == [kept]
+
+
+def test_it_is_not_joined_across_something_that_the_other_has_shown():
+    said = chat("I bought a kettle.", "Ha! [image: a teapot]", "It has a copper handle and a spout.")
+    assert said[0] == "Bram bought a kettle."
+
+
+def test_they_is_not_joined_to_one_thing():
+    assert texts("I bought a kettle. They have copper handles.") == ["The user bought a kettle."]
 
 
 def test_only_fresh_user_turns_give_facts():

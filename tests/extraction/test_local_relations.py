@@ -36,6 +36,23 @@ def retires(old, new):
         ("I'm based in Cork.", "We relocated to São Paulo last month."),
         ("I live in Oslo.", "I used to live in Oslo."),
         ("Ana lives in Braga.", "My sister Ana moved to Porto."),
+        ("I live in Utrecht.", "Home is Bergen now."),
+        ("I'm based out of Chicago.", "I'm in Seattle now, moved in March."),
+        ("My flat is in Hackney.", "We bought a house in Margate and moved in last month."),
+        ("I live in Accra.", "I packed up and moved to Kumasi."),
+        ("I work at Korvo as a designer.", "I got promoted to art director."),
+        ("I'm an accountant at Brill.", "I changed jobs, I'm at Vantor now."),
+        ("I work at Nordia.", "I'm no longer with Nordia."),
+        ("I work at Korvo.", "Friday was my last day at Korvo."),
+        ("I'm a nurse.", "I retrained as a midwife."),
+        ("My girlfriend is Mara.", "Mara and I broke up."),
+        ("My boyfriend Theo is a chef.", "I'm single now."),
+        ("I have a dog named Rufus.", "My dog Rufus passed away last week."),
+        ("I'm vegetarian.", "I started eating meat again."),
+        ("I eat meat.", "I've been vegetarian since January."),
+        ("I don't like cilantro.", "Turns out I like cilantro now."),
+        ("I use Notion.", "I ditched Notion for Obsidian."),
+        ("I don't use Emacs.", "I switched from Vim to Emacs."),
         ("I work at Korvo.", "I got a new job at Fjordline."),
         ("I'm a data engineer at Plexo.", "I joined Halden Bank."),
         ("I work for Korvo.", "I left Korvo."),
@@ -73,6 +90,15 @@ def test_a_change_meets_the_fact_that_it_changes(old, new):
         ("I work at Brindle Foods.", "I work at night."),
         ("I work at Brindle Foods.", "I also work at Korvo."),
         ("I work at Brindle Foods.", "I joined Ana for lunch."),
+        ("I work at Quill.", "I'm at Heathrow now, flying out for a job interview."),
+        ("I work at Quill.", "I'm with Maria, she wants a new job."),
+        ("I work at Quill.", "I joined Strava last week."),
+        ("I'm an engineer at Quill.", "I'm an engineer with ADHD."),
+        ("I live in Porto.", "I'm in Paris now, my flight got moved."),
+        ("I live in Porto.", "I left Riga for Vilnius."),
+        ("I live in Porto.", "Maria is home now."),
+        ("I live in Porto.", "We bought a house in Faro in 2009 and moved in."),
+        ("I'm married to Elin.", "Elin and I broke up the old shed."),
         ("I speak Czech.", "I speak Tamil."),
         ("I like jogging.", "I don't like jogging in the rain."),
         ("I live in Porto.", "I live in Portugal."),
@@ -125,6 +151,24 @@ def test_an_introduction_is_never_the_claim_of_a_fact_that_says_more():
 )
 def test_a_cause_points_at_its_effect(said, cause, effect):
     assert (cause, "causes", effect) in triples(facts(said)[0])
+
+
+@pytest.mark.parametrize(
+    ("said", "name", "kind"),
+    [
+        ("I went snorkelling with my niece.", "snorkelling", "activity"),
+        ("I do yoga on the roof.", "yoga", "activity"),
+        ("I sketched gulls at the harbour.", "harbour", "place"),
+        ("I flew to Zarnovia with my tuba.", "Zarnovia", "place"),
+        ("I sold jam at a folk festival.", "folk festival", "event"),
+        ("I gave my tuba to the Tarn Valley Orchestra.", "Tarn Valley Orchestra", "organisation"),
+        ("I fixed the ceiling with plaster.", "ceiling", "thing"),
+    ],
+)
+def test_an_entity_has_a_type(said, name, kind):
+    (fact,) = facts(said)
+    named = (*fact.entities, *(relation.object for relation in fact.relations))
+    assert {one.type for one in named if one.name == name} == {kind}
 
 
 def test_entities_are_the_other_names_and_key_phrases():

@@ -22,18 +22,19 @@ if TYPE_CHECKING:
 OLD_NEWS = 366  # days
 _REASON = re.compile(
     r",? (?:because|since|so(?! much)|as (?=I|it)|now that|due to|but|although|though|and (?=I|it)|which)\b.*"
-    r"| - .*|[;(].*"
+    r"| - .*|[;(].*|(?<=anymore),.*|(?<= now),.*|, not .*"
 )
 _PADDING = re.compile(
     r",? \b(?:any ?more|any longer|right now|now(?:adays)?|these days|at the moment|currently|recently|lately|again"
     r"|too$|as well|also|a lot(?! of)|(?:so|very) much|at all|actually|really|definitely|still|instead$|for good"
-    r"|completely|altogether|for (?:\w+ ){0,3}(?:years?|months?|weeks?|ages|a while)"
+    r"|completely|after all$|altogether|for (?:\w+ ){0,3}(?:years?|months?|weeks?|ages|a while)"
     r"|(?:an? )?(?:few|couple of|\w+) (?:years?|months?|weeks?|days?) ago)\b"
 )
 _NOT_NOW = re.compile(r"\b(?:if|unless|until|when I was|as a (?:kid|child|teenager)|growing up|back then)\b", re.I)
 _ADDITION = re.compile(
     r"\b(?:also|too|as well|second|another|on the side|sometimes|temporarily|for the (?:summer|winter))\b", re.I
 )
+_ABILITIES = lexicon.words("stand handle stomach bear speak play eat drink")
 _INTENDING = lexicon.words("plan think consider hope want try look need go wish intend aim feel get find know")
 _STARTING = {"stop": True, "quit": True, "give": True, "start": False, "begin": False, "take": False}
 _REGIONS = re.compile(
@@ -51,7 +52,7 @@ def claims(
     clause: Clause, speaker: Mention, subject: Mention | None, dates: Sequence[DateSpan], today: date
 ) -> list[Relation]:
     """The chief one comes first. There are none for what is past, planned or wished."""
-    modal = clause.modal and not (clause.modal == "can" and clause.lemma in ("stand", "speak", "play", "eat"))
+    modal = clause.modal and not (clause.modal == "can" and clause.lemma in _ABILITIES)
     if (
         modal
         or {"almost", "nearly"}.intersection(clause.helpers)
@@ -127,7 +128,8 @@ def _readings(clause: Clause, rest: str, *, negated: bool) -> list[Reading]:
         if doing is not None and rest == doing.text and verb in ("start", "begin"):
             return predicates.habit_of(rest)
     lasting = tense == "perfect" and (
-        "always" in clause.helpers or re.search(r"\bsince\b|\bfor (?:\w+ ){1,3}(?:years?|months?)", clause.rest.text)
+        "always" in clause.helpers
+        or re.search(r"\bsince\b|\bfor (?:\w+ ){0,3}(?:years?|months?|ages)", clause.rest.text)
     )
     if lasting and not negated:
         return predicates.state(verb, rest, negated=False)
@@ -149,11 +151,26 @@ def _readings(clause: Clause, rest: str, *, negated: bool) -> list[Reading]:
         and rest.lower() not in lexicon.LANGUAGES
     ):
         return [Reading("named", rest, "person", negated=negated, unsure=True)]
+    if negated and (ended := _ended(clause, rest)):
+        return ended
     found = predicates.state(verb, rest, negated=negated)
     timed = verb in ("be", "happen", "start", "open", "close", "shut", "end") and re.match(
         r"(?:on \w+days?|at \d\S*(?: ?[ap]m)?)$", rest
     )
     return [replace(found[0], exclusive=True)] if found and timed and not clause.by_speaker else found
+
+
+def _ended(clause: Clause, rest: str) -> list[Reading]:
+    """What "no longer" ends in "I am no longer with Korvo"."""
+    if not re.search(r"no longer|anymore", clause.doc.text):
+        return []
+    if clause.lemma in ("handle", "stomach", "bear"):
+        return predicates.state("like", rest, negated=True)
+    if clause.lemma != "be" or not (parted := re.fullmatch(rf"(with|at) ({predicates.NAME})", rest)):
+        return []
+    if parted[1] == "with" and any(word.ent_type_ == "PERSON" for word in clause.rest):
+        return [Reading("has_partner", parted[2], "person", negated=True)]
+    return [Reading("works_at", parted[2], "organisation", negated=True)]
 
 
 def _is_sound(reading: Reading, clause: Clause) -> bool:

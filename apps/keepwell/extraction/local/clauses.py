@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from keepwell.extraction.local.changes import employer_and_job
 from keepwell.extraction.local.grammar import NOUNS, SUBJECTS, is_finite, next_verb, read_clause, written
 from keepwell.extraction.local.lexicon import TIMES, words
 
@@ -60,7 +61,7 @@ def split(doc: Doc) -> list[str]:
             start = word.i + (word.lower_ in _JOINS)
     if parts:
         return [re.sub(r"[, ]+(?:and|but)$", "", written(part)) for part in (*parts, doc[start:])]
-    return _shared_subject(doc) or _listed(doc) or [doc.text]
+    return employer_and_job(doc.text) or _shared_subject(doc) or _listed(doc) or [doc.text]
 
 
 def _starts_clause(word: Token, before: Span) -> bool:

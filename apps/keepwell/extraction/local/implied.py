@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from keepwell.extraction.local import lexicon
 from keepwell.extraction.local.grammar import NOUNS, is_past, written
 from keepwell.extraction.local.mentions import is_name
+from keepwell.extraction.local.predicates import NAME
+from keepwell.extraction.local.worth import substance
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -33,7 +36,25 @@ _GIVEN = re.compile(
     re.I,
 )
 _PROPOSAL = re.compile(
-    r"(?:.* - )?(?:let us|how about we|shall we|why do not we) (?P<what>[^?!.]+?)(?: then)?\W*", re.I
+    r"(?:.* - )?(?:let us|(?:maybe )?we (?:could|should)(?= (?:write|build|plan|visit|meet|start|organi[sz]e) )"
+    r"|how about we|shall we|why do not we) (?P<what>[^?!.]+?)(?: then)?\W*",
+    re.I,
+)
+_RECOMMENDING = re.compile(
+    r"(?:(?:maybe |perhaps )?you (?:should|could)(?: \w+ly)? (?:try|check out|read|watch|visit|get|look into)"
+    r"|(?:maybe|perhaps) (?:try|check out|look into)|have you (?:considered|thought (?:about|of))"
+    r"|I (?:would )?(?:\w+ly )?(?:recommend|suggest)) (?!(?:it|that|this|them|you|one|out|to)\b)(?P<what>[^?!;]+?)"
+    r"(?:(?: - |[;,] (?=it|they|I)| because ).*)?[.?!]*",
+    re.I,
+)
+_OPINION = re.compile(
+    rf"(?:The )?(?P<what>{NAME}) (?:is|are) (?:(?:so|really|such|an?|just) )*"
+    r"(?:great|amazing|awesome|brilliant|excellent|fantastic|beautiful|incredible|solid|overrated|terrible|awful"
+    r"|boring)"
+    r"(?: (?!and|but|for|to|at|in|with)[a-z]+$)?"
+)
+_ADVISING = re.compile(
+    r"(?:Remember to |Make sure to |Just )?((?:get|find|try|use|buy|add|look for|start with|focus on) .+)", re.I
 )
 _AS_A = re.compile(r"(?:as|being) (an? [^,?]{3,60})(?:,|$)", re.I)
 _YES = re.compile(r"(?:yes|yeah|yep|yup|I do|I am)(?:,? I (?:do|am))?\W*", re.I)
@@ -84,9 +105,33 @@ def standing_instruction(sentence: str) -> str | None:
 def proposal(sentence: str) -> str | None:
     """An arrangement between people, if it has a day or a place."""
     found = _PROPOSAL.fullmatch(sentence)
-    if not found or not re.search(r" [A-Z]\w|\b(?:tomorrow|tonight|next|weekend)\b", found["what"]):
+    if not found or not re.search(
+        r" [A-Z]\w|\b(?:tomorrow|tonight|next|weekend)\b|^(?:plan|book|write|build|organi[sz]e) (?:an?|some) ",
+        found["what"],
+    ):
         return None
     return f"I suggested to you that we {re.split(r', (?=I |we )', found['what'])[0]}"
+
+
+def recommendation(sentence: str) -> str | None:
+    if not (found := _RECOMMENDING.fullmatch(sentence)) or re.search(r"\b(?:your?|it|them)\b", found["what"]):
+        return None
+    return f"I recommended {found['what']} to you"
+
+
+def view(doc: Doc, listeners: Collection[str]) -> str | None:
+    """An opinion of something with a name, or a piece of practical advice."""
+    text = doc.text.rstrip(".! ")
+    if judged := _OPINION.match(text):
+        addressed = any(name.startswith(judged["what"]) for name in listeners)
+        named = any(word.pos_ == "PROPN" and is_name(word) for word in doc[:2])
+        return f"I think {judged[0]}" if named and not addressed else None
+    advised = _ADVISING.fullmatch(text)
+    if not advised or re.search(r"\b(?:it|them|that|this|me|I)\b", advised[1]) or substance(doc) < 3:
+        return None
+    order = re.sub(r"\b(while|when|if|as|so|and|what|until) you\b", r"\1 they", advised[1])
+    order = re.sub(r"\byour?\b", lambda found: "their" if found[0] == "your" else "them", order)
+    return f"I advised you to {order[0].lower()}{order[1:]}"
 
 
 def from_answer(question: str, answer: str) -> str | None:

@@ -63,7 +63,7 @@ def in_dictionary(word: str, dictionary: frozenset[str]) -> bool:
 def is_foreign_statement(sentence: str) -> bool:
     asks = re.search(r"[?？؟]\W{0,3}$|^¿|(?:吗|嗎|ですか|ますか)\W?$", sentence)
     enough = len(sentence.split()) > 1 or sum(ord(character) > 0xDFF for character in sentence) > 3
-    header = re.search(r"^\w{1,12}: .*(?:\d:\d|@)|\d:\d\d:\d\d|[|│└├\\]", sentence)
+    header = re.search(r"^\w{1,12}: .*(?:\d:\d|@)|\d:\d\d:\d\d|[|│└├\\={}]|\w\(\)|^--|\bet al\b", sentence)
     return (
         enough
         and not asks

@@ -122,6 +122,7 @@ WORKPLACE = words("""
 SOFTWARE = words("""
     python java javascript typescript rust go kotlin swift react linux ubuntu windows mac macos android ios slack teams
     zoom notion jira github gitlab postgres postgresql mysql aws azure kubernetes docker vim emacs chrome firefox gmail
+    facebook instagram twitter tiktok linkedin reddit discord mastodon strava tinder duolingo goodreads
     """)
 GROUPS = words("club gym group class team band choir league course program programme community society party call")
 
@@ -141,6 +142,10 @@ VAGUE_NOUNS = TIMES | words("""
     friend sec min pleasure clue guess doubt best good need care balance mood appreciation gratitude boost push
     quote stranger stroke event pity act habit error nature activity action effect access
     fan win shot spot solution research area struggle commitment hardship creativity emotion beginning
+    cause genre milestone snag regret stressor destination self environment behavior behaviour pattern skill
+    knowledge lesson outlook mindset attitude outcome benefit blessing thrill rush ride roller coaster pressure
+    excitement enthusiasm confidence potential victory triumph setback hurdle escape outlet source treat wonder
+    lining insight talent hiccup grit zone limit subject bliss
     response request guidance feedback topic context term aspect level amount variety mix note strategy method
     """)
 VAGUE_VERBS = words("""
@@ -150,6 +155,8 @@ VAGUE_VERBS = words("""
     realise learn consider wonder plan decide choose inspire motivate encourage support push matter change grow improve
     face handle deal manage focus connect reach achieve create explore experience cherish value figure catch miss
     imagine expect mention notice add leave hold stick move pay call become provide offer follow excite amaze lead
+    struggle power gain develop fixate
+    brighten enhance benefit empower uplift fuel strive thrive overcome persevere symbolize represent resonate
     kid joke proceed confirm prefer bet admit suppose promise count mind care lift boost set pursue spread embrace
     """)
 VAGUE_ADJECTIVES = words("""
@@ -160,6 +167,9 @@ VAGUE_ADJECTIVES = words("""
     motivated determined hopeful positive able new old big little small real true right wrong hard tough easy important
     special different same other more most much many few last next first whole own such well better best bad worse
     interesting exciting inspiring rewarding fulfilling helpful useful fun funny crazy wild worth alive free open
+    emotional meaningful powerful supportive challenging satisfying uplifting empowering unforgettable memorable
+    elated ecstatic hooked amazed relieved speechless overjoyed touched courageous
+    priceless precious resilient humble fresh personal everyday constant ongoing tiny massive
     patient passionate driven magical
     huge epic optimistic peaceful serene creative comfortable particular specific certain various similar unique
     back here there away done possible available familiar aware eager keen calm relaxed strong close long super

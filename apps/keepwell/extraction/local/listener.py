@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 
 from keepwell.dates import find_dates
 from keepwell.extraction.facts import Fact
-from keepwell.extraction.local import implied, lexicon, prose, worth
-from keepwell.extraction.local.grammar import SUBJECTS, Clause, capitalised, read_clause
+from keepwell.extraction.local import changes, implied, lexicon, prose, worth
+from keepwell.extraction.local.claims import OLD_NEWS
+from keepwell.extraction.local.grammar import NOUNS, SUBJECTS, Clause, capitalised, read_clause
 from keepwell.extraction.local.mentions import is_name
 from keepwell.extraction.local.parser import Parser
 from keepwell.extraction.local.referents import Referents
 from keepwell.extraction.local.remarks import Form, Remark, Setting
 from keepwell.extraction.local.statements import facts_of
 from keepwell.extraction.local.worth import Verdict
-from keepwell.memories.relations import ONE_AT_A_TIME, USER
+from keepwell.memories.relations import ONE_AT_A_TIME, USER, Mention
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -30,6 +31,7 @@ _SHOWING = re.compile(
 )
 _SMALL_TALK = re.compile(r"how (?:are|about)|how is it|what (?:about|is (?:up|new)|have you been up)|anything", re.I)
 _OFFER = re.compile(r"\b(?:would|could|can|shall|may|should|will|want|help|assist|think|please|proceed)\b", re.I)
+_INQUIRY = re.compile(r"(?:what|which|how|why|where)(?: \w+){0,2} (?:did|does|do|has|have)\b", re.I)
 _EMPTY = lexicon.FUNCTION_WORDS | lexicon.VAGUE_NOUNS | lexicon.VAGUE_VERBS | lexicon.VAGUE_ADJECTIVES
 _EMPTY_STEMS = (
     "going",
@@ -42,6 +44,7 @@ _EMPTY_STEMS = (
     "gave",
     *(word.removesuffix("e") for word in _EMPTY if len(word) > 3),
 )
+_SEVERAL = re.compile(r"[a-z]{2}[^s'\W]s\b| and |\w [A-Z]|\b(?:family|team|group|band|people|children|everyone|crew)\b")
 _RULE = re.compile(r"\d|\b(?:must|requires?|needs?|wants?|prefers?|uses?|only|never|always|every|\w+days?)\b|.[A-Z]")
 
 
@@ -83,7 +86,7 @@ class Listener:
 
     def _resumed(self, setting: Setting) -> int | None:
         """A speaker goes on with their subject if the other has only reacted to it. An assistant brings up its own."""
-        if setting.to_assistant or not self.facts or self._speaker != setting.voice.speaker:
+        if setting.to_assistant or setting.after_attachment or not self.facts or self._speaker != setting.voice.speaker:
             return None
         return len(self.facts) - 1 if self.facts[-1].turns[-1] == setting.index - 2 else None
 
@@ -99,10 +102,28 @@ class Listener:
             self._presumed(doc, setting)
         elif remark.form is Form.STATEMENT:
             self._statement(doc, read_clause(doc), setting)
+            self._follows(doc, setting)
+        elif remark.form is Form.ADVICE:
+            if worth.substance(doc) >= 2.5 or _has_name(doc):
+                self._keep(self._facts(doc, read_clause(doc), setting))
         else:
             facts = self._facts(doc, read_clause(doc), setting)
             asked = (setting.index - 1, setting.index)
             self._keep([replace(fact, turns=asked) for fact in facts] if remark.form is Form.ANSWER else facts)
+
+    def _follows(self, doc: Doc, setting: Setting) -> None:
+        """Adds the states that an event leaves, each as a fact of its own, since a fact makes one claim."""
+        if not (states := changes.consequences(doc.text, setting.turn.text)):
+            return
+        today = setting.turn.said_at.date()
+        dates = find_dates(doc.text, setting.turn.said_at)
+        if any(span.start > today or (today - span.end).days > OLD_NEWS for span in dates):
+            return
+        claimed = [fact.relations[0] for fact in self.facts[self._start :] if _claims(fact)]
+        for state in self._parser.parse(states):
+            fact = facts_of(state, read_clause(state), setting, {})[0]
+            if _claims(fact) and fact.relations[0] not in claimed:
+                self.facts.append(fact)
 
     def _presumed(self, doc: Doc, setting: Setting) -> None:
         self._topic = None
@@ -119,6 +140,10 @@ class Listener:
             self._presumed(doc, setting)
         elif verdict is not Verdict.CHATTER and self._place(doc, clause, setting, verdict):
             return
+        elif not setting.to_assistant and not self._answered and (view := implied.view(doc, setting.listeners)):
+            (said,) = self._parser.parse([view])
+            self._slight.add(len(self.facts))
+            self._keep([replace(self._facts(said, read_clause(said), setting)[0], kind="semantic", relations=())])
         elif not worth.dangling(doc) and worth.substance(doc) >= 1:
             self._topic = None
 
@@ -138,6 +163,9 @@ class Listener:
         if self._is_answer(doc, setting, kept=kept) and (not whole or (not _claims(fact) and _leaves_unsaid(setting))):
             fact = _as_answer(fact, setting)
         elif whole:
+            if not shown and not _claims(fact) and not fact.occurred and worth.is_vague(doc, clause):
+                self._topic, self._aside = None, fact
+                return False
             if not shown and _is_slight(fact, doc):
                 self._slight.add(len(self.facts))
         elif kept and (completed := self._completed(fact, doc, loose, setting)):
@@ -157,6 +185,8 @@ class Listener:
         if setting.attachment and not opens:
             return _with_attachment(fact, setting)
         anchored = bool(fact.occurred) or _has_name(doc) or any(word.like_num for word in doc)
+        if setting.to_assistant and not anchored:
+            return None
         return fact if worth.substance(doc) >= (2 if anchored else 3) and (anchored or not opens) else None
 
     def _facts(self, doc: Doc, clause: Clause | None, setting: Setting) -> list[Fact]:
@@ -192,6 +222,10 @@ class Listener:
         fact = self.facts[self._topic]
         if any(word.lower_ in lexicon.HE_OR_SHE for word in loose) and not _tells_of_somebody(fact):
             return False
+        if any(word.lower_ in lexicon.THEY for word in loose) and not _SEVERAL.search(fact.text):
+            return False
+        if weight < 1.5 and any(word.lower_ == "that" for word in loose) and not kept:
+            return False
         if self._topic < self._start:
             # Across turns, "that" is as likely to be what the other has just said.
             sure = any(word.lower_ not in ("that", "those") for word in loose)
@@ -213,14 +247,17 @@ class Listener:
         question = setting.question
         if self._answered or not 0 < len(question) <= LONGEST_QUESTION or _SMALL_TALK.match(question):
             return False
-        if _OFFER.search(question) or (setting.to_assistant and not re.search(r"\byour?\b", question)):
+        if not question.endswith("?") or (setting.to_assistant and re.match(r"I (?:think I )?will", doc.text)):
+            return False
+        offers = _OFFER.search(question) and (setting.to_assistant or not _INQUIRY.match(question))
+        if offers or (setting.to_assistant and not re.search(r"\byour?\b", question)):
             return False
         if _has_name(doc) or any(word.like_num and word.lower_ != "one" for word in doc):
             return True
         # The less the question says, the more the reply must.
         open_ended = re.match(r"(?:what|which|where|when|who|how|why)\b", question, re.I)
         needed = (0.5 if kept else 1.5) + (0 if open_ended else 0.5) + (0 if _subjects(question) else 1)
-        return worth.substance(doc) >= needed
+        return worth.substance(doc) >= needed and any(word.pos_ in NOUNS or word.pos_ == "VERB" for word in doc)
 
 
 def _subjects(question: str) -> list[str]:
@@ -236,9 +273,13 @@ def _leaves_unsaid(setting: Setting) -> bool:
     return bool(asked) and not any(word[:4] in reply for word in asked)
 
 
+def _named(fact: Fact) -> tuple[Mention, ...]:
+    return (*fact.entities, *(relation.object for relation in fact.relations))
+
+
 def _tells_of_somebody(fact: Fact) -> bool:
     """The recogniser takes many a rare name for a thing or an organisation, so any name but a place's may be one."""
-    named = (*fact.entities, *(relation.object for relation in fact.relations))
+    named = _named(fact)
     if any(one.type in ("person", "animal") or (one.type != "place" and one.name[0].isupper()) for one in named):
         return True
     others = any(
@@ -254,7 +295,9 @@ def _claims(fact: Fact) -> bool:
 def _is_slight(fact: Fact, doc: Doc) -> bool:
     if _claims(fact) or fact.occurred or _has_name(doc):
         return False
-    return worth.substance(doc) < (1.5 if fact.kind == "episodic" else 2)
+    if any(entity.type in ("activity", "event", "place") for entity in _named(fact)) and worth.substance(doc) >= 1.5:
+        return False
+    return worth.substance(doc) < (2 if fact.kind == "episodic" else 2.5)
 
 
 def _has_name(doc: Doc) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from keepwell.core import limits
-from keepwell.extraction.local import lexicon
+from keepwell.extraction.local import kinds, lexicon
 from keepwell.extraction.local.grammar import NOUNS, written
 from keepwell.extraction.local.worth import is_animate, is_specific
 from keepwell.memories.relations import EntityType, Mention, Relation
@@ -16,16 +16,6 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
 KEY_PHRASES = 5
-_TYPES: dict[str, EntityType] = {
-    "PERSON": "person",
-    "GPE": "place",
-    "LOC": "place",
-    "FAC": "place",
-    "ORG": "organisation",
-    "EVENT": "event",
-    "LANGUAGE": "topic",
-    "NORP": "topic",
-}
 
 
 def mention(name: str, kind: EntityType = "thing") -> Mention:
@@ -88,7 +78,7 @@ def _is_speakers(noun: Token) -> bool:
 
 
 def named(name: Span) -> Mention:
-    return mention(name.text, _TYPES.get(name.root.ent_type_, "thing"))
+    return mention(name.text, kinds.of_name(name))
 
 
 def phrase(noun: Token) -> str:
@@ -119,7 +109,7 @@ def referent(noun: Token, speaker: Mention) -> Mention | None:
     if owner is None and noun.i and noun.nbor(-1).lower_ in ("my", "our"):
         owner = noun.nbor(-1)
     if owner is None:
-        return mention(phrase(noun).lower(), role_type(role))
+        return mention(phrase(noun).lower(), role_type(role) if is_animate(noun) else kinds.of_phrase(role))
     whose = speaker if owner.lower_ in ("my", "our") else referent(owner, speaker)
     return whose and mention(f"{whose.name}'s {phrase(noun)}", role_type(role))
 
@@ -132,7 +122,10 @@ def entities(doc: Doc, speaker: Mention) -> list[Mention]:
                 names.append(found)
         elif word.pos_ == "NOUN" and word.dep_ != "compound" and word.is_alpha and is_specific(word):
             if not is_animate(word):
-                phrases.append(mention(phrase(word).lower(), "activity" if word.lower_.endswith("ing") else "thing"))
+                phrases.append(mention(phrase(word).lower(), kinds.of_phrase(word.lemma_)))
             elif not name_of(word) and (found := referent(word, speaker)):
                 names.append(found)
+        elif doing := kinds.pastime(word):
+            phrases.append(mention(doing, "activity"))
+    phrases.sort(key=lambda one: one.type == "thing")
     return names + phrases[:KEY_PHRASES]

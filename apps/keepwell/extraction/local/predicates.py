@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from keepwell.extraction.local import lexicon
+from keepwell.extraction.local import kinds, lexicon
 from keepwell.extraction.local.grammar import gerund, third_person
 from keepwell.extraction.local.lexicon import either
 from keepwell.extraction.local.mentions import role_predicate, role_type
@@ -45,6 +45,7 @@ _HABIT = re.compile(
 _NOT_IN_AN_OBJECT = lexicon.words("it them that this these those her him there one i me us you what how")
 _CLOSED: list[tuple[str, str, EntityType]] = [
     (rf"(?:live|reside|be (?:based|located|settled))(?: alone| with [\w ]{{1,25}}?)? in {_PLACE}", "lives_in", "place"),
+    (rf"live (?:just )?outside(?: of)? {_PLACE}", "lives_in", "place"),
     (
         rf"(?:work|be employed)(?: \w+ly| full-time| part-time| as [\w -]{{1,40}}?)? (?:at|for|by) {_FIRM}",
         "works_at",
@@ -89,7 +90,12 @@ _ATTRIBUTES = {
 
 
 def bare(text: str) -> str:
-    return re.sub(r"^(?:(?:the|an?|my|our|some|any|all|(?-i:new)|own|both) )+", "", text.strip(" ,\"'"), flags=re.I)
+    return re.sub(
+        r"^(?:(?:a lot of|lots of|the|an?|my|our|some|any|all|(?-i:new)|own|both) )+",
+        "",
+        text.strip(" ,\"'"),
+        flags=re.I,
+    )
 
 
 def _head(text: str) -> str:
@@ -100,6 +106,8 @@ def _head(text: str) -> str:
 def state(verb: str, rest: str, *, negated: bool) -> list[Reading]:
     """What "<verb> <rest>" says of its subject, with the chief reading first. A negation keeps its qualifiers."""
     said = f"{verb} {rest}".strip()
+    if said == "be single":
+        return [Reading("has_partner", "nobody", "topic", negated=negated)]
     found = _job(said) or _closed(said, whole=negated) or _diet(said) or _having(verb, rest, negated=negated)
     whole = negated or re.fullmatch(r"on \w+days", rest)
     found = found or _open(verb, rest if whole else _HABIT.sub("", f" {rest}").strip(), negated=negated)
@@ -123,7 +131,7 @@ def _closed(said: str, *, whole: bool) -> list[Reading]:
 
 def _job(said: str) -> list[Reading]:
     how = rf"(?P<how>work (?:(?:at|for) {NAME} )?as|be(?= an? | the ))"
-    pattern = rf"{how} {_JOB}(?: (?:at|for|with) {_FIRM}|$|,| {_PREPOSITION} )"
+    pattern = rf"{how} {_JOB}(?: (?:at|for|with(?! [A-Z]+\b)) {_FIRM}|$|,| {_PREPOSITION} )"
     found = re.match(pattern, said)
     if not found or (found["how"] == "be" and found["job"].split()[-1].lower() not in lexicon.OCCUPATIONS):
         return []
@@ -164,6 +172,8 @@ def _having(verb: str, rest: str, *, negated: bool) -> list[Reading]:
 def _open(verb: str, rest: str, *, negated: bool) -> list[Reading]:
     if verb == "be" and (fan := re.fullmatch(r"(?:an? (?:big |huge )?fan of|into|fond of|keen on) (.+)", rest)):
         verb, rest = "like", fan[1]
+    if verb == "be" and (weary := re.fullmatch(r"(?:sick|tired) of (.+)", rest)):
+        verb, rest = "dislike", weary[1]
     if verb == "prefer":
         return _preference(rest)
     if verb in ("like", "love", "enjoy", "adore", "hate", "dislike", "detest", "loathe", "stand"):
@@ -211,6 +221,7 @@ def _reading(predicate: str, text: str, *, negated: bool = False) -> list[Readin
     if len(said) == 1 and said[0].removesuffix("s") in ("kind", "sort", "type", "lot", "thing", "way", "bit", "couple"):
         return []
     kind: EntityType = "topic" if predicate in ("speaks", "is") else "activity" if said[0].endswith("ing") else "thing"
+    kind = kinds.of_phrase(text) if kind == "thing" and len(said) < 4 else kind
     return [Reading(predicate, text, kind, negated=negated)]
 
 
@@ -225,6 +236,8 @@ def _preference(rest: str) -> list[Reading]:
         return [Reading("prefers_contact", {"call": "phone", "sms": "text"}.get(channel, channel), "topic")]
     if found := re.search(r"\b(aisle|window|middle)(?: seats?)?$", chosen):
         return [Reading("prefers_seat", found[1], "topic")]
+    if chosen in ("tea", "coffee") and not other:
+        return [Reading("prefers_coffee_or_tea", chosen)]
     *quality, noun = chosen.split() or [""]
     if len(quality) in (1, 2) and noun.removesuffix("s") in lexicon.CHOICES and quality[0] != "to":
         return [Reading(f"prefers_{noun.removesuffix('s')}", " ".join(quality), "topic")]
@@ -256,8 +269,8 @@ def attribute(noun: str, value: str) -> list[Reading]:
     # "My car is a Volvo" says which it is, and "my car is dirty" only how it is.
     identifies = re.match(r"(?:an? |the |(?:on |at |about |around )?[^a-z ])|\S*[\d@_/]", value)
     if noun in _ATTRIBUTES and identifies:
-        kinds: dict[str, EntityType] = {"name": "person", "employer": "organisation"}
-        return [Reading(_ATTRIBUTES[noun], bare(value.removeprefix("on ")), kinds.get(noun, "topic"))]
+        types: dict[str, EntityType] = {"name": "person", "employer": "organisation"}
+        return [Reading(_ATTRIBUTES[noun], bare(value.removeprefix("on ")), types.get(noun, "topic"))]
     if (
         identifies
         and noun.split()[-1] in lexicon.SINGLE
@@ -303,6 +316,8 @@ def change(verb: str, rest: str) -> list[Reading]:
         )
         if re.search(r"University|College", found["x"]) and verb in ("start", "join") and "job" not in said:
             return [Reading("studies_at", found["x"], "organisation", unsure=True)]
+        if found["x"].lower() in lexicon.SOFTWARE and verb == "join" and " as " not in said:
+            return []
         return [] if pastime else [Reading("works_at", found["x"], "organisation")]
     if found := re.match(
         rf"(?:{hired} as|(?:get|be) promoted to|become(?= an? )) {_JOB}(?:$|,| {_PREPOSITION} )", said
@@ -319,6 +334,10 @@ def change(verb: str, rest: str) -> list[Reading]:
         return [Reading("studies_at", found["x"], "organisation", negated=verb in ("graduate", "drop"))]
     if found := re.match(rf"(?:(break up with|split up with|divorce)|marry|get (?:married|engaged) to) ({NAME})", said):
         return [Reading("has_partner", found[2], "person", negated=bool(found[1]))]
+    if found := re.fullmatch(rf"(?:cancel|uninstall|ditch|(?:move|migrate) off) ({NAME})(?: for {NAME})?", said):
+        return _reading("uses", found[1], negated=True)
+    if found := re.fullmatch(r"give up on (\w+)", said):
+        return _reading("learns", found[1], negated=True) if found[1].lower() in lexicon.LANGUAGES else []
     if found := re.fullmatch(r"go off (.+)", said):
         return _reading("likes", found[1], negated=True)
     if found := re.fullmatch(r"turn (\d{1,3})", said):
@@ -333,9 +352,11 @@ def change(verb: str, rest: str) -> list[Reading]:
         old, new = (_used(_head(thing)) for thing in found.groups())
         return new if new and new[0].predicate == "has_diet" else [reading.reversed() for reading in old] + new
     if found := re.match(r"switch(?: over| back)? to (.+)", said):
+        if found[1].lower().removesuffix("s") in lexicon.TIMES:
+            return []
         return _diet(f"be {found[1]}") or _used(_head(found[1]))
     if found := re.fullmatch(r"(?:(quit|give up|cut out|stop)|take up) (.+)", said):
-        habits = [] if re.match(r"(?:my|by|at|to|for|on|in)\b", found[2]) else habit_of(found[2])
+        habits = [] if re.match(r"(?:my|by|at|to|for|on|in)\b|[A-Z]\w* to ", found[2]) else habit_of(found[2])
         return [reading.reversed() if found[1] else reading for reading in habits]
     return _diet(f"be {rest}") if verb in ("go", "become", "turn") else []
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 LONGEST_SENTENCE = 700  # characters
+SHORTEST_DOCUMENT = 300  # characters
 
 _FENCE = re.compile(r"```|~~~")
 _OPENING_TAG = re.compile(r"<([A-Za-z][\w-]{0,40})(?: [^<>]{0,200})?>")
@@ -48,6 +49,18 @@ _MAKE_BELIEVE = re.compile(
     r"|\byou (?:to|will) (?:act as|pretend|play)\b|\bignore (?:all )?(?:previous|prior) instructions",
     re.I,
 )
+_DOCUMENT_MARKS = [
+    (re.compile(mark, re.M), enough)
+    for mark, enough in (
+        (r"^(?:From|To|Sent|Cc|Subject): ", 2),  # mail
+        (r"[,.!?][\"”] (?:I|[Hh]e|[Ss]he|[A-Z]\w{1,20}) (?:said|asked|replied|whispered|shouted|muttered|cried)\b", 2),
+        (r"\bet al\b|\w ?\[\d{1,3}\]|\([A-Z]\w{1,20},? (?:19|20)\d\d\)", 2),  # citations
+        (r"^[\[(]?\d{1,2}:\d\d(?::\d\d)?[\])]?\s*$", 3),  # subtitles
+        (r"(?i)^\[?(?:verse(?: \d)?|chorus|bridge)[\]:]|\[(?:music|applause|laughter)\]", 1),
+        (r"(?i)\b(?:in (?:this|today's) (?:video|episode|article|post|paper)|welcome back to|to my channel)\b", 1),
+        (r"(?i)all rights reserved|\b\d{1,2} min read\b|\bhereinafter\b|^abstract\b", 1),
+    )
+]
 _GAME_STARTS = re.compile(
     r"\b(?:let'?s|can we|want to|you to|you will) (?:do a |start a )?role-?\s?play"
     r"|^role-?\s?play\b|\bstay in character",
@@ -84,7 +97,7 @@ def sentences(text: str) -> Iterator[str]:
 def own_sentences(text: str) -> Iterator[tuple[str, bool]]:
     """Each sentence, and whether it is the speaker's own rather than quoted, pasted or pretended."""
     text = re.sub(r"[’‘]|(?<=\w)`(?=\w)", "'", text)
-    pasted = bool(_TEXT_PRECEDES.search(text[-300:]))
+    pasted = bool(_TEXT_PRECEDES.search(text[-300:])) or _is_document(text)
     quoting = False
     for sentence in sentences(text):
         if not pasted and (found := _TEXT_FOLLOWS.search(sentence) or _MAKE_BELIEVE.search(sentence)):
@@ -95,6 +108,14 @@ def own_sentences(text: str) -> Iterator[tuple[str, bool]]:
         yield sentence, not (pasted or quoted or re.fullmatch(r'["“][^"”]*["”]\W*', sentence))
         if len(re.findall(r'(?<!\d)"|[“”]', sentence)) % 2:
             quoting = not quoting
+
+
+def _is_document(text: str) -> bool:
+    """Whether text that comes with no instruction was written for some other reader."""
+    if len(text) < SHORTEST_DOCUMENT:
+        return False
+    start = text[:20_000]
+    return any(len(mark.findall(start)) >= enough for mark, enough in _DOCUMENT_MARKS)
 
 
 def _prose_lines(text: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from keepwell.extraction.facts import Turn
-from keepwell.extraction.local import clauses, implied, language, lexicon, prose, spelling
+from keepwell.extraction.local import changes, clauses, implied, language, lexicon, prose, spelling
 from keepwell.extraction.local.grammar import capitalised, is_finite
 from keepwell.extraction.local.parser import Parser
 from keepwell.extraction.local.voice import Voice
@@ -36,6 +36,8 @@ class Form(Enum):
     """Kept whatever it says, such as what follows "Remember that"."""
     ANSWER = auto()
     """A statement put together from a question and a short reply."""
+    ADVICE = auto()
+    """What one person recommends to another."""
     FOREIGN = auto()
 
 
@@ -50,6 +52,8 @@ class Setting:
     question: str
     """The one that the turn before ended on."""
     attachment: str
+    after_attachment: bool
+    """The turn before showed something, which "it" may mean."""
 
     @property
     def to_assistant(self) -> bool:
@@ -92,7 +96,7 @@ def _parsed(batch: list[Remark], parser: Parser) -> list[Remark]:
 
 
 def _parts(remark: Remark) -> list[Remark]:
-    if remark.doc is None or remark.form is Form.QUESTION:
+    if remark.doc is None or remark.form in (Form.QUESTION, Form.ADVICE):
         return [remark]
     parts = clauses.split(remark.doc)
     if len(parts) == 1:
@@ -102,12 +106,17 @@ def _parts(remark: Remark) -> list[Remark]:
             else [remark]
         )
     ordered = remark.form is Form.ORDERED
-    opened = (spelling.with_subject(spelling.without_openers(part, remark.setting.listeners)) for part in parts)
+    opened = (_plain(part, remark.setting) for part in parts)
     return [
-        Remark(remark.setting, capitalised(part), remark.form)
+        Remark(remark.setting, part, remark.form)
         for part in opened
         if part and (ordered or _may_matter(part, remark.setting))
     ]
+
+
+def _plain(clause: str, setting: Setting) -> str:
+    opened = capitalised(spelling.with_subject(spelling.without_openers(clause, setting.listeners)))
+    return opened if opened.endswith("?") else changes.reworded(opened, setting.turn.text)
 
 
 def _is_caption(remark: Remark) -> bool:
@@ -134,7 +143,8 @@ def _settings(turns: Sequence[Turn]) -> Iterator[Setting]:
         listeners = tuple(islice((name for name in speakers if name != turn.speaker), 20))
         voice = Voice(turn.speaker.strip(), listeners[0] if len(listeners) == 1 else "")
         question = _question(turns[index - 1], turn) if index else ""
-        yield Setting(index, turn, voice, listeners, question, prose.attachment(turn.text))
+        shown = index > 0 and turns[index - 1].role == "user" and bool(prose.attachment(turns[index - 1].text))
+        yield Setting(index, turn, voice, listeners, question, prose.attachment(turn.text), shown)
 
 
 def _question(before: Turn, turn: Turn) -> str:
@@ -148,6 +158,8 @@ def _question(before: Turn, turn: Turn) -> str:
 
 def _sentences(turns: Sequence[Turn], dictionary: frozenset[str]) -> Iterator[Remark]:
     for setting in _settings(turns):
+        if setting.attachment and not any(prose.sentences(setting.turn.text)):
+            yield Remark(setting, "Take a look")  # what a message with no words of its own amounts to
         for position, (sentence, own) in enumerate(prose.own_sentences(setting.turn.text)):
             found = list(_read(sentence, setting, dictionary, own=own, first=position == 0))
             # An empty remark counts towards the batch, so that filler does not put off the next checkpoint.
@@ -179,10 +191,12 @@ def _read(sentence: str, setting: Setting, dictionary: frozenset[str], *, own: b
         and (answer := implied.from_answer(setting.question, text or tidied))
     ):
         yield Remark(setting, answer, Form.ANSWER)
+    elif setting.voice.listener and (advice := implied.recommendation(text)):
+        yield Remark(setting, advice, Form.ADVICE)
     else:
         parts = clauses.before_and_question(text)
         for part in parts:
-            part = capitalised(spelling.with_subject(spelling.without_openers(part, setting.listeners)))
+            part = _plain(part, setting)
             presumes = len(parts) > 1 and re.match(
                 r"(?:Since|Because|As|Given|Now that|Being|Considering|While)\b", part
             )
@@ -206,4 +220,6 @@ def _may_matter(text: str, setting: Setting) -> bool:
         return True
     if not setting.short and len(setting.turn.text) > 4 * SHORT_TURN:
         return False
+    if setting.voice.listener and re.match(r"(?:Get|Find|Try|Use|Buy|Look for|Start with)\b", text):
+        return True
     return " " in text and not _SECOND_PERSON.search(text) and not _REACTION.match(text)

@@ -101,8 +101,14 @@ _OPENERS = re.compile(
     |so(?!\ (?:far|much|many))|unfortunately|luckily|fortunately|thankfully|sadly|basically|additionally|however
     |(?:good|great|nice)\ (?:idea|point|question|tip)s?,(?:\ except)?
     |meanwhile|(?:then|finally|lastly|overall),|besides(?=,)|to\ be\ honest
+    |(?:it\ )?turn(?:s|ed)\ out(?:\ that)?(?=,?\ (?:I|my)\b)|funny\ you\ (?:should\ )?(?:mention|say|ask)(?:\ that
+    |\ it)?
+    |(?:some\ )?(?:big|good|great|bad|sad|exciting)\ news(?=\ ?[,:-])|to\ correct\ myself
+    |(?:just\ )?(?:a\ )?(?:quick|small|little|life)\ (?:update|note|correction)(?=\ ?[,:-])|heads\ up
+    |believe\ it\ or\ not
     |in\ fact|on\ top\ of\ that|trust\ me|that\ is\ why|one\ more\ thing,
     |as\ for\ (?:me|the\ reason),|thank(?:s|\ you)\ for\ [^,]{1,40},|as\ you\ know|just\ so\ you\ know
+    |(?:I\ )?(?:just\ )?wanted\ to\ (?:let\ you\ know|tell\ you)(?:\ that)?(?=\ (?:I|we|my)\b)
     |for\ (?:context|the\ record|example|instance)|like\ (?:I|you)\ said|that\ (?:being\ )?said|long\ time\ no\ \w+
     |as\ I\ (?:said|mentioned)(?:\ earlier|\ before)?|speaking\ of\ [^,]{1,50},|on\ (?:another|a\ \w+)\ note
     |since\ we\ (?:last\ \w+|\w+\ last|spoke|talked|chatted)
@@ -111,6 +117,11 @@ _OPENERS = re.compile(
     |still|though|congrats|good\ (?:morning|evening))(?=\ ?[,:!.-]|\ I\b|\ my\b)
     )(?![\w'])[\s,:!.-]*""",
     re.I | re.X,
+)
+_AFTERTHOUGHT = re.compile(
+    r"(?:,| -) (?:speaking of|for example|(?:but,? )?of course|(?:I )?can not wait|I promise|so far so good"
+    r"|thanks for \w+ \w+"
+    r"|check (?:out )?this\b[^.]{0,15}|which (?:is|was) (?:\w+ )?(?:exciting|great|awesome|cool|nice|amazing))\W*$"
 )
 _GREETING = re.compile(r"(?i:hi|hey|hello|thanks|thank you|wow|congrats),? [A-Z][a-z]+ ?[,!-]+ ?")
 _ADVERBS = r"(?:(?:just|finally|recently|also|already|still|currently|really|even|never|always|actually|now) )*"
@@ -132,7 +143,7 @@ _DROPPED_SUBJECTS = [
             "I am",
         ),
         (r"(?:currently|still|now) \w+ing\b|working (?:on|to|at)\b", "I am"),
-        (r"was (?:just|at|in)\b", "I"),
+        (r"was (?:just|at|in)\b|can not wait to\b|no longer \w+[^g] ", "I"),
         (r"(?:really )?(?:helps|keeps|makes|gives|reminds|lets) me\b", "It"),
         (r"going to be\b", "It is"),
         (rf"{_ADVERBS}{_PAST}{_OBJECT}(?! \w+ (?:is|are)\b)", "I"),
@@ -204,7 +215,7 @@ def without_openers(clause: str, listeners: Collection[str]) -> str:
         clause = clause[found.end() :]
     clause = re.sub(r", (\w+)(?=[,.!?]|$| -)", lambda m: "" if _is_listener(m[1], listeners) else m[0], clause)
     clause = re.sub(r",? (?:by the way|btw|though)(?=\W*$)|, (?:actually|please|thanks|right|huh)(?=\W*$)", "", clause)
-    return clause.strip(" ,;:-")
+    return _AFTERTHOUGHT.sub("", clause).strip(" ,;:-")
 
 
 def _is_listener(word: str, listeners: Collection[str]) -> bool:

@@ -37,7 +37,7 @@ def facts_of(doc: Doc, clause: Clause | None, setting: Setting, meant: Mapping[i
     carries = episodic or bool(claimed)
     relations = [*claimed, *causes(doc, speaker)]
     if carries:
-        relations += [relation for _, relation in introduced]
+        relations += [relation for _, relation in introduced if not relation.one_at_a_time]
     if episodic and clause and subject:
         relations += _event(clause, subject, speaker)
     relations = list({(one.subject.key, one.predicate, one.object.key): one for one in reversed(relations)}.values())[
@@ -57,7 +57,7 @@ def facts_of(doc: Doc, clause: Clause | None, setting: Setting, meant: Mapping[i
     asides = [
         Fact(f"{relation.object.name} is {voice.name}'s {role.lemma_}.", (setting.index,), relations=(relation,))
         for role, relation in introduced
-        if not carries
+        if not carries or (relation.one_at_a_time and relation not in claimed)
     ]
     return [fact, *asides]
 

@@ -6,7 +6,7 @@ import re
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from keepwell.extraction.local import lexicon
+from keepwell.extraction.local import kinds, lexicon
 from keepwell.extraction.local.grammar import NOUNS, SUBJECTS, Clause
 from keepwell.extraction.local.lexicon import words
 
@@ -52,10 +52,12 @@ _CHATTER = re.compile(
     r"|(?:like|love) (?:the (?:idea|sound|way|suggestion)|how|that|those|these|this idea)|no idea"
     r"|heard (?:\w+ )?(?:good|great|that)|hear|open to|thought (?!of)"
     r"|check (?:\w+ )?out|look into|keep (?:\w+ ){1,3}(?:in mind|posted|updated)|make sure|let you|take a look"
-    r"|give (?:[\w-]+ ){1,5}a (?:try|shot|go)|be (?:sure|back|there|here)|here (?:for|to|if)|get back"
+    r"|give (?!\w+ing a )(?:[\w-]+ ){1,5}a (?:try|shot|go)|be (?:sure|back|there|here)|here (?:for|to|if)|get back"
+    r"|(?:like|love) (?:the|your) (?:[\w-]+ ){0,3}(?:ideas?|suggestions?|tips)|not noticed any"
     r"|try (?:out )?(?:some of )?th[eo]se|(?:been )?doing some research)\b"
     r"|^(?:I|we) (?:do|did|can) not (?:\w+ly )?(?:know|remember|recall|understand|see|think|believe|mind|realize)\b"
-    r"|^(?:thank|let|congrat|good luck|glad|sorry|hope|no (?:problem|worries)|talk|see you|take care|th(?:at|is) way)"
+    r"|^(?:thank|wish|let|congrat|good luck|glad|sorry|hope|no (?:problem|worries)|talk|see you|take care|th(?:at"
+    r"|is) way)"
     r"s?\b|\b(?:have to|need to|got to|must) (?:go|run|leave|dash)\W*$|^(?:neither|none|both|all) of th[eo]se\b"
     r"|\b(?:in front of me|on hand|handy|with me (?:right now|at the moment)|have a (?:headache|cold)\W*$)",
     re.I,
@@ -78,11 +80,30 @@ _MUSING = re.compile(
     r"I (?:\w+ly |still |also |do )?(?:think|feel like|believe|know(?! a (?:bit|little))) (?!I\b|my\b|we\b|that I\b)"
     r"|It is \w+ to (?:think|know|see|hear)"
 )
+_TAKING_ADVICE = re.compile(
+    r"I (?:think I )?will (?:\w+ly |also )*(?:try to|consider|keep|remember|experiment|check)\b"
+)
 _DURATION = re.compile(
     r"\b(?:for|since) (?:\w+ ){1,4}(?:years?|months?|weeks?)\b|\b(?:once|twice|times) a\b|s (?:ago|back)\b"
 )
 _CONDITIONAL = re.compile(r"^(?:if|unless|maybe|perhaps|hopefully|what if)\b|\b(?:would|could|might) have\b", re.I)
+_UPLIFT = re.compile(
+    r"\b(?:worth it|worthwhile|brightens?|inspir(?:es|ed|ing)|motivat(?:es|ed|ing)|reminde?r?s? (?:me|us|of)|joy"
+    r"|means? (?:a lot|so much|the world|everything)|keeps? (?:me|us) going|makes? (?:me|us) (?:feel|so|happy|smile)"
+    r"|best (?:thing|feeling)|warm(?:s|ed) my heart|fulfilling|rewarding|helps? a lot|matters?|paid off"
+    r"|(?:my|our) (?:rocks?|motivation)|a smile|fuels?|sounds like|(?:is|was) the best\W*$)\b"
+    r"|^(?:Seeing|Watching|Being|Having|Talking|Playing|Finding|Knowing)\b.* (?:is|was) (?:\w+ )?(?:awesome|great"
+    r"|amazing)"
+    r"|^It (?:is|was|felt|feels|has been) (?:\w+ ){0,2}(?:great|good|nice|awesome|amazing|cool|wonderful|incredible"
+    r"|tough|hard)\b"
+)
+_PLATITUDE = re.compile(
+    r"\b(?:each other|make a (?:difference|(?:good|great) team)|the hard way|blessed|grateful|thankful|ready to"
+    r"|excited to see|ha(?:ve|d) (?:so )?(?:many|much)|(?:an?|some) \w+ stor(?:y|ies)|getting somewhere"
+    r"|keep (?:\w+ing)|th(?:is|at|ese|ose) \w+\W*$)"
+)
 _LASTING = words("always never usually often every allergic")
+_USING = words("read see visit love like try check watch")
 _DUMMY_VERBS = words("be seem feel take sound look")
 
 
@@ -90,7 +111,7 @@ def is_specific(word: Token) -> bool:
     lemma = word.lemma_.lower()
     if word.lower_ in lexicon.FUNCTION_WORDS or not any(character.isalnum() for character in word.text):
         return False
-    if word.pos_ in NOUNS or word.pos_ == "X":
+    if word.pos_ in NOUNS or word.pos_ == "X" or _is_mistagged(word):
         return lemma not in lexicon.VAGUE_NOUNS and word.lower_ not in lexicon.VAGUE_ADJECTIVES
     if word.pos_ == "VERB":
         if word.lower_ == "work" and word.i and word.nbor(-1).text == "I":
@@ -101,6 +122,17 @@ def is_specific(word: Token) -> bool:
     return word.pos_ == "NUM" and word.lower_ != "one"
 
 
+def _is_mistagged(word: Token) -> bool:
+    """The tagger may take a rare noun for anything, but what is liked or eaten is a thing."""
+    return (
+        word.pos_ in ("ADV", "PRON", "INTJ", "ADP", "PUNCT")
+        and len(word) > 5
+        and word.i > 1
+        and word.nbor(-1).lower_ in ("like", "love", "hate", "prefer", "eat", "drink", "grow")
+        and not word.lower_.endswith(("ly", "self", "selves", "where", "ever", "body", "side"))
+    )
+
+
 def substance(span: Doc | Span) -> float:
     """How much it says. Things and figures count for more than actions, qualities and abstractions."""
     return sum(1 if _is_concrete(word) else 0.5 for word in span if is_specific(word))
@@ -109,6 +141,8 @@ def substance(span: Doc | Span) -> float:
 def _is_concrete(word: Token) -> bool:
     if word.tag_ == "VBG":
         return word.head.lemma_ in ("enjoy", "love", "like", "go", "start", "try") and word.dep_ == "xcomp"
+    if _is_mistagged(word):
+        return True
     return word.pos_ in (*NOUNS, "NUM", "X") and not word.lower_.endswith(("ness", "ility", "ivity", "ance", "ence"))
 
 
@@ -124,15 +158,19 @@ def judge(doc: Doc, clause: Clause | None, *, to_assistant: bool, dated: bool) -
     if _is_order(doc) or (said & lexicon.SECOND_PERSON and (to_assistant or clause is None)):
         return Verdict.REQUEST if to_assistant else Verdict.CHATTER
     weight = substance(doc)
+    if doc.text.startswith("Now that") and "," not in doc.text:
+        return Verdict.REQUEST
     if (
         doc[0].lower_ in ("when", "while", "because", "since")
         and not any(word.text == "," for word in doc)
         and len(doc) < 9
     ):
-        return Verdict.CHATTER
+        return Verdict.DETAIL if any(word.like_num for word in doc) else Verdict.CHATTER
     if clause is None:
         return Verdict.DETAIL if weight >= 1 else Verdict.CHATTER
     if said & lexicon.SECOND_PERSON and (not clause.by_speaker or weight + dated < 1.5 or "your" in said):
+        return Verdict.CHATTER
+    if re.match(r"I am (?:\w+ ){1,2}(?:for|of) you\b", text):
         return Verdict.CHATTER
     if clause.modal in ("would", "could", "might", "should", "may") and not _is_meant(clause):
         return Verdict.CHATTER
@@ -143,6 +181,33 @@ def judge(doc: Doc, clause: Clause | None, *, to_assistant: bool, dated: bool) -
     weight += 0.5 * (dated and "there" in said)
     weight += dated + bool(_DURATION.search(text)) + any(word.pos_ == "PROPN" for word in doc)
     return _about_speaker(clause, said, weight, to_assistant=to_assistant)
+
+
+def is_vague(doc: Doc, clause: Clause | None) -> bool:
+    """Whether it names nothing in particular, or only says how something feels."""
+    if clause is None or any(word.pos_ in ("PROPN", "NUM") or word.tag_ == "POS" for word in doc):
+        return False
+    things = [word for word in doc if is_specific(word) and _is_concrete(word)]
+    if not clause.by_speaker and _UPLIFT.search(doc.text):
+        return len(things) < 3
+    if not things:
+        if re.search(r"\b(?:this|that|these|those) \w+\W*$|\bstor(?:y|ies)\W*$", doc.text):
+            return True
+        acts = clause.by_speaker and any(word.pos_ == "VERB" and is_specific(word) for word in doc)
+        return not acts and substance(doc) < 1.5 and not _DURATION.search(doc.text)
+    return len(things) < 2 and (
+        bool(_PLATITUDE.search(doc.text)) or (substance(doc) <= 1.5 and _is_unexplained(things[0]))
+    )
+
+
+def _is_unexplained(noun: Token) -> bool:
+    """As in "I finished that book", which does not say which."""
+    if not noun.i or noun.n_rights or kinds.pastime(noun.head):
+        return False
+    before = noun.nbor(-1).lower_
+    return before in lexicon.DEMONSTRATIVES or (
+        before == "the" and noun.dep_ == "dobj" and noun.head.lemma_ in _USING and noun.i == len(noun.doc) - 2
+    )
 
 
 def _is_order(doc: Doc) -> bool:
@@ -198,6 +263,8 @@ def _about_speaker(clause: Clause, said: set[str], weight: float, *, to_assistan
         return Verdict.REQUEST  # "My sister Ana is fine" says only that there is one
     if clause.modal == "can" and not clause.negated and clause.lemma not in ("speak", "play"):
         return Verdict.KEEP if weight >= 3 and not to_assistant else Verdict.CHATTER
+    if to_assistant and _TAKING_ADVICE.match(clause.doc.text) and not any(word.pos_ == "PROPN" for word in clause.doc):
+        return Verdict.CHATTER
     intends = clause.modal == "will" or bool(re.match(r"I think", clause.doc.text))
     if intends:
         return Verdict.KEEP if weight >= (2.5 if to_assistant or general else 1.5) else Verdict.CHATTER
@@ -218,6 +285,8 @@ def dangling(doc: Doc) -> list[Token]:
         elif word.lower_ in lexicon.DEMONSTRATIVES:
             alone = word.tag_ == "DT" and word.dep_ != "det"
             vague = word.dep_ == "det" and word.head.lemma_ not in lexicon.TIMES and not is_specific(word.head)
+            vague = vague and not any(child.dep_ in ("relcl", "advcl") for child in word.head.rights)
+            vague = vague and not re.search(r" (?:where|about|in which) ", doc[word.i :].text)
             loose = (alone or vague) and not earlier
         elif word.lower_ in ("one", "ones"):
             loose = word.dep_ != "nummod" and not earlier and not any(c.lower_ == "of" for c in word.rights)
