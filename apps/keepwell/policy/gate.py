@@ -30,7 +30,7 @@ def remember(actor: Actor, memories: Sequence[NewMemory], *, field: str | None =
             with acts.naming(field, position):
                 drafts.append(draft(actor, rulebook, memory))
                 acts.judged(actor, rulebook, drafts[-1].write)
-        return _store(actor, rulebook, drafts, field)
+        return store(actor, rulebook, drafts, field)
 
 
 def supersede(actor: Actor, memory_id: UUID, successor: Correction) -> Outcome:
@@ -43,7 +43,7 @@ def supersede(actor: Actor, memory_id: UUID, successor: Correction) -> Outcome:
     rulebook = rulebook_of(actor)
     new = draft(actor, rulebook, parse(NewMemory, old.scope.ids | inherited | given))
     with acts.recording_refusals():
-        return _store(actor, rulebook, [replace(new, supersedes=(old.id,), expected_version=successor.version)])[0]
+        return store(actor, rulebook, [replace(new, supersedes=(old.id,), expected_version=successor.version)])[0]
 
 
 def draft(
@@ -74,7 +74,8 @@ def embed(actor: Actor, drafts: Sequence[Draft], *, checkpoint: Callable[[], Non
     return index.embed((one.state.searchable(actor.realm_of(one.state.scope)) for one in drafts), checkpoint=checkpoint)
 
 
-def _store(actor: Actor, rulebook: Rulebook, drafts: Sequence[Draft], field: str | None = None) -> list[Outcome]:
+def store(actor: Actor, rulebook: Rulebook, drafts: Sequence[Draft], field: str | None = None) -> list[Outcome]:
+    """All or none. The caller records refusals, outside its own transaction."""
     drafts = resolved(actor, drafts)
     passages = embed(actor, drafts)
     realms = [actor.realm_of(one.state.scope) for one in drafts]

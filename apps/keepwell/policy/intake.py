@@ -63,7 +63,10 @@ class Intake:
         state = drafting.on_terms(state, verdict, new=True)
         slot, targets = self._slot(state, alone=not new.supersedes), _targets(act, new, state)
         twin = None if targets else placement.standing_twin(slot, state)
-        if twin and (verdict.effect == Effect.HOLD or twin.origin == Origin.ADMIN != state.origin):
+        if new.write.for_sign_off and not (twin and twin.origin == Origin.ADMIN):
+            # What it displaces is judged by the admin who signs it.
+            outcome = _hold(act, new, state, verdict)
+        elif twin and (verdict.effect == Effect.HOLD or twin.origin == Origin.ADMIN != state.origin):
             # It is known already, and this writer's word may add nothing to it.
             outcome = Outcome("repeated", twin, verdict)
         else:
@@ -138,6 +141,7 @@ def _hold(act: Act, new: Draft, state: State, verdict: Verdict) -> Outcome:
     act.flush()
     pending = Memory.objects.filter(CURRENT, realm_id=act.realm_id, standing=Standing.PENDING)
     change: JsonObject = {"supersedes": [str(target) for target in new.supersedes]}
+    change |= {"sign_off": True} if new.write.for_sign_off else {}
     same = pending.filter(statement=state.statement(act.realm_id), origin=state.origin)
     asked = Review.objects.filter(realm_id=act.realm_id, memory_id__in=same.values("id"), change=change).first()
     if asked:

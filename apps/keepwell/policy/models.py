@@ -66,3 +66,8 @@ class Review(ScopedRow):
             models.Index(fields=["realm_id", "status", "created_at"], name="review_listed"),
             models.Index(fields=["memory_id"], name="review_memory"),
         ]
+
+    @property
+    def signs_off(self) -> bool:
+        """Whether it is of a proposed decision or rule, which approval gives origin `admin`."""
+        return self.action == "create" and "sign_off" in self.change

@@ -99,9 +99,9 @@ def _amended(
     actor: Actor, rulebook: Rulebook, review: Review, memory: State, edits: Correction
 ) -> tuple[State, Correction]:
     """The memory as approval leaves it, and the redacted correction that makes it so."""
-    proposed = review.change if review.action == "update" else {}
+    proposed = review.change if review.action == "update" else {"origin": Origin.ADMIN} if review.signs_off else {}
     correction = parse(Correction, proposed | edits.model_dump(exclude_unset=True))
-    # Approval lets a memory in. It does not raise its origin, unless the reviewer says so.
+    # Approval lets a memory in. It does not raise its origin, unless it is a sign-off or the reviewer says so.
     origin = correction.origin or Origin(review.origin)
     namespace, kind = correction.namespace or memory.namespace, correction.kind or memory.kind
     actor.require_namespace(namespace)
@@ -130,12 +130,27 @@ def _amended(
     return amended, correction
 
 
+def _require_unreplaced(act: Act, review: Review) -> None:
+    """Or else two successors of one decision would both hold."""
+    for old in act.current(map(UUID, review.change["supersedes"])):
+        if old.superseded_by and act.current([old.superseded_by]):
+            raise Conflict(
+                f"This replaces {old.id}, which {old.superseded_by} has replaced meanwhile. "
+                "Reject it, and propose it again to replace that one.",
+                code="replaced_meanwhile",
+            )
+
+
 def _entries(act: Act, review: Review, before: State, after: State, correction: Correction) -> list[Change]:
     if review.action == "update" and correction.named:
         return corrections.entries_for(act.realm_id, before, after, action="corrected")
     after = after.but(last_verified_at=act.now)
     if review.action == "update":
         return [Change("verified", before, after)]
+    if review.signs_off:
+        _require_unreplaced(act, review)
+        # It did not hold while it waited, and what it replaces did.
+        after = after if correction.timestamp else drafting.said_with(after, at=act.now)
     # It may have been proposed again, with an earlier time, while it waited.
     after = after.but(standing=Standing.ACCEPTED, valid_from=after.sightings[0].at)
     targets = [one for one in act.current(map(UUID, review.change["supersedes"])) if one.valid_to is None]

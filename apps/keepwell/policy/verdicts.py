@@ -27,6 +27,8 @@ class Write:
     target_origin: Origin | None = None
     """Of the memory that it changes."""
     has_personal_data: bool = False
+    for_sign_off: bool = False
+    """It asks an admin to make it their own word, and has no effect until one does."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,8 @@ def decide(rulebook: Rulebook, write: Write) -> Verdict:
     verdicts = [
         *_built_in(write),
         *(Verdict(rule.effect, name, f"The rule {rule.name!r} says so.") for name, rule in firsts if rule.effect),
-        *_defaults(write, [cited.rule for cited in firsts]),
+        # A proposal always waits, and has origin `admin` by the time that it enters the namespace `policy`.
+        *([] if write.for_sign_off else _defaults(write, [cited.rule for cited in firsts])),
         *_conditions(write, every),
         Verdict(Effect.ALLOW, NO_RULE),
     ]
@@ -135,6 +138,8 @@ def _built_in(write: Write) -> Iterable[Verdict]:
         yield Verdict(Effect.REFUSE, "built-in:admin-origin", "Only admin and owner keys may claim origin `admin`.")
     if write.role != Role.OWNER and write.scope.shared == "workspace":
         yield Verdict(Effect.REFUSE, "built-in:workspace", "Only owner keys may change what the workspace shares.")
+    if write.for_sign_off:
+        yield Verdict(Effect.HOLD, "built-in:sign-off", "Decisions and rules wait for an admin's sign-off.")
 
 
 def _defaults(write: Write, chosen: Sequence[Rule]) -> Iterable[Verdict]:

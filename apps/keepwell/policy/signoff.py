@@ -1,0 +1,57 @@
+"""Proposals: what an agent asks the whole project to hold as an admin's word. Approving one gives it that origin."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from keepwell.core.actor import Actor, Origin, Role
+from keepwell.core.errors import Forbidden, NotFound
+from keepwell.core.scope import Scope
+from keepwell.memories import visibility
+from keepwell.memories.state import State
+from keepwell.policy import acts, deletion, gate
+from keepwell.policy.acts import Act
+from keepwell.policy.intake import Draft
+from keepwell.policy.models import Review
+from keepwell.policy.proposals import NewMemory
+from keepwell.policy.rules import Effect
+from keepwell.policy.verdicts import Rulebook, Verdict
+
+PROJECT = Scope(shared="project")
+_WITHDRAWAL = Verdict(Effect.ALLOW, "built-in:withdraw-proposal")
+
+
+def draft(actor: Actor, rulebook: Rulebook, memory: NewMemory, *, replaces: Sequence[UUID]) -> Draft:
+    """An admin's own is signed already. A bound key may propose too, since that changes nothing by itself."""
+    signs = _signs(actor)
+    memory = memory.model_copy(update={"shared": PROJECT.shared, "origin": Origin.ADMIN if signs else Origin.USER})
+    new = gate.draft(replace(actor, bound=Scope()), rulebook, memory)
+    new = replace(new, write=replace(new.write, for_sign_off=not signs), supersedes=tuple(sorted(set(replaces))))
+    acts.judged(actor, rulebook, new.write)
+    return new
+
+
+def awaited(actor: Actor) -> QuerySet[Review]:
+    """The open reviews of proposals. Unlike other reviews, every key of the project may know of these."""
+    seen = visibility.managed(actor, PROJECT).condition
+    return Review.objects.filter(seen, status=Review.Status.OPEN, action="create", change__sign_off=True)
+
+
+@transaction.atomic
+def withdraw(actor: Actor, memory_id: UUID) -> State:
+    act = Act(actor, actor.project_id)
+    review = awaited(actor).filter(memory_id=memory_id).first()
+    if review is None:
+        raise NotFound("No such proposal awaits sign-off.")
+    [memory] = act.current([memory_id])
+    if memory.created_by.key_id != actor.key_id and not _signs(actor):
+        raise Forbidden("Only the key that made a proposal, or an admin, can withdraw it.", code="not_proposer")
+    acts.decision(actor, acts.write_on(actor, "delete", memory), _WITHDRAWAL, memory_id).save()
+    return deletion.remove(act, [(memory, _WITHDRAWAL)], action="deleted", reason=None)[0]
+
+
+def _signs(actor: Actor) -> bool:
+    return actor.has(Role.ADMIN) and not actor.bound.ids
