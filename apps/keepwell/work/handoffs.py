@@ -1,0 +1,140 @@
+"""What an agent leaves for the next one. All that a hand-off changes commits together, and once."""
+
+import json
+from collections import Counter
+from datetime import datetime
+from typing import Any, Self
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils.crypto import salted_hmac
+from pydantic import BaseModel
+
+from keepwell.audit import log
+from keepwell.core.actor import Actor, Signature
+from keepwell.core.errors import Invalid, NotFound
+from keepwell.core.scope import Scope
+from keepwell.operations.idempotency import Reply, once
+from keepwell.policy import acts, gate
+from keepwell.policy.evidence import redactor_for
+from keepwell.policy.intake import Draft
+from keepwell.policy.rulebook import rulebook_of
+from keepwell.policy.signoff import PROJECT
+from keepwell.policy.verdicts import Rulebook
+from keepwell.work import board, journal, models, record, runs
+from keepwell.work.journal import Saved
+from keepwell.work.progress import UNFINISHED, WorkStatus
+from keepwell.work.record import Proposed, RulingType
+from keepwell.work.requests import NewHandoff, RunReport
+from keepwell.work.shown import Redacted, SavedRun, Task
+
+
+class Handoff(BaseModel):
+    id: UUID
+    agent_id: str | None
+    summary: str | None
+    completed: list[str]
+    remaining: list[str]
+    task_ids: list[str]
+    proposal_ids: list[UUID]
+    created_by: Signature
+    created_at: datetime
+
+    @classmethod
+    def of(cls, row: models.Handoff, **more: object) -> Self:
+        return cls.model_validate(vars(row) | {"agent_id": row.agent_id or None, "summary": row.summary or None} | more)
+
+
+class HandedOff(Redacted, Handoff):
+    tasks: list[Task]
+    proposals: list[Proposed]
+    run: SavedRun | None
+    repeated: bool = False
+    """This key had sent the same before. Nothing changed, and this is the first reply."""
+
+
+def hand_off(actor: Actor, new: NewHandoff) -> HandedOff:
+    """The content is its own idempotency key, since a tool call has no header to carry one."""
+    board.require_writer(actor)
+    sent = new.model_dump(mode="json", exclude_unset=True)
+    key = salted_hmac("handoff", json.dumps(sent, sort_keys=True), algorithm="sha256").hexdigest()
+
+    def write() -> Reply:
+        with acts.recording_refusals(), transaction.atomic():
+            return Reply(201, _write(actor, new).model_dump_json().encode())
+
+    reply = once(actor, route="handoff", key=key, request=sent, write=write)
+    return HandedOff.model_validate_json(reply.body).model_copy(update={"repeated": reply.replayed})
+
+
+def handoffs(actor: Actor) -> QuerySet[models.Handoff]:
+    actor.require_namespace(board.NAMESPACE)
+    return models.Handoff.objects.filter(realm_id=actor.project_id)
+
+
+@transaction.atomic
+def delete_handoff(actor: Actor, handoff_id: UUID) -> None:
+    actor.require_whole_project("Deleting a hand-off")
+    if not handoffs(actor).filter(id=handoff_id).delete()[0]:
+        raise NotFound("There is no such hand-off.")
+    log.record(actor, "handoff.deleted", realm_id=actor.project_id, subject_id=handoff_id)
+
+
+def _write(actor: Actor, new: NewHandoff) -> HandedOff:
+    """Locks are taken in one order, so hand-offs cannot deadlock: the run, the tasks by id, the ledger."""
+    agent_id = actor.stamp(Scope(agent_id=new.agent_id or "")).agent_id
+    rulebook = rulebook_of(actor)
+    drafts = _proposals(actor, rulebook, new)
+    run = _leave_run(actor, new, new.run) if new.run else None
+    tasks = {}
+    for position, report in sorted(enumerate(new.tasks), key=lambda pair: pair[1].id):
+        with acts.naming("tasks", position):
+            tasks[report.id] = board.report(actor, report)
+    told = new.run.episode if new.run else None
+    episodes = [runs.episode_draft(actor, rulebook, run.work, told)] if run and told else []
+    outcomes = gate.store(actor, rulebook, [*drafts, *episodes]) if drafts or episodes else []
+    proposals = record.proposed(actor, outcomes[: len(drafts)])
+
+    redactor = redactor_for(actor, PROJECT, board.NAMESPACE)
+    row = models.Handoff.objects.create(
+        realm_id=actor.project_id,
+        agent_id=agent_id,
+        summary=redactor.text(new.summary or ""),
+        completed=redactor.json(new.completed),
+        remaining=redactor.json(new.remaining),
+        task_ids=[report.id for report in new.tasks],
+        proposal_ids=[str(one.id) for one in proposals],
+        created_by=actor.signature.as_json(),
+    )
+    # The run counts its own in `run`: they are mostly these steps over again.
+    found = [*(one.redactions for one in tasks.values()), *(one.redactions for one in outcomes)]
+    return HandedOff.of(
+        row,
+        tasks=[Task.of(tasks[report.id].work) for report in new.tasks],
+        proposals=proposals,
+        run=run and (runs.with_episode(run, outcomes[-1]) if episodes else runs.shown(run)),
+        redactions=sum(map(Counter, found), redactor.found),
+    )
+
+
+def _proposals(actor: Actor, rulebook: Rulebook, new: NewHandoff) -> list[Draft]:
+    drafts = []
+    types: tuple[RulingType, ...] = ("decision", "rule")
+    for type_ in types:
+        for position, one in enumerate(getattr(new, f"{type_}s")):
+            with acts.naming(f"{type_}s", position):
+                drafts.append(record.draft(actor, rulebook, type_, one))
+    return drafts
+
+
+def _leave_run(actor: Actor, new: NewHandoff, report: RunReport) -> Saved:
+    run = runs.locked_run(actor, report)
+    resting = WorkStatus.PAUSED if run.status == WorkStatus.ACTIVE else WorkStatus(run.status)
+    status = report.status or (resting if new.remaining else WorkStatus.DONE)
+    if report.episode and status in UNFINISHED:
+        raise Invalid.field("run.episode", f"needs a run that finishes, and this one would be {status}")
+    given: dict[str, Any] = {"status": status.value, "add_completed": new.completed}
+    given |= {"next_step": new.remaining[0]} if new.remaining else {}
+    given |= {"blocked_by": report.blocked_by} if report.blocked_by else {}
+    return journal.advance(actor, run, given, version=report.version, reason="Handed off.")
