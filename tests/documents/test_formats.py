@@ -18,7 +18,9 @@ CLEAN = {
     "a.csv": "name,room\nZoë,Café\nAndré,Loft\n",
     "a.json": '{"name": "Zoë",\n "rooms": ["Café"]}\n',
 }
-PIECES = st.sampled_from(["# ", "## Tea", "\n", "\n\n", "```", " ", "word ", "Ends. ", "陶艺。", "😀", "\f", "x" * 500])
+PIECES = st.sampled_from(
+    ["# ", "## Tea", "\n", "\n\n", "```", " ", "word ", "Ends. ", "陶艺。", "😀", "\f", "x" * 1500]
+)
 
 
 def read(filename, data, **hints):
@@ -55,6 +57,7 @@ def test_each_row_of_a_table_names_its_columns_whatever_parts_them(saved):
 
 def test_a_title_above_a_table_is_not_taken_for_its_header():
     assert read("a.csv", "Stock;\n\nitem;price\nRope;4;spare\n") == "Stock\n\nitem: Rope\nprice: 4\nspare"
+    assert read("a.csv", "Goods,,Cost,\nitem,size,net,tax\nRope\x00,9,4,1\n").startswith("Goods, Cost\n\nitem: Rope\n")
 
 
 def test_json_keeps_its_paths_and_the_spelling_of_its_numbers():

@@ -4,10 +4,11 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from semantic_text_splitter import TextSplitter
 
-from keepwell.documents.formats.terms import PAGE_BREAK
+from keepwell.documents.formats.terms import CHUNKS, PAGE_BREAK, require_at_most
 
 LONGEST = 1000
 SHORTEST = 200
@@ -15,6 +16,7 @@ HEADING_CHARACTERS = 160
 
 # The parts of a long paragraph leave room for a heading before them.
 _PART = 880
+_WINDOW = 5 * _PART
 _splitter = TextSplitter(_PART)
 _FENCE_OR_HEADING = re.compile(r"^ {0,3}(?:(```|~~~)|(#{1,6})[ \t]+(\S.*))", re.MULTILINE)
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*+\S.*)*")
@@ -33,7 +35,9 @@ class Span:
 
 def chunks(text: str, format_: str) -> list[Span]:
     """No chunk crosses a page or a heading."""
-    return [chunk for section in sections(text, format_) for chunk in _packed(text, section)]
+    found = list(islice((one for section in sections(text, format_) for one in _packed(text, section)), CHUNKS + 1))
+    require_at_most(len(found), CHUNKS, "chunks")
+    return found
 
 
 def sections(text: str, format_: str) -> Iterator[Span]:
@@ -93,6 +97,16 @@ def _paragraphs(text: str, section: Span) -> Iterator[tuple[int, int]]:
     """One that is too long comes in parts."""
     for found in _PARAGRAPH.finditer(text, section.start, section.end):
         paragraph = found[0].rstrip()
-        parts = _splitter.chunk_indices(unwrapped(paragraph)) if len(paragraph) > _PART else [(0, paragraph)]
-        for offset, part in parts:
+        for offset, part in _parts(unwrapped(paragraph)) if len(paragraph) > _PART else [(0, paragraph)]:
             yield found.start() + offset, found.start() + offset + len(part)
+
+
+def _parts(paragraph: str) -> Iterator[tuple[int, str]]:
+    """The splitter's cost can grow with the square of its input, so it is given a window at a time."""
+    start = 0
+    while start < len(paragraph):
+        end = start + _WINDOW
+        parts = [(start + offset, part) for offset, part in _splitter.chunk_indices(paragraph[start:end])]
+        # The window's edge may have cut the last part short.
+        start = parts.pop()[0] if end < len(paragraph) and len(parts) > 1 else end
+        yield from parts

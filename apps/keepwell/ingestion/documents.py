@@ -16,7 +16,7 @@ from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import DEFAULT_NAMESPACE, Count, JsonObject, Scoped
 from keepwell.documents import chunking, conversion, lifecycle, originals, projection, selectors
-from keepwell.documents.formats.terms import CHUNKS, PAGE_BREAK, Hints, Unreadable, require_at_most
+from keepwell.documents.formats.terms import PAGE_BREAK, Hints, Unreadable
 from keepwell.documents.models import CURRENT, Document, Version
 from keepwell.documents.statements import most_telling, statements
 from keepwell.documents.uploads import NewDocument, Upload
@@ -162,7 +162,6 @@ def _convert(job: Job, version: Version, checkpoint: Callable[[], None]) -> None
 def _embed(job: Job, version: Version, checkpoint: Callable[[], None]) -> None:
     """Goes on from the last batch that was stored. No search sees these until the version is published."""
     spans = chunking.chunks(version.content, version.format)
-    require_at_most(len(spans), CHUNKS, "chunks")
     job.report("embedding", version.chunk_count, len(spans))
     for batch in projection.batches(version, spans[version.chunk_count :], checkpoint=checkpoint):
         with _step(job, version):

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice, zip_longest
+from statistics import median_high
 
 from keepwell.documents.formats import terms
 from keepwell.documents.formats.terms import Unreadable
@@ -53,10 +54,10 @@ def _regularity(text: str, delimiter: str) -> tuple[int, int]:
 
 
 def _records(rows: list[list[str]]) -> Iterator[str]:
-    """Rows above the header, such as a title, fill one cell or less than half the width. They are kept as lines."""
+    """Rows above the header, such as a title, fill fewer cells than most rows do. They are kept as lines."""
     filled = [sum(map(bool, row)) for row in rows[:_SAMPLED_ROWS]]
-    widest = max(filled, default=0)
-    at = next((at for at, count in enumerate(filled) if count > 1 and 2 * count >= widest), None)
+    usual = median_high(filled or [0])
+    at = next((at for at, count in enumerate(filled) if count >= max(2, usual - 1)), None)
     if at is None or at == len(rows) - 1:
         at = len(rows)
     for row in rows[:at]:
