@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.http import HttpResponse
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, register_converter
+from django.urls.converters import PathConverter
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
@@ -30,6 +31,15 @@ from keepwell.api.routing import ROUTES, Route
 from keepwell.api.schema import described
 
 
+class Opaque(PathConverter):
+    """An id that a caller chose, which may hold slashes and line ends."""
+
+    regex = r"[\s\S]+"
+
+
+register_converter(Opaque, "opaque")
+
+
 class AlwaysJson(BaseContentNegotiation):
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
         return JSONRenderer(), JSONRenderer.media_type
@@ -51,7 +61,8 @@ def _method(route: Route) -> Callable[..., HttpResponse]:
 
 def _pattern(where: str, routes: Sequence[Route]) -> URLPattern:
     view: type[APIView] = type("Resource", (Resource,), {route.method.lower(): _method(route) for route in routes})
-    where = where.replace("{document_id}", "<path:document_id>")  # it may hold slashes
+    for name in ("document_id", "conversation_id"):
+        where = where.replace(f"{{{name}}}", f"<opaque:{name}>")
     return path(where.removeprefix("/").replace("{", "<str:").replace("}", ">"), view.as_view())
 
 

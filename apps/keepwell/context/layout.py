@@ -10,7 +10,16 @@ from keepwell.core.errors import Unprocessable
 from keepwell.core.tokens import count_tokens
 
 SectionName = Literal[
-    "rules", "profile", "state", "decisions", "tasks", "handoff", "awaiting_sign_off", "memories", "evidence"
+    "rules",
+    "profile",
+    "state",
+    "decisions",
+    "tasks",
+    "handoff",
+    "awaiting_sign_off",
+    "memories",
+    "evidence",
+    "conversation",
 ]
 SECTIONS: tuple[SectionName, ...] = get_args(SectionName)
 
@@ -31,6 +40,8 @@ class Item:
     score: float | None = None
     cited: bool = True
     """Whether its id is worth its tokens: not when the line before has given it, or nothing takes it."""
+    place: int = 0
+    """Orders it within its section, where importance does not."""
 
     def line(self, *, with_id: bool) -> str:
         """One line, with no tag in it: so it can neither leave its section nor start another."""
@@ -50,6 +61,7 @@ def fit(items: Sequence[Item], budget: int) -> Block:
     for with_ids in (True, False):
         chosen = _chosen(items, budget, with_ids=with_ids)
         if chosen[: len(rules)] == rules and (len(chosen) > len(rules) or len(items) == len(rules) or not with_ids):
+            chosen.sort(key=lambda item: item.place)
             return Block(_written(chosen, with_ids=with_ids), chosen)
     needed = count_tokens(_written(rules, with_ids=False))
     problem = f"is {budget}, but the standing rules alone need {needed}"

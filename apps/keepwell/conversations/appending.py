@@ -111,6 +111,7 @@ class _Writer:
                 conversation.length += 1
         if previous != plan.last_turn and any(not sent.message.is_system for sent in fresh):
             conversation.path, conversation.pair = request.paths[-1], request.pairs[-1]
+            conversation.piecemeal = plan.last_turn is not None and not plan.matched and not plan.reopens
         if not request.turns and plan.last_turn is None and conversation.opening == conversation.length - len(fresh):
             conversation.opening = conversation.length  # the prompt came in a request of its own
 
@@ -154,4 +155,4 @@ class _Writer:
             raise resending.id_taken(self._sent[id_])
         Message.objects.bulk_create(self._rows.values(), batch_size=_BATCH)
         Mark.objects.bulk_create(self._marks, batch_size=_BATCH)
-        self._conversation.save(update_fields=["length", "opening", "path", "pair", "updated_at"])
+        self._conversation.save(update_fields=["length", "opening", "path", "pair", "piecemeal", "updated_at"])

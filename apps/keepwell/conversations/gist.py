@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from keepwell.conversations.chat import ChatMessage
 from keepwell.conversations.summary import MOST_LINES, Summary, one_line
@@ -27,32 +28,39 @@ _ASSENT = re.compile(
     r"\W*(?:yes|yeah|yep|ok(?:ay)?|sure|agreed|confirmed|sounds good|go ahead|do it|i confirm)\b", re.I
 )
 _CONSENT = _cue(r"proceed|go ahead|confirm(?:ed)?|do (?:it|that|so)")
-_OFFER = _cue(r"shall i|should i|(?:like|want) (?:me )?to|confirm|proceed|go ahead|how about")
+_OFFER = _cue(
+    r"shall i|should i|you(?:'d)? (?:like|want) me to|(?:would|do) you (?:like|want) to"
+    r"|confirm|proceed|go ahead|how about"
+)
 _WITHDRAWN = _cue(r"never mind|forget (?:it|that)|leave it|keep it as")
 _COMPLETED = _cue(
     r"(?:has|have|'ve) (?:all |now |also )?been (?:\w+ly )?(?:\w+ed|made|sent|set|built|written|paid|done|put)"
     r"|(?:i|we)(?:'ve| have)?(?: now| also| just)? "
-    r"(?:(?!need|proceed|notic|check|look)\w{2,}ed|made|sent|wrote|written|ran|built)"
+    r"(?:(?!need|proceed|notic|check|look|retriev|locat)\w{2,}ed|made|sent|wrote|written|ran|built)"
     r"|successfully|(?:is|are) now|now pass(?:es)?|^done|^fixed"
 )
 _REFUSAL = _cue(r"cannot|can't|unable to|not (?:able|possible|allowed|eligible|permitted)")
 _PROMISE = _cue(r"(?:i|we)(?:'ll| will)|next,? (?:i|we|step)|still (?:need|have) to|(?:is|are) left|remains? to|yet to")
+_AWAITING = _cue(r"please|let me know|(?:i|we)(?:'ll| will)? (?:also |just )?need (?:your?|the following|to know)")
+_FURTHER = _cue(r"and then|and also|, then")
+_TERMS = _cue(r"(?:to|please) (?:use|keep|pay|make sure)|instead")
 _CONDITIONAL = _cue(r"if|once|whether|unless")
 _COURTESY = _cue(
     r"anything else|(?:further|other|more|additional) (?:questions|assistance|help)|feel free|thanks|thank you"
-    r"|appreciate|(?:help|assist)(?: me| you)? with (?:that|this)|sorry|apologi[sz]e"
+    r"|appreciate|let me know if|if anything|(?:help|assist)(?: me| you)? with (?:that|this)|sorry|apologi[sz]e"
 )
 _IDENTIFIER = re.compile(r"\b(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[A-Za-z])(?!\d+(?:st|nd|rd|th|am|pm)\b)[\w-]{5,40}\b")
 _FAILURE = re.compile(
     r"""\W*(?:\w*error|\w*exception|traceback|fail(?:ed|ure)|fatal|denied)\b(?!["']?: ?(?:null|false|""))""", re.I
 )
 _READING = _cue(r"get|list|search|find|read|fetch|look ?up|query|view|show|check|grep|glob|ls|describe|browse")
+_OUTCOME = re.compile(r"(?i)(?:status|^state|url|result|message)$")
 _MUSING = _cue(r"think|thought|reason|calculate|calculator")
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+(?=[^a-z])|(?<=\d\d[.!?])\s+(?=[A-Z])|(?<=[。！？])|\n+")
 _MARKUP = re.compile(r"^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*|`")
 _FILLER = _cue(
     r"the|and|your?|for|with|that|this|have|has|been|can|could|would|will|like|want|need|please|help|also|just|from"
-    r"|are|was|not|but|all|any|get|let|know|now|successfully|about|there|what|which|them|they|how|our"
+    r"|are|was|not|but|all|any|get|let|know|now|successfully|about|there|what|which|them|they|how|our|make|sure|some"
 )
 # A request and the report of it seldom use the same verb.
 _SAME = {"chang": "updat", "modif": "updat", "upgra": "updat", "downg": "updat", "switc": "updat", "add": "updat"}
@@ -66,6 +74,8 @@ class _Line:
     weight: int = 1
     topic: frozenset[str] = frozenset()
     kind: str = ""
+    verbs: frozenset[str] = frozenset()
+    """Of a request or a promise: what is still to be done before it is met."""
 
 
 @dataclass
@@ -94,15 +104,18 @@ class _Reader:
     def _user(self, sentences: list[str]) -> None:
         self._close("awaited")
         asked = False
-        if self.offer and sentences and _ASSENT.match(sentences[0]) and not _IDENTIFIER.search(sentences[0]):
-            self.decided.append(_Line(f'User said "{one_line(sentences[0], 80)}" to: {self.offer}', 3))
-            sentences = sentences[1:] if len(sentences[0]) <= 80 else sentences
+        first = sentences[0] if sentences else ""
+        # A long answer says for itself what it agrees to, and may not be what was offered.
+        if self.offer and _ASSENT.match(first) and len(first) <= 80 and not _IDENTIFIER.search(first):
+            self.decided.append(_Line(f'User said "{first}" to: {self.offer}', 3))
+            sentences = sentences[1:]
         for sentence in sentences:
-            line = _Line(f"User: {sentence}", 2, _topic(sentence))
+            line = _Line(f"User: {sentence}", 2, _topic(sentence), verbs=_verbs(sentence))
+            requests = _REQUEST.search(sentence) and not _TERMS.search(sentence) and len(line.topic) > 1
             if _WITHDRAWN.search(sentence):
                 self.remaining[:] = self.remaining[:-1]
                 self.decided.append(line)
-            elif _CHOICE.search(sentence) and not sentence.endswith("?"):
+            elif (_CHOICE.search(sentence) or _TERMS.search(sentence)) and not (requests or sentence.endswith("?")):
                 self.decided.append(line)
             elif _CONSENT.search(sentence) and not sentence.endswith("?"):
                 self.decided += [line] * (len(line.topic) > 2)
@@ -111,8 +124,9 @@ class _Reader:
             elif sentence.endswith(("?", "\uff1f")) and len(line.topic) > 1:
                 line.kind, asked = "question", True
                 self.remaining.append(line)
-            elif _REQUEST.search(sentence) and len(line.topic) > 1:
+            elif requests:
                 line.kind, asked = "request", True
+                self.decided += [line] * bool(_CHOICE.search(sentence))
                 self.remaining.append(line)
             elif _IDENTIFIER.search(sentence):
                 self.decided.append(line)
@@ -121,31 +135,35 @@ class _Reader:
         if not (self.opened or asked) and len(longest := max(sentences, key=len, default="")) > 15:
             # Whatever its wording or language, the first thing of substance that a user says is the task.
             self.decided[:] = [line for line in self.decided if line.text != f"User: {longest}"]
-            self.remaining.append(_Line(f"User: {longest}", 2, _topic(longest), "request"))
+            self.remaining.append(_Line(f"User: {longest}", 2, _topic(longest), "request", _verbs(longest)))
             asked = True
         self.opened, self.offer = self.opened or asked, ""
 
     def _assistant(self, sentences: list[str]) -> None:
         awaited, figure = [], ""
-        for sentence in sentences:
+        for index, opening in enumerate(sentences):
+            listed = takewhile(lambda item: len(item) < 70 and item[-1] not in ".?", sentences[index + 1 : index + 7])
+            sentence = f"{opening} {'; '.join(listed)}".strip() if opening.endswith(":") else opening
             line, asks = _Line(f"Assistant: {sentence}", 2, _topic(sentence)), sentence.endswith(("?", "\uff1f"))
             if _COURTESY.search(sentence) and not _REFUSAL.search(sentence):
                 continue
-            if asks or re.search(r"\bplease\b|\blet me know\b", sentence, re.IGNORECASE):
+            if asks or _AWAITING.search(sentence):
                 awaited.append(sentence)
                 if _OFFER.search(sentence):
-                    self.offer = one_line(f"{figure} {sentence}", 190)
+                    lead = figure or next((one_line(one, 110) for one in sentences[:index] if len(one) > 30), "")
+                    self.offer = one_line(f"{lead} {sentence}", 190)
             elif _REFUSAL.search(sentence):
                 self.decided.append(line)
-                self._settle(line.topic, shared=2)
+                self._settle(line.topic)
+                self._refuse(line.topic)
             elif _CONDITIONAL.search(sentence):
                 continue
             elif _COMPLETED.search(sentence):
                 self.done.append(line)
-                self._settle(line.topic, shared=1)
+                self._settle(line.topic)
             elif _PROMISE.search(sentence) and len(line.topic) > 1:
-                self.remaining.append(_Line(line.text, 1, line.topic, "promise"))
-            elif not figure and len(sentence) > 30 and any(map(str.isdigit, sentence)):
+                self.remaining.append(_Line(line.text, 1, line.topic, "promise", _verbs(sentence)))
+            elif not figure and len(sentence) > 30 and sentence.endswith(".") and any(map(str.isdigit, sentence)):
                 figure = one_line(sentence, 110)
         if len(awaited) < len(sentences):
             self._close("question")
@@ -153,7 +171,7 @@ class _Reader:
             self.remaining.append(_Line(f"Assistant asked: {awaited[-1]}", 3, kind="awaited"))
 
     def _tool(self, call: Call, result: Result) -> None:
-        words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]+", " ", call.name[:200])
+        words = _words(call.name)
         if _MUSING.search(words):
             return
         self._close(f"failed {call.name}")
@@ -164,26 +182,35 @@ class _Reader:
             self.done.append(_Line(_called(call, 100), 0))
         else:
             self.done.append(_Line(f"{_called(call, 170)}{_outcome(call, result)}", 3))
-            self._settle(_topic(words), shared=1)
-        self._settle(_topic(words), shared=1, kinds=("promise",))
+            self._settle(_topic(words))
+            self._close("question")
+        self._settle(_topic(words), kinds=("promise",))
 
     def _close(self, kind: str) -> None:
         self.remaining[:] = [line for line in self.remaining if line.kind != kind]
 
-    def _settle(self, topic: frozenset[str], *, shared: int, kinds: Iterable[str] = ("request", "promise")) -> None:
-        """Closes what is mostly about this. One word in common is enough only if it is the line's verb."""
-        self.remaining[:] = [
-            line
-            for line in self.remaining
-            if line.kind not in kinds or not (_verb(line.text) in topic or len(line.topic & topic) > shared + 1)
-        ]
+    def _settle(self, topic: frozenset[str], *, kinds: Iterable[str] = ("request", "promise")) -> None:
+        """Closes a line once all its verbs have been seen to, or one with a single verb that is mostly about this."""
+        for line in self.remaining:
+            if line.kind in kinds:
+                single, line.verbs = len(line.verbs) < 2, (had := line.verbs) - topic
+                if (had and not line.verbs) or (single and len(line.topic & topic) > 2):
+                    line.kind = "met"
+        self._close("met")
+
+    def _refuse(self, topic: frozenset[str]) -> None:
+        """A refusal words things its own way, and answers the last request that it has anything in common with."""
+        last = self.remaining[-1] if self.remaining else None
+        if last and last.kind == "request" and len(last.verbs) < 2 and last.topic & topic:
+            self.remaining.pop()
 
 
 def gist(messages: Iterable[ChatMessage]) -> Summary:
     reader = _Reader()
     for message in messages:
         reader.read(message)
-    reader.remaining += [_Line(f"{_called(call, 170)} has no result", 3) for call in reader.calls.values()]
+    unanswered = [call for call in reader.calls.values() if not _MUSING.search(_words(call.name))]
+    reader.remaining += [_Line(f"{_called(call, 170)} has no result", 3) for call in unanswered]
     return Summary(
         **{
             part: [one_line(line.text) for line in _best(getattr(reader, part), MOST_LINES)]
@@ -215,11 +242,15 @@ def _topic(text: str) -> frozenset[str]:
     return frozenset(_stem(word) for word in re.findall(r"[^\W_]{3,}", text) if not _FILLER.match(word))
 
 
-def _verb(text: str) -> str:
-    """Of a request or a promise: its first word of substance, after any words of asking."""
-    asking = _REQUEST.search(text) or _PROMISE.search(text)
-    rest = text[asking.end() :] if asking else text.partition(": ")[2]
-    return next((_stem(word) for word in re.findall(r"[^\W_]{3,}", rest) if not _FILLER.match(word)), "")
+def _verbs(text: str) -> frozenset[str]:
+    """The first word of substance after each phrase of asking or promising."""
+    starts = [found.end() for cue in (_REQUEST, _PROMISE, _FURTHER) for found in cue.finditer(text)] or [0]
+    rests = ([word for word in re.findall(r"[^\W_]{3,}", text[start:]) if not _FILLER.match(word)] for start in starts)
+    return frozenset(_stem(words[0]) for words in rests if words)
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]+", " ", name[:200])
 
 
 def _called(call: Call, limit: int) -> str:
@@ -227,12 +258,14 @@ def _called(call: Call, limit: int) -> str:
 
 
 def _outcome(call: Call, result: Result) -> str:
-    """Of a record that comes back, only the plain members that the call did not itself give."""
+    """Of a record that comes back, only the plain members that say how it went, or name what it made."""
     value, given = decoded(result.text), decoded(call.arguments)
     if isinstance(value, dict):
         news = {name: one for name, one in value.items() if not isinstance(one, dict | list)}
         news = {name: one for name, one in news.items() if not isinstance(given, dict) or name not in given}
-        value = {name: one for name, one in news.items() if re.search("(?i)id$|status|state|url|total", name)} or news
+        about = _topic(_words(call.name)) | {"id"}
+        telling = [name for name in news if _OUTCOME.search(name) or set(map(_stem, _words(name).split())) <= about]
+        value = {name: news[name] for name in (telling or (news if len(value) <= 4 else []))}
     return f" gave {said}" if (said := one_line(_brief(value), 70)) else ""
 
 

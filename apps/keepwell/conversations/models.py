@@ -19,6 +19,8 @@ class Conversation(ScopedRow):
     """A digest of all the turns in the last request that added any."""
     pair = models.UUIDField(null=True)
     """A digest of its last two."""
+    piecemeal = models.BooleanField(default=False)
+    """Whether that request followed others, and repeated none of their turns."""
     summary = models.JSONField(null=True)
     summed_up_to = models.IntegerField(default=0)
     """The first position that the summary does not cover."""

@@ -49,17 +49,22 @@ class Tree:
         return path
 
 
-def recognise(tree: Tree, sent: Sequence[UUID], *, prompted: bool = False) -> list[Stored | None]:
-    """For each turn sent to this conversation, the stored turn that it repeats, if any."""
+def recognise(
+    tree: Tree, sent: Sequence[UUID], *, prompted: bool = False, piecemeal: bool = False
+) -> list[Stored | None]:
+    """For each turn sent to this conversation, the stored turn that it repeats, if any.
+
+    A client that is `piecemeal` sends only what is new, so its opening turns, seen again, are said again.
+    """
     if len(sent) == 1:
         # A lone turn is said again, unless a system prompt shows that it is a whole transcript.
-        return [tree.opening(sent[0]) if prompted else None]
+        return [tree.opening(sent[0]) if prompted and not piecemeal else None]
     found: list[Stored | None] = []
     used: set[Stored] = set()
     while len(found) < len(sent) and tree.last not in used:
         run = tree.run(sent, len(found))
         continues = bool(run) and not found and run[-1] == tree.last
-        reopens = len(run) > 1 and not found and run[0].follows is None
+        reopens = len(run) > 1 and not found and run[0].follows is None and not piecemeal
         if (continues or reopens or len(run) >= SURE_RUN) and used.isdisjoint(run):
             found += run
             used.update(run)

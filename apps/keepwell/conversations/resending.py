@@ -70,6 +70,8 @@ class Plan:
     prompt_known: bool
     last_turn: int | None
     """The position of the conversation's last turn."""
+    reopens: bool
+    """Whether the request begins as the conversation does."""
 
 
 def digest_of(message: ChatMessage, scope_digest: UUID, namespace: str) -> UUID:
@@ -83,9 +85,9 @@ def continued(request: Request) -> Conversation | None:
     if not request.turns:
         return None
     first = request.turns[0].message
-    telling = bool(first.id or first.timestamp) or (len(request.turns) > 1 and len(first.text) >= _TELLING_CHARACTERS)
-    if len(request.turns) == 1 and not telling:
+    if len(request.turns) == 1 and not first.id:
         return None
+    telling = bool(first.id or first.timestamp) or len(first.text) >= _TELLING_CHARACTERS
     ids = {*_ending_in("path", request.paths), *_ending_in("pair", request.pairs)}
     for digest in (request.digests[0], request.digests[-1]):
         ids.update(
@@ -103,7 +105,8 @@ def continued(request: Request) -> Conversation | None:
 def plan(conversation: Conversation, request: Request, *, all_new: bool) -> Plan:
     marks = _marks(conversation, request)
     tree = _tree(marks)
-    found = [] if all_new else overlap.recognise(tree, request.digests, prompted=bool(request.prompt))
+    habits = {"prompted": bool(request.prompt), "piecemeal": conversation.piecemeal}
+    found = [] if all_new else overlap.recognise(tree, request.digests, **habits)
     matched = {sent.place: stored.position for sent, stored in zip(request.turns, found, strict=False) if stored}
     ids = [one.message.id for one in request.items if one.message.id]
     named = {mark.id: (mark.digest, mark.position) for mark in Mark.objects.filter(thread=conversation, id__in=ids)}
@@ -125,7 +128,8 @@ def plan(conversation: Conversation, request: Request, *, all_new: bool) -> Plan
             if one.message.id:
                 named[one.message.id] = (one.digest, -1)
     prompt_known = all(one.digest in notes or one.message.id in named for one in request.prompt)
-    return Plan(new, matched, prompt_known, tree.last.position if tree.last else None)
+    reopens = bool(request.turns and tree.opening(request.digests[0]))
+    return Plan(new, matched, prompt_known, tree.last.position if tree.last else None, reopens)
 
 
 def id_taken(sent: Sent) -> Conflict:

@@ -35,7 +35,7 @@ class ShownMessage(Owned):
     metadata: JsonObject
 
     @classmethod
-    def of(cls, message: Message, **more: object) -> Self:
+    def of(cls, message: Message, /, **more: object) -> Self:
         derived = {"name": message.name or None, "timestamp": local_time(message)}
         return cls.model_validate(vars(message) | owner(message.scope) | derived | more)
 

@@ -86,7 +86,7 @@ def _index(job: Job, stored: QuerySet[Message], messages: Sequence[Message]) -> 
         transcript.mark_indexed(worded)
 
 
-def _extract(job: Job, messages: Sequence[Message]) -> Commit:
+def _extract(job: Job, messages: list[Message]) -> Commit:
     context = transcript.before(messages[0], count=CONTEXT_MESSAGES) if messages else []
     turns = [_turn(one, fresh=False) for one in context] + [_turn(one, fresh=True) for one in messages]
     extractor = _extractor(job.actor)
