@@ -22,7 +22,7 @@ _PARTED = (
     r"|are (?:no longer together|not together anymore))"
 )
 _MOVING = (
-    r"(?:^|[,.!-] |\b(?:I|we|I've|we've|and|just|finally) )(?:moved|relocated)(?: (?:in|here|there|last|over)\b|\W*$)"
+    r"(?:^|[,.!-] |\b(?:I|we|I've|we've|and|just|finally) )(?:moved|relocated)(?: (?:in|here|there|over)\b|[.!]|$)"
     r"|\b(?:(?:my|our) new (?:flat|apartment|house|home|address)|for good|permanently)\b"
 )
 _RECALLING = r"^(?!.*\bif\b).*\b(?:as a (?:kid|child|teen\w*)|when (?:I was|we were)|growing up|back then|used to)\b"
@@ -76,6 +76,7 @@ _REWORDINGS = [
     ),
 ]
 _CONSEQUENCES = [
+    _Rule(rf"{_AM}in ({NAME}),? (?:and )?(?:have )?(?:lived|been living) here", (r"I live in \1",)),
     _Rule(rf"(?:My|Our) (?:new )?{_HOME} is (?:now )?in ({NAME})(?: now)?\W*$", (r"I live in \1",)),
     _Rule(rf"{_AM}(?:over |up |down )?in ({NAME}) {_NOW}", (r"I live in \1",), _MOVING),
     _Rule(

@@ -145,7 +145,7 @@ VAGUE_NOUNS = TIMES | words("""
     cause genre milestone snag regret stressor destination self environment behavior behaviour pattern skill
     knowledge lesson outlook mindset attitude outcome benefit blessing thrill rush ride roller coaster pressure
     excitement enthusiasm confidence potential victory triumph setback hurdle escape outlet source treat wonder
-    lining insight talent hiccup grit zone limit subject bliss
+    lining talent hiccup grit zone limit subject bliss
     response request guidance feedback topic context term aspect level amount variety mix note strategy method
     """)
 VAGUE_VERBS = words("""

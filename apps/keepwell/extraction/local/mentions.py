@@ -61,7 +61,10 @@ def introductions(doc: Doc, speaker: Mention) -> Iterator[tuple[Token, Relation]
     for word in doc:
         if is_animate(word) and word.is_lower and _is_speakers(word) and (name := name_of(word)):
             role = word.lemma_.lower()
-            yield word, Relation(subject=speaker, predicate=role_predicate(role), object=mention(name, role_type(role)))
+            # A business partner does not take the place of a partner.
+            qualified = word.nbor(-1).lower_ not in ("my", "our", "new", "a") if word.i else False
+            filler, exclusive = mention(name, role_type(role)), False if qualified else None
+            yield word, Relation(subject=speaker, predicate=role_predicate(role), object=filler, exclusive=exclusive)
 
 
 def _is_speakers(noun: Token) -> bool:

@@ -155,7 +155,10 @@ def _having(verb: str, rest: str, *, negated: bool) -> list[Reading]:
     if rest.startswith("no "):
         return [reading.reversed() for reading in _having(verb, rest[3:], negated=True)]
     if found := re.match(rf"(?:[\w-]+ ){{0,4}}?({_ROLE}),? (?:named |called )?({NAME})$", rest):
-        return [Reading(role_predicate(found[1]), found[2], role_type(found[1]))]
+        qualified = bare(rest[: found.start(1)] + found[1]) != found[1]
+        return [
+            Reading(role_predicate(found[1]), found[2], role_type(found[1]), exclusive=False if qualified else None)
+        ]
     thing = bare(rest) if negated else _head(rest)
     if " and " in rest or not 0 < len(thing.split()) <= LONGEST_OBJECT:
         return []
@@ -265,7 +268,8 @@ def attribute(noun: str, value: str) -> list[Reading]:
         name, role = re.fullmatch(rf"(?:called |named )?({NAME})", value), found[1]
         if not name or name[1].lower() in lexicon.LANGUAGES:
             return []
-        return [Reading(role_predicate(role), name[1], role_type(role), exclusive=role in lexicon.SINGLE or None)]
+        exclusive = False if found.start(1) else role in lexicon.SINGLE or None
+        return [Reading(role_predicate(role), name[1], role_type(role), exclusive=exclusive)]
     # "My car is a Volvo" says which it is, and "my car is dirty" only how it is.
     identifies = re.match(r"(?:an? |the |(?:on |at |about |around )?[^a-z ])|\S*[\d@_/]", value)
     if noun in _ATTRIBUTES and identifies:
@@ -309,7 +313,7 @@ def change(verb: str, rest: str) -> list[Reading]:
         r"(?:(?:get|start|accept|take|land|begin) (?:an?|my) (?:[\w-]+ ){0,2}(?:job|position|role)|(?:get|be) hired)"
     )
     if found := re.match(
-        rf"(?:(?:{hired}|start(?: work)?|switch jobs)(?: as {_JOB})? (?:at|with|by)|join) {_FIRM}", said
+        rf"(?:(?:{hired}|start(?: work)?|switch jobs)(?: as {_JOB})? (?:at|with|by)|join|jump ship to) {_FIRM}", said
     ):
         pastime = lexicon.GROUPS.intersection(said.lower().split()) or (
             re.match(r" [a-z]+(?<!as)(?<!in)(?<!on)\b", said[found.end() :]) and verb == "join"
@@ -326,7 +330,7 @@ def change(verb: str, rest: str) -> list[Reading]:
         return [Reading("works_as", found["job"], "topic")] if known else _diet(f"be {rest}")
     left = (
         r"(?:(?:leave|quit|lose) my (?:job|role|position) (?:at|with)|leave|quit"
-        r"|(?:resign|retire|(?:be|get) (?:fired|laid off)) (?:from|by))"
+        r"|(?:resign|retire|(?:be|get) (?:fired|laid off|let go|made redundant)) (?:from|by))"
     )
     if found := re.fullmatch(rf"{left} {_FIRM}", said):
         return [Reading("works_at", found["x"], "organisation", negated=True)]
@@ -338,7 +342,7 @@ def change(verb: str, rest: str) -> list[Reading]:
         return _reading("uses", found[1], negated=True)
     if found := re.fullmatch(r"give up on (\w+)", said):
         return _reading("learns", found[1], negated=True) if found[1].lower() in lexicon.LANGUAGES else []
-    if found := re.fullmatch(r"go off (.+)", said):
+    if found := re.fullmatch(r"(?:go off|lose interest in|fall out of love with) (.+)", said):
         return _reading("likes", found[1], negated=True)
     if found := re.fullmatch(r"turn (\d{1,3})", said):
         return [Reading("aged", found[1], "topic")]

@@ -121,7 +121,8 @@ _OPENERS = re.compile(
 _AFTERTHOUGHT = re.compile(
     r"(?:,| -) (?:speaking of|for example|(?:but,? )?of course|(?:I )?can not wait|I promise|so far so good"
     r"|thanks for \w+ \w+"
-    r"|check (?:out )?this\b[^.]{0,15}|which (?:is|was) (?:\w+ )?(?:exciting|great|awesome|cool|nice|amazing))\W*$"
+    r"|(?:and,? )?yikes|check (?:out )?this\b[^.A-Z]{0,15}"
+    r"|which (?:is|was) (?:\w+ )?(?:exciting|great|awesome|cool|nice|amazing))\W*$"
 )
 _GREETING = re.compile(r"(?i:hi|hey|hello|thanks|thank you|wow|congrats),? [A-Z][a-z]+ ?[,!-]+ ?")
 _ADVERBS = r"(?:(?:just|finally|recently|also|already|still|currently|really|even|never|always|actually|now) )*"

@@ -51,7 +51,8 @@ _CHATTER = re.compile(
     r"|know (?:what|how|that|it|the)|guess|suppose|imagine|believe (?:that|it|we)|confirm|meant?|forgot to|sure"
     r"|(?:like|love) (?:the (?:idea|sound|way|suggestion)|how|that|those|these|this idea)|no idea"
     r"|heard (?:\w+ )?(?:good|great|that)|hear|open to|thought (?!of)"
-    r"|check (?:\w+ )?out|look into|keep (?:\w+ ){1,3}(?:in mind|posted|updated)|make sure|let you|take a look"
+    r"|check (?:\w+ )?out|look into|keep (?:\w+ ){1,3}(?:in mind|posted|updated|in the loop)|make sure|let you"
+    r"|take a look"
     r"|give (?!\w+ing a )(?:[\w-]+ ){1,5}a (?:try|shot|go)|be (?:sure|back|there|here)|here (?:for|to|if)|get back"
     r"|(?:like|love) (?:the|your) (?:[\w-]+ ){0,3}(?:ideas?|suggestions?|tips)|not noticed any"
     r"|try (?:out )?(?:some of )?th[eo]se|(?:been )?doing some research)\b"
@@ -287,7 +288,7 @@ def dangling(doc: Doc) -> list[Token]:
             vague = word.dep_ == "det" and word.head.lemma_ not in lexicon.TIMES and not is_specific(word.head)
             vague = vague and not any(child.dep_ in ("relcl", "advcl") for child in word.head.rights)
             vague = vague and not re.search(r" (?:where|about|in which) ", doc[word.i :].text)
-            loose = (alone or vague) and not earlier
+            loose = (alone or vague) and (not earlier or (alone and word.lower_ in ("these", "those")))
         elif word.lower_ in ("one", "ones"):
             loose = word.dep_ != "nummod" and not earlier and not any(c.lower_ == "of" for c in word.rights)
         else:
