@@ -30,7 +30,7 @@ from keepwell.policy import evidence
 
 PROPOSALS = "document_proposals"
 # A file under this size may run so long beside a long job, before it must wait its turn.
-SMALL_BYTES, GRACE_SECONDS = 100_000, 2
+SMALL_BYTES, GRACE_SECONDS = 100_000, 5
 
 
 class Proposing(Scoped):

@@ -17,7 +17,7 @@ _BY_SUFFIX: dict[str, Format] = {
     ".pdf": "pdf",
     ".docx": "docx",
 }
-MEDIA_TYPES: dict[Format, str] = {
+_MEDIA_TYPES: dict[Format, str] = {
     "text": "text/plain",
     "markdown": "text/markdown",
     "html": "text/html",
@@ -66,7 +66,7 @@ def format_of(data: bytes, hints: Hints) -> Format:
     if data.startswith(b"PK\x03\x04"):
         return "docx"
     suffix = PurePosixPath(hints.filename).suffix.lower()
-    by_type = (format_ for format_, media_type in MEDIA_TYPES.items() if media_type == hints.media_type)
+    by_type = (format_ for format_, media_type in _MEDIA_TYPES.items() if media_type == hints.media_type)
     if found := _BY_SUFFIX.get(suffix) or next(by_type, None):
         return found
     if suffix and not hints.media_type.startswith("text/"):
