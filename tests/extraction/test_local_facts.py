@@ -79,6 +79,8 @@ def test_what_is_said_is_restated_to_stand_alone(said, kept):
         "What is the capital of Peru?",
         "If I won the lottery I'd move to Paris.",
         "I might buy a boat.",
+        "It seems like only yesterday I planted the orchard.",
+        "It cost me 40 euros to repair.",
         "I'd like to cancel my order, please.",
         "I'm looking for some tips on sourdough.",
         "Life is short. Paris is the capital of France.",

@@ -27,7 +27,9 @@ LONGEST_JOINED = 360  # characters
 LONGEST_QUESTION = 140  # characters
 _PERSONAL = ONE_AT_A_TIME | {"likes", "speaks", "plays", "allergic_to", "has_pet"}
 _SHOWING = re.compile(
-    r"\b(?:here (?:is|are)|look (?:at (?:this|these|my)|what)|take a look|check (?:\w+ )?out)\b", re.I
+    r"\b(?:here (?:is|are)|look (?:at (?:this|these|my)|what)|take a look"
+    r"|(?<!will )(?<!ly )(?<!to )check (?:\w+ )?out)\b",
+    re.I,
 )
 _SMALL_TALK = re.compile(r"how (?:are|about)|how is it|what (?:about|is (?:up|new)|have you been up)|anything", re.I)
 _OFFER = re.compile(r"\b(?:would|could|can|shall|may|should|will|want|help|assist|think|please|proceed)\b", re.I)
@@ -185,7 +187,7 @@ class Listener:
         if setting.attachment and not opens:
             return _with_attachment(fact, setting)
         anchored = bool(fact.occurred) or _has_name(doc) or any(word.like_num for word in doc)
-        if setting.to_assistant and not anchored:
+        if setting.to_assistant and (not anchored or (opens and not _has_name(doc))):
             return None
         return fact if worth.substance(doc) >= (2 if anchored else 3) and (anchored or not opens) else None
 

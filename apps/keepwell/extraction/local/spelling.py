@@ -105,7 +105,7 @@ _OPENERS = re.compile(
     |\ it)?
     |(?:some\ )?(?:big|good|great|bad|sad|exciting)\ news(?=\ ?[,:-])|to\ correct\ myself
     |(?:just\ )?(?:a\ )?(?:quick|small|little|life)\ (?:update|note|correction)(?=\ ?[,:-])|heads\ up
-    |believe\ it\ or\ not
+    |believe\ it\ or\ not|I\ remember\ that(?=\ (?:I|we|my)\b)|I\ remember(?=\ when\ (?:I|we)\ [^,]*,)
     |in\ fact|on\ top\ of\ that|trust\ me|that\ is\ why|one\ more\ thing,
     |as\ for\ (?:me|the\ reason),|thank(?:s|\ you)\ for\ [^,]{1,40},|as\ you\ know|just\ so\ you\ know
     |(?:I\ )?(?:just\ )?wanted\ to\ (?:let\ you\ know|tell\ you)(?:\ that)?(?=\ (?:I|we|my)\b)

@@ -60,6 +60,7 @@ _CHATTER = re.compile(
     r"|^(?:thank|wish|let|congrat|good luck|glad|sorry|hope|no (?:problem|worries)|talk|see you|take care|th(?:at"
     r"|is) way)"
     r"s?\b|\b(?:have to|need to|got to|must) (?:go|run|leave|dash)\W*$|^(?:neither|none|both|all) of th[eo]se\b"
+    r"|\b(?:feels|seems|felt) like (?:it was )?(?:just |only )?yesterday|^there is nothing like"
     r"|\b(?:in front of me|on hand|handy|with me (?:right now|at the moment)|have a (?:headache|cold)\W*$)",
     re.I,
 )
@@ -90,7 +91,7 @@ _DURATION = re.compile(
 _CONDITIONAL = re.compile(r"^(?:if|unless|maybe|perhaps|hopefully|what if)\b|\b(?:would|could|might) have\b", re.I)
 _UPLIFT = re.compile(
     r"\b(?:worth it|worthwhile|brightens?|inspir(?:es|ed|ing)|motivat(?:es|ed|ing)|reminde?r?s? (?:me|us|of)|joy"
-    r"|means? (?:a lot|so much|the world|everything)|keeps? (?:me|us) going|makes? (?:me|us) (?:feel|so|happy|smile)"
+    r"|means? (?:a lot|so much|the world|everything)|keeps? (?:me|us) going|ma[kd]es? (?:me|us) (?:feel|so|happy|smile)"
     r"|best (?:thing|feeling)|warm(?:s|ed) my heart|fulfilling|rewarding|helps? a lot|matters?|paid off"
     r"|(?:my|our) (?:rocks?|motivation)|a smile|fuels?|sounds like|(?:is|was) the best\W*$)\b"
     r"|^(?:Seeing|Watching|Being|Having|Talking|Playing|Finding|Knowing)\b.* (?:is|was) (?:\w+ )?(?:awesome|great"
@@ -190,11 +191,11 @@ def is_vague(doc: Doc, clause: Clause | None) -> bool:
         return False
     things = [word for word in doc if is_specific(word) and _is_concrete(word)]
     if not clause.by_speaker and _UPLIFT.search(doc.text):
-        return len(things) < 3
+        return len(things) < (5 if doc[0].tag_ == "VBG" and doc[0].lemma_ in lexicon.VAGUE_VERBS else 3)
     if not things:
         if re.search(r"\b(?:this|that|these|those) \w+\W*$|\bstor(?:y|ies)\W*$", doc.text):
             return True
-        acts = clause.by_speaker and any(word.pos_ == "VERB" and is_specific(word) for word in doc)
+        acts = clause.subject.lower_ == "i" and any(word.pos_ == "VERB" and is_specific(word) for word in doc)
         return not acts and substance(doc) < 1.5 and not _DURATION.search(doc.text)
     return len(things) < 2 and (
         bool(_PLATITUDE.search(doc.text)) or (substance(doc) <= 1.5 and _is_unexplained(things[0]))
