@@ -24,7 +24,7 @@ LARGE_SCOPE = 10_000
 MOST_DIMENSIONS = 4000  # pgvector's limit for an index
 # These last until the end of the statement that they are sent with.
 SCAN_SETTINGS = Sql(
-    "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 200; "
+    "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 400; "
     "SET LOCAL hnsw.max_scan_tuples = 100000; SET LOCAL hnsw.scan_mem_multiplier = 8"
 )
 
