@@ -109,3 +109,19 @@ def test_a_block_never_exceeds_its_budget_or_loses_a_rule(items, budget):
     else:
         assert count_tokens(block.text) <= budget
         assert block.items[: len(rules)] == rules
+
+
+def test_one_context_draws_on_documents_conversations_working_state_and_the_record(agent, admin):
+    run = {"user_id": "u1", "run_id": "r1"}
+    admin.post("/record/rules", {"text": "Never ship on a Friday."})
+    admin.post("/record/decisions", {"text": "Parcels leave from the Cork depot.", "reason": "It is nearest."})
+    agent.put("/documents/hours", {"user_id": "u1", "text": "The Cork depot shuts at 19:30."}, wait=30)
+    agent.post("/runs", {"goal": "Send the spare part.", **run})
+    agent.say("Has the courier called?", conversation_id="c", infer=False, **run)
+
+    asked = {"include": ["memories", "documents"], "conversation_id": "c", **run}
+    text = context(agent, "When does the Cork depot shut for parcels?", **asked)["text"]
+
+    wanted = ["Never ship on a Friday.", "Send the spare part.", "Parcels leave from", "19:30", "courier called"]
+    assert [part for part in wanted if part in text] == wanted
+    assert text.index(wanted[0]) < text.index(wanted[1]) < text.index(wanted[2]) < text.index(wanted[3])
