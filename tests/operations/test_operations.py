@@ -1,7 +1,7 @@
 """Operations take effect once, whatever happens to their messages and workers."""
 
 from datetime import timedelta
-from uuid import UUID
+from uuid import UUID, uuid4
 
 import pytest
 from django.utils import timezone
@@ -9,9 +9,20 @@ from django.utils import timezone
 from keepwell.core.errors import Invalid, Unavailable
 from keepwell.operations import runner, tasks
 from keepwell.operations.models import Operation
-from tests.callers import in_parallel
+from tests.callers import Team, in_parallel
 
 BODY = {"messages": [{"role": "user", "content": "I fly gliders."}], "user_id": "u1"}
+
+
+@pytest.fixture(scope="module")
+def quiet_workspace():
+    """Other tests leave unfinished jobs in theirs, and a sweep sends only so many."""
+    return uuid4().hex
+
+
+@pytest.fixture
+def team(database, quiet_workspace):
+    return Team(quiet_workspace)
 
 
 @pytest.fixture
