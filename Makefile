@@ -12,8 +12,9 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 up: $(INSTALLED)
 	@exec $(BIN)/keepwell up --port $(PORT)
 
+# Many tests wait for processes, so three workers pay even on two cores. Each has its own database.
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 # mypy and makemigrations load the settings, which must not touch the real data folder.
 lint: $(INSTALLED)
