@@ -88,7 +88,6 @@ def profile_of(
             visibility.not_overruled(actor, clocks),
         ]
     )
-    stale = sql("last_verified_at < %s", clocks.moment - clocks.stale_after) if clocks.stale_after else sql("FALSE")
     rows = sql(
         """WITH seen AS MATERIALIZED (
                SELECT row, kind, key, lower(left(text, 100)) AS start, evidence_count, last_said_at, %s AS stale,
@@ -108,7 +107,7 @@ def profile_of(
                    PARTITION BY section ORDER BY stale, evidence_count DESC, last_said_at DESC, row DESC
                ) AS place FROM sorted WHERE section IS NOT NULL
            ) ranked JOIN memories_memory USING (row) WHERE place <= %s ORDER BY place""",
-        stale,
+        clocks.stale,
         seen,
         USER,
         USER,

@@ -53,7 +53,7 @@ def conversations(actor: Actor, address: Address) -> QuerySet[Conversation]:
 
 def get_conversation(actor: Actor, name: str, address: Address) -> Conversation:
     """The one with exactly this scope, or else the only one that has the ids named."""
-    scope = address.scope if address.shared else actor.stamp(address.scope)
+    scope = actor.scope_to_read(address.scope)
     scope.require_writable()
     found = conversations(actor, address).filter(name=name)
     exact = found.filter(scope_digest=scope.digest(actor.realm_of(scope)))

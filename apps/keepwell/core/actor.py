@@ -95,6 +95,10 @@ class Actor:
                 raise Forbidden(f"This key is bound to another {name}.", code="outside_binding")
         return replace(scope, **self.bound.ids)
 
+    def scope_to_read(self, scope: Scope) -> Scope:
+        """Shared records carry no ids, so a scope that asks for those is not stamped."""
+        return scope if scope.shared else self.stamp(scope)
+
     def scope_to_write(self, scope: Scope) -> Scope:
         if scope.shared and self.bound.ids:
             raise Forbidden("A key that is bound to ids cannot write shared records.", code="outside_binding")

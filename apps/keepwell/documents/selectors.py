@@ -121,7 +121,7 @@ def listed(actor: Actor, scope: Scope, narrowed: object) -> QuerySet[Version]:
 
 def get_document(actor: Actor, named: Scope, name: str) -> Document:
     """The scope must be exactly the document's. A bound key also reads those that leave its ids open."""
-    stamped = named if named.shared else actor.stamp(named)
+    stamped = actor.scope_to_read(named)
     stamped.require_writable()
     readable = Document.objects.filter(visibility.readable(actor).condition, name=name)
     for scope in dict.fromkeys([stamped, named]):

@@ -80,7 +80,7 @@ def record(
     recall_id = uuid4()
     if not settings.recall_log_days:
         return recall_id
-    scope = asked.scope if asked.shared else actor.stamp(asked.scope)
+    scope = actor.scope_to_read(asked.scope)
     # A search does not wait for the disk; a crash may lose the last moment's log.
     sql(
         """INSERT INTO recall_loggedrecall (id, realm_id, scope_digest, user_id, agent_id, run_id, shared, key_id, kind,

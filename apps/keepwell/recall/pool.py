@@ -67,7 +67,7 @@ def pool_for(actor: Actor, search: Search, clocks: Clocks) -> Pool:
         narrowed = filters.condition(search.filters, columns)
         return narrowed if name in search.include else FALSE
 
-    named = search.scope if search.shared else actor.stamp(search.scope)
+    named = actor.scope_to_read(search.scope)
     in_force = all_of([scope, clocks.condition(IN_FORCE), visibility.not_overruled(actor, clocks)])
     said = all_of([scope, sql("indexed"), messages.existing(clocks)])
     chunks = None

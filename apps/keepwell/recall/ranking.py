@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
@@ -41,7 +41,6 @@ class Skipped(BaseModel):
 class Ranking:
     """`features` and `logits` follow the candidates. `order` indexes them, and `scores` follows it."""
 
-    question: Question
     field: Field
     watch: Stopwatch
     skipped: list[Skipped]
@@ -56,7 +55,7 @@ class Ranking:
         return self.signals.candidates[self.order] if self.signals else self.order
 
 
-def rank(actor: Actor, asked: Search, clocks: Clocks, *, weights: Mapping[str, float] = rescoring.WEIGHTS) -> Ranking:
+def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
     watch, skipped = Stopwatch(), list[Skipped]()
     question, space, pool = (
         Question(asked.query, asked.asked_at or clocks.now),
@@ -74,7 +73,7 @@ def rank(actor: Actor, asked: Search, clocks: Clocks, *, weights: Mapping[str, f
         return _optional("semantic", embedding(question.in_own_words(corpus.speakers)).result, skipped)
 
     found = gather(pool, space, question, vector=vector, strategies=asked.strategies)
-    ranking, corpus = Ranking(question, found, watch, skipped), found.corpus
+    ranking, corpus = Ranking(found, watch, skipped), found.corpus
     watch.lap("gather")
     if not found.wanted.any():
         return ranking
@@ -88,7 +87,7 @@ def rank(actor: Actor, asked: Search, clocks: Clocks, *, weights: Mapping[str, f
     ranking.features = features.of_evidence(found, question, signals) | features.of_record(
         found, question, signals, clocks
     )
-    totals = rescoring.rescore(ranking.features, weights)
+    totals = rescoring.rescore(ranking.features)
     watch.lap("rescore")
 
     logits = (

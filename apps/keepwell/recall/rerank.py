@@ -14,10 +14,10 @@ DEPTH = 16
 WEIGHT = 0.35
 
 
-def read(corpus: Corpus, question: Question, signals: Signals, totals: Scores, *, depth: int = DEPTH) -> Scores:
+def read(corpus: Corpus, question: Question, signals: Signals, totals: Scores) -> Scores:
     """A logit for each candidate whose group is among the first, and NaN for the others."""
     anchors = corpus.anchor[signals.candidates]
-    leading = list(dict.fromkeys(anchors[np.argsort(-totals, kind="stable")].tolist()))[:depth]
+    leading = list(dict.fromkeys(anchors[np.argsort(-totals, kind="stable")].tolist()))[:DEPTH]
     logits = np.full(len(corpus), np.nan, np.float32)
     logits[leading] = get_reranker().score(question.text, best_texts(corpus, signals, leading))
     return logits[anchors]

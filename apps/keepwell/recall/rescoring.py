@@ -23,8 +23,8 @@ WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_text()) | CHOSEN
 RETOLD, SIBLING = 4.0, 0.5
 
 
-def rescore(features: Mapping[str, Scores], weights: Mapping[str, float] = WEIGHTS) -> Scores:
-    totals: Scores = np.array([weights[name] for name in features], np.float32) @ np.array(
+def rescore(features: Mapping[str, Scores]) -> Scores:
+    totals: Scores = np.array([WEIGHTS[name] for name in features], np.float32) @ np.array(
         list(features.values()), np.float32
     )
     return totals
