@@ -48,7 +48,7 @@ class Caller:
 
     def call(self, method, path, body=None, *, expect=(200, 201, 202), **options):
         response = self.request(method, path, body, **options)
-        assert response.status_code in ([expect] if isinstance(expect, int) else expect), response.content[:2000]
+        assert response.status_code in ([expect] if isinstance(expect, int) else expect), response.getvalue()[:2000]
         return response.json()
 
     def get(self, path, **options):

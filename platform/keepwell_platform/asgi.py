@@ -1,10 +1,7 @@
 """The web server's entry point: Django as WSGI on a pool of threads, which is faster than its ASGI path."""
 
-import io
-from collections.abc import Iterable
 from typing import Any, cast
 from urllib.parse import quote_from_bytes
-from wsgiref.types import StartResponse, WSGIEnvironment
 
 from a2wsgi import WSGIMiddleware
 from django.conf import settings
@@ -12,7 +9,6 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
 import keepwell_platform.celery  # noqa: F401  (names the settings, and sets the broker that jobs go to)
-from keepwell.core import limits
 from keepwell.inference.embedder import get_embedder
 from keepwell.inference.reranker import get_reranker
 from keepwell.passages.scale import scale_of
@@ -20,18 +16,7 @@ from keepwell.passages.scale import scale_of
 THREADS = 64
 _PRINTABLE = bytes(range(0x21, 0x7F))
 
-_django = get_wsgi_application()
-
-
-def _with_length(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-    """Django takes a chunked body, which states no length, for an empty one."""
-    if "HTTP_TRANSFER_ENCODING" in environ:
-        body = environ["wsgi.input"].read(limits.REQUEST_BYTES + 1)
-        environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
-    return _django(environ, start_response)
-
-
-_threads = WSGIMiddleware(cast(Any, _with_length), workers=THREADS)
+_threads = WSGIMiddleware(cast(Any, get_wsgi_application()), workers=THREADS)
 
 
 async def application(scope: Any, receive: Any, send: Any) -> None:

@@ -38,6 +38,9 @@ TENANT_APPS = [
     "keepwell.work",
     "keepwell.consolidation",
     "keepwell.recall",
+    "keepwell.transfer",
+    "keepwell.importing",
+    "keepwell.erasure",
 ]
 INSTALLED_APPS = SHARED_APPS + TENANT_APPS
 TENANT_MODEL = "tenants.Workspace"
@@ -112,6 +115,11 @@ CELERY_IMPORTS = [
     "keepwell.ingestion.messages",
     "keepwell.ingestion.compaction",
     "keepwell.conversations.removal",
+    "keepwell.erasure.tasks",
+    "keepwell.importing.tasks",
+    "keepwell.maintenance.tasks",
+    "keepwell.transfer.tasks",
+    "keepwell.undo.tasks",
 ]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweeper resends, so a request never waits on a broken broker
@@ -119,15 +127,6 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 4
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BEAT_SCHEDULE = {
-    "sweep": {"task": "keepwell.sweep", "schedule": 2, "options": {"expires": 600}},
-    "index-vectors": {"task": "keepwell.index_vectors", "schedule": 10, "options": {"expires": 600}},
-    "forget-recalls": {"task": "keepwell.forget_recalls", "schedule": 3600},
-    "consolidate": {"task": "keepwell.consolidate", "schedule": 15, "options": {"expires": 15}},
-    "tidy-documents": {"task": "keepwell.tidy_documents", "schedule": 3600},
-    "forget-transcripts": {"task": "keepwell.forget_transcripts", "schedule": 60, "options": {"expires": 60}},
-    "forget-replies": {"task": "keepwell.forget_replies", "schedule": 3600},
-}
 LEASE_SECONDS = env.float("LEASE_SECONDS", default=20)
 
 STORAGES = {

@@ -34,7 +34,7 @@ def test_a_hit_cites_its_page_and_offsets_and_the_original_comes_back_untouched(
     assert (hit["type"], hit["title"], hit["metadata"]) == ("chunk", "Yard", {"year": 2024})
     assert {"type": "document", "id": "yard.pdf", "version": 1, "page": 3}.items() <= source.items()
     assert text[source["start"] : source["end"]] == hit["text"] == "The crane lifts eight tonnes.\nBook it a day ahead."
-    assert original.content == data
+    assert original.getvalue() == data
     assert original["Content-Disposition"] == 'attachment; filename="yard.pdf"'
     assert (original["Content-Type"], original["X-Content-Type-Options"]) == ("application/octet-stream", "nosniff")
     assert agent.search("crane") == agent.memories(status="pending") == []
@@ -53,7 +53,7 @@ def test_replacing_retires_the_old_text_except_for_the_clocks_and_deleting_leave
         assert find(agent, "boatyard", **{clock: before}) == []
     versions = agent.all("/document-versions/hours", limit=1, **U1)
     assert [(one["version"], one["status"]) for one in versions] == [(2, "active"), (1, "superseded")]
-    assert agent.request("GET", "/document-originals/hours", version=1, **U1).content == EARLY.encode()
+    assert agent.request("GET", "/document-originals/hours", version=1, **U1).getvalue() == EARLY.encode()
     [replayed] = agent.get(f"/recalls/{recall}")["results"]
     assert (replayed["then"]["text"], replayed["changed"]) == (EARLY, ["replaced"])
 
@@ -139,7 +139,7 @@ def test_secrets_stay_only_in_the_original(agent):
     assert sum(operation["redactions"].values()) == 3
     assert SECRET not in json.dumps([operation, seen])
     assert "on Fridays" in seen[0][0]["text"]
-    assert agent.request("GET", "/document-originals/deploy", **U1).content == text.encode()
+    assert agent.request("GET", "/document-originals/deploy", **U1).getvalue() == text.encode()
 
 
 @pytest.mark.parametrize("large", [False, True])

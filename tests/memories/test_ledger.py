@@ -63,14 +63,14 @@ def test_the_first_broken_entry_is_named(own_workspace, written, statement, numb
     report = written.get("/ledger/verify")
     assert (report["intact"], report["project"]["broken"]["number"]) == (False, number)
     assert f"BROKEN: entry {number} " in keepwell("verify", "--workspace", own_workspace.workspace, expect=1)
-    assert "Nothing was rebuilt" in keepwell("rebuild", "--workspace", own_workspace.workspace, expect=1)
+    assert "Nothing was rebuilt" in keepwell("reindex", "--workspace", own_workspace.workspace, expect=1)
 
 
 def test_lost_rows_and_vectors_are_rebuilt(own_workspace, written):
     before = written.memories()
     run("DELETE FROM memories_memory", "DELETE FROM passages_passage")
 
-    keepwell("rebuild", "--workspace", own_workspace.workspace)
+    keepwell("reindex", "--workspace", own_workspace.workspace)
 
     assert written.memories() == before
     assert texts(written.search("note", user_id="marked-user")) == texts(before)

@@ -6,6 +6,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from keepwell.api.routing import Attachment, Listed, Waiting, listed, route
+from keepwell.core import storage
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict, Invalid
 from keepwell.core.paging import paginate
@@ -101,8 +102,8 @@ def get_document_text(actor: Actor, document_id: str, query: AtVersion) -> Docum
 def download_document(actor: Actor, document_id: str, query: AtVersion) -> Attachment:
     """Download the file as it was sent. Nothing in it is redacted."""
     version = selectors.get_version(actor, query.scope, document_id, query.version)
-    content = originals.read(originals.path_of(actor.workspace_id, version))
-    return Attachment(filename=version.hints["filename"] or document_id, content=content)
+    file = storage.opened(originals.path_of(actor.workspace_id, version))
+    return Attachment(filename=version.hints["filename"] or document_id, file=file)
 
 
 @route("POST /document-proposals/{document_id}", Role.AGENT, {202: ShownOperation}, example={"user_id": "u1"})

@@ -32,8 +32,9 @@ def form(request: HttpRequest) -> tuple[JsonObject, Upload | None]:
     sent, boundary = reading.content(request), (request.content_params or {}).get("boundary", "")
     if not boundary or f"--{boundary}--".encode() not in sent:
         raise Invalid.field("body", "is not a whole multipart form: its closing boundary is missing")
+    headers = {**request.META, "CONTENT_LENGTH": len(sent)}
     try:
-        texts, files = MultiPartParser(request.META, io.BytesIO(sent), [_InMemory()], _LOSSLESS).parse()
+        texts, files = MultiPartParser(headers, io.BytesIO(sent), [_InMemory()], _LOSSLESS).parse()
     except (MultiPartParserError, SuspiciousOperation):
         raise Invalid.field("body", "is not a valid multipart form, or has too much beside its file") from None
     fields: JsonObject = {}

@@ -1,5 +1,9 @@
 """Reads the key, query and body of a request."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 from urllib.parse import parse_qsl
 
 from django.http import HttpRequest
@@ -7,6 +11,7 @@ from django.http import HttpRequest
 from keepwell.core import limits
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid, Unauthenticated
+from keepwell.core.incoming import Incoming
 from keepwell.core.storable import read_json, require_storable
 from keepwell.projects.keys import authenticate
 
@@ -40,9 +45,41 @@ def body(request: HttpRequest) -> object:
 
 
 def content(request: HttpRequest) -> bytes:
+    _require_length_within(request, limits.REQUEST_BYTES)
+    sent: bytes = _stream(request).read(limits.REQUEST_BYTES + 1)
+    limits.require_within(len(sent), limits.REQUEST_BYTES, field="body", unit="bytes or more")
+    return sent
+
+
+@contextmanager
+def upload(request: HttpRequest) -> Iterator[Incoming]:
+    """The body is the file. It passes through a temporary file that has no name."""
+    _require_length_within(request, limits.TRANSFER_BYTES)
+    if request.content_type == "multipart/form-data":
+        raise Invalid.field("body", "must be the file itself, not a form: use `curl --data-binary @FILE`")
+    stream = _stream(request)
+    with tempfile.TemporaryFile() as file:
+        while piece := stream.read(2**16):
+            file.write(piece)
+            limits.require_within(file.tell(), limits.TRANSFER_BYTES, field="body", unit="bytes or more")
+        if file.tell() < _stated_length(request):
+            raise Invalid.field("body", "ended before its Content-Length")
+        file.seek(0)
+        yield Incoming(file, media_type=request.content_type or "")
+
+
+def _stream(request: HttpRequest) -> Any:
+    """Django takes a chunked body, which states no length, for an empty one."""
+    return request.META["wsgi.input"] if "HTTP_TRANSFER_ENCODING" in request.META else request
+
+
+def _stated_length(request: HttpRequest) -> int:
     length = request.META.get("CONTENT_LENGTH") or "0"
-    limits.require_within(int(length) if length.isdecimal() else 0, limits.REQUEST_BYTES, field="body", unit="bytes")
-    return request.read()
+    return int(length) if length.isdecimal() else 0
+
+
+def _require_length_within(request: HttpRequest, limit: int) -> None:
+    limits.require_within(_stated_length(request), limit, field="body", unit="bytes")
 
 
 def idempotency_key(request: HttpRequest) -> str | None:

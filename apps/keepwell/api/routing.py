@@ -1,6 +1,7 @@
 """Declares routes, and does what all of them share: authenticate, parse, enter the workspace, reply once.
 
-A handler takes the actor, then by name the path's parts and, if it annotates them, a `body`, a `query` and a `file`.
+A handler takes the actor, then by name the path's parts and, if it annotates them, a `body`, a `query`, a `file`
+from a form, or an `upload` that is the whole body.
 """
 
 import json
@@ -10,8 +11,9 @@ from functools import cached_property
 from typing import Annotated, Any, Generic, TypeVar, cast, get_type_hints
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import Model
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.http import content_disposition_header
 from pydantic import BaseModel, Field
 
@@ -19,9 +21,11 @@ from keepwell.api import forms, reading
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Invalid, NotFound
+from keepwell.core.incoming import Incoming
 from keepwell.core.paging import Page
 from keepwell.core.shapes import Shape, parse
 from keepwell.core.storable import require_storable
+from keepwell.documents.uploads import Upload
 from keepwell.operations import control
 from keepwell.operations.idempotency import Reply, once
 from keepwell.operations.shown import ShownOperation
@@ -50,9 +54,10 @@ class Attachment(BaseModel):
     """A reply that is a file."""
 
     filename: str
-    content: bytes
+    file: Any
+    """Open for reading bytes. It is streamed, and then closed."""
 
-    def response(self) -> HttpResponse:
+    def response(self) -> FileResponse:
         """The bytes are a caller's, so no browser may show or run them."""
         name = "".join(letter if letter.isprintable() and letter not in "/\\" else "_" for letter in self.filename)
         headers = {
@@ -61,7 +66,11 @@ class Attachment(BaseModel):
             "X-Content-Type-Options": "nosniff",
             "Cache-Control": "no-store",
         }
-        return HttpResponse(self.content, content_type="application/octet-stream", headers=headers)
+        response = FileResponse(self.file, content_type="application/octet-stream")
+        response.block_size = 2**16
+        for header, value in headers.items():
+            response[header] = value or ""
+        return response
 
 
 class Waiting(Shape):
@@ -92,14 +101,28 @@ class Route:
         shape: type[BaseModel] = self.inputs.get("query", Waiting if self.starts_operation else Shape)
         return shape
 
-    def serve(self, request: HttpRequest, parts: Mapping[str, str]) -> HttpResponse:
+    def serve(self, request: HttpRequest, parts: Mapping[str, str]) -> HttpResponseBase:
         actor = reading.caller(request)
         actor.require(self.role, "This route")
-        is_form = "file" in self.inputs and request.content_type == forms.MEDIA_TYPE
+        if "upload" in self.inputs:
+            connection.close()  # back to the pool while the file arrives
+            with reading.upload(request) as upload:
+                return self._answer(request, actor, parts, {}, upload)
+        if "file" in self.inputs and request.content_type == forms.MEDIA_TYPE:
+            return self._answer(request, actor, parts, *forms.form(request))
+        return self._answer(request, actor, parts, reading.body(request), None)
+
+    def _answer(
+        self,
+        request: HttpRequest,
+        actor: Actor,
+        parts: Mapping[str, str],
+        sent_body: object,
+        file: Upload | Incoming | None,
+    ) -> HttpResponseBase:
         sent_query = reading.parameters(request)
-        sent_body, file = forms.form(request) if is_form else (reading.body(request), None)
         query = parse(self.query_shape, sent_query)
-        given = {"query": query, "file": file, "body": parse(self.inputs.get("body", Shape), sent_body)}
+        given = {"query": query, "file": file, "upload": file, "body": parse(self.inputs.get("body", Shape), sent_body)}
         given |= {name: _path_part(name, self.inputs[name], part) for name, part in parts.items()}
         key = reading.idempotency_key(request) if self.writes else None
 

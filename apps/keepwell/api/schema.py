@@ -36,6 +36,8 @@ def described(route: Route) -> Callable[[Any], Any]:
 
 
 def _request(route: Route) -> dict[str, Any] | None:
+    if "upload" in route.inputs:
+        return {"application/octet-stream": {"type": "string", "format": "binary"}}
     if "body" not in route.inputs:
         return None
     request = {"application/json": route.inputs["body"]}

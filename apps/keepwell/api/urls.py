@@ -1,9 +1,11 @@
 """Mounts the declared routes, as one DRF view for each path."""
 
+import importlib
+import pkgutil
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 from django.urls import URLPattern, path, register_converter
 from django.urls.converters import PathConverter
 from rest_framework.negotiation import BaseContentNegotiation
@@ -11,22 +13,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from keepwell.api import (  # noqa: F401  (they declare routes)
-    consolidation,
-    context,
-    conversations,
-    documents,
-    graph,
-    llm,
-    memories,
-    messages,
-    operations,
-    policy,
-    project,
-    record,
-    runs,
-    search,
-)
+from keepwell import api
 from keepwell.api.routing import ROUTES, Route
 from keepwell.api.schema import described
 
@@ -51,11 +38,11 @@ class Resource(APIView):
     http_method_names = ["get", "post", "put", "patch", "delete"]
 
 
-def _method(route: Route) -> Callable[..., HttpResponse]:
-    def serve(self: APIView, request: Request, **parts: str) -> HttpResponse:
+def _method(route: Route) -> Callable[..., HttpResponseBase]:
+    def serve(self: APIView, request: Request, **parts: str) -> HttpResponseBase:
         return route.serve(request._request, parts)
 
-    method: Callable[..., HttpResponse] = described(route)(serve)
+    method: Callable[..., HttpResponseBase] = described(route)(serve)
     return method
 
 
@@ -65,6 +52,10 @@ def _pattern(where: str, routes: Sequence[Route]) -> URLPattern:
         where = where.replace(f"{{{name}}}", f"<opaque:{name}>")
     return path(where.removeprefix("/").replace("{", "<str:").replace("}", ">"), view.as_view())
 
+
+# Importing a module declares its routes.
+for _module in pkgutil.iter_modules(api.__path__, f"{api.__name__}."):
+    importlib.import_module(_module.name)
 
 # Fixed words go before parameters, so that /memories/batch is not taken for an id.
 _paths = sorted({route.path for route in ROUTES}, key=lambda where: (where.count("{"), where))

@@ -6,7 +6,6 @@ import threading
 import time
 from datetime import timedelta
 
-from celery import shared_task
 from django.db import transaction
 from django.utils import timezone
 
@@ -19,6 +18,7 @@ from keepwell.projects.lookup import operator_of
 from keepwell.projects.models import Project
 from keepwell.projects.settings import Settings
 from keepwell.tenants.context import in_workspace
+from keepwell.tenants.tasks import scheduled
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ AFTER_FAILURE = timedelta(minutes=5)
 _working = threading.Lock()
 
 
-@shared_task(name="keepwell.consolidate")
+@scheduled("keepwell.consolidate", every=15)
 def consolidate() -> None:
     if not _working.acquire(blocking=False):
         return

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from uuid import UUID
 
-from celery import shared_task
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.timezone import now
@@ -18,7 +17,7 @@ from keepwell.passages.models import Passage
 from keepwell.policy import evidence
 from keepwell.projects.models import Project
 from keepwell.projects.settings import Settings
-from keepwell.tenants.tasks import in_every_workspace
+from keepwell.tenants.tasks import in_every_workspace, scheduled
 
 # So that an extraction that failed can be retried, even where nothing is kept after one.
 RETRY_WITHIN = timedelta(days=1)
@@ -63,7 +62,7 @@ def forget(scope_digest: UUID, messages: QuerySet[Message]) -> None:
     remove_unused_passages(remove_rows(messages))
 
 
-@shared_task(name="keepwell.forget_transcripts")
+@scheduled("keepwell.forget_transcripts", every=60)
 def forget_transcripts() -> None:
     in_every_workspace(forget_old_messages)
 

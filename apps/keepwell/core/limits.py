@@ -3,6 +3,7 @@
 from keepwell.core.errors import TooLarge
 
 REQUEST_BYTES = 16 * 1024 * 1024
+TRANSFER_BYTES = 10 * 1024**3
 JSON_DEPTH = 32
 JSON_VALUES = 500_000
 SECRET_LABELS = 100_000

@@ -6,7 +6,6 @@ from datetime import timedelta
 from functools import cache
 from uuid import UUID
 
-from celery import shared_task
 from django.db import transaction
 from django.utils import timezone
 
@@ -21,7 +20,7 @@ from keepwell.documents.statements import statements
 from keepwell.operations import runner
 from keepwell.operations.models import OPEN, Operation
 from keepwell.policy import evidence, sourcing
-from keepwell.tenants.tasks import in_every_workspace
+from keepwell.tenants.tasks import in_every_workspace, scheduled
 
 KIND = "document"
 ABANDONED_AFTER = timedelta(hours=24)
@@ -86,7 +85,7 @@ def remove(workspace_id: UUID, versions: Sequence[Version]) -> None:
     transaction.on_commit(lambda: originals.remove(paths))
 
 
-@shared_task(name="keepwell.tidy_documents")
+@scheduled("keepwell.tidy_documents", every=3600)
 def tidy_documents() -> None:
     in_every_workspace(tidy)
 

@@ -11,7 +11,7 @@ from keepwell.operations import runner
 from keepwell.operations.idempotency import forget_old_replies
 from keepwell.operations.models import Operation
 from keepwell.tenants.context import in_workspace
-from keepwell.tenants.tasks import in_every_workspace
+from keepwell.tenants.tasks import in_every_workspace, scheduled
 
 logger = logging.getLogger(__name__)
 
@@ -26,12 +26,12 @@ def run_operation(workspace_id: str, operation_id: str) -> None:
         runner.attempt(UUID(operation_id))
 
 
-@shared_task(name="keepwell.sweep")
+@scheduled("keepwell.sweep", every=2)
 def sweep() -> None:
     in_every_workspace(resend_overdue)
 
 
-@shared_task(name="keepwell.forget_replies")
+@scheduled("keepwell.forget_replies", every=3600)
 def forget_replies() -> None:
     in_every_workspace(forget_old_replies)
 

@@ -8,7 +8,6 @@ import logging
 from uuid import UUID
 
 import numpy as np
-from celery import shared_task
 from django.db import connection
 from numpy.typing import NDArray
 
@@ -16,7 +15,7 @@ from keepwell.core.sql import Sql, sql
 from keepwell.passages.index import vector_literal
 from keepwell.passages.models import Space
 from keepwell.passages.space import ActiveSpace
-from keepwell.tenants.tasks import in_every_workspace
+from keepwell.tenants.tasks import in_every_workspace, scheduled
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ def request_index(space: ActiveSpace) -> None:
     Space.objects.filter(id=space.id, wants_index=False).update(wants_index=True)
 
 
-@shared_task(name="keepwell.index_vectors")
+@scheduled("keepwell.index_vectors", every=10)
 def index_vectors() -> None:
     in_every_workspace(ensure_index)
 

@@ -6,7 +6,6 @@ from typing import Literal
 from uuid import UUID, uuid4
 
 import orjson
-from celery import shared_task
 from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
@@ -27,7 +26,7 @@ from keepwell.recall.models import LoggedRecall
 from keepwell.recall.pool import REF_TYPES
 from keepwell.recall.query import Search
 from keepwell.recall.results import ChunkResult, MemoryResult, Result
-from keepwell.tenants.tasks import in_every_workspace
+from keepwell.tenants.tasks import in_every_workspace, scheduled
 
 Kind = Literal["search", "context"]
 Noted = list[object]
@@ -136,7 +135,7 @@ def replay(actor: Actor, recall_id: UUID) -> Replay:
     return Replay(**dict(summary(logged)), results=results)
 
 
-@shared_task(name="keepwell.forget_recalls")
+@scheduled("keepwell.forget_recalls", every=3600)
 def forget_recalls() -> None:
     in_every_workspace(forget_old_recalls)
 

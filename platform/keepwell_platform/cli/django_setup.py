@@ -31,6 +31,7 @@ def load_django() -> None:
     # Not setdefault: a shell that is set up for another Django project must not redirect `keepwell`.
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS_MODULE
     django.setup()
+    import keepwell_platform.celery  # noqa: F401  (sets the broker that jobs go to)
 
 
 def running_database() -> AbstractContextManager[None]:

@@ -31,7 +31,7 @@ def verify(workspace: str | None) -> None:
 
 @click.command()
 @_workspace
-def rebuild(workspace: str | None) -> None:
+def reindex(workspace: str | None) -> None:
     """Replace the rows that reads use with those that the ledger and the documents give."""
     setup_django()
     from keepwell.documents import projection as chunks

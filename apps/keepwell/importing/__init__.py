@@ -1,0 +1,1 @@
+"""Memories as rows: imports from CSV and JSON, and exports to CSV."""

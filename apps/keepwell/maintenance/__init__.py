@@ -1,0 +1,1 @@
+"""Keeps projections in shape: reindexing, compaction and changing the embedder."""

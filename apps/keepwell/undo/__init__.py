@@ -1,0 +1,1 @@
+"""Takes back what one source wrote."""

@@ -1,0 +1,72 @@
+"""For commands that act on one project, straight on the database, with an owner's rights."""
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+import click
+
+from keepwell_platform.cli.django_setup import setup_django
+
+if TYPE_CHECKING:
+    from keepwell.core.actor import Actor
+    from keepwell.operations.models import Operation
+
+
+def project_options(command: Callable[..., None]) -> Callable[..., None]:
+    command = click.option("--project", default="default", show_default=True)(command)
+    return click.option("--workspace", default="default", show_default=True)(command)
+
+
+def enter(workspace: str, project: str) -> "Actor":
+    """The rest of the command runs in the workspace."""
+    setup_django()
+    from keepwell.projects.lookup import find_project, operator_of
+    from keepwell.tenants.context import in_workspace
+
+    actor = operator_of(find_project(workspace, project))
+    click.get_current_context().with_resource(in_workspace(actor.workspace_id))
+    return actor
+
+
+def finish(actor: "Actor", operation: "Operation") -> dict[str, Any]:
+    """Shows an operation's progress and gives its result. If no worker takes it, it runs here."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from keepwell.core.errors import KeepwellError
+    from keepwell.operations import control
+
+    ended = threading.Event()
+    threading.Thread(target=_work_on, args=(actor.workspace_id, operation.id, ended), daemon=True).start()
+    console = Console(stderr=True)
+    try:
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+            bar = progress.add_task(operation.kind, total=None)
+            while not (operation := control.get(actor, operation.id, wait=0.25)).ended:
+                if told := operation.progress:
+                    progress.update(bar, description=told["stage"], completed=told["done"], total=told["total"])
+    finally:
+        ended.set()
+    if operation.result is None:
+        raise KeepwellError((operation.error or {}).get("detail", "The operation was cancelled."))
+    result: dict[str, Any] = operation.result
+    return result
+
+
+def _work_on(workspace_id: UUID, operation_id: UUID, ended: threading.Event) -> None:
+    from django.db import connection
+
+    from keepwell.operations import runner
+    from keepwell.tenants.context import in_workspace
+    from keepwell_platform.celery import app
+
+    app.loader.import_default_modules()
+    try:
+        with in_workspace(workspace_id):
+            while not ended.is_set():
+                runner.attempt(operation_id)
+                ended.wait(0.25)
+    finally:
+        connection.close()
