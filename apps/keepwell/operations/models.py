@@ -58,3 +58,16 @@ class StoredReply(models.Model):
     status = models.IntegerField()
     body = models.BinaryField()
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+
+class Tombstone(models.Model):
+    """That some ids were erased from a project. It holds only their keyed digest."""
+
+    erasure_id = models.UUIDField()
+    project_id = models.UUIDField()
+    digest = models.TextField()
+    erased_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["erasure_id", "project_id"], name="tombstone_once")]
+        indexes = [models.Index(fields=["project_id", "erased_at"], name="tombstone_since")]

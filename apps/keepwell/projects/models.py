@@ -15,6 +15,7 @@ class Project(models.Model):
     workspace = models.ForeignKey(Workspace, models.CASCADE)
     name = models.TextField()
     settings = models.JSONField(default=dict)
+    branched_from = models.ForeignKey("self", models.SET_NULL, null=True, related_name="branches")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

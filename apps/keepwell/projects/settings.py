@@ -22,6 +22,8 @@ class Settings(Shape):
     """How long a recall can be replayed. With 0, none is logged."""
     transcript_days: Annotated[float, Strict(), Field(ge=0, le=36_500)] | None = None
     """How long a message is kept. With 0, only until its memories are extracted. Null means until it is deleted."""
+    restore_days: Annotated[float, Strict(), Field(ge=0, le=3650)] = 30
+    """How long a deleted memory can be restored. With 0, it is purged at the next run."""
 
     @property
     def quiet(self) -> timedelta | None:

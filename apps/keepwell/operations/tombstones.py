@@ -1,0 +1,36 @@
+"""Recognises erased ids by their keyed digests, so that older copies of their data are not written again."""
+
+import json
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import lru_cache
+from itertools import combinations
+from uuid import UUID
+
+from django.utils.crypto import salted_hmac
+
+from keepwell.core.scope import Scope
+from keepwell.operations.models import Tombstone
+
+
+def digest_of(project_id: UUID, ids: Scope) -> str:
+    return salted_hmac("erasure", json.dumps([str(project_id), ids.ids]), algorithm="sha256").hexdigest()
+
+
+def covering(scope: Scope) -> Iterator[Scope]:
+    """The ids whose erasure would take this scope with it: each combination of its own."""
+    for count in range(1, len(scope.ids) + 1):
+        yield from (Scope(**dict(chosen)) for chosen in combinations(scope.ids.items(), count))
+
+
+def erased_after(project_id: UUID, moment: datetime) -> Callable[[Scope], bool]:
+    """Says whether a scope was erased after `moment`. It knows of the erasures made before this call."""
+    digests = set(
+        Tombstone.objects.filter(project_id=project_id, erased_at__gt=moment).values_list("digest", flat=True)
+    )
+
+    @lru_cache(maxsize=4096)
+    def erased(scope: Scope) -> bool:
+        return bool(digests) and any(digest_of(project_id, ids) in digests for ids in covering(scope))
+
+    return erased
