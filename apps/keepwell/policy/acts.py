@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -135,9 +135,17 @@ class Act:
         return [State.model_validate(row) for row in rows.exclude(standing=Standing.DELETED)]
 
     def append(
-        self, changes: Sequence[Change], verdict: Verdict, *, reason: str | None, observed_at: datetime | None = None
+        self,
+        changes: Sequence[Change],
+        verdict: Verdict,
+        *,
+        reason: str | None,
+        observed_at: datetime | None = None,
+        exactly: bool = False,
     ) -> dict[UUID, State]:
-        cited = [replace(change, rule=change.rule or verdict.rule) for change in [*changes, *self._unflagged(changes)]]
+        """Unless `exactly`, a conflict that a change leaves is taken off its other side too."""
+        changes = changes if exactly else [*changes, *self._unflagged(changes)]
+        cited = [replace(change, rule=change.rule or verdict.rule) for change in changes]
         written = self._ledger.append(self.actor, cited, reason=reason, observed_at=observed_at)
         if not self._buffered:
             self.flush()
@@ -161,6 +169,30 @@ class Act:
             },
         )
         return Outcome("held", memory, verdict, review_id=review.id)
+
+    def hold_again(self, pending: State, verdict: Verdict) -> Review:
+        """A proposal that is pending once more waits on the terms that it first had."""
+        proposed = Review.objects.filter(realm_id=self.realm_id, memory_id=pending.id, action="create")
+        review = proposed.order_by("created_at").last() or Review(
+            **scope_columns(self.realm_id, pending.scope),
+            action="create",
+            memory_id=pending.id,
+            change={"supersedes": []},
+            rule=verdict.rule,
+            requested_by=pending.created_by.as_json(),
+        )
+        if review.status != Review.Status.OPEN:
+            # The earlier decision stays on record.
+            review.id, review._state.adding = uuid4(), True
+            review.status, review.decided_at, review.decided_by, review.note = Review.Status.OPEN, None, None, ""
+        review.memory_version, review.namespace, review.origin = pending.version, pending.namespace, pending.origin
+        review.save()
+        return review
+
+    def withdraw(self, reviews: QuerySet[Review]) -> int:
+        return reviews.filter(status=Review.Status.OPEN).update(
+            status=Review.Status.WITHDRAWN, decided_at=self.now, decided_by=self.actor.signature.as_json()
+        )
 
     def _unflagged(self, changes: Sequence[Change]) -> list[Change]:
         """A conflict ends for both sides when one of them does."""

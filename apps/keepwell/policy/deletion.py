@@ -77,9 +77,7 @@ def remove(act: Act, verdicts: Sequence[tuple[State, Verdict]], *, action: str, 
     if not changes:
         return []
     ids = [state.id for state, _ in verdicts]
-    Review.objects.filter(realm_id=act.realm_id, memory_id__in=ids, status=Review.Status.OPEN).update(
-        status=Review.Status.WITHDRAWN, decided_at=act.now, decided_by=act.actor.signature.as_json()
-    )
+    act.withdraw(Review.objects.filter(realm_id=act.realm_id, memory_id__in=ids))
     written = act.append(changes, verdicts[0][1], reason=reason)
     withdraw_dependants(act, [state for state, _ in verdicts])
     return [written[memory_id] for memory_id in ids]
