@@ -38,11 +38,11 @@ def test_postgresql_refuses_to_alter_an_entry(written, statement):
         run(statement)
 
 
-def test_without_its_payloads_the_ledger_holds_nothing_of_the_callers_and_still_verifies(written):
+def test_without_its_payloads_the_ledger_holds_nothing_of_the_callers_and_shows_that_it_was_emptied_by_hand(written):
     run("UPDATE memories_entry SET payload = NULL, salt = NULL")
 
     assert not any(word in str(list(Entry.objects.values())) for word in ("marked", "Note"))
-    assert written.get("/ledger/verify").items() >= {"intact": True}.items()
+    assert "no erasure or purge is on record" in written.get("/ledger/verify")["project"]["broken"]["problem"]
 
 
 @pytest.mark.parametrize(

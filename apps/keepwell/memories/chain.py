@@ -14,6 +14,9 @@ from keepwell.memories.state import State, Utc
 
 _BATCH = 500
 
+# An entry with one of these actions has no payload. It records that its memory's earlier entries were emptied.
+REMOVALS = ("erased", "purged")
+
 
 class Payload(BaseModel):
     state: State
@@ -60,16 +63,26 @@ def verify(realm_id: UUID) -> Check:
     head = Head.objects.filter(realm_id=realm_id).first() or Head()
     count, link = 0, ""
     for batch in in_order(realm_id):
+        removed = _removals(realm_id, batch)
         for entry in batch:
-            if problem := _problem(entry, count + 1, link, head):
+            if problem := _problem(entry, count + 1, link, head, removed_at=removed.get(entry.memory_id, 0)):
                 return Check(count, link, Break(count + 1, problem))
             count, link = count + 1, entry.link
     return Check(count, link, Break(count + 1, "is missing") if count < head.number else None)
 
 
-def _problem(entry: Entry, number: int, previous: str, head: Head) -> str | None:
+def _removals(realm_id: UUID, batch: list[Entry]) -> dict[UUID, int]:
+    """The number of the last removal of each memory that has an empty entry here. The walk checks its link in turn."""
+    emptied = {entry.memory_id for entry in batch if entry.payload is None}
+    removals = Entry.objects.filter(realm_id=realm_id, memory_id__in=emptied, action__in=REMOVALS)
+    return dict(removals.order_by("number").values_list("memory_id", "number"))
+
+
+def _problem(entry: Entry, number: int, previous: str, head: Head, *, removed_at: int) -> str | None:
     if entry.number != number:
         return "is missing"
+    if entry.payload is None and removed_at < number:
+        return "was emptied, and no erasure or purge is on record for it"
     if entry.payload is not None and digest_of(entry.salt or "", entry.payload) != entry.digest:
         return "has a payload that does not match its digest"
     if link_of(entry, previous) != entry.link or (number == head.number and entry.link != head.link):

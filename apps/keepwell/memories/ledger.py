@@ -1,7 +1,7 @@
 """Appends to the ledger. Only `policy` may import this."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -50,33 +50,45 @@ class Ledger:
             payload = chain.Payload(
                 state=state, changed=changed, observed_at=observed_at or self.now, reason=reason, rule=change.rule
             )
-            written.append((self._next_entry(actor, change.action, payload), state))
+            written.append((self._next_entry(actor, change.action, state.id, payload.model_dump_json()), state))
         self._unwritten += written
         return {state.id: state for _, state in written}
 
     def flush(self) -> None:
         written, self._unwritten = self._unwritten, []
         if written:
-            Entry.objects.bulk_create((entry for entry, _ in written), batch_size=500)
-            Head.objects.filter(realm_id=self.realm_id).update(
-                number=self._head.number, link=self._head.link, recorded_at=self.now
-            )
+            self._write([entry for entry, _ in written])
             projection.project(self.realm_id, [(entry.recorded_at, state) for entry, state in written])
 
-    def _next_entry(self, actor: Actor, action: str, payload: chain.Payload) -> Entry:
-        salt, text = secrets.token_hex(16), payload.model_dump_json()
+    def empty(self, actor: Actor, memory_ids: Collection[UUID], *, action: str) -> int:
+        """Removes the payloads of these memories' entries, and counts them. `action` is one of `chain.REMOVALS`."""
+        self.flush()
+        entries = Entry.objects.filter(realm_id=self.realm_id, memory_id__in=memory_ids, payload__isnull=False)
+        held = sorted(set(entries.values_list("memory_id", flat=True)))
+        if held:
+            self._write([self._next_entry(actor, action, memory_id, None) for memory_id in held])
+        return entries.update(payload=None, salt=None)
+
+    def _write(self, entries: Sequence[Entry]) -> None:
+        Entry.objects.bulk_create(entries, batch_size=500)
+        Head.objects.filter(realm_id=self.realm_id).update(
+            number=self._head.number, link=self._head.link, recorded_at=self.now
+        )
+
+    def _next_entry(self, actor: Actor, action: str, memory_id: UUID, text: str | None) -> Entry:
+        salt = text and secrets.token_hex(16)
         entry = Entry(
             realm_id=self.realm_id,
             number=self._head.number + 1,
             recorded_at=self.now,
             action=action,
-            memory_id=payload.state.id,
+            memory_id=memory_id,
             role=actor.role,
             key_id=actor.key_id,
             operation_id=actor.operation_id,
             payload=text,
             salt=salt,
-            digest=chain.digest_of(salt, text),
+            digest=chain.digest_of(salt or "", text or ""),
         )
         entry.link = chain.link_of(entry, self._head.link)
         self._head.number, self._head.link = entry.number, entry.link

@@ -18,7 +18,7 @@ class Head(models.Model):
 
 
 class Entry(models.Model):
-    """One change to one memory. A trigger lets nothing alter it, except that payload and salt may be removed."""
+    """One change to one memory. A trigger lets only its payload and salt be removed, while its project exists."""
 
     realm_id = models.UUIDField()
     number = models.BigIntegerField()
@@ -101,6 +101,9 @@ class Memory(ScopedRow):
             ),
             models.Index(fields=["scope_digest"], condition=models.Q(kind="observation"), name="memory_observations"),
             models.Index(fields=["realm_id"], condition=models.Q(namespace="policy"), name="memory_rule"),
+            models.Index(
+                fields=["realm_id", "known_from"], condition=CURRENT & models.Q(hidden=True), name="memory_deleted"
+            ),
             models.Index(fields=["passage_key"], name="memory_passage"),
             models.Index(fields=["realm_id", "key"], condition=~models.Q(key=""), name="memory_key"),
             models.Index(

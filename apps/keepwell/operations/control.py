@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from uuid import UUID, uuid4
 
 from django.db import connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from keepwell.core.actor import Actor, Role
@@ -15,7 +15,7 @@ from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.operations import runner, tasks
-from keepwell.operations.models import OPEN, Operation
+from keepwell.operations.models import ERASURE, OPEN, Operation
 
 # A waiting request holds one of the server's threads; past this many, `wait` returns at once.
 _waiting = threading.BoundedSemaphore(40)
@@ -47,7 +47,10 @@ def start(
 
 
 def reachable(actor: Actor) -> QuerySet[Operation]:
-    operations = Operation.objects.filter(realm_id=actor.project_id, **actor.bound.ids)
+    operations = Operation.objects.filter(realm_id=actor.project_id)
+    if actor.bound.ids:
+        # An erasure carries no ids, even if a bound key started it.
+        operations = operations.filter(Q(**actor.bound.ids) | Q(kind=ERASURE, actor__key_id=str(actor.key_id)))
     # Results quote memories of any namespace, so a key limited to some sees only its own operations.
     return operations.filter(actor__key_id=str(actor.key_id)) if actor.namespaces else operations
 
@@ -66,7 +69,10 @@ def get(actor: Actor, operation_id: UUID, *, wait: float = 0) -> Operation:
 
 
 def cancel(actor: Actor, operation_id: UUID) -> Operation:
-    runner.end(_controlled(actor, operation_id).filter(status__in=OPEN), Operation.Status.CANCELLED)
+    unfinished = _controlled(actor, operation_id).filter(status__in=OPEN)
+    if unfinished.filter(kind=ERASURE).exists():
+        raise Conflict("An erasure cannot be cancelled: it would be left half done.", code="not_cancellable")
+    runner.end(unfinished, Operation.Status.CANCELLED)
     operation = get(actor, operation_id)
     if operation.status != Operation.Status.CANCELLED:
         raise Conflict(f"This operation has already {operation.status}.", code="operation_ended")

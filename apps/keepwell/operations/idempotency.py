@@ -1,21 +1,26 @@
 """Makes a repeated write return its first reply."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID, uuid5
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from keepwell.core.actor import Actor
-from keepwell.core.errors import Forbidden, Unprocessable
+from keepwell.core.errors import Conflict, Forbidden, Unprocessable
 from keepwell.core.locks import lock
 from keepwell.operations.models import StoredReply
+from keepwell.operations.tombstones import covering, scopes_in
 
 KEPT_FOR = timedelta(hours=24)
+_REMOVED = 410
+_UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,11 @@ def once(actor: Actor, *, route: str, key: str, request: object, write: Callable
     with transaction.atomic():
         lock(f"reply {reply_id}")
         if first := StoredReply.objects.filter(id=reply_id, project_id=actor.project_id).first():
+            if first.status == _REMOVED:
+                raise Conflict(
+                    "This request was carried out before, and what it wrote has since been removed for good.",
+                    code="reply_erased",
+                )
             if first.request_digest != digest:
                 raise Unprocessable(
                     "This Idempotency-Key was already used with a different request.", code="idempotency_key_reused"
@@ -44,10 +54,26 @@ def once(actor: Actor, *, route: str, key: str, request: object, write: Callable
             refusal = error  # raised after the commit, which keeps policy's record of it
         else:
             StoredReply.objects.create(
-                id=reply_id, project_id=actor.project_id, request_digest=digest, status=reply.status, body=reply.body
+                id=reply_id,
+                project_id=actor.project_id,
+                request_digest=digest,
+                status=reply.status,
+                body=reply.body,
+                mentions=_mentions(actor, request, reply),
             )
             return reply
     raise refusal
+
+
+def blank(replies: QuerySet[StoredReply]) -> int:
+    """The rows stay, since a late retry that found none would write the same again."""
+    return replies.update(status=_REMOVED, body=b"", request_digest="", mentions=[])
+
+
+def _mentions(actor: Actor, request: object, reply: Reply) -> list[UUID]:
+    scopes = {actor.bound, *scopes_in([request, json.loads(reply.body)])}
+    digests = {ids.digest(actor.project_id) for scope in scopes for ids in covering(scope)}
+    return list(digests | {UUID(found.decode()) for found in _UUID.findall(reply.body)})
 
 
 def forget_old_replies(_workspace_id: UUID) -> None:

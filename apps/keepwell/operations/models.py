@@ -2,6 +2,8 @@
 
 from uuid import uuid4
 
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 
 from keepwell.core.rows import ScopedRow
@@ -47,6 +49,7 @@ class Operation(ScopedRow):
 
 
 OPEN = (Operation.Status.PENDING, Operation.Status.RUNNING)
+ERASURE = "erasure"
 
 
 class StoredReply(models.Model):
@@ -57,7 +60,12 @@ class StoredReply(models.Model):
     request_digest = models.TextField()
     status = models.IntegerField()
     body = models.BinaryField()
+    mentions = ArrayField(models.UUIDField(), default=list)
+    """The records that it names, and the digests of the ids that it or its request carries. Erasure finds it so."""
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    class Meta:
+        indexes = [GinIndex(fields=["mentions"], name="reply_mentions")]
 
 
 class Tombstone(models.Model):

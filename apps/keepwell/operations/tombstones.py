@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.utils.crypto import salted_hmac
 
-from keepwell.core.scope import Scope
+from keepwell.core.scope import ID_NAMES, Scope
 from keepwell.operations.models import Tombstone
 
 
@@ -21,6 +21,17 @@ def covering(scope: Scope) -> Iterator[Scope]:
     """The ids whose erasure would take this scope with it: each combination of its own."""
     for count in range(1, len(scope.ids) + 1):
         yield from (Scope(**dict(chosen)) for chosen in combinations(scope.ids.items(), count))
+
+
+def scopes_in(value: object) -> Iterator[Scope]:
+    """The ids that each object in a piece of JSON carries."""
+    if isinstance(value, dict):
+        if ids := {name: value[name] for name in ID_NAMES if isinstance(value.get(name), str) and value[name]}:
+            yield Scope(**ids)
+        value = list(value.values())
+    if isinstance(value, list):
+        for member in value:
+            yield from scopes_in(member)
 
 
 def erased_after(project_id: UUID, moment: datetime) -> Callable[[Scope], bool]:

@@ -12,6 +12,7 @@ from keepwell.memories.conflicts import NEVER
 from keepwell.memories.ledger import Change
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.memories.state import Standing, State
+from keepwell.operations.tombstones import erased_after
 from keepwell.policy import acts, drafting
 from keepwell.policy.acts import Act, Outcome
 from keepwell.policy.models import Decision, Review
@@ -42,6 +43,7 @@ class Intake:
     def __init__(self, actor: Actor, rulebook: Rulebook, realm_id: UUID, drafts: Sequence[Draft]) -> None:
         self._actor, self._rulebook = actor, rulebook
         self._act = Act(actor, realm_id, buffered=True)
+        _require_not_erased(realm_id, drafts)
         slots = {one.state.slot(realm_id) for one in drafts}
         present = Memory.objects.filter(CURRENT, realm_id=realm_id, slot__in=slots, hidden=False)
         self._vacant = slots - set(present.values_list("slot", flat=True).distinct())
@@ -122,6 +124,14 @@ def entries_for(slot: placement.Slot, new: State, targets: Sequence[State]) -> t
     final = [state.but(superseded_by=subject) if state.superseded_by == new.id else state for state in states.values()]
     action = "created" if subject == new.id else "repeated"
     return subject, acts.consequences([*slot.members, *targets], final, subject=subject, action=action)
+
+
+def _require_not_erased(realm_id: UUID, drafts: Sequence[Draft]) -> None:
+    """A draft that is older than an erasure may have taken names from what that removed."""
+    if drafts:
+        erased = erased_after(realm_id, min(one.state.created_at for one in drafts))
+        if any(erased(one.state.scope) for one in drafts):
+            raise Conflict("This scope was erased while the write was under way.", code="erased_meanwhile")
 
 
 def _targets(act: Act, new: Draft, state: State) -> list[State]:

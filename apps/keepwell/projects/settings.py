@@ -1,16 +1,26 @@
 """What a project's admins can set."""
 
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
 from django.db import transaction
 from pydantic import Field, Strict
 
 from keepwell.audit import log
+from keepwell.core import limits
 from keepwell.core.actor import Actor
-from keepwell.core.shapes import Days, Shape
+from keepwell.core.shapes import Days, Name, Shape
 from keepwell.core.sql import sql
 from keepwell.projects.models import Project
+
+
+class Retention(Shape):
+    """Memories that match every field given are deleted once they have not been written or repeated for `days`."""
+
+    days: Days
+    namespace: Name | None = None
+    kind: Literal["semantic", "episodic", "procedural", "observation"] | None = None
+    scope: Literal["user", "agent", "run", "project"] | None = None
 
 
 class Settings(Shape):
@@ -24,6 +34,14 @@ class Settings(Shape):
     """How long a message is kept. With 0, only until its memories are extracted. Null means until it is deleted."""
     restore_days: Annotated[float, Strict(), Field(ge=0, le=3650)] = 30
     """How long a deleted memory can be restored. With 0, it is purged at the next run."""
+    retention: Annotated[list[Retention], Field(max_length=limits.RULES)] = []
+    """When memories are deleted. Where several rules match, the shortest time counts."""
+    operation_days: Days | None = None
+    """How long an operation is kept after its end. Null means for ever."""
+    decision_days: Days | None = None
+    """How long policy's decisions are kept. Null means for ever."""
+    document_days: Days | None = None
+    """How long a document is kept after its latest upload. Null means until it is deleted."""
 
     @property
     def quiet(self) -> timedelta | None:

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, Self
 from uuid import UUID
@@ -14,6 +15,7 @@ from pydantic import BaseModel
 from keepwell.audit import log
 from keepwell.core.actor import Actor, Signature
 from keepwell.core.errors import Invalid, NotFound
+from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.operations.idempotency import Reply, once
 from keepwell.policy import acts, gate
@@ -97,9 +99,9 @@ def _write(actor: Actor, new: NewHandoff) -> HandedOff:
     proposals = record.proposed(actor, outcomes[: len(drafts)])
 
     redactor = redactor_for(actor, PROJECT, board.NAMESPACE)
+    author = run.work.scope if run else actor.bound
     row = models.Handoff.objects.create(
-        realm_id=actor.project_id,
-        agent_id=agent_id,
+        **scope_columns(actor.project_id, replace(author, agent_id=agent_id or author.agent_id)),
         summary=redactor.text(new.summary or ""),
         completed=redactor.json(new.completed),
         remaining=redactor.json(new.remaining),

@@ -51,10 +51,10 @@ class Revision(models.Model):
         constraints = [models.UniqueConstraint(fields=["work", "version"], name="revision_place")]
 
 
-class Handoff(models.Model):
+class Handoff(ScopedRow):
+    """The whole project reads it. Its ids are those of its agent and its run, and it is erased with them."""
+
     id = models.UUIDField(primary_key=True, default=uuid4)
-    realm_id = models.UUIDField()
-    agent_id = models.TextField(default="")
     summary = models.TextField(default="")
     completed = models.JSONField()
     remaining = models.JSONField()
