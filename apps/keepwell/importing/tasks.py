@@ -1,1 +1,40 @@
-"""What the worker does for this app."""
+"""The worker's side of imports: their handler, and clearing up after them."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from keepwell.importing import jobs, uploads  # noqa: F401  (jobs registers its handler)
+from keepwell.importing.models import Import, Receipt
+from keepwell.memories.models import CURRENT, Memory
+from keepwell.operations.models import OPEN
+from keepwell.projects.models import Project
+from keepwell.tenants.tasks import in_every_workspace, scheduled
+
+REPORTS_KEPT = timedelta(days=7)
+
+
+@scheduled("keepwell.discard_uploads", every=10)
+def discard_uploads() -> None:
+    in_every_workspace(discard_stopped)
+
+
+@scheduled("keepwell.forget_imports", every=3600)
+def forget_imports() -> None:
+    in_every_workspace(forget_old)
+
+
+def discard_stopped(workspace_id: UUID) -> None:
+    """The files of imports that were cancelled, or failed, before they had been read."""
+    stopped = Import.objects.exclude(options=None).exclude(operation__status__in=OPEN)
+    for project_id in set(stopped.values_list("operation__realm_id", flat=True)):
+        uploads.discard_unneeded(workspace_id, project_id)
+
+
+def forget_old(workspace_id: UUID) -> None:
+    Import.objects.filter(operation__finished_at__lt=timezone.now() - REPORTS_KEPT).delete()
+    Receipt.objects.exclude(Exists(Memory.objects.filter(CURRENT, id=OuterRef("memory_id")))).delete()
+    for project_id in Project.objects.filter(workspace_id=workspace_id).values_list("id", flat=True):
+        uploads.discard_unneeded(workspace_id, project_id)

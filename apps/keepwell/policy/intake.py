@@ -32,6 +32,8 @@ class Draft:
     supersedes: tuple[UUID, ...] = ()
     expected_version: int | None = None
     """Of the memory that it supersedes."""
+    copied: bool = False
+    """It is a record from elsewhere, not a new saying, so it is no more evidence for what is known already."""
 
 
 class Intake:
@@ -65,6 +67,8 @@ class Intake:
         state = drafting.on_terms(state, verdict, new=True)
         slot, targets = self._slot(state, alone=not new.supersedes), _targets(act, new, state)
         twin = None if targets else placement.standing_twin(slot, state)
+        if new.copied and (original := _original(slot.twins(state), twin, new)):
+            return Outcome("repeated", original, verdict)
         if new.write.for_sign_off and not (twin and twin.origin == Origin.ADMIN):
             # What it displaces is judged by the admin who signs it.
             outcome = _hold(act, new, state, verdict)
@@ -132,6 +136,18 @@ def _require_not_erased(realm_id: UUID, drafts: Sequence[Draft]) -> None:
         erased = erased_after(realm_id, min(one.state.created_at for one in drafts))
         if any(erased(one.state.scope) for one in drafts):
             raise Conflict("This scope was erased while the write was under way.", code="erased_meanwhile")
+
+
+def _original(twins: Sequence[State], standing: State | None, new: Draft) -> State | None:
+    """The memory to which a copy would add nothing."""
+    at, expires_at = new.content.timestamp, new.content.expires_at
+    for twin in twins:
+        said = any(one.at == new.state.valid_from for one in twin.sightings) if at else twin is standing
+        trusted = twin.origin.rank >= new.state.origin.rank
+        described = twin.metadata | new.state.metadata == twin.metadata
+        if said and trusted and described and expires_at in (None, twin.expires_at):
+            return twin
+    return None
 
 
 def _targets(act: Act, new: Draft, state: State) -> list[State]:

@@ -1,0 +1,123 @@
+"""Takes staged rows through policy, a batch to a transaction. A dry run does the same, and rolls each back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from uuid import UUID, uuid5
+
+from django.db import transaction
+
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Forbidden, Invalid
+from keepwell.core.rows import scope_columns
+from keepwell.importing import uploads
+from keepwell.importing.interpreting import Proposal, cause_of
+from keepwell.importing.models import Import, Receipt, Row
+from keepwell.memories.models import CURRENT, Memory
+from keepwell.operations import tombstones
+from keepwell.operations.runner import Job
+from keepwell.passages import index
+from keepwell.policy import acts, drafting, gate
+from keepwell.policy.intake import Draft, Intake
+from keepwell.policy.rulebook import rulebook_of
+from keepwell.policy.rules import Effect
+from keepwell.policy.verdicts import Rulebook, decide
+
+BATCH = 200
+
+
+def store(job: Job, checkpoint: Callable[[], None]) -> None:
+    source = Import.objects.select_related("operation").get(pk=job.operation_id)
+    staged = Row.objects.filter(source=source).order_by("turn")
+    while rows := list(staged.filter(turn__gt=source.turn)[:BATCH]):
+        checkpoint()
+        # A dry run has stored none of the earlier rows that the first one competes with, so it takes them again.
+        earlier = staged.filter(turn__range=(source.turn - BATCH, source.turn), slot=rows[0].slot)
+        _settle(job, source, [*(earlier if source.dry_run else ()), *rows], checkpoint)
+        job.report("storing", source.turn, source.rows)
+
+
+def _settle(job: Job, source: Import, rows: list[Row], checkpoint: Callable[[], None]) -> None:
+    actor, rulebook = job.actor, rulebook_of(job.actor)
+    drafts = _drafts(actor, rulebook, rows)
+    allowed = [draft for draft in drafts.values() if decide(rulebook, draft.write).effect != Effect.REFUSE]
+    passages = [] if source.dry_run else gate.embed(actor, allowed, checkpoint=checkpoint)
+    realms = {actor.realm_of(row.scope) for row in drafts}
+    with job.step(), uploads.locked(source.pk):
+        with acts.one_transaction(realms):
+            stored: set[UUID] = set()
+            for realm_id in realms:
+                own = {row: draft for row, draft in drafts.items() if actor.realm_of(row.scope) == realm_id}
+                with Intake(actor, rulebook, realm_id, list(own.values())) as intake:
+                    stored |= _submit(intake, realm_id, _unerased(source, own))
+            index.store([passage for passage in passages if passage.key in stored])
+            transaction.set_rollback(source.dry_run)
+        _record([row for row in rows if row.turn and row.turn > source.turn], keep_content=source.dry_run)
+        source.turn = rows[-1].turn or 0
+        source.save(update_fields=["turn"])
+
+
+def _drafts(actor: Actor, rulebook: Rulebook, rows: Sequence[Row]) -> dict[Row, Draft]:
+    drafts = {}
+    for row in rows:
+        row.result = ""
+        try:
+            proposed = Proposal.model_validate(row.content)
+            draft = gate.draft(actor, rulebook, proposed.memory)
+        except Invalid as error:  # redaction under rules that changed since the row was read
+            row.result, row.cause = Row.Result.BAD, cause_of(error)
+        else:
+            drafts[row] = replace(draft, state=proposed.dated(draft.state), copied=True)
+    return dict(zip(drafts, gate.resolved(actor, list(drafts.values())), strict=True))
+
+
+def _unerased(source: Import, drafts: dict[Row, Draft]) -> dict[Row, Draft]:
+    """Asked under the ledger's lock: an erasure either shows here, or comes later and finds what was written."""
+    erased = tombstones.erased_after(source.operation.realm_id, source.operation.created_at)
+    present = set(Row.objects.filter(id__in=[row.id for row in drafts]).values_list("id", flat=True))
+    return {row: draft for row, draft in drafts.items() if row.id in present and not erased(row.scope)}
+
+
+def _submit(intake: Intake, realm_id: UUID, drafts: dict[Row, Draft]) -> set[UUID]:
+    """Sets each row's result. Returns the keys of the passages that are now needed."""
+    ids = {row: uuid5(row.digest, str(row.occurrence)) for row in drafts if row.digest}
+    receipts = Receipt.objects.filter(realm_id=realm_id).in_bulk(list(ids.values()))
+    memories = Memory.objects.filter(CURRENT, id__in=[one.memory_id for one in receipts.values()], hidden=False)
+    kept = set(memories.values_list("id", flat=True))
+    issued, passages = [], set()
+    for row, draft in drafts.items():
+        receipt = receipts.get(ids[row])
+        if receipt and receipt.memory_id in kept:
+            row.result = Row.Result.REPEATED
+            continue
+        try:
+            outcome = intake.submit(_in_its_old_place(draft, receipt) if receipt else draft)
+        except Forbidden as refusal:
+            row.result, row.cause = Row.Result.REFUSED, refusal.detail
+            if isinstance(refusal, acts.Refused):
+                refusal.decision.save()
+            continue
+        row.result, memory = outcome.result, outcome.memory
+        passages.add(memory.searchable(realm_id).key)
+        columns = scope_columns(realm_id, row.scope)
+        issued.append(Receipt(**columns, id=ids[row], memory_id=memory.id, said_at=memory.valid_from))
+    Receipt.objects.bulk_create(
+        issued, update_conflicts=True, unique_fields=["id"], update_fields=["memory_id", "said_at"]
+    )
+    return passages
+
+
+def _in_its_old_place(draft: Draft, receipt: Receipt) -> Draft:
+    """A deleted memory comes back. Without a time of its own, it would overtake the rows that followed it."""
+    if draft.content.timestamp:
+        return draft
+    content = draft.content.model_copy(update={"timestamp": receipt.said_at})
+    return replace(draft, state=drafting.said_with(draft.state, at=receipt.said_at), content=content)
+
+
+def _record(rows: Sequence[Row], *, keep_content: bool) -> None:
+    for result, cause in {(row.result, row.cause) for row in rows}:
+        alike = Row.objects.filter(id__in=[row.id for row in rows if (row.result, row.cause) == (result, cause)])
+        if result:
+            alike.update(result=result, cause=cause, **({} if keep_content else {"content": None}))
+        else:
+            alike.delete()  # erased meanwhile

@@ -1,0 +1,137 @@
+"""Streams the rows of CSV, however a spreadsheet saved it."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import IO
+
+from keepwell.documents.formats import terms
+from keepwell.documents.formats.terms import Unreadable
+from keepwell.importing import names
+from keepwell.importing.guard import unguarded
+from keepwell.importing.records import ROW_CHARACTERS, TOO_LONG, Flaw, Record
+
+COLUMNS = 1_000
+
+_DELIMITERS = ",;\t|"
+# In a file of one column, a comma is part of the text.
+_NO_DELIMITER = "\x1f"
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
+_SEARCHED_ROWS = 50
+
+
+def read(text: IO[str], head: str, columns: Mapping[str, str]) -> Iterator[Record | Flaw]:
+    """`head` is the start of the text."""
+    csv.field_size_limit(terms.CHARACTERS)  # one setting for the whole process
+    header_line, delimiter, header = _header(head, columns)
+    labels, own = _labels(header, columns), names.is_own(header)
+    for row in _rows(text, delimiter):
+        if isinstance(row, Flaw):
+            if row.line > header_line:
+                yield row
+            continue
+        line, cells = row
+        if line <= header_line or [cell.strip().lstrip("\ufeff") for cell in cells] == header:
+            continue
+        if any(cell.strip() for cell in cells[len(header) :]):
+            yield Flaw(line, f"The row has more cells than the header's {len(header)}; quote any with {delimiter!r}.")
+            continue
+        cells = [unguarded(cell) if own else cell.strip() for cell in cells] + [""] * len(header)
+        yield Record(line, dict(zip(labels, cells, strict=False)), delimiter)
+
+
+def _header(head: str, columns: Mapping[str, str]) -> tuple[int, str, list[str]]:
+    """The first row that names a column for the text, and others. Whatever stands above it is a title."""
+    hint = _EXCEL_HINT.match(head)
+    found = []
+    for delimiter in hint[1] if hint and hint[1] not in '" ' else _DELIMITERS:
+        for row in islice(_rows(io.StringIO(head, newline=""), delimiter), _SEARCHED_ROWS):
+            if not isinstance(row, Flaw):
+                line, cells = row[0], [cell.strip() for cell in row[1]]
+                if "text" in (meant := names.targets(filter(None, cells), columns).values()):
+                    fields = sum("." not in target for target in meant)
+                    found.append(((fields < 2, line, -len(cells)), line, delimiter, cells))
+    if not found:
+        raise Unreadable(
+            "No header names a column `text`, `memory` or `content`. "
+            'Add one, or name the column in `columns`, as {"Note": "text"}.'
+        )
+    _, line, delimiter, cells = min(found)
+    return line, delimiter if len(cells) > 1 else _NO_DELIMITER, cells
+
+
+def _labels(header: list[str], columns: Mapping[str, str]) -> list[str]:
+    while not header[-1] and len(header) > COLUMNS:
+        header.pop()
+    if len(header) > COLUMNS:
+        raise Unreadable(f"The header has more than {COLUMNS:,} columns, which is the limit.", code="too_large")
+    labels = [name or f"column {number}" for number, name in enumerate(header, 1)]
+    numbers: dict[str, int] = {}
+    for number, label in enumerate(labels, 1):
+        if (first := numbers.setdefault(names.folded(label), number)) != number:
+            raise Unreadable(f"Columns {first} and {number} of the header have the same name.")
+    for number, name in enumerate(columns, 1):
+        if names.folded(name) not in numbers:
+            raise Unreadable(f"Entry {number} of `columns` names a column that the header does not have.")
+    return labels
+
+
+class _Lines:
+    """Feeds csv.reader, and can go back: a quote that is never closed must not swallow the rows below it."""
+
+    def __init__(self, text: IO[str]) -> None:
+        self._text = text
+        self._again: deque[str] = deque()
+        self._taken: list[str] = []
+        self._size = self._reread_until = self.number = 0
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        line = self._again.popleft() if self._again else self._text.readline(ROW_CHARACTERS + 1)
+        if not line:
+            raise StopIteration
+        rest = line
+        while len(rest) > ROW_CHARACTERS and not rest.endswith(("\r", "\n")):
+            rest = self._text.readline(ROW_CHARACTERS + 1)
+        self.number += 1
+        self._size += len(line)
+        self._taken.append(line if rest is line else line + "\n")
+        if self._size > ROW_CHARACTERS:
+            raise csv.Error
+        return "" if line == "\x1a" else line
+
+    def start_row(self) -> int:
+        self._taken, self._size = [], 0
+        return self.number + 1
+
+    def give_up_row(self, line: int) -> str:
+        """Returns the cause. No line is read more than twice, so a file full of stray quotes costs no more."""
+        if self._size > ROW_CHARACTERS and self.number == line:
+            return TOO_LONG
+        cause = 'A quote is not closed, or text follows it; within quotes, write a quote as "".'
+        if line < self._reread_until and self.number > line:
+            return f"{cause} The lines up to {self.number} were not read."
+        self._again.extendleft(reversed(self._taken[1:]))
+        self._reread_until, self.number = max(self._reread_until, self.number), line
+        return cause
+
+
+def _rows(text: IO[str], delimiter: str) -> Iterator[tuple[int, list[str]] | Flaw]:
+    lines = _Lines(text)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        line = lines.start_row()
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            yield Flaw(line, lines.give_up_row(line))
+        else:
+            if any(cell.strip() for cell in cells):
+                yield line, cells

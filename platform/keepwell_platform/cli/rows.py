@@ -1,0 +1,54 @@
+"""The part of `keepwell import` that takes CSV, JSON, JSON Lines and Mem0's list."""
+
+from collections.abc import Callable
+from typing import IO, TYPE_CHECKING, Any
+
+import click
+
+from keepwell_platform.cli.operating import finish
+
+if TYPE_CHECKING:
+    from keepwell.core.actor import Actor
+
+_OPTIONS = (
+    click.option(
+        "--format", type=click.Choice(["csv", "json", "jsonl", "mem0"]), help="Told from the content, unless given."
+    ),
+    click.option("--dry-run", is_flag=True, help="Count and report, but store no memory."),
+    click.option("--user-id", help="For rows that name no scope."),
+    click.option("--agent-id", help="For rows that name no scope."),
+    click.option("--run-id", help="For rows that name no scope."),
+    click.option("--shared", type=click.Choice(["project", "workspace"]), help="For rows that name no scope."),
+    click.option("--namespace", help="For rows that have none."),
+    click.option(
+        "--origin", type=click.Choice(["admin", "user", "model", "external"]), help="For rows that have none."
+    ),
+    click.option("--columns", metavar="JSON", help='What the file\'s names mean, as {"Note": "text"}.'),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read 01/02/2024."),
+    click.option("--time-zone", help="Of times that state no offset.  [default: UTC]"),
+    click.option("--encoding", help="Told from the content, unless given."),
+)
+_COUNTS = ("created", "repeated", "held", "refused", "bad", "skipped", "erased")
+
+
+def row_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def import_rows(actor: "Actor", file: IO[bytes], **options: Any) -> None:
+    """`file` is seekable. Exits with 1 if any row was bad or refused."""
+    from keepwell.core.incoming import Incoming
+    from keepwell.core.shapes import parse
+    from keepwell.importing import jobs, report
+
+    given = parse(jobs.ImportOptions, {name: value for name, value in options.items() if value is not None})
+    operation = jobs.start(actor, Incoming(file), given)
+    result = finish(actor, operation)
+    for row in report.problems(actor, operation.id).iterator():
+        click.echo(f"line {row.line} (row {row.number}): {row.result}: {row.cause}", err=True)
+    counts = ", ".join(f"{result[name]:,} {name}" for name in _COUNTS if result[name] or name in _COUNTS[:5])
+    click.echo(f"{'Dry run of ' if given.dry_run else ''}{result['rows']:,} rows: {counts}.")
+    if result["bad"] or result["refused"]:
+        raise click.exceptions.Exit(1)
