@@ -69,8 +69,6 @@ def scheduler() -> None:
     from keepwell_platform.celery import app
 
     os.umask(0o077)
-    # It sends tasks by name, so it need not carry their modules.
-    app.conf.update(CELERY_IMPORTS=[])
     app.start(["--quiet", "beat", "--schedule", str(folders.data_dir() / "schedule")])
 
 
