@@ -36,6 +36,8 @@ def read(text: IO[str], head: str, columns: Mapping[str, str]) -> Iterator[Recor
         line, cells = row
         if line <= header_line or [cell.strip().lstrip("\ufeff") for cell in cells] == header:
             continue
+        if cells == ["```"]:  # the end of a table that was copied from a chat
+            continue
         if any(cell.strip() for cell in cells[len(header) :]):
             yield Flaw(line, f"The row has more cells than the header's {len(header)}; quote any with {delimiter!r}.")
             continue
@@ -56,7 +58,7 @@ def _header(head: str, columns: Mapping[str, str]) -> tuple[int, str, list[str]]
                     found.append(((fields < 2, line, -len(cells)), line, delimiter, cells))
     if not found:
         raise Unreadable(
-            "No header names a column `text`, `memory` or `content`. "
+            "The file does not start as JSON does, and no header names a column `text`, `memory` or `content`. "
             'Add one, or name the column in `columns`, as {"Note": "text"}.'
         )
     _, line, delimiter, cells = min(found)

@@ -9,7 +9,6 @@ from django.utils import timezone
 from keepwell.importing import jobs, uploads  # noqa: F401  (jobs registers its handler)
 from keepwell.importing.models import Import, Receipt
 from keepwell.memories.models import CURRENT, Memory
-from keepwell.operations.models import OPEN
 from keepwell.projects.models import Project
 from keepwell.tenants.tasks import in_every_workspace, scheduled
 
@@ -27,9 +26,7 @@ def forget_imports() -> None:
 
 
 def discard_stopped(workspace_id: UUID) -> None:
-    """The files of imports that were cancelled, or failed, before they had been read."""
-    stopped = Import.objects.exclude(options=None).exclude(operation__status__in=OPEN)
-    for project_id in set(stopped.values_list("operation__realm_id", flat=True)):
+    for project_id in set(uploads.stopped().values_list("operation__realm_id", flat=True)):
         uploads.discard_unneeded(workspace_id, project_id)
 
 

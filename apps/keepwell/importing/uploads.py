@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from keepwell.core import storage
 from keepwell.core.locks import lock
@@ -34,6 +35,11 @@ def discard(import_id: UUID, path: str) -> None:
         Import.objects.filter(pk=import_id).update(options=None)
 
 
+def stopped() -> QuerySet[Import]:
+    """Those that were cancelled, or failed, before their file had been read."""
+    return Import.objects.exclude(options=None).exclude(operation__status__in=OPEN)
+
+
 def discard_unneeded(workspace_id: UUID, project_id: UUID) -> int:
     """Also those that a crash left without an import."""
     count = 0
@@ -43,4 +49,6 @@ def discard_unneeded(workspace_id: UUID, project_id: UUID) -> int:
             if not Import.objects.filter(pk=import_id, staged=False, operation__status__in=OPEN).exists():
                 discard(import_id, path)
                 count += 1
+    # A restored backup may hold an import without its file.
+    stopped().filter(operation__realm_id=project_id).update(options=None)
     return count
