@@ -1,6 +1,7 @@
 """Works out what a new or altered memory does to the others in its slot. Nothing here writes."""
 
-from collections.abc import Collection, Sequence
+import json
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID, uuid4
@@ -101,14 +102,28 @@ def settled(slot: Slot, *, withdrawn: Collection[UUID] = ()) -> list[State]:
 
 def with_evidence(memory: State, repeat: State) -> State:
     newer = repeat.valid_from >= memory.sightings[-1].at
-    sources = [*memory.sources, *(source for source in repeat.sources if source not in memory.sources)]
     return memory.but(
-        sightings=_thinned(sorted({*memory.sightings, *repeat.sightings}, key=_in_order)),
-        sources=tuple(sources[:1] + sources[1:][1 - SOURCES_KEPT :]),
+        sightings=thinned({*memory.sightings, *repeat.sightings}),
+        sources=cited([*memory.sources, *repeat.sources]),
         evidence_count=memory.evidence_count + 1,
         metadata=_merged(memory.metadata, repeat.metadata) if newer else _merged(repeat.metadata, memory.metadata),
         last_verified_at=max(memory.last_verified_at, repeat.last_verified_at),
     )
+
+
+def thinned(sightings: Iterable[Sighting]) -> tuple[Sighting, ...]:
+    """In order: the first, the strongest, and as many of the latest as are kept."""
+    ordered = sorted(sightings, key=_in_order)
+    kept = {ordered[0], conflicts.strongest(ordered)}
+    others = [sighting for sighting in ordered if sighting not in kept]
+    kept.update(others[len(kept) - SIGHTINGS_KEPT :])
+    return tuple(sighting for sighting in ordered if sighting in kept)
+
+
+def cited(sources: Iterable[JsonObject]) -> tuple[JsonObject, ...]:
+    """Each once: the first, and as many of the latest as are kept."""
+    distinct = list({json.dumps(source, sort_keys=True): source for source in sources}.values())
+    return tuple(distinct[:1] + distinct[1:][1 - SOURCES_KEPT :])
 
 
 def _accepted(realm_id: UUID) -> QuerySet[Memory]:
@@ -122,13 +137,6 @@ def _merged(older: JsonObject, newer: JsonObject) -> JsonObject:
 
 def _in_order(sighting: Sighting) -> tuple[object, ...]:
     return (sighting.at, conflicts.rank(sighting), sighting.expires_at or NEVER)
-
-
-def _thinned(sightings: list[Sighting]) -> tuple[Sighting, ...]:
-    if len(sightings) > SIGHTINGS_KEPT:
-        best = conflicts.strongest(sightings)
-        sightings.remove(next(sighting for sighting in sightings[1:] if sighting != best))
-    return tuple(sightings)
 
 
 def _stretches(slot: Slot, withdrawn: Collection[UUID] = ()) -> dict[UUID, list[Stretch]]:

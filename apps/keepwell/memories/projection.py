@@ -41,14 +41,15 @@ def project(realm_id: UUID, revisions: Sequence[tuple[datetime, State]]) -> None
             last[row.id].known_to = row.known_from
         first.setdefault(row.id, row)
         last[row.id] = row
+    unreadable = {state.id: state.standing == Standing.DELETED and not state.taken_back for _, state in revisions}
     for row in rows:
-        row.hidden = last[row.id].standing == Standing.DELETED
+        row.hidden = unreadable[row.id] or (row is last[row.id] and row.standing == Standing.DELETED)
     with connection.cursor() as cursor:
         cursor.execute(
             """UPDATE memories_memory m SET known_to = coalesce(m.known_to, next.known_from), hidden = next.hidden
                FROM unnest(%s::uuid[], %s::timestamptz[], %s::boolean[]) AS next (id, known_from, hidden)
                WHERE m.realm_id = %s AND m.id = next.id AND (m.known_to IS NULL OR m.hidden <> next.hidden)""",
-            [list(first), [r.known_from for r in first.values()], [r.hidden for r in first.values()], realm_id],
+            [list(first), [r.known_from for r in first.values()], [unreadable[id_] for id_ in first], realm_id],
         )
     Memory.objects.bulk_create(rows, batch_size=500)
     named = zip(rows, (state for _, state in revisions), strict=True)

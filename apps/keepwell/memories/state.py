@@ -98,6 +98,11 @@ class State(BaseModel):
         return uuid5(self.scope.digest(realm_id), _canonical(self.model_dump(mode="json", include=STATEMENT)))
 
     @property
+    def taken_back(self) -> bool:
+        """Deleted because its evidence was undone or moved. What the store believed before that can still be read."""
+        return self.standing == Standing.DELETED and not self.evidence_count
+
+    @property
     def claim(self) -> Relation | None:
         """The relation by which it competes with other memories, if it has no key to do so by."""
         return self.relations[0] if self.relations and self.kind == "semantic" and not self.key else None

@@ -24,7 +24,7 @@ from keepwell.policy.models import Decision, Review
 from keepwell.policy.rules import Action, Effect
 from keepwell.policy.verdicts import Rulebook, Verdict, Write, decide
 
-Result = Literal["created", "repeated", "changed", "unchanged", "deleted", "held"]
+Result = Literal["created", "repeated", "changed", "unchanged", "deleted", "restored", "held"]
 
 # Each of them is revised to list the newcomer, so the ledger would grow with the cube of their number.
 _CROWDED = Verdict(

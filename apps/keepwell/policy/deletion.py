@@ -65,6 +65,7 @@ def delete_selection(actor: Actor, selection: Selection, *, reason: str | None =
     for start in range(0, len(ids), _BATCH):
         outcomes = _delete_allowed(act, rulebook, act.current(ids[start : start + _BATCH]), reason)
         effects.update(outcome.verdict.effect for outcome in outcomes)
+    _hide_taken_back(act, rulebook, selection, reason)
     return effects
 
 
@@ -81,6 +82,16 @@ def remove(act: Act, verdicts: Sequence[tuple[State, Verdict]], *, action: str, 
     written = act.append(changes, verdicts[0][1], reason=reason)
     withdraw_dependants(act, [state for state, _ in verdicts])
     return [written[memory_id] for memory_id in ids]
+
+
+def _hide_taken_back(act: Act, rulebook: Rulebook, selection: Selection, reason: str | None) -> None:
+    """`known_at` still shows what an undo removed. Whoever deletes the scope means that too."""
+    rows = Memory.objects.filter(CURRENT, selection.condition(act.actor).condition, hidden=True, evidence_count=0)
+    for state in map(State.model_validate, rows):
+        verdict = decide(rulebook, acts.write_on(act.actor, "delete", state))
+        if verdict.effect == Effect.ALLOW:
+            change = Change("deleted", state, state.but(evidence_count=len(state.sightings)))
+            act.append([change], verdict, reason=Redactor().json(reason))
 
 
 def _delete_allowed(act: Act, rulebook: Rulebook, states: Sequence[State], reason: str | None) -> list[Outcome]:

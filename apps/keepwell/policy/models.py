@@ -1,4 +1,4 @@
-"""Rule sets, the decisions that they led to, and what awaits review."""
+"""Rule sets, the decisions that they led to, what awaits review, and which entries are undone."""
 
 from uuid import uuid4
 
@@ -71,3 +71,16 @@ class Review(ScopedRow):
     def signs_off(self) -> bool:
         """Whether it is of a proposed decision or rule, which approval gives origin `admin`."""
         return self.action == "create" and "sign_off" in self.change
+
+
+class UndoMark(models.Model):
+    """One undo's word on one entry. The latest stands, so an undo is undone by saying the opposite."""
+
+    realm_id = models.UUIDField()
+    memory_id = models.UUIDField(db_index=True)
+    number = models.BigIntegerField()
+    left_out = models.BooleanField()
+    operation_id = models.UUIDField(db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["realm_id", "number", "id"], name="undo_mark_latest")]

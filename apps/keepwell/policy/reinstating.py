@@ -30,7 +30,7 @@ def set_states(actor: Actor, realm_id: UUID, states: Sequence[State], *, action:
         act = Act(actor, realm_id)
         now = latest(realm_id, [state.id for state in states])
         changes = [Change(action, now.get(state.id), state) for state in states if differ(now.get(state.id), state)]
-        write(act, changes, reason=Redactor().json(reason))
+        write(act, changes, reason=Redactor().json(reason), exactly=True)
         index.store(passages)
 
 
@@ -46,9 +46,9 @@ def differ(before: State | None, after: State) -> bool:
     return not _BOOKKEEPING.issuperset(after.differences(before))
 
 
-def write(act: Act, changes: Sequence[Change], *, reason: str | None) -> None:
+def write(act: Act, changes: Sequence[Change], *, reason: str | None, exactly: bool) -> None:
     """Keeps the review queue in step: every pending memory has an open review, and no deleted one has."""
-    act.append(changes, _VERDICT, reason=reason, exactly=True)
+    act.append(changes, _VERDICT, reason=reason, exactly=exactly)
     standings = {standing: [one.after for one in changes if one.after.standing == standing] for standing in Standing}
     ids = {standing: [state.id for state in states] for standing, states in standings.items()}
     reviews = Review.objects.filter(realm_id=act.realm_id)

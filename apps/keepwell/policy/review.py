@@ -16,7 +16,7 @@ from keepwell.memories import placement, selectors, visibility
 from keepwell.memories.ledger import Change
 from keepwell.memories.state import Standing, State
 from keepwell.passages import index
-from keepwell.policy import acts, corrections, deletion, drafting, intake
+from keepwell.policy import acts, corrections, deletion, drafting, intake, restoration
 from keepwell.policy.acts import Act
 from keepwell.policy.models import Review
 from keepwell.policy.proposals import Correction
@@ -41,6 +41,8 @@ def get_review(actor: Actor, review_id: UUID) -> Review:
 def approve(actor: Actor, review_id: UUID, edits: Correction) -> Review:
     """`edits` go on top of what was proposed."""
     review = _open(actor, review_id)
+    if "restore" in review.change:
+        return _approve_restoring(actor, review, edits)
     memory = selectors.get_memory(actor, review.memory_id)
     if review.action == "delete" and edits.named:
         raise Invalid("A deletion can be approved or rejected, but not edited.")
@@ -74,6 +76,20 @@ def reject(actor: Actor, review_id: UUID, *, reason: str | None) -> Review:
         deletion.remove(
             act, [(selectors.get_memory(actor, review.memory_id), verdict)], action="rejected", reason=reason
         )
+    return review
+
+
+@transaction.atomic
+def _approve_restoring(actor: Actor, review: Review, edits: Correction) -> Review:
+    if edits.named:
+        raise Invalid("Restoring can be approved or rejected, but not edited.")
+    act = Act(actor, review.realm_id)
+    review, memory = _open(actor, review.id), restoration.deleted(actor, review.memory_id)
+    acts.require_version(memory, edits.version or review.memory_version)
+    changes = restoration.entries_for(act.realm_id, memory, restoration.revived(act, memory))
+    _close(act, review, Review.Status.APPROVED, Redactor().json(edits.reason))
+    act.append(changes, Verdict(Effect.ALLOW, f"review:{review.id}"), reason=review.change["reason"])
+    index.store(index.embed([memory.searchable(act.realm_id)]))
     return review
 
 

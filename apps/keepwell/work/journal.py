@@ -73,6 +73,11 @@ def advance(actor: Actor, work: Work, given: Mapping[str, Any], *, version: int 
     return Saved(work, dict(redactor.found))
 
 
+def set_back(actor: Actor, work: Work, to: Progress, *, reason: str | None) -> None:
+    """For an undo, which need not follow the legal transitions. Call with the lock."""
+    _write(actor, work, work.progress, to, reason)
+
+
 def history(work: Work) -> QuerySet[Revision]:
     return Revision.objects.filter(work=work)
 

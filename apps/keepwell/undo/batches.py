@@ -1,0 +1,86 @@
+"""Plans an undo of ledger entries, some memories at a time. The preview and the revert both go through here."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+
+from keepwell.memories.models import Entry
+from keepwell.memories.replay import REJOINED, UNDONE
+from keepwell.policy import reverting
+from keepwell.policy.acts import Act
+from keepwell.policy.models import UndoMark
+from keepwell.policy.reverting import Omissions, Reversal
+from keepwell.undo.traces import Traces
+
+# The ledger is locked for the whole project while these are written.
+MEMORIES = 200
+
+
+@dataclass(frozen=True)
+class Batch:
+    marks: list[tuple[UUID, int, bool]]
+    """Memory, entry number, and whether that is left out from now on."""
+    reversals: list[Reversal]
+
+
+class Backlog:
+    """The entries of one realm that are still to be undone, or to count again. It holds their numbers only."""
+
+    def __init__(self, realm_id: UUID, traces: Traces) -> None:
+        self.realm_id = realm_id
+        self._wanted: dict[UUID, dict[int, bool]] = defaultdict(dict)
+        marks = UndoMark.objects.filter(realm_id=realm_id)
+        standing = ~Exists(marks.filter(number=OuterRef("number"), id__gt=OuterRef("id")))
+        theirs = traces.marks.filter(standing, realm_id=realm_id).order_by("number")
+        for memory_id, number, left_out in theirs.values_list("memory_id", "number", "left_out"):
+            self._wanted[memory_id][number] = not left_out
+        undone = marks.filter(standing, left_out=True).values("number")
+        entries = traces.entries.filter(realm_id=realm_id).exclude(number__in=undone).order_by("number")
+        for memory_id, number in entries.values_list("memory_id", "number"):
+            self._wanted[memory_id][number] = True
+
+    def __len__(self) -> int:
+        return sum(map(len, self._wanted.values()))
+
+    def turns(self) -> Iterator[list[UUID]]:
+        ids = list(self._wanted)
+        for start in range(0, len(ids), MEMORIES):
+            if waiting := [id_ for id_ in ids[start : start + MEMORIES] if id_ in self._wanted]:
+                yield waiting
+
+    def take(self, memory_ids: list[UUID]) -> Batch:
+        """Covers whatever is entangled with them too, so that no later batch depends on this one."""
+        ids = reverting.entangled(self.realm_id, memory_ids)
+        earlier = UndoMark.objects.filter(realm_id=self.realm_id, memory_id__in=ids).order_by("id")
+        left_out = dict(earlier.values_list("number", "left_out"))
+        marks = [
+            (id_, number, wanted)
+            for id_ in ids
+            for number, wanted in self._wanted.pop(id_, {}).items()
+            if left_out.get(number) != wanted
+        ]
+        new = {number: wanted for _, number, wanted in marks}
+        undoing = Entry.objects.filter(realm_id=self.realm_id, memory_id__in=ids, action=UNDONE)
+        known = undoing.filter(Exists(UndoMark.objects.filter(operation_id=OuterRef("operation_id"))))
+        omissions = Omissions(left_out | new, new.keys(), set(known.values_list("operation_id", flat=True)))
+        return Batch(marks, reverting.plan(self.realm_id, ids, omissions) if marks else [])
+
+
+def carry_out(act: Act, batch: Batch, *, reason: str | None) -> None:
+    reverting.carry_out(act, batch.reversals, reason=reason)
+    # Twins that this has joined come apart again if it is undone.
+    merged = [one.after.id for one in batch.reversals if one.effect == "merged"]
+    joins = Entry.objects.filter(realm_id=act.realm_id, memory_id__in=merged, action=REJOINED, recorded_at=act.now)
+    marks = [*batch.marks, *((entry.memory_id, entry.number, False) for entry in joins.defer("payload"))]
+    UndoMark.objects.bulk_create(
+        (
+            UndoMark(
+                realm_id=act.realm_id, memory_id=id_, number=number, left_out=out, operation_id=act.actor.operation_id
+            )
+            for id_, number, out in marks
+        ),
+        batch_size=2000,
+    )

@@ -1,0 +1,200 @@
+"""Finds all that a source wrote, in every store."""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from keepwell.conversations import selectors as conversations
+from keepwell.conversations.models import Message
+from keepwell.core.actor import Actor, Role
+from keepwell.core.errors import NotFound
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import JsonObject
+from keepwell.core.sql import Sql, sql
+from keepwell.documents.models import Version
+from keepwell.memories.models import Entry, Memory
+from keepwell.operations.models import Operation
+from keepwell.policy.models import Review, UndoMark
+from keepwell.projects.models import Key
+from keepwell.undo.requests import Source
+from keepwell.work.models import Handoff, Revision
+
+_SAYING = ("created", "held", "repeated")
+_NOTHING = Q(pk__in=[])
+
+
+@dataclass(frozen=True)
+class Traces:
+    """Lazy queries. They leave out the undo that asks."""
+
+    operations: QuerySet[Operation]
+    entries: QuerySet[Entry]
+    marks: QuerySet[UndoMark]
+    """Those of the undos that the source ran."""
+    reviews: QuerySet[Review]
+    messages: QuerySet[Message]
+    versions: QuerySet[Version]
+    revisions: QuerySet[Revision]
+    handoffs: QuerySet[Handoff]
+
+    @property
+    def in_realms(self) -> list[QuerySet[Any]]:
+        """Those that may be of the workspace."""
+        return [self.entries, self.marks, self.reviews, self.messages, self.versions]
+
+
+def identified(actor: Actor, source: Source) -> Source:
+    """Checks that the actor may undo it and that it exists. A conversation gets its whole scope."""
+    actor.require_whole_project("Undoing")
+    if source.shared == "workspace":
+        actor.require(Role.OWNER, "Undoing what the whole workspace shares")
+    if source.key_id:
+        known = Key.objects.filter(project_id=actor.project_id, id=source.key_id).exists()
+    else:
+        known = _left_any(traces_of(actor, source.model_copy(update={"since": None, "until": None})))
+    if not known and source.conversation_id:
+        address = conversations.Address(**source.model_dump(include={"user_id", "agent_id", "run_id", "shared"}))
+        found = conversations.get_conversation(actor, source.conversation_id, address)
+        source = source.model_copy(update=dict(found.scope.ids))
+    elif not known:
+        names = {"operation": source.operation_id, "document": source.document_id, "key": source.key_id}
+        raise NotFound(f"There is no such {next((name for name, given in names.items() if given), 'run')}.")
+    traces = traces_of(actor, source)
+    if any(rows.filter(realm_id=actor.workspace_id).exists() for rows in traces.in_realms):
+        actor.require(Role.OWNER, "Undoing a source that wrote what the whole workspace shares")
+    return source
+
+
+def traces_of(actor: Actor, source: Source) -> Traces:
+    def within(column: str) -> Q:
+        bounds = {f"{column}__gte": source.since, f"{column}__lt": source.until}
+        return Q(**{bound: moment for bound, moment in bounds.items() if moment})
+
+    ours = Operation.objects.filter(_operations(actor, source), realm_id=actor.project_id)
+    ours = ours.exclude(id=actor.operation_id) if actor.operation_id else ours
+    started = ours.filter(within("created_at"))
+    entries = Entry.objects.filter(realm_id__in=actor.realms)
+    # What an operation wrote after `until` counts, if it began in time.
+    direct = _entries(actor, source) | Q(operation_id__in=ours.values("id"))
+    written = direct & within("recorded_at") | Q(operation_id__in=started.values("id"))
+    reviews = Review.objects.filter(
+        _signed("requested_by", source) & within("created_at")
+        | Q(sql("(requested_by->>'operation_id')::uuid IN (%s)", _ids(started)).condition),
+        realm_id__in=actor.realms,
+    )
+    approved = reviews.filter(status=Review.Status.APPROVED).exclude(action="create")
+    approvals = entries.filter(
+        recorded_at__in=approved.values("decided_at"), memory_id__in=approved.values("memory_id")
+    )
+    undos = UndoMark.objects.filter(realm_id__in=actor.realms)
+    evidence = Q(operation_id__in=started.values("id"))
+    messages, versions, work = _evidence(actor, source)
+    return Traces(
+        operations=started,
+        entries=entries.filter(written | Q(id__in=approvals.values("id")))
+        .exclude(action__in=["withdrawn", "split"])
+        .exclude(Exists(undos.filter(operation_id=OuterRef("operation_id")))),
+        marks=undos.filter(operation_id__in=started.values("id")),
+        reviews=reviews,
+        messages=Message.objects.filter(evidence | messages & within("created_at"), realm_id__in=actor.realms),
+        versions=Version.objects.filter(evidence | versions & within("created_at"), realm_id__in=actor.realms),
+        revisions=Revision.objects.filter(
+            work | _signed("actor", source), within("created_at"), work__realm_id=actor.project_id
+        ),
+        handoffs=Handoff.objects.filter(_signed("created_by", source), within("created_at"), realm_id=actor.project_id),
+    )
+
+
+def _left_any(traces: Traces) -> bool:
+    return any(rows.exists() for rows in vars(traces).values())
+
+
+def _ids(operations: QuerySet[Operation]) -> Sql:
+    text, params = operations.values("id").query.sql_with_params()
+    return Sql(text, tuple(params))
+
+
+def _signed(column: str, source: Source) -> Q:
+    if source.key_id:
+        return Q(**{f"{column}__key_id": str(source.key_id)})
+    return _NOTHING
+
+
+def _exactly(actor: Actor, scope: Scope) -> dict[str, Any]:
+    # The digest alone would do, but the ids have the indexes.
+    return {"scope_digest": scope.digest(actor.realm_of(scope)), "shared": scope.shared, **scope.ids}
+
+
+def _operations(actor: Actor, source: Source) -> Q:
+    if source.operation_id:
+        return Q(id=source.operation_id)
+    if source.key_id:
+        return Q(actor__key_id=str(source.key_id))
+    own = Q(scope_digest=source.scope.digest(actor.project_id))
+    # As text: a lookup by key would read an id such as `1` as a number.
+    if source.conversation_id:
+        return own & Q(sql("payload->'summary'->>'conversation_id' = %s", source.conversation_id).condition)
+    if source.document_id:
+        versions = Version.objects.filter(**_exactly(actor, source.scope), document_name=source.document_id)
+        ids = [str(id_) for id_ in versions.values_list("version_id", flat=True)]
+        about = sql("(payload->>'version_id' = ANY(%s) OR result->>'document_id' = %s)", ids, source.document_id)
+        return own & Q(about.condition)
+    # An undo carries its source's scope, and is no part of that source.
+    return Q(**source.scope.ids) & ~Q(kind="undo")
+
+
+def _evidence(actor: Actor, source: Source) -> tuple[Q, Q, Q]:
+    """Messages, versions and working state that are the source's, whether or not their operations are still kept."""
+    if source.operation_id or source.key_id:
+        return _NOTHING, _NOTHING, _NOTHING
+    if source.conversation_id:
+        return Q(**_exactly(actor, source.scope), conversation_id=source.conversation_id), _NOTHING, _NOTHING
+    if source.document_id:
+        return _NOTHING, Q(**_exactly(actor, source.scope), document_name=source.document_id), _NOTHING
+    ids = source.scope.ids
+    return Q(**ids), Q(**ids), Q(**{f"work__{name}": value for name, value in ids.items()})
+
+
+def _entries(actor: Actor, source: Source) -> Q:
+    if source.operation_id:
+        # A workspace's ledger is shared, and may have another project's operation.
+        return Q(operation_id=source.operation_id, realm_id=actor.project_id)
+    if source.key_id:
+        return Q(key_id=source.key_id)
+    scope = source.scope
+    rows = Memory.objects.filter(realm_id=actor.realm_of(scope))
+    if source.document_id:
+        return _citing(rows.filter(**_exactly(actor, scope)), {"type": "document", "id": source.document_id})
+    # What is learnt about a user outlasts the run in which they said it.
+    lasting = replace(scope, run_id="")
+    if source.conversation_id:
+        owners = Q(**_exactly(actor, scope)) | (Q(**_exactly(actor, lasting)) if scope.user_id else _NOTHING)
+        cited = {"type": "message", "conversation_id": source.conversation_id}
+        return _citing(rows.filter(owners), cited, run_id=scope.run_id)
+    episodes = rows.filter(**lasting.ids, kind="episodic", metadata__contains={"run_id": scope.run_id})
+    return (
+        Q(memory_id__in=rows.filter(**scope.ids).values("id")) & ~Q(action__in=["deleted", "rejected", "retired"])
+        | Q(memory_id__in=episodes.values("id"), action__in=["created", "held"])
+        | _citing(rows.filter(**lasting.ids), {"type": "message"}, run_id=scope.run_id)
+    )
+
+
+def _citing(rows: QuerySet[Memory], cited: JsonObject, *, run_id: str = "") -> Q:
+    """The entries that added such a source to one of the memories."""
+    adds = sql(
+        """EXISTS (SELECT FROM jsonb_array_elements(memories_memory.sources) s
+                   WHERE s @> %s::jsonb AND coalesce(s->>'run_id', '') = %s AND NOT EXISTS (
+                       SELECT FROM memories_memory earlier
+                       WHERE earlier.id = memories_memory.id AND earlier.known_to = memories_memory.known_from
+                         AND earlier.sources @> jsonb_build_array(s)))""",
+        json.dumps(cited),
+        run_id,
+    )
+    found = list(rows.filter(adds.condition).values_list("id", "known_from"))
+    if not found:
+        return _NOTHING
+    ids, moments = map(list, zip(*found, strict=True))
+    pairs = sql("(memory_id, recorded_at) IN (SELECT * FROM unnest(%s::uuid[], %s::timestamptz[]))", ids, moments)
+    return Q(pairs.condition, action__in=_SAYING)
