@@ -1,1 +1,15 @@
-"""What the worker does for this app."""
+"""What the worker does for this app: erasures, retention, and finishing what was stopped."""
+
+from keepwell.erasure import erasing, reapplying, retention
+from keepwell.tenants.tasks import in_every_workspace, scheduled
+
+
+@scheduled("keepwell.apply_retention", every=600)
+def apply_retention() -> None:
+    in_every_workspace(retention.apply_in_workspace)
+
+
+@scheduled("keepwell.finish_erasures", every=600)
+def finish_erasures() -> None:
+    in_every_workspace(erasing.retry_failed)
+    reapplying.finish_deletions()

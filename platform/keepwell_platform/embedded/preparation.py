@@ -13,6 +13,7 @@ def prepare_everything() -> None:
     services.connect().close()
     load_django()
 
+    from keepwell.erasure.reapplying import reapply_at_start
     from keepwell.extraction.local import prepare_parser
     from keepwell.inference.prepare import prepare_models
     from keepwell.passages.space import check_all_workspaces
@@ -21,6 +22,7 @@ def prepare_everything() -> None:
     prepare_models()
     prepare_parser()
     migrate_all()
+    reapply_at_start()
     if broker_is_embedded():
         _install_queue()
     check_all_workspaces()

@@ -1,0 +1,88 @@
+"""Removes what a project's settings no longer keep, and purges deleted memories that can no longer be restored."""
+
+import logging
+from contextlib import suppress
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
+
+from keepwell.core.actor import Actor, Role
+from keepwell.core.errors import NotFound
+from keepwell.documents import lifecycle
+from keepwell.documents.models import Document, Version
+from keepwell.erasure import tables
+from keepwell.erasure.forgetting import Forgetting
+from keepwell.erasure.models import Erasure
+from keepwell.erasure.tally import Tally
+from keepwell.memories.models import CURRENT, Memory
+from keepwell.memories.state import State
+from keepwell.operations.models import Operation
+from keepwell.policy import removal
+from keepwell.policy.acts import Act
+from keepwell.policy.models import Decision
+from keepwell.projects.lookup import operator_of
+from keepwell.projects.models import Project
+from keepwell.projects.settings import Retention, Settings
+
+logger = logging.getLogger(__name__)
+
+
+def apply_in_workspace(workspace_id: UUID) -> None:
+    for project in Project.objects.filter(workspace_id=workspace_id):
+        try:
+            apply(project)
+        except Exception:
+            logger.exception("Retention failed in project %s", project.id)
+    # What a workspace shares belongs to no project, so no project's setting decides.
+    _purge(Actor(workspace_id, workspace_id, Role.OWNER), workspace_id, _ago(Settings().restore_days))
+
+
+def apply(project: Project) -> None:
+    actor, settings = operator_of(project), Settings.model_validate(project.settings)
+    for rule in settings.retention:
+        _delete_memories(actor, rule)
+    if settings.document_days:
+        _delete_documents(actor, _ago(settings.document_days))
+    _purge(actor, project.id, _ago(settings.restore_days))
+    if settings.operation_days:
+        ended = Operation.objects.filter(realm_id=project.id, finished_at__lt=_ago(settings.operation_days))
+        unfinished = Erasure.objects.filter(receipt__isnull=True).values("id")
+        tables.drain(Tally(), actor.workspace_id, ended.exclude(id__in=unfinished))
+    if settings.decision_days:
+        old = Decision.objects.filter(realm_id=project.id, created_at__lt=_ago(settings.decision_days))
+        tables.drain(Tally(), actor.workspace_id, old)
+
+
+def _ago(days: float) -> datetime:
+    return timezone.now() - timedelta(days=days)
+
+
+def _purge(actor: Actor, realm_id: UUID, deleted_before: datetime) -> None:
+    due = CURRENT & Q(hidden=True, known_from__lte=deleted_before)
+    ids = list(Memory.objects.filter(due, realm_id=realm_id).values_list("id", flat=True))
+    Forgetting(actor, realm_id, Tally(), "purged").forget(ids, still=due)
+
+
+def _delete_memories(actor: Actor, rule: Retention) -> None:
+    before, named = _ago(rule.days), rule.model_dump(include={"namespace", "kind"}, exclude_none=True)
+    due = Memory.objects.filter(CURRENT, realm_id=actor.project_id, hidden=False, **named)
+    due = due.filter(created_at__lt=before, last_said_at__lt=before)
+    if rule.scope:
+        due = due.exclude(**{"shared" if rule.scope == "project" else f"{rule.scope}_id": ""})
+    for batch in Tally().batches("memories", list(due.values_list("id", flat=True))):
+        with transaction.atomic():
+            act = Act(actor, actor.project_id)
+            removal.delete_aged(act, [State.model_validate(row) for row in due.filter(id__in=batch)])
+
+
+def _delete_documents(actor: Actor, before: datetime) -> None:
+    recent = Version.objects.filter(document=OuterRef("id"), created_at__gte=before)
+    due = Document.objects.filter(~Exists(recent), realm_id=actor.project_id)
+    for document in list(due):
+        with suppress(NotFound):
+            # It may have been uploaded again while those before it were deleted.
+            if due.filter(id=document.id).exists():
+                lifecycle.delete(actor, document.scope, document.name)
