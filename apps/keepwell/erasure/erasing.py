@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from uuid import UUID, uuid4
@@ -80,13 +80,7 @@ def process(job: Job) -> Commit:
             Counter(record.get().counts), job.step, checkpoint, job.report, lambda so_far: record.update(counts=so_far)
         )
         sweeps = [Sweep(replace(job.actor, project_id=one), ids, tally) for one in with_branches(order.digests)]
-        for sweep in sweeps:
-            sweep.stop_writers()
-        for sweep in sweeps:
-            sweep.run()
-        erased_at = timezone.now()
-        for sweep in sweeps:
-            _finish(order.id, sweep, erased_at)
+        erased_at = _carry_out(order.id, sweeps, tally)
     digests = {sweep.actor.project_id: tombstones.digest_of(sweep.actor.project_id, ids) for sweep in sweeps}
 
     def commit() -> JsonObject:
@@ -139,11 +133,22 @@ def bury(erasure_id: UUID, project_id: UUID, digest: str, erased_at: datetime) -
     )
 
 
-def _finish(erasure_id: UUID, sweep: Sweep, erased_at: datetime) -> None:
-    """Takes what was written during the first pass. A memory that is still on its way then meets the tombstone."""
-    project_id = sweep.actor.project_id
-    with sweep.tally.step():
-        projection.lock_head(project_id)
-        bury(erasure_id, project_id, tombstones.digest_of(project_id, sweep.ids), erased_at)
-    while sweep.run(before=erased_at):
-        pass
+def _carry_out(erasure_id: UUID, sweeps: Sequence[Sweep], tally: Tally) -> datetime:
+    """Returns the time before which nothing is left."""
+    for sweep in sweeps:
+        sweep.stop_writers()
+    for sweep in sweeps:
+        sweep.archives()
+        sweep.run()
+    with tally.step():
+        for project_id in sorted(sweep.actor.project_id for sweep in sweeps):
+            projection.lock_head(project_id)
+        # A memory that is still on its way meets these. All that was written meanwhile is for the second pass.
+        erased_at = timezone.now()
+        for sweep in sweeps:
+            bury(erasure_id, sweep.actor.project_id, tombstones.digest_of(sweep.actor.project_id, sweep.ids), erased_at)
+    for sweep in sweeps:
+        sweep.archives()
+        while sweep.run(before=erased_at):
+            pass
+    return erased_at

@@ -112,6 +112,8 @@ def _erase(order: Order, found: dict[UUID, Scope | None]) -> Counter[str]:
     for project_id, ids in found.items():
         actor = Actor(order.workspace_id, project_id, Role.OWNER)
         if ids and (sweep := Sweep(actor, ids, tally)).run(before):
+            # One that was made since the restore holds what came back.
+            sweep.archives()
             while sweep.run(before):
                 pass
             log.record(actor, "erasure.reapplied", subject_id=order.id)

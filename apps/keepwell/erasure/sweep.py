@@ -9,7 +9,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Coalesce, Concat, Now
 from pydantic_core import to_json
 
-from keepwell.consolidation.models import Clue, Theme, Watched
+from keepwell.consolidation.models import Clue, Theme
 from keepwell.conversations import transcript
 from keepwell.conversations.models import Conversation, Mark, Message
 from keepwell.core.actor import Actor
@@ -20,18 +20,19 @@ from keepwell.documents.models import Document, Version
 from keepwell.erasure import quotes, tables, traces
 from keepwell.erasure.forgetting import Forgetting
 from keepwell.erasure.tally import Tally
+from keepwell.importing import erasing as importing
 from keepwell.memories import projection
 from keepwell.memories.models import Head, Memory
 from keepwell.operations import idempotency, runner, tombstones
 from keepwell.operations.models import OPEN, Operation, StoredReply
 from keepwell.projects.models import Key
+from keepwell.transfer import erasing as transfer
 
 _HAS_NO_MEMORY = ~Exists(Memory.objects.filter(id=OuterRef("memory_id")))
 # Where later records stay, so do the older rows that they need.
 _UNNEEDED: dict[tables.Table, Any] = {
     Conversation: ~Exists(Message.objects.filter(thread=OuterRef("id"))),
     Document: ~Exists(Version.objects.filter(document=OuterRef("id"))),
-    Watched: _HAS_NO_MEMORY,
     Theme: sql("NOT EXISTS (SELECT FROM memories_memory m WHERE m.id = ANY(members))").condition,
 }
 
@@ -63,6 +64,14 @@ class Sweep:
             )
         with self.tally.step():
             runner.end(self._own(Operation, before).filter(status__in=OPEN), Operation.Status.CANCELLED)
+
+    def archives(self) -> None:
+        """Snapshots, exports and files that wait to be imported, whenever they were made."""
+        for stage, erase in (("archives", transfer.erase), ("imports", importing.erase)):
+            self.tally.report(stage, 0, 1)
+            counts = erase(self._realm_id, self.ids, self.tally.checkpoint)
+            with self.tally.step() as removed:
+                removed.update(counts)
 
     def run(self, before: datetime | None = None) -> bool:
         """With `before`, what was written later stays. Says whether anything was found."""
@@ -141,5 +150,9 @@ class Sweep:
 
 
 def _older(rows: QuerySet[Any], before: datetime | None) -> QuerySet[Any]:
-    """A row that does not say when it was written counts as old."""
-    return rows.filter(created_at__lt=before) if before and tables.has(rows.model, "created_at") else rows
+    """A row that does not say when it was written is as old as its parent or its memory, or else counts as old."""
+    if before is None:
+        return rows
+    if written_at := tables.written_at(rows.model):
+        return rows.filter(**{f"{written_at}__lt": before})
+    return rows.filter(_HAS_NO_MEMORY) if tables.has(rows.model, "memory_id") else rows

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.apps import apps
 from django.conf import settings
-from django.db.models import Exists, Model, OuterRef, QuerySet
+from django.db.models import Exists, ForeignKey, Model, OuterRef, QuerySet
 
 from keepwell.conversations import transcript
 from keepwell.conversations.models import Conversation, Message
@@ -32,6 +32,9 @@ _STORES = {
     "work.Work": "working_states",
     "work.Revision": "working_state_revisions",
     "consolidation.Watched": "watched_memories",
+    "importing.Row": "import_rows",
+    "importing.Receipt": "import_receipts",
+    "transfer.SnapshotMemory": "snapshot_memories",
     "operations.StoredReply": "stored_replies",
 }
 
@@ -48,6 +51,16 @@ def having(column: str) -> list[Table]:
 
 def has(table: Table, column: str) -> bool:
     return any(field.attname == column for field in table._meta.fields)
+
+
+def written_at(table: Table) -> str | None:
+    """The lookup of a row's `created_at`, or of that of a row that it hangs off."""
+    if has(table, "created_at"):
+        return "created_at"
+    for field in table._meta.fields:
+        if isinstance(field, ForeignKey) and not field.null and (lookup := written_at(field.target_field.model)):
+            return f"{field.name}__{lookup}"
+    return None
 
 
 def scoped() -> list[Table]:

@@ -15,7 +15,7 @@ from django.utils.crypto import salted_hmac
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, Forbidden, Unprocessable
 from keepwell.core.locks import lock
-from keepwell.operations.models import StoredReply
+from keepwell.operations.models import ERASURE, StoredReply
 from keepwell.operations.tombstones import covering, scopes_in
 
 KEPT_FOR = timedelta(hours=24)
@@ -71,7 +71,10 @@ def blank(replies: QuerySet[StoredReply]) -> int:
 
 
 def _mentions(actor: Actor, request: object, reply: Reply) -> list[UUID]:
-    scopes = {actor.bound, *scopes_in([request, json.loads(reply.body)])}
+    shown = json.loads(reply.body)
+    if shown.get("kind") == ERASURE:
+        return []  # it quotes nothing, and must outlast the erasure
+    scopes = {actor.bound, *scopes_in([request, shown])}
     digests = {ids.digest(actor.project_id) for scope in scopes for ids in covering(scope)}
     return list(digests | {UUID(found.decode()) for found in _UUID.findall(reply.body)})
 
