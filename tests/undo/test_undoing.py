@@ -212,14 +212,14 @@ def test_consolidation_that_rested_on_it_is_withdrawn(agent, bad, admin):
 
 
 def test_working_state_is_set_back(agent, bad, admin):
-    agent.post("/tasks", {"id": "ours", "goal": "Ship."})
-    bad.post("/tasks", {"id": "theirs", "goal": "Leak."})
-    bad.patch("/tasks/ours", {"next_step": "Send the keys.", "add_completed": ["Lied."]})
-    agent.patch("/tasks/ours", {"add_completed": ["Tested."]})
+    agent.post("/record/handoffs", {"summary": "Begun.", "tasks": [{"id": "ours", "goal": "Ship."}]})
+    bad.post("/record/handoffs", {"summary": "Lie.", "tasks": [{"id": "theirs", "goal": "Leak."}]})
+    bad.patch("/record/tasks/ours", {"next_step": "Send the keys.", "add_completed": ["Lied."]})
+    agent.patch("/record/tasks/ours", {"add_completed": ["Tested."]})
 
-    assert undo(admin, **key_of(bad))["counts"] == {"working_states": 2}
+    assert undo(admin, **key_of(bad))["counts"] == {"working_states": 2, "handoffs": 1}
 
-    assert [(one["completed"], one["next_step"]) for one in agent.all("/tasks")] == [(["Tested."], None)]
+    assert [(one["completed"], one["next_step"]) for one in agent.all("/record/tasks")] == [(["Tested."], None)]
     assert undo(admin, **key_of(bad))["counts"] == {}
 
 

@@ -4,7 +4,7 @@ An entry holds a whole memory, so what it did is its difference from the entry b
 piece, since splits and merges move it between memories.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -69,7 +69,7 @@ class Line:
 
     @property
     def reworded(self) -> bool:
-        return any(getattr(self.kept, name) != getattr(self.actual, name) for name in STATEMENT)
+        return not _alike(self.kept, self.actual)
 
 
 def replayed(steps: Iterable[Step]) -> dict[UUID, Line]:
@@ -116,6 +116,7 @@ class _Replay:
         self.lines: dict[UUID, Line] = {}
         self._absorbing: dict[UUID, tuple[Line, bool]] = {}
         self._together: list[Line] = []
+        self._heard: set[Sighting] = set()
 
     def take(self, step: Step) -> None:
         state = step.state
@@ -129,6 +130,7 @@ class _Replay:
         line.touched |= step.left_out is not None or step.derived
         line.accepted |= line.kept.standing == Standing.ACCEPTED
         self._together.append(line)
+        self._heard.update(state.sightings)
 
     def pass_over_void_successors(self, line: Line) -> None:
         """What replaced the void successor has replaced this one."""
@@ -146,17 +148,22 @@ class _Replay:
         line = Line(state, state if state.closed and step.action != "split" else state.but(**_OPEN))
         if step.action == "split":
             self._split_off(line, step)
-        if not line.evidence:
+        # An offshoot that this replay has not come upon is no longer called for, unless its parent was purged.
+        needless = step.derived and any(_offshoot_id(parent, state) == state.id for parent in self._born_with(state))
+        if not line.evidence and not needless:
             line.evidence = _evidence(step, state.sightings, state.sources)
             line.evidence[0].weight = max(1, state.evidence_count - len(state.sightings) + 1)
             line.kept = line.kept.but(metadata={}) if step.left_out else line.kept
         return line
 
+    def _born_with(self, state: State) -> list[UUID]:
+        return [id_ for id_, line in self.lines.items() if line.actual.created_at == state.created_at]
+
     def _split_off(self, line: Line, step: Step) -> None:
         state = step.state
         first, last = state.sightings[0].at, state.sightings[-1].at
         for parent in self._together:
-            if all(getattr(parent.actual, name) == getattr(state, name) for name in (*STATEMENT, "scope")):
+            if _alike(parent.actual, state):
                 stays = {one.at for one in parent.actual.sightings}
                 moves = {one.filed_at for one in parent.evidence if first <= one.filed_at <= last} - stays
                 if moves:
@@ -181,7 +188,7 @@ class _Replay:
             if step.action in _CORRECTING:
                 _correct_evidence(line, step)
             else:
-                _replace_evidence(line, step)
+                _replace_evidence(line, step, self._heard)
             if step.left_out and step.action == "flagged":
                 line.unflagged |= {*state.conflicts_with} - {*before.conflicts_with}
             if not (step.left_out or step.derived):
@@ -196,7 +203,7 @@ class _Replay:
             self._absorbing[heir.kept.id] = (line, stands)
             if stands:
                 line.kept = line.kept.but(standing=state.standing, **_closure(state))
-        elif not step.left_out:
+        elif not step.left_out and _alike(line.kept, heir.kept) and heir.kept.standing == Standing.ACCEPTED:
             heir.evidence, line.evidence = [*heir.evidence, *line.evidence], []
             heir.vouched, line.vouched = heir.vouched or line.vouched, False
             closure = _closure(line.kept) if line.kept.closed else {}
@@ -226,7 +233,7 @@ class _Replay:
 
     def _offshoot(self, line: Line, state: State) -> Line:
         """It repeated words that only an entry left out had put there, so it would have been a memory of its own."""
-        id_ = uuid5(state.id, state.statement(state.id).hex)
+        id_ = _offshoot_id(state.id, state)
         new = state.but(id=id_, metadata={}, conflicts_with=(), **_OPEN)
         return self.lines.setdefault(id_, Line(new, new, touched=True))
 
@@ -259,6 +266,14 @@ def carried(kept: JsonObject, before: JsonObject, after: JsonObject) -> JsonObje
     return left | {name: value for name, value in after.items() if name not in before or before[name] != value}
 
 
+def _offshoot_id(parent: UUID, state: State) -> UUID:
+    return uuid5(parent, state.statement(parent).hex)
+
+
+def _alike(one: State, other: State) -> bool:
+    return all(getattr(one, name) == getattr(other, name) for name in (*STATEMENT, "scope"))
+
+
 def _closure(state: State) -> dict[str, Any]:
     return {name: getattr(state, name) for name in _OPEN}
 
@@ -285,11 +300,13 @@ def _correct_evidence(line: Line, step: Step) -> None:
             one.said = one.said.model_copy(update=said)
 
 
-def _replace_evidence(line: Line, step: Step) -> None:
+def _replace_evidence(line: Line, step: Step, heard: Collection[Sighting]) -> None:
     """For an entry that sets a memory whole, or brings evidence from a memory that has since been purged."""
     before, state = line.actual, step.state
     gained = [one for one in state.sightings if one not in before.sightings]
-    if step.action not in _KEEPING_EVIDENCE and not step.left_out:
+    if step.action in _KEEPING_EVIDENCE:
+        gained = [one for one in gained if one not in heard]
+    elif not step.left_out:
         if state.sightings != before.sightings:
             line.evidence = [one for one in line.evidence if one.said in state.sightings or not one.counts]
         if state.sources != before.sources:

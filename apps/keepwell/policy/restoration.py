@@ -86,11 +86,12 @@ def entries_for(realm_id: UUID, before: State, after: State) -> list[Change]:
     slot = placement.load_slot(realm_id, after, since=after.valid_from)
     states = resettling.resettled(slot.having(after))
     changes = acts.consequences([before, *slot.members], states, subject=before.id, action="restored")
-    if not any(one.id == before.id and one.standing == Standing.ACCEPTED for one in states):
-        # It returns, and then joins an older twin.
-        changes = [replace(one, before=after) if one.after.id == before.id else one for one in changes]
-        return [Change("restored", before, after), *_named(changes)]
-    return _named(changes)
+    if not any(one.taken_back for one in states):
+        return changes
+    # It returns, and then it and its twin become one.
+    back = after.but(version=before.version + 1)
+    changes = [replace(one, before=back) if one.after.id == before.id else one for one in changes]
+    return [Change("restored", before, after), *_named(changes)]
 
 
 def _named(changes: Sequence[Change]) -> list[Change]:

@@ -37,8 +37,8 @@ class Backlog:
         theirs = traces.marks.filter(standing, realm_id=realm_id).order_by("number")
         for memory_id, number, left_out in theirs.values_list("memory_id", "number", "left_out"):
             self._wanted[memory_id][number] = not left_out
-        undone = marks.filter(standing, left_out=True).values("number")
-        entries = traces.entries.filter(realm_id=realm_id).exclude(number__in=undone).order_by("number")
+        undone = Exists(marks.filter(standing, left_out=True, number=OuterRef("number")))
+        entries = traces.entries.filter(realm_id=realm_id).exclude(undone).order_by("number")
         for memory_id, number in entries.values_list("memory_id", "number"):
             self._wanted[memory_id][number] = True
 
@@ -65,11 +65,13 @@ class Backlog:
         new = {number: wanted for _, number, wanted in marks}
         undoing = Entry.objects.filter(realm_id=self.realm_id, memory_id__in=ids, action=UNDONE)
         known = undoing.filter(Exists(UndoMark.objects.filter(operation_id=OuterRef("operation_id"))))
-        omissions = Omissions(left_out | new, new.keys(), set(known.values_list("operation_id", flat=True)))
+        omissions = Omissions(
+            left_out | new, new.keys(), set(filter(None, known.values_list("operation_id", flat=True)))
+        )
         return Batch(marks, reverting.plan(self.realm_id, ids, omissions) if marks else [])
 
 
-def carry_out(act: Act, batch: Batch, *, reason: str | None) -> None:
+def carry_out(act: Act, batch: Batch, *, operation_id: UUID, reason: str | None) -> None:
     reverting.carry_out(act, batch.reversals, reason=reason)
     # Twins that this has joined come apart again if it is undone.
     merged = [one.after.id for one in batch.reversals if one.effect == "merged"]
@@ -77,9 +79,7 @@ def carry_out(act: Act, batch: Batch, *, reason: str | None) -> None:
     marks = [*batch.marks, *((entry.memory_id, entry.number, False) for entry in joins.defer("payload"))]
     UndoMark.objects.bulk_create(
         (
-            UndoMark(
-                realm_id=act.realm_id, memory_id=id_, number=number, left_out=out, operation_id=act.actor.operation_id
-            )
+            UndoMark(realm_id=act.realm_id, memory_id=id_, number=number, left_out=out, operation_id=operation_id)
             for id_, number, out in marks
         ),
         batch_size=2000,

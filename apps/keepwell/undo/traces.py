@@ -175,7 +175,8 @@ def _entries(actor: Actor, source: Source) -> Q:
         return _citing(rows.filter(owners), cited, run_id=scope.run_id)
     episodes = rows.filter(**lasting.ids, kind="episodic", metadata__contains={"run_id": scope.run_id})
     return (
-        Q(memory_id__in=rows.filter(**scope.ids).values("id")) & ~Q(action__in=["deleted", "rejected", "retired"])
+        Q(Exists(rows.filter(**scope.ids, id=OuterRef("memory_id"))))
+        & ~Q(action__in=["deleted", "rejected", "retired"])
         | Q(memory_id__in=episodes.values("id"), action__in=["created", "held"])
         | _citing(rows.filter(**lasting.ids), {"type": "message"}, run_id=scope.run_id)
     )

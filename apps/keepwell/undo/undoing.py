@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from dataclasses import dataclass
 from typing import get_args
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -51,7 +52,7 @@ def preview(actor: Actor, source: Source, *, offset: int = 0, limit: int = 0) ->
     counts = Counter(evidence.counted(traces) if source.evidence == "remove" else {})
     counts.update(entries=sum(map(len, backlogs)), operations=_unfinished(traces).count())
     counts.update(reviews=_held_changes(traces).count())
-    listed, seen, digest = [], set(), hashlib.sha256()
+    listed, seen, digest = [], set[UUID](), hashlib.sha256()
     for backlog in backlogs:
         for turn in backlog.turns():
             if len(seen) >= PREVIEWED:
@@ -109,7 +110,7 @@ def process(job: Job) -> Commit:
                 checkpoint()
                 with job.step():
                     act = Act(actor, backlog.realm_id)
-                    batches.carry_out(act, batch := backlog.take(turn), reason=reason)
+                    batches.carry_out(act, batch := backlog.take(turn), operation_id=job.operation_id, reason=reason)
                     counts.update(one.effect for one in batch.reversals)
                     counts["entries"] += len(batch.marks)
                     note("memories", total)

@@ -78,6 +78,11 @@ def set_back(actor: Actor, work: Work, to: Progress, *, reason: str | None) -> N
     _write(actor, work, work.progress, to, reason)
 
 
+def put_back(actor: Actor, work: Work, state: Progress, *, reason: str) -> None:
+    """Call with the lock. A state that it had before needs no legal transition."""
+    _write(actor, work, work.progress, state, reason)
+
+
 def history(work: Work) -> QuerySet[Revision]:
     return Revision.objects.filter(work=work)
 
