@@ -16,7 +16,7 @@ from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, parse
 from keepwell.operations import control, runner
 from keepwell.operations.lane import long_job
-from keepwell.operations.models import OPEN, Operation
+from keepwell.operations.models import ERASURE, OPEN, Operation
 from keepwell.operations.runner import Commit, Job, handles
 from keepwell.policy.acts import Act
 from keepwell.policy.models import Review
@@ -133,7 +133,7 @@ def _backlogs(actor: Actor, traces: Traces) -> list[Backlog]:
 
 def _unfinished(traces: Traces) -> QuerySet[Operation]:
     # Half an erasure is worse than either whole.
-    return traces.operations.filter(status__in=OPEN).exclude(kind="erasure")
+    return traces.operations.filter(status__in=OPEN).exclude(kind=ERASURE)
 
 
 def _held_changes(traces: Traces) -> QuerySet[Review]:
