@@ -71,7 +71,7 @@ def _set_back(actor: Actor, traces: Traces, seen: Work, reason: str | None) -> d
     if progress is None:
         work.delete()
     else:
-        journal.set_back(actor, work, progress, reason=reason)
+        journal.put_back(actor, work, progress, reason=reason or "")
     return {"working_states": 1}
 
 

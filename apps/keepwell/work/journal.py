@@ -73,11 +73,6 @@ def advance(actor: Actor, work: Work, given: Mapping[str, Any], *, version: int 
     return Saved(work, dict(redactor.found))
 
 
-def set_back(actor: Actor, work: Work, to: Progress, *, reason: str | None) -> None:
-    """For an undo, which need not follow the legal transitions. Call with the lock."""
-    _write(actor, work, work.progress, to, reason)
-
-
 def put_back(actor: Actor, work: Work, state: Progress, *, reason: str) -> None:
     """Call with the lock. A state that it had before needs no legal transition."""
     _write(actor, work, work.progress, state, reason)
