@@ -256,3 +256,13 @@ def test_the_command_prints_counts_and_bad_lines_and_then_fails(team, admin):
     assert done.stdout == "2 rows: 1 created, 0 repeated, 0 held, 0 refused, 1 bad.\n"
     assert "line 3 (row 2): bad: timestamp: is not a date" in done.stderr
     assert admin.memories()[0]["valid_from"] == "2024-02-01T00:00:00Z"
+
+
+def test_old_reports_are_forgotten_and_repeats_are_still_known(team, admin):
+    operation = admin.post("/imports", PAIR + b"No scope.,\n", wait=30)
+    with team.inside():
+        Operation.objects.filter(id=operation["id"]).update(finished_at=timezone.now() - tasks.REPORTS_KEPT)
+        tasks.forget_old(team.project.workspace_id)
+
+    admin.get(f"/imports/{operation['id']}/problems", expect=404)
+    assert written(team) == [4, 4]

@@ -6,7 +6,7 @@ from uuid import UUID
 from keepwell.core.errors import Conflict, Unprocessable
 from keepwell.core.scope import Scope
 from keepwell.importing import staging, uploads
-from keepwell.importing.models import Import, Receipt, Row
+from keepwell.importing.models import Import, Receipt, Row, delete_all
 from keepwell.operations import runner
 from keepwell.operations.models import OPEN, Operation
 from keepwell.projects.models import Project
@@ -31,6 +31,6 @@ def erase(project_id: UUID, ids: Scope, checkpoint: Callable[[], None]) -> dict[
     for import_id in imports.values_list("pk", flat=True):
         checkpoint()
         with uploads.locked(import_id):
-            rows += Row.objects.filter(source_id=import_id, **ids.ids).delete()[0]
-    receipts, _ = Receipt.objects.filter(realm_id=project_id, **ids.ids).delete()
+            rows += delete_all(Row.objects.filter(source_id=import_id, **ids.ids))
+    receipts = delete_all(Receipt.objects.filter(realm_id=project_id, **ids.ids))
     return {"import_files": files, "import_rows": rows, "import_receipts": receipts}

@@ -59,3 +59,8 @@ class Receipt(ScopedRow):
 
     class Meta:
         indexes = scope_indexes("import_receipt")
+
+
+def delete_all(rows: models.QuerySet[Row] | models.QuerySet[Receipt]) -> int:
+    """In one statement. django-tenants listens to every deletion, so `delete()` would load each row first."""
+    return rows._raw_delete(rows.db)

@@ -3,11 +3,12 @@
 from datetime import timedelta
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from keepwell.importing import jobs, uploads  # noqa: F401  (jobs registers its handler)
-from keepwell.importing.models import Import, Receipt
+from keepwell.importing.models import Import, Receipt, Row, delete_all
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.projects.models import Project
 from keepwell.tenants.tasks import in_every_workspace, scheduled
@@ -31,7 +32,12 @@ def discard_stopped(workspace_id: UUID) -> None:
 
 
 def forget_old(workspace_id: UUID) -> None:
-    Import.objects.filter(operation__finished_at__lt=timezone.now() - REPORTS_KEPT).delete()
-    Receipt.objects.exclude(Exists(Memory.objects.filter(CURRENT, id=OuterRef("memory_id")))).delete()
+    old = Import.objects.filter(operation__finished_at__lt=timezone.now() - REPORTS_KEPT)
+    with transaction.atomic():
+        # Locked, so that a retry cannot start on half of its rows.
+        imports = list(old.select_related("operation").select_for_update())
+        delete_all(Row.objects.filter(source__in=imports))
+        Import.objects.filter(pk__in=[one.pk for one in imports]).delete()
+    delete_all(Receipt.objects.exclude(Exists(Memory.objects.filter(CURRENT, id=OuterRef("memory_id")))))
     for project_id in Project.objects.filter(workspace_id=workspace_id).values_list("id", flat=True):
         uploads.discard_unneeded(workspace_id, project_id)
