@@ -9,7 +9,7 @@ from django.utils import timezone
 from keepwell.core import limits
 from keepwell.core.scope import Scope
 from keepwell.documents import projection
-from keepwell.documents.models import Chunk
+from keepwell.documents.models import Chunk, Version
 from keepwell.passages.models import Passage
 from keepwell.recall import field
 from tests.callers import Team, texts
@@ -176,7 +176,7 @@ def test_a_rebuild_gives_the_same_chunks(team, agent):
         Chunk.objects.filter(id=before[0]["id"]).delete()
         Passage.objects.filter(scope_digest=Scope("u1").digest(team.project.id)).delete()
 
-        assert projection.rebuild(team.project.id) == 1
+        assert projection.rebuild(Version.objects.get(realm_id=team.project.id)) > 0
 
     assert [(one["id"], one["text"]) for one in find(agent, "sails")] == [(one["id"], one["text"]) for one in before]
 

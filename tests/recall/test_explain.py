@@ -30,7 +30,7 @@ def test_a_search_goes_on_without_a_model_that_fails_and_says_so(agent, monkeypa
         raise Unavailable("The endpoint is down.")
 
     agent.store("Plays the oboe.")
-    monkeypatch.setattr(ranking, "get_embedder", down)
+    monkeypatch.setattr(ranking, "embedder_of", down)
     monkeypatch.setattr(rerank, "get_reranker", down)
 
     reply = agent.post("/search", ASKED)

@@ -5,7 +5,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from keepwell.inference.embedder import get_embedder
+from keepwell.inference.embedder import embedder_identity
 from keepwell.inference.reranker import get_reranker
 from keepwell.projects.models import Key
 
@@ -29,6 +29,6 @@ class Ready(APIView):
     )
     def get(self, request: Request) -> JsonResponse:
         Key.objects.exists()
-        get_embedder()
+        embedder_identity()  # built, but not loaded: every workspace may have moved to another
         get_reranker()
         return JsonResponse({"status": "ready"})

@@ -36,6 +36,11 @@ class Backdrop:
         return {state.id: float(score) for state, score in zip(evidence, scores, strict=True)}
 
     @cached_property
+    def _space_id(self) -> int:
+        """Read once, so that the sample and the evidence share a space even if the workspace switches."""
+        return current_space().id
+
+    @cached_property
     def _sample(self) -> dict[UUID, Vectors]:
         census = clues.census_key(self._shelf)
         # Ids are random, so the lowest are a fair sample, and much the same one next time.
@@ -46,7 +51,7 @@ class Backdrop:
             """SELECT m.id, p.embedding::real[] FROM memories_memory m
                JOIN passages_passage p ON p.key = m.passage_key AND p.space_id = %s AND p.position = 0
                WHERE m.realm_id = %s AND m.known_to IS NULL AND m.id = ANY(%s)""",
-            current_space().id,
+            self._space_id,
             self._shelf.realm_id,
             list(memory_ids),
         ).fetch()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from uuid import UUID, uuid5
+from uuid import uuid5
 
 from django.db import transaction
 
@@ -20,30 +20,34 @@ _TITLE_CHARACTERS = 80
 @dataclass(frozen=True)
 class Batch:
     chunks: list[Chunk]
-    searchables: list[Searchable]
     passages: list[Passage]
-    """For those chunks that had none."""
 
     @property
     def embedded(self) -> int:
-        return len({passage.key for passage in self.passages})
+        return len({passage.key for passage in self.passages if passage.embedding is not None})
 
     def store(self) -> None:
         """Needs the document's lock."""
         index.store(self.passages)
-        # A version that shared some of these may have been removed since we looked.
-        index.store(index.embed(self.searchables))
         Chunk.objects.bulk_create(self.chunks, ignore_conflicts=True)
 
 
 def batches(
-    version: Version, spans: Sequence[chunking.Span], *, checkpoint: Callable[[], None] = lambda: None
+    version: Version,
+    spans: Sequence[chunking.Span],
+    *,
+    checkpoint: Callable[[], None] = lambda: None,
+    afresh: bool = False,
 ) -> Iterator[Batch]:
     for start in range(0, len(spans), BATCH):
         checkpoint()
         chunks = [_chunk(version, span) for span in spans[start : start + BATCH]]
-        searchables = [_searchable(version, chunk) for chunk in chunks]
-        yield Batch(chunks, searchables, index.embed(searchables))
+        yield Batch(chunks, index.embed((_searchable(version, chunk) for chunk in chunks), afresh=afresh))
+
+
+def planned(version: Version, spans: Sequence[chunking.Span]) -> list[tuple[Chunk, Searchable]]:
+    """Unsaved chunks, for a caller that finds their vectors itself."""
+    return [(chunk := _chunk(version, span), _searchable(version, chunk)) for span in spans]
 
 
 def lock(version: Version) -> bool:
@@ -61,23 +65,22 @@ def drop_chunks(versions: Sequence[Version]) -> None:
     chunks.delete()
 
 
-def rebuild(realm_id: UUID) -> int:
-    """Replaces the chunks of a realm's versions with those that their text gives, and counts the versions."""
-    published = Version.objects.filter(realm_id=realm_id, published_at__isnull=False)
-    count = 0
-    for version in published.iterator(chunk_size=1):
-        made = list(batches(version, chunking.chunks(version.content, version.format)))
-        with transaction.atomic():
-            if lock(version):
-                before = set(Chunk.objects.filter(version=version).values_list("passage_key", flat=True))
-                Chunk.objects.filter(version=version).delete()
-                for batch in made:
-                    batch.store()
-                used = Chunk.objects.filter(passage_key__in=before).values("passage_key")
-                Passage.objects.filter(key__in=before).exclude(key__in=used).delete()
-                published.filter(version_id=version.version_id).update(chunk_count=sum(len(b.chunks) for b in made))
-                count += 1
-    return count
+def rebuild(version: Version, *, checkpoint: Callable[[], None] = lambda: None) -> int:
+    """Replaces a version's chunks with those that its text gives, and counts the passages that it put right."""
+    made = list(batches(version, chunking.chunks(version.content, version.format), checkpoint=checkpoint, afresh=True))
+    chunks = [chunk for batch in made for chunk in batch.chunks]
+    with transaction.atomic():
+        if not lock(version):
+            return 0
+        before = set(Chunk.objects.filter(version=version).values_list("passage_key", flat=True))
+        Chunk.objects.filter(version=version).delete()
+        repaired = sum(index.repair(batch.passages) for batch in made)
+        Chunk.objects.bulk_create(chunks, batch_size=500, ignore_conflicts=True)
+        if former := before - {chunk.passage_key for chunk in chunks}:
+            own = Passage.objects.filter(key__in=former)
+            own.exclude(key__in=Chunk.objects.filter(passage_key__in=former).values("passage_key")).delete()
+        Version.objects.filter(version_id=version.version_id).update(chunk_count=len(chunks))
+    return repaired
 
 
 def _chunk(version: Version, span: chunking.Span) -> Chunk:

@@ -11,12 +11,11 @@ import numpy as np
 from keepwell.core import limits
 from keepwell.core.actor import Actor
 from keepwell.core.sql import sql
-from keepwell.inference.embedder import get_embedder
 from keepwell.memories.clocks import Clocks
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.passages import approximate
 from keepwell.passages.scale import scale_of
-from keepwell.passages.space import current_space
+from keepwell.passages.space import current_space, embedder_of
 from keepwell.policy import gate
 from keepwell.policy.proposals import NewMemory
 from keepwell.recall import shortlist
@@ -94,7 +93,8 @@ def _milliseconds(work: Callable[[Actor, Search], object], actor: Actor, asked: 
 
 
 def _index_recall(actor: Actor, searches: Sequence[Search]) -> float:
-    space, embedder, shares = current_space(), get_embedder(), []
+    space = current_space()
+    embedder, shares = embedder_of(space), []
     for asked in searches:
         pool, query = pool_for(actor, asked, Clocks()), scale_of(embedder).aim(embedder.embed_query(asked.query))
         truth = sql(

@@ -1,7 +1,6 @@
-"""The process's embedder, as the settings name it."""
+"""Loads embedders: the one that the settings name, and any other that a workspace has moved to."""
 
 import os
-import threading
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -11,11 +10,12 @@ import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
 
-from keepwell.inference.endpoint import Endpoint, configured_endpoint
+from keepwell.inference.endpoint import Endpoint, Source, configured_source
 from keepwell.inference.manifest import Manifest
 from keepwell.inference.prepare import prepare_model
+from keepwell.inference.resident import Resident
 
-_loading = threading.Lock()
+IDLE_SECONDS = 600
 
 
 class Embedder(Protocol):
@@ -33,16 +33,22 @@ class Embedder(Protocol):
     def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]: ...
 
 
-def get_embedder() -> Embedder:
-    with _loading:
-        if endpoint := configured_endpoint():
-            return _remote(endpoint, os.getpid())
-        return _local(settings.EMBEDDING_MODEL, settings.MODEL_DIR, settings.INFERENCE_THREADS)
+_resident = Resident[Embedder](idle_seconds=IDLE_SECONDS)
+
+
+def get_embedder(source: Source | None = None) -> Embedder:
+    """Without a source, the configured one."""
+    source = source or configured_source()
+    if endpoint := source.endpoint():
+        # One for each process: a forked worker that shared its parent's connections could read another's reply.
+        return _resident.get((endpoint, os.getpid()), lambda: _remote(endpoint))
+    folder, threads = _built(source.model, settings.MODEL_DIR), settings.INFERENCE_THREADS
+    return _resident.get((folder, threads), lambda: _local(folder, threads))
 
 
 def embedder_identity() -> str:
     """The identity of `get_embedder()`, without loading the model or calling the endpoint."""
-    if endpoint := configured_endpoint():
+    if endpoint := configured_source().endpoint():
         return endpoint.identity
     return Manifest.read(_built(settings.EMBEDDING_MODEL, settings.MODEL_DIR)).identity
 
@@ -53,18 +59,15 @@ def _built(name: str, model_dir: Path) -> Path:
     return prepare_model(name, "embedder", model_dir)
 
 
-@cache
-def _local(name: str, model_dir: Path, threads: int) -> Embedder:
+def _local(folder: Path, threads: int) -> Embedder:
     # A process that never embeds does not pay for onnxruntime.
     from keepwell.inference.local import LocalEmbedder
     from keepwell.inference.runtime import Model
 
-    return LocalEmbedder(Model(_built(name, model_dir), threads=threads))
+    return LocalEmbedder(Model(folder, threads=threads))
 
 
-@cache
-def _remote(endpoint: Endpoint, process: int) -> Embedder:
-    """One for each process: a forked worker that shared its parent's connections could read another's reply."""
+def _remote(endpoint: Endpoint) -> Embedder:
     from keepwell.inference.remote import RemoteEmbedder
 
     return RemoteEmbedder(endpoint)

@@ -1,7 +1,8 @@
-"""An OpenAI-compatible embeddings endpoint, as the settings describe it."""
+"""Where an embedder comes from: a local model, or an OpenAI-compatible endpoint."""
 
 import re
 from dataclasses import dataclass, field
+from typing import Self
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -26,18 +27,35 @@ class Endpoint:
         return f"endpoint:{self.model}"
 
 
-def configured_endpoint() -> Endpoint | None:
-    if not settings.EMBEDDING_URL:
-        return None
-    endpoint = Endpoint(
-        # The SDK wants the base, but providers' manuals give the whole address.
-        url=settings.EMBEDDING_URL.strip().rstrip("/").removesuffix("/embeddings"),
-        key=settings.EMBEDDING_API_KEY.strip(),
-        model=settings.EMBEDDING_MODEL,
-        timeout=settings.EMBEDDING_TIMEOUT,
-        batch=settings.EMBEDDING_BATCH,
-        window=settings.EMBEDDING_WINDOW_BYTES,
-    )
+@dataclass(frozen=True)
+class Source:
+    model: str
+    url: str = field(default="", repr=False)
+    key: str = field(default="", repr=False)
+
+    @classmethod
+    def named(cls, model: str, url: str = "") -> Self:
+        """The configured key goes with it, unless that key belongs to another address."""
+        shares_key = url and _base(settings.EMBEDDING_URL) in ("", _base(url))
+        return cls(model, url, settings.EMBEDDING_API_KEY if shares_key else "")
+
+    def endpoint(self) -> Endpoint | None:
+        if not self.url:
+            return None
+        timeout, batch, window = settings.EMBEDDING_TIMEOUT, settings.EMBEDDING_BATCH, settings.EMBEDDING_WINDOW_BYTES
+        return _checked(Endpoint(_base(self.url), self.key.strip(), self.model, timeout, batch, window))
+
+
+def configured_source() -> Source:
+    return Source.named(settings.EMBEDDING_MODEL, settings.EMBEDDING_URL)
+
+
+def _base(url: str) -> str:
+    """The SDK wants the base, but providers' manuals give the whole address."""
+    return url.strip().rstrip("/").removesuffix("/embeddings")
+
+
+def _checked(endpoint: Endpoint) -> Endpoint:
     if not _is_web_address(endpoint.url):
         raise Unavailable("KEEPWELL_EMBEDDING_URL must be an http or https address, such as http://localhost:8080/v1.")
     if not re.fullmatch(r"[ -~]*", endpoint.key):

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from keepwell.core.errors import Unavailable
 from keepwell.inference.checkpoint import DESCRIPTIONS, WEIGHTS
-from keepwell.inference.endpoint import configured_endpoint
+from keepwell.inference.endpoint import configured_source
 from keepwell.inference.manifest import Manifest, Role
 
 logger = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ PINNED_REVISIONS = {
 
 
 def prepare_models() -> None:
-    if configured_endpoint() is None:
+    if configured_source().endpoint() is None:
         prepare_model(settings.EMBEDDING_MODEL, "embedder", settings.MODEL_DIR)
     prepare_reranker(settings.RERANK_MODEL, settings.MODEL_DIR)
 
@@ -40,7 +40,7 @@ def prepare_reranker(name: str, model_dir: Path) -> Path:
 def prepare_model(name: str, role: Role, model_dir: Path) -> Path:
     """Returns the built model's folder, which exists only once it is complete."""
     try:
-        source = _local_folder(name)
+        source = local_folder(name)
         version = _fingerprint(source) if source else PINNED_REVISIONS.get(name)
         key = hashlib.sha256(repr((BUILD_FORMAT, role, str(source or name), version)).encode()).hexdigest()[:12]
         label = re.sub(r"[^\w-]", "-", Path(name).name)[:60]
@@ -56,7 +56,7 @@ def prepare_model(name: str, role: Role, model_dir: Path) -> Path:
     return folder
 
 
-def _local_folder(name: str) -> Path | None:
+def local_folder(name: str) -> Path | None:
     try:
         path = Path(name).expanduser()
     except RuntimeError:  # "~nobody" has no home

@@ -14,6 +14,7 @@ from keepwell.memories.models import Memory
 from keepwell.memories.relations import USER, Relation
 from keepwell.memories.state import STATEMENT, State
 from keepwell.passages import terms
+from keepwell.passages.space import ACTIVE_ID
 from keepwell.policy.intake import Draft
 
 _BATCH = 100
@@ -102,10 +103,12 @@ def _candidates(realm_id: UUID, states: Sequence[State]) -> Iterable[State]:
             sql(
                 """SELECT row FROM (
                        SELECT key, length FROM passages_passage
-                       WHERE lexemes @@ (%s) AND scope_digest = %s AND length <= %s ORDER BY length LIMIT %s
+                       WHERE lexemes @@ (%s) AND scope_digest = %s AND space_id = %s AND length <= %s
+                       ORDER BY length LIMIT %s
                    ) p, LATERAL (SELECT row FROM memories_memory WHERE passage_key = p.key AND %s LIMIT 5) m""",
                 joined(" || ", (sql(f"plainto_tsquery('{terms.LANGUAGE}', %s)", words) for words in wanted)),
                 scope_digest,
+                ACTIVE_ID,
                 max(len(terms.passage_words(state.text)) for state in states) + _SLACK,
                 limit,
                 in_force,

@@ -1,1 +1,5 @@
 """What the worker does for this app."""
+
+from keepwell.maintenance import compaction, moving, reindex
+
+__all__ = ["compaction", "moving", "reindex"]

@@ -4,7 +4,6 @@ It slows every write, so a workspace gets one only when it has a scope that need
 scans exactly.
 """
 
-import logging
 from uuid import UUID
 
 import numpy as np
@@ -17,8 +16,6 @@ from keepwell.passages.models import Space
 from keepwell.passages.space import ActiveSpace
 from keepwell.tenants.tasks import in_every_workspace, scheduled
 
-logger = logging.getLogger(__name__)
-
 LARGE_SCOPE = 10_000
 MOST_DIMENSIONS = 4000  # pgvector's limit for an index
 # These last until the end of the statement that they are sent with.
@@ -26,6 +23,9 @@ SCAN_SETTINGS = Sql(
     "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 400; "
     "SET LOCAL hnsw.max_scan_tuples = 100000; SET LOCAL hnsw.scan_mem_multiplier = 8"
 )
+_LOCK = "hashtext('index ' || current_schema())"
+# What PostgreSQL appends to the names of those that a crash in REINDEX leaves behind.
+_LEFTOVERS = ("_ccnew", "_ccold")
 
 
 def distance(space: ActiveSpace, query: NDArray[np.float32]) -> Sql:
@@ -42,27 +42,52 @@ def index_vectors() -> None:
 
 
 def ensure_index(workspace_id: UUID) -> None:
-    space = Space.objects.filter(active=True, dimensions__lte=MOST_DIMENSIONS).first()
-    if space is None:
-        return
-    name, lock = f"passage_vectors_{space.id}", f"index {workspace_id}"
-    if sql("SELECT FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid", name).fetch():
-        return
-    if (space.wants_index or _has_large_scope(space)) and sql(
-        "SELECT pg_try_advisory_lock(hashtext(%s))", lock
-    ).fetch()[0][0]:
-        with connection.cursor() as cursor:
-            try:
-                cursor.execute("SET maintenance_work_mem = '256MB'")
-                cursor.execute(f"DROP INDEX CONCURRENTLY IF EXISTS {name}")  # left unfinished by a crash
-                cursor.execute(
-                    f"""CREATE INDEX CONCURRENTLY {name} ON passages_passage
-                        USING hnsw ((embedding::halfvec({space.dimensions})) halfvec_ip_ops)
-                        WHERE space_id = {space.id}"""
-                )
-            finally:
-                cursor.execute("RESET maintenance_work_mem")
-                cursor.execute("SELECT pg_advisory_unlock(hashtext(%s))", [lock])
+    space = Space.objects.filter(active=True).first()
+    if space and not is_indexed(space) and (space.wants_index or _has_large_scope(space)):
+        build_index(space)
+
+
+def is_indexed(space: Space) -> bool:
+    return bool(sql("SELECT FROM pg_index WHERE indexrelid = to_regclass(%s) AND indisvalid", _name(space)).fetch())
+
+
+def build_index(space: Space) -> bool:
+    """Searches use the index that it replaces meanwhile. False if someone else is at the workspace's indexes."""
+    if space.dimensions > MOST_DIMENSIONS:
+        return True
+    if is_indexed(space):
+        return _alter(_dropping(space, *_LEFTOVERS), f"REINDEX INDEX CONCURRENTLY {_name(space)}")
+    return _alter(
+        _dropping(space, "", *_LEFTOVERS),
+        f"""CREATE INDEX CONCURRENTLY {_name(space)} ON passages_passage
+            USING hnsw ((embedding::halfvec({space.dimensions})) halfvec_ip_ops) WHERE space_id = {space.id}""",
+    )
+
+
+def drop_index(space: Space) -> bool:
+    """False if someone else is at the workspace's indexes."""
+    return _alter(_dropping(space, "", *_LEFTOVERS))
+
+
+def _name(space: Space) -> str:
+    return f"passage_vectors_{space.id}"
+
+
+def _dropping(space: Space, *suffixes: str) -> list[str]:
+    return [f"DROP INDEX CONCURRENTLY IF EXISTS {_name(space)}{suffix}" for suffix in suffixes]
+
+
+def _alter(drops: list[str], *builds: str) -> bool:
+    if not sql(f"SELECT pg_try_advisory_lock({_LOCK})").fetch()[0][0]:
+        return False
+    with connection.cursor() as cursor:
+        try:
+            for statement in ("SET maintenance_work_mem = '256MB'", *drops, *builds):
+                cursor.execute(statement)
+        finally:
+            cursor.execute("RESET maintenance_work_mem")
+            cursor.execute(f"SELECT pg_advisory_unlock({_LOCK})")
+    return True
 
 
 def _has_large_scope(space: Space) -> bool:
@@ -70,7 +95,11 @@ def _has_large_scope(space: Space) -> bool:
     [(latest,)] = sql("SELECT coalesce(max(id), 0) FROM passages_passage").fetch()
     if latest - space.surveyed_to < max(LARGE_SCOPE // 5, space.surveyed_to // 20):
         return False
-    large = sql("SELECT FROM passages_passage GROUP BY scope_digest HAVING count(*) > %s LIMIT 1", LARGE_SCOPE).fetch()
+    large = sql(
+        "SELECT FROM passages_passage WHERE space_id = %s GROUP BY scope_digest HAVING count(*) > %s LIMIT 1",
+        space.id,
+        LARGE_SCOPE,
+    ).fetch()
     Space.objects.filter(id=space.id).update(surveyed_to=latest)
     if large:
         Space.objects.filter(id=space.id).update(wants_index=True)

@@ -1,43 +1,80 @@
-"""Moves the current workspace's passages to the configured embedding model."""
+"""Copies the active space's passages into another space, and switches to it."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
 
-from keepwell.inference.embedder import get_embedder
+from keepwell.core.errors import Conflict
+from keepwell.core.sql import sql
 from keepwell.passages import index
 from keepwell.passages.models import Passage, Space
-from keepwell.passages.space import configured_space
 
-_BATCH = 128
-
-
-def remaining() -> int:
-    return _unmoved().count()
+BATCH = 64
 
 
-def reembed() -> Iterator[int]:
-    """Yields the size of each batch done. The old vectors stay until all are, so a stopped run just resumes."""
-    embedder = get_embedder()
-    target, _ = Space.objects.get_or_create(model=embedder.identity, defaults={**configured_space(), "active": False})
-    if target.active:
-        return
-    after = 0
-    while batch := list(_unmoved().filter(id__gt=after).defer("embedding", "lexemes").order_by("id")[:_BATCH]):
-        after = batch[-1].id
-        for passage, vector in zip(batch, embedder.embed_passages([p.text for p in batch]), strict=True):
-            passage.space, passage.embedding = target, vector
-        index.store(batch)
-        yield len(batch)
-    with transaction.atomic():
-        Passage.objects.exclude(space=target).delete()
-        Space.objects.exclude(id=target.id).delete()
-        Space.objects.filter(id=target.id).update(active=True)
+class Copy(NamedTuple):
+    original_id: int
+    vector: str
 
 
-def _unmoved() -> QuerySet[Passage]:
-    moved = Passage.objects.filter(
-        key=OuterRef("key"), position=OuterRef("position"), space__model=get_embedder().identity
-    )
-    return Passage.objects.filter(~Exists(moved), space__active=True)
+class Move(NamedTuple):
+    source: Space
+    target: Space
+    backwards: bool
+    """A rollback, which a second rollback must not undo."""
+
+    def uncopied(self) -> QuerySet[Passage]:
+        copies = Passage.objects.filter(key=OuterRef("key"), position=OuterRef("position"), space=self.target)
+        after = Space.objects.filter(id=self.target.id).values_list("copied_to", flat=True).first() or 0
+        return Passage.objects.filter(~Exists(copies), space=self.source, id__gt=after)
+
+    def embed_next(self, up_to: int) -> list[Copy]:
+        batch = list(self.uncopied().filter(id__lte=up_to).order_by("id").values_list("id", "text")[:BATCH])
+        vectors = index.vectors_in(self.target, [text for _, text in batch]) if batch else []
+        return [Copy(id_, index.vector_literal(vector)) for (id_, _), vector in zip(batch, vectors, strict=True)]
+
+    def store(self, copies: Sequence[Copy]) -> int:
+        """Call in a transaction. Text comes from the original's row, so one that was erased meanwhile stays erased."""
+        self._hold()
+        # A locked original is being deleted. If that is undone, the next batch has it again.
+        stored = sql(
+            """INSERT INTO passages_passage (key, position, space_id, scope_digest, length, embedding, lexemes, text)
+               SELECT key, position, %s, scope_digest, length, vector::halfvec, lexemes, text
+               FROM passages_passage p JOIN unnest(%s::bigint[], %s::text[]) AS copy (id, vector) USING (id)
+               FOR KEY SHARE OF p SKIP LOCKED ON CONFLICT DO NOTHING RETURNING 1""",
+            *(self.target.id, [copy.original_id for copy in copies], [copy.vector for copy in copies]),
+        ).fetch()
+        if copies and len(stored) == len(copies):
+            self.reach(copies[-1].original_id)
+        return len(stored)
+
+    def reach(self, passage_id: int) -> None:
+        """Call in a transaction, once every passage up to this one is committed and has its copy."""
+        self._hold()
+        Space.objects.filter(id=self.target.id).update(copied_to=passage_id)
+
+    def switch(self) -> None:
+        """Call with writers locked out, and nothing uncopied."""
+        self._hold()
+        used = Space.objects.get(id=self.source.id).accepted
+        Space.objects.update(copied_to=0)
+        Space.objects.filter(id=self.source.id).update(active=False, left_at=None if self.backwards else timezone.now())
+        Space.objects.filter(id=self.target.id).update(
+            active=True,
+            # Running servers keep the settings that they started with.
+            accepted=used and sorted({*used, self.source.model}),
+            revision=F("revision") + 1,
+        )
+
+    def _hold(self) -> None:
+        spaces = Space.objects.filter(dropping=False).order_by("id").select_for_update(no_key=True)
+        active = dict(spaces.values_list("id", "active"))
+        if not active.get(self.source.id) or self.target.id not in active:
+            raise Conflict("Another move or a compaction overtook this move; start it again.", code="move_overtaken")
+
+
+def latest_id() -> int:
+    """With writers locked out, no passage up to this one is still to be committed."""
+    return int(sql("SELECT coalesce(max(id), 0) FROM passages_passage").fetch()[0][0])

@@ -12,10 +12,9 @@ from pydantic import BaseModel
 
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Unavailable
-from keepwell.inference.embedder import get_embedder
 from keepwell.memories.clocks import Clocks
 from keepwell.passages.scale import scale_of
-from keepwell.passages.space import current_space
+from keepwell.passages.space import ActiveSpace, changed_model, current_space, embedder_of
 from keepwell.recall import calibration, features, rerank, rescoring
 from keepwell.recall.corpus import Corpus, Indexes, Scores
 from keepwell.recall.field import Field, gather, likely_speakers
@@ -62,7 +61,7 @@ def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
         current_space(),
         pool_for(actor, asked, clocks),
     )
-    embedding = cache(lambda text: _embedding.submit(_embed, text))
+    embedding = cache(lambda text: _embedding.submit(_embed, space, text))
     if "semantic" in asked.strategies:
         # The model runs while PostgreSQL works out what is visible.
         embedding(question.in_own_words(likely_speakers(pool, space)))
@@ -105,9 +104,12 @@ def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
     return ranking
 
 
-def _embed(query: str) -> Scores:
-    embedder = get_embedder()
-    return scale_of(embedder).aim(embedder.embed_query(query))
+def _embed(space: ActiveSpace, query: str) -> Scores:
+    embedder = embedder_of(space)
+    vector = embedder.embed_query(query)
+    if len(vector) != space.dimensions:
+        raise changed_model(space)
+    return scale_of(embedder).aim(vector)
 
 
 def _optional(stage: str, work: Callable[[], T], skipped: list[Skipped]) -> T | None:

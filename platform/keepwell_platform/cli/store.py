@@ -1,13 +1,22 @@
-"""Commands that check or rebuild what is stored."""
+"""Commands that check, rebuild, compact or re-embed what is stored."""
 
 from collections.abc import Iterator
-from uuid import UUID
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from keepwell.core.errors import KeepwellError
 from keepwell_platform.cli.django_setup import setup_django
+from keepwell_platform.cli.operating import finish
+
+if TYPE_CHECKING:
+    from keepwell.core.actor import Actor
+    from keepwell.inference.endpoint import Source
+    from keepwell.operations.models import Operation
 
 _workspace = click.option("--workspace", help="Only this one, instead of all.")
+_detach = click.option("--detach", is_flag=True, help="Leave it to the server's worker, and return at once.")
 
 
 @click.command()
@@ -18,8 +27,8 @@ def verify(workspace: str | None) -> None:
     from keepwell.memories import chain
 
     intact = True
-    for name, realm_id in _ledgers(workspace):
-        check = chain.verify(realm_id)
+    for name, actor in _realms(workspace):
+        check = chain.verify(actor.project_id)
         if check.broken:
             intact = False
             click.echo(f"{name}: BROKEN: entry {check.broken.number} {check.broken.problem}")
@@ -31,50 +40,164 @@ def verify(workspace: str | None) -> None:
 
 @click.command()
 @_workspace
-def reindex(workspace: str | None) -> None:
-    """Replace the rows that reads use with those that the ledger and the documents give."""
+@click.option("--project", help="Only this one, of --workspace or else of the workspace `default`.")
+@_detach
+def reindex(workspace: str | None, project: str | None, detach: bool) -> None:
+    """Rebuild every projection from the ledger, the messages and the documents' text."""
     setup_django()
-    from keepwell.documents import projection as chunks
-    from keepwell.memories import projection
+    from keepwell.maintenance import reindex as reindexing
 
-    for name, realm_id in _ledgers(workspace):
-        click.echo(f"{name}: rebuilt from {projection.rebuild(realm_id):,} entries")
-        if versions := chunks.rebuild(realm_id):
-            click.echo(f"{name}: rebuilt the chunks of {versions:,} document versions")
+    run = _Run(detach)
+    for name, actor in _realms(workspace, project):
+        with run.at(name):
+            if result := run.follow(name, reindexing.start(actor, with_workspace=False)):
+                click.echo(f"{name}: rebuilt ({_counts(result)})")
+    run.end()
 
 
 @click.command()
-def reembed() -> None:
-    """Move every workspace to the embedding model that the settings name. A stopped run resumes."""
+@_workspace
+@click.option("--drop-old-vectors", is_flag=True, help="Also those of earlier embedders, which a rollback needs.")
+@_detach
+def compact(workspace: str | None, drop_old_vectors: bool, detach: bool) -> None:
+    """Drop projections that no read can reach. The ledger stays whole."""
     setup_django()
-    from rich.progress import Progress
+    from keepwell.maintenance import compaction
 
+    run = _Run(detach)
+    for name, actor in _workspaces(workspace):
+        with run.at(name):
+            if result := run.follow(name, compaction.start(actor, drop_old_vectors=drop_old_vectors)):
+                click.echo(f"{name}: compacted (dropped {_counts(result['dropped'])})")
+    run.end()
+
+
+@click.command()
+@_workspace
+@click.option("--model", help="A Hugging Face model, a folder, or a name at --url. By default, the configured one.")
+@click.option("--url", help="The base URL of an OpenAI-compatible endpoint that serves --model.")
+@click.option("--rollback", is_flag=True, help="Stop a move that is under way, or else undo the last one.")
+@click.option("--status", is_flag=True, help="Only show which model is in use, and how the latest move stands.")
+@_detach
+def reembed(
+    workspace: str | None, model: str | None, url: str | None, rollback: bool, status: bool, detach: bool
+) -> None:
+    """Move to another embedding model, while search keeps working. Run it again to follow or resume a move."""
+    if sum([model is not None, rollback, status]) > 1:
+        raise click.UsageError("Give only one of --model, --rollback and --status.")
+    if model == "" or url == "" or (url and not model):
+        raise click.UsageError("--model needs a name, and --url needs an address and --model.")
+    setup_django()
+    from keepwell.maintenance import moving
+
+    if status:
+        for name, actor in _workspaces(workspace):
+            _show_status(name, actor)
+        return
+    run, source = _Run(detach), None if rollback else _tried(model, url)
+    # All are started first, so that the server goes on with every one if this command is interrupted.
+    started = {}
+    for name, actor in _workspaces(workspace):
+        with run.at(name, harmless=None if workspace else "nothing_to_roll_back"):
+            started[name] = moving.start(actor, source) if source else moving.roll_back(actor)
+    for name, _ in _workspaces(workspace):
+        with run.at(name):
+            if name in started and (result := run.follow(name, started[name])):
+                _show_move(name, result)
+    run.end(failed=rollback and not started)
+
+
+class _Run:
+    """Works through workspaces or projects. One that fails does not stop the others."""
+
+    def __init__(self, detach: bool) -> None:
+        self._detach, self._failed = detach, False
+
+    @contextmanager
+    def at(self, name: str, *, harmless: str | None = None) -> Iterator[None]:
+        try:
+            yield
+        except KeepwellError as error:
+            self._failed |= error.code != harmless
+            click.echo(f"{name}: {error.detail}", err=True)
+
+    def follow(self, name: str, operation: "Operation") -> dict[str, Any] | None:
+        from keepwell.operations.runner import ACTOR
+
+        if not self._detach:
+            return finish(ACTOR.validate_python(operation.actor), operation)
+        click.echo(f"{name}: the server's worker will run operation {operation.id}")
+        return None
+
+    def end(self, *, failed: bool = False) -> None:
+        if self._failed or failed:
+            raise SystemExit(1)
+
+
+def _tried(model: str | None, url: str | None) -> "Source":
+    """A wrong name or address is refused here, before any workspace is touched."""
+    from keepwell.inference.embedder import get_embedder
+    from keepwell.inference.endpoint import Source, configured_source
+
+    source = Source.named(model, url or "") if model else configured_source()
+    get_embedder(source).embed_query(".")
+    return source
+
+
+def _show_move(name: str, result: dict[str, Any]) -> None:
     from keepwell.inference.embedder import embedder_identity
-    from keepwell.inference.prepare import prepare_models
-    from keepwell.passages import reembed as moving
-    from keepwell.tenants.context import in_workspace
-    from keepwell.tenants.models import Workspace
+    from keepwell.passages.models import Space
+    from keepwell.passages.space import advice
 
-    prepare_models()
-    with Progress() as progress:
-        for workspace in list(Workspace.objects.order_by("name")):
-            with in_workspace(workspace.id):
-                task = progress.add_task(workspace.name, total=moving.remaining())
-                for done in moving.reembed():
-                    progress.advance(task, done)
-    click.echo(f"Every workspace now uses {embedder_identity()}.")
+    model = f"{result['model']} ({result['dimensions']:,} dimensions)"
+    if result["outcome"] == "moved":
+        click.echo(f"{name}: now uses {model}; embedded {result['embedded']:,} passages")
+    else:
+        click.echo(f"{name}: stays on {model}")
+    if (space := Space.objects.get(active=True)).model != embedder_identity():
+        click.echo(f"{name}: new workspaces still get the configured model. {advice(space)}")
 
 
-def _ledgers(only: str | None) -> Iterator[tuple[str, UUID]]:
+def _show_status(name: str, actor: "Actor") -> None:
+    from keepwell.maintenance import embedders
+
+    found = embedders.status(actor)
+    if found.active is None:
+        click.echo(f"{name}: has no vectors yet")
+    spaces = [("uses", found.active), ("can roll back to", found.previous), *(("also holds", s) for s in found.others)]
+    for role, space in spaces:
+        if space:
+            click.echo(f"{name}: {role} {space.model} ({space.dimensions:,} dimensions, {space.passages:,} passages)")
+    if move := found.move:
+        told = move.progress
+        how_far = f", {told.stage} {told.done:,} of {told.total:,}" if told and not move.result else ""
+        click.echo(f"{name}: latest move: {move.status}{how_far}{f'. {move.error.detail}' if move.error else ''}")
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')}: {count:,}" for name, count in sorted(counts.items()))
+
+
+def _workspaces(only: str | None) -> Iterator[tuple[str, "Actor"]]:
     """Yields each inside its workspace."""
+    from keepwell.maintenance.starting import caretaker_of
     from keepwell.projects.lookup import find_workspace
-    from keepwell.projects.models import Project
     from keepwell.tenants.context import in_workspace
     from keepwell.tenants.models import Workspace
 
-    for workspace in [find_workspace(only)] if only else list(Workspace.objects.order_by("name")):
-        projects = list(Project.objects.filter(workspace=workspace).order_by("name"))
+    for workspace in list(Workspace.objects.order_by("name")) if only is None else [find_workspace(only)]:
         with in_workspace(workspace.id):
-            yield f"{workspace.name} (shared)", workspace.id
-            for project in projects:
-                yield f"{workspace.name}/{project.name}", project.id
+            yield workspace.name, caretaker_of(workspace.id)
+
+
+def _realms(workspace: str | None, project: str | None = None) -> Iterator[tuple[str, "Actor"]]:
+    """What each workspace shares, then its projects. The actor's `project_id` is the realm."""
+    from keepwell.projects.lookup import find_project, operator_of
+    from keepwell.projects.models import Project
+
+    for name, caretaker in _workspaces(workspace if project is None else workspace or "default"):
+        if project is None:
+            yield f"{name} (shared)", caretaker
+        every = Project.objects.filter(workspace_id=caretaker.workspace_id).order_by("name")
+        for one in list(every) if project is None else [find_project(name, project)]:
+            yield f"{name}/{one.name}", operator_of(one)

@@ -1,0 +1,43 @@
+"""Starts maintenance operations, so that asking twice does not do the work twice."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from keepwell.audit import log
+from keepwell.core.actor import Actor, Role
+from keepwell.core.locks import lock
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import JsonObject
+from keepwell.operations import control
+from keepwell.operations.models import OPEN, Operation
+
+
+def caretaker_of(workspace_id: UUID) -> Actor:
+    """Acts on the workspace as a whole. Its operations belong to no project."""
+    return Actor(workspace_id, workspace_id, Role.OWNER)
+
+
+def require_whole_workspace(actor: Actor, purpose: str) -> None:
+    actor.require(Role.OWNER, purpose)
+    actor.require_whole_project(purpose)
+
+
+def take_turn(actor: Actor) -> None:
+    """Until the transaction ends, nobody else starts maintenance in the workspace."""
+    lock(f"maintenance {actor.workspace_id}")
+
+
+def under_way(kind: str) -> QuerySet[Operation]:
+    return Operation.objects.filter(kind=kind, status__in=OPEN, resend_at__isnull=False)
+
+
+@transaction.atomic
+def start_once(actor: Actor, kind: str, payload: JsonObject) -> Operation:
+    take_turn(actor)
+    if same := under_way(kind).filter(realm_id=actor.project_id, payload=payload).first():
+        return same
+    operation = control.start(actor, kind=kind, scope=Scope(), payload=payload)
+    log.record(actor, f"{kind}.started", subject_id=operation.id)
+    return operation
