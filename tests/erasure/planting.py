@@ -73,4 +73,7 @@ def plant(team, marker, **ids):
     undone = team.key("agent")
     undone.store(f"A mistake about {marker}.", **ids)
     done(admin, "POST", "/undos", {"key_id": str(undone.actor.key_id), "reason": "It was wrong."})
+    done(admin, "POST", "/snapshots", {"name": "planted"})
+    for export in ({}, ids, {"format": "csv"}):
+        done(admin, "POST", "/exports", export)
     return bound

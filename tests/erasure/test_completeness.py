@@ -5,14 +5,16 @@ from uuid import uuid4
 from django.apps import apps
 from django.db import models
 
+from keepwell.consolidation.models import Clue
 from keepwell.core import storage
 from keepwell.core.rows import ScopedRow
+from keepwell.core.scope import Scope
 from keepwell.core.sql import sql
 from keepwell.memories import projection
 from keepwell.tenants.context import schema_of
 from tests.callers import Team, texts
 from tests.commands import keepwell
-from tests.erasure.planting import erase, new_marker, plant
+from tests.erasure.planting import done, erase, new_marker, plant
 from tests.erasure.searching import columns, places, traces
 
 # The tables that are neither scoped nor deleted along with a scoped row, and why erasure is complete even so.
@@ -57,22 +59,25 @@ def test_an_erased_user_is_nowhere_and_others_are_untouched(own_workspace):
     admin.store(f"Bo plays {other}.", user_id="bo")
     admin.say(f"I live in {other.title()}.", user_id="bo")
     bound = plant(team, marker, user_id=f"user-{marker}")
+    owner = team.key("owner")
+    done(owner, "POST", "/snapshots/planted/branches", {"project": "trial"})
     planted, others = traces(workspace_id, marker), admin.memories(user_id="bo")
     assert {"passages_passage.lexemes", "operations_storedreply.body", "projects_key.user_id"} <= planted
     assert places(planted) >= {
         *("memories_entry", "memories_naming", "conversations_mark", "documents_chunk", "work_revision", "file"),
-        *("work_handoff", "policy_review", "recall_loggedrecall", "consolidation_theme"),
+        *("work_handoff", "policy_review", "recall_loggedrecall", "consolidation_theme", "transfer_snapshotmemory"),
     }
 
     receipt = erase(admin, user_id=f"user-{marker}")
 
     assert traces(workspace_id, marker) == set()
-    assert receipt["counts"].items() >= {"messages": 3, "document_versions": 2, "files": 2, "keys": 1}.items()
+    assert receipt["counts"].items() >= {"messages": 6, "document_versions": 4, "exports": 3, "keys": 1}.items()
     assert bound.get("/memories", expect=401)["code"] == "invalid_key"
     assert admin.get("/ledger/verify")["intact"]
     with team.inside():
         projection.rebuild(team.project.id)
-        assert sql("SELECT count(*) FROM consolidation_clue").fetch() == [(0,)]
+        assert not Clue.objects.filter(scope_digest=Scope(f"user-{marker}").digest(team.project.id)).exists()
+    done(admin, "POST", "/snapshots/planted/restore")
     assert traces(workspace_id, marker) == set()
     assert admin.memories(user_id="bo") == others
     assert f"Bo plays {other}." in texts(admin.search(other, user_id="bo", rerank=False))

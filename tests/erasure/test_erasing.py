@@ -97,17 +97,22 @@ def test_a_retried_write_is_not_carried_out_again_but_a_retried_erasure_gets_its
 
 
 def test_a_run_takes_the_facts_that_only_it_gave_and_leaves_the_others_without_it(team, admin):
-    marker = new_marker()
+    marker, place = new_marker(), new_marker().title()
     run = {"user_id": "u1", "run_id": marker, "conversation_id": marker}
-    admin.say("I live in Lisbon.", "I work at Acme.", **run)
+    admin.say(f"I live in {place}.", "I work at Acme.", **run)
     admin.say("I work at Acme.", user_id="u1", run_id="later")
-    assert len(admin.memories(user_id="u1")) == 2
+    admin.post("/runs", {"user_id": "u1", "run_id": marker, "goal": f"Find {marker}."})
+    admin.post("/runs/finish", {"user_id": "u1", "run_id": marker, "episode": {"lesson": "Ask."}})
+    done(admin, "POST", "/snapshots", {"name": "before"})
+    assert len(admin.memories(user_id="u1")) == 3
 
     receipt = erase(admin, run_id=marker)
 
+    assert traces(team.project.workspace_id, place) == set()
+    done(admin, "POST", "/snapshots/before/restore")
     [kept] = admin.memories(user_id="u1")
     assert ("Acme" in kept["text"], [source["run_id"] for source in kept["sources"]]) == (True, ["later"])
-    assert receipt["counts"].items() >= {"memories": 1, "restated_memories": 1}.items()
+    assert receipt["counts"].items() >= {"memories": 2, "restated_memories": 1}.items()
     assert traces(team.project.workspace_id, marker) == set()
     assert kept["id"] in [one["id"] for one in admin.search("Acme", rerank=False)]
     assert admin.get("/ledger/verify")["intact"]
@@ -138,6 +143,18 @@ def test_queued_and_stopped_jobs_bring_nothing_back(team, admin, paused):
         attempt(team, job)
         admin.post(f"/operations/{job['id']}/retry", expect=404)
     assert traces(team.project.workspace_id, marker) == set()
+
+
+def test_a_queued_import_goes_on_with_everyone_else(team, admin, paused):
+    marker = new_marker()
+    waiting = admin.post("/imports", f"user_id,text\nu1,{marker}\nu2,Likes tea.\n".encode(), format="csv")
+    assert traces(team.project.workspace_id, marker)
+
+    attempt(team, admin.post("/erasures", {"user_id": "u1"}))
+    assert traces(team.project.workspace_id, marker) == set()
+
+    attempt(team, waiting)
+    assert texts(admin.memories()) == ["Likes tea."]
 
 
 def erasing_at_call(monkeypatch, admin, module, name, number):

@@ -98,8 +98,8 @@ def _clear_project(workspace_id: UUID, project_id: UUID) -> Counter[str]:
     scopes = {Scope(shared="project"), *tables.scopes(project_id)}
     digests = {one.digest(project_id) for scope in scopes for one in (scope, replace(scope, run_id=""))}
     within = sql("scope_digest = ANY(%s::uuid[])", list(digests)).condition
-    for table in (Passage, Clue):
-        tables.drain(tally, workspace_id, tables.rows(table).filter(within))
+    tables.drain(tally, workspace_id, Passage.objects.filter(within))
+    tables.drain(tally, workspace_id, Clue.objects.filter(within))
     for column in ("realm_id", "project_id"):
         for table in tables.having(column):
             tables.drain(tally, workspace_id, tables.rows(table, **{column: project_id}))

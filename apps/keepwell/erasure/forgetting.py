@@ -32,7 +32,7 @@ class Forgetting:
         """In batches, each with its own turn at the ledger's lock. A memory must `still` match when its turn comes."""
         if not memory_ids:
             return
-        users = {user for batch in self.tally.batches("memories", memory_ids) for user in self._users(batch)}
+        users = {user for batch in self.tally.batches("finding", memory_ids) for user in self._users(batch)}
         # First, since after a crash nothing would say which memories these were.
         self._scrub(users, memory_ids)
         for batch in self.tally.batches("memories", memory_ids):

@@ -1,12 +1,14 @@
 """Finds memories in the ledger itself, which is the truth even where their rows have been dropped."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
 
 from pydantic_core import to_json
 
+from keepwell.core.actor import Role, Signature
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.core.sql import FALSE, TRUE, Sql, all_of, sql
@@ -21,6 +23,12 @@ class Traces:
     """Their scope carries the ids."""
     citing: list[UUID]
     """They outlast the run that the ids name, and cite it."""
+
+
+class Step(NamedTuple):
+    action: str
+    by: Signature
+    state: State
 
 
 def find(realm_id: UUID, ids: Scope, *, before: datetime | None, after_entry: int = 0) -> Traces:
@@ -57,19 +65,33 @@ def scopes(realm_id: UUID) -> Iterator[Scope]:
         yield Scope(user_id, agent_id, run_id)
 
 
-def stands_without(realm_id: UUID, memory_id: UUID, run_id: str) -> bool:
-    """Whether a memory that cites a run was also said outside it, and has not been deleted."""
+def history(realm_id: UUID, memory_id: UUID) -> list[Step]:
     entries = Entry.objects.filter(realm_id=realm_id, memory_id=memory_id, payload__isnull=False).order_by("number")
-    history = [(entry, Payload.model_validate_json(entry.payload or "").state) for entry in entries]
-    if not history or history[-1][1].standing == Standing.DELETED:
+    return [
+        Step(
+            entry.action,
+            Signature(Role(entry.role), entry.key_id, entry.operation_id),
+            Payload.model_validate_json(entry.payload or "").state,
+        )
+        for entry in entries
+    ]
+
+
+def stands_without(steps: Sequence[Step], run_id: str) -> bool:
+    """Whether a memory that cites a run was also said outside it, and has not been deleted."""
+    if not steps or steps[-1].state.standing == Standing.DELETED:
         return False
     return any(
-        without_run(state, run_id) == state
+        not cites_run(state, run_id)
         or any(not _cites(source, run_id) for source in state.sources)
         # A caller's own write of the same words adds no source.
-        or (entry.action == "repeated" and state.sources and entry.key_id and not entry.operation_id)
-        for entry, state in history
+        or (action == "repeated" and state.sources and by.key_id and not by.operation_id)
+        for action, by, state in steps
     )
+
+
+def cites_run(state: State, run_id: str) -> bool:
+    return _is_episode_of(state, run_id) or any(_cites(source, run_id) for source in state.sources)
 
 
 def without_run(state: State, run_id: str) -> State:
@@ -77,6 +99,10 @@ def without_run(state: State, run_id: str) -> State:
     if metadata.get("run_id") == run_id:
         metadata = {name: value for name, value in metadata.items() if name not in ("run_id", "run_status")}
     return state.but(sources=tuple(one for one in state.sources if not _cites(one, run_id)), metadata=metadata)
+
+
+def _is_episode_of(state: State, run_id: str) -> bool:
+    return state.metadata.get("run_id") == run_id and "run_status" in state.metadata
 
 
 def _spelt(name: str, value: str) -> str:

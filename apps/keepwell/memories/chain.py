@@ -9,6 +9,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from keepwell.core.actor import Signature
 from keepwell.memories.models import Entry, Head
 from keepwell.memories.state import State, Utc
 
@@ -24,6 +25,8 @@ class Payload(BaseModel):
     observed_at: Utc | None = None
     reason: str | None = None
     rule: str | None = None
+    imported_by: Signature | None = None
+    """Who copied it here from an archive. Its own time and author are the archive's word."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,9 @@ def verify(realm_id: UUID) -> Check:
 def _removals(realm_id: UUID, batch: list[Entry]) -> dict[UUID, int]:
     """The number of the last removal of each memory that has an empty entry here. The walk checks its link in turn."""
     emptied = {entry.memory_id for entry in batch if entry.payload is None}
-    removals = Entry.objects.filter(realm_id=realm_id, memory_id__in=emptied, action__in=REMOVALS)
+    removals = Entry.objects.filter(
+        realm_id=realm_id, memory_id__in=emptied, action__in=REMOVALS, digest=digest_of("", "")
+    )
     return dict(removals.order_by("number").values_list("memory_id", "number"))
 
 
