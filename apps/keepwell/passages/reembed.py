@@ -32,7 +32,9 @@ class Move(NamedTuple):
 
     def embed_next(self, up_to: int) -> list[Copy]:
         batch = list(self.uncopied().filter(id__lte=up_to).order_by("id").values_list("id", "text")[:BATCH])
-        vectors = index.vectors_in(self.target, [text for _, text in batch]) if batch else []
+        if not batch:
+            return []
+        vectors = index.vectors_in(self.target, [text for _, text in batch])
         return [Copy(id_, index.vector_literal(vector)) for (id_, _), vector in zip(batch, vectors, strict=True)]
 
     def store(self, copies: Sequence[Copy]) -> int:
