@@ -41,6 +41,9 @@ TENANT_APPS = [
     "keepwell.transfer",
     "keepwell.importing",
     "keepwell.erasure",
+    "keepwell.feedback",
+    "keepwell.webhooks",
+    "keepwell.mem0",
 ]
 INSTALLED_APPS = SHARED_APPS + TENANT_APPS
 TENANT_MODEL = "tenants.Workspace"
@@ -118,8 +121,10 @@ CELERY_IMPORTS = [
     "keepwell.erasure.tasks",
     "keepwell.importing.tasks",
     "keepwell.maintenance.tasks",
+    "keepwell.mem0.tasks",
     "keepwell.transfer.tasks",
     "keepwell.undo.tasks",
+    "keepwell.webhooks.tasks",
 ]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweeper resends, so a request never waits on a broken broker
@@ -140,6 +145,7 @@ SEARCH_CACHE_BYTES = env.int("SEARCH_CACHE_MB", default=96) * 2**20
 
 MODEL_DIR = folders.cache_dir() / "models"
 EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", default="intfloat/e5-small-v2")
+EMBEDDING_CHOICES = env.list("EMBEDDING_CHOICES", default=[])
 EMBEDDING_URL = env.str("EMBEDDING_URL", default="")
 EMBEDDING_API_KEY = env.str("EMBEDDING_API_KEY", default="")
 EMBEDDING_TIMEOUT = env.float("EMBEDDING_TIMEOUT", default=15)
@@ -155,6 +161,8 @@ LLM_TIMEOUT = env.float("LLM_TIMEOUT", default=120)
 LLM_OUTPUT_TOKENS = env.int("LLM_OUTPUT_TOKENS", default=4096)
 LLM_WINDOW_BYTES = env.int("LLM_WINDOW_BYTES", default=4000)
 LLM_ALLOW_PRIVATE_URLS = env.bool("LLM_ALLOW_PRIVATE_URLS", default=False)
+
+WEBHOOK_ALLOW_PRIVATE_URLS = env.bool("WEBHOOK_ALLOW_PRIVATE_URLS", default=False)
 
 LOGGING = {
     "version": 1,

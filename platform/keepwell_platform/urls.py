@@ -7,6 +7,7 @@ from keepwell.api import health, problems
 
 urlpatterns = [
     path("v1/", include("keepwell.api.urls")),
+    path("mem0/", include("keepwell.mem0.urls")),
     path("healthz", health.Alive.as_view()),
     path("readyz", health.Ready.as_view()),
     path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),

@@ -56,7 +56,7 @@ def status(actor: Actor) -> EmbedderStatus:
 def choices() -> dict[str, Source]:
     configured = configured_source()
     offered = {configured.model: configured}
-    for choice in getattr(settings, "EMBEDDING_CHOICES", ()):
+    for choice in settings.EMBEDDING_CHOICES:
         model, _, url = map(str.strip, choice.partition("="))
         if model:
             offered.setdefault(model, Source.named(model, url))

@@ -3,6 +3,14 @@
 # name: ("module:attribute", the line that `keepwell --help` shows)
 COMMANDS: dict[str, tuple[str, str]] = {
     "up": ("keepwell_platform.cli.up:up", "Start the database, web server, worker and scheduler."),
+    "remember": ("keepwell_platform.cli.shell.memories:remember", "Store a memory."),
+    "recall": ("keepwell_platform.cli.shell.memories:recall", "Search memories and documents."),
+    "history": ("keepwell_platform.cli.shell.memories:history", "Show how a memory has changed."),
+    "forget": ("keepwell_platform.cli.shell.memories:forget", "Delete memories."),
+    "ingest": ("keepwell_platform.cli.shell.ingest:ingest", "Upload documents and transcripts."),
+    "stats": ("keepwell_platform.cli.shell.stats:stats", "Count what the project holds."),
+    "doctor": ("keepwell_platform.cli.shell.doctor:doctor", "Check the set-up, and say what to mend."),
+    "mcp": ("keepwell_platform.cli.bridge:mcp", "Serve MCP on standard input and output."),
     "keys": ("keepwell_platform.cli.keys:keys", "Create, list and revoke API keys."),
     "policy": ("keepwell_platform.cli.policy:policy", "Show, try and apply policy rules."),
     "eval": ("keepwell_platform.cli.evaluate:evaluate", "Measure recall and speed."),

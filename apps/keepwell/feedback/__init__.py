@@ -1,0 +1,1 @@
+"""What callers say of the memories that they were given."""

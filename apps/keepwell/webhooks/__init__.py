@@ -1,0 +1,1 @@
+"""Tells a project's endpoints what happened."""
