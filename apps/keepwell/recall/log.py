@@ -106,10 +106,15 @@ def summary(row: LoggedRecall) -> Summary:
     return Summary.model_validate(vars(row) | shown.owner(row.scope))
 
 
-def replay(actor: Actor, recall_id: UUID) -> Replay:
+def get_recall(actor: Actor, recall_id: UUID) -> LoggedRecall:
     logged = recalls(actor).filter(id=recall_id).first()
     if logged is None:
         raise NotFound("There is no such recall, or it is no longer kept.")
+    return logged
+
+
+def replay(actor: Actor, recall_id: UUID) -> Replay:
+    logged = get_recall(actor, recall_id)
     revisions = {UUID(one[1]): datetime.fromisoformat(one[3]) for one in logged.results if one[0] == "memory"}
     rows = selectors.readable(actor).filter(id__in=revisions, hidden=False)
     seen = rows.filter(known_from__in=revisions.values()).order_by("row")

@@ -1,0 +1,42 @@
+"""Routes for feedback."""
+
+from uuid import UUID
+
+from keepwell.api.memories import Deleted
+from keepwell.api.routing import Listed, listed, route
+from keepwell.core.actor import Actor, Role
+from keepwell.core.paging import NEWEST_FIRST, paginate
+from keepwell.core.shapes import Paged, Scoped
+from keepwell.feedback import records
+from keepwell.feedback.shapes import NewFeedback, ShownFeedback
+from keepwell.recall import feedback
+
+_EXAMPLE = {"recall_id": "7d2f4c1e-5b0a-4c53-9f3e-2a6b8c9d0e1f", "signal": "outcome", "reward": 1.0}
+
+
+class FeedbackListing(Scoped, Paged):
+    memory_id: UUID | None = None
+
+
+@route("POST /feedback", Role.AGENT, {201: ShownFeedback}, example=_EXAMPLE)
+def give_feedback(actor: Actor, body: NewFeedback) -> ShownFeedback:
+    """Say how a recall or a memory served.
+
+    It replaces what this key said of the same before. `wrong` sends the memory to review.
+    """
+    return feedback.give(actor, body)
+
+
+@route("GET /feedback", Role.READER, {200: Listed[ShownFeedback]})
+def list_feedback(actor: Actor, query: FeedbackListing) -> Listed[ShownFeedback]:
+    """List feedback, newest first."""
+    rows = records.reachable(actor, query.scope)
+    rows = rows.filter(subjects__memory_id=query.memory_id) if query.memory_id else rows
+    return listed(paginate(rows, NEWEST_FIRST, query), ShownFeedback.of)
+
+
+@route("DELETE /feedback/{feedback_id}", Role.AGENT, {200: Deleted})
+def delete_feedback(actor: Actor, feedback_id: UUID) -> Deleted:
+    """Take back feedback: this key's own or, for an admin, anyone's."""
+    records.remove(actor, feedback_id)
+    return Deleted(deleted=1)

@@ -1,0 +1,58 @@
+"""Keeps, lists and removes feedback."""
+
+import json
+from collections.abc import Sequence
+from uuid import UUID, uuid5
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from keepwell.core.actor import Actor, Role
+from keepwell.core.errors import NotFound
+from keepwell.core.locks import lock
+from keepwell.core.rows import scope_columns
+from keepwell.core.scope import Scope
+from keepwell.feedback.models import Feedback, Subject
+from keepwell.feedback.shapes import NewFeedback
+from keepwell.policy import reports
+from keepwell.policy.redaction import Redactor
+
+
+@transaction.atomic
+def keep(actor: Actor, scope: Scope, new: NewFeedback, memory_ids: Sequence[UUID]) -> Feedback:
+    feedback_id, reason = id_of(actor, scope, new.recall_id, new.memory_id), Redactor(personal=True).json(new.reason)
+    lock(f"feedback {feedback_id}")
+    Feedback.objects.filter(id=feedback_id).delete()
+    feedback = Feedback.objects.create(
+        **scope_columns(actor.project_id, scope),
+        **new.model_dump(include={"recall_id", "signal", "reward"}),
+        id=feedback_id,
+        key_id=actor.key_id,
+        reason=reason or "",
+        review_id=reports.report_wrong(actor, memory_ids[0], by=scope, reason=reason)
+        if new.signal == "wrong"
+        else None,
+    )
+    Subject.objects.bulk_create(
+        Subject(feedback=feedback, memory_id=memory_id, place=place) for place, memory_id in enumerate(memory_ids)
+    )
+    return feedback
+
+
+def id_of(actor: Actor, scope: Scope, recall_id: UUID | None, memory_id: UUID | None) -> UUID:
+    return uuid5(scope.digest(actor.project_id), json.dumps([actor.key_id, recall_id, memory_id], default=str))
+
+
+def reachable(actor: Actor, scope: Scope = Scope()) -> QuerySet[Feedback]:
+    rows = Feedback.objects.filter(realm_id=actor.project_id, **actor.stamp(scope).ids).prefetch_related("subjects")
+    rows = rows.filter(shared=scope.shared) if scope.shared else rows
+    # Another key's feedback is about memories of any namespace.
+    return rows.filter(key_id=actor.key_id) if actor.namespaces else rows
+
+
+def remove(actor: Actor, feedback_id: UUID) -> None:
+    """An agent takes back its own key's; an admin, anyone's."""
+    actor.require(Role.AGENT, "Taking back feedback")
+    rows = reachable(actor).filter(id=feedback_id)
+    if not (rows if actor.has(Role.ADMIN) else rows.filter(key_id=actor.key_id)).delete()[0]:
+        raise NotFound("There is no such feedback.")
