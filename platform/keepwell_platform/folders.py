@@ -45,6 +45,16 @@ def unshown_key_file() -> Path:
     return data_dir() / "first_key"
 
 
+def address_file() -> Path:
+    """Holds the address of `keepwell up` while it serves."""
+    return data_dir() / "address"
+
+
+def shell_key_file() -> Path:
+    """Holds the key that `keepwell remember` and its like use, unless they are given another."""
+    return data_dir() / "shell_key"
+
+
 def socket_dir() -> Path:
     """The cluster's folder under a name that libpq can use: its own, or else a short link to it."""
     cluster = cluster_dir()

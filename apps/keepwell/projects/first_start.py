@@ -1,8 +1,11 @@
 """What a new installation starts with."""
 
+from contextlib import suppress
+
 from keepwell.core.actor import Role
-from keepwell.projects.keys import NewKey, create_key
-from keepwell.projects.lookup import ensure_project
+from keepwell.core.errors import NotFound, Unauthenticated
+from keepwell.projects.keys import NewKey, authenticate, create_key
+from keepwell.projects.lookup import ensure_project, find_project
 from keepwell.projects.models import Key
 
 
@@ -11,3 +14,17 @@ def create_first_key() -> str | None:
     if Key.objects.exists():
         return None
     return create_key(ensure_project("default", "default"), NewKey(role=Role.ADMIN, name="first key"))[1]
+
+
+def shell_key(kept: str) -> str | None:
+    """The key for commands on the server's own machine: `kept` while that works, or else a new one.
+
+    It is an admin's, since nobody else may add shared documents. A deleted project is not made again for it.
+    """
+    with suppress(Unauthenticated):
+        authenticate(kept)
+        return kept
+    try:
+        return create_key(find_project("default", "default"), NewKey(role=Role.ADMIN, name="local shell"))[1]
+    except NotFound:
+        return None

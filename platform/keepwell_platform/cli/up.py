@@ -11,11 +11,10 @@ from functools import partial
 from types import FrameType
 
 import click
-import psutil
 
 from keepwell.core.errors import Conflict, Unavailable
 from keepwell_platform import folders
-from keepwell_platform.embedded import children, database_is_embedded, hosting, postgres
+from keepwell_platform.embedded import children, database_is_embedded, hosting, postgres, presence
 from keepwell_platform.embedded.locks import lock
 from keepwell_platform.embedded.processes import Child, describe_exit
 from keepwell_platform.embedded.supervisor import Service, Supervisor, end_orphans
@@ -57,7 +56,9 @@ def up(port: int) -> None:
             Service("scheduler", partial(children.spawn, "scheduler")),
         )
         _await_listening(web, port)
-        _announce(f"http://{children.HOST}:{port}")
+        url = f"http://{children.HOST}:{port}"
+        cleanup.enter_context(presence.serving_at(url))
+        _announce(url)
         supervisor.watch()
 
 
@@ -102,11 +103,10 @@ def _prepare() -> None:
 
 
 def _await_listening(web: Child, port: int) -> None:
-    """The server listens once its models are loaded. Calling the port could reach someone who took it first."""
+    """The server listens once its models are loaded."""
     while web.poll() is None:
-        with suppress(psutil.Error):
-            if any(found.status == psutil.CONN_LISTEN for found in psutil.Process(web.pid).net_connections("tcp4")):
-                return
+        if presence.listens(web.pid, port):
+            return
         time.sleep(0.05)
     _require_free(port)
     raise Unavailable(f"The web server {describe_exit(web)} before it was ready.")
@@ -120,5 +120,6 @@ def _announce(url: str) -> None:
         for path, body in _EXAMPLES.items():
             headers = f"-H 'Authorization: Bearer {key}' -H 'Content-Type: application/json'"
             click.echo(f"  curl {url}{path} {headers} -d '{json.dumps(body)}'\n")
+        click.echo('From a shell here, no key is needed: keepwell remember "...", then keepwell recall "...".\n')
         unshown.unlink()
     click.echo(f"Keepwell is ready at {url}, with its API reference at {url}/docs. Ctrl-C stops it.")

@@ -27,6 +27,7 @@ def prepare_everything() -> None:
         _install_queue()
     check_all_workspaces()
     _make_first_key()
+    _keep_shell_key()
     connection.close()
 
 
@@ -45,3 +46,14 @@ def _make_first_key() -> None:
     with transaction.atomic():
         if key := create_first_key():
             folders.write_private(folders.unshown_key_file(), key)
+
+
+def _keep_shell_key() -> None:
+    from keepwell.projects.first_start import shell_key
+
+    file = folders.shell_key_file()
+    with transaction.atomic():
+        if key := shell_key(file.read_text(errors="replace") if file.exists() else ""):
+            folders.write_private(file, key)
+        else:
+            file.unlink(missing_ok=True)

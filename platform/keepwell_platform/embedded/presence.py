@@ -1,0 +1,44 @@
+"""How `keepwell up` tells the commands on its machine where it serves."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import psutil
+
+from keepwell_platform import folders
+from keepwell_platform.embedded.locks import lock
+from keepwell_platform.embedded.supervisor import record_path
+
+
+@contextmanager
+def serving_at(url: str) -> Iterator[None]:
+    folders.write_private(folders.address_file(), url)
+    try:
+        with lock("serving"):
+            yield
+    finally:
+        folders.address_file().unlink(missing_ok=True)
+
+
+def local_address() -> str | None:
+    """None unless this data folder's own web server has the port now. A file alone outlives `kill -9`."""
+    try:
+        url = folders.address_file().read_text()
+        with lock("serving", shared=True, wait=False) as abandoned:
+            if abandoned:
+                return None
+        web = json.loads(record_path().read_text())["web"]["pid"]
+        return url if listens(web, urlsplit(url).port) else None
+    except (OSError, ValueError, KeyError):
+        return None
+
+
+def listens(pid: int, port: int | None) -> bool:
+    """Asks the kernel: calling the port could reach someone who took it first."""
+    try:
+        sockets = psutil.Process(pid).net_connections("tcp4")
+    except psutil.Error:
+        return False
+    return any(found.status == psutil.CONN_LISTEN and found.laddr[1:] == (port,) for found in sockets)
