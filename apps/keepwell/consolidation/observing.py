@@ -54,6 +54,18 @@ def observe(shift: Shift, shelf: Shelf) -> bool:
     return True
 
 
+def evidence_of(shelf: Shelf, members: Sequence[UUID]) -> list[State]:
+    if len(members) < themes.REPEATS:
+        return []
+    states, clocks = current(shelf, members[: 3 * themes.CITED]), Clocks()
+    usable = [state for state in states if clocks.status(state) in IN_FORCE and topics.is_evidence(state)]
+    return themes.evidence_among(usable, room=_ROOM)
+
+
+def fingerprint_of(evidence: Sequence[State]) -> int:
+    return clues.hashed([(str(one.id), one.text, str(one.expires_at)) for one in evidence])
+
+
 class _Pass:
     def __init__(self, shift: Shift, shelf: Shelf) -> None:
         self._shift, self._shelf = shift, shelf
@@ -94,8 +106,8 @@ class _Pass:
             ousted = themes.displaced(found, standing) if full else None
             if (full and not ousted) or any(themes.overlaps(members, other) for other in others):
                 members = []
-        evidence = self._evidence(members)
-        fingerprint = clues.hashed([(str(one.id), one.text, str(one.expires_at)) for one in evidence])
+        evidence = evidence_of(self._shelf, members)
+        fingerprint = fingerprint_of(evidence)
         if theme and theme.fingerprint == fingerprint and (self._observation(theme) or not theme.observation_id):
             return
         agreement = self._backdrop.agreement(evidence) if evidence and self._size >= themes.SMALL_SHELF else {}
@@ -124,13 +136,6 @@ class _Pass:
     def _observation(self, theme: Theme | None) -> State | None:
         state = self._observations.get(theme.observation_id) if theme and theme.observation_id else None
         return state if state and state.standing != Standing.DELETED else None
-
-    def _evidence(self, members: Sequence[UUID]) -> list[State]:
-        if len(members) < themes.REPEATS:
-            return []
-        states, clocks = current(self._shelf, members[: 3 * themes.CITED]), Clocks()
-        usable = [state for state in states if clocks.status(state) in IN_FORCE and topics.is_evidence(state)]
-        return themes.evidence_among(usable, room=_ROOM)
 
     def _name(self, key: int, evidence: Sequence[State]) -> str | None:
         """A key is a hash, so its word is found again in the evidence."""

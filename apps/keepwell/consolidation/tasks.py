@@ -14,6 +14,7 @@ from keepwell.consolidation.runs import work_through
 from keepwell.consolidation.shift import Shift
 from keepwell.core.errors import KeepwellError
 from keepwell.memories.clocks import Clocks
+from keepwell.operations.models import Operation
 from keepwell.projects.lookup import operator_of
 from keepwell.projects.models import Project
 from keepwell.projects.settings import Settings
@@ -53,6 +54,9 @@ def consolidate_quiet_scopes(project: Project, deadline: float) -> None:
         return
     shift = Shift(operator_of(project), deadline, transaction.atomic)
     with in_workspace(project.workspace_id):
+        # Half an archive has evidence without the observations that were made of it.
+        if Operation.objects.filter(resend_at__isnull=False, payload__loads_into=str(project.id)).exists():
+            return
         while not backlog.collect(project.id, quiet=quiet):
             if shift.over:
                 return

@@ -37,12 +37,9 @@ def append(
     """`new` has the messages as they came, and `redacted` as they are to be kept."""
     owner = scope_columns(actor.realm_of(scope), scope)
     digest, namespace = owner["scope_digest"], new.namespace or DEFAULT_NAMESPACE
+    digests = resending.digests_of(new.messages, redacted, digest, namespace)
     request = Request(
-        [
-            Sent(place, clean, resending.digest_of(message, digest, namespace))
-            for place, (message, clean) in enumerate(zip(new.messages, redacted, strict=True))
-            if not message.is_summary
-        ]
+        [Sent(place, redacted[place], digests[place]) for place, one in enumerate(new.messages) if not one.is_summary]
     )
     transcript.lock_scope(digest)
     conversation = None if new.conversation_id or new.all_new else resending.continued(request)

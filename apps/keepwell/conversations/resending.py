@@ -19,6 +19,8 @@ from keepwell.core.sql import sql
 _SLACK = 100
 _CANDIDATES = 4
 _TELLING_CHARACTERS = 40
+# The digest of a message that came from an archive without its text. Only its id can tell it.
+UNKNOWN = UUID(int=0)
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,20 @@ def digest_of(message: ChatMessage, scope_digest: UUID, namespace: str) -> UUID:
     return UUID(bytes=salted_hmac("message", said, algorithm="sha256").digest()[:16])
 
 
+def digests_of(
+    messages: Sequence[ChatMessage], redacted: Sequence[ChatMessage], scope_digest: UUID, namespace: str
+) -> list[UUID]:
+    """A message that came from an archive is known by its redacted form, since its secret never arrived."""
+    digests = [digest_of(message, scope_digest, namespace) for message in messages]
+    clean = {
+        place: digest_of(one, scope_digest, namespace)
+        for place, one in enumerate(redacted)
+        if one.sent != messages[place].sent
+    }
+    known = set(Mark.objects.filter(digest__in=clean.values()).values_list("digest", flat=True))
+    return [clean[place] if clean.get(place) in known else digest for place, digest in enumerate(digests)]
+
+
 def continued(request: Request) -> Conversation | None:
     """Among the conversations that no caller named. Digests differ by scope and namespace, so no other's is found."""
     if not request.turns:
@@ -138,7 +154,7 @@ def id_taken(sent: Sent) -> Conflict:
 
 
 def _require_same(sent: Sent, stored: UUID) -> None:
-    if sent.digest != stored:
+    if stored not in (sent.digest, UNKNOWN):
         raise id_taken(sent)
 
 

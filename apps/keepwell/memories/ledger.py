@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from keepwell.core.actor import Actor
+from keepwell.core.actor import Actor, Signature
 from keepwell.memories import chain, projection
 from keepwell.memories.models import Entry, Head
 from keepwell.memories.state import State
@@ -50,9 +50,16 @@ class Ledger:
             payload = chain.Payload(
                 state=state, changed=changed, observed_at=observed_at or self.now, reason=reason, rule=change.rule
             )
-            written.append((self._next_entry(actor, change.action, state.id, payload.model_dump_json()), state))
+            entry = self._next_entry(actor.signature, self.now, change.action, state.id, payload.model_dump_json())
+            written.append((entry, state))
         self._unwritten += written
         return {state.id: state for _, state in written}
+
+    def transcribe(self, by: Signature, recorded_at: datetime, action: str, payload: chain.Payload) -> None:
+        """Appends an entry of another ledger, with its own time. That must not precede its memory's last entry."""
+        entry = self._next_entry(by, recorded_at, action, payload.state.id, payload.model_dump_json())
+        self._unwritten.append((entry, payload.state))
+        self.now = max(self.now, recorded_at)
 
     def flush(self) -> None:
         written, self._unwritten = self._unwritten, []
@@ -66,7 +73,7 @@ class Ledger:
         entries = Entry.objects.filter(realm_id=self.realm_id, memory_id__in=memory_ids, payload__isnull=False)
         held = sorted(set(entries.values_list("memory_id", flat=True)))
         if held:
-            self._write([self._next_entry(actor, action, memory_id, None) for memory_id in held])
+            self._write([self._next_entry(actor.signature, self.now, action, memory_id, None) for memory_id in held])
         return entries.update(payload=None, salt=None)
 
     def _write(self, entries: Sequence[Entry]) -> None:
@@ -75,17 +82,17 @@ class Ledger:
             number=self._head.number, link=self._head.link, recorded_at=self.now
         )
 
-    def _next_entry(self, actor: Actor, action: str, memory_id: UUID, text: str | None) -> Entry:
+    def _next_entry(self, by: Signature, at: datetime, action: str, memory_id: UUID, text: str | None) -> Entry:
         salt = text and secrets.token_hex(16)
         entry = Entry(
             realm_id=self.realm_id,
             number=self._head.number + 1,
-            recorded_at=self.now,
+            recorded_at=at,
             action=action,
             memory_id=memory_id,
-            role=actor.role,
-            key_id=actor.key_id,
-            operation_id=actor.operation_id,
+            role=by.role,
+            key_id=by.key_id,
+            operation_id=by.operation_id,
             payload=text,
             salt=salt,
             digest=chain.digest_of(salt or "", text or ""),

@@ -71,6 +71,8 @@ class LedgerEntry(BaseModel):
     recorded_at: datetime
     observed_at: datetime | None
     actor: Signature
+    imported_by: Signature | None
+    """Who copied it here from an archive, if anyone did."""
     reason: str | None
     rule: str | None
     changed: list[str]

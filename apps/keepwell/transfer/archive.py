@@ -117,11 +117,13 @@ class Reader:
         members = self._zip.infolist()
         if any(one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in members):
             raise Unreadable("The archive's files must be stored or deflated.")
+        if any(not 0 <= one.header_offset < size for one in members):
+            raise Unreadable("The archive is damaged: its list of files points outside it.")
         unpacked, most = sum(one.file_size for one in members), min(UNPACKED_BYTES, MOST_PACKING * size)
         if unpacked > most:
             raise Unreadable(f"The archive unpacks to {unpacked:,} bytes; its limit is {most:,}.", code="too_large")
         self.manifest = self._manifest()
-        names = [one.filename for one in members if not one.is_dir()]
+        names = [one.filename for one in members if not one.filename.endswith("/")]
         expected = {part.filename for part in PARTS}
         if missing := expected - (self.manifest.files.keys() & names):
             raise Unreadable(f"The archive or its manifest lacks {min(missing)}.")
@@ -171,7 +173,8 @@ class Reader:
                     self.original(record)
 
     def _manifest(self) -> Manifest:
-        with _intact(f"The ZIP file has no readable {MANIFEST}"), self._zip.open(MANIFEST) as member:
+        problem = f"The ZIP file has no readable {MANIFEST}. If it is a spreadsheet, save it as CSV"
+        with _intact(problem), self._zip.open(MANIFEST) as member:
             text = member.read(_MANIFEST_BYTES)
         try:
             given = _json_object(text)
@@ -204,5 +207,5 @@ def _intact(problem: str) -> Iterator[None]:
     try:
         yield
     # All that zipfile raises for a file that is damaged, encrypted or of a kind that it does not know.
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, OverflowError, OSError, RuntimeError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, OverflowError, RuntimeError):
         raise Unreadable(f"{problem}.") from None

@@ -16,6 +16,7 @@ from keepwell.core.scope import Scope
 from keepwell.core.shapes import Count, Flag, Instant, JsonObject, Name, Scoped, Shape, Share, parse
 from keepwell.core.storable import as_stored, size_of
 from keepwell.documents.formats import terms
+from keepwell.memories.chain import REMOVALS
 from keepwell.memories.kinds import Episode, Kind, Procedure
 from keepwell.memories.relations import Mention, Relation
 from keepwell.memories.state import Standing, State
@@ -23,6 +24,7 @@ from keepwell.policy.models import Review
 from keepwell.policy.proposals import Correction
 from keepwell.policy.redaction.labels import Label
 from keepwell.policy.rules import Action, RuleSet
+from keepwell.projects.llm import INSTRUCTION_CHARACTERS
 from keepwell.projects.settings import Settings
 from keepwell.work.progress import Progress
 
@@ -35,6 +37,12 @@ def _not_ahead(moment: datetime) -> datetime:
     if moment > timezone.now() + CLOCK_SKEW:
         raise ValueError("is in the future; check the clocks of both servers")
     return moment
+
+
+def _not_a_removal(action: str) -> str:
+    if action in REMOVALS:
+        raise ValueError("is an action that only this server's own ledger can record")
+    return action
 
 
 def _small(value: object) -> object:
@@ -148,12 +156,12 @@ class MemoryRecord(Owned):
     def state(self) -> State:
         sources = [source.model_dump(mode="json", exclude_none=True) for source in self.sources]
         derived = {"scope": self.scope, "key": self.key or "", "sources": sources, "value": as_stored(self.value)}
-        return State.model_validate(vars(self) | derived)
+        return State.model_validate(vars(self) | derived, from_attributes=True)
 
 
 class EntryRecord(Record):
     recorded_at: Past
-    action: Word
+    action: Annotated[Word, AfterValidator(_not_a_removal)]
     actor: Signature
     changed: Annotated[list[Word], Field(max_length=100)]
     observed_at: Instant | None = None
@@ -291,9 +299,9 @@ class WorkRecord(Owned):
         return self
 
 
-class HandoffRecord(Record):
+class HandoffRecord(Scoped, Record):
     id: UUID
-    agent_id: Name | None = None
+    shared: None = None
     summary: str
     completed: Annotated[list[Note], Field(max_length=limits.STEPS)]
     remaining: Annotated[list[Note], Field(max_length=limits.STEPS)]
@@ -304,7 +312,7 @@ class HandoffRecord(Record):
 
     @property
     def owner(self) -> Scope:
-        return Scope(agent_id=self.agent_id or "")
+        return self.scope
 
 
 class RulesRecord(RuleSet, Record):
@@ -319,7 +327,7 @@ class RulesRecord(RuleSet, Record):
 
 class LlmRecord(Shape):
     enabled: Flag
-    instructions: Annotated[str, Field(max_length=limits.MEMORY_CHARACTERS)]
+    instructions: Annotated[str, Field(max_length=INSTRUCTION_CHARACTERS)]
 
 
 class SettingsRecord(Record):

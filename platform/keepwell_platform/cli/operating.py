@@ -19,13 +19,13 @@ def project_options(command: Callable[..., None]) -> Callable[..., None]:
     return click.option("--workspace", default="default", show_default=True)(command)
 
 
-def enter(workspace: str, project: str) -> "Actor":
+def enter(workspace: str, project: str, *, create: bool = False) -> "Actor":
     """The rest of the command runs in the workspace."""
     setup_django()
-    from keepwell.projects.lookup import find_project, operator_of
+    from keepwell.projects.lookup import ensure_project, find_project, operator_of
     from keepwell.tenants.context import in_workspace
 
-    actor = operator_of(find_project(workspace, project))
+    actor = operator_of((ensure_project if create else find_project)(workspace, project))
     click.get_current_context().with_resource(in_workspace(actor.workspace_id))
     return actor
 

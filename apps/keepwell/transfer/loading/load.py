@@ -1,0 +1,142 @@
+"""One archive on its way into one project: its batches, its place, and the count of what became of its records."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from uuid import UUID
+
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Conflict
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import JsonObject
+from keepwell.memories.models import Head
+from keepwell.operations.runner import Job
+from keepwell.operations.tombstones import erased_after
+from keepwell.policy.evidence import redactor_for
+from keepwell.policy.redaction import Redactor
+from keepwell.projects.models import Project
+from keepwell.transfer import files
+from keepwell.transfer.archive import Reader
+from keepwell.transfer.models import StoredFile
+from keepwell.transfer.records import Part, R
+
+Outcome = Literal["added", "known", "erased", "refused", "conflicting", "removed"]
+
+BATCH = 200
+_BATCH_BYTES = 2**20
+
+
+@dataclass
+class Load:
+    job: Job
+    actor: Actor
+    """In the project that is being loaded."""
+    stored: StoredFile
+    reader: Reader
+    checkpoint: Callable[[], None]
+    _personal: dict[tuple[Scope, str], bool] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """Its place is kept in the operation's payload, and commits with each batch."""
+        heads = dict(Head.objects.filter(realm_id__in=self.actor.realms).values_list("realm_id", "number"))
+        since = {str(realm_id): heads.get(realm_id, 0) for realm_id in self.actor.realms}
+        self._place: JsonObject = self.job.payload.setdefault("place", {"since": since, "tally": {}, "secrets": {}})
+        if self._place.get("sha256") != self.stored.sha256:  # an erasure has rewritten it, or this is the start
+            self._place |= {"sha256": self.stored.sha256, "done": {}, "checked": False}
+            self._place["tally"] = {outcome: self.counted(outcome) for outcome in ("added", "removed")}
+
+    @property
+    def trusted(self) -> bool:
+        """A snapshot never left this server, so its records have passed redaction and the rules."""
+        return self.stored.purpose == StoredFile.Purpose.SNAPSHOT
+
+    @property
+    def result(self) -> JsonObject:
+        left_out = {why: self.counted(why) for why in ("erased", "refused", "conflicting") if self.counted(why)}
+        return {"added": self.counted("added"), "known": self.counted("known"), "left_out": left_out}
+
+    def begun(self, part: Part[Any]) -> bool:
+        return part.name in self._place["done"]
+
+    def since(self, realm_id: UUID) -> int:
+        """How long that ledger was when the loading began."""
+        return int(self._place["since"][str(realm_id)])
+
+    def check(self, permit: Callable[[Any], None] = lambda _record: None) -> None:
+        """Reads the whole archive before anything is written."""
+        if self._place["checked"]:
+            return
+        done, total = 0, sum(self.reader.manifest.counts.values())
+
+        def each(record: Any) -> None:
+            nonlocal done
+            permit(record)
+            if (done := done + 1) % (5 * BATCH) == 1:
+                self.checkpoint()
+                self.job.report("checking", done - 1, total)
+
+        self.reader.check(each)
+        self._place["checked"] = True
+
+    def batches(self, part: Part[R], *, singly: bool = False) -> Iterator[list[R]]:
+        """Goes on after the last batch that was committed. Give each to `step`."""
+        batch, weight = list[R](), 0
+        for line, record in self.reader.read(part, skip=self._place["done"].get(part.name, 0)):
+            batch.append(record)
+            if singly or len(batch) == BATCH or (weight := weight + len(line)) > _BATCH_BYTES:
+                self.checkpoint()
+                yield batch
+                batch, weight = [], 0
+        if batch:
+            yield batch
+
+    def erased(self) -> Callable[[Scope], bool]:
+        """Since the archive was made, from this project or from the one that it is a branch of."""
+        projects = {self.actor.project_id, self.job.actor.project_id}
+        tests = [erased_after(project_id, self.reader.manifest.taken_at) for project_id in projects]
+        return lambda scope: any(test(scope) for test in tests)
+
+    @contextmanager
+    def turn(self) -> Iterator[Callable[[Scope], bool]]:
+        """A transaction that no erasure can overlap unseen. Gives the test for what is erased."""
+        with self.job.step():
+            files.take_turn(self.actor.workspace_id)
+            if not Project.objects.filter(id=self.actor.project_id).exists():
+                raise Conflict("The project was deleted meanwhile.", code="project_deleted")
+            yield self.erased()
+            self.job.claim.update(payload=self.job.payload, redactions=self._place["secrets"])
+
+    @contextmanager
+    def step(self, part: Part[R], batch: Sequence[R]) -> Iterator[list[R]]:
+        """The transaction for one batch. Gives those of its records that are not erased."""
+        with self.turn() as erased:
+            kept = [record for record in batch if not erased(record.owner)]
+            self.count("erased", part.name, len(batch) - len(kept))
+            yield kept
+            done = self._place["done"][part.name] = self._place["done"].get(part.name, 0) + len(batch)
+            self.job.report(part.name, done, self.reader.manifest.counts[part.name])
+
+    def count(self, outcome: Outcome, what: str, number: int = 1) -> None:
+        if number:
+            self._place["tally"].setdefault(outcome, {})[what] = self.counted(outcome).get(what, 0) + number
+
+    def counted(self, outcome: str) -> dict[str, int]:
+        return dict(self._place["tally"].get(outcome, {}))
+
+    def count_secrets(self, found: Mapping[str, int]) -> None:
+        self._place["secrets"] = dict(Counter(self._place["secrets"]) + Counter(found))
+
+    def redacted(self, scope: Scope, namespace: str, value: Any) -> Any:
+        """A copy of some JSON, as a write to that place would be redacted."""
+        if self.trusted:
+            return value
+        if (scope, namespace) not in self._personal:
+            if len(self._personal) > BATCH:
+                self._personal.clear()
+            self._personal[scope, namespace] = redactor_for(self.actor, scope, namespace).personal
+        redactor = Redactor(personal=self._personal[scope, namespace])
+        value = redactor.json(value)
+        self.count_secrets(redactor.found)
+        return value

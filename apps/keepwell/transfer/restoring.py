@@ -1,0 +1,116 @@
+"""Takes a project back to a snapshot. It first takes another, by which the restore can itself be undone."""
+
+from collections.abc import Iterator
+from itertools import islice
+from uuid import UUID, uuid5
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, TextField
+from django.db.models.functions import Cast, Collate, Left
+
+from keepwell.audit import log
+from keepwell.consolidation.models import Theme
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Conflict
+from keepwell.core.locks import lock
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import JsonObject
+from keepwell.memories.models import CURRENT, Entry, Memory
+from keepwell.memories.state import Standing, State
+from keepwell.operations import control
+from keepwell.operations.lane import long_job
+from keepwell.operations.models import OPEN, Operation
+from keepwell.operations.runner import Commit, Job, handles
+from keepwell.policy import reinstating
+from keepwell.policy.rulebook import set_rules
+from keepwell.policy.rules import RuleSet
+from keepwell.projects.models import Project
+from keepwell.transfer import files, identity, rewinding, snapshots
+from keepwell.transfer.capturing import GRACE_SECONDS
+from keepwell.transfer.loading import memories, stages
+from keepwell.transfer.loading.load import BATCH, Load
+from keepwell.transfer.models import SnapshotMemory
+from keepwell.transfer.records import MEMORIES, THEMES
+
+KIND = "restore"
+_ACTION, _REASON = "rolled_back", "A snapshot was restored."
+
+
+@transaction.atomic
+def start(actor: Actor, name: str) -> Operation:
+    snapshot = snapshots.get_ready(actor, name)
+    lock(f"restore {actor.project_id}")
+    if Operation.objects.filter(realm_id=actor.project_id, kind=KIND, status__in=OPEN).exists():
+        raise Conflict("A restore of this project is under way; wait for it, or cancel it.", code="restore_running")
+    log.record(actor, "snapshot.restored", subject_id=snapshot.id)
+    payload = {"snapshot_id": str(snapshot.id), "loads_into": str(actor.project_id)}
+    return control.start(actor, kind=KIND, scope=Scope(), payload=payload)
+
+
+@handles(KIND)
+def run(job: Job) -> Commit:
+    actor, safety_id = job.actor, uuid5(job.operation_id, "before")
+    snapshots.needed_by(job, job.payload["snapshot_id"])
+    with long_job(job, grace=GRACE_SECONDS) as checkpoint:
+        with job.step():
+            if not snapshots.snapshots(actor).filter(id=safety_id).exists():
+                snapshots.reserve(actor, f"before-restore-{job.operation_id.hex[:8]}", safety_id)
+        safety = snapshots.take(job, safety_id, checkpoint)
+        snapshot = snapshots.needed_by(job, job.payload["snapshot_id"])
+        with files.opened(snapshot) as reader:
+            load = Load(job, actor, snapshot, reader, checkpoint)
+            load.check()
+            _restore_setup(load)
+            rewinding.rewind_evidence(load, until=safety.taken_at or safety.created_at)
+            stages.load_records(load)
+            _restore_memories(load)
+            rewinding.rewind_reviews(load)
+            if not load.begun(THEMES):
+                with load.turn():
+                    Theme.objects.filter(realm_id=actor.project_id).delete()
+            memories.load_themes(load)
+
+    def commit() -> JsonObject:
+        entries = Entry.objects.filter(realm_id=actor.project_id, number__gt=load.since(actor.project_id))
+        changed = entries.filter(operation_id=job.operation_id).count()
+        result = {"snapshot": snapshot.name, "undo_with": safety.name, "memories_changed": changed}
+        return result | {"removed": load.counted("removed")} | load.result
+
+    return commit
+
+
+def _restore_setup(load: Load) -> None:
+    setup = load.stored.setup
+    with load.turn():
+        set_rules(load.actor, "project", RuleSet(rules=setup["rules"]))
+        changed = Project.objects.filter(id=load.actor.project_id).exclude(settings=setup["settings"])
+        if changed.update(settings=setup["settings"]):
+            log.record(load.actor, "settings.changed", **setup["settings"])
+
+
+def _restore_memories(load: Load) -> None:
+    """What is newer goes first, so that no key has two holders meanwhile."""
+    actor = load.actor
+    for ids in _newer(load):
+        load.checkpoint()
+        with load.turn():
+            # A deleted snapshot holds nothing, and everything would seem newer than it.
+            snapshots.needed_by(load.job, load.stored.id)
+            states = reinstating.latest(actor.project_id, ids).values()
+            _set(actor, [state.but(standing=Standing.DELETED, conflicts_with=()) for state in states])
+    for batch in load.batches(MEMORIES):
+        with load.step(MEMORIES, batch) as records:
+            _set(actor, identity.relocated(actor, (record.state() for record in records)))
+
+
+def _newer(load: Load) -> Iterator[list[UUID]]:
+    present = Memory.objects.filter(CURRENT, realm_id=load.actor.project_id).exclude(standing=Standing.DELETED)
+    lineage = Collate(Left(Cast("id", TextField()), identity.LINEAGE_CHARACTERS), "C")
+    held = SnapshotMemory.objects.filter(snapshot=load.stored, lineage=OuterRef("lineage"))
+    ids = present.annotate(lineage=lineage).filter(~Exists(held)).values_list("id", flat=True).iterator()
+    while batch := list(islice(ids, BATCH)):
+        yield batch
+
+
+def _set(actor: Actor, states: list[State]) -> None:
+    reinstating.set_states(actor, actor.project_id, states, action=_ACTION, reason=_REASON)

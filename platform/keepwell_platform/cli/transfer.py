@@ -1,0 +1,77 @@
+"""`keepwell export` and `keepwell import`."""
+
+import shutil
+import tempfile
+from typing import IO, Any
+
+import click
+
+from keepwell_platform.cli.operating import enter, finish, project_options
+from keepwell_platform.cli.rows import import_rows, row_options
+
+_LEFT_OUT = {
+    "erased": "Left out, since they were erased after the archive was made",
+    "refused": "Left out, since this project's rules refuse them",
+    "conflicting": "Left out, since they conflict with what the project has",
+}
+
+
+@click.command()
+@click.argument("file", type=click.File("wb", lazy=True))
+@project_options
+@click.option("--user-id", help="Only this user's records.")
+@click.option("--agent-id", help="Only this agent's records.")
+@click.option("--run-id", help="Only this run's records.")
+@click.option("--format", type=click.Choice(["archive", "csv"]), help="CSV if FILE ends in .csv, or else an archive.")
+@click.option("--include-workspace", is_flag=True, help="Also what the whole workspace shares.")
+def export(file: IO[bytes], workspace: str, project: str, **asked: Any) -> None:
+    """Write a project or a user to FILE, or with - to standard output."""
+    actor = enter(workspace, project)
+    from keepwell.core import storage
+    from keepwell.core.shapes import parse
+    from keepwell.transfer import exports
+
+    asked["format"] = asked["format"] or ("csv" if file.name.lower().endswith(".csv") else "archive")
+    operation = exports.start(actor, parse(exports.NewExport, asked))
+    result = finish(actor, operation)
+    try:
+        with storage.opened(exports.get(actor, operation.id).path) as stored:
+            shutil.copyfileobj(stored, file)
+    finally:
+        exports.delete(actor, operation.id)
+    click.echo(f"Exported {spelt(result['counts'])}.", err=True)
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@project_options
+@click.option("--create", is_flag=True, help="Make the workspace and the project if they are missing.")
+@row_options
+def import_file(file: IO[bytes], workspace: str, project: str, create: bool, **options: Any) -> None:
+    """Load FILE: an archive, or memories as CSV, JSON, JSON Lines or Mem0's list. The other options are for those."""
+    actor = enter(workspace, project, create=create)
+    from keepwell.core.incoming import Incoming
+    from keepwell.transfer import archive, imports
+
+    if not file.seekable():
+        piped, file = file, click.get_current_context().with_resource(tempfile.TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(piped, file)
+        file.seek(0)
+    if not archive.is_archive(file):
+        import_rows(actor, file, **options)
+    elif given := [name for name, value in options.items() if value]:
+        raise click.UsageError(f"--{given[0].replace('_', '-')} is for rows, and this file is an archive.")
+    else:
+        print_loaded(finish(actor, imports.start(actor, Incoming(file))))
+
+
+def print_loaded(result: dict[str, Any]) -> None:
+    click.echo(f"Added {spelt(result['added'])}.")
+    if result["known"]:
+        click.echo(f"Known already: {spelt(result['known'])}.")
+    for why, counts in result["left_out"].items():
+        click.echo(f"{_LEFT_OUT[why]}: {spelt(counts)}.")
+
+
+def spelt(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in sorted(counts.items()) if count) or "nothing"
