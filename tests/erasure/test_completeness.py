@@ -33,6 +33,8 @@ ACCOUNTED_FOR = {
     "audit_auditevent": "our own ids and names",
     "passages_space": "the operator's",
     "policy_rulesetversion": "the admins'",
+    "webhooks_endpoint": "the admins'",
+    "operations_subscription": "the admins'",
     "projects_project": "the admins'",
     "projects_llmchoice": "the admins'",
     "tenants_workspace": "the admins'",

@@ -112,15 +112,10 @@ def object_of(**properties: JsonObject) -> JsonObject:
 
 def completions_url(base: str) -> httpx2.URL:
     """Takes the base, or the whole address as providers' manuals give it. Raises ValueError for anything else."""
-    try:
-        url = httpx2.URL(base.strip())
-        host = re.fullmatch(rb"[\w.:-]+", url.raw_host)
-        web = url.scheme in ("http", "https") and host and (url.port is None or 0 < url.port < 65536)
-        if web and base.strip().isprintable() and " " not in base.strip():
-            return url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
-    except (httpx2.InvalidURL, UnicodeError):
-        pass
-    raise ValueError("must be an http or https address, such as https://llm.example.com/v1")
+    url = outbound.web_address(base)
+    if url is None:
+        raise ValueError("must be an http or https address, such as https://llm.example.com/v1")
+    return url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
 
 
 class Chat:

@@ -1,5 +1,6 @@
 """One POST to an address that may be a tenant's: to public hosts only, with a deadline and a bounded reply."""
 
+import re
 import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -48,7 +49,34 @@ def is_public(address: IPv4Address | IPv6Address) -> bool:
     return is_public(inner) if inner else address in _GLOBAL_UNICAST and address.is_global
 
 
-def post(url: httpx2.URL, body: bytes, *, headers: Mapping[str, str], seconds: float, public_only: bool) -> Response:
+def web_address(text: str) -> httpx2.URL | None:
+    """None unless it is an http or https address."""
+    try:
+        url = httpx2.URL(text.strip())
+        host = url.host and re.fullmatch(rb"[\w.:-]+", url.raw_host)
+    except (httpx2.InvalidURL, UnicodeError):
+        return None
+    web = url.scheme in ("http", "https") and host and (url.port is None or 0 < url.port < 65536)
+    return url if web and text.strip().isprintable() and " " not in text.strip() else None
+
+
+def names_private_address(url: httpx2.URL) -> bool:
+    """Resolves nothing. A name is checked on each connection, since where it leads can change."""
+    try:
+        return not is_public(ip_address(url.host))
+    except ValueError:
+        return False
+
+
+def post(
+    url: httpx2.URL,
+    body: bytes,
+    *,
+    headers: Mapping[str, str],
+    seconds: float,
+    public_only: bool,
+    read_reply: bool = True,
+) -> Response:
     """Follows no redirect. The errors carry no cause, since that may quote the address or the reply."""
     # Connecting to the very address that was checked leaves a second DNS answer no say.
     targets = [url.copy_with(host=address) for address in _public_addresses(url)] if public_only else [url]
@@ -62,7 +90,7 @@ def post(url: httpx2.URL, body: bytes, *, headers: Mapping[str, str], seconds: f
         for target in targets:
             try:
                 with client.stream("POST", target, content=body, headers=headers, extensions=extensions) as reply:
-                    return Response(reply.status_code, reply.headers, _bounded(reply.iter_raw()))
+                    return Response(reply.status_code, reply.headers, _bounded(reply.iter_raw()) if read_reply else b"")
             except (httpx2.ConnectError, httpx2.ConnectTimeout):
                 continue
             except httpx2.TimeoutException:

@@ -1,4 +1,4 @@
-"""Operations and stored replies."""
+"""Operations, stored replies, tombstones and the outbox."""
 
 from uuid import uuid4
 
@@ -79,3 +79,49 @@ class Tombstone(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["erasure_id", "project_id"], name="tombstone_once")]
         indexes = [models.Index(fields=["project_id", "erased_at"], name="tombstone_since")]
+
+
+class Subscription(models.Model):
+    """The events that one enabled webhook endpoint wants. It has the endpoint's id."""
+
+    id = models.UUIDField(primary_key=True)
+    project_id = models.UUIDField(db_index=True)
+    events = ArrayField(models.TextField())
+
+
+class Delivery(ScopedRow):
+    """One event for one endpoint: a row of the outbox, and afterwards of the log. Its realm is the endpoint's project.
+
+    It names records and quotes none, so a body holds only what is still there when it is sent.
+    """
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+        SKIPPED = "skipped"
+
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    # No foreign key: deleting an endpoint must not fail a write that is about to commit an event for it.
+    endpoint_id = models.UUIDField()
+    event_id = models.UUIDField()
+    event = models.TextField()
+    memory_id = models.UUIDField(null=True, db_index=True)
+    data = models.JSONField()
+    created_at = models.DateTimeField()
+    status = models.TextField(default=Status.PENDING)
+    cause = models.TextField(default="")
+    # Null unless it is pending.
+    due_at = models.DateTimeField(null=True)
+    failing_since = models.DateTimeField(null=True)
+    attempts = models.IntegerField(default=0)
+    log = models.JSONField(default=list)
+
+    class Meta:
+        verbose_name_plural = "webhook deliveries"
+        indexes = [
+            models.Index(fields=["endpoint_id", "created_at", "id"], name="delivery_listed"),
+            models.Index(
+                fields=["endpoint_id", "due_at"], condition=models.Q(due_at__isnull=False), name="delivery_due"
+            ),
+        ]

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from ipaddress import ip_address
 from typing import Annotated, Literal
 
 from django.conf import settings
@@ -14,7 +13,7 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import Flag, Name, Shape
 from keepwell.inference.chat import Chat, ChatEndpoint, LlmFailed, completions_url
-from keepwell.inference.outbound import is_public
+from keepwell.inference.outbound import names_private_address
 from keepwell.projects.models import LlmChoice, Project
 from keepwell.projects.sealing import seal, unseal
 
@@ -147,11 +146,7 @@ def _require_usable(new: NewLlm) -> None:
         return
     if not new.model:
         raise Invalid.field("model", "is needed with a url")
-    try:
-        address = ip_address(completions_url(new.url).host)
-    except ValueError:
-        return  # a name is checked on each connection, since where it leads can change
-    if _public_only(new.url) and not is_public(address):
+    if _public_only(new.url) and names_private_address(completions_url(new.url)):
         raise Invalid.field("url", "is a private address, which needs KEEPWELL_LLM_ALLOW_PRIVATE_URLS on the server")
 
 

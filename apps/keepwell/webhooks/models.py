@@ -1,0 +1,30 @@
+"""Where a project's events are sent. Their deliveries are the outbox's rows, in `operations`."""
+
+from uuid import uuid4
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+
+
+class Endpoint(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    project_id = models.UUIDField(db_index=True)
+    name = models.TextField()
+    url = models.TextField()
+    events = ArrayField(models.TextField())
+    format = models.TextField()
+    sealed_secret = models.BinaryField()
+    sealed_old_secret = models.BinaryField()
+    old_secret_until = models.DateTimeField(null=True)
+    disabled_reason = models.TextField(default="")
+    failing_since = models.DateTimeField(null=True)
+    # The end of a sender's lease, or of its last turn. One sender at a time keeps events in order.
+    free_at = models.DateTimeField(default=timezone.now)
+    expiries_told_to = models.DateTimeField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    @property
+    def enabled(self) -> bool:
+        return not self.disabled_reason
