@@ -99,5 +99,5 @@ def test_after_sigterm_commands_run_the_database_for_as_long_as_they_need_it(ser
     counted = server.run("shell", "--verbosity", "0", "--command", "print(Key.objects.count())", command=manage)
 
     assert [key[:3] for key in keys] == ["kw_", "kw_"]
-    assert counted.stdout == "3\n", counted.stderr
+    assert counted.stdout == "4\n", counted.stderr
     assert not (server.data_dir / "postgres" / "postmaster.pid").exists()

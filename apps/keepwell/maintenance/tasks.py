@@ -1,5 +1,5 @@
 """What the worker does for this app."""
 
-from keepwell.maintenance import compaction, moving, reindex
+from keepwell.maintenance import compaction, moving, probe, reindex
 
-__all__ = ["compaction", "moving", "reindex"]
+__all__ = ["compaction", "moving", "probe", "reindex"]
