@@ -1,0 +1,112 @@
+"""Carries out plans over HTTP, blocking or with asyncio. This is all that is written twice."""
+
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import closing
+from functools import partial
+from typing import IO, Any, TypeVar, cast
+
+import httpx2
+
+from keepwell.client.attempts import Server, attempting
+from keepwell.client.errors import APIError
+from keepwell.client.plans import Call, Listing, Plan
+
+T = TypeVar("T")
+_PIECE = 2**18
+
+
+class Blocking:
+    def __init__(self, server: Server, http: httpx2.Client | None) -> None:
+        self.server = server
+        self._owns_http = http is None
+        self._http = http or httpx2.Client(trust_env=not server.is_local)
+
+    def run(self, plan: Plan[T]) -> T:
+        reply = None
+        with closing(plan):
+            while True:
+                try:
+                    call = plan.send(reply)
+                except StopIteration as end:
+                    return cast(T, end.value)
+                reply = self._make(call)
+
+    def walk(self, listing: Listing[T]) -> Iterator[T]:
+        page, seen = None, 0
+        while call := listing.next_call(page, seen):
+            page = self._make(call)
+            seen += len(page["results"])
+            yield from listing.read(page)
+
+    def close(self) -> None:
+        if self._owns_http:
+            self._http.close()
+
+    def _make(self, call: Call) -> Any:
+        with attempting(self.server, call) as attempts:
+            while True:
+                body: Any = {"content": iter(partial(attempts.upload.read, _PIECE), b"")} if attempts.upload else {}
+                try:
+                    with self._http.stream(**attempts.next(), **body) as response:
+                        if attempts.target and response.is_success:
+                            return attempts.target.writelines(response.iter_bytes())
+                        response.read()
+                    return attempts.read(response)
+                except (httpx2.RequestError, APIError) as error:
+                    failure = error
+                time.sleep(attempts.pause_after(failure))
+
+
+class Awaiting:
+    def __init__(self, server: Server, http: httpx2.AsyncClient | None) -> None:
+        self.server = server
+        self._owns_http = http is None
+        self._http = http or httpx2.AsyncClient(trust_env=not server.is_local)
+
+    async def run(self, plan: Plan[T]) -> T:
+        reply = None
+        with closing(plan):
+            while True:
+                try:
+                    call = plan.send(reply)
+                except StopIteration as end:
+                    return cast(T, end.value)
+                reply = await self._make(call)
+
+    async def walk(self, listing: Listing[T]) -> AsyncIterator[T]:
+        page, seen = None, 0
+        while call := listing.next_call(page, seen):
+            page = await self._make(call)
+            seen += len(page["results"])
+            for item in listing.read(page):
+                yield item
+
+    async def close(self) -> None:
+        if self._owns_http:
+            await self._http.aclose()
+
+    async def _make(self, call: Call) -> Any:
+        import asyncio  # here, so that a command does not pay for it
+
+        with attempting(self.server, call) as attempts:
+            while True:
+                body: Any = {"content": _pieces(attempts.upload)} if attempts.upload else {}
+                try:
+                    async with self._http.stream(**attempts.next(), **body) as response:
+                        if attempts.target and response.is_success:
+                            async for piece in response.aiter_bytes():
+                                attempts.target.write(piece)
+                            return None
+                        await response.aread()
+                    return attempts.read(response)
+                except (httpx2.RequestError, APIError) as error:
+                    failure = error
+                await asyncio.sleep(attempts.pause_after(failure))
+
+
+async def _pieces(file: IO[bytes]) -> AsyncIterator[bytes]:
+    import asyncio
+
+    while piece := await asyncio.to_thread(file.read, _PIECE):
+        yield piece

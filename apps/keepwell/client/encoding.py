@@ -1,0 +1,64 @@
+"""Writes Python values as paths, query strings and JSON."""
+
+import json
+from collections.abc import Mapping, Set
+from datetime import date
+from typing import Any
+from urllib.parse import quote, urlencode
+from uuid import UUID
+
+from keepwell.client.reply import Reply
+
+
+def quote_id(chosen: str | UUID) -> str:
+    """An id as one part of a path, which the server reads back exactly."""
+    if not isinstance(chosen, str | UUID) or not chosen:
+        raise ValueError("An id must be a string that is not empty.")
+    # Dots too, or `..` would be resolved on the way.
+    return quote(str(chosen), safe="").replace(".", "%2E")
+
+
+def part(name: str | UUID) -> str:
+    """For an id that other parts may follow, where the server would take a slash for the start of the next."""
+    if "/" in str(name):
+        raise ValueError("This id cannot hold a slash.")
+    return quote_id(name)
+
+
+def given(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def as_json(value: object) -> bytes:
+    text = json.dumps(value, default=_plain, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace")  # a lone surrogate becomes its JSON escape, and the server names it
+
+
+def as_texts(fields: Mapping[str, Any]) -> dict[str, str]:
+    return {name: _text(value) for name, value in given(fields).items()}
+
+
+def as_query(fields: Mapping[str, Any]) -> str:
+    return urlencode(as_texts(fields), quote_via=quote)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, date | UUID):
+        value = _plain(value)
+    if isinstance(value, list | tuple | Set):
+        return ",".join(value)
+    return value if isinstance(value, str) else as_json(value).decode()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, UUID):
+        return str(value)
+    if isinstance(value, Reply):
+        return value.raw
+    if isinstance(value, Mapping):
+        return dict(value)
+    if hasattr(value, "model_dump"):  # a message from OpenAI's or Anthropic's SDK
+        return value.model_dump(mode="json", exclude_none=True)
+    raise TypeError(f"A {type(value).__name__} cannot be sent as JSON.")

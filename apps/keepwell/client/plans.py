@@ -1,0 +1,134 @@
+"""Describes calls without making them, so that the sync and the async client share every method.
+
+A plan is a generator: it yields each call that it needs, is sent the reply's JSON, and returns its result.
+"""
+
+import time
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar
+
+from keepwell.client.encoding import given, part
+from keepwell.client.errors import OperationFailed, OperationTimeout
+from keepwell.client.files import Source, Target
+from keepwell.client.replies import Operation
+from keepwell.client.reply import Reply
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Reply)
+Fields = Mapping[str, Any]
+
+PAGE = 200
+_POLL_SECONDS = 20.0
+_PROGRESS_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Call:
+    method: str
+    path: str
+    query: Fields = field(default_factory=dict)
+    body: object = None
+    file: Source | None = None
+    """The whole body or, with `filename`, a form's file. The form's other fields are then `body`."""
+    filename: str | None = None
+    to: Target | None = None
+    idempotency_key: str | None = None
+
+
+Plan = Generator[Call, Any, T]
+
+
+@dataclass(frozen=True)
+class Listing(Generic[T]):
+    call: Call
+    read: Callable[[Any], list[T]]
+    """What to yield for a page."""
+    limit: int | None = None
+
+    def next_call(self, page: Fields | None, seen: int) -> Call | None:
+        cursor = {"cursor": page["next_cursor"]} if page else {}
+        if None in cursor.values() or (self.limit is not None and seen >= self.limit):
+            return None
+        size = PAGE if self.limit is None else min(PAGE, self.limit - seen)
+        return replace(self.call, query={"limit": size, **self.call.query, **cursor})
+
+
+def exchange(call: Call) -> Plan[Any]:
+    return (yield call)
+
+
+def ask(shape: type[R], method: str, path: str, query: Fields | None = None) -> Plan[R]:
+    """A call with no body."""
+    query = dict(query or {})
+    key = query.pop("idempotency_key", None)
+    return shape((yield Call(method, f"/v1{path}", query, idempotency_key=key)))
+
+
+def send(shape: type[R], method: str, path: str, body: Fields, query: Fields | None = None) -> Plan[R]:
+    """A field that is None is left out."""
+    return edit(shape, method, path, given(body), query)
+
+
+def edit(shape: type[R], method: str, path: str, body: Fields, query: Fields | None = None) -> Plan[R]:
+    """A field that is None is sent, to clear it."""
+    body = dict(body)
+    key = body.pop("idempotency_key", None)
+    return shape((yield Call(method, f"/v1{path}", query or {}, body, idempotency_key=key)))
+
+
+def download(path: str, to: Target, query: Fields | None = None) -> Plan[None]:
+    yield Call("GET", f"/v1{path}", query or {}, to=to)
+
+
+def listing(shape: type[R], path: str, query: Fields) -> Listing[R]:
+    query = dict(query)
+    limit = query.pop("limit", None)
+    return Listing(Call("GET", f"/v1{path}", query), lambda page: [shape(row) for row in page["results"]], limit)
+
+
+def start(
+    method: str,
+    path: str,
+    fields: Fields,
+    query: Fields | None = None,
+    *,
+    file: Source | None = None,
+    filename: str | None = None,
+) -> Plan[Operation]:
+    """Starts an operation. If the body is a file, the fields go in the query."""
+    fields = given(fields)
+    wait, on_progress = fields.pop("wait", False), fields.pop("on_progress", None)
+    call = Call(method, f"/v1{path}", file=file, filename=filename, idempotency_key=fields.pop("idempotency_key", None))
+    raw = file is not None and filename is None
+    operation = Operation((yield replace(call, query=fields) if raw else replace(call, query=query or {}, body=fields)))
+    if wait is False:
+        return operation
+    return (yield from finish(operation.id, None if wait is True else wait, on_progress))
+
+
+def finish(
+    operation_id: str, timeout: float | None, on_progress: Callable[[Operation], object] | None
+) -> Plan[Operation]:
+    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+    last = None
+    while True:
+        wait = max(0, min(_PROGRESS_SECONDS if on_progress else _POLL_SECONDS, deadline - time.monotonic()))
+        operation = yield from ask(Operation, "GET", f"/operations/{part(operation_id)}", {"wait": round(wait, 3)})
+        if on_progress and operation != last:
+            on_progress(operation)
+        last = operation
+        if operation.status == "succeeded":
+            return operation
+        if operation.status in ("failed", "cancelled"):
+            raise OperationFailed(operation)
+        if time.monotonic() >= deadline:
+            raise OperationTimeout(operation)
+
+
+def narrowing(fields: Fields) -> Fields:
+    """For removals, where an id that is None by mistake would widen the scope."""
+    for name in ("user_id", "agent_id", "run_id"):
+        if fields.get(name, "") is None:
+            raise ValueError(f"{name} is None. Leave it out if you mean every {name.removesuffix('_id')}.")
+    return fields

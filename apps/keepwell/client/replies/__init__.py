@@ -1,0 +1,4 @@
+"""The types of replies."""
+
+from keepwell.client.replies.knowledge import *  # noqa: F403
+from keepwell.client.replies.management import *  # noqa: F403
