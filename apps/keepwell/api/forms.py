@@ -8,12 +8,12 @@ from django.core.files.uploadhandler import MemoryFileUploadHandler
 from django.http import HttpRequest
 from django.http.multipartparser import MultiPartParser, MultiPartParserError
 
-from keepwell.api import reading
 from keepwell.core import limits
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject
 from keepwell.core.storable import read_json, require_storable
 from keepwell.documents.uploads import Upload
+from keepwell.projects import requests
 
 MEDIA_TYPE = "multipart/form-data"
 # Django would replace bytes that are not UTF-8, and so make two users' ids one. This keeps every byte.
@@ -29,7 +29,7 @@ class _InMemory(MemoryFileUploadHandler):
 
 def form(request: HttpRequest) -> tuple[JsonObject, Upload | None]:
     """Its fields, of which `metadata` is JSON, and its `file`."""
-    sent, boundary = reading.content(request), (request.content_params or {}).get("boundary", "")
+    sent, boundary = requests.content(request), (request.content_params or {}).get("boundary", "")
     if not boundary or f"--{boundary}--".encode() not in sent:
         raise Invalid.field("body", "is not a whole multipart form: its closing boundary is missing")
     headers = {**request.META, "CONTENT_LENGTH": len(sent)}

@@ -17,7 +17,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBas
 from django.utils.http import content_disposition_header
 from pydantic import BaseModel, Field
 
-from keepwell.api import forms, reading
+from keepwell.api import forms
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Invalid, NotFound
@@ -29,6 +29,7 @@ from keepwell.documents.uploads import Upload
 from keepwell.operations import control
 from keepwell.operations.idempotency import Reply, once
 from keepwell.operations.shown import ShownOperation
+from keepwell.projects import requests
 from keepwell.tenants.context import in_workspace
 
 T = TypeVar("T", bound=BaseModel)
@@ -102,15 +103,15 @@ class Route:
         return shape
 
     def serve(self, request: HttpRequest, parts: Mapping[str, str]) -> HttpResponseBase:
-        actor = reading.caller(request)
+        actor = requests.caller(request)
         actor.require(self.role, "This route")
         if "upload" in self.inputs:
             connection.close()  # back to the pool while the file arrives
-            with reading.upload(request) as upload:
+            with requests.upload(request) as upload:
                 return self._answer(request, actor, parts, {}, upload)
         if "file" in self.inputs and request.content_type == forms.MEDIA_TYPE:
             return self._answer(request, actor, parts, *forms.form(request))
-        return self._answer(request, actor, parts, reading.body(request), None)
+        return self._answer(request, actor, parts, requests.body(request), None)
 
     def _answer(
         self,
@@ -120,11 +121,11 @@ class Route:
         sent_body: object,
         file: Upload | Incoming | None,
     ) -> HttpResponseBase:
-        sent_query = reading.parameters(request)
+        sent_query = requests.parameters(request)
         query = parse(self.query_shape, sent_query)
         given = {"query": query, "file": file, "upload": file, "body": parse(self.inputs.get("body", Shape), sent_body)}
         given |= {name: _path_part(name, self.inputs[name], part) for name, part in parts.items()}
-        key = reading.idempotency_key(request) if self.writes else None
+        key = requests.idempotency_key(request) if self.writes else None
 
         def handle() -> Answer:
             return self.handler(actor, **{name: given[name] for name in self.inputs})

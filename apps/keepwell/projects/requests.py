@@ -1,7 +1,7 @@
 """Reads the key, query and body of a request."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qsl
@@ -16,14 +16,15 @@ from keepwell.core.storable import read_json, require_storable
 from keepwell.projects.keys import authenticate
 
 
-def caller(request: HttpRequest) -> Actor:
+def caller(request: HttpRequest, *, schemes: Sequence[str] = ("Bearer",)) -> Actor:
     scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-    if scheme.lower() != "bearer" or not secret.strip():
-        raise Unauthenticated("Send a key, as `Authorization: Bearer kw_...`.")
+    if scheme.capitalize() not in schemes or not secret.strip():
+        raise Unauthenticated(f"Send a key, as `Authorization: {schemes[0]} kw_...`.")
     return authenticate(secret.strip())
 
 
-def parameters(request: HttpRequest) -> dict[str, str]:
+def parameters(request: HttpRequest, *, repeatable: Collection[str] = ()) -> dict[str, str]:
+    """The values of a repeatable one are joined by commas."""
     # Not request.GET, which turns bytes that are not UTF-8 into another user's id.
     try:
         pairs = parse_qsl(request.META.get("QUERY_STRING", ""), keep_blank_values=True, errors="strict")
@@ -31,9 +32,14 @@ def parameters(request: HttpRequest) -> dict[str, str]:
         raise Invalid("The query string is not UTF-8.") from None
     found: dict[str, str] = {}
     for name, value in pairs:
+        if name in repeatable:
+            continue
         if name in found:
             raise Invalid.field(name[: limits.ID_CHARACTERS], "is given more than once")
         found[name] = value
+    for name in repeatable:
+        if values := [value for given, value in pairs if given == name]:
+            found[name] = ",".join(values)
     require_storable(found)
     return found
 

@@ -1,0 +1,43 @@
+"""What any interface tells a caller about a request that failed."""
+
+import logging
+from uuid import uuid4
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, UnreadablePostError
+
+from keepwell.core.errors import Invalid, KeepwellError, Unavailable
+
+logger = logging.getLogger(__name__)
+
+_REQUEST_ID = "keepwell.request_id"
+
+
+class WrongMethod(KeepwellError):
+    status = 405
+    code = "method_not_allowed"
+
+
+def request_id(request: HttpRequest) -> str:
+    return str(request.META.setdefault(_REQUEST_ID, uuid4().hex))
+
+
+def explained(request: HttpRequest, error: Exception) -> KeepwellError:
+    if isinstance(error, KeepwellError):
+        return error
+    if isinstance(error, UnreadablePostError):
+        return Invalid("The request's body was cut off.")
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("Request %s could not use the database", request_id(request), exc_info=error)
+        return Unavailable("The database cannot serve just now; try again.")
+    return our_fault(request)
+
+
+def our_fault(request: HttpRequest) -> KeepwellError:
+    """Call while handling the exception, which is logged."""
+    logger.exception("Request %s failed", request_id(request))
+    return KeepwellError("Something went wrong on our side; the server's log has this request id.")
+
+
+def headers_for(error: KeepwellError) -> dict[str, str]:
+    return {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(error.status, {})
