@@ -53,6 +53,13 @@ class Actor:
     namespaces: tuple[str, ...] = ()
     """The only namespaces open to it; empty means all."""
     operation_id: UUID | None = None
+    highest_origin: Origin = Origin.ADMIN
+    """What it writes ranks no higher than this, whatever it claims."""
+
+    def as_model(self, scope: Scope) -> "Actor":
+        """A model that uses this key: bound to these ids too, with at most an agent's rights, and origin `model`."""
+        role = min(self.role, Role.AGENT, key=lambda role: role.rank)
+        return replace(self, role=role, bound=self.stamp(scope), highest_origin=Origin.MODEL)
 
     def has(self, role: Role) -> bool:
         return self.role.rank >= role.rank
@@ -80,9 +87,10 @@ class Actor:
     def may_claim(self, origin: Origin) -> bool:
         return origin != Origin.ADMIN or self.has(Role.ADMIN)
 
-    def origin_in(self, scope: Scope) -> Origin:
-        """The origin of what it writes there, unless it claims another."""
-        return Origin.ADMIN if scope.shared and self.has(Role.ADMIN) else Origin.USER
+    def origin_in(self, scope: Scope, claimed: Origin | None = None) -> Origin:
+        """The origin of what it writes there. Policy judges whether it may make the claim."""
+        usual = Origin.ADMIN if scope.shared and self.has(Role.ADMIN) else Origin.USER
+        return min(claimed or usual, self.highest_origin, key=lambda origin: origin.rank)
 
     @property
     def signature(self) -> Signature:

@@ -20,6 +20,7 @@ from keepwell.memories import visibility
 from keepwell.memories.ledger import Change, Ledger
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.memories.state import Standing, State
+from keepwell.operations.events import Event, EventType, emit
 from keepwell.policy.models import Decision, Review
 from keepwell.policy.rules import Action, Effect
 from keepwell.policy.verdicts import Rulebook, Verdict, Write, decide
@@ -74,9 +75,8 @@ def one_transaction(realms: Iterable[UUID]) -> Iterator[None]:
 
 def write_on(actor: Actor, action: Action, target: State, *, origin: Origin | None = None) -> Write:
     """A write that changes an existing memory."""
-    if origin is None:
-        keeps_admin = target.origin == Origin.ADMIN and actor.may_claim(Origin.ADMIN)
-        origin = Origin.ADMIN if keeps_admin else actor.origin_in(target.scope)
+    keeps_admin = target.origin == Origin.ADMIN and actor.may_claim(Origin.ADMIN)
+    origin = actor.origin_in(target.scope, origin or (Origin.ADMIN if keeps_admin else None))
     return Write(action, actor.role, origin, target.scope, target.namespace, target.kind, target_origin=target.origin)
 
 
@@ -153,7 +153,7 @@ class Act:
 
     def hold(self, write: Write, verdict: Verdict, memory: State, change: JsonObject) -> Outcome:
         """Asking twice for the same change makes one review."""
-        review, _ = Review.objects.get_or_create(
+        review, is_new = Review.objects.get_or_create(
             realm_id=self.realm_id,
             memory_id=memory.id,
             memory_version=memory.version,
@@ -168,6 +168,8 @@ class Act:
                 "requested_by": self.actor.signature.as_json(),
             },
         )
+        if is_new:
+            self.announce(review)
         return Outcome("held", memory, verdict, review_id=review.id)
 
     def hold_again(self, pending: State, verdict: Verdict) -> Review:
@@ -181,18 +183,28 @@ class Act:
             rule=verdict.rule,
             requested_by=pending.created_by.as_json(),
         )
-        if review.status != Review.Status.OPEN:
+        is_new = review._state.adding or review.status != Review.Status.OPEN
+        if is_new:
             # The earlier decision stays on record.
             review.id, review._state.adding = uuid4(), True
             review.status, review.decided_at, review.decided_by, review.note = Review.Status.OPEN, None, None, ""
         review.memory_version, review.namespace, review.origin = pending.version, pending.namespace, pending.origin
         review.save()
+        if is_new:
+            self.announce(review)
         return review
 
     def withdraw(self, reviews: QuerySet[Review]) -> int:
-        return reviews.filter(status=Review.Status.OPEN).update(
+        moot = list(reviews.filter(status=Review.Status.OPEN).defer("change"))
+        for review in moot:
+            review.status = Review.Status.WITHDRAWN
+        self.announce(*moot)
+        return Review.objects.filter(id__in=[review.id for review in moot]).update(
             status=Review.Status.WITHDRAWN, decided_at=self.now, decided_by=self.actor.signature.as_json()
         )
+
+    def announce(self, *reviews: Review) -> None:
+        emit(self.realm_id, *map(_event_of, reviews))
 
     def _unflagged(self, changes: Sequence[Change]) -> list[Change]:
         """A conflict ends for both sides when one of them does."""
@@ -209,6 +221,12 @@ class Act:
             )
             for one in (self.current({other for other, _ in left}) if left else [])
         ]
+
+
+def _event_of(review: Review) -> Event:
+    event = EventType.REVIEW_REQUESTED if review.status == Review.Status.OPEN else EventType.REVIEW_DECIDED
+    data = {"review_id": str(review.id), "action": review.action, "status": review.status}
+    return Event(event, data, review.scope, review.memory_id)
 
 
 def consequences(before: Iterable[State], after: Iterable[State], *, subject: UUID, action: str) -> list[Change]:

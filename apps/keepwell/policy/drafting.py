@@ -68,7 +68,7 @@ def drafted(actor: Actor, scope: Scope, content: Content, *, now: datetime) -> S
         raise Invalid.field("text", "is required")
     sighting = Sighting(
         at=content.timestamp or now,
-        origin=content.origin or actor.origin_in(scope),
+        origin=actor.origin_in(scope, content.origin),
         confidence=1 if content.confidence is None else content.confidence,
         expires_at=content.expires_at,
     )

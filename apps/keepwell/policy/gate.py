@@ -52,7 +52,7 @@ def draft(
     scope = actor.scope_to_write(memory.scope)
     namespace = memory.namespace or DEFAULT_NAMESPACE
     actor.require_namespace(namespace)
-    origin = memory.origin or actor.origin_in(scope)
+    origin = actor.origin_in(scope, memory.origin)
     confidence = 1 if memory.confidence is None else memory.confidence
     write = Write("create", actor.role, origin, scope, namespace, drafting.kind_of(memory), confidence)
     terms = decide(rulebook, write)

@@ -60,7 +60,8 @@ def hand_off(actor: Actor, new: NewHandoff) -> HandedOff:
     """The content is its own idempotency key, since a tool call has no header to carry one."""
     board.require_writer(actor)
     sent = new.model_dump(mode="json", exclude_unset=True)
-    key = salted_hmac("handoff", json.dumps(sent, sort_keys=True), algorithm="sha256").hexdigest()
+    # Over MCP, one key serves many users.
+    key = salted_hmac("handoff", json.dumps([actor.bound.ids, sent], sort_keys=True), algorithm="sha256").hexdigest()
 
     def write() -> Reply:
         with acts.recording_refusals(), transaction.atomic():

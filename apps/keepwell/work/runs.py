@@ -163,5 +163,5 @@ def _scope(actor: Actor, ids: RunIds) -> Scope:
 
 def _found(actor: Actor, run: Work | None) -> Work:
     if run is None or (actor.namespaces and run.namespace not in actor.namespaces):
-        raise NotFound("There is no such run. Name the same user_id and agent_id that it was started with.")
+        raise NotFound("There is no such run. Its user_id and agent_id must be those that it was started with.")
     return run
