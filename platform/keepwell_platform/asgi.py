@@ -1,5 +1,11 @@
-"""The web server's entry point: Django as WSGI on a pool of threads, which is faster than its ASGI path."""
+"""The web server's entry point: Django as WSGI on a pool of threads, which is faster than its ASGI path.
 
+MCP is served beside it.
+"""
+
+import asyncio
+import pkgutil
+from functools import cache
 from typing import Any, cast
 from urllib.parse import quote_from_bytes
 
@@ -19,8 +25,18 @@ _PRINTABLE = bytes(range(0x21, 0x7F))
 _threads = WSGIMiddleware(cast(Any, get_wsgi_application()), workers=THREADS)
 
 
+@cache
+def _mcp() -> "asyncio.Task[Any]":
+    """The SDK is slow to import and large, so it waits for its first request, and other requests do not wait for it."""
+    return asyncio.create_task(asyncio.to_thread(pkgutil.resolve_name, "keepwell.mcp.endpoint:application"))
+
+
 async def application(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "http":
+        if scope["path"] == "/mcp":
+            serve = await asyncio.shield(_mcp())
+            await serve(scope, receive, send)
+            return
         # curl sends `?user_id=zoë` as raw UTF-8, which WSGI cannot carry.
         scope["query_string"] = quote_from_bytes(scope["query_string"], _PRINTABLE).encode()
     await _threads(scope, receive, send)

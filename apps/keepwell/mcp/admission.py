@@ -1,0 +1,70 @@
+"""Whose call a request is. The key and the host application's headers say so, and the model has no part in it."""
+
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+from mcp.shared.inbound import decode_header_value
+from starlette.datastructures import Headers
+from starlette.requests import Request
+
+from keepwell.core import limits
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Forbidden, Invalid, Unauthenticated
+from keepwell.core.scope import ID_NAMES, Scope
+from keepwell.core.storable import require_storable
+from keepwell.projects.keys import authenticate
+
+DEFAULT_USER = Scope(user_id="default")
+
+_PREFIX = "X-Keepwell-"
+_ID_HEADERS = {_PREFIX + name.replace("_", "-").title(): name for name in ID_NAMES}
+_USE_HEADERS = f"Ids go in the headers {', '.join(_ID_HEADERS)}."
+
+
+def require_own_site(headers: Headers) -> None:
+    """Keeps out other sites' pages, and names that were rebound to this address."""
+    host, _ = split_domain_port(headers.get("host", ""))
+    if not (host and validate_host(host, settings.ALLOWED_HOSTS)):
+        raise Invalid("The request's Host is not in KEEPWELL_ALLOWED_HOSTS.", code="host_not_allowed")
+    ours = [host, *(pattern for pattern in settings.ALLOWED_HOSTS if pattern != "*")]
+    for origin in headers.getlist("origin"):
+        if not validate_host(split_domain_port(origin.partition("://")[2])[0], ours):
+            raise Forbidden("The request's Origin is not in KEEPWELL_ALLOWED_HOSTS.", code="origin_not_allowed")
+
+
+def caller(request: Request) -> Actor:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise Unauthenticated("Send a key, as `Authorization: Bearer kw_...`.")
+    key = authenticate(secret.strip())
+    if request.scope["query_string"]:
+        raise Invalid(f"/mcp takes no query string. {_USE_HEADERS}")
+    named = _named(request.headers)
+    return key.as_model(named if named.ids or key.bound.ids else DEFAULT_USER)
+
+
+def _named(headers: Headers) -> Scope:
+    """Whatever is in doubt is refused: passed over, it would put one user's memories with the default user's."""
+    ids = {}
+    for sent_name, sent in headers.items():
+        header = sent_name.replace("_", "-").title()
+        if not header.startswith(_PREFIX):
+            continue
+        if header not in _ID_HEADERS:
+            raise Invalid(f"{header[: limits.ID_CHARACTERS]} is not a known header. {_USE_HEADERS}")
+        if _ID_HEADERS[header] in ids:
+            raise Invalid.field(header, "is given more than once")
+        ids[_ID_HEADERS[header]] = _id(header, sent)
+    return Scope(**ids)
+
+
+def _id(header: str, sent: str) -> str:
+    try:
+        value = decode_header_value(sent.encode("latin-1").decode())
+    except UnicodeDecodeError:
+        value = None
+    if value is None:
+        raise Invalid.field(header, "must be UTF-8, either as it is or in base64, as `=?base64?...?=`")
+    if not 0 < len(value) <= limits.ID_CHARACTERS:
+        raise Invalid.field(header, f"must have 1 to {limits.ID_CHARACTERS} characters")
+    require_storable(value, (header,))
+    return value
