@@ -14,7 +14,7 @@ from keepwell_platform.embedded import database_is_embedded
 def plain_failures() -> Iterator[None]:
     try:
         yield
-    except (click.ClickException, click.Abort, click.exceptions.Exit):
+    except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
         raise
     except Exception as error:
         sentence = error.detail if isinstance(error, KeepwellError) else _database_trouble(error)

@@ -8,7 +8,7 @@ from keepwell.documents.formats.decoding import decoded
 from keepwell.documents.formats.records import read_csv, read_json
 from keepwell.documents.formats.terms import Converted, Format, Hints, Unreadable
 
-_BY_SUFFIX: dict[str, Format] = {
+BY_SUFFIX: dict[str, Format] = {
     **dict.fromkeys([".txt", ".text", ".log", ".rst"], "text"),
     **dict.fromkeys([".md", ".markdown"], "markdown"),
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
@@ -67,7 +67,7 @@ def format_of(data: bytes, hints: Hints) -> Format:
         return "docx"
     suffix = PurePosixPath(hints.filename).suffix.lower()
     by_type = (format_ for format_, media_type in _MEDIA_TYPES.items() if media_type == hints.media_type)
-    if found := _BY_SUFFIX.get(suffix) or next(by_type, None):
+    if found := BY_SUFFIX.get(suffix) or next(by_type, None):
         return found
     if suffix and not hints.media_type.startswith("text/"):
         raise Unreadable(

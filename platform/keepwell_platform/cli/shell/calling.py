@@ -1,0 +1,84 @@
+"""Opens the client for a command, and settles whose memory the command is about."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+import httpx2
+
+from keepwell.client import Keepwell
+from keepwell.client.fields import Scope
+from keepwell.core.errors import Unavailable
+from keepwell.core.scope import ID_NAMES
+from keepwell_platform.cli.shell.connection import Connection, find
+from keepwell_platform.embedded.presence import local_address
+
+DEFAULT_USER = "default"
+
+
+class _Text(click.types.StringParamType):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        # An unset shell variable must not stand for the default, least of all in `forget`.
+        if not value.strip():
+            self.fail("it is empty.", param, ctx)
+        try:
+            value.encode()
+        except UnicodeError:
+            self.fail("it is not UTF-8.", param, ctx)
+        return value
+
+
+TEXT = _Text()
+_SCOPE_OPTIONS = (
+    click.option("--user-id", type=TEXT, metavar="ID", help="This user's."),
+    click.option("--agent-id", type=TEXT, metavar="ID", help="This agent's."),
+    click.option("--run-id", type=TEXT, metavar="ID", help="This run's."),
+    click.option("--shared", type=click.Choice(["project", "workspace"]), help="Everyone's, instead of any id."),
+)
+
+
+def scope_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_SCOPE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def connect(connection: Connection | None = None, *, timeout: float = 120, retries: int = 2) -> Keepwell:
+    """It closes as the command ends."""
+    connection, context = connection or find(), click.get_current_context()
+
+    def still_ours(request: httpx2.Request) -> None:
+        if local_address() != connection.url:
+            raise httpx2.ConnectError("it has stopped")
+
+    http = None
+    if connection.local:
+        http = context.with_resource(httpx2.Client(trust_env=False, event_hooks={"request": [still_ours]}))
+    client = Keepwell(url=connection.url, api_key=connection.key, timeout=timeout, retries=retries, http_client=http)
+    return context.with_resource(client)
+
+
+def whoami(client: Keepwell) -> dict[str, Any]:
+    identity: dict[str, Any] = client.request("GET", "/v1/whoami")
+    if "key_id" not in identity:
+        raise Unavailable(f"The server at {client.url} is not Keepwell; check KEEPWELL_URL.", code="unexpected_reply")
+    return identity
+
+
+def named_scope(options: dict[str, Any]) -> dict[str, Any]:
+    """Takes the scope's options out of a command's."""
+    return {name: value for name in (*ID_NAMES, "shared") if (value := options.pop(name))}
+
+
+def scope_of(client: Keepwell, options: dict[str, Any]) -> Scope:
+    """Exactly what is named, or else the default user; with the ids that the key is bound to."""
+    named, bound = named_scope(options), whoami(client)["bound"]
+    scope: Scope = named if "shared" in named else (bound | named) if named else {"user_id": DEFAULT_USER} | bound
+    return scope
+
+
+def describe(scope: Scope | dict[str, Any]) -> str:
+    return ", ".join(
+        f"everyone in the {value}" if name == "shared" else f"{name.removesuffix('_id')} {value}"
+        for name, value in scope.items()
+    )

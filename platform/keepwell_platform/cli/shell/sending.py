@@ -1,0 +1,163 @@
+"""Sends one file to the server, as a document or as conversations, in the place of what it sent before."""
+
+import json
+import mimetypes
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from keepwell.client import Conflict, Keepwell, NotFound, OperationFailed
+from keepwell.client.fields import Scope
+from keepwell.client.replies import Operation
+from keepwell.core import limits
+from keepwell.core.errors import Invalid, KeepwellError, TooLarge
+from keepwell.core.scope import ID_NAMES
+from keepwell.documents.formats.decoding import decoded
+from keepwell.documents.formats.reading import BY_SUFFIX
+from keepwell_platform.cli.shell import sources, transcripts
+from keepwell_platform.cli.shell.references import Reference
+from keepwell_platform.cli.shell.sources import Source
+from keepwell_platform.cli.shell.transcripts import Chat, Object, Transcript
+
+TRANSCRIPT_BYTES = 256 * 2**20
+# The rest of a request needs room too.
+CONTENT_BYTES = limits.REQUEST_BYTES - 2**14
+# Small enough for one request, and for the bar to move.
+_BATCH_MESSAGES, _BATCH_BYTES = 200, 2_000_000
+
+
+@dataclass
+class Sender:
+    client: Keepwell
+    scope: Scope
+    report: Callable[[str, int, int | None], None]
+    """Is told a stage, and how far it has come."""
+    timeout: float
+    root: Path | None
+    namespace: str | None
+    format: str | None
+    encoding: str | None
+    infer: bool
+
+    def send(self, source: Source) -> Object:
+        suffix = source.path.suffix.lower()
+        must_be_chat = self.format == "transcript" or (not self.format and suffix in sources.LINES_SUFFIXES)
+        may_be_chat = must_be_chat or (not self.format and suffix == ".json")
+        place = source.place(self.root)
+        data = source.read(TRANSCRIPT_BYTES if may_be_chat else CONTENT_BYTES)
+        if may_be_chat and (transcript := transcripts.read(decoded(data, self.encoding, html=False)[0])):
+            return self._transcript(sources.id_of(place), transcript)
+        if must_be_chat:
+            raise Invalid("It has no message with a `role` and `content`. For rows of memories, use `keepwell import`.")
+        sources.require_at_most(len(data), CONTENT_BYTES)
+        return self._document(place, data)
+
+    def _document(self, place: Path, data: bytes) -> Object:
+        is_text = (mimetypes.guess_type(f"file{place.suffix}")[0] or "").startswith("text/")
+        format_ = self.format or ("text" if is_text and place.suffix.lower() not in BY_SUFFIX else None)
+        name, title = sources.id_of(place), sources.title_of(place)
+        fields: Object = {"title": title, "format": format_, "encoding": self.encoding, "namespace": self.namespace}
+        self.report("uploading", 0, None)
+        started = self.client.documents.upload(name, data, filename=Path(title).name, **{**self.scope, **fields})
+        ended = self.client.operations.wait(started, timeout=self.timeout, on_progress=self._show)
+        result = ended.raw["result"]
+        outcome = "unchanged" if result["outcome"] == "unchanged" else "replaced" if result["version"] > 1 else "added"
+        ids = [str(Reference("document", name, self.scope.get("shared")))]
+        return result | {"type": "document", "outcome": outcome, "ids": ids, "redactions": ended.redactions}
+
+    def _show(self, operation: Operation) -> None:
+        if told := operation.progress:
+            self.report(told.stage, told.done, told.total)
+        elif operation.status == "pending":
+            self.report("waiting for a worker", 0, None)
+
+    def _transcript(self, stem: str, transcript: Transcript) -> Object:
+        for chat in transcript.chats:
+            if chat.user_id not in (None, self.scope.get("user_id")):
+                raise Invalid(f"It has messages of the user {chat.user_id!r}; name that user with --user-id.")
+        chats = {f"{stem}~{sources.digest(ascii(chat.name).encode())[:10]}": chat for chat in transcript.chats}
+        batches = {name: list(_batches(chat)) for name, chat in chats.items()}
+        before, counts, secrets = self._kept.get(stem, {}), Counter[str](), Counter[str]()
+        total, done = sum(len(chat.messages) for chat in chats.values()), 0
+        for name in chats:
+            for ended in self._replacing(name, batches[name], before.get(name, 0), counts):
+                result = ended.raw["result"]
+                counts.update(stored=result["stored"], memories=len(result.get("added", [])))
+                counts.update(held=len(result.get("held", [])))
+                secrets.update(ended.redactions)
+                self.report("reading messages", min(done := done + result["stored"] + result["known"], total), total)
+        for name in before.keys() - chats.keys():
+            self._remove(name, counts)
+        changed = "replaced" if counts["removed"] else "extended" if counts["stored"] else "unchanged"
+        return {
+            "type": "transcript",
+            "outcome": changed if before else "added",
+            "ids": [str(Reference("conversation", name, self.scope.get("shared"))) for name in chats],
+            "messages": total,
+            **{name: counts[name] for name in ("stored", "memories", "held")},
+            "ignored_fields": sorted(transcript.ignored),
+            "redactions": secrets,
+        }
+
+    def _replacing(self, name: str, batches: list[list[Object]], had: int, counts: Counter[str]) -> Iterator[Operation]:
+        """Adds what is new. Only a conversation in which something was changed or taken out is sent afresh."""
+        known = 0
+        try:
+            for ended in self._appending(name, batches):
+                known += ended.raw["result"]["known"]
+                yield ended
+            if known >= had:
+                return
+        except Conflict as conflict:
+            if conflict.code != "message_id_taken":
+                raise
+        self._remove(name, counts)
+        yield from self._appending(name, batches)
+
+    def _appending(self, name: str, batches: list[list[Object]]) -> Iterator[Operation]:
+        fields: Object = {"conversation_id": name, "namespace": self.namespace, "infer": self.infer}
+        for batch in batches:
+            started = self.client.messages.add(batch, all_new=True, **{**self.scope, **fields})
+            try:
+                yield self.client.operations.wait(started, timeout=self.timeout, on_progress=self._show)
+            except OperationFailed as error:
+                # Ingesting again would find them known, and so extract nothing.
+                advice = f"Its messages are kept; POST /v1/operations/{started.id}/retry reads them again."
+                raise KeepwellError(f"{error} {advice}", code="extraction_failed") from None
+
+    def _remove(self, name: str, counts: Counter[str]) -> None:
+        with suppress(NotFound):
+            self.client.conversations.delete(name, namespace=self.namespace or "default", **self.scope)
+        counts["removed"] += 1
+
+    @cached_property
+    def _kept(self) -> dict[str, dict[str, int]]:
+        """For each file's id, its conversations in exactly this scope, and how many messages they have."""
+        kept: dict[str, dict[str, int]] = {}
+        for one in self.client.conversations.list(namespace=self.namespace or "default", **self.scope):
+            if all(one.raw[name] == self.scope.get(name) for name in (*ID_NAMES, "shared")):
+                kept.setdefault(one.id.rpartition("~")[0], {})[one.id] = one.messages
+        return kept
+
+
+def _batches(chat: Chat) -> Iterator[list[Object]]:
+    batch, room = list[Object](), _BATCH_BYTES
+    for message in chat.messages:
+        if message["role"] in ("system", "developer"):
+            # The server would pass over a changed prompt whose id it knows.
+            message = message | {"id": sources.digest(ascii([message["id"], message.get("content")]).encode())}
+        try:
+            size = len(json.dumps(message, allow_nan=False))
+        except ValueError:
+            raise Invalid(f"Message {message['id']} holds NaN or Infinity, which JSON does not have.") from None
+        if size > CONTENT_BYTES:
+            raise TooLarge(f"Message {message['id']} has {size:,} bytes; the limit is {CONTENT_BYTES:,}.")
+        if batch and (size > room or len(batch) == _BATCH_MESSAGES):
+            yield batch
+            batch, room = [], _BATCH_BYTES
+        batch.append(message)
+        room -= size
+    yield batch

@@ -1,0 +1,39 @@
+"""`keepwell stats`."""
+
+from typing import Any
+
+import click
+
+from keepwell_platform.cli.shell import output
+from keepwell_platform.cli.shell.calling import connect, describe, named_scope, scope_options, whoami
+from keepwell_platform.cli.shell.exits import ShellCommand
+
+
+@click.command(cls=ShellCommand)
+@scope_options
+def stats(as_json: bool, **options: Any) -> None:
+    """Count what the key may see of its project, or of one scope."""
+    client, named = connect(), named_scope(options)
+    identity, counts = whoami(client), client.request("GET", "/v1/stats", params=named)
+    if as_json:
+        output.print_json({"workspace": identity["workspace"], "project": identity["project"], **counts})
+        return
+    scope = describe(named if "shared" in named else identity["bound"] | named)
+    output.note(f"Workspace {identity['workspace']}, project {identity['project']}{scope and f', {scope}'}")
+    memories, operations = counts["memories"], counts["operations"]
+    rows = [
+        ("memories", memories["active"] + memories["stale"], _parts(counts["kinds"] | {"stale": memories["stale"]})),
+        ("held for review", memories["pending"], ""),
+        ("superseded", memories["superseded"], ""),
+        ("expired", memories["expired"], ""),
+        ("users", counts["users"], ""),
+        ("documents", counts["documents"], output.counted(counts["chunks"], "chunk")),
+        ("conversations", counts["conversations"], output.counted(counts["messages"], "message")),
+        ("open jobs", operations["pending"] + operations["running"], _parts({"running": operations["running"]})),
+        ("failed jobs", operations["failed"], ""),
+    ]
+    output.table(["what", "count", "of which"], rows)
+
+
+def _parts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
