@@ -6,7 +6,7 @@ from uuid import UUID
 from keepwell.core.errors import Conflict, Unprocessable
 from keepwell.core.scope import Scope
 from keepwell.importing import staging, uploads
-from keepwell.importing.models import Import, Receipt, Row, delete_all
+from keepwell.importing.models import Import, Receipt, Row
 from keepwell.operations import runner
 from keepwell.operations.models import OPEN, Operation
 from keepwell.projects.models import Project
@@ -24,13 +24,13 @@ def erase(project_id: UUID, ids: Scope, checkpoint: Callable[[], None]) -> dict[
             staging.stage(runner.ACTOR.validate_python(source.operation.actor), source.pk, lambda *_: checkpoint())
         except (Conflict, Unprocessable) as error:
             unfinished = Operation.objects.filter(id=source.pk, status__in=OPEN)
-            runner.end(unfinished, Operation.Status.FAILED, error={"code": error.code, "detail": error.detail})
+            runner.conclude(unfinished, Operation.Status.FAILED, error={"code": error.code, "detail": error.detail})
             uploads.discard(source.pk, uploads.path_of(workspace_id, project_id, source.pk))
         files += 1
     rows = 0
     for import_id in imports.values_list("pk", flat=True):
         checkpoint()
         with uploads.locked(import_id):
-            rows += delete_all(Row.objects.filter(source_id=import_id, **ids.ids))
-    receipts = delete_all(Receipt.objects.filter(realm_id=project_id, **ids.ids))
+            rows += Row.objects.filter(source_id=import_id, **ids.ids).delete()[0]
+    receipts, _ = Receipt.objects.filter(realm_id=project_id, **ids.ids).delete()
     return {"import_files": files, "import_rows": rows, "import_receipts": receipts}

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import NotFound
 from keepwell.core.shapes import JsonObject
-from keepwell.importing.models import Import, Row, delete_all
+from keepwell.importing.models import Import, Row
 from keepwell.operations import control
 
 PROBLEMS_IN_RESULT = 100
@@ -39,7 +39,7 @@ def conclude(import_id: UUID) -> JsonObject:
     """Gives the operation's result, and drops all that was staged but the problems."""
     source, rows = Import.objects.get(pk=import_id), Row.objects.filter(source_id=import_id)
     counts = dict.fromkeys(Row.Result.values, 0) | dict(rows.values_list("result").annotate(Count("id")))
-    delete_all(rows.filter(cause=""))
+    rows.filter(cause="").delete()
     rows.exclude(slot=None).update(content=None, slot=None, digest=None)
     return {
         "dry_run": source.dry_run,

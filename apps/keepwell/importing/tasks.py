@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from keepwell.importing import jobs, uploads  # noqa: F401  (jobs registers its handler)
-from keepwell.importing.models import Import, Receipt, Row, delete_all
+from keepwell.importing.models import Import, Receipt
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.projects.models import Project
 from keepwell.tenants.tasks import in_every_workspace, scheduled
@@ -36,8 +36,7 @@ def forget_old(workspace_id: UUID) -> None:
     with transaction.atomic():
         # Locked, so that a retry cannot start on half of its rows.
         imports = list(old.select_related("operation").select_for_update())
-        delete_all(Row.objects.filter(source__in=imports))
         Import.objects.filter(pk__in=[one.pk for one in imports]).delete()
-    delete_all(Receipt.objects.exclude(Exists(Memory.objects.filter(CURRENT, id=OuterRef("memory_id")))))
+    Receipt.objects.exclude(Exists(Memory.objects.filter(CURRENT, id=OuterRef("memory_id")))).delete()
     for project_id in Project.objects.filter(workspace_id=workspace_id).values_list("id", flat=True):
         uploads.discard_unneeded(workspace_id, project_id)
