@@ -10,7 +10,7 @@ from keepwell.operations import runner
 from keepwell.operations.models import Operation
 from keepwell.transfer import capturing
 from keepwell.transfer.loading import stages
-from tests.callers import Caller, in_parallel, texts
+from tests.callers import Caller, Team, in_parallel, texts
 from tests.transfer.projects import ANA, done, export, load, run, unpacked
 
 
@@ -59,6 +59,28 @@ def test_snapshots_are_rewritten_exports_go_and_an_older_archive_leaves_her_out(
     assert admin.memories(status="all", **ANA) == admin.all("/conversations") == []
     assert texts(admin.memories(user_id="bo")) == ["Bo keeps bees in Tartu."]
     assert admin.get("/ledger/verify")["intact"]
+
+
+@pytest.mark.parametrize("meanwhile", [False, True])
+def test_an_older_archive_does_not_bring_back_what_only_erased_runs_said(team, admin, monkeypatch, meanwhile):
+    elsewhere = Team().key("admin")
+    elsewhere.say("I live in Tromsø.", "I work at Acme.", run_id="first-run", **ANA)
+    elsewhere.say("I live in Tromsø.", run_id="second-run", **ANA)
+    elsewhere.say("I work at Acme.", run_id="later", **ANA)
+    archive, load_records = export(elsewhere), stages.load_records
+
+    def erase_runs(_=None):
+        return [done(work_on(team, admin.post("/erasures", {"run_id": id_}))) for id_ in ("first-run", "second-run")]
+
+    if meanwhile:
+        monkeypatch.setattr(stages, "load_records", lambda load: in_parallel(erase_runs, [team]) and load_records(load))
+    else:
+        erase_runs()
+    load(admin, archive)
+
+    [kept] = admin.memories(status="all")
+    assert ("Acme" in kept["text"], [source["run_id"] for source in kept["sources"]]) == (True, ["later"])
+    assert not any(word in b"".join(unpacked(export(admin)).values()) for word in (b"Troms", b"-run"))
 
 
 def test_a_queued_import_loses_her_from_its_file(team, admin, both, paused):

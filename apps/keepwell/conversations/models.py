@@ -66,6 +66,8 @@ class Message(ScopedRow):
     indexed = models.BooleanField(default=False)
     """Whether its passages are stored."""
     operation_id = models.UUIDField()
+    imported_by = models.UUIDField(null=True)
+    """The operation that loaded it from an archive."""
 
     id = models.TextField()
     conversation_id = models.TextField()

@@ -32,6 +32,8 @@ class Version(ScopedRow):
     document = models.ForeignKey(Document, models.CASCADE, db_index=False, db_column="document_row")
     number = models.IntegerField()
     operation_id = models.UUIDField()
+    imported_by = models.UUIDField(null=True)
+    """The operation that loaded it from an archive."""
     document_name = models.TextField()
     namespace = models.TextField()
     title = models.TextField()

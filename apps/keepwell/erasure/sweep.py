@@ -18,11 +18,11 @@ from keepwell.core.scope import ID_NAMES, Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.core.sql import sql
 from keepwell.documents.models import Document, Version
-from keepwell.erasure import archived, quotes, tables, traces
+from keepwell.erasure import quotes, tables, traces
 from keepwell.erasure.forgetting import Forgetting
 from keepwell.erasure.tally import Tally
 from keepwell.importing import erasing as importing
-from keepwell.memories import projection
+from keepwell.memories import citations, projection
 from keepwell.memories.models import Head, Memory
 from keepwell.operations import idempotency, runner, tombstones
 from keepwell.operations.models import OPEN, Operation, StoredReply
@@ -73,10 +73,6 @@ class Sweep:
             counts = erase(self._realm_id, self.ids, self.tally.checkpoint)
             with self.tally.step() as removed:
                 removed.update(counts)
-        if self.ids.run_id:
-            rewritten = archived.erase_citations(self.actor, self.ids, self.tally.checkpoint)
-            with self.tally.step() as removed:
-                removed["archives_citing_the_run"] += rewritten
 
     def run(self, before: datetime | None = None) -> bool:
         """With `before`, what was written later stays. Says whether anything was found."""
@@ -125,10 +121,10 @@ class Sweep:
         found = traces.find(self._realm_id, self.ids, before=before, after_entry=self._read_to)
         rows = self._own(Memory, before).values_list("id", flat=True)
         history = partial(traces.history, self._realm_id)
-        kept = {id_ for id_ in found.citing if traces.stands_without(history(id_), self.ids.run_id)}
+        kept = {id_ for id_ in found.citing if citations.stands_without(history(id_), {self.ids.run_id})}
         forgetting = Forgetting(self.actor, self._realm_id, self.tally, "erased")
         forgetting.forget([id_ for id_ in dict.fromkeys([*found.own, *rows, *found.citing]) if id_ not in kept])
-        forgetting.restate(list(kept), lambda state: traces.without_run(state, self.ids.run_id))
+        forgetting.restate(list(kept), lambda state: citations.without(state, {self.ids.run_id}))
         self._read_to = head
 
     def _passages(self) -> None:

@@ -1,20 +1,18 @@
 """Finds memories in the ledger itself, which is the truth even where their rows have been dropped."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple
 from uuid import UUID
 
 from pydantic_core import to_json
 
 from keepwell.core.actor import Role, Signature
 from keepwell.core.scope import Scope
-from keepwell.core.shapes import JsonObject
 from keepwell.core.sql import FALSE, TRUE, Sql, all_of, sql
 from keepwell.memories.chain import Payload
+from keepwell.memories.citations import Step
 from keepwell.memories.models import Entry
-from keepwell.memories.state import Standing, State
 
 
 @dataclass(frozen=True)
@@ -23,12 +21,6 @@ class Traces:
     """Their scope carries the ids."""
     citing: list[UUID]
     """They outlast the run that the ids name, and cite it."""
-
-
-class Step(NamedTuple):
-    action: str
-    by: Signature
-    state: State
 
 
 def find(realm_id: UUID, ids: Scope, *, before: datetime | None, after_entry: int = 0) -> Traces:
@@ -77,41 +69,9 @@ def history(realm_id: UUID, memory_id: UUID) -> list[Step]:
     ]
 
 
-def stands_without(steps: Sequence[Step], run_id: str) -> bool:
-    """Whether a memory that cites a run was also said outside it, and has not been deleted."""
-    if not steps or steps[-1].state.standing == Standing.DELETED:
-        return False
-    return any(
-        not cites_run(state, run_id)
-        or any(not _cites(source, run_id) for source in state.sources)
-        # A caller's own write of the same words adds no source.
-        or (action == "repeated" and state.sources and by.key_id and not by.operation_id)
-        for action, by, state in steps
-    )
-
-
-def cites_run(state: State, run_id: str) -> bool:
-    return _is_episode_of(state, run_id) or any(_cites(source, run_id) for source in state.sources)
-
-
-def without_run(state: State, run_id: str) -> State:
-    metadata = state.metadata
-    if metadata.get("run_id") == run_id:
-        metadata = {name: value for name, value in metadata.items() if name not in ("run_id", "run_status")}
-    return state.but(sources=tuple(one for one in state.sources if not _cites(one, run_id)), metadata=metadata)
-
-
-def _is_episode_of(state: State, run_id: str) -> bool:
-    return state.metadata.get("run_id") == run_id and "run_status" in state.metadata
-
-
 def _spelt(name: str, value: str) -> str:
     """A member, as a payload has it."""
     return f'"{name}":{to_json(value).decode()}'
-
-
-def _cites(source: JsonObject, run_id: str) -> bool:
-    return source.get("run_id") == run_id
 
 
 def _states(realm_id: UUID, condition: Sql) -> Sql:

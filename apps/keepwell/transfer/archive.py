@@ -130,7 +130,7 @@ class Reader:
         if len(names) != len(expected) + 1 + self.manifest.counts[DOCUMENTS.name]:
             raise Unreadable("The archive does not hold exactly the files that its manifest counts.")
 
-    def lines(self, part: Part[Any]) -> Iterator[bytes]:
+    def _lines(self, part: Part[Any]) -> Iterator[bytes]:
         digest, count = hashlib.sha256(), 0
         with _intact(f"{part.filename} is damaged"), self._zip.open(part.filename) as member:
             buffered = io.BufferedReader(cast(io.RawIOBase, member))
@@ -144,7 +144,7 @@ class Reader:
             raise Unreadable(f"{part.filename} does not match the manifest: it was altered or cut short.")
 
     def read(self, part: Part[R], *, skip: int = 0) -> Iterator[tuple[bytes, R]]:
-        for number, line in islice(enumerate(self.lines(part), 1), skip, None):
+        for number, line in islice(enumerate(self._lines(part), 1), skip, None):
             try:
                 yield line, parse(part.shape, _json_object(line))
             except Invalid as error:

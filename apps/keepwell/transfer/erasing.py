@@ -9,10 +9,12 @@ from uuid import UUID
 from django.db import transaction
 
 from keepwell.core.scope import Scope
+from keepwell.memories.state import State
 from keepwell.projects.models import Project
-from keepwell.transfer import files
+from keepwell.transfer import files, identity
 from keepwell.transfer.archive import Manifest, Reader, Unreadable, Writer
 from keepwell.transfer.models import SnapshotMemory, StoredFile
+from keepwell.transfer.omitting import Omission
 from keepwell.transfer.records import DOCUMENTS, PARTS, Part
 
 Purpose = StoredFile.Purpose
@@ -39,12 +41,17 @@ def erase(project_id: UUID, ids: Scope, checkpoint: Callable[[], None]) -> dict[
 
 def _rewrite(workspace_id: UUID, file_id: UUID, ids: Scope, checkpoint: Callable[[], None]) -> bool:
     """Whether it held any of their records."""
+
+    def carries(scope: Scope) -> bool:
+        return ids.ids.items() <= scope.ids.items()
+
     rows = StoredFile.objects.filter(id=file_id)
     while row := rows.first():
         with tempfile.TemporaryFile() as file:
             try:
                 with files.opened(row) as reader:
-                    manifest = _copy(reader, file, ids, checkpoint)
+                    omission = Omission.of(reader, carries, checkpoint) if ids.run_id else Omission(carries)
+                    manifest = _copy(reader, file, omission, checkpoint)
             except Unreadable:
                 # It could never be loaded, and nobody can tell whose records it holds.
                 return bool(files.drop(workspace_id, rows))
@@ -57,20 +64,26 @@ def _rewrite(workspace_id: UUID, file_id: UUID, ids: Scope, checkpoint: Callable
                 if rows.filter(path=row.path).exists():  # or another erasure was here meanwhile
                     row.counts = manifest.counts
                     files.keep(workspace_id, row, file)
+                    _omit_memories(row, omission)
                     return changed
     return False
 
 
-def _copy(reader: Reader, file: IO[bytes], ids: Scope, checkpoint: Callable[[], None]) -> Manifest:
-    def carries(scope: Scope) -> bool:
-        return ids.ids.items() <= scope.ids.items()
+def _omit_memories(snapshot: StoredFile, omission: Omission) -> None:
+    held = SnapshotMemory.objects.filter(snapshot=snapshot)
+    held.filter(lineage__in=[identity.lineage(id_) for id_ in omission.dropped]).delete()
+    for one in held.filter(lineage__in=[identity.lineage(id_) for id_ in omission.citing]):
+        one.state = omission.cleaned(State.model_validate(one.state)).model_dump(mode="json")
+        one.save(update_fields=["state"])
 
+
+def _copy(reader: Reader, file: IO[bytes], omission: Omission, checkpoint: Callable[[], None]) -> Manifest:
     def others(part: Part[Any]) -> Iterator[tuple[bytes, Any]]:
         for number, (line, record) in enumerate(reader.read(part)):
             if number % 500 == 0:
                 checkpoint()
-            if not carries(record.owner):
-                yield line, record
+            if omission.keeps(record):
+                yield omission.cleaned_line(line, record), record
 
     with Writer(file) as writer:
         for part in PARTS:
@@ -78,6 +91,6 @@ def _copy(reader: Reader, file: IO[bytes], ids: Scope, checkpoint: Callable[[], 
         for _, document in others(DOCUMENTS):
             writer.add_original(document.version_id, io.BytesIO(reader.original(document)))
         about = dict(reader.manifest)
-        if reader.manifest.only and carries(reader.manifest.only.scope):
+        if reader.manifest.only and omission.erased(reader.manifest.only.scope):
             about["only"] = {}
         return writer.finish(about)

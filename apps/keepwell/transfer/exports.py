@@ -27,7 +27,8 @@ from keepwell.transfer.dumping import Selection
 from keepwell.transfer.models import StoredFile
 
 KIND = "export"
-KEPT_FOR = timedelta(days=7)
+# Short, since deleting and purging do not reach into a file that has been written.
+KEPT_FOR = timedelta(days=1)
 Format = Literal["archive", "csv"]
 
 

@@ -100,7 +100,8 @@ def _restore_memories(load: Load) -> None:
             _set(actor, [state.but(standing=Standing.DELETED, conflicts_with=()) for state in states])
     for batch in load.batches(MEMORIES):
         with load.step(MEMORIES, batch) as records:
-            _set(actor, identity.relocated(actor, (record.state() for record in records)))
+            cleaned = load.omission().cleaned
+            _set(actor, identity.relocated(actor, (cleaned(record.state()) for record in records)))
 
 
 def _newer(load: Load) -> Iterator[list[UUID]]:

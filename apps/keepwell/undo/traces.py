@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -79,6 +80,10 @@ def traces_of(actor: Actor, source: Source) -> Traces:
     # What an operation wrote after `until` counts, if it began in time.
     direct = _entries(actor, source) | Q(operation_id__in=ours.values("id"))
     written = direct & within("recorded_at") | Q(operation_id__in=started.values("id"))
+    # What an archive brought has the archive's times and authors, so it goes by the operation that loaded it.
+    loads = list(started.filter(payload__has_key="loads_into").values_list("id", flat=True))
+    written |= _imported_entries(loads)
+    imported = Q(imported_by__in=loads)
     reviews = Review.objects.filter(
         _signed("requested_by", source) & within("created_at")
         | Q(sql("(requested_by->>'operation_id')::uuid IN (%s)", _ids(started)).condition),
@@ -89,7 +94,7 @@ def traces_of(actor: Actor, source: Source) -> Traces:
         recorded_at__in=approved.values("decided_at"), memory_id__in=approved.values("memory_id")
     )
     undos = UndoMark.objects.filter(realm_id__in=actor.realms)
-    evidence = Q(operation_id__in=started.values("id"))
+    evidence = imported | Q(operation_id__in=started.values("id"))
     messages, versions, work = _evidence(actor, source)
     return Traces(
         operations=started,
@@ -101,9 +106,11 @@ def traces_of(actor: Actor, source: Source) -> Traces:
         messages=Message.objects.filter(evidence | messages & within("created_at"), realm_id__in=actor.realms),
         versions=Version.objects.filter(evidence | versions & within("created_at"), realm_id__in=actor.realms),
         revisions=Revision.objects.filter(
-            work | _signed("actor", source), within("created_at"), work__realm_id=actor.project_id
+            imported | (work | _signed("actor", source)) & within("created_at"), work__realm_id=actor.project_id
         ),
-        handoffs=Handoff.objects.filter(_signed("created_by", source), within("created_at"), realm_id=actor.project_id),
+        handoffs=Handoff.objects.filter(
+            imported | _signed("created_by", source) & within("created_at"), realm_id=actor.project_id
+        ),
     )
 
 
@@ -180,6 +187,17 @@ def _entries(actor: Actor, source: Source) -> Q:
         | Q(memory_id__in=episodes.values("id"), action__in=["created", "held"])
         | _citing(rows.filter(**lasting.ids), {"type": "message"}, run_id=scope.run_id)
     )
+
+
+def _imported_entries(operation_ids: list[UUID]) -> Q:
+    ids = list(map(str, operation_ids))
+    # The plain search spares other payloads from being parsed.
+    signed = sql(
+        "CASE WHEN payload LIKE ANY(%s) THEN payload::jsonb->'imported_by'->>'operation_id' = ANY(%s) ELSE FALSE END",
+        [f"%{id_}%" for id_ in ids],
+        ids,
+    )
+    return Q(signed.condition) if ids else _NOTHING
 
 
 def _citing(rows: QuerySet[Memory], cited: JsonObject, *, run_id: str = "") -> Q:

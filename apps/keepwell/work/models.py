@@ -45,6 +45,8 @@ class Revision(models.Model):
     changed = models.JSONField()
     reason = models.TextField(default="")
     actor = models.JSONField()
+    imported_by = models.UUIDField(null=True)
+    """The operation that loaded it from an archive."""
     created_at = models.DateTimeField()
 
     class Meta:
@@ -61,6 +63,8 @@ class Handoff(ScopedRow):
     task_ids = models.JSONField()
     proposal_ids = models.JSONField()
     created_by = models.JSONField()
+    imported_by = models.UUIDField(null=True)
+    """The operation that loaded it from an archive."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -141,6 +141,7 @@ def _received(load: Load, record: MessageRecord) -> Received:
     row = Message(
         **owner,
         operation_id=receipt.operation_id,
+        imported_by=load.job.operation_id,
         id=record.id,
         conversation_id=record.conversation_id,
         namespace=record.namespace,

@@ -40,6 +40,7 @@ def _version(load: Load, record: DocumentRecord) -> Version:
         **record.model_dump(include={"operation_id", "namespace", "size", "sha256", "redactions", "format", "pages"}),
         **record.model_dump(include={"created_at", "published_at", "retired_at"}),
         version_id=identity.resolve(load.actor, identity.VERSIONS, [record.version_id])[record.version_id],
+        imported_by=load.job.operation_id,
         document=document,
         document_name=record.id,
         number=record.version,

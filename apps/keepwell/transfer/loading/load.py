@@ -12,6 +12,7 @@ from keepwell.core.errors import Conflict
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.memories.models import Head
+from keepwell.operations.models import Tombstone
 from keepwell.operations.runner import Job
 from keepwell.operations.tombstones import erased_after
 from keepwell.policy.evidence import redactor_for
@@ -20,6 +21,7 @@ from keepwell.projects.models import Project
 from keepwell.transfer import files
 from keepwell.transfer.archive import Reader
 from keepwell.transfer.models import StoredFile
+from keepwell.transfer.omitting import Omission
 from keepwell.transfer.records import Part, R
 
 Outcome = Literal["added", "known", "erased", "refused", "conflicting", "removed"]
@@ -37,6 +39,8 @@ class Load:
     reader: Reader
     checkpoint: Callable[[], None]
     _personal: dict[tuple[Scope, str], bool] = field(default_factory=dict)
+    _omissions: dict[int, Omission] = field(default_factory=dict)
+    """By the number of erasures that each knows of."""
 
     def __post_init__(self) -> None:
         """Its place is kept in the operation's payload, and commits with each batch."""
@@ -56,6 +60,10 @@ class Load:
     def result(self) -> JsonObject:
         left_out = {why: self.counted(why) for why in ("erased", "refused", "conflicting") if self.counted(why)}
         return {"added": self.counted("added"), "known": self.counted("known"), "left_out": left_out}
+
+    @property
+    def _projects(self) -> set[UUID]:
+        return {self.actor.project_id, self.job.actor.project_id}
 
     def begun(self, part: Part[Any]) -> bool:
         return part.name in self._place["done"]
@@ -94,9 +102,18 @@ class Load:
 
     def erased(self) -> Callable[[Scope], bool]:
         """Since the archive was made, from this project or from the one that it is a branch of."""
-        projects = {self.actor.project_id, self.job.actor.project_id}
-        tests = [erased_after(project_id, self.reader.manifest.taken_at) for project_id in projects]
+        tests = [erased_after(project_id, self.reader.manifest.taken_at) for project_id in self._projects]
         return lambda scope: any(test(scope) for test in tests)
+
+    def omission(self) -> Omission:
+        """What those erasures take out of it."""
+        count = Tombstone.objects.filter(
+            project_id__in=self._projects, erased_at__gt=self.reader.manifest.taken_at
+        ).count()
+        if count not in self._omissions:
+            erased = self.erased()
+            self._omissions[count] = Omission.of(self.reader, erased, self.checkpoint) if count else Omission(erased)
+        return self._omissions[count]
 
     @contextmanager
     def turn(self) -> Iterator[Callable[[Scope], bool]]:
@@ -111,8 +128,9 @@ class Load:
     @contextmanager
     def step(self, part: Part[R], batch: Sequence[R]) -> Iterator[list[R]]:
         """The transaction for one batch. Gives those of its records that are not erased."""
-        with self.turn() as erased:
-            kept = [record for record in batch if not erased(record.owner)]
+        self.omission()  # it may read the whole ledger, for which others should not have to wait
+        with self.turn():
+            kept = list(filter(self.omission().keeps, batch))
             self.count("erased", part.name, len(batch) - len(kept))
             yield kept
             done = self._place["done"][part.name] = self._place["done"].get(part.name, 0) + len(batch)

@@ -30,9 +30,9 @@ _WRITTEN = ("created", "added")
 def load_ledger(load: Load) -> None:
     actor, rulebook = load.actor, rules_to_apply(load)
     for batch in load.batches(LEDGER):
-        copies, erased = {id(record): _copy(load, rulebook, record) for record in batch}, load.erased()
+        copies = {id(record): _copy(load, rulebook, record) for record in filter(load.omission().keeps, batch)}
         wanted = []
-        for realm_id, own in _placed(load, [one for one in copies.values() if not erased(one.state.scope)]):
+        for realm_id, own in _placed(load, list(copies.values())):
             fates = transcribing.fates(actor, rulebook, realm_id, own, since=load.since(realm_id))
             states = [copy.state for copy, fate in zip(own, fates, strict=True) if fate in _WRITTEN]
             wanted += [twinned(load, state.scope, state.searchable(realm_id)) for state in states]
@@ -85,12 +85,12 @@ def _copy(load: Load, rulebook: Rulebook, record: EntryRecord) -> Copy:
 
 
 def _placed(load: Load, copies: Sequence[Copy]) -> list[tuple[UUID, list[Copy]]]:
-    """With this project's ids, by realm, in the order in which writers lock those."""
+    """Without erased runs and with this project's ids, by realm, in the order in which writers lock those."""
 
     def realm_of(copy: Copy) -> UUID:
         return load.actor.realm_of(copy.state.scope)
 
-    states = identity.relocated(load.actor, (copy.state for copy in copies))
+    states = identity.relocated(load.actor, map(load.omission().cleaned, (copy.state for copy in copies)))
     moved = sorted((copy.having(state) for copy, state in zip(copies, states, strict=True)), key=realm_of)
     return [(realm_id, list(own)) for realm_id, own in groupby(moved, realm_of)]
 

@@ -28,7 +28,10 @@ def load_handoffs(load: Load) -> None:
                     defaults=scope_columns(load.actor.project_id, record.scope)
                     | load.redacted(PROJECT, board.NAMESPACE, words)
                     | {"task_ids": record.task_ids, "created_by": record.created_by.as_json()}
-                    | {"proposal_ids": [str(cited[id_]) for id_ in record.proposal_ids]},
+                    | {
+                        "proposal_ids": [str(cited[id_]) for id_ in record.proposal_ids],
+                        "imported_by": load.job.operation_id,
+                    },
                 )
                 if created:
                     Handoff.objects.filter(id=ids[record.id]).update(created_at=record.created_at)
@@ -65,6 +68,7 @@ def _revision(load: Load, record: WorkRecord) -> None:
         changed=record.changed,
         reason=reason,
         actor=work.updated_by,
+        imported_by=load.job.operation_id,
         created_at=work.updated_at,
     )
     load.count("added", WORK.name)

@@ -1,0 +1,69 @@
+"""What erasures take out of an archive: their ids' records, and what lasting memories owe to their runs."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass, field, replace
+from typing import Self
+from uuid import UUID
+
+from keepwell.core.actor import Origin
+from keepwell.core.scope import Scope
+from keepwell.memories import citations
+from keepwell.memories.state import State
+from keepwell.transfer.archive import Reader, line_of
+from keepwell.transfer.records import LEDGER, EntryRecord, MemoryRecord, Record, ReviewRecord, ThemeRecord
+
+
+@dataclass(frozen=True)
+class Omission:
+    erased: Callable[[Scope], bool]
+    dropped: Set[UUID] = frozenset()
+    """Memories that only an erased run had said, and the observations that quote them."""
+    citing: Mapping[UUID, Set[str]] = field(default_factory=dict)
+    """Memories that stay, with the erased runs that they cite."""
+
+    @classmethod
+    def of(cls, reader: Reader, erased: Callable[[Scope], bool], checkpoint: Callable[[], None]) -> Self:
+        """Reads the archive's ledger, twice if it cites an erased run."""
+        citing, evidence = defaultdict[UUID, set[str]](set), defaultdict[UUID, set[UUID]](set)
+        for number, entry in enumerate(reader.records(LEDGER)):
+            if number % 500 == 0:
+                checkpoint()
+            state, scope = entry.memory.state(), entry.owner
+            if not (scope.run_id or scope.shared or erased(scope)):
+                for run in citations.runs_cited(state):
+                    if erased(replace(scope, run_id=run)):
+                        citing[state.id].add(run)
+            if state.kind == "observation" and state.origin != Origin.ADMIN:
+                evidence[state.id] |= {UUID(source["id"]) for source in state.sources if source["type"] == "memory"}
+        histories = defaultdict(list)
+        for entry in reader.records(LEDGER) if citing else ():
+            if entry.memory.id in citing:
+                histories[entry.memory.id].append(citations.Step(entry.action, entry.actor, entry.memory.state()))
+        staying = {id_: runs for id_, runs in citing.items() if citations.stands_without(histories[id_], runs)}
+        dropped = citing.keys() - staying.keys()
+        return cls(erased, dropped | {id_ for id_, cited in evidence.items() if cited & dropped}, staying)
+
+    def keeps(self, record: Record) -> bool:
+        return not self.erased(record.owner) and self.dropped.isdisjoint(_memories_in(record))
+
+    def cleaned(self, state: State) -> State:
+        return citations.without(state, self.citing[state.id]) if state.id in self.citing else state
+
+    def cleaned_line(self, line: bytes, record: Record) -> bytes:
+        memory = record.memory if isinstance(record, EntryRecord) else record
+        if not isinstance(memory, MemoryRecord) or memory.id not in self.citing:
+            return line
+        members, state = json.loads(line), self.cleaned(memory.state())
+        members.get("memory", members).update(sources=state.sources, metadata=state.metadata)
+        return line_of(members)
+
+
+def _memories_in(record: Record) -> list[UUID]:
+    match record:
+        case MemoryRecord(id=id_) | EntryRecord(memory=MemoryRecord(id=id_)) | ReviewRecord(memory_id=id_):
+            return [id_]
+        case ThemeRecord():
+            return record.members
+    return []
