@@ -4,10 +4,13 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from keepwell.erasure import retention
 from keepwell.memories import projection
+from keepwell.memories.models import Memory
 from tests.callers import texts
 from tests.erasure.planting import done, new_marker, observed, once
 from tests.erasure.searching import traces
@@ -63,6 +66,39 @@ def test_a_deleted_memory_is_in_no_read(admin):
 
     assert [name for name, shows in reads().items() if shows] == []
     assert admin.get(f"/memories/{other['id']}")
+
+
+def test_a_deleted_memory_is_in_no_result_or_review_until_it_is_restored(team, admin):
+    marker = new_marker()
+    admin.put(
+        "/policy", {"rules": [{"name": "edits", "match": {"action": "update", "role": "agent"}, "effect": "hold"}]}
+    )
+    said = admin.say(f"I live in {marker.title()}.")
+    [fact] = said["result"]["added"]
+    edit = team.key().patch(f"/memories/{fact['id']}", {"text": f"Lives near {marker}."}, expect=202)
+    held = admin.store(f"Rumour about {marker}.", origin="external", expect=202)
+    admin.post(f"/reviews/{held['review_id']}/approve", {"text": f"Truth about {marker}."})
+    paths = ["/operations", f"/operations/{said['id']}", *(f"/reviews/{one['review_id']}" for one in (edit, held))]
+    ids = {"ids": [fact["id"], held["id"]]}
+
+    def showing():
+        return [path for path in paths if marker in json.dumps(admin.get(path)).lower()]
+
+    assert showing() == paths
+    admin.post("/memories/batch/delete", ids)
+    assert showing() == []
+    admin.post("/memories/batch/restore", ids)
+    assert showing() == paths
+
+
+def test_rows_are_deleted_without_being_loaded(team, admin):
+    admin.store("Likes tea.")
+
+    with team.inside(), CaptureQueriesContext(connection) as queries:
+        deleted, _ = Memory.objects.filter(realm_id=team.project.id).delete()
+
+    assert deleted == 1
+    assert [one["sql"].split()[0] for one in queries if "memories_memory" in one["sql"]] == ["DELETE"]
 
 
 def test_it_is_purged_once_it_can_no_longer_be_restored(team, admin, run_retention):

@@ -2,10 +2,11 @@
 
 from uuid import UUID
 
-from keepwell.api.routing import Listed, Waiting, listed, route
+from keepwell.api.routing import Listed, Waiting, route
 from keepwell.core.actor import Actor, Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged
+from keepwell.memories.quotes import shown_without_deleted
 from keepwell.operations import control
 from keepwell.operations.shown import OperationStatus, ShownOperation
 
@@ -18,15 +19,14 @@ class OperationListing(Paged):
 def list_operations(actor: Actor, query: OperationListing) -> Listed[ShownOperation]:
     """List operations, newest first."""
     rows = control.reachable(actor).defer("payload")
-    return listed(
-        paginate(rows.filter(status=query.status) if query.status else rows, NEWEST_FIRST, query), ShownOperation.of
-    )
+    page = paginate(rows.filter(status=query.status) if query.status else rows, NEWEST_FIRST, query)
+    return Listed(results=shown_without_deleted(page.rows), next_cursor=page.next_cursor)
 
 
 @route("GET /operations/{operation_id}", Role.READER, {200: ShownOperation})
 def get_operation(actor: Actor, operation_id: UUID, query: Waiting) -> ShownOperation:
     """Read an operation, or wait for its end."""
-    return ShownOperation.of(control.get(actor, operation_id, wait=query.wait))
+    return shown_without_deleted([control.get(actor, operation_id, wait=query.wait)])[0]
 
 
 @route("POST /operations/{operation_id}/cancel", Role.AGENT, {200: ShownOperation})

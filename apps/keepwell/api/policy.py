@@ -75,7 +75,7 @@ class Review(BaseModel):
     status: ReviewStatus
     action: Action
     memory: Memory | None
-    """As it is now: pending for a `create`, and otherwise not yet changed."""
+    """As it is now: pending for a `create`, and otherwise not yet changed. Null once it is deleted."""
     change: JsonObject
     rule: str
     requested_by: Signature
@@ -95,7 +95,13 @@ def _shown(actor: Actor, reviews: list[models.Review]) -> list[Review]:
     rows = selectors.readable(actor).filter(CURRENT, id__in=[one.memory_id for one in reviews])
     clocks = clocks_for(actor)
     memories = {row.id: Memory.of(State.model_validate(row), clocks) for row in rows}
-    return [Review.model_validate(vars(one) | {"memory": memories.get(one.memory_id)}) for one in reviews]
+    return [Review.model_validate(vars(one) | _subject(one, memories.get(one.memory_id))) for one in reviews]
+
+
+def _subject(held: models.Review, memory: Memory | None) -> JsonObject:
+    # Rejecting a new memory is what deletes it, and the review is the record of what was rejected.
+    rejected = held.action == "create" and held.status == models.Review.Status.REJECTED
+    return {"memory": memory} if rejected or (memory and memory.status != "deleted") else {"memory": None, "change": {}}
 
 
 def _decided(actor: Actor, decided: models.Review, sent: Correction) -> Review:

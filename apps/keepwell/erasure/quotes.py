@@ -1,15 +1,13 @@
 """Takes what was removed out of the results of operations that stay."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from keepwell.core.shapes import JsonObject
 from keepwell.erasure.tally import Tally
+from keepwell.memories.quotes import Quote, without
 from keepwell.operations.models import Operation
-
-Quote = Callable[[JsonObject], bool]
 
 
 def of_memories(memory_ids: Collection[UUID]) -> Quote:
@@ -18,18 +16,9 @@ def of_memories(memory_ids: Collection[UUID]) -> Quote:
 
 
 def scrub(tally: Tally, operations: QuerySet[Operation], is_quote: Quote) -> None:
-    """Each object that `is_quote` is replaced by `{"removed": true}`."""
     results = operations.filter(result__isnull=False).values_list("id", "result")
-    quoting = [id_ for id_, result in results.iterator(chunk_size=200) if _without(result, is_quote) != result]
+    quoting = [id_ for id_, result in results.iterator(chunk_size=200) if without(result, is_quote) != result]
     for batch in tally.batches("operation_results", quoting):
         with tally.step() as removed:
             for id_, result in results.filter(id__in=batch).order_by("id").select_for_update():
-                removed["operation_results"] += operations.filter(id=id_).update(result=_without(result, is_quote))
-
-
-def _without(value: object, is_quote: Quote) -> object:
-    if isinstance(value, list):
-        return [_without(member, is_quote) for member in value]
-    if not isinstance(value, dict):
-        return value
-    return {"removed": True} if is_quote(value) else {name: _without(part, is_quote) for name, part in value.items()}
+                removed["operation_results"] += operations.filter(id=id_).update(result=without(result, is_quote))
