@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -48,8 +49,15 @@ class Server:
         raise ConfigurationError(f"The URL (KEEPWELL_URL) must be like {DEFAULT_URL}, with no password or query.")
 
     @property
-    def is_local(self) -> bool:
-        return httpx2.URL(self.url).host in ("localhost", "127.0.0.1", "::1")
+    def connection(self) -> dict[str, Any]:
+        """The arguments of httpx2's clients."""
+        url = httpx2.URL(self.url)
+        return {
+            # A proxy from the environment cannot reach this machine's server, and should not see its key.
+            "trust_env": url.host not in ("localhost", "127.0.0.1", "::1"),
+            # Loading certificates is slow. Plain HTTP gets a context that trusts none.
+            "verify": url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+        }
 
 
 class Attempts:

@@ -11,6 +11,7 @@ from keepwell.client.fields import Clocks, Ids, Limit, Object, Scope, Time
 from keepwell.client.files import Source, Target
 from keepwell.client.groups.conversations import Conversations, Messages
 from keepwell.client.groups.documents import Documents
+from keepwell.client.groups.feedback import Feedbacks
 from keepwell.client.groups.governance import Erasures, Policy, Reviews, Undos
 from keepwell.client.groups.graph import Graph
 from keepwell.client.groups.memories import Memories
@@ -19,7 +20,7 @@ from keepwell.client.groups.transfer import Exports, Imports, Snapshots
 from keepwell.client.groups.work import Record, Runs, Tasks
 from keepwell.client.methods import D, Group, Method, Paged
 from keepwell.client.plans import Call, Listing, Plan, ask, exchange, send
-from keepwell.client.replies import Context, Profile, SearchResults
+from keepwell.client.replies import Context, Identity, Profile, SearchResults
 
 
 class Search(Scope, Clocks, Limit, total=False):
@@ -53,6 +54,7 @@ class Client(Group[D]):
         self.conversations = Conversations(driver)
         self.documents = Documents(driver)
         self.operations = Operations(driver)
+        self.feedback = Feedbacks(driver)
         self.graph = Graph(driver)
         self.runs = Runs(driver)
         self.tasks = Tasks(driver)
@@ -81,6 +83,11 @@ class Client(Group[D]):
     @Method
     def profile(self, **fields: Unpack[ProfileRequest]) -> Plan[Profile]:
         return ask(Profile, "GET", "/profile", fields)
+
+    @Method
+    def whoami(self) -> Plan[Identity]:
+        """The key's project, role and bindings."""
+        return ask(Identity, "GET", "/whoami")
 
     @Method
     def request(

@@ -20,7 +20,7 @@ class Blocking:
     def __init__(self, server: Server, http: httpx2.Client | None) -> None:
         self.server = server
         self._owns_http = http is None
-        self._http = http or httpx2.Client(trust_env=not server.is_local)
+        self._http = http or httpx2.Client(**server.connection)
 
     def run(self, plan: Plan[T]) -> T:
         reply = None
@@ -62,7 +62,7 @@ class Awaiting:
     def __init__(self, server: Server, http: httpx2.AsyncClient | None) -> None:
         self.server = server
         self._owns_http = http is None
-        self._http = http or httpx2.AsyncClient(trust_env=not server.is_local)
+        self._http = http or httpx2.AsyncClient(**server.connection)
 
     async def run(self, plan: Plan[T]) -> T:
         reply = None

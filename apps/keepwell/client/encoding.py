@@ -1,7 +1,7 @@
 """Writes Python values as paths, query strings and JSON."""
 
 import json
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from datetime import date
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -45,7 +45,7 @@ def as_query(fields: Mapping[str, Any]) -> str:
 def _text(value: Any) -> str:
     if isinstance(value, date | UUID):
         value = _plain(value)
-    if isinstance(value, list | tuple | Set):
+    if isinstance(value, list | tuple):
         return ",".join(value)
     return value if isinstance(value, str) else as_json(value).decode()
 

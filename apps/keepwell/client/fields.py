@@ -51,6 +51,7 @@ class Start(Write, total=False):
     wait: bool | float
     """True waits for the operation's end, and a number does so for at most that many seconds."""
     on_progress: Callable[[Operation], object] | None
+    """Called at each change. It implies `wait`."""
 
 
 class Content(Reasoned, total=False):

@@ -98,7 +98,8 @@ def start(
 ) -> Plan[Operation]:
     """Starts an operation. If the body is a file, the fields go in the query."""
     fields = given(fields)
-    wait, on_progress = fields.pop("wait", False), fields.pop("on_progress", None)
+    on_progress = fields.pop("on_progress", None)
+    wait = fields.pop("wait", on_progress is not None)
     call = Call(method, f"/v1{path}", file=file, filename=filename, idempotency_key=fields.pop("idempotency_key", None))
     raw = file is not None and filename is None
     operation = Operation((yield replace(call, query=fields) if raw else replace(call, query=query or {}, body=fields)))
@@ -128,7 +129,7 @@ def finish(
 
 def narrowing(fields: Fields) -> Fields:
     """For removals, where an id that is None by mistake would widen the scope."""
-    for name in ("user_id", "agent_id", "run_id"):
-        if fields.get(name, "") is None:
+    for name, value in fields.items():
+        if value is None and (name.endswith("_id") or name == "key"):
             raise ValueError(f"{name} is None. Leave it out if you mean every {name.removesuffix('_id')}.")
     return fields

@@ -1,5 +1,6 @@
 """Turns a JSON reply into an object. Not with pydantic, whose import would double a command's start-up time."""
 
+from collections.abc import Callable
 from datetime import date, datetime
 from functools import cache
 from types import NoneType, UnionType
@@ -22,9 +23,7 @@ class Reply:
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-@cache
-def fields_of(shape: type[Reply]) -> dict[str, Any]:
-    return get_type_hints(shape)
+fields_of: Callable[[type[Reply]], dict[str, Any]] = cache(get_type_hints)
 
 
 def _read(kind: Any, value: Any) -> Any:

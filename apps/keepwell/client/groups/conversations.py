@@ -1,6 +1,6 @@
 """Methods for messages and the conversations that they form."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol, Unpack
 
 from keepwell.client.encoding import quote_id
@@ -42,6 +42,8 @@ class Messages(Group[D]):
     @Method
     def add(self, messages: Iterable[Object | SdkMessage], **fields: Unpack[NewMessages]) -> Plan[Operation]:
         """Keep OpenAI or Anthropic chat messages, and extract memories from them."""
+        if isinstance(messages, str | Mapping):
+            raise TypeError('messages must be a list, such as [{"role": "user", "content": "Hello"}].')
         return start("POST", "/messages", {"messages": [*messages], **fields})
 
     @Paged
@@ -60,7 +62,7 @@ class Conversations(Group[D]):
         return ask(Conversation, "GET", f"/conversations/{quote_id(conversation_id)}", {"limit": 1, **fields})
 
     @Method
-    def window(self, conversation_id: str, *, max_tokens: int | None = None, **fields: Unpack[Place]) -> Plan[Window]:
+    def window(self, conversation_id: str, *, max_tokens: int, **fields: Unpack[Place]) -> Plan[Window]:
         """The latest messages that fit, after a summary of the earlier ones."""
         query = {"max_tokens": max_tokens, **fields}
         return ask(Window, "GET", f"/conversation-windows/{quote_id(conversation_id)}", query)

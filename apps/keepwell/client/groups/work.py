@@ -1,7 +1,7 @@
 """Methods for the working state of runs, and for the project record."""
 
 from collections.abc import Sequence
-from typing import Literal, Unpack
+from typing import Literal, TypedDict, Unpack
 
 from keepwell.client.encoding import part
 from keepwell.client.fields import Ids, Limit, Names, Object, Reasoned, Write
@@ -22,8 +22,11 @@ from keepwell.client.replies import (
 )
 
 
-class State(Write, total=False):
+class Status(TypedDict, total=False):
     status: Literal["planned", "active", "blocked", "paused", "done", "failed", "cancelled"]
+
+
+class State(Write, total=False):
     completed: Names
     blocked_by: Names
     next_step: str | None
@@ -36,13 +39,22 @@ class Edit(State, Reasoned, total=False):
     version: int | None
 
 
-class NewRun(Ids, State, total=False):
+class NewRun(Ids, Status, State, total=False):
     task_ids: Names
     namespace: str
 
 
-class RunEdit(Ids, Edit, total=False):
+class RunChange(Ids, Edit, total=False):
     task_ids: Names
+
+
+class RunEdit(RunChange, Status):
+    pass
+
+
+class RunEnd(RunChange, total=False):
+    status: Literal["done", "failed", "cancelled"]
+    episode: Object | None
 
 
 class RunHistory(Ids, Limit):
@@ -53,13 +65,13 @@ class RunRemoval(Ids, Write):
     pass
 
 
-class NewTask(State, total=False):
+class NewTask(Status, State, total=False):
     id: str | None
     assignee: str | None
     percent: int | None
 
 
-class TaskEdit(Edit, total=False):
+class TaskEdit(Status, Edit, total=False):
     assignee: str | None
     percent: int | None
 
@@ -102,9 +114,9 @@ class Runs(Group[D]):
         return edit(SavedRun, "PATCH", "/runs/state", fields)
 
     @Method
-    def finish(self, *, episode: Object | None = None, **fields: Unpack[RunEdit]) -> Plan[SavedRun]:
+    def finish(self, **fields: Unpack[RunEnd]) -> Plan[SavedRun]:
         """End it. With `episode`, even an empty one, later runs can recall it."""
-        return edit(SavedRun, "POST", "/runs/finish", {"episode": episode, **fields})
+        return edit(SavedRun, "POST", "/runs/finish", fields)
 
     @Paged
     def history(self, **fields: Unpack[RunHistory]) -> Listing[WorkRevision]:

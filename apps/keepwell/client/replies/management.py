@@ -264,3 +264,28 @@ class BranchKey(Reply):
     role: str
     expires_at: datetime | None
     key: str
+
+
+class Feedback(Scoped):
+    id: str
+    signal: str
+    reward: float | None
+    reason: str | None
+    recall_id: str | None
+    memory_ids: list[str]
+    review_id: str | None
+    key_id: str | None
+    created_at: datetime
+
+
+class Identity(Reply):
+    """A key. `bound` has the ids that it is bound to, and `version` is the server's."""
+
+    workspace: str
+    project: str
+    key_id: str
+    role: str
+    bound: dict[str, str]
+    namespaces: list[str]
+    expires_at: datetime | None
+    version: str

@@ -1,0 +1,32 @@
+"""Methods for feedback."""
+
+from typing import Literal, Unpack
+
+from keepwell.client.encoding import part
+from keepwell.client.fields import Reasoned, Scope, ScopeListing, Write
+from keepwell.client.methods import D, Group, Method, Paged
+from keepwell.client.plans import Listing, Plan, ask, listing, send
+from keepwell.client.replies import Deleted, Feedback
+
+Signal = Literal["helpful", "unhelpful", "wrong", "outcome"]
+
+
+class NewFeedback(Scope, Reasoned, total=False):
+    recall_id: str | None
+    memory_id: str | None
+    reward: float | None
+
+
+class Feedbacks(Group[D]):
+    @Method
+    def give(self, signal: Signal, **fields: Unpack[NewFeedback]) -> Plan[Feedback]:
+        """Say how a recall or a memory served."""
+        return send(Feedback, "POST", "/feedback", {"signal": signal, **fields})
+
+    @Paged
+    def list(self, *, memory_id: str | None = None, **fields: Unpack[ScopeListing]) -> Listing[Feedback]:
+        return listing(Feedback, "/feedback", {"memory_id": memory_id, **fields})
+
+    @Method
+    def delete(self, feedback_id: str, **fields: Unpack[Write]) -> Plan[Deleted]:
+        return ask(Deleted, "DELETE", f"/feedback/{part(feedback_id)}", fields)
