@@ -32,6 +32,7 @@ def test_no_tool_lets_the_model_choose_a_user_a_project_or_an_origin(ana):
     for tool in tools:
         schema = json.dumps(tool.input_schema)
         assert not re.search(r'"(user_id|agent_id|shared|project|workspace|origin|\$ref)":', schema), tool.name
+        assert r"\\S" not in schema
         assert tool.input_schema["additionalProperties"] is False
         assert tool.annotations.open_world_hint is False
     for name in ("user_id", "origin", "project"):
@@ -90,7 +91,7 @@ def test_documents_and_messages_are_found_with_their_places(ana, agent):
 def test_another_users_ids_are_not_found(ana, agent):
     memory_id = ana.call("remember", text="Ana is allergic to nuts.")["id"]
     recall_id = ana.call("recall", query="allergy")["recall_id"]
-    for other in (Host(agent, user_id="bo"), Host(agent)):
+    for other in (Host(agent, user_id="bo"), Host(agent), Host(agent, agent_id="coder")):
         assert other.recalled("allergy") == []
         for tool, more in {
             "correct": {"text": "No."},
@@ -127,8 +128,7 @@ def test_a_model_cannot_claim_a_higher_origin_from_a_service_either(team, admin)
 def test_held_writes_say_why_and_have_origin_model_once_approved(ana, agent, admin):
     said = agent.store("Likes tea.", user_id="ana")
     admin.put("/policy", {"rules": [{"name": "check-models", "match": {"origin": "model"}, "effect": "hold"}]})
-    ana.call("save_working_state", run_id="r1", goal="Brew.")
-    ended = ana.call("save_working_state", run_id="r1", episode={"lesson": "Warm the pot."})
+    ended = ana.call("save_working_state", run_id="r1", goal="Brew.", episode={"lesson": "Warm the pot."})
     new = ana.call("remember", text="Owns a kettle.")
     changed = ana.call("correct", memory_id=said["id"], text="Likes coffee.")
     assert ana.recalled("drinks") == ["Likes tea."]

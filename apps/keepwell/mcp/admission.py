@@ -1,5 +1,7 @@
 """Whose call a request is. The key and the host application's headers say so, and the model has no part in it."""
 
+from dataclasses import replace
+
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 from mcp.shared.inbound import decode_header_value
@@ -8,12 +10,11 @@ from starlette.requests import Request
 
 from keepwell.core import limits
 from keepwell.core.actor import Actor
-from keepwell.core.errors import Forbidden, Invalid, Unauthenticated
+from keepwell.core.errors import Forbidden, Invalid
 from keepwell.core.scope import ID_NAMES, Scope
 from keepwell.core.storable import require_storable
-from keepwell.projects.keys import authenticate
 
-DEFAULT_USER = Scope(user_id="default")
+DEFAULT_USER = "default"
 
 _PREFIX = "X-Keepwell-"
 _ID_HEADERS = {_PREFIX + name.replace("_", "-").title(): name for name in ID_NAMES}
@@ -31,15 +32,12 @@ def require_own_site(headers: Headers) -> None:
             raise Forbidden("The request's Origin is not in KEEPWELL_ALLOWED_HOSTS.", code="origin_not_allowed")
 
 
-def caller(request: Request) -> Actor:
-    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not secret.strip():
-        raise Unauthenticated("Send a key, as `Authorization: Bearer kw_...`.")
-    key = authenticate(secret.strip())
+def model_of(key: Actor, request: Request) -> Actor:
     if request.scope["query_string"]:
         raise Invalid(f"/mcp takes no query string. {_USE_HEADERS}")
     named = _named(request.headers)
-    return key.as_model(named if named.ids or key.bound.ids else DEFAULT_USER)
+    # There is always a user: a call that was bound only to an agent could read any user's memory by its id.
+    return key.as_model(replace(named, user_id=named.user_id or key.bound.user_id or DEFAULT_USER))
 
 
 def _named(headers: Headers) -> Scope:

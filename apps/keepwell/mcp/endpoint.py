@@ -1,8 +1,7 @@
 """The ASGI application at /mcp. Django's middleware does not run here, so it admits each request itself."""
 
-from uuid import uuid4
-
 import pydantic_core
+from django.http import HttpRequest
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.types import INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR
 from starlette.requests import ClientDisconnect, Request
@@ -11,29 +10,33 @@ from starlette.types import Message, Receive, Scope, Send
 
 from keepwell.core import limits
 from keepwell.core.errors import Invalid, KeepwellError
+from keepwell.core.faults import headers_for, request_id
 from keepwell.core.storable import read_json
 from keepwell.mcp import admission
 from keepwell.mcp.server import server
 from keepwell.mcp.threads import in_thread
+from keepwell.projects.requests import caller
 
 _NOT_JSON = "not_json"
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
-    request, request_id = Request(scope, receive), uuid4().hex
+    # Django's form of the request, without its body, is what the other interfaces take keys from and log faults by.
+    request, head = Request(scope, receive), HttpRequest()
+    head.META["HTTP_AUTHORIZATION"] = request.headers.get("authorization", "")
 
     async def reply(message: Message) -> None:
         if message["type"] == "http.response.start":
-            ours = [(b"x-request-id", request_id.encode()), (b"cache-control", b"no-store")]
+            ours = [(b"x-request-id", request_id(head).encode()), (b"cache-control", b"no-store")]
             message = {**message, "headers": [*message["headers"], *ours]}
         await send(message)
 
     try:
         admission.require_own_site(request.headers)
-        actor = await in_thread(request_id, admission.caller, request)
+        actor = admission.model_of(await in_thread(head, caller, head), request)
         body = await _body(request)
     except KeepwellError as error:
-        await _refusal(error, request_id)(scope, receive, reply)
+        await _refusal(error, head)(scope, receive, reply)
         return
     except ClientDisconnect:
         return
@@ -47,7 +50,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         server, stateless=True, json_response=True, max_request_body_size=limits.REQUEST_BYTES
     )
     async with manager.run():
-        await manager.handle_request({**scope, "state": {"actor": actor, "request_id": request_id}}, replay, reply)
+        await manager.handle_request({**scope, "state": {"actor": actor, "head": head}}, replay, reply)
 
 
 async def _body(request: Request) -> bytes:
@@ -74,9 +77,8 @@ def _require_json(body: bytes) -> None:
         raise Invalid(f"body: is not valid JSON in UTF-8 ({error})", code=_NOT_JSON) from None
 
 
-def _refusal(error: KeepwellError, request_id: str) -> JSONResponse:
+def _refusal(error: KeepwellError, head: HttpRequest) -> JSONResponse:
     """A JSON-RPC error and not a problem document, since that is what MCP clients show."""
     code = INTERNAL_ERROR if error.status >= 500 else PARSE_ERROR if error.code == _NOT_JSON else INVALID_REQUEST
-    said = {"code": code, "message": error.detail, "data": {"code": error.code, "request_id": request_id}}
-    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(error.status)
-    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": said}, error.status, headers)
+    said = {"code": code, "message": error.detail, "data": {"code": error.code, "request_id": request_id(head)}}
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": said}, error.status, headers_for(error))

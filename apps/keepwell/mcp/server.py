@@ -8,6 +8,7 @@ from mcp.server import Server, ServerRequestContext
 
 from keepwell.core import limits
 from keepwell.core.errors import KeepwellError
+from keepwell.core.faults import request_id
 from keepwell.mcp import recalling, working, writing
 from keepwell.mcp.threads import in_thread
 
@@ -53,9 +54,10 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
         raise MCPError(types.INVALID_PARAMS, f"There is no tool {params.name[: limits.ID_CHARACTERS]!r}.")
     state = _state(context)
     try:
-        output = await in_thread(state.request_id, TOOLS[params.name].call, state.actor, params.arguments or {})
+        output = await in_thread(state.head, TOOLS[params.name].call, state.actor, params.arguments or {})
     except KeepwellError as error:
-        told = f"{error.code}: {error.detail} {_ADVICE.get(error.code, '')}".strip()
+        advice = request_id(state.head) if error.status == 500 else _ADVICE.get(error.code, "")
+        told = f"{error.code}: {error.detail} {advice}".strip()
         return types.CallToolResult(content=[types.TextContent(text=told)], is_error=True)
     return types.CallToolResult(
         content=[types.TextContent(text=output.model_dump_json(exclude_defaults=True))],
@@ -77,7 +79,7 @@ async def _read_resource(context: Context, params: types.ReadResourceRequestPara
         raise MCPError(types.INVALID_PARAMS, f"There is no such resource; the only one is {BRIEF.uri}.")
     state = _state(context)
     try:
-        brief = await in_thread(state.request_id, working.load_brief.call, state.actor, {})
+        brief = await in_thread(state.head, working.load_brief.call, state.actor, {})
     except KeepwellError as error:
         raise MCPError(types.INTERNAL_ERROR, error.detail, {"code": error.code}) from None
     text = types.TextResourceContents(uri=BRIEF.uri, mime_type=BRIEF.mime_type, text=dict(brief)["text"])
@@ -85,7 +87,7 @@ async def _read_resource(context: Context, params: types.ReadResourceRequestPara
 
 
 def _state(context: Context) -> Any:
-    """The actor and the request id that the endpoint left."""
+    """The actor and the request's head, which the endpoint left."""
     assert context.request
     return context.request.state
 

@@ -72,6 +72,10 @@ class _Plain(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def str_schema(self, schema: core_schema.StringSchema) -> JsonSchemaValue:
+        """A host that constrains decoding may take "not blank" for the whole string: one character."""
+        return {name: rule for name, rule in super().str_schema(schema).items() if (name, rule) != ("pattern", r"\S")}
+
     def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])
 

@@ -168,10 +168,13 @@ def save_working_state(actor: Actor, asked: StateArguments) -> SavedState:
     The first call starts the run, and needs a goal; later ones change only what you send. End it with the status
     `done`, `failed` or `cancelled`, after which it no longer changes. Returns its status and version.
     """
-    fields = given(asked)
+    fields, is_new = given(asked), asked.version is None and not _exists(actor, asked.run_id)
     if asked.episode:
-        return _saved(runs.finish_run(actor, parse(RunEnd, fields)))
-    if asked.version is None and not _exists(actor, asked.run_id):
+        end = parse(RunEnd, fields)
+        if is_new:
+            runs.start_run(actor, parse(NewRun, {"run_id": asked.run_id, "goal": asked.goal}))
+        return _saved(runs.finish_run(actor, end))
+    if is_new:
         first = given(asked, "add_completed") | {"completed": asked.add_completed}
         if (started := runs.start_run(actor, parse(NewRun, first))).created:
             return _saved(runs.shown(started))

@@ -24,7 +24,7 @@ _NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri
 
 
 @click.command()
-@click.option("--user-id", help="Whose memory it is. With no id here or on the key, the user is `default`.")
+@click.option("--user-id", help="Whose memory it is. Unless given: the key's own user, or else `default`.")
 @click.option("--agent-id", help="Confine it to this agent.")
 @click.option("--run-id", help="Confine it to this run.")
 def mcp(**ids: str | None) -> None:
