@@ -200,5 +200,5 @@ class Server:
 @pytest.fixture(scope="session")
 def live():
     """One server for the whole run. Leave it running, and keep to user ids or projects of your own."""
-    with Server(env={"KEEPWELL_LEASE_SECONDS": "3"}) as server:
+    with Server(env={"KEEPWELL_LEASE_SECONDS": "3", "KEEPWELL_WEBHOOK_ALLOW_PRIVATE_URLS": "true"}) as server:
         yield server

@@ -5,6 +5,8 @@ import random
 import string
 from uuid import uuid4
 
+from keepwell.operations.events import EventType
+
 
 def new_marker():
     """One word, which the stemmer leaves as it is."""
@@ -42,6 +44,8 @@ def observed(caller, marker, **ids):
 def plant(team, marker, **ids):
     """All of it carries `ids`. Returns a key that is bound to them."""
     admin, bound = team.key("admin"), team.key("agent", name=f"key of {marker}", **ids)
+    # No worker runs here, so its deliveries stay queued.
+    admin.post("/webhooks", {"url": "http://localhost:9/hook", "events": list(EventType)})
     note = {"text": f"Keeps a ferret called {marker}.", "key": f"pet-{marker}", "metadata": {marker: marker}, **ids}
     first = admin.post("/memories", note | {"reason": marker, "origin": "user"}, **once())
     bound.patch(f"/memories/{first['id']}", {"text": f"Keeps two ferrets, {marker} and Bo."}, **once())

@@ -68,6 +68,7 @@ def test_an_erased_user_is_nowhere_and_others_are_untouched(own_workspace):
     assert places(planted) >= {
         *("memories_entry", "memories_naming", "conversations_mark", "documents_chunk", "work_revision", "file"),
         *("work_handoff", "policy_review", "recall_loggedrecall", "consolidation_theme", "transfer_snapshotmemory"),
+        "operations_delivery",
     }
 
     receipt = erase(admin, user_id=f"user-{marker}")

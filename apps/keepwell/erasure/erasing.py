@@ -23,6 +23,7 @@ from keepwell.erasure.sweep import Sweep
 from keepwell.erasure.tally import Tally
 from keepwell.memories import projection
 from keepwell.operations import control, tombstones
+from keepwell.operations.events import Event, EventType, emit
 from keepwell.operations.lane import long_job
 from keepwell.operations.models import ERASURE, Operation, Tombstone
 from keepwell.operations.runner import Commit, Job, handles
@@ -90,6 +91,9 @@ def process(job: Job) -> Commit:
         record.update(receipt=receipt.model_dump(mode="json"))
         job.claim.update(payload={})
         log.record(job.actor, "erasure.finished", subject_id=order.id)
+        data = {"erasure_id": str(order.id), "named": order.named, "erased_at": erased_at.isoformat()}
+        for project_id in digests:
+            emit(project_id, Event(EventType.ERASURE_COMPLETED, data))
         return receipt.model_dump(mode="json")
 
     return commit

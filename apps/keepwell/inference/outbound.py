@@ -2,10 +2,12 @@
 
 import re
 import socket
+import ssl
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Any
 
@@ -84,8 +86,8 @@ def post(
     headers = {**headers, "Host": url.netloc.decode(), "Accept-Encoding": "identity"}
     timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
     # Naming a transport turns off the environment's proxies, which sit inside the operator's network.
-    transport = httpx2.HTTPTransport() if public_only else None
-    with httpx2.Client(timeout=timeout, transport=transport) as client, _deadline(seconds) as trace:
+    transport = httpx2.HTTPTransport(verify=_tls()) if public_only else None
+    with httpx2.Client(timeout=timeout, transport=transport, verify=_tls()) as client, _deadline(seconds) as trace:
         extensions = {"trace": trace, **({"sni_hostname": url.raw_host.decode()} if public_only else {})}
         for target in targets:
             try:
@@ -98,6 +100,12 @@ def post(
             except (httpx2.HTTPError, httpx2.InvalidURL):
                 break
         raise Unreachable
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    """Loading the certificates costs far more than a request does."""
+    return httpx2.create_ssl_context()
 
 
 def _public_addresses(url: httpx2.URL) -> list[str]:

@@ -23,6 +23,7 @@ from keepwell.documents.uploads import NewDocument, Upload
 from keepwell.extraction.facts import Fact
 from keepwell.ingestion import facts
 from keepwell.operations import control
+from keepwell.operations.events import Event, EventType, emit
 from keepwell.operations.lane import long_job
 from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, handles
@@ -102,6 +103,9 @@ def process(job: Job) -> Commit:
     def commit() -> JsonObject:
         _lock(version)
         retired = [str(memory_id) for memory_id in lifecycle.publish(job.actor, version)]
+        if not version.retired_at:
+            data = {"version_id": str(version.version_id), "operation_id": str(job.operation_id)}
+            emit(version.realm_id, Event(EventType.DOCUMENT_INDEXED, data, version.scope))
         return _summary(version) | {"outcome": "superseded" if version.retired_at else "stored", "retired": retired}
 
     return commit

@@ -11,7 +11,9 @@ from django.utils import timezone
 from keepwell.core.actor import Actor, Signature
 from keepwell.memories import chain, projection
 from keepwell.memories.models import Entry, Head
+from keepwell.memories.news import news_of
 from keepwell.memories.state import State
+from keepwell.operations.events import Event, emit
 
 # More evidence for a memory is no reason to fail someone's update of it.
 _UNVERSIONED = {"sightings", "sources", "evidence_count", "last_verified_at", "conflicts_with"}
@@ -32,6 +34,7 @@ class Ledger:
         self.realm_id = realm_id
         self._head = projection.lock_head(realm_id)
         self._unwritten: list[tuple[Entry, State]] = []
+        self._news: list[Event] = []
         self.now = _after(self._head.recorded_at)
 
     def tick(self) -> None:
@@ -52,6 +55,9 @@ class Ledger:
             )
             entry = self._next_entry(actor.signature, self.now, change.action, state.id, payload.model_dump_json())
             written.append((entry, state))
+            data = {"action": change.action, "entry": entry.number, "changed": changed}
+            news = news_of(change.before, state, self.now)
+            self._news += [Event(one, data, state.scope, state.id, self.now) for one in news]
         self._unwritten += written
         return {state.id: state for _, state in written}
 
@@ -66,6 +72,8 @@ class Ledger:
         if written:
             self._write([entry for entry, _ in written])
             projection.project(self.realm_id, [(entry.recorded_at, state) for entry, state in written])
+            emit(self.realm_id, *self._news)
+            self._news = []
 
     def empty(self, actor: Actor, memory_ids: Collection[UUID], *, action: str) -> int:
         """Removes the payloads of these memories' entries, and counts them. `action` is one of `chain.REMOVALS`."""

@@ -46,6 +46,25 @@ def start(
     return operation
 
 
+def record(actor: Actor, *, kind: str, scope: Scope, result: JsonObject) -> Operation:
+    """For work that a request did itself, under its actor's `operation_id`, and whose caller expects to look it up."""
+    now = timezone.now()
+    return Operation.objects.create(
+        **scope_columns(actor.project_id, scope),
+        id=actor.operation_id or uuid4(),
+        kind=kind,
+        status=Operation.Status.SUCCEEDED,
+        redactions={},
+        actor=runner.ACTOR.dump_python(actor, mode="json"),
+        payload={},
+        result=result,
+        attempts=1,
+        last_attempt=1,
+        free_at=now,
+        finished_at=now,
+    )
+
+
 def reachable(actor: Actor) -> QuerySet[Operation]:
     operations = Operation.objects.filter(realm_id=actor.project_id)
     if actor.bound.ids:
@@ -72,7 +91,7 @@ def cancel(actor: Actor, operation_id: UUID) -> Operation:
     unfinished = _controlled(actor, operation_id).filter(status__in=OPEN)
     if unfinished.filter(kind=ERASURE).exists():
         raise Conflict("An erasure cannot be cancelled: it would be left half done.", code="not_cancellable")
-    runner.end(unfinished, Operation.Status.CANCELLED)
+    runner.conclude(unfinished, Operation.Status.CANCELLED)
     operation = get(actor, operation_id)
     if operation.status != Operation.Status.CANCELLED:
         raise Conflict(f"This operation has already {operation.status}.", code="operation_ended")

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from uuid import UUID, uuid4
 
+from django.db.models import Q
 from django.utils import timezone
 
 from keepwell.core.rows import scope_columns
@@ -13,6 +14,7 @@ from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.core.sql import sql
 from keepwell.operations.models import Delivery, Subscription
+from keepwell.projects.models import Project
 
 CHANNEL = "keepwell_events"
 
@@ -49,10 +51,9 @@ def emit(realm_id: UUID, *events: Event) -> None:
     if not events:
         return
     listening = Subscription.objects.filter(events__overlap=list({event.type for event in events}))
-    # All projects read what the workspace shares, so all are told.
-    if events[0].scope.shared != "workspace":
-        listening = listening.filter(project_id=realm_id)
-    for subscription in listening:
+    # The projects of a workspace all read what it shares, so all are told.
+    told = Project.objects.filter(Q(id=realm_id) | Q(workspace_id=realm_id))
+    for subscription in listening.filter(project_id__in=told.values("id")):
         wanted = [event for event in events if event.type in subscription.events]
         enqueue(subscription.project_id, subscription.id, wanted)
 

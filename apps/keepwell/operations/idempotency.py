@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import cast
 from uuid import UUID, uuid5
 
 from django.db import transaction
@@ -17,9 +18,11 @@ from keepwell.core.errors import Conflict, Forbidden, Unprocessable
 from keepwell.core.locks import lock
 from keepwell.operations.models import ERASURE, StoredReply
 from keepwell.operations.tombstones import covering, scopes_in
+from keepwell.projects.sealing import seal, unseal
 
 KEPT_FOR = timedelta(hours=24)
 _REMOVED = 410
+_SEALED = b"sealed "
 _UUID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -47,7 +50,7 @@ def once(actor: Actor, *, route: str, key: str, request: object, write: Callable
                 raise Unprocessable(
                     "This Idempotency-Key was already used with a different request.", code="idempotency_key_reused"
                 )
-            return Reply(first.status, bytes(first.body), replayed=True)
+            return Reply(first.status, _opened(first), replayed=True)
         try:
             reply = write()
         except Forbidden as error:
@@ -58,7 +61,7 @@ def once(actor: Actor, *, route: str, key: str, request: object, write: Callable
                 project_id=actor.project_id,
                 request_digest=digest,
                 status=reply.status,
-                body=reply.body,
+                body=_to_store(reply_id, reply.body),
                 mentions=_mentions(actor, request, reply),
             )
             return reply
@@ -68,6 +71,19 @@ def once(actor: Actor, *, route: str, key: str, request: object, write: Callable
 def blank(replies: QuerySet[StoredReply]) -> int:
     """The rows stay, since a late retry that found none would write the same again."""
     return replies.update(status=_REMOVED, body=b"", request_digest="", mentions=[])
+
+
+def _to_store(reply_id: UUID, body: bytes) -> bytes:
+    """A reply that hands out a `secret` is kept encrypted."""
+    return _SEALED + seal(body.decode(), purpose=f"reply {reply_id}") if "secret" in json.loads(body) else body
+
+
+def _opened(stored: StoredReply) -> bytes:
+    body = bytes(stored.body)
+    if not body.startswith(_SEALED):
+        return body
+    # It opens: under another SECRET_KEY, the request's digest would not have matched.
+    return cast(str, unseal(body.removeprefix(_SEALED), purpose=f"reply {stored.id}")).encode()
 
 
 def _mentions(actor: Actor, request: object, reply: Reply) -> list[UUID]:

@@ -22,6 +22,7 @@ from pydantic import TypeAdapter
 from keepwell.core.actor import Actor
 from keepwell.core.errors import KeepwellError, Unavailable
 from keepwell.core.shapes import JsonObject
+from keepwell.operations.events import Event, emit
 from keepwell.operations.models import OPEN, Operation
 from keepwell.tenants.context import in_workspace
 
@@ -97,7 +98,7 @@ def claim(operation_id: UUID) -> Operation | None:
         return None
     if operation.attempts >= operation.last_attempt:
         error = {"code": "worker_lost", "detail": "The worker stopped during the last attempt at this operation."}
-        end(free, Operation.Status.FAILED, error=error)
+        conclude(free, Operation.Status.FAILED, error=error)
         return None
     operation.attempts += 1
     free.update(status=Operation.Status.RUNNING, attempts=operation.attempts, **_lease())
@@ -112,7 +113,7 @@ def carry_out(operation: Operation) -> None:
             commit = HANDLERS[operation.kind](job)
         with transaction.atomic():
             if _held(operation).select_for_update().exists():
-                end(_held(operation), Operation.Status.SUCCEEDED, result=commit(), error=None)
+                conclude(_held(operation), Operation.Status.SUCCEEDED, result=commit(), error=None)
     except _Dropped:
         pass
     except Postponed:
@@ -129,6 +130,19 @@ def carry_out(operation: Operation) -> None:
         )
 
 
+@transaction.atomic(savepoint=False)
+def conclude(one: QuerySet[Operation], status: str, **outcome: Any) -> None:
+    """Ends an operation, if the query still finds it, and tells those who listen."""
+    operation = one.select_for_update().defer("payload", "result").first()
+    if operation is None:
+        return
+    end(one, status, **outcome)
+    # Neither the result nor the error's words, which may quote what is deleted before they are sent.
+    code = (outcome.get("error") or {}).get("code")
+    data = {"operation_id": str(operation.id), "kind": operation.kind, "status": status, "error_code": code}
+    emit(operation.realm_id, Event(f"operation.{status}", data, operation.scope))
+
+
 def end(operations: QuerySet[Operation], status: str, **outcome: Any) -> int:
     return operations.update(status=status, resend_at=None, finished_at=timezone.now(), **outcome)
 
@@ -140,7 +154,7 @@ def _fail(operation: Operation, error: KeepwellError, *, again: bool) -> None:
         due = timezone.now() + FIRST_BACKOFF * 3 ** (ATTEMPTS - 1 - left)
         _held(operation).update(status=Operation.Status.PENDING, error=described, free_at=due, resend_at=due)
     else:
-        end(_held(operation), Operation.Status.FAILED, error=described)
+        conclude(_held(operation), Operation.Status.FAILED, error=described)
 
 
 def _held(operation: Operation) -> QuerySet[Operation]:

@@ -106,6 +106,7 @@ def _close(act: Act, review: Review, status: Review.Status, note: str | None) ->
     review.status, review.note = status, note or ""
     review.decided_at, review.decided_by = act.now, act.actor.signature.as_json()
     review.save()
+    act.announce(review)
     log.record(
         act.actor, f"review.{status}", realm_id=act.realm_id, subject_id=review.id, memory_id=str(review.memory_id)
     )

@@ -159,7 +159,7 @@ def delete_endpoint(actor: Actor, endpoint_id: UUID) -> Endpoint:
 def disable(actor: Actor, endpoint: Endpoint, reason: DisabledReason) -> None:
     """Needs the endpoint's lock. What was waiting fails, and so can be replayed."""
     endpoint.disabled_reason = reason
-    _save(actor, endpoint, "webhook.disabled", reason=reason)
+    _save(actor, endpoint, "webhook.disabled")
     waiting = Delivery.objects.filter(endpoint_id=endpoint.id, due_at__isnull=False)
     waiting.update(status=Delivery.Status.FAILED, cause="endpoint_disabled", due_at=None)
 
@@ -171,7 +171,7 @@ def _require_allowed(url: str) -> None:
         )
 
 
-def _save(actor: Actor, endpoint: Endpoint, happening: str, **details: object) -> None:
+def _save(actor: Actor, endpoint: Endpoint, happening: str) -> None:
     """Keeps its subscription in step."""
     endpoint.events = list(dict.fromkeys(endpoint.events))
     wanted = _wanted(endpoint)
@@ -185,7 +185,14 @@ def _save(actor: Actor, endpoint: Endpoint, happening: str, **details: object) -
         subscription.delete()
     # Only the host, since a path or a query often holds a token.
     host = httpx2.URL(endpoint.url).host
-    log.record(actor, happening, subject_id=endpoint.id, host=host, events=endpoint.events, **details)
+    log.record(
+        actor,
+        happening,
+        subject_id=endpoint.id,
+        host=host,
+        events=endpoint.events,
+        reason=endpoint.disabled_reason or None,
+    )
 
 
 def _wanted(endpoint: Endpoint) -> list[str]:
