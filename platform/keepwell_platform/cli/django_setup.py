@@ -6,14 +6,16 @@ from contextlib import AbstractContextManager, nullcontext
 import click
 
 from keepwell.core.errors import Unavailable
-from keepwell_platform import folders, services
-from keepwell_platform.embedded import database_is_embedded, hosting
+from keepwell_platform import folders
+from keepwell_platform.embedded import database_is_embedded
 
 SETTINGS_MODULE = "keepwell_platform.settings"
 
 
 def setup_django() -> None:
     """Call inside a command. An embedded database that is not running runs until the command ends."""
+    from keepwell_platform import services  # its driver would slow every --help
+
     if not database_is_embedded():
         services.connect().close()
     elif not os.path.isdir(folders.cluster_dir()):  # noqa: PTH112  (Path.is_dir raises on a closed folder)
@@ -35,4 +37,6 @@ def load_django() -> None:
 
 
 def running_database() -> AbstractContextManager[None]:
+    from keepwell_platform.embedded import hosting
+
     return hosting.borrowed() if database_is_embedded() else nullcontext()

@@ -1,7 +1,7 @@
 """Opens the client for a command, and settles whose memory the command is about."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import click
 import httpx2
@@ -73,8 +73,9 @@ def named_scope(options: dict[str, Any]) -> dict[str, Any]:
 def scope_of(client: Keepwell, options: dict[str, Any]) -> Scope:
     """Exactly what is named, or else the default user; with the ids that the key is bound to."""
     named, bound = named_scope(options), whoami(client)["bound"]
-    scope: Scope = named if "shared" in named else (bound | named) if named else {"user_id": DEFAULT_USER} | bound
-    return scope
+    if not named:
+        return cast(Scope, {"user_id": DEFAULT_USER} | bound)
+    return cast(Scope, named if "shared" in named else bound | named)
 
 
 def describe(scope: Scope | dict[str, Any]) -> str:

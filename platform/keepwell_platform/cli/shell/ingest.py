@@ -106,4 +106,5 @@ def _details(result: dict[str, Any]) -> str:
             result["ignored_fields"] and f"ignored fields: {' '.join(result['ignored_fields'])}",
         ]
     secrets = sum(result["redactions"].values())
-    return ", ".join(filter(None, [*parts, secrets and f"{output.counted(secrets, 'secret')} taken out"]))
+    parts.append(secrets and f"{output.counted(secrets, 'secret')} taken out")
+    return ", ".join(str(part) for part in parts if part)

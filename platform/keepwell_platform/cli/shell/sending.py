@@ -63,7 +63,7 @@ class Sender:
         self.report("uploading", 0, None)
         started = self.client.documents.upload(name, data, filename=Path(title).name, **{**self.scope, **fields})
         ended = self.client.operations.wait(started, timeout=self.timeout, on_progress=self._show)
-        result = ended.raw["result"]
+        result: Object = ended.raw["result"]
         outcome = "unchanged" if result["outcome"] == "unchanged" else "replaced" if result["version"] > 1 else "added"
         ids = [str(Reference("document", name, self.scope.get("shared")))]
         return result | {"type": "document", "outcome": outcome, "ids": ids, "redactions": ended.redactions}

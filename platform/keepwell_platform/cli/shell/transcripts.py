@@ -63,7 +63,7 @@ def read(text: str) -> Transcript | None:
     return transcript
 
 
-def _items(text: str) -> Iterator[tuple[str, object]]:
+def _items(text: str) -> Iterator[tuple[str, Any]]:
     """Each message or conversation, and where it is. A bare list of messages among others is a conversation."""
     values = list(_values(text))
     if len(values) == 1 and isinstance(only := values[0][1], dict | list):
