@@ -13,7 +13,6 @@ from pydantic import BaseModel
 from keepwell.audit import log
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, NotFound
-from keepwell.importing.models import delete_all
 from keepwell.operations import events
 from keepwell.operations.models import Delivery
 from keepwell.webhooks.attempts import TRIED_FOR, Attempt
@@ -81,7 +80,7 @@ def replay_failed(actor: Actor, endpoint_id: UUID, *, since: datetime) -> int:
 
 def forget_old(_workspace_id: UUID) -> None:
     before = timezone.now() - KEPT_FOR
-    delete_all(Delivery.objects.filter(Q(due_at=None) | Q(due_at__lt=before), created_at__lt=before))
+    Delivery.objects.filter(Q(due_at=None) | Q(due_at__lt=before), created_at__lt=before).delete()
 
 
 def _replay(actor: Actor, endpoint_id: UUID, which: Q) -> int:

@@ -16,7 +16,6 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, Invalid, NotFound
 from keepwell.core.locks import lock
 from keepwell.core.shapes import Flag, Shape
-from keepwell.importing.models import delete_all
 from keepwell.inference import outbound
 from keepwell.operations.events import EventType
 from keepwell.operations.models import Delivery, Subscription
@@ -151,7 +150,7 @@ def delete_endpoint(actor: Actor, endpoint_id: UUID) -> Endpoint:
     endpoint = get_endpoint(actor, endpoint_id, locked=True)
     Endpoint.objects.filter(id=endpoint_id).delete()
     Subscription.objects.filter(id=endpoint_id).delete()
-    delete_all(Delivery.objects.filter(endpoint_id=endpoint_id))
+    Delivery.objects.filter(endpoint_id=endpoint_id).delete()
     log.record(actor, "webhook.deleted", subject_id=endpoint_id)
     return endpoint
 
