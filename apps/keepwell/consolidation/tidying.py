@@ -66,7 +66,7 @@ def current(shelf: Shelf, memory_ids: Collection[UUID]) -> list[State]:
 
 
 def compare(one: State, other: State) -> Finding | None:
-    if one.kind != other.kind or (one.key and other.key) or one.episode or other.episode:
+    if (one.kind, one.app) != (other.kind, other.app) or (one.key and other.key) or one.episode or other.episode:
         return None
     dated_alike = (one.occurred_start, one.occurred_end) == (other.occurred_start, other.occurred_end)
     if same(gist(one.text), gist(other.text)):

@@ -43,21 +43,20 @@ class Proposals:
     passages: list[Passage] = field(default_factory=list)
 
     def commit(self) -> JsonObject:
-        account: dict[str, list[JsonObject]] = {name: [] for name in ("added", "merged", "superseded", "held")}
+        outcomes = []
         rejected, rulebook = list(self.rejected), rulebook_of(self.actor)
         if self.drafts:
             with Intake(self.actor, rulebook, self.realm_id, self.drafts) as intake:
                 for draft in self.drafts:
                     try:
-                        _note(account, intake.submit(draft))
+                        outcomes.append(intake.submit(draft))
                     except Refused as refusal:
                         refusal.decision.save()
                         rejected.append(Rejection(draft.state.text, refusal.detail))
             index.store(self.passages)
-        kept = any(account.values())
         return {
-            "outcome": "stored" if kept else "all_rejected" if rejected else "nothing_to_keep",
-            **account,
+            "outcome": "stored" if outcomes else "all_rejected" if rejected else "nothing_to_keep",
+            **account_of(outcomes),
             "rejected": [{"text": Redactor().text(one.text), "reason": one.reason} for one in rejected],
         }
 
@@ -89,19 +88,28 @@ def propose(
     return proposals
 
 
-def _note(account: dict[str, list[JsonObject]], outcome: Outcome) -> None:
+def account_of(outcomes: Sequence[Outcome]) -> JsonObject:
+    account: JsonObject = {name: [] for name in ("added", "merged", "superseded", "held")}
+    for outcome in outcomes:
+        heading, entry = line_for(outcome)
+        account[heading].append(entry)
+        account["superseded"] += [
+            {"id": str(old.id), "text": old.text, "superseded_by": str(old.superseded_by), "reason": "It has changed."}
+            for old in outcome.superseded
+        ]
+    return account
+
+
+def line_for(outcome: Outcome) -> tuple[str, JsonObject]:
+    """Its heading in the account, and its entry."""
     memory = outcome.memory
     entry = {"id": str(memory.id), "text": memory.text}
     if outcome.result == "held":
-        account["held"].append(entry | {"reason": outcome.verdict.why, "review_id": str(outcome.review_id)})
-    elif outcome.result == "repeated":
-        account["merged"].append(entry | {"reason": "It repeats this memory, and adds to its evidence."})
-    else:
-        beaten = "It is history: something newer, or of higher origin, says otherwise."
-        doubted = "It may contradict another memory; both are kept and flagged."
-        reason = beaten if memory.valid_to else doubted if memory.conflicts_with else "It is new."
-        account["added"].append(entry | {"reason": reason})
-    account["superseded"] += [
-        {"id": str(old.id), "text": old.text, "superseded_by": str(old.superseded_by), "reason": "It has changed."}
-        for old in outcome.superseded
-    ]
+        return "held", entry | {"reason": outcome.verdict.why, "review_id": str(outcome.review_id)}
+    if outcome.result == "repeated":
+        return "merged", entry | {"reason": "It repeats this memory, and adds to its evidence."}
+    beaten = "It is history: something newer, or of higher origin, says otherwise."
+    doubted = "It may contradict another memory; both are kept and flagged."
+    return "added", entry | {
+        "reason": beaten if memory.valid_to else doubted if memory.conflicts_with else "It is new."
+    }

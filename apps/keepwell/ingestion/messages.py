@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from datetime import datetime
 from typing import Literal
 from uuid import uuid4
 
@@ -33,12 +34,16 @@ _FACTS_EACH_TURN = 100_000
 _ROLES: dict[str, Literal["user", "assistant"]] = {"user": "user", "assistant": "assistant"}
 
 
-def add_messages(actor: Actor, new: NewMessages) -> Operation:
+def add_messages(
+    actor: Actor, new: NewMessages, *, expires_at: datetime | None = None, instructions: str = ""
+) -> Operation:
+    """`expires_at` is for the memories drawn from them. An LLM gets `instructions` after the project's own."""
     namespace = new.namespace or DEFAULT_NAMESPACE
     scope = evidence.scope_for_evidence(actor, new.scope, namespace)
     redactor = evidence.redactor_for(actor, scope, namespace)
     redacted = [message.redacted(redactor) for message in new.messages]
     new, operation_id = new.model_copy(update={"metadata": redactor.json(new.metadata)}), uuid4()
+    terms = {"expires_at": expires_at and expires_at.isoformat(), "instructions": redactor.text(instructions)}
     with transaction.atomic():
         appended = appending.append(actor, scope, new, redacted, operation_id=operation_id)
         summary = asdict(appended) | {"known": len(new.messages) - appended.stored}
@@ -47,7 +52,7 @@ def add_messages(actor: Actor, new: NewMessages) -> Operation:
             operation_id=operation_id,
             kind=KIND,
             scope=scope,
-            payload={"summary": summary, "infer": new.infer},
+            payload={"summary": summary, "infer": new.infer} | {name: term for name, term in terms.items() if term},
             redactions=redactor.found,
         )
 
@@ -89,18 +94,19 @@ def _index(job: Job, stored: QuerySet[Message], messages: Sequence[Message]) -> 
 def _extract(job: Job, messages: list[Message]) -> Commit:
     context = transcript.before(messages[0], count=CONTEXT_MESSAGES) if messages else []
     turns = [_turn(one, fresh=False) for one in context] + [_turn(one, fresh=True) for one in messages]
-    extractor = _extractor(job.actor)
+    extractor = _extractor(job.actor, job.payload.get("instructions", ""))
     found = extractor.extract(turns, checkpoint=job.checkpoint) if messages else Extraction()
-    sourced = [_sourced(fact, context + messages, number) for number, fact in enumerate(found.facts)]
+    expires_at = job.payload.get("expires_at")
+    sourced = [_sourced(fact, context + messages, number, expires_at) for number, fact in enumerate(found.facts)]
     scope = _owner(job.actor, messages[0].scope) if messages else Scope()
     proposals = facts.propose(job.actor, scope, sourced, found.rejected, checkpoint=job.checkpoint)
     tokens = {"input": found.input_tokens, "output": found.output_tokens}
     return lambda: {"extractor": extractor.name, "tokens": tokens} | proposals.commit()
 
 
-def _extractor(actor: Actor) -> Extractor:
+def _extractor(actor: Actor, instructions: str) -> Extractor:
     llm = llm_for(actor)
-    return LlmExtractor(llm.chat, llm.instructions) if llm else get_extractor()
+    return LlmExtractor(llm.chat, f"{llm.instructions}\n{instructions}".strip()) if llm else get_extractor()
 
 
 def _turn(message: Message, *, fresh: bool) -> Turn:
@@ -116,9 +122,10 @@ def _owner(actor: Actor, scope: Scope) -> Scope:
     return actor.stamp(replace(scope, run_id="")) if scope.user_id else scope
 
 
-def _sourced(fact: Fact, messages: Sequence[Message], number: int) -> facts.Sourced:
+def _sourced(fact: Fact, messages: Sequence[Message], number: int, expires_at: str | None) -> facts.Sourced:
     cited = [messages[turn] for turn in fact.turns]
     last = cited[-1]
     sources = [source_of(one) | ({"run_id": one.run_id} if one.run_id else {}) for one in reversed(cited)]
     fields = {"timestamp": transcript.local_time(last), "namespace": last.namespace, "metadata": last.metadata}
+    fields |= {"expires_at": expires_at}
     return facts.Sourced(fact, sources, fields, turn=last.row * _FACTS_EACH_TURN + number % _FACTS_EACH_TURN)

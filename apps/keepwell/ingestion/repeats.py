@@ -64,7 +64,7 @@ def recognised(actor: Actor, drafts: Sequence[Draft], *, checkpoint: Callable[[]
 
 
 def repeats(new: State, old: State) -> bool:
-    alike = ("scope", "namespace", "kind", "occurred_start", "occurred_end", "key", "value", "episode")
+    alike = ("scope", "app", "namespace", "kind", "occurred_start", "occurred_end", "key", "value", "episode")
     if any(getattr(new, name) != getattr(old, name) for name in alike):
         return False
     ours, theirs = new.claim, old.claim

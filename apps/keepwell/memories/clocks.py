@@ -51,12 +51,13 @@ class Clocks:
     def status(self, state: State) -> Status:
         if state.standing != Standing.ACCEPTED:
             return Status(state.standing)
-        if state.valid_to and (self.as_of is None or state.valid_to <= self.as_of):
-            return Status.SUPERSEDED
-        if state.expires_at and state.expires_at <= self.moment:
-            return Status.EXPIRED
         stale = self.stale_after and state.last_verified_at < self.moment - self.stale_after
-        return Status.STALE if stale else Status.ACTIVE
+        return self.ended(state.valid_to, state.expires_at) or (Status.STALE if stale else Status.ACTIVE)
+
+    def ended(self, valid_to: datetime | None, expires_at: datetime | None) -> Status | None:
+        if valid_to and (self.as_of is None or valid_to <= self.as_of):
+            return Status.SUPERSEDED
+        return Status.EXPIRED if expires_at and expires_at <= self.moment else None
 
     def condition(self, statuses: Collection[Status]) -> Sql:
         """Picks the one row of each memory that these clocks see, if `status` gives it one of the statuses."""

@@ -96,29 +96,42 @@ class _Compiler:
             raise Invalid.field("filters", f"may hold at most {limits.FILTER_CONDITIONS} conditions")
 
     def _test(self, target: _Target, operator: str, operand: object) -> Sql:
-        if operator in ("ne", "nin"):
-            return sql("NOT %s", self._test(target, {"ne": "eq", "nin": "in"}[operator], operand))
-        if operator == "eq" and operand is None:
-            operator, operand = "exists", False
         kind = FIELDS[target.name]
-        column = Sql(self.available.get(target.name, "NULL"))
-        if kind == "json":
-            column = sql("nullif(%s::jsonb #> %s::text[], 'null')", column, list(target.path))
-        if operator == "exists":
-            if not isinstance(operand, bool):
-                raise Invalid.field(target.where, "must be true or false")
-            return sql("(%s IS NOT NULL)" if operand else "(%s IS NULL)", column)
-        if operator in ("eq", "in"):
-            values = operand if operator == "in" else [operand]
-            if not isinstance(values, list) or len(values) > limits.FILTER_VALUES:
-                raise Invalid.field(target.where, f"must be a list of at most {limits.FILTER_VALUES:,} values")
-            options = [_operand(kind, value, target.where) for value in values]
-            test = sql("%s IN (%s)", column, joined(", ", options)) if options else FALSE
-        elif operator in COMPARISONS:
-            test = _comparison(column, kind, COMPARISONS[operator], operand, target.where)
-        else:
-            test = _containment(column, kind, operand, target.where, fold=operator == "icontains")
-        return sql("(%s IS NOT NULL AND %s)", column, test) if target.name in self.available else FALSE
+        column = Sql(self.available[target.name]) if target.name in self.available else None
+        if column and kind == "json":
+            column = member_of(column, *target.path)
+        return comparing(column, kind, operator, operand, target.where)
+
+
+def member_of(column: Sql, *path: str) -> Sql:
+    return sql("nullif(%s::jsonb #> %s::text[], 'null')", column, list(path))
+
+
+def comparing(column: Sql | None, kind: FieldType, operator: str, operand: object, where: str) -> Sql:
+    """One of `OPERATORS`, on a column or on a field that these records lack. Errors are about `where`."""
+    if operator in ("ne", "nin"):
+        return sql("NOT %s", comparing(column, kind, {"ne": "eq", "nin": "in"}[operator], operand, where))
+    if operator == "eq" and operand is None:
+        operator, operand = "exists", False
+    value = column or Sql("NULL")
+    if operator == "exists":
+        if not isinstance(operand, bool):
+            raise Invalid.field(where, "must be true or false")
+        return sql("(%s IS NOT NULL)" if operand else "(%s IS NULL)", value)
+    if operator in ("eq", "in"):
+        options = [_operand(kind, one, where) for one in (values_in(operand, where) if operator == "in" else [operand])]
+        test = sql("%s IN (%s)", value, joined(", ", options)) if options else FALSE
+    elif operator in COMPARISONS:
+        test = _comparison(value, kind, COMPARISONS[operator], operand, where)
+    else:
+        test = _containment(value, kind, operand, where, fold=operator == "icontains")
+    return sql("(%s IS NOT NULL AND %s)", column, test) if column else FALSE
+
+
+def values_in(operand: object, where: str) -> list[object]:
+    if not isinstance(operand, list) or len(operand) > limits.FILTER_VALUES:
+        raise Invalid.field(where, f"must be a list of at most {limits.FILTER_VALUES:,} values")
+    return operand
 
 
 def _operand(kind: FieldType, value: object, where: str) -> Sql:

@@ -271,7 +271,7 @@ def _offshoot_id(parent: UUID, state: State) -> UUID:
 
 
 def _alike(one: State, other: State) -> bool:
-    return all(getattr(one, name) == getattr(other, name) for name in (*STATEMENT, "scope"))
+    return all(getattr(one, name) == getattr(other, name) for name in (*STATEMENT, "scope", "app"))
 
 
 def _closure(state: State) -> dict[str, Any]:

@@ -17,6 +17,8 @@ from keepwell.passages.index import Searchable
 
 Utc = Annotated[datetime, AfterValidator(lambda moment: moment.astimezone(UTC))]
 
+# The member of metadata that names an application. Memories of two applications never repeat or rival each other.
+APP = "app_id"
 # Two memories that agree in these say the same thing.
 STATEMENT = {
     *("kind", "namespace", "key", "text", "value", "episode", "procedure"),
@@ -94,8 +96,16 @@ class State(BaseModel):
         mine, theirs = self.model_dump(mode="json"), other.model_dump(mode="json")
         return [name for name in mine if _canonical(mine[name]) != _canonical(theirs[name])]
 
+    @property
+    def app(self) -> str:
+        return app_in(self.metadata)
+
+    def _home(self, realm_id: UUID) -> UUID:
+        digest = self.scope.digest(realm_id)
+        return uuid5(digest, self.app) if self.app else digest
+
     def statement(self, realm_id: UUID) -> UUID:
-        return uuid5(self.scope.digest(realm_id), _canonical(self.model_dump(mode="json", include=STATEMENT)))
+        return uuid5(self._home(realm_id), _canonical(self.model_dump(mode="json", include=STATEMENT)))
 
     @property
     def taken_back(self) -> bool:
@@ -113,15 +123,19 @@ class State(BaseModel):
         return list(dict.fromkeys([*ends, *self.entities]))
 
     def slot(self, realm_id: UUID) -> UUID:
-        """Memories compete only within a slot: one key or question, in one namespace of one scope."""
+        """Memories compete only within a slot: one key or question, in one namespace of one scope and application."""
         subject = self.claim.question if self.claim else self.key
         if not subject:
             return self.statement(realm_id)
-        return uuid5(self.scope.digest(realm_id), _canonical([self.namespace, subject]))
+        return uuid5(self._home(realm_id), _canonical([self.namespace, subject]))
 
     def searchable(self, realm_id: UUID) -> Searchable:
         text = spelt_out(self.text, self.value, self.episode or self.procedure)
         return Searchable(self.scope.digest(realm_id), "memory", text, label=self.key)
+
+
+def app_in(metadata: JsonObject) -> str:
+    return app if isinstance(app := metadata.get(APP), str) else ""
 
 
 def spelt_out(text: str, value: object, structure: Episode | Procedure | None) -> str:

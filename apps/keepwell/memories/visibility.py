@@ -39,6 +39,11 @@ def managed(actor: Actor, named: Scope) -> Sql:
     return all_of([realm, *ids, _namespaces(actor)])
 
 
+def unshared(actor: Actor) -> Sql:
+    """All that the key may manage, of the records that carry ids."""
+    return all_of([managed(actor, Scope()), sql("realm_id = %s AND shared = ''", actor.project_id)])
+
+
 def readable(actor: Actor) -> Sql:
     """For reads by id: whatever some search with this key could find."""
     ids = [sql(f"{name} IN ('', %s)", value) for name, value in actor.bound.ids.items()]

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
+from keepwell.core.sql import Sql
 from keepwell.memories import selectors
 from keepwell.memories.ledger import Change
 from keepwell.memories.models import CURRENT, Memory
@@ -54,18 +55,22 @@ def delete(
     return [outcomes[memory_id] for memory_id in memory_ids]
 
 
-@transaction.atomic
 def delete_selection(actor: Actor, selection: Selection, *, reason: str | None = None) -> Counter[Effect]:
-    """Each memory gets its own verdict, and those that policy protects stay."""
     if not selection.scope.ids:
         raise Invalid("Name at least one of user_id, agent_id and run_id to delete by.", code="scope_required")
-    rows = Memory.objects.filter(CURRENT, selection.condition(actor).condition, hidden=False)
+    return delete_matching(actor, selection.condition(actor), reason=reason)
+
+
+@transaction.atomic
+def delete_matching(actor: Actor, matching: Sql, *, reason: str | None = None) -> Counter[Effect]:
+    """`matching` includes the visibility rule. Each memory gets its own verdict; those that policy protects stay."""
+    rows = Memory.objects.filter(CURRENT, matching.condition, hidden=False)
     rulebook, act, effects = rulebook_of(actor), Act(actor, actor.project_id), Counter[Effect]()
     ids = [id_ for id_, _ in sorted(rows.values_list("id", "kind"), key=lambda row: row[1] != "observation")]
     for start in range(0, len(ids), _BATCH):
         outcomes = _delete_allowed(act, rulebook, act.current(ids[start : start + _BATCH]), reason)
         effects.update(outcome.verdict.effect for outcome in outcomes)
-    _hide_taken_back(act, rulebook, selection, reason)
+    _hide_taken_back(act, rulebook, matching, reason)
     return effects
 
 
@@ -84,9 +89,9 @@ def remove(act: Act, verdicts: Sequence[tuple[State, Verdict]], *, action: str, 
     return [written[memory_id] for memory_id in ids]
 
 
-def _hide_taken_back(act: Act, rulebook: Rulebook, selection: Selection, reason: str | None) -> None:
+def _hide_taken_back(act: Act, rulebook: Rulebook, matching: Sql, reason: str | None) -> None:
     """`known_at` still shows what an undo removed. Whoever deletes the scope means that too."""
-    rows = Memory.objects.filter(CURRENT, selection.condition(act.actor).condition, hidden=True, evidence_count=0)
+    rows = Memory.objects.filter(CURRENT, matching.condition, hidden=True, evidence_count=0)
     for state in map(State.model_validate, rows):
         verdict = decide(rulebook, acts.write_on(act.actor, "delete", state))
         if verdict.effect == Effect.ALLOW:

@@ -117,6 +117,14 @@ def set_llm(actor: Actor, new: NewLlm) -> ShownLlm:
 
 
 @transaction.atomic
+def set_instructions(actor: Actor, instructions: str) -> ShownLlm:
+    """Leaves the endpoint as it is."""
+    Project.objects.select_for_update(no_key=True).get(id=actor.project_id)
+    old = show_llm(actor)
+    return set_llm(actor, NewLlm(enabled=old.enabled, url=old.url, model=old.model, instructions=instructions))
+
+
+@transaction.atomic
 def reset_llm(actor: Actor) -> ShownLlm:
     actor.require_whole_project("Changing the project's LLM")
     deleted, _ = LlmChoice.objects.filter(project_id=actor.project_id).delete()

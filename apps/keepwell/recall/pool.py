@@ -13,7 +13,7 @@ from keepwell.memories import filters, visibility
 from keepwell.memories import selectors as memories
 from keepwell.memories.clocks import IN_FORCE, Clocks
 from keepwell.memories.state import graph_digest
-from keepwell.recall.query import Search
+from keepwell.recall.query import ManagedSearch, Search
 
 # A ref names a record of any type in one integer: its row, times this, plus its type's number.
 REF_TYPES = 4
@@ -61,6 +61,8 @@ class Pool:
 
 
 def pool_for(actor: Actor, search: Search, clocks: Clocks) -> Pool:
+    if isinstance(search, ManagedSearch):
+        return _managed_pool(actor, search, clocks)
     scope = visibility.recallable(actor, search.scope, all_runs=search.all_runs)
 
     def wanted(name: str, columns: filters.Columns) -> Sql:
@@ -82,4 +84,20 @@ def pool_for(actor: Actor, search: Search, clocks: Clocks) -> Pool:
         [graph_digest(actor.realm_of(one), one) for one in (named, Scope(shared="project"), Scope(shared="workspace"))],
         search.limit,
         repr((search.include, search.filters, search.as_of, search.known_at)),
+    )
+
+
+def _managed_pool(actor: Actor, search: ManagedSearch, clocks: Clocks) -> Pool:
+    among, allowed = search.among, visibility.unshared(actor)
+    scope = all_of([allowed, among.owners])
+    seen = all_of([scope, clocks.condition(among.statuses), visibility.not_overruled(actor, clocks)])
+    said = all_of([allowed, among.evidence, sql("indexed"), messages.existing(clocks)])
+    return Pool(
+        Table(MEMORY, "memories_memory", seen, among.wanted),
+        Table(MESSAGE, "conversations_message", said, FALSE),
+        None,
+        scope,
+        [graph_digest(actor.project_id, one) for one in (actor.stamp(search.scope), *among.scopes)],
+        search.limit,
+        repr((among.wanted, sorted(among.statuses), search.as_of, search.known_at)),
     )

@@ -55,7 +55,7 @@ def why(actor: Actor, memory_id: UUID) -> Provenance:
     return Provenance(
         memory=shown.Memory.of(state, clocks),
         sightings=list(state.sightings),
-        messages=[ShownMessage.of(message) for message in _cited_messages(actor, state)],
+        messages=[ShownMessage.of(message) for message in cited_messages(actor, state)],
         chunks=[ShownChunk.of(chunk) for chunk in cited_chunks(actor, state.scope, state.sources)],
         evidence=related(Q(id__in=[source["id"] for source in state.sources if source["type"] == "memory"])),
         supersedes=related(Q(superseded_by=memory_id)),
@@ -65,7 +65,7 @@ def why(actor: Actor, memory_id: UUID) -> Provenance:
     )
 
 
-def _cited_messages(actor: Actor, state: State) -> list[Message]:
+def cited_messages(actor: Actor, state: State) -> list[Message]:
     cited = Q(row=None)
     for source in state.sources:
         if source["type"] == "message":

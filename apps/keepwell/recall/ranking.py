@@ -79,7 +79,7 @@ def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
     query = vector(corpus)
     watch.lap("embed")
 
-    signals = signals_for(found, question, query, asked.strategies, watch)
+    signals = signals_for(found, question, query, asked.strategies, watch, asked.depth)
     ranking.signals, candidates = signals, signals.candidates
     if not len(candidates):
         return ranking

@@ -35,6 +35,7 @@ def signals_for(
     query: Scores | None,
     strategies: Collection[Strategy],
     watch: Stopwatch,
+    depth: int = 0,
 ) -> Signals:
     corpus = field.corpus
     meaning = semantic.meaning(field, query)
@@ -63,11 +64,11 @@ def signals_for(
         "graph": (nearness, nearness > 0),
         "temporal": (timing.activation + timing.speaks_of, np.maximum(timing.speaks_of, timing.said_in) > 0),
     }
-    rankings = {name: top(*found[name], RANKED) for name in strategies}
-    return Signals(meaning, wording, paths, timing, rankings, _candidates(field, fuse(rankings, len(corpus))))
+    rankings = {name: top(*found[name], max(RANKED, depth)) for name in strategies}
+    return Signals(meaning, wording, paths, timing, rankings, _candidates(field, fuse(rankings, len(corpus)), depth))
 
 
-def _candidates(field: Field, own: Scores) -> Indexes:
+def _candidates(field: Field, own: Scores, depth: int) -> Indexes:
     """A record also rides on its group, and on the turns around it: an answer seldom repeats its question."""
     corpus = field.corpus
     fused = best_by(corpus.anchor, own)
@@ -75,4 +76,4 @@ def _candidates(field: Field, own: Scores) -> Indexes:
     leading[corpus.anchor[top(own, own > 0, WITH_NEIGHBOURS)]] = True
     for beside in corpus.neighbours.values():
         fused = np.maximum(fused, np.where((beside != NOWHERE) & leading[beside], fused[beside], 0))
-    return top(fused + own, field.wanted & (fused > 0), CANDIDATES)
+    return top(fused + own, field.wanted & (fused > 0), max(CANDIDATES, depth))
