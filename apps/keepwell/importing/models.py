@@ -59,8 +59,3 @@ class Receipt(ScopedRow):
 
     class Meta:
         indexes = scope_indexes("import_receipt")
-
-
-def delete_all(rows: models.QuerySet[models.Model]) -> int:
-    """In one statement. django-tenants listens to every deletion, so `delete()` would load each row first."""
-    return rows._raw_delete(rows.db)
