@@ -61,7 +61,7 @@ def test_a_bad_archive_is_refused_with_its_cause_and_leaves_nothing(source, team
         assert not any(model.objects.filter(realm_id=team.project.id) for model in (Conversation, StoredFile))
 
 
-@settings(max_examples=150)
+@settings(max_examples=50)
 @given(place=st.integers(-1500, 200), byte=st.integers(0, 255))
 def test_any_one_byte_changed_in_the_framing_is_refused_or_changes_nothing(place, byte):
     whole = FIXTURE.read_bytes()

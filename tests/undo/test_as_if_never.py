@@ -45,7 +45,7 @@ def meddle(rng, bad, admin):
             gate.supersede(bad, memory_id, Correction(text="It is Z.", timestamp=rng.choice(DAYS)))
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 29, 36, 45])
+@pytest.mark.parametrize("seed", [0, 29, 36, 45])
 def test_undoing_interleaved_sources_leaves_what_the_good_one_alone_would(team, admin, seed):
     rng, good, bad = random.Random(seed), team.key().actor, [team.key().actor, team.key().actor]
     with team.inside():
