@@ -23,7 +23,7 @@ class Reply:
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-fields_of: Callable[[type[Reply]], dict[str, Any]] = cache(get_type_hints)
+fields_of: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 def _read(kind: Any, value: Any) -> Any:
