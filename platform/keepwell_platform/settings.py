@@ -13,6 +13,7 @@ env.prefix = "KEEPWELL_"
 DEBUG = False
 SECRET_KEY = services.secret_key()
 ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+PUBLIC_URL = env.str("PUBLIC_URL", default="http://127.0.0.1:8000").rstrip("/")
 USE_TZ = True
 USE_I18N = False
 TIME_ZONE = "UTC"
@@ -25,7 +26,12 @@ SHARED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "keepwell.tenants",
+    "django_htmx",
     "keepwell.projects",
+    "keepwell.accounts",
+    "keepwell.metering",
+    "keepwell.billing",
+    "keepwell.dashboard",
 ]
 TENANT_APPS = [
     "keepwell.audit",
@@ -109,6 +115,9 @@ SPECTACULAR_SETTINGS = {
 
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = services.broker()
 CELERY_IMPORTS = [
+    "keepwell.accounts.tasks",
+    "keepwell.billing.tasks",
+    "keepwell.metering.tasks",
     "keepwell.consolidation.tasks",
     "keepwell.documents.lifecycle",
     "keepwell.operations.tasks",
@@ -163,6 +172,12 @@ LLM_WINDOW_BYTES = env.int("LLM_WINDOW_BYTES", default=4000)
 LLM_ALLOW_PRIVATE_URLS = env.bool("LLM_ALLOW_PRIVATE_URLS", default=False)
 
 WEBHOOK_ALLOW_PRIVATE_URLS = env.bool("WEBHOOK_ALLOW_PRIVATE_URLS", default=False)
+
+STRIPE_SECRET_KEY = env.str("STRIPE_SECRET_KEY", default="")
+STRIPE_WEBHOOK_SECRET = env.str("STRIPE_WEBHOOK_SECRET", default="")
+STRIPE_API_URL = env.str("STRIPE_API_URL", default="")
+PLANS_FILE = env.str("PLANS_FILE", default="")
+GRACE_DAYS = env.float("GRACE_DAYS", default=7)
 
 LOGGING = {
     "version": 1,

@@ -8,6 +8,8 @@ from keepwell.api import health, problems
 urlpatterns = [
     path("v1/", include("keepwell.api.urls")),
     path("mem0/", include("keepwell.mem0.urls")),
+    path("stripe/", include("keepwell.billing.urls")),
+    path("", include("keepwell.dashboard.urls")),
     path("healthz", health.Alive.as_view()),
     path("readyz", health.Ready.as_view()),
     path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),

@@ -31,6 +31,11 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "import": ("keepwell_platform.cli.transfer:import_file", "Load an archive, or memories from CSV or JSON."),
         "snapshots": ("keepwell_platform.cli.snapshots:snapshots", "Take, branch, compare and restore snapshots."),
     },
+    "Host for others": {
+        "people": ("keepwell_platform.cli.people:people", "Add and list people, and print a sign-in link."),
+        "usage": ("keepwell_platform.cli.usage:usage", "Show a workspace's usage against its plan."),
+        "billing": ("keepwell_platform.cli.billing:billing", "Set up Stripe, and reconcile usage with it."),
+    },
     "Maintain": {
         "verify": ("keepwell_platform.cli.store:verify", "Check the ledger's hash chain."),
         "reindex": ("keepwell_platform.cli.store:reindex", "Rebuild every projection from the ledger and the sources."),

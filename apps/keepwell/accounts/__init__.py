@@ -1,0 +1,1 @@
+"""People, their membership of workspaces, and invitations."""

@@ -1,0 +1,5 @@
+"""Mounts the routes."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []
