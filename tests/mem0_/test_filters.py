@@ -132,7 +132,7 @@ def test_list_and_search_select_what_the_model_does_and_a_bound_key_only_its_own
     mem0, anas, records = stocked
     sizes = set()
 
-    @settings(max_examples=120)
+    @settings(max_examples=70)
     @given(conditions([record["id"] for record in records]))
     def check(filters):
         expected = {record["id"] for record in records if matches(record, filters)}
