@@ -130,7 +130,6 @@ CELERY_IMPORTS = [
     "keepwell.erasure.tasks",
     "keepwell.importing.tasks",
     "keepwell.maintenance.tasks",
-    "keepwell.mem0.tasks",
     "keepwell.transfer.tasks",
     "keepwell.undo.tasks",
     "keepwell.webhooks.tasks",
