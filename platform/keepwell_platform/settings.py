@@ -6,21 +6,26 @@ from pathlib import Path
 import environ
 
 from keepwell_platform import folders, services
+from keepwell_platform.sign_in_settings import *  # noqa: F403
+from keepwell_platform.sign_in_settings import PUBLIC_HOST
 
 env = environ.Env()
 env.prefix = "KEEPWELL_"
 
 DEBUG = False
 SECRET_KEY = services.secret_key()
-ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
-PUBLIC_URL = env.str("PUBLIC_URL", default="http://127.0.0.1:8000").rstrip("/")
+ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]", PUBLIC_HOST])
 USE_TZ = True
 USE_I18N = False
 TIME_ZONE = "UTC"
 
 SHARED_APPS = [
     "django_tenants",
+    "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
     "django.contrib.postgres",
     "django.contrib.staticfiles",
     "drf_spectacular",
@@ -32,6 +37,11 @@ SHARED_APPS = [
     "keepwell.metering",
     "keepwell.billing",
     "keepwell.dashboard",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
 ]
 TENANT_APPS = [
     "keepwell.audit",
@@ -77,6 +87,8 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "keepwell.accounts.middleware.PagesMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
 ]
 _package = Path(__file__).parent
 TEMPLATES = [
@@ -85,6 +97,13 @@ TEMPLATES = [
         # A wheel carries the templates inside this package; a checkout has them at its root.
         "DIRS": [_package / "templates", _package.parent.parent / "templates"],
         "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
     }
 ]
 STATIC_URL = "/static/"

@@ -9,6 +9,8 @@ urlpatterns = [
     path("v1/", include("keepwell.api.urls")),
     path("mem0/", include("keepwell.mem0.urls")),
     path("stripe/", include("keepwell.billing.urls")),
+    path("accounts/", include("keepwell.accounts.urls")),
+    path("accounts/", include("allauth.urls")),
     path("", include("keepwell.dashboard.urls")),
     path("healthz", health.Alive.as_view()),
     path("readyz", health.Ready.as_view()),

@@ -1,6 +1,9 @@
 """Makes workspaces, and keeps their schemas migrated."""
 
 import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import uuid4
 
 from django.core.management import call_command
@@ -8,10 +11,13 @@ from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django_tenants.utils import schema_context
 
-from keepwell.core.errors import Invalid
+from keepwell.core.errors import Invalid, Unavailable
 from keepwell.core.locks import lock
 from keepwell.tenants.context import schema_of, workspace_ids
 from keepwell.tenants.models import Workspace
+
+_LONGEST_WAIT_SECONDS = 30
+_migrating = threading.Lock()
 
 
 def clean_name(name: str, *, field: str) -> str:
@@ -22,17 +28,38 @@ def clean_name(name: str, *, field: str) -> str:
     return name
 
 
-def ensure_workspace(name: str) -> Workspace:
-    """The row and its schema are made in one transaction, so a crash leaves neither."""
-    name = clean_name(name, field="workspace")
-    with transaction.atomic():
-        lock(f"workspace {name}")
-        workspace = Workspace.objects.filter(name=name).first()
-        if workspace is None:
-            workspace_id = uuid4()
-            workspace = Workspace(id=workspace_id, name=name, schema_name=schema_of(workspace_id))
-            workspace.save(verbosity=0)
+@contextmanager
+def turn() -> Iterator[None]:
+    """A transaction in which to make a workspace. A process has one at a time: migrations share state in memory."""
+    if not connection.in_atomic_block:
+        connection.close()  # back to the pool, which a queue of sign-ups would otherwise empty
+    if not _migrating.acquire(timeout=_LONGEST_WAIT_SECONDS):
+        raise Unavailable("Many workspaces are being made at the moment; try again in a minute.")
+    try:
+        with transaction.atomic():
+            yield
+    finally:
+        _migrating.release()
+
+
+def new_workspace(name: str) -> Workspace | None:
+    """None if the name is taken. Call in a `turn`, so that a crash leaves neither the row nor its schema."""
+    lock(f"workspace {name}")
+    if Workspace.objects.filter(name=name).exists():
+        return None
+    workspace_id = uuid4()
+    workspace = Workspace(id=workspace_id, name=name, schema_name=schema_of(workspace_id))
+    with schema_context("public"):
+        workspace.save(verbosity=0)
     return workspace
+
+
+def ensure_workspace(name: str) -> Workspace:
+    name = clean_name(name, field="workspace")
+    if found := Workspace.objects.filter(name=name).first():
+        return found
+    with turn():
+        return new_workspace(name) or Workspace.objects.get(name=name)
 
 
 def migrate_all() -> None:

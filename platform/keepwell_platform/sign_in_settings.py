@@ -1,0 +1,86 @@
+"""The Django settings for people: the public address, cookies, mail, and signing up and in."""
+
+from urllib.parse import urlsplit
+
+import environ
+
+from keepwell.core.errors import Invalid
+
+_env = environ.Env()
+_env.prefix = "KEEPWELL_"
+
+PUBLIC_URL = (_env.str("PUBLIC_URL", default="") or "http://127.0.0.1:8000").strip().rstrip("/")
+_public = urlsplit(PUBLIC_URL)
+if _public.scheme not in ("http", "https") or not _public.hostname or _public.path or _public.query:
+    raise Invalid("KEEPWELL_PUBLIC_URL must look like https://memory.example.com, with no path.")
+PUBLIC_HOST = f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname
+TRUSTED_PROXIES = _env.int("TRUSTED_PROXIES", default=0)
+
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
+# Cookies ignore ports, and other Django sites on this machine use the usual names.
+SESSION_COOKIE_NAME = "keepwell_session"
+CSRF_COOKIE_NAME = "keepwell_csrf"
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL.lower()]
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "accounts_cacheentry",
+        # A full cache drops live entries, and with them the count of someone's guesses.
+        "OPTIONS": {"MAX_ENTRIES": 10**9},
+    }
+}
+
+_mail_url = _env.str("EMAIL_URL", default="").strip()
+SENDS_MAIL = bool(_mail_url)
+if SENDS_MAIL and urlsplit(_mail_url).scheme not in ("smtp", "smtp+tls", "smtp+ssl"):
+    raise Invalid("KEEPWELL_EMAIL_URL must start with smtp+tls://, smtp+ssl:// or smtp://.")
+globals().update(_env.email_url_config(_mail_url or "dummymail://"))
+EMAIL_TIMEOUT = 10
+EMAIL_SUBJECT_PREFIX = "[Keepwell] "
+DEFAULT_FROM_EMAIL = _env.str("EMAIL_FROM", default=f"Keepwell <keepwell@{PUBLIC_HOST}>")
+
+SIGNUP = _env.str("SIGNUP", default="invitation").strip().lower()
+if SIGNUP not in ("open", "invitation", "closed"):
+    raise Invalid("KEEPWELL_SIGNUP must be open, invitation or closed.")
+if SIGNUP == "open" and not SENDS_MAIL:
+    raise Invalid("KEEPWELL_SIGNUP=open needs KEEPWELL_EMAIL_URL, to verify the addresses of those who sign up.")
+WORKSPACES_PER_PERSON = _env.int("WORKSPACES_PER_PERSON", default=5)
+
+AUTH_USER_MODEL = "accounts.Person"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+PASSWORD_RESET_TIMEOUT = 3600
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_EMAIL_VERIFICATION = "mandatory"
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
+ACCOUNT_CHANGE_EMAIL = True
+ACCOUNT_EMAIL_NOTIFICATIONS = True
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = _public.scheme
+ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER = "Keepwell"
+MFA_TOTP_TOLERANCE = 1
+
+_issuer = _env.str("OIDC_ISSUER", default="").strip().rstrip("/")
+_provider = {
+    "provider_id": "sso",
+    "name": _env.str("OIDC_NAME", default="Single sign-on"),
+    "client_id": _env.str("OIDC_CLIENT_ID", default=""),
+    "secret": _env.str("OIDC_CLIENT_SECRET", default=""),
+    "settings": {"server_url": _issuer, "oauth_pkce_enabled": True},
+}
+if _issuer and not _provider["client_id"]:
+    raise Invalid("KEEPWELL_OIDC_ISSUER needs KEEPWELL_OIDC_CLIENT_ID.")
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider] if _issuer else []}}
