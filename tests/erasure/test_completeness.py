@@ -36,8 +36,13 @@ ACCOUNTED_FOR = {
     "webhooks_endpoint": "the admins'",
     "operations_subscription": "the admins'",
     "projects_project": "the admins'",
+    "projects_ratewindow": "a count",
     "projects_llmchoice": "the admins'",
     "tenants_workspace": "the admins'",
+    **dict.fromkeys(
+        [f"metering_{name}" for name in ("allowance", "use", "total", "dailyuse", "report", "threshold")],
+        "our own ids, and numbers",
+    ),
     "django_content_type": "Django's",
     "django_migrations": "Django's",
 }

@@ -1,0 +1,13 @@
+"""Reads the plans at the start, so that a bad file stops it."""
+
+from django.apps import AppConfig
+
+from keepwell.metering.plans import all_plans, hosted
+
+
+class MeteringConfig(AppConfig):
+    name = "keepwell.metering"
+
+    def ready(self) -> None:
+        if hosted():
+            all_plans()
