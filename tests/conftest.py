@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 from keepwell.extraction.local import prepare_parser
 from keepwell.inference.prepare import prepare_models
-from keepwell.operations import tasks
+from keepwell.operations import line, tasks
 from keepwell.tenants.provisioning import migrate_all
 from keepwell_platform.celery import app
 from tests.callers import Team
@@ -32,6 +32,8 @@ def migrated(django_db_blocker):
         migrate_all()
     # Jobs run in the thread that starts them. Tests on `live` use a real broker and worker.
     app.conf.CELERY_TASK_ALWAYS_EAGER = True
+    # Nor do they wait in line, behind the jobs that earlier tests left unfinished.
+    line.AHEAD = 10**9
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from keepwell.core.errors import Conflict, NotFound
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
-from keepwell.operations import runner, tasks
+from keepwell.operations import line, runner, tasks
 from keepwell.operations.models import ERASURE, OPEN, Operation
 
 # A waiting request holds one of the server's threads; past this many, `wait` returns at once.
@@ -40,9 +40,10 @@ def start(
         payload=payload,
         last_attempt=runner.ATTEMPTS,
         free_at=now,
-        resend_at=now + tasks.RESEND_AFTER,
+        resend_at=now + line.RESEND_AFTER,
+        turn=Operation.Turn.AWAITED,
     )
-    transaction.on_commit(lambda: tasks.send(actor.workspace_id, operation.id))
+    transaction.on_commit(lambda: tasks.send_next(actor.workspace_id))
     return operation
 
 
@@ -106,12 +107,13 @@ def retry(actor: Actor, operation_id: UUID) -> Operation:
         status=Operation.Status.PENDING,
         last_attempt=F("attempts") + runner.ATTEMPTS,
         free_at=now,
-        resend_at=now + tasks.RESEND_AFTER,
+        resend_at=now + line.RESEND_AFTER,
+        turn=Operation.Turn.AWAITED,
         error=None,
         finished_at=None,
     ):
         raise Conflict("Only a failed or cancelled operation can be retried.", code="operation_not_stopped")
-    transaction.on_commit(lambda: tasks.send(actor.workspace_id, operation_id))
+    transaction.on_commit(lambda: tasks.send_next(actor.workspace_id))
     return get(actor, operation_id)
 
 

@@ -19,6 +19,10 @@ class Operation(ScopedRow):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    class Turn(models.TextChoices):
+        AWAITED = "awaited"
+        SENT = "sent"
+
     id = models.UUIDField(primary_key=True, default=uuid4)
     kind = models.TextField()
     status = models.TextField(default=Status.PENDING)
@@ -34,6 +38,8 @@ class Operation(ScopedRow):
     free_at = models.DateTimeField()
     # When the sweeper sends it again. Null once it has ended.
     resend_at = models.DateTimeField(null=True)
+    # In its workspace's line, or with the broker. Empty while it runs or pauses, and once it has ended.
+    turn = models.TextField(default="")
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
 
@@ -41,6 +47,8 @@ class Operation(ScopedRow):
         indexes = [
             models.Index(fields=["realm_id", "created_at"], name="operation_listed"),
             models.Index(fields=["resend_at"], condition=models.Q(resend_at__isnull=False), name="operation_open"),
+            models.Index(fields=["turn", "free_at"], condition=~models.Q(turn=""), name="operation_in_line"),
+            models.Index(fields=["free_at"], condition=models.Q(status="running"), name="operation_running"),
         ]
 
     @property

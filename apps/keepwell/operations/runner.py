@@ -144,7 +144,7 @@ def conclude(one: QuerySet[Operation], status: str, **outcome: Any) -> None:
 
 
 def end(operations: QuerySet[Operation], status: str, **outcome: Any) -> int:
-    return operations.update(status=status, resend_at=None, finished_at=timezone.now(), **outcome)
+    return operations.update(status=status, resend_at=None, turn="", finished_at=timezone.now(), **outcome)
 
 
 def _fail(operation: Operation, error: KeepwellError, *, again: bool) -> None:
@@ -163,7 +163,7 @@ def _held(operation: Operation) -> QuerySet[Operation]:
 
 def _lease() -> dict[str, Any]:
     until = timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
-    return {"free_at": until, "resend_at": until}
+    return {"free_at": until, "resend_at": until, "turn": ""}
 
 
 @contextmanager

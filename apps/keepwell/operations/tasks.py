@@ -1,34 +1,41 @@
-"""The Celery side of operations: sending their ids, and resending those that went missing."""
+"""The Celery side of operations: sending their ids, resending those that went missing, and hourly tidying."""
 
 import logging
-from datetime import timedelta
 from uuid import UUID
 
 from celery import shared_task
-from django.utils import timezone
+from celery.signals import worker_ready
+from django.db import connection
 
-from keepwell.operations import runner
+from keepwell.operations import line, runner
 from keepwell.operations.idempotency import forget_old_replies
-from keepwell.operations.models import Operation
+from keepwell.projects import short_lived
 from keepwell.tenants.context import in_workspace
-from keepwell.tenants.tasks import in_every_workspace, scheduled
+from keepwell.tenants.tasks import in_every_workspace, in_workspaces, scheduled
 
 logger = logging.getLogger(__name__)
-
-RESEND_AFTER = timedelta(seconds=15)
-# A long backlog is waiting, not lost; resending all of it would only lengthen the queue.
-RESENT_EACH_SWEEP = 20
 
 
 @shared_task(name="keepwell.run_operation")
 def run_operation(workspace_id: str, operation_id: str) -> None:
     with in_workspace(UUID(workspace_id)):
-        runner.attempt(UUID(operation_id))
+        operation = runner.claim(UUID(operation_id))
+        # Before the work, so that a free thread has the next one to take meanwhile.
+        send_next(UUID(workspace_id))
+        if operation is not None:
+            runner.carry_out(operation)
+
+
+@worker_ready.connect
+def resend_at_start(**_signal: object) -> None:
+    """A worker that was killed took the heads of lines with it, and all behind them would wait for the sweeper."""
+    in_every_workspace(_resend_head)
+    connection.close()
 
 
 @scheduled("keepwell.sweep", every=2)
 def sweep() -> None:
-    in_every_workspace(resend_overdue)
+    in_workspaces(line.workspaces_with_overdue(), resend_overdue)
 
 
 @scheduled("keepwell.forget_replies", every=3600)
@@ -36,17 +43,25 @@ def forget_replies() -> None:
     in_every_workspace(forget_old_replies)
 
 
-def send(workspace_id: UUID, operation_id: UUID) -> None:
+@scheduled("keepwell.tidy_keys", every=3600)
+def tidy_keys() -> None:
+    short_lived.tidy()
+
+
+def send_next(workspace_id: UUID) -> None:
     try:
-        run_operation.delay(str(workspace_id), str(operation_id))
+        with in_workspace(workspace_id):
+            for operation_id in line.take_next(workspace_id):
+                run_operation.delay(str(workspace_id), str(operation_id))
     except Exception:
-        logger.exception("Could not send operation %s; the sweeper will", operation_id)
+        logger.exception("Could not send the operations of workspace %s; the sweeper will", workspace_id)
 
 
 def resend_overdue(workspace_id: UUID) -> None:
-    now = timezone.now()
-    overdue = Operation.objects.filter(resend_at__lte=now)
-    ids = list(overdue.order_by("free_at").values_list("id", flat=True)[:RESENT_EACH_SWEEP])
-    overdue.filter(id__in=ids).update(resend_at=now + RESEND_AFTER)
-    for operation_id in ids:
-        send(workspace_id, operation_id)
+    line.return_overdue()
+    send_next(workspace_id)
+
+
+def _resend_head(workspace_id: UUID) -> None:
+    line.return_sent()
+    send_next(workspace_id)

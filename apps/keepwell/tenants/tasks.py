@@ -1,28 +1,42 @@
 """Scheduled work that every workspace needs."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 from uuid import UUID
 
 from celery import Task, current_app, shared_task, signature
+from celery.signals import celeryd_after_setup
 
 from keepwell.tenants.context import in_workspace, workspace_ids
 
 logger = logging.getLogger(__name__)
+
+# A worker reads its queues in turn, so no number of waiting operations keeps it from this one.
+QUEUE = "scheduled"
+
+
+@celeryd_after_setup.connect
+def _read_queue(instance: Any, **_signal: object) -> None:
+    instance.app.amqp.queues.select_add(QUEUE)
 
 
 def scheduled(name: str, *, every: float) -> Callable[[Callable[[], None]], "Task[[], None]"]:
     """Has the scheduler start a task every so many seconds. Starts that no worker takes up soon are dropped."""
 
     def register(work: Callable[[], None]) -> "Task[[], None]":
-        current_app.add_periodic_task(every, signature(name), name=name, expires=max(every, 60))
+        current_app.add_periodic_task(every, signature(name), name=name, queue=QUEUE, expires=max(every, 60))
         return shared_task(name=name)(work)
 
     return register
 
 
 def in_every_workspace(work: Callable[[UUID], None]) -> None:
-    for workspace_id in workspace_ids():
+    in_workspaces(workspace_ids(), work)
+
+
+def in_workspaces(ids: Iterable[UUID], work: Callable[[UUID], None]) -> None:
+    for workspace_id in ids:
         try:
             with in_workspace(workspace_id):
                 work(workspace_id)
