@@ -104,9 +104,10 @@ def test_a_job_that_has_its_file_open_does_not_load_her(team, both, monkeypatch,
         "restore": ("/snapshots/s/restore", None),
     }[job]
 
-    assert run(owner, path, body)["left_out"]["erased"]["ledger"] == 1
+    result = run(owner, path, body)
 
-    reader = Caller(owner.post(f"/branches/{name}/keys")["key"]) if job == "branch" else owner
+    assert result["left_out"]["erased"]["ledger"] == 1
+    reader = Caller(owner.post("/keys", {"project_id": result["project_id"]})["secret"]) if job == "branch" else owner
     assert texts(reader.memories(status="all")) == ["bo sings alto."]
     assert b"ana sings" not in stored_text(team)
 

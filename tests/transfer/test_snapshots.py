@@ -5,7 +5,6 @@ from uuid import uuid4
 
 import pytest
 
-from keepwell.operations.models import StoredReply
 from keepwell.passages import index
 from keepwell.projects.models import Project
 from tests.callers import Caller, texts
@@ -30,14 +29,11 @@ def test_a_branch_gives_the_same_answers_without_embedding_and_goes_its_own_way(
     owner, name = source.team.key("owner"), uuid4().hex
     run(owner, "/snapshots", {"name": name})
 
-    assert run(owner, f"/snapshots/{name}/branches", {"project": name})["left_out"] == {}
+    branched = run(owner, f"/snapshots/{name}/branches", {"project": name})
 
-    assert embedded == []
+    assert (branched["left_out"], embedded) == ({}, [])
     assert Project.objects.get(name=name).branched_from == source.team.project
-    made = owner.post(f"/branches/{name}/keys", headers={"Idempotency-Key": "k"})
-    with source.team.inside():
-        assert not any(made["key"].encode() in bytes(reply.body) for reply in StoredReply.objects.all())
-    branch = Caller(made["key"])
+    branch = Caller(owner.post("/keys", {"project_id": branched["project_id"], "role": "admin"})["secret"])
     assert by_lineage(answers(branch, source.half_way)) == by_lineage(source.answers)
     assert not any(run(branch, "/consolidations", ANA)["counts"].values())
     assert changes(owner, name, branch=name) == []

@@ -1,8 +1,5 @@
 """Routes for snapshots and their branches."""
 
-from datetime import datetime
-from uuid import UUID
-
 from pydantic import BaseModel
 
 from keepwell.api.routing import Listed, listed, route
@@ -27,18 +24,6 @@ class DeletedSnapshot(BaseModel):
 class NewBranch(Shape):
     project: Name
     """The name of the new project."""
-
-
-class NewBranchKey(Shape):
-    role: Role = Role.ADMIN
-
-
-class BranchKey(BaseModel):
-    id: UUID
-    role: Role
-    expires_at: datetime | None
-    key: str
-    """Shown only here."""
 
 
 @route("POST /snapshots", Role.ADMIN, {202: ShownOperation}, example={"name": "before-new-rules"})
@@ -82,11 +67,3 @@ def restore_snapshot(actor: Actor, name: str) -> ShownOperation:
 def branch_snapshot(actor: Actor, name: str, body: NewBranch) -> ShownOperation:
     """Copy a snapshot into a new project."""
     return ShownOperation.of(branches.start(actor, name, body.project))
-
-
-# Marked as a read, so that its reply is never stored.
-@route("POST /branches/{project}/keys", Role.OWNER, {201: BranchKey}, example={"role": "admin"}, reads=True)
-def create_branch_key(actor: Actor, project: str, body: NewBranchKey) -> BranchKey:
-    """Make a key for a branch of this project. Every call makes another, whatever its Idempotency-Key."""
-    key, secret = branches.create_key(actor, project, body.role)
-    return BranchKey(id=key.id, role=body.role, expires_at=key.expires_at, key=secret)

@@ -45,7 +45,7 @@ def whoami(actor: Actor) -> Identity:
         role=actor.role,
         bound=actor.bound.ids,
         namespaces=list(actor.namespaces),
-        expires_at=key.expires_at,
+        expires_at=key.ends_at,
         version=_VERSION,
     )
 

@@ -9,6 +9,7 @@ from keepwell.client.attempts import Server
 from keepwell.client.drivers import Awaiting, Blocking
 from keepwell.client.fields import Clocks, Ids, Limit, Object, Scope, Time
 from keepwell.client.files import Source, Target
+from keepwell.client.groups.access import Keys, Projects
 from keepwell.client.groups.conversations import Conversations, Messages
 from keepwell.client.groups.documents import Documents
 from keepwell.client.groups.feedback import Feedbacks
@@ -66,6 +67,8 @@ class Client(Group[D]):
         self.exports = Exports(driver)
         self.imports = Imports(driver)
         self.snapshots = Snapshots(driver)
+        self.projects = Projects(driver)
+        self.keys = Keys(driver)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(url={self.url!r})"

@@ -1,6 +1,7 @@
 """What any interface tells a caller about a request that failed."""
 
 import logging
+from math import ceil
 from uuid import uuid4
 
 from django.db import InterfaceError, OperationalError
@@ -16,6 +17,21 @@ _REQUEST_ID = "keepwell.request_id"
 class WrongMethod(KeepwellError):
     status = 405
     code = "method_not_allowed"
+
+
+class RateLimited(KeepwellError):
+    status = 429
+    code = "rate_limited"
+
+    def __init__(self, *, limit: int, seconds_left: float, ends_at: float) -> None:
+        wait = max(1, ceil(seconds_left))
+        super().__init__(f"This workspace's plan allows {limit:,} requests a minute; try again in {wait} s.")
+        self.headers = {
+            "Retry-After": str(wait),
+            "X-RateLimit-Limit": str(limit),
+            "X-RateLimit-Remaining": "0",
+            "X-RateLimit-Reset": str(ceil(ends_at)),
+        }
 
 
 def request_id(request: HttpRequest) -> str:
@@ -40,4 +56,6 @@ def our_fault(request: HttpRequest) -> KeepwellError:
 
 
 def headers_for(error: KeepwellError) -> dict[str, str]:
+    if isinstance(error, RateLimited):
+        return error.headers
     return {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}.get(error.status, {})

@@ -32,6 +32,11 @@ LINKS = 50
 RULES = 200
 RULES_FILE_BYTES = 1024 * 1024
 WAIT_SECONDS = 120
+PROJECTS = 10_000
+KEYS = 10_000
+SHORT_LIVED_KEYS = 100_000
+SHORT_LIFE_SECONDS = 86_400
+OVERLAP_SECONDS = 30 * 86_400
 
 
 def require_within(size: int, limit: int, *, field: str, unit: str) -> None:

@@ -1,4 +1,4 @@
-"""Issues, checks and revokes keys."""
+"""Makes, checks and revokes keys. Who may do so is for `granting` to say."""
 
 import hashlib
 import secrets
@@ -37,18 +37,27 @@ class NewKey(Shape):
 
 
 @transaction.atomic
-def create_key(project: Project, new: NewKey) -> tuple[Key, str]:
-    """The row, and the secret, which is not kept."""
+def create_key(project: Project, new: NewKey, *, by: Actor | None = None) -> tuple[Key, str]:
+    """The row, and the secret, which is not kept. Without `by`, the server's operator acts."""
+    actor = by or operator_of(project)
+    key, secret = store_key(actor, project.id, new)
+    audit(actor, "key.created", key)
+    return key, secret
+
+
+def store_key(by: Actor, project_id: UUID, new: NewKey, *, short_lived: bool = False) -> tuple[Key, str]:
     if new.expires_at and new.expires_at <= timezone.now():
         raise Invalid.field("expires_at", "is in the past")
     secret = f"kw_{secrets.token_hex(24)}"
     key = Key.objects.create(
-        project=project,
+        project_id=project_id,
         digest=_digest(secret),
         prefix=secret[:PREFIX_LENGTH],
-        **new.model_dump(mode="json", exclude_none=True),
+        created_by_id=by.key_id,
+        short_lived=short_lived,
+        expires_at=new.expires_at,
+        **new.model_dump(mode="json", include=set(NewKey.model_fields) - {"expires_at"}, exclude_none=True),
     )
-    _audit("key.created", key)
     return key, secret
 
 
@@ -58,16 +67,19 @@ def revoke_key(reference: str) -> Key:
     match = Q(prefix=reference) | Q(digest=_digest(reference))
     with suppress(ValueError):
         match = Q(id=UUID(reference))
-    found = list(Key.objects.filter(match)[:2])
+    found = list(Key.objects.filter(match).exclude(prefix="")[:2])
     if not found:
         raise NotFound("No key has that id or prefix.")
     if len(found) > 1:
         raise Conflict("Several keys have that prefix; give the id.")
-    key = found[0]
-    if key.revoked_at is None:
-        key.revoked_at = timezone.now()
-        key.save(update_fields=["revoked_at"])
-        _audit("key.revoked", key)
+    return withdraw(operator_of(found[0].project), found[0])
+
+
+@transaction.atomic
+def withdraw(actor: Actor, key: Key) -> Key:
+    if Key.objects.filter(id=key.id, revoked_at=None).update(revoked_at=timezone.now()):
+        audit(actor, "key.revoked", key)
+    key.refresh_from_db()
     return key
 
 
@@ -75,9 +87,11 @@ def authenticate(secret: str) -> Actor:
     # Plain SQL: this runs on every request, and building the query costs more than running it.
     with connection.cursor() as cursor:
         cursor.execute(
-            """SELECT k.id, p.workspace_id, p.id, role, user_id, agent_id, run_id, namespaces,
-                      expires_at, revoked_at, last_used_at
-               FROM public.projects_key k JOIN public.projects_project p ON p.id = k.project_id WHERE digest = %s""",
+            """SELECT k.id, p.workspace_id, p.id, k.role, k.user_id, k.agent_id, k.run_id, k.namespaces,
+                      least(k.expires_at, parent.expires_at), least(k.revoked_at, parent.revoked_at), k.last_used_at
+               FROM public.projects_key k JOIN public.projects_project p ON p.id = k.project_id
+               LEFT JOIN public.projects_key parent ON k.short_lived AND parent.id = k.created_by_id
+               WHERE k.digest = %s""",
             [_digest(secret)],
         )
         row = cursor.fetchone()
@@ -94,9 +108,11 @@ def authenticate(secret: str) -> Actor:
     return Actor(workspace_id, project_id, Role(role), key_id, Scope(*bound), tuple(namespaces))
 
 
-def _audit(event: str, key: Key) -> None:
-    with in_workspace(key.project.workspace_id):
-        log.record(operator_of(key.project), event, subject_id=key.id, role=key.role, prefix=key.prefix)
+def audit(actor: Actor, event: str, key: Key, **details: object) -> None:
+    with in_workspace(actor.workspace_id):
+        log.record(
+            actor, event, realm_id=key.project_id, subject_id=key.id, role=key.role, prefix=key.prefix, **details
+        )
 
 
 def _digest(secret: str) -> str:

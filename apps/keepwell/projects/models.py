@@ -1,5 +1,6 @@
-"""Projects and keys. Both live in the public schema, since a key is what finds the workspace."""
+"""Projects, keys and request counts. They live in the public schema, since a key is what finds the workspace."""
 
+from datetime import datetime
 from uuid import uuid4
 
 from django.contrib.postgres.fields import ArrayField
@@ -8,6 +9,8 @@ from django.utils import timezone
 
 from keepwell.core.scope import Scope
 from keepwell.tenants.models import Workspace
+
+UNTIDIED = models.Q(short_lived=True) & ~models.Q(prefix="")
 
 
 class Project(models.Model):
@@ -27,6 +30,7 @@ class Key(models.Model):
     project = models.ForeignKey(Project, models.CASCADE)
     name = models.TextField(default="")
     digest = models.TextField(unique=True)
+    # Empty for a row that no secret opens, which is there only to say who did something.
     prefix = models.TextField()
     role = models.TextField()
     user_id = models.TextField(default="")
@@ -37,15 +41,43 @@ class Key(models.Model):
     expires_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
+    # Whoever was shown the secret. Null for a command on the server.
+    created_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="made", db_index=False)
+    # Such a key works only while the one that made it does.
+    short_lived = models.BooleanField(default=False)
+    replaced_by = models.UUIDField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["created_by", "expires_at"], name="key_made"),
+            models.Index(fields=["project", "short_lived", "created_at"], name="key_listed"),
+            models.Index(fields=["expires_at"], condition=UNTIDIED, name="key_untidied"),
+        ]
 
     @property
     def bound(self) -> Scope:
         return Scope(self.user_id, self.agent_id, self.run_id)
 
     @property
+    def ends_at(self) -> datetime | None:
+        return min((key.expires_at for key in self._needed if key.expires_at), default=None)
+
+    @property
     def status(self) -> str:
-        expired = self.expires_at and self.expires_at <= timezone.now()
-        return "revoked" if self.revoked_at else "expired" if expired else "active"
+        expired = self.ends_at and self.ends_at <= timezone.now()
+        return "revoked" if any(key.revoked_at for key in self._needed) else "expired" if expired else "active"
+
+    @property
+    def _needed(self) -> list["Key"]:
+        return [self, self.created_by] if self.short_lived and self.created_by else [self]
+
+
+class RateWindow(models.Model):
+    """A workspace's requests in its current minute. The table is unlogged, so no count waits for the disk."""
+
+    workspace = models.OneToOneField(Workspace, models.CASCADE, primary_key=True, db_constraint=False)
+    ends_at = models.DateTimeField()
+    used = models.IntegerField()
 
 
 class LlmChoice(models.Model):

@@ -54,14 +54,19 @@ def create(workspace: str, project: str, make: bool, **options: Any) -> None:
 @click.option("--project", help="Needs --workspace.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 def list_keys(workspace: str | None, project: str | None, as_json: bool) -> None:
-    """List keys, without their secrets."""
+    """List keys, without their secrets. Short-lived ones are left out."""
     if project and not workspace:
         raise click.UsageError("--project needs --workspace.")
     setup_django()
     from keepwell.projects.lookup import find_project, find_workspace
     from keepwell.projects.models import Key
 
-    found = Key.objects.select_related("project__workspace").order_by("created_at")
+    found = (
+        Key.objects.filter(short_lived=False)
+        .exclude(prefix="")
+        .select_related("project__workspace")
+        .order_by("created_at")
+    )
     if workspace:
         found = found.filter(project__workspace=find_workspace(workspace))
     if workspace and project:

@@ -3,7 +3,6 @@
 from uuid import uuid4
 
 from keepwell.operations import runner
-from keepwell.projects.models import Project
 from tests.api.access import UNSEEN, Furnished
 from tests.transfer.projects import FIXTURE
 
@@ -21,7 +20,6 @@ ROWS = [
     ("GET /snapshots/{name}/changes", {}, None, "admin", 200, (403, 404)),
     ("POST /snapshots/{name}/restore", {}, None, "admin", 202, (403, 404)),
     ("POST /snapshots/{name}/branches", {}, lambda _ids: {"project": uuid4().hex}, "owner", 202, (403, 403)),
-    ("POST /branches/{project}/keys", {}, {}, "owner", 201, (403, 403)),
 ]
 
 
@@ -31,5 +29,4 @@ def furnish(team):
     with team.inside():
         for operation in (export, snapshot):
             runner.attempt(operation["id"])
-    Project.objects.create(workspace=team.project.workspace, name=name, branched_from=team.project)
-    return Furnished({"export_id": export["id"], "name": name, "project": name}, [export["id"], name])
+    return Furnished({"export_id": export["id"], "name": name}, [export["id"], name])

@@ -3,12 +3,11 @@
 from typing import Literal, Unpack
 
 from keepwell.client.encoding import part
-from keepwell.client.fields import Ids, Limit, Object, Origin, Role, Scope, Start, Write
+from keepwell.client.fields import Ids, Limit, Object, Origin, Scope, Start, Write
 from keepwell.client.files import Source, Target
 from keepwell.client.methods import D, Group, Method, Paged
-from keepwell.client.plans import Listing, Plan, ask, download, listing, send, start
+from keepwell.client.plans import Listing, Plan, ask, download, listing, start
 from keepwell.client.replies import (
-    BranchKey,
     DeletedExport,
     DeletedSnapshot,
     Difference,
@@ -107,10 +106,6 @@ class Snapshots(Group[D]):
     def branch(self, name: str, project: str, **fields: Unpack[Start]) -> Plan[Operation]:
         """Make a new project from it."""
         return start("POST", f"/snapshots/{part(name)}/branches", {"project": project, **fields})
-
-    @Method
-    def branch_key(self, project: str, *, role: Role | None = None, **fields: Unpack[Write]) -> Plan[BranchKey]:
-        return send(BranchKey, "POST", f"/branches/{part(project)}/keys", {"role": role, **fields})
 
     @Method
     def delete(self, name: str, **fields: Unpack[Write]) -> Plan[DeletedSnapshot]:
