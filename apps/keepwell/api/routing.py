@@ -26,6 +26,7 @@ from keepwell.core.paging import Page
 from keepwell.core.shapes import Shape, parse
 from keepwell.core.storable import require_storable
 from keepwell.documents.uploads import Upload
+from keepwell.metering import rates
 from keepwell.operations import control
 from keepwell.operations.idempotency import Reply, once
 from keepwell.operations.shown import ShownOperation
@@ -103,7 +104,7 @@ class Route:
         return shape
 
     def serve(self, request: HttpRequest, parts: Mapping[str, str]) -> HttpResponseBase:
-        actor = requests.caller(request)
+        actor = rates.admit(requests.caller(request))
         actor.require(self.role, "This route")
         if "upload" in self.inputs:
             connection.close()  # back to the pool while the file arrives

@@ -1,6 +1,7 @@
 """What any interface tells a caller about a request that failed."""
 
 import logging
+from datetime import datetime
 from math import ceil
 from uuid import uuid4
 
@@ -23,14 +24,14 @@ class RateLimited(KeepwellError):
     status = 429
     code = "rate_limited"
 
-    def __init__(self, *, limit: int, seconds_left: float, ends_at: float) -> None:
-        wait = max(1, ceil(seconds_left))
+    def __init__(self, *, limit: int, now: datetime, ends_at: datetime) -> None:
+        wait = max(1, ceil((ends_at - now).total_seconds()))
         super().__init__(f"This workspace's plan allows {limit:,} requests a minute; try again in {wait} s.")
         self.headers = {
             "Retry-After": str(wait),
             "X-RateLimit-Limit": str(limit),
             "X-RateLimit-Remaining": "0",
-            "X-RateLimit-Reset": str(ceil(ends_at)),
+            "X-RateLimit-Reset": str(ceil(ends_at.timestamp())),
         }
 
 

@@ -15,6 +15,7 @@ from keepwell.core.storable import read_json
 from keepwell.mcp import admission
 from keepwell.mcp.server import server
 from keepwell.mcp.threads import in_thread
+from keepwell.metering import rates
 from keepwell.projects.requests import caller
 
 _NOT_JSON = "not_json"
@@ -33,7 +34,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
 
     try:
         admission.require_own_site(request.headers)
-        actor = admission.model_of(await in_thread(head, caller, head), request)
+        actor = admission.model_of(await in_thread(head, lambda: rates.admit(caller(head))), request)
         body = await _body(request)
     except KeepwellError as error:
         await _refusal(error, head)(scope, receive, reply)
