@@ -2,11 +2,13 @@
 
 import importlib
 import pkgutil
+from collections import Counter
 
 import pytest
 from django.test import Client
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
+from pydantic import TypeAdapter
 
 from keepwell.api import urls
 from keepwell.core.shapes import parse
@@ -47,12 +49,33 @@ def test_an_owner_may_do_the_same(team, paused, row):
     assert area.furnish(team).call(team.key("owner"), where, query, body).status_code == status
 
 
+def classes_in(node):
+    """The models and enums in a pydantic core schema."""
+    if isinstance(node, dict):
+        if node.get("type") in ("model", "enum", "dataclass"):
+            yield node["cls"]
+        node = list(node.values())
+    if isinstance(node, list | tuple):
+        for member in node:
+            yield from classes_in(member)
+
+
+def test_no_two_shapes_in_the_schema_have_one_name():
+    # The schema names a shape by its class alone, and drf-spectacular keeps the first without a word.
+    shapes = {shape for route in urls.ROUTES for shape in (*route.replies.values(), route.inputs.get("body")) if shape}
+    classes = {one for shape in shapes for one in classes_in(TypeAdapter(shape).core_schema)}
+    names = Counter(one.__name__ for one in classes)
+
+    assert len(classes) > len(shapes)
+    assert {one for one in classes if names[one.__name__] > 1} == set()
+
+
 def test_the_schema_is_valid_and_every_body_has_an_example_that_parses(database):
     GENERATOR_STATS.reset()
     schema = Client().get("/openapi.json").json()
 
     validate_schema(schema)
-    assert not GENERATOR_STATS, "drf-spectacular warned, as it does when two shapes have one name"
+    assert not GENERATOR_STATS, "drf-spectacular warned"
     for route in urls.ROUTES:
         described = schema["paths"][f"/v1{route.path}"][route.method.lower()]
         if "body" in route.inputs:

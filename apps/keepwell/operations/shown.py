@@ -17,7 +17,7 @@ class Failure(BaseModel):
     detail: str
 
 
-class Progress(BaseModel):
+class OperationProgress(BaseModel):
     stage: str
     done: int
     total: int
@@ -27,7 +27,7 @@ class ShownOperation(BaseModel):
     id: UUID
     kind: str
     status: OperationStatus
-    progress: Progress | None
+    progress: OperationProgress | None
     """How far a long operation has come."""
     result: JsonObject | None
     error: Failure | None

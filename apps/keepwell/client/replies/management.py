@@ -6,7 +6,9 @@ from keepwell.client.replies.knowledge import Json, Memory, Scoped, Signature
 from keepwell.client.reply import Reply
 
 
-class Run(Reply):
+class Work(Reply):
+    """What runs and tasks share."""
+
     goal: str
     status: str
     next_statuses: list[str]
@@ -18,6 +20,9 @@ class Run(Reply):
     created_at: datetime
     updated_at: datetime
     updated_by: Signature
+
+
+class Run(Work):
     run_id: str
     user_id: str | None
     agent_id: str | None
@@ -31,18 +36,7 @@ class SavedRun(Run):
     episode: Json | None
 
 
-class Task(Reply):
-    goal: str
-    status: str
-    next_statuses: list[str]
-    completed: list[str]
-    blocked_by: list[str]
-    next_step: str | None
-    data: Json
-    version: int
-    created_at: datetime
-    updated_at: datetime
-    updated_by: Signature
+class Task(Work):
     id: str
     assignee: str | None
     percent: int | None
@@ -52,10 +46,22 @@ class SavedTask(Task):
     redactions: dict[str, int]
 
 
+class WorkState(Reply):
+    goal: str
+    status: str
+    completed: list[str]
+    blocked_by: list[str]
+    next_step: str | None
+    data: Json
+    task_ids: list[str]
+    assignee: str | None
+    percent: int | None
+
+
 class WorkRevision(Reply):
     version: int
     changed: list[str]
-    state: Json
+    state: WorkState
     reason: str | None
     actor: Signature
     created_at: datetime
@@ -257,13 +263,6 @@ class Difference(Reply):
     changed: list[str]
     before: Memory | None
     after: Memory | None
-
-
-class BranchKey(Reply):
-    id: str
-    role: str
-    expires_at: datetime | None
-    key: str
 
 
 class Feedback(Scoped):
