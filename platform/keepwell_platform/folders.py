@@ -45,6 +45,10 @@ def unshown_key_file() -> Path:
     return data_dir() / "first_key"
 
 
+def processes_file() -> Path:
+    return data_dir() / "processes.json"
+
+
 def address_file() -> Path:
     """Holds the address of `keepwell up` while it serves."""
     return data_dir() / "address"

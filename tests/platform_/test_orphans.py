@@ -8,6 +8,7 @@ import sys
 import psutil
 import pytest
 
+from keepwell_platform import folders
 from keepwell_platform.embedded import supervisor
 
 
@@ -27,9 +28,9 @@ def test_a_recorded_process_is_ended(sleeper):
 
 
 def test_a_stranger_with_a_recorded_process_id_is_left_alone(sleeper):
-    recorded = json.loads(supervisor.record_path().read_text())
+    recorded = json.loads(folders.processes_file().read_text())
     recorded["web"]["created"] = psutil.Process(sleeper.pid).create_time() - 60
-    supervisor.record_path().write_text(json.dumps(recorded))
+    folders.processes_file().write_text(json.dumps(recorded))
 
     supervisor.end_orphans()
 

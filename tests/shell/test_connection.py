@@ -12,17 +12,22 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
+from click.testing import CliRunner
 from django.db import transaction
 
+from keepwell.client import attempts
 from keepwell.projects.first_start import shell_key
 from keepwell.projects.keys import authenticate, revoke_key
 from keepwell.projects.lookup import ensure_project
 from keepwell.projects.models import Project
+from keepwell_platform.cli import bridge, main
 from keepwell_platform.cli.commands import COMMANDS
+from keepwell_platform.cli.shell import calling
+from keepwell_platform.cli.shell.connection import Connection
 from keepwell_platform.embedded.locks import lock
 from tests.live import KEEPWELL, free_port
 
-HEAVY = {"django", "celery", "numpy", "onnxruntime", "psycopg", "spacy", "pydantic"}
+HEAVY = {"django", "celery", "numpy", "onnxruntime", "psycopg", "spacy", "pydantic", "httpcore2"}
 
 
 @pytest.fixture
@@ -36,6 +41,9 @@ def stranger():
             self.send_response(200)
             self.end_headers()
             self.wfile.write(b"{}")
+
+        def do_POST(self):
+            self.do_GET()
 
         def log_message(self, *_):
             """Keeps the test's output quiet."""
@@ -82,6 +90,17 @@ def test_nothing_is_sent_to_whoever_has_the_port_of_a_server_that_died(offline, 
     with lock("serving"):
         offline("stats", expect=5)
 
+    assert stranger.heard == []
+
+
+def test_a_connection_that_was_local_sends_nothing_once_the_port_is_someone_elses(live, stranger, monkeypatch):
+    monkeypatch.setenv("KEEPWELL_DATA_DIR", str(live.data_dir))
+    for module in (bridge, calling):
+        monkeypatch.setattr(module, "find", lambda: Connection(stranger.url, "kw_local", local=True))
+    monkeypatch.setattr(attempts, "_FIRST_PAUSE", 0)
+
+    for command in ("mcp", "stats"):
+        assert "it has stopped" in CliRunner().invoke(main, [command]).stderr
     assert stranger.heard == []
 
 

@@ -10,9 +10,11 @@ from typing import Any
 import click
 import httpx2
 
+from keepwell.client.attempts import Server
 from keepwell.core import limits
 from keepwell.core.errors import Invalid, KeepwellError, Unavailable
-from keepwell_platform.cli.shell.connection import find
+from keepwell_platform.cli.shell.connection import Connection, find
+from keepwell_platform.cli.shell.local import LocalTransport
 
 Message = dict[str, Any]
 
@@ -96,7 +98,7 @@ class Bridge:
         headers |= {"Authorization": f"Bearer {server.key}", **self._ids, **routing}
         with self._lock:
             if server.local not in self._clients:
-                self._clients[server.local] = httpx2.Client(timeout=_TIMEOUT, trust_env=not server.local)
+                self._clients[server.local] = httpx2.Client(timeout=_TIMEOUT, **_way_to(server))
         try:
             response = self._clients[server.local].post(f"{server.url}/mcp", content=line, headers=headers)
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
@@ -121,6 +123,11 @@ class Bridge:
                 headers |= {"Mcp-Name": params.get(_NAMED_BY[method], "")} if method in _NAMED_BY else {}
                 return {name: _wrapped(str(value)) for name, value in headers.items()}
         return {} if message["method"] == "initialize" else self._agreed
+
+
+def _way_to(server: Connection) -> dict[str, Any]:
+    """The arguments of httpx2's client, as the shell's commands have them."""
+    return {"transport": LocalTransport()} if server.local else Server(server.url, server.key, 0, 0).connection
 
 
 def _wrapped(value: str) -> str:

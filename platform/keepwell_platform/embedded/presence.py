@@ -9,7 +9,6 @@ import psutil
 
 from keepwell_platform import folders
 from keepwell_platform.embedded.locks import lock
-from keepwell_platform.embedded.supervisor import record_path
 
 
 @contextmanager
@@ -29,7 +28,7 @@ def local_address() -> str | None:
         with lock("serving", shared=True, wait=False) as abandoned:
             if abandoned:
                 return None
-        web = json.loads(record_path().read_text())["web"]["pid"]
+        web = json.loads(folders.processes_file().read_text())["web"]["pid"]
         return url if listens(web, urlsplit(url).port) else None
     except (OSError, ValueError, KeyError):
         return None

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import click
 import psutil
@@ -71,7 +70,7 @@ class Supervisor:
                 watched.child.send_signal(watched.service.stop_signal)
             for watched in stage:
                 wait_or_kill(watched.child, asked_at + watched.service.stop_seconds - time.monotonic())
-        record_path().unlink(missing_ok=True)
+        folders.processes_file().unlink(missing_ok=True)
 
     def _revive(self, watched: _Watched) -> None:
         now = time.monotonic()
@@ -108,17 +107,13 @@ class Supervisor:
         }
         # A full disk is no reason to stop serving.
         with suppress(OSError):
-            folders.write_private(record_path(), json.dumps(running))
-
-
-def record_path() -> Path:
-    return folders.data_dir() / "processes.json"
+            folders.write_private(folders.processes_file(), json.dumps(running))
 
 
 def end_orphans() -> None:
     """End what a killed supervisor left. Linux has signalled them already, but they may still hold the port."""
     try:
-        recorded = json.loads(record_path().read_text())
+        recorded = json.loads(folders.processes_file().read_text())
     except (OSError, ValueError):
         return
     for entry in reversed(recorded.values()):

@@ -11,7 +11,7 @@ from keepwell.client.fields import Scope
 from keepwell.core.errors import Unavailable
 from keepwell.core.scope import ID_NAMES
 from keepwell_platform.cli.shell.connection import Connection, find
-from keepwell_platform.embedded.presence import local_address
+from keepwell_platform.cli.shell.local import LocalTransport
 
 DEFAULT_USER = "default"
 
@@ -46,14 +46,7 @@ def scope_options(command: Callable[..., None]) -> Callable[..., None]:
 def connect(connection: Connection | None = None, *, timeout: float = 120, retries: int = 2) -> Keepwell:
     """It closes as the command ends."""
     connection, context = connection or find(), click.get_current_context()
-
-    def still_ours(request: httpx2.Request) -> None:
-        if local_address() != connection.url:
-            raise httpx2.ConnectError("it has stopped")
-
-    http = None
-    if connection.local:
-        http = context.with_resource(httpx2.Client(trust_env=False, event_hooks={"request": [still_ours]}))
+    http = context.with_resource(httpx2.Client(transport=LocalTransport())) if connection.local else None
     client = Keepwell(url=connection.url, api_key=connection.key, timeout=timeout, retries=retries, http_client=http)
     return context.with_resource(client)
 

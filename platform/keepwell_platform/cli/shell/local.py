@@ -1,0 +1,34 @@
+"""Carries requests to this data folder's `keepwell up`: through no proxy, and only while that has the port."""
+
+import http.client
+from contextlib import closing, suppress
+
+import httpx2
+
+from keepwell_platform.embedded.presence import local_address
+
+
+class LocalTransport(httpx2.BaseTransport):
+    """On http.client, since loading httpx2's own transport and its certificates takes a quarter of a command's time."""
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        url, timeout = request.url, request.extensions["timeout"]["read"]
+        if not (address := local_address()) or httpx2.URL(address).netloc != url.netloc:
+            raise httpx2.ConnectError("it has stopped")
+        with closing(http.client.HTTPConnection(url.host, url.port, timeout=timeout)) as connection:
+            try:
+                connection.connect()
+            except OSError as error:
+                raise httpx2.ConnectError(str(error)) from None
+            try:
+                return _exchange(connection, request)
+            except (OSError, http.client.HTTPException) as error:
+                raise httpx2.ReadError(str(error)) from None
+
+
+def _exchange(connection: http.client.HTTPConnection, request: httpx2.Request) -> httpx2.Response:
+    assert isinstance(request.stream, httpx2.SyncByteStream)
+    with suppress(ConnectionError):  # the server may refuse a body before it has read it all
+        connection.request(request.method, request.url.raw_path.decode(), request.stream, request.headers)
+    reply = connection.getresponse()
+    return httpx2.Response(reply.status, headers=reply.getheaders(), stream=httpx2.ByteStream(reply.read()))
