@@ -1,9 +1,7 @@
 """Mem0's own Python clients."""
 
 import asyncio
-import importlib
 import inspect
-from unittest import mock
 from uuid import UUID, uuid4
 
 import httpx
@@ -12,17 +10,11 @@ from django.core.handlers.wsgi import WSGIHandler
 
 from keepwell.webhooks import sending
 from tests.mem0_.calling import Mem0, texts
+from tests.mem0_.library import new_sdk  # noqa: F401  (a fixture)
 from tests.webhooks.receivers import new_receiver  # noqa: F401  (a fixture)
 
 CANADA = "The customer requires all inference to remain in Canada."
 ANA = {"user_id": "ana"}
-
-
-@pytest.fixture(scope="module")
-def sdk(tmp_path_factory):
-    # Importing it makes a folder, and decides whether it reports to its maker.
-    with mock.patch.dict("os.environ", MEM0_TELEMETRY="false", MEM0_DIR=str(tmp_path_factory.mktemp("mem0"))):
-        yield importlib.import_module("mem0")
 
 
 @pytest.fixture(scope="module")

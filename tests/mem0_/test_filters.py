@@ -155,7 +155,7 @@ def test_list_and_search_select_what_the_model_does_and_a_bound_key_only_its_own
         ({"keywords": "tea"}, "must name"),
         ({"user_id": ""}, "filters.user_id"),
         ({"user_id": None}, "filters.user_id"),
-        ({"user_id": 7}, "filters.user_id"),
+        ({"user_id": 1.5}, "filters.user_id"),
         ({"user_id": {}}, "filters.user_id"),
         ({"user_id": {">=": "a"}}, "filters.user_id.>="),
         ({"user_id": {"in": "ana"}}, "filters.user_id.in"),

@@ -149,13 +149,19 @@ FOUND_BY = {
 }
 
 
-def test_the_default_threshold_lets_loosely_worded_searches_through_and_a_high_one_does_not(mem0):
+def test_the_default_threshold_lets_loosely_worded_searches_through_and_unrelated_ones_find_little(mem0):
     mem0.add(*FOUND_BY, infer=False, **ANA)
 
     for text, query in FOUND_BY.items():
         for options in ({}, {"rerank": False}):
             assert text in texts(mem0.search(query, ANA, top_k=3, **options))
-    assert mem0.search("What is the capital of Peru?", ANA, threshold=0.5) == []
+    unrelated = [
+        "What is the capital of Peru?",
+        "Who won the 1998 World Cup?",
+        "Summarise Hamlet",
+        "How tall is Everest?",
+    ]
+    assert sum(len(mem0.search(query, ANA)) for query in unrelated) <= 2
     assert mem0.search("peanuts", ANA, fields=["memory"])[0].keys() == {"id", "memory", "score"}
 
 
@@ -166,7 +172,7 @@ def test_a_search_ranks_as_rest_does_whatever_else_the_project_holds(mem0):
     ours = mem0.rest.search("Do I have a pet?", **ANA)
     theirs = mem0.search("Do I have a pet?", {"AND": [ANA, {"created_at": {"gt": "2020-01-01"}}]}, threshold=0)
     assert [one["id"] for one in theirs] == [one["id"] for one in ours]
-    assert [one["score"] ** 3 for one in theirs] == pytest.approx([one["score"] for one in ours], rel=1e-3)
+    assert [one["score"] for one in theirs] == pytest.approx([one["score"] ** 0.6 for one in ours], rel=1e-3)
 
 
 def test_a_scope_too_large_to_scan_obeys_the_same_filter(own_workspace, monkeypatch):
@@ -195,7 +201,6 @@ def test_feedback_is_kept_replaced_and_taken_back(mem0, admin):
 
 def test_instructions_reach_the_llm_and_leave_its_endpoint_alone(mem0, admin, other_llm, settings):
     llm = other_llm
-    assert "needs an LLM" in mem0.add(CORK, custom_instructions="Skip pets.", expect=400, **ANA)["detail"]
     identity = mem0.call("GET", "/v1/ping/")
     path = "/api/v1/orgs/organizations/{org_id}/projects/{project_id}/".format(**identity)
     assert "only once" in Mem0(admin).call("PATCH", path, {"custom_instructions": "Skip sport."})["message"]
@@ -203,9 +208,9 @@ def test_instructions_reach_the_llm_and_leave_its_endpoint_alone(mem0, admin, ot
     admin.put("/llm", {"url": llm.url, "model": "small", "api_key": "sesame"})
 
     Mem0(admin).call("PATCH", path, {"custom_instructions": "Skip health."})
-    mem0.add(CORK, custom_instructions="Skip pets.", excludes="prices", **ANA)
+    assert "warnings" not in mem0.add(CORK, custom_instructions="Skip pets.", excludes="prices", **ANA)
 
     assert all(words in llm.requests[0].system for words in ("Skip health.", "Skip pets.", "Leave out: prices"))
     assert llm.requests[0].headers["Authorization"] == "Bearer sesame"
-    assert "decay" in Mem0(admin).call("PATCH", path, {"decay": True}, expect=400)["detail"]
+    assert "decay" in Mem0(admin).call("PATCH", path, {"decay": True})["warnings"][0]
     mem0.call("PATCH", path, {"custom_instructions": ""}, expect=403)

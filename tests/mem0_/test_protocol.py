@@ -5,7 +5,9 @@ from uuid import uuid4
 
 import pytest
 
+from keepwell.core import limits
 from keepwell.mem0 import urls
+from keepwell.operations import tasks
 from tests.mem0_.calling import Mem0
 
 ANA = {"user_id": "ana"}
@@ -53,8 +55,6 @@ def test_a_route_that_is_not_offered_says_so(mem0, where, status):
 @pytest.mark.parametrize(
     ("options", "named"),
     [
-        ({"custom_categories": [{"a": "b"}]}, "custom_categories: is not supported"),
-        ({"immutable": True}, "immutable: is not supported"),
         ({"colour": "red"}, "colour"),
         ({"user_id": None}, "app_id"),
         ({"user_id": "*"}, "user_id"),
@@ -62,11 +62,75 @@ def test_a_route_that_is_not_offered_says_so(mem0, where, status):
         ({"filters": {"user_id": "bo"}}, "user_id: is given twice"),
         ({"filters": {"OR": [ANA]}}, "filters"),
         ({"timestamp": 1700000000000}, "milliseconds"),
-        ({"messages": [{"role": "system", "content": "Hi"}], "infer": False}, "no text"),
+        ({"messages": [{"role": "user", "text": "Hi"}]}, "messages.0.text"),
     ],
 )
-def test_an_add_that_cannot_be_honoured_is_refused_by_name(mem0, options, named):
+def test_a_mistaken_add_is_refused_by_name(mem0, options, named):
     assert named in mem0.call("POST", "/v3/memories/add/", HELLO | options, expect=400)["detail"]
+
+
+@pytest.mark.parametrize("infer", [True, False])
+def test_an_add_goes_on_without_what_cannot_be_honoured_and_says_so(mem0, infer):
+    options = {"custom_categories": [{"a": "b"}], "immutable": True, "output_format": "v1.0", "enable_graph": True}
+    options |= {"temporal_reasoning": False, "custom_instructions": "Skip pets.", "excludes": "prices"}
+    reply = mem0.add("I live in Cork.", infer=infer, **ANA, **options)
+
+    assert {warning.partition(" was not applied: ")[0] for warning in reply["warnings"]} == set(options)
+    assert len(mem0.all(ANA)) == 1
+
+
+def test_options_that_ask_for_what_happens_anyway_give_no_warning(mem0):
+    usual = {"version": "v2", "output_format": "v1.1", "enable_graph": False}
+
+    assert "warnings" not in mem0.add("Hello", custom_categories=[], async_mode=True, **usual, **ANA)
+    assert "warnings" not in mem0.call("POST", "/v3/memories/", {"filters": ANA, "keyword_search": True, **usual})
+
+
+def test_reads_take_older_names_and_warn_of_what_they_lack(mem0):
+    mem0.add("Likes tea.", "Likes green tea.", infer=False, observation_date="2024-03-01", **ANA)
+
+    assert [one["created_at"][:10] for one in mem0.all(ANA, top_k=1)] == ["2024-03-01"]
+    assert len(mem0.search("tea", ANA, limit=1)) == 1
+    asked = {"query": "tea", "filters": ANA, "limit": 1, "top_k": 2, "include_merged": True, "fields": ["hash"]}
+    reply = mem0.call("POST", "/v3/memories/search/", asked)
+    assert (len(reply["results"]), [one.split()[0] for one in reply["warnings"]]) == (
+        2,
+        ["include_merged", "limit", "Of"],
+    )
+    assert "inside filters" in mem0.call("POST", "/v3/memories/", {"filters": ANA, "run_id": "r"}, expect=400)["detail"]
+
+
+def test_an_add_that_is_not_async_replies_with_its_memories_or_its_failure(mem0, monkeypatch):
+    reply = mem0.add("I live in Cork.", async_mode=False, **ANA)
+    assert (reply["status"], [one["id"] for one in reply["results"]]) == ("SUCCEEDED", [mem0.all(ANA)[0]["id"]])
+
+    monkeypatch.setattr(limits, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(tasks.run_operation, "delay", lambda *_: None)
+    body, once = HELLO | {"async_mode": False}, {"Idempotency-Key": "k"}
+    late = mem0.call("POST", "/v3/memories/add/", body, headers=once)
+    assert (late["status"], late["results"], "not over yet" in late["warnings"][0]) == ("PENDING", [], True)
+    mem0.rest.post(f"/operations/{late['event_id']}/cancel")
+    assert "cancelled" in mem0.call("POST", "/v3/memories/add/", body, headers=once, expect=409)["detail"]
+
+
+def test_messages_and_ids_are_taken_as_applications_send_them(mem0):
+    image = {"role": "user", "content": {"type": "image_url", "image_url": {"url": "data:image/png;base64,"}}}
+    said = {"role": "user", "content": "Likes figs.", "timestamp": 1700000000, "createdAt": "today"}
+
+    left_out, unread = mem0.add(image, said, infer=False, user_id=12)["warnings"]
+    assert ("createdAt" in left_out, "Images" in unread) == (True, True)
+    [found] = mem0.all({"user_id": 12})
+    assert (found["user_id"], found["created_at"][:10]) == ("12", "2023-11-14")
+    assert mem0.add("", infer=False, **ANA)["message"].startswith("Stored 0 of 1")
+
+
+def test_an_event_does_not_quote_a_deleted_memory(mem0):
+    event = mem0.infer("I live in Cork.", "I am vegetarian.", **ANA)
+    gone, kept = event["results"]
+    mem0.call("DELETE", f"/v1/memories/{gone['id']}/")
+
+    assert mem0.call("GET", f"/v1/event/{event['id']}/")["results"] == [kept]
+    assert mem0.call("GET", "/v1/events/")["results"][0]["results"] == [kept]
 
 
 def test_harmless_options_and_ordinary_app_ids_pass(mem0):

@@ -1,19 +1,20 @@
 """Mem0's add: messages to extract memories from, or to store as they are."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from pydantic import Field, model_validator
 
-from keepwell.conversations.chat import NewMessages
+from keepwell.conversations.chat import ChatMessage, NewMessages
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
-from keepwell.core.errors import Invalid
+from keepwell.core.errors import Conflict, Invalid
 from keepwell.core.shapes import DEFAULT_NAMESPACE, Flag, JsonObject, parse
 from keepwell.ingestion import facts, messages
 from keepwell.mem0 import events, filters, owners
-from keepwell.mem0.options import LastMoment, Moment, Options
+from keepwell.mem0.options import LastMoment, Moment, Options, instant, not_applied
 from keepwell.mem0.owners import Id
 from keepwell.mem0.routing import Answer, route
 from keepwell.memories.state import APP
@@ -29,15 +30,16 @@ _GUIDANCE = {"custom_instructions": "", "includes": "Keep only: ", "excludes": "
 
 
 class Addition(Options):
-    ignored = ("async_mode", "enable_graph", "temporal_reasoning")
-    refused = {
+    unhonoured = Options.unhonoured | {
         "agent_custom_instructions": "use custom_instructions",
         "custom_categories": NO_CATEGORIES,
-        "structured_data_schema": "memories are not extracted into a schema",
         "immutable": "protect memories with a policy rule",
         "prompt_profile_id": "use custom_instructions",
-        **dict.fromkeys(["timezone", "observation_date", "observation_datetime"], "send timestamp, with its offset"),
+        "structured_data_schema": "memories are not extracted into a schema",
+        "temporal_reasoning": "dates are always resolved",
+        "timezone": "send timestamp in ISO 8601, with its offset",
     }
+    renamed = {"observation_datetime": "timestamp", "observation_date": "timestamp"}
 
     messages: list[Any]
     user_id: Id | None = None
@@ -45,6 +47,7 @@ class Addition(Options):
     app_id: Annotated[Id, Field(max_length=owners.APP_CHARACTERS)] | None = None
     run_id: Id | None = None
     infer: Flag = True
+    async_mode: Flag = True
     metadata: JsonObject | None = None
     timestamp: Moment | None = None
     expiration_date: LastMoment | None = None
@@ -60,38 +63,81 @@ class Addition(Options):
             return data
         rest = {name: value for name, value in data.items() if name != "filters"}
         for name, value in filters.plain_ids({} if data.get("filters") is None else data["filters"]):
-            if rest.get(name) not in (None, value):
+            if owners.spelt(rest.get(name)) not in (None, value):
                 raise Invalid.field(name, "is given twice, with different values")
             rest[name] = value
         return rest
 
+    @property
+    def guidance(self) -> dict[str, str]:
+        return {name: opening + text for name, opening in _GUIDANCE.items() if (text := getattr(self, name).strip())}
 
-@route("POST /v3/memories/add/", Role.AGENT)
+
+def _awaited(actor: Actor, body: Addition, receipt: JsonObject) -> JsonObject:
+    if body.async_mode or not body.infer:
+        return receipt
+    event = events.get_event(actor, UUID(receipt["event_id"]), events.Waiting(wait=limits.WAIT_SECONDS))
+    if event["status"] == "FAILED":
+        raise Conflict(f"Event {event['id']} failed, but its messages are kept: {event['error']}", code="add_failed")
+    if event["status"] == "SUCCEEDED":
+        return receipt | {"message": "Memories were extracted.", "status": "SUCCEEDED", "results": event["results"]}
+    late = not_applied("async_mode", "the extraction is not over yet; read its event")
+    return receipt | {"results": [], "warnings": [*receipt.get("warnings", []), late]}
+
+
+@route("POST /v3/memories/add/", Role.AGENT, then=_awaited)
 def add(actor: Actor, body: Addition) -> Answer:
     scope = owners.scope_to_write(actor, body.model_dump(include=set(owners.NAMES), exclude_none=True))
     app = body.app_id or ""
     if app and evidence.redactor_for(actor, scope, body.namespace or DEFAULT_NAMESPACE).json({APP: app}) != {APP: app}:
         raise Invalid.field(APP, "looks like a secret or personal data, which redaction would take out")
-    fields = scope.ids | body.model_dump(include={"messages", "timestamp", "namespace"})
+    fields = scope.ids | body.model_dump(include={"timestamp", "namespace"})
+    fields |= {"messages": list(map(_as_chat, body.messages))}
     # Every add is read anew, as on Mem0: what was deleted can be added again, and so can what another app was told.
     new = parse(NewMessages, fields | {"metadata": owners.with_app(body.metadata, app), "all_new": True})
     for position, message in enumerate(new.messages):
         if APP in (message.metadata or {}):
             raise Invalid.field(f"messages.{position}.metadata.{APP}", "is reserved")
-    return _infer(actor, new, body) if body.infer else _store(actor, new, body)
+    guided = bool(body.guidance and body.infer and llm_for(actor))
+    status, reply = (200, _infer(actor, new, body, guided=guided)) if body.infer else _store(actor, new, body)
+    return status, reply | {"warnings": _unread(body, new, guided=guided)}
 
 
-def _infer(actor: Actor, new: NewMessages, body: Addition) -> JsonObject:
-    guidance = {name: opening + text for name, opening in _GUIDANCE.items() if (text := getattr(body, name).strip())}
-    if guidance and not llm_for(actor):
-        raise Invalid.field(next(iter(guidance)), "needs an LLM, and this project extracts without one")
-    instructions = "\n".join(guidance.values())
+def _as_chat(message: object) -> object:
+    """Mem0 takes one part without a list, a time in Unix seconds, and members that it does not know."""
+    if not isinstance(message, dict):
+        return message
+    known = {name: value for name, value in message.items() if name in ChatMessage.model_fields}
+    if known.keys().isdisjoint({"content", "tool_calls", "function_call", "refusal"}):
+        return message  # its text may be under a wrong name, which parsing will point out
+    if isinstance(known.get("content"), dict):
+        known["content"] = [known["content"]]
+    if isinstance(known.get("timestamp"), int | float):
+        with suppress(ValueError):
+            known["timestamp"] = instant(known["timestamp"]).isoformat()
+    return known
+
+
+def _unread(body: Addition, new: NewMessages, *, guided: bool) -> list[str]:
+    why = "it needs an LLM, and this project extracts without one" if body.infer else "infer is false"
+    warnings = [] if guided else [not_applied(name, why) for name in body.guidance]
+    if unknown := {
+        name[:100] for message in body.messages for name in message.keys() - ChatMessage.model_fields.keys()
+    }:
+        warnings.append(f"These members of messages were left out: {', '.join(sorted(unknown)[:20])}.")
+    if any(str(part.get("type")).endswith("_url") for message in new.messages for part in message.parts):
+        warnings.append("Images and linked files were not read: only text is.")
+    return warnings
+
+
+def _infer(actor: Actor, new: NewMessages, body: Addition, *, guided: bool) -> JsonObject:
+    instructions = "\n".join(body.guidance.values()) if guided else ""
     operation = messages.add_messages(actor, new, expires_at=body.expiration_date, instructions=instructions)
     receipt = {"event_id": operation.id, "status": "PENDING", "redactions": operation.redactions}
     return {"message": "Memories are being extracted; the event tells what became of each.", **receipt}
 
 
-def _store(actor: Actor, new: NewMessages, body: Addition) -> Answer:
+def _store(actor: Actor, new: NewMessages, body: Addition) -> tuple[int, JsonObject]:
     limits.require_within(len(new.messages), limits.MEM0_BATCH, field="messages", unit="messages")
     common = new.scope.ids | {"namespace": new.namespace, "expires_at": body.expiration_date}
     memories = []
@@ -101,10 +147,8 @@ def _store(actor: Actor, new: NewMessages, body: Addition) -> Answer:
             metadata = (new.metadata or {}) | (message.metadata or {})
             with acts.naming("messages", position):
                 memories.append(parse(NewMemory, common | said | {"metadata": metadata}))
-    if not memories:
-        raise Invalid.field("messages", "holds no text to store; system messages are left out")
     actor = replace(actor, operation_id=uuid4())
-    outcomes = gate.remember(actor, memories)
+    outcomes = gate.remember(actor, memories) if memories else []
     event = control.record(actor, kind=events.STORED, scope=new.scope, result=facts.account_of(outcomes))
     results = [events.result(*facts.line_for(one)) | {"redactions": one.redactions} for one in outcomes]
     held, left_out = sum(one.result == "held" for one in outcomes), len(new.messages) - len(memories)

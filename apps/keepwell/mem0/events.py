@@ -1,5 +1,6 @@
 """Mem0's events, which are our operations: adds, and deletions by scope."""
 
+from collections.abc import Sequence
 from typing import Annotated
 from uuid import UUID
 
@@ -15,6 +16,7 @@ from keepwell.ingestion import messages
 from keepwell.mem0 import shown
 from keepwell.mem0.options import Paging
 from keepwell.mem0.routing import route
+from keepwell.memories.quotes import shown_without_deleted
 from keepwell.operations import control
 from keepwell.operations.models import Operation
 
@@ -32,13 +34,13 @@ class Waiting(Shape):
 def get_event(actor: Actor, event_id: UUID, query: Waiting) -> JsonObject:
     if not control.reachable(actor).filter(id=event_id, kind__in=_TYPES).exists():
         raise NotFound("There is no such event.")
-    return _event(control.get(actor, event_id, wait=query.wait))
+    return _events([control.get(actor, event_id, wait=query.wait)])[0]
 
 
 @route("GET /v1/events/", Role.READER)
 def list_events(actor: Actor, request: HttpRequest, query: Paging) -> JsonObject:
     rows = control.reachable(actor).filter(kind__in=_TYPES).defer("payload").order_by(*NEWEST_FIRST)
-    return query.around([_event(one) for one in rows[query.window]], rows.count(), request)
+    return query.around(_events(list(rows[query.window])), rows.count(), request)
 
 
 def result(heading: str, entry: JsonObject) -> JsonObject:
@@ -47,8 +49,13 @@ def result(heading: str, entry: JsonObject) -> JsonObject:
     return {"event": _EVENTS[heading], "data": {"memory": entry["text"]}, "memory": entry["text"], **more}
 
 
-def _event(operation: Operation) -> JsonObject:
-    account, ended = operation.result or {}, operation.finished_at
+def _events(operations: Sequence[Operation]) -> list[JsonObject]:
+    accounts = shown_without_deleted(operations)
+    return [_event(one, account.result or {}) for one, account in zip(operations, accounts, strict=True)]
+
+
+def _event(operation: Operation, account: JsonObject) -> JsonObject:
+    ended = operation.finished_at
     listed = _EVENTS if _TYPES[operation.kind] == "ADD" else {}
     cancelled = {"detail": "It was cancelled."} if operation.status == Operation.Status.CANCELLED else None
     error = cancelled or operation.error
@@ -62,7 +69,7 @@ def _event(operation: Operation) -> JsonObject:
             "run_id": operation.run_id or None,
         },
         "metadata": {name: value for name, value in account.items() if name not in listed},
-        # A line about a memory that was erased has lost its text.
+        # A line about a memory that was deleted or erased has lost its text.
         "results": [result(heading, one) for heading in listed for one in account.get(heading, []) if "text" in one],
         "error": error and error["detail"],
         "latency": ended and max((ended - operation.created_at).total_seconds() * 1000, 0),

@@ -203,7 +203,8 @@ def _test(name: str, key: str, operator: str, operand: object, where: str) -> Fi
 def _carrying(name: str, operator: str, operand: object, where: str) -> Carrying:
     if operand == ANYONE and operator == "eq":
         return Carrying(name, None)
-    values = _strings(operand if operator == "in" or isinstance(operand, list) else [operand], where)
+    listed = values_in(operand if operator == "in" or isinstance(operand, list) else [operand], where)
+    values = _strings(list(map(owners.spelt, listed)), where)
     if not all(0 < len(value) <= limits.ID_CHARACTERS for value in values):
         raise Invalid.field(where, f"must have 1 to {limits.ID_CHARACTERS} characters")
     return Carrying(name, values)

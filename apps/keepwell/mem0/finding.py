@@ -1,6 +1,6 @@
 """Mem0's reads: search, list, get and history."""
 
-from typing import Annotated, Self
+from typing import Annotated
 from uuid import UUID
 
 from django.http import HttpRequest
@@ -14,7 +14,7 @@ from keepwell.core.shapes import Count, Flag, JsonObject, Share, parse
 from keepwell.core.sql import all_of, sql
 from keepwell.mem0 import filters, owners, scores, shown
 from keepwell.mem0.filters import All, Filter
-from keepwell.mem0.options import LastMoment, Moment, Options, Paging
+from keepwell.mem0.options import LastMoment, Moment, Options, Paging, unknown_fields
 from keepwell.mem0.owners import Carrying
 from keepwell.mem0.routing import route
 from keepwell.memories import selectors, visibility
@@ -42,10 +42,10 @@ class Clocked(Options):
 class Choice(Clocked):
     """What search and list share."""
 
-    ignored = ("enable_graph", "keyword_search")
-    refused = {
+    unhonoured = Options.unhonoured | {
         "include_merged": "a merged memory counts as superseded; set latest_only to false",
-        **dict.fromkeys(owners.NAMES, "put it inside filters"),
+        "keyword_search": "every search uses words as well as meaning",
+        **dict.fromkeys(["filter_memories", "use_criteria"], "use threshold"),
     }
 
     filters: JsonObject = {}
@@ -55,11 +55,17 @@ class Choice(Clocked):
     latest_only: Flag = True
     show_expired: Flag = False
 
-    @model_validator(mode="after")
-    def _names_known_fields(self) -> Self:
-        if not set(self.fields) <= {*shown.FIELDS, "score"}:
-            raise Invalid.field("fields", f"may name only {', '.join(shown.FIELDS)} and score")
-        return self
+    @model_validator(mode="before")
+    @classmethod
+    def _has_its_ids_in_filters(cls, data: object) -> object:
+        for name in owners.NAMES:
+            if isinstance(data, dict) and data.get(name) is not None:
+                raise Invalid.field(name, "must be inside filters")
+        return data
+
+    @property
+    def warnings(self) -> list[str]:
+        return super().warnings + unknown_fields(self.fields, (*shown.FIELDS, "score"))
 
     def chosen(self, actor: Actor, *more: Filter) -> Filter:
         given = filters.read(self.filters)
@@ -80,6 +86,8 @@ class Choice(Clocked):
 
 
 class Question(Choice):
+    renamed = {"limit": "top_k"}
+
     query: str
     top_k: Annotated[Count, Field(ge=1, le=limits.MEM0_RESULTS)] = 10
     threshold: Share = scores.DEFAULT_THRESHOLD
@@ -88,6 +96,8 @@ class Question(Choice):
 
 
 class Listing(Choice, Paging):
+    renamed = {"top_k": "page_size", "limit": "page_size"}
+
     start_date: Moment | None = None
     end_date: LastMoment | None = None
     keywords: str = ""

@@ -1,19 +1,24 @@
-"""Building blocks for what Mem0's clients send: options that we ignore or refuse, times, and pages."""
+"""Building blocks for what Mem0's clients send: options that we cannot honour, times, and pages."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 from urllib.parse import urlencode
 
 from django.http import HttpRequest
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
 
-from keepwell.core.errors import Invalid
+from keepwell.core import limits
 from keepwell.core.shapes import JsonObject, Shape
 from keepwell.core.times import parse_instant
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# They describe the client, and ask for nothing.
+_LABELS = ("version", "api_version", "source", "org_name", "project_name")
+# The value that asks for what happens anyway. For other options, that is any false or empty one.
+_AS_IT_IS: JsonObject = {"output_format": "v1.1", "keyword_search": True, "temporal_reasoning": True}
 
 
 def instant(value: object) -> datetime:
@@ -38,31 +43,53 @@ Moment = Annotated[datetime, BeforeValidator(instant)]
 LastMoment = Annotated[datetime, BeforeValidator(last_instant)]
 
 
+def not_applied(name: str, reason: str) -> str:
+    """One of a reply's `warnings`."""
+    return f"{name} was not applied: {reason}."
+
+
+def unknown_fields(wanted: Collection[str], known: Collection[str]) -> list[str]:
+    """Mem0's objects have members that ours lack."""
+    return [] if set(wanted) <= set(known) else [f"Of fields, only these exist here: {', '.join(known)}."]
+
+
 class Options(Shape):
-    """A null is an option that was not given."""
+    """A null is an option that was not given. docs/mem0.md lists those that are renamed or unhonoured."""
 
-    ignored: ClassVar[tuple[str, ...]] = ()
-    """They would change nothing here. docs/mem0.md lists them."""
-    refused: ClassVar[dict[str, str]] = {}
-    """With the reason. One that is turned off or empty asks for nothing, and passes."""
+    unhonoured: ClassVar[dict[str, str]] = {
+        "output_format": "replies always have the shape of v1.1",
+        "enable_graph": "the graph is always built and searched, but replies have no relations",
+    }
+    """With the reason. The call goes on without them, and its reply warns of each."""
+    renamed: ClassVar[dict[str, str]] = {}
     nullable: ClassVar[tuple[str, ...]] = ()
+    _warnings: list[str] = PrivateAttr()
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _sifted(cls, data: object) -> object:
+    def _sifted(cls, data: object, handler: ModelWrapValidatorHandler[Self]) -> Self:
         if not isinstance(data, dict):
             raise ValueError("must be an object")
-        for name, reason in cls.refused.items():
-            if data.get(name):
-                raise Invalid.field(name, f"is not supported: {reason}")
-        dropped = {"output_format", "version", "api_version", "source", *cls.ignored, *cls.refused}
         given = {name: value for name, value in data.items() if value is not None or name in cls.nullable}
-        return {name: value for name, value in given.items() if name not in dropped}
+        warnings = []
+        for name, reason in cls.unhonoured.items():
+            if name in given and (given.pop(name) or False) != _AS_IT_IS.get(name, False):
+                warnings.append(not_applied(name, reason))
+        for name, ours in cls.renamed.items():
+            if name in given and given.setdefault(ours, value := given.pop(name)) != value:
+                warnings.append(not_applied(name, f"{ours} takes its place"))
+        options = handler({name: value for name, value in given.items() if name not in _LABELS})
+        options._warnings = warnings
+        return options
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._warnings
 
 
 class Paging(Options):
     page: Annotated[int, Field(ge=1, le=10**9)] = 1
-    page_size: Annotated[int, Field(ge=1, le=200)] = 100
+    page_size: Annotated[int, Field(ge=1, le=limits.MEM0_RESULTS)] = 100
 
     @property
     def window(self) -> slice:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from keepwell.core import limits
 from keepwell.core.actor import Actor
@@ -35,7 +35,12 @@ def _plain(name: str) -> str:
     return name
 
 
-Id = Annotated[Name, AfterValidator(_plain)]
+def spelt(id_: object) -> object:
+    """Applications pass their own tables' integer keys as ids."""
+    return str(id_) if type(id_) is int else id_
+
+
+Id = Annotated[Name, AfterValidator(_plain), BeforeValidator(spelt)]
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
 """Who a key is, and its project's instructions for extraction."""
 
 from keepwell.core.actor import Actor, Role
-from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject
 from keepwell.mem0.adding import NO_CATEGORIES, Instructions
-from keepwell.mem0.options import Options
+from keepwell.mem0.options import Options, unknown_fields
 from keepwell.mem0.routing import route
 from keepwell.projects import llm
 
@@ -17,7 +16,7 @@ class Fields(Options):
 
 
 class Change(Options):
-    refused = {
+    unhonoured = Options.unhonoured | {
         "agent_custom_instructions": "use custom_instructions",
         "custom_categories": NO_CATEGORIES,
         "multilingual": "the languages depend on the embedder and the LLM",
@@ -36,12 +35,10 @@ def ping(actor: Actor) -> JsonObject:
 
 @route(f"GET {_PROJECT}", Role.ADMIN)
 def get_project(actor: Actor, query: Fields) -> JsonObject:
-    settings: JsonObject = dict.fromkeys(Change.refused)
+    settings: JsonObject = {name: None for name in Change.unhonoured if name != "output_format"}
     settings["custom_instructions"] = llm.show_llm(actor).instructions or None
     wanted = query.fields.split(",") if query.fields else list(settings)
-    if not set(wanted) <= settings.keys():
-        raise Invalid.field("fields", f"may name only {', '.join(settings)}")
-    return {name: settings[name] for name in wanted}
+    return {name: settings.get(name) for name in wanted} | {"warnings": unknown_fields(wanted, settings)}
 
 
 @route(f"PATCH {_PROJECT}", Role.ADMIN)
@@ -49,4 +46,5 @@ def change_project(actor: Actor, body: Change) -> JsonObject:
     instructions = body.custom_instructions
     changed = llm.show_llm(actor) if instructions is None else llm.set_instructions(actor, instructions)
     idle = changed.instructions and changed.source == "none"
-    return {"message": _NO_LLM if idle else "Project updated.", "custom_instructions": changed.instructions or None}
+    message = "Nothing was changed." if instructions is None else _NO_LLM if idle else "Project updated."
+    return {"message": message, "custom_instructions": changed.instructions or None}

@@ -3,9 +3,10 @@
 A handler takes the actor, then by name the path's parts and, if it annotates them, a `body` and a `query`.
 """
 
+import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 from uuid import UUID
@@ -19,12 +20,15 @@ from keepwell.core.errors import KeepwellError, NotFound
 from keepwell.core.faults import WrongMethod, explained, headers_for, request_id
 from keepwell.core.shapes import JsonObject, Shape, parse
 from keepwell.core.storable import require_storable
+from keepwell.mem0.options import Options
+from keepwell.metering import rates
 from keepwell.operations.idempotency import Reply, once
 from keepwell.projects import requests
 from keepwell.tenants.context import in_workspace
 
 Answer = JsonObject | list[JsonObject] | tuple[int, JsonObject]
 H = TypeVar("H", bound=Callable[..., Answer])
+Sequel = Callable[[Actor, Any, JsonObject], JsonObject]
 
 _INSTEAD = {
     "exports": "Use /v1/exports, outside /mem0.",
@@ -42,6 +46,7 @@ class Route:
     role: Role
     handler: Callable[..., Answer]
     writes: bool
+    then: Sequel | None
 
     @cached_property
     def inputs(self) -> dict[str, Any]:
@@ -61,27 +66,32 @@ class Route:
         def run() -> Reply:
             answer = self.handler(actor, **{name: given[name] for name in self.inputs})
             status, shown = answer if isinstance(answer, tuple) else (200, answer)
-            return Reply(status, to_json(shown))
+            return Reply(status, to_json(_with_warnings(shown, given["query"], given["body"])))
 
         key = requests.idempotency_key(request) if self.writes else None
         with in_workspace(actor.workspace_id):
-            return (
+            reply = (
                 once(actor, route=f"{self.method} {request.path}", key=key, request=sent, write=run) if key else run()
             )
+            if self.then:
+                return replace(reply, body=to_json(self.then(actor, given["body"], json.loads(reply.body))))
+        return reply
 
 
 ROUTES: list[Route] = []
 
 
-def route(where: str, role: Role, *, reads: bool = False) -> Callable[[H], H]:
-    """`where` is a method and a path. `reads` marks a POST that does."""
+def route(where: str, role: Role, *, reads: bool = False, then: Sequel | None = None) -> Callable[[H], H]:
+    """`where` is a method and a path. `reads` marks a POST that does. `then` revises the reply after the commit."""
     method, path = where.split()
     # A host that ends in a slash doubles one. But a `name` is a caller's id, and every slash in that is its own.
     pattern = re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", path.strip("/").replace("/", "/+")) + "/*"
     pattern = "/*" + pattern.replace("/+(?P<name>[^/]+)/*", r"/(?P<name>[\s\S]+)/")
 
     def register(handler: H) -> H:
-        ROUTES.append(Route(method, re.compile(pattern), role, handler, writes=method != "GET" and not reads))
+        ROUTES.append(
+            Route(method, re.compile(pattern), role, handler, writes=method != "GET" and not reads, then=then)
+        )
         return handler
 
     return register
@@ -90,7 +100,7 @@ def route(where: str, role: Role, *, reads: bool = False) -> Callable[[H], H]:
 @csrf_exempt
 def serve(request: HttpRequest, path: str) -> HttpResponse:
     try:
-        actor = requests.caller(request, schemes=("Token", "Bearer"))
+        actor = rates.admit(requests.caller(request, schemes=("Token", "Bearer")))
         found, parts = _find(request.method or "", path)
         reply = found.serve(request, actor, parts)
     except Exception as error:
@@ -105,6 +115,14 @@ def _find(method: str, path: str) -> tuple[Route, dict[str, str]]:
     instead = next((hint for word, hint in _INSTEAD.items() if word in path), "")
     problem = f"Keepwell does not offer {method} on this route of Mem0's. {instead}".strip()
     raise (WrongMethod if matches else NotFound)(problem, code="not_offered")
+
+
+def _with_warnings(shown: JsonObject | list[JsonObject], *sent: object) -> JsonObject | list[JsonObject]:
+    if isinstance(shown, list):
+        return shown
+    warnings = [warning for one in sent if isinstance(one, Options) for warning in one.warnings]
+    warnings += shown.pop("warnings", [])
+    return shown | {"warnings": warnings} if warnings else shown
 
 
 def _without_identity(actor: Actor, sent: object) -> object:
