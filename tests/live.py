@@ -197,8 +197,37 @@ class Server:
         return json.loads((self.data_dir / "processes.json").read_text())
 
 
+class SharedServer(Server):
+    """Makes all its keys in one process, since each start of Django takes seconds."""
+
+    _MAKER = """
+import json, sys
+from django.db import connection
+from keepwell_platform.cli import main
+for line in sys.stdin:
+    main(["keys", "create", "--create", *json.loads(line)], standalone_mode=False)
+    connection.close()"""
+    _maker = None
+
+    def make_key(self, workspace="default", project="default", *options):
+        if not self._maker or self._maker.returncode is not None:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+            self._maker = subprocess.Popen([sys.executable, "-Pc", self._MAKER], env=self.env, **pipes)
+        print(
+            json.dumps(["--workspace", workspace, "--project", project, *options]), file=self._maker.stdin, flush=True
+        )
+        key = self._maker.stdout.readline().strip()
+        assert key, self._maker.communicate()
+        return key
+
+    def close(self):
+        if self._maker and self._maker.returncode is None:
+            self._maker.communicate()
+        super().close()
+
+
 @pytest.fixture(scope="session")
 def live():
     """One server for the whole run. Leave it running, and keep to user ids or projects of your own."""
-    with Server(env={"KEEPWELL_LEASE_SECONDS": "3", "KEEPWELL_WEBHOOK_ALLOW_PRIVATE_URLS": "true"}) as server:
+    with SharedServer(env={"KEEPWELL_LEASE_SECONDS": "3", "KEEPWELL_WEBHOOK_ALLOW_PRIVATE_URLS": "true"}) as server:
         yield server

@@ -1,10 +1,7 @@
 """The client over real connections."""
 
 import io
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -86,17 +83,21 @@ def test_lists_go_on_through_their_pages(kind, live, remote, user, monkeypatch):
     assert [len(page["results"]) for page in pages] == [4, 1]
 
 
-def test_the_manuals_agent_remembers_in_its_next_conversation(live, llm, user):
+def test_the_manuals_agent_remembers_in_its_next_conversation(live, llm, user, monkeypatch, capsys):
     manual = (Path(__file__).parents[2] / "docs/python.md").read_text()
     code = re.search(r"## An agent loop.*?```python\n(.*?)```", manual, re.DOTALL)[1]
     env = {"KEEPWELL_URL": live.url, "KEEPWELL_API_KEY": live.first_key, "OPENAI_BASE_URL": llm.url}
-    env = os.environ | env | {"OPENAI_API_KEY": "unused", "MODEL": "scripted"}
+    for name, value in (env | {"OPENAI_API_KEY": "unused", "MODEL": "scripted"}).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("sys.argv", ["agent.py", user])
     llm.will("Noted.", "In Lisbon.")
 
     def talk(line):
-        done = subprocess.run([sys.executable, "-c", code, user], input=line, env=env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        # In this process, since importing `openai` takes seconds.
+        monkeypatch.setattr("sys.stdin", io.StringIO(line))
+        exec(code, script := {})
+        with script["keepwell"], script["llm"]:
+            return capsys.readouterr().out
 
     assert talk("I live in Lisbon.\n") == "Noted.\n"
     assert talk("Where do I live?\n") == "In Lisbon.\n"

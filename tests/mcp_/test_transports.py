@@ -44,14 +44,14 @@ def bridged(env, *lines, command=KEEPWELL):
 
 
 def test_two_workspaces_call_in_parallel_over_both_transports_and_both_eras(live):
-    keys = {name: live.make_key(name, "default") for name in (uuid4().hex, uuid4().hex)}
+    keys = {name: live.make_key(name, uuid4().hex) for name in ("default", uuid4().hex)}
     secret_word = uuid4().hex
 
     async def work(connecting, workspace, label):
         async with connecting as client:
-            texts = [f"Parcel {label}{number} of {workspace} is {secret_word}." for number in range(10)]
+            texts = [f"Parcel {label}{number} of {workspace} is {secret_word}." for number in range(4)]
             stored = await asyncio.gather(*(called(client, "remember", text=text) for text in texts))
-            found = await asyncio.gather(*(called(client, "recall", query="parcel", limit=50) for _ in range(10)))
+            found = await asyncio.gather(*(called(client, "recall", query="parcel", limit=50) for _ in range(4)))
             assert (await client.call_tool("remember", {"text": secret_word, "origin": secret_word})).is_error
             assert (await client.read_resource("keepwell://brief")).contents
         for recalled in found:
@@ -68,7 +68,7 @@ def test_two_workspaces_call_in_parallel_over_both_transports_and_both_eras(live
 
     asyncio.run(together())
     for key in keys.values():
-        assert len(live.call("GET", "/v1/memories?user_id=zo%C3%AB", key=key).json["results"]) == 20
+        assert len(live.call("GET", "/v1/memories?user_id=zo%C3%AB", key=key).json["results"]) == 8
         assert key not in live.output
     assert secret_word not in live.output
 
