@@ -40,6 +40,16 @@ ACCOUNTED_FOR = {
     "projects_llmchoice": "the admins'",
     "tenants_workspace": "the admins'",
     **dict.fromkeys(
+        [
+            *(f"accounts_{name}" for name in ("person", "personkey", "membership", "invitation", "signinlink")),
+            *("accounts_notice", "accounts_cacheentry", "django_session", "mfa_authenticator"),
+            *("account_emailaddress", "account_emailconfirmation"),
+            *(f"socialaccount_social{name}" for name in ("account", "app", "token")),
+            *("auth_group", "auth_group_permissions", "auth_permission"),
+        ],
+        "the team's, who are not end users",
+    ),
+    **dict.fromkeys(
         [f"metering_{name}" for name in ("allowance", "use", "total", "dailyuse", "report", "threshold")],
         "our own ids, and numbers",
     ),
@@ -114,7 +124,8 @@ def test_a_deleted_project_is_nowhere_and_then_nor_is_its_workspace(own_workspac
     assert receipt["counts"].items() >= {"projects": 1, "messages": 3}.items()
     assert traces(workspace_id, marker) == set()
     left = {one for one in traces(workspace_id, team.project.id) if not one.startswith("file erasures/")}
-    assert left == {"audit_auditevent.subject_id"}
+    # Usage outlives what it was for, since it may yet be billed.
+    assert {one for one in left if not one.startswith("metering_")} == {"audit_auditevent.subject_id"}
     key.get("/memories", expect=401)
     owner.delete(f"/projects/{team.project.id}", expect=404)
     assert owner.get("/ledger/verify")["intact"]
@@ -126,7 +137,7 @@ def test_a_deleted_project_is_nowhere_and_then_nor_is_its_workspace(own_workspac
     assert receipt["counts"].items() >= {"workspaces": 1, "memories": 1, "files": 1}.items()
     assert sql("SELECT FROM pg_namespace WHERE nspname = %s", schema_of(workspace_id)).fetch() == []
     assert list(storage.walk(str(workspace_id))) == []
-    assert places(traces(workspace_id, workspace_id)) == {"file"}
+    assert {one for one in places(traces(workspace_id, workspace_id)) if not one.startswith("metering_")} == {"file"}
     assert receipt["id"] in keepwell("erasures", "list")
 
 

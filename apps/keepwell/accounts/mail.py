@@ -1,6 +1,7 @@
 """Sends e-mail. Notices to owners wait in a table until the mail server takes them."""
 
 import logging
+from datetime import timedelta
 from smtplib import SMTPDataError, SMTPRecipientsRefused
 from uuid import UUID
 
@@ -15,6 +16,7 @@ from keepwell.core.errors import Unavailable
 logger = logging.getLogger(__name__)
 
 LOCAL_OWNER = "owner@localhost"
+TRIED_FOR = timedelta(days=3)
 
 
 def send(address: str, subject: str, body: str) -> None:

@@ -9,9 +9,13 @@ from django.contrib.messages.middleware import MessageMiddleware
 from django.contrib.sessions.middleware import SessionMiddleware
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.csrf import CsrfViewMiddleware
+from django.shortcuts import render
 from django_htmx.middleware import HtmxMiddleware
+from requests import RequestException
 
-_NOT_PAGES = ("/v1/", "/mem0/", "/mcp", "/stripe/", "/healthz", "/readyz")
+from keepwell.core.errors import KeepwellError, Unavailable
+
+_NOT_PAGES = ("/v1/", "/mem0/", "/mcp/", "/stripe/", "/healthz", "/readyz")
 
 
 class PagesMiddleware:
@@ -31,3 +35,12 @@ class PagesMiddleware:
 
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:
         return None if request.path_info.startswith(_NOT_PAGES) else self._csrf.process_view(request, *view)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not request.path_info.startswith("/accounts/"):
+            return None
+        if isinstance(error, RequestException):
+            error = Unavailable("The single sign-on provider does not answer as it should; try again later.")
+        if isinstance(error, KeepwellError):
+            return render(request, "accounts/problem.html", {"detail": error.detail}, status=error.status)
+        return None

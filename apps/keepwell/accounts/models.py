@@ -1,6 +1,5 @@
 """People and what ties them to workspaces. All of it lives in the public schema."""
 
-from typing import ClassVar
 from uuid import uuid4
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -16,7 +15,7 @@ class Person(AbstractBaseUser):
     email = models.EmailField(unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects: ClassVar[BaseUserManager["Person"]] = BaseUserManager()
+    objects = BaseUserManager()
 
     USERNAME_FIELD = "email"
 
@@ -57,7 +56,9 @@ class Invitation(models.Model):
     email = models.EmailField()
     role = models.TextField(choices=MemberRole.choices)
     digest = models.TextField(unique=True)
-    sent_by = models.ForeignKey(Key, models.CASCADE, null=True)
+    inviter = models.ForeignKey(Person, models.CASCADE, null=True)
+    key = models.ForeignKey(Key, models.CASCADE, null=True)
+    """The key that sent it, if no person did."""
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField()
 

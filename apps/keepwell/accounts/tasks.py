@@ -1,1 +1,24 @@
 """What the worker does for this app."""
+
+from django.contrib.sessions.models import Session
+from django.utils import timezone
+
+from keepwell.accounts import mail, people
+from keepwell.accounts.models import CacheEntry, Invitation, Notice, SignInLink
+from keepwell.tenants.tasks import scheduled
+
+
+@scheduled("accounts.resend_notices", every=60)
+def resend_notices() -> None:
+    mail.send_notices()
+
+
+@scheduled("accounts.forget_expired", every=600)
+def forget_expired() -> None:
+    now = timezone.now()
+    Session.objects.filter(expire_date__lt=now).delete()
+    CacheEntry.objects.filter(expires__lt=now).delete()
+    SignInLink.objects.filter(expires_at__lt=now).delete()
+    Invitation.objects.filter(expires_at__lt=now).delete()
+    Notice.objects.filter(created_at__lt=now - mail.TRIED_FOR).delete()
+    people.forget_unverified()

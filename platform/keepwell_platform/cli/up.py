@@ -42,6 +42,8 @@ def up(port: int) -> None:
             )
         end_orphans()
         _require_free(port)
+        url = f"http://{children.HOST}:{port}"
+        os.environ["KEEPWELL_PUBLIC_URL"] = os.environ.get("KEEPWELL_PUBLIC_URL") or url
         cluster = cleanup.enter_context(hosting.hosted()) if database_is_embedded() else None
 
         supervisor = Supervisor()
@@ -56,7 +58,6 @@ def up(port: int) -> None:
             Service("scheduler", partial(children.spawn, "scheduler")),
         )
         _await_listening(web, port)
-        url = f"http://{children.HOST}:{port}"
         cleanup.enter_context(presence.serving_at(url))
         _announce(url)
         supervisor.watch()
@@ -122,4 +123,7 @@ def _announce(url: str) -> None:
             click.echo(f"  curl {url}{path} {headers} -d '{json.dumps(body)}'\n")
         click.echo('From a shell here, no key is needed: keepwell remember "...", then keepwell recall "...".\n')
         unshown.unlink()
+    if (link := children.unshown_link_file()).exists():
+        click.echo(f"Open the dashboard with this link, which works once, for 15 minutes:\n\n  {link.read_text()}\n")
+        link.unlink()
     click.echo(f"Keepwell is ready at {url}, with its API reference at {url}/docs. Ctrl-C stops it.")

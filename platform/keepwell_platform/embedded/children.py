@@ -5,7 +5,9 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
+from keepwell_platform import folders
 from keepwell_platform.cli.failures import plain_failures
 from keepwell_platform.embedded.processes import Child, dying_with_parent
 
@@ -28,6 +30,11 @@ def spawn(role: str, *arguments: str) -> Child:
     )
 
 
+def unshown_link_file() -> Path:
+    """Where `prepare` leaves the local owner's sign-in link, for the supervisor to print."""
+    return folders.data_dir() / "sign_in_link"
+
+
 def prepare() -> None:
     from keepwell_platform.embedded.preparation import prepare_everything
 
@@ -46,6 +53,7 @@ def web(port: str) -> None:
         log_config=None,
         access_log=False,  # paths and queries hold callers' ids
         server_header=False,
+        proxy_headers=False,  # every caller comes from loopback; KEEPWELL_TRUSTED_PROXIES says which headers to believe
         # An agent pauses between calls, and a POST that meets a closing connection is not retried.
         timeout_keep_alive=620,
         timeout_graceful_shutdown=3,
@@ -65,7 +73,6 @@ def worker() -> None:
 
 
 def scheduler() -> None:
-    from keepwell_platform import folders
     from keepwell_platform.celery import app
 
     os.umask(0o077)

@@ -5,7 +5,7 @@ from pgmq.install import get_embedded_install_sql
 
 from keepwell_platform import folders, services
 from keepwell_platform.cli.django_setup import load_django
-from keepwell_platform.embedded import broker_is_embedded
+from keepwell_platform.embedded import broker_is_embedded, children
 
 
 def prepare_everything() -> None:
@@ -28,6 +28,7 @@ def prepare_everything() -> None:
     check_all_workspaces()
     _make_first_key()
     _keep_shell_key()
+    _make_sign_in_link()
     connection.close()
 
 
@@ -57,3 +58,13 @@ def _keep_shell_key() -> None:
             folders.write_private(file, key)
         else:
             file.unlink(missing_ok=True)
+
+
+def _make_sign_in_link() -> None:
+    from keepwell.accounts import links, people
+
+    owner = people.local_owner()
+    if owner and not owner.has_usable_password():
+        folders.write_private(children.unshown_link_file(), links.sign_in_link(owner))
+    else:
+        children.unshown_link_file().unlink(missing_ok=True)

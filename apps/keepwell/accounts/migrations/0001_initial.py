@@ -116,7 +116,13 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("expires_at", models.DateTimeField()),
                 (
-                    "sent_by",
+                    "inviter",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "key",
                     models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, to="projects.key"),
                 ),
                 ("workspace", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="tenants.workspace")),

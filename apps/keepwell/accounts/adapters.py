@@ -1,0 +1,119 @@
+"""What allauth asks of us: who may sign up, whose address a request has, and how to mail and keep secrets."""
+
+import base64
+import ipaddress
+import time
+from contextlib import suppress
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.forms import SignupForm
+from allauth.core import context
+from allauth.mfa.adapter import DefaultMFAAdapter
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.http import HttpRequest
+from django.urls import reverse
+
+from keepwell.accounts import invitations, mail, people
+from keepwell.accounts.models import Invitation, Person
+from keepwell.core.errors import Unavailable
+from keepwell.projects.sealing import seal, unseal
+
+INVITATION = "invitation"
+_SIGNED_IN_AT = "signed_in_at"
+_FRESH_SECONDS = 300
+_SECOND_FACTOR = "second factor"
+
+
+def invitation_of(request: HttpRequest) -> Invitation | None:
+    """The one that this visitor has opened, while it holds."""
+    return invitations.pending().filter(id__in=[request.session.get(INVITATION)]).first()
+
+
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return settings.SIGNUP == "open" or (settings.SIGNUP == "invitation" and invitation_of(request) is not None)
+
+    def clean_email(self, email: str) -> str:
+        if email.lower() == mail.LOCAL_OWNER:
+            raise self.validation_error("email_taken")
+        return email
+
+    def confirm_email(self, request: HttpRequest, email_address: Any) -> bool:
+        if email_address.email != email_address.user.email:
+            people.release(email_address.email)
+        return bool(super().confirm_email(request, email_address))
+
+    def get_client_ip(self, request: HttpRequest) -> str:
+        """Each of our proxies appends its caller to X-Forwarded-For. What comes before is the caller's invention."""
+        forwarded = request.headers.get("X-Forwarded-For", "").split(",")
+        if 0 < settings.TRUSTED_PROXIES <= len(forwarded):
+            with suppress(ValueError):
+                return str(ipaddress.ip_address(forwarded[-settings.TRUSTED_PROXIES].strip()))
+        return str(request.META.get("REMOTE_ADDR"))
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        # allauth adds the Host header, so each spelling of it would get guesses of its own.
+        return str(credentials.get("email", "")).lower()
+
+    def login(self, request: HttpRequest, user: Person) -> None:
+        super().login(request, user)
+        request.session[_SIGNED_IN_AT] = time.time()
+
+    def is_reauthentication_required(self, **kwargs: Any) -> bool:
+        """Not just after signing in, which is all that someone with no password and no mail can do."""
+        return bool(time.time() - context.request.session.get(_SIGNED_IN_AT, 0) > _FRESH_SECONDS)
+
+    def get_reauthentication_methods(self, user: Person) -> list[dict[str, str]]:
+        gets_mail = settings.SENDS_MAIL and user.get_username() != mail.LOCAL_OWNER
+        offered = super().get_reauthentication_methods(user)
+        again = {"id": "sign_in", "description": "Sign in again", "url": reverse("accounts:sign_in_again")}
+        return [method for method in offered if gets_mail or method["id"] != "reauthenticate_by_code"] or [again]
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        if not settings.SENDS_MAIL:
+            raise Unavailable(
+                "This server sends no e-mail. Ask its operator for a sign-in link, which `keepwell people link` prints."
+            )
+        site = {"name": "Keepwell", "domain": settings.PUBLIC_URL}
+        message = self.render_mail(template_prefix, email, {"email": email, **context, "current_site": site})
+        mail.send(email, message.subject, message.body)
+
+    def send_notification_mail(self, *args: Any, **kwargs: Any) -> None:
+        # The change that it tells of has been made.
+        with suppress(Unavailable):
+            super().send_notification_mail(*args, **kwargs)
+
+
+class Signup(SignupForm):  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if invitation := invitation_of(context.request):
+            self.initial["email"] = invitation.email
+            self.fields["email"].disabled = True
+
+    def save(self, request: HttpRequest) -> Any:
+        with transaction.atomic():
+            return super().save(request)
+
+    def try_save(self, request: HttpRequest) -> Any:
+        try:
+            return super().try_save(request)
+        except IntegrityError:  # a double click
+            self.account_already_exists = True
+            return super().try_save(request)
+
+
+class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
+    def encrypt(self, text: str) -> str:
+        return base64.b64encode(seal(text, purpose=_SECOND_FACTOR)).decode()
+
+    def decrypt(self, encrypted_text: str) -> str:
+        text = unseal(base64.b64decode(encrypted_text), purpose=_SECOND_FACTOR)
+        if text is None:
+            raise Unavailable(
+                "Your second factor was set up under another KEEPWELL_SECRET_KEY. "
+                "Ask the operator to run `keepwell people link --reset-two-factor`."
+            )
+        return text
