@@ -87,6 +87,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "keepwell.dashboard.middleware.guard_pages",
     "keepwell.accounts.middleware.PagesMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]

@@ -1,5 +1,19 @@
-"""Mounts the routes."""
+"""Mounts the declared pages under each project's address."""
 
-from django.urls import URLPattern
+import importlib
+import pkgutil
 
-urlpatterns: list[URLPattern] = []
+from django.urls import path
+
+from keepwell.dashboard import arrival, pages
+from keepwell.dashboard.routing import PAGES
+
+for _module in pkgutil.iter_modules(pages.__path__, f"{pages.__name__}."):
+    importlib.import_module(_module.name)
+
+app_name = "dashboard"
+urlpatterns = [
+    path("", arrival.home, name="home"),
+    path("app/<workspace>/", arrival.workspace, name="workspace"),
+    *(path(f"app/<workspace>/<project>/{page.path}", page.serve, name=name) for name, page in PAGES.items()),
+]

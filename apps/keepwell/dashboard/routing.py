@@ -1,0 +1,84 @@
+"""Declares pages and actions, and does what all of them share: check membership and role, parse, reply.
+
+A handler takes the visit, then by name the path's parts and, if it annotates them, a `query` and a `form`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar, get_type_hints
+
+from django.http import HttpRequest, HttpResponseBase
+
+from keepwell.accounts.models import Person
+from keepwell.core.actor import Role
+from keepwell.core.errors import Forbidden
+from keepwell.core.faults import WrongMethod, explained
+from keepwell.core.storable import require_storable
+from keepwell.dashboard import forms, responses
+from keepwell.dashboard.replies import Question, Reply
+from keepwell.dashboard.visits import Visit, visit_to
+from keepwell.tenants.context import in_workspace
+
+H = TypeVar("H", bound=Callable[..., Reply])
+
+_WHO = {Role.AGENT: "members, admins and owners", Role.ADMIN: "admins and owners", Role.OWNER: "owners"}
+
+
+@dataclass(frozen=True)
+class Page:
+    method: str
+    path: str
+    role: Role
+    handler: Callable[..., Reply]
+
+    @cached_property
+    def inputs(self) -> dict[str, Any]:
+        return get_type_hints(self.handler)
+
+    def serve(self, request: HttpRequest, workspace: str, project: str, **parts: object) -> HttpResponseBase:
+        if not isinstance(request.user, Person):
+            return responses.to_sign_in(request)
+        visit = None
+        try:
+            require_storable([workspace, project, *map(str, parts.values())], ("address",))
+            visit = visit_to(request, request.user, workspace, project)
+            if request.method != self.method:
+                raise WrongMethod("This address cannot be opened in that way.")
+            if not visit.actor.has(self.role):
+                raise Forbidden(f"This is for {_WHO[self.role]}; your role here is {visit.membership.role}.")
+            with in_workspace(visit.actor.workspace_id):
+                return self._answer(visit, parts)
+        except Exception as error:
+            return responses.problem(request, visit, explained(request, error))
+
+    def _answer(self, visit: Visit, parts: dict[str, object]) -> HttpResponseBase:
+        sent = {"query": visit.request.GET, "form": visit.request.POST}
+        given = {name: forms.read(self.inputs[name], fields) for name, fields in sent.items() if name in self.inputs}
+        try:
+            return responses.response(visit, self.handler(visit, **parts, **given))
+        except Question as question:
+            return responses.asking(visit, question)
+
+
+PAGES: dict[str, Page] = {}
+"""By their handlers' names, which are also their names in `Visit.url`."""
+
+
+def page(path: str, role: Role) -> Callable[[H], H]:
+    """Answers GET, and changes nothing. `path` is under a project's address."""
+    return _declaring("GET", path, role)
+
+
+def action(path: str, role: Role) -> Callable[[H], H]:
+    """Answers POST."""
+    return _declaring("POST", path, role)
+
+
+def _declaring(method: str, path: str, role: Role) -> Callable[[H], H]:
+    def register(handler: H) -> H:
+        assert handler.__name__ not in PAGES, f"two pages are named {handler.__name__}"
+        PAGES[handler.__name__] = Page(method, path, role, handler)
+        return handler
+
+    return register
