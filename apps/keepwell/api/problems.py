@@ -1,6 +1,7 @@
 """Every error as an RFC 9457 problem document."""
 
 import json
+from datetime import datetime
 from http import HTTPStatus
 from typing import Any
 
@@ -23,6 +24,11 @@ class Problem(BaseModel):
     request_id: str
     errors: dict[str, list[str]] = {}
     """What is wrong with each field."""
+    limit: str | None = None
+    """In a 402: a meter or `spending_cap`, with its `amount`, how much is `used`, and when it `resets_at`."""
+    amount: float | None = None
+    used: float | None = None
+    resets_at: datetime | None = None
 
 
 def problem(request: HttpRequest, error: KeepwellError) -> HttpResponse:
@@ -33,6 +39,7 @@ def problem(request: HttpRequest, error: KeepwellError) -> HttpResponse:
         "code": error.code,
         "detail": error.detail,
         "request_id": request_id(request),
+        **error.extras,
     }
     body = json.dumps(document | ({"errors": error.fields} if error.fields else {}))
     return HttpResponse(body, status=error.status, content_type=MEDIA_TYPE, headers=headers_for(error))

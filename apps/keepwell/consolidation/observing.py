@@ -19,6 +19,8 @@ from keepwell.core.shapes import parse
 from keepwell.memories.clocks import IN_FORCE, Clocks
 from keepwell.memories.models import Entry
 from keepwell.memories.state import Standing, State
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.passages import index
 from keepwell.policy import gate
 from keepwell.policy.intake import Draft
@@ -118,8 +120,12 @@ class _Pass:
                 self._commit(theme, None, [], None)
             return
         text: str | None = wording.summary(name, evidence, agreement)
+        tokens = 0
         if llm := llm_for(self._shift.actor):
+            charges.require(self._shift.actor, {Meter.LLM_TOKENS: int(llm.metered)})
+            before = self._shift.usage.total
             concluded = wording.conclusion(self._shift, llm, name, evidence)
+            tokens = self._shift.usage.total - before if llm.metered else 0
             text = text if concluded and not wording.is_grounded(concluded, evidence) else concluded
         row = Theme(
             **scope_columns(self._shelf.realm_id, self._shelf.scope),
@@ -129,7 +135,7 @@ class _Pass:
             occasions=found.occasions,
             fingerprint=fingerprint,
         )
-        self._commit(theme, row, evidence, self._draft(text, evidence) if text else None)
+        self._commit(theme, row, evidence, self._draft(text, evidence) if text else None, tokens)
         if ousted and row.observation_id:
             self._commit(ousted, None, [], None)
 
@@ -167,7 +173,9 @@ class _Pass:
         )
         return replace(draft, state=state)
 
-    def _commit(self, old: Theme | None, new: Theme | None, evidence: Sequence[State], draft: Draft | None) -> None:
+    def _commit(
+        self, old: Theme | None, new: Theme | None, evidence: Sequence[State], draft: Draft | None, tokens: int = 0
+    ) -> None:
         actor, before = self._shift.actor, self._observation(old)
         passages = gate.embed(actor, [draft] if draft else [], checkpoint=self._shift.checkpoint)
         seen = [*evidence, *([before] if before else [])]
@@ -188,6 +196,7 @@ class _Pass:
                 self._themes.append(new)
                 written = current(self._shelf, [new.observation_id] if new.observation_id else [])
                 self._observations |= {state.id: state for state in written}
+            charges.charge(actor, {Meter.LLM_TOKENS: tokens})
             self._stored = self._stored_themes()
 
     def _stored_themes(self) -> set[int]:

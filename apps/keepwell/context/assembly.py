@@ -19,6 +19,7 @@ from keepwell.core.tokens import count_tokens
 from keepwell.memories import selectors, shown
 from keepwell.memories.clocks import IN_FORCE, Clocks
 from keepwell.memories.state import State
+from keepwell.metering import charges
 from keepwell.projects.settings import settings_of
 from keepwell.recall import log
 from keepwell.recall.query import Search
@@ -66,6 +67,11 @@ class Context(BaseModel):
 
 
 def assemble(actor: Actor, asked: ContextRequest) -> Context:
+    with charges.one_search(actor):
+        return _assembled(actor, asked)
+
+
+def _assembled(actor: Actor, asked: ContextRequest) -> Context:
     settings = settings_of(actor)
     clocks = Clocks(asked.as_of, asked.known_at, settings.stale_after)
     ranking = rank(actor, asked, clocks)

@@ -1,6 +1,7 @@
 """Errors that a caller can act on. Every interface renders these; anything else is a fault of ours."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import ClassVar
 
 
@@ -15,6 +16,8 @@ class KeepwellError(Exception):
         self.detail = detail
         self.code = code or self.code
         self.fields = dict(fields or {})
+        self.extras: dict[str, object] = {}
+        """More members for the error's document."""
 
 
 class Invalid(KeepwellError):
@@ -34,6 +37,15 @@ class TooLarge(Invalid):
 class Unauthenticated(KeepwellError):
     status = 401
     code = "unauthenticated"
+
+
+class QuotaExceeded(KeepwellError):
+    status = 402
+    code = "quota_exceeded"
+
+    def __init__(self, detail: str, *, limit: str, amount: float, used: float, resets_at: datetime | None) -> None:
+        super().__init__(detail)
+        self.extras = {"limit": limit, "amount": amount, "used": used, "resets_at": resets_at and resets_at.isoformat()}
 
 
 class Forbidden(KeepwellError):

@@ -9,6 +9,8 @@ from keepwell.core.incoming import Incoming
 from keepwell.importing import report, staging, storing, uploads
 from keepwell.importing.models import Import
 from keepwell.importing.options import ImportOptions
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.operations import control, lane
 from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, handles
@@ -30,6 +32,7 @@ def start(actor: Actor, upload: Incoming, options: ImportOptions) -> Operation:
     limits.require_within(size, limits.TRANSFER_BYTES, field="body", unit="bytes")
     if not size:
         raise Invalid("The file is empty.")
+    charges.require(actor, {Meter.WRITES: int(not options.dry_run)})
     import_id = uuid4()
     with uploads.locked(import_id):
         storage.save(uploads.path_of(actor.workspace_id, actor.project_id, import_id), upload.file)

@@ -13,6 +13,8 @@ from keepwell.importing import uploads
 from keepwell.importing.interpreting import Proposal, cause_of
 from keepwell.importing.models import Import, Receipt, Row
 from keepwell.memories.models import CURRENT, Memory
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.operations import tombstones
 from keepwell.operations.runner import Job
 from keepwell.passages import index
@@ -51,6 +53,9 @@ def _settle(job: Job, source: Import, rows: list[Row], checkpoint: Callable[[], 
                     stored |= _submit(intake, realm_id, _unerased(source, own))
             index.store([passage for passage in passages if passage.key in stored])
             transaction.set_rollback(source.dry_run)
+        if not source.dry_run:
+            new = sum(row.result in (Row.Result.CREATED, Row.Result.HELD) for row in rows)
+            charges.spend(actor, {Meter.WRITES: new, Meter.STORED_MEMORIES: new})
         _record([row for row in rows if row.turn and row.turn > source.turn], keep_content=source.dry_run)
         source.turn = rows[-1].turn or 0
         source.save(update_fields=["turn"])

@@ -15,11 +15,13 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict
 from keepwell.core.shapes import Count, JsonObject, Shape
 from keepwell.inference.chat import Usage
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.operations import control
 from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, handles
 from keepwell.policy import evidence
-from keepwell.projects.llm import llm_for
+from keepwell.projects.llm import llm_for, uses_servers_llm
 
 KIND = "compaction"
 # How far back the call is looked for, of a result among the messages that are kept.
@@ -34,6 +36,7 @@ class Compaction(Shape):
 def compact(actor: Actor, name: str, address: selectors.Address, asked: Compaction) -> Operation:
     conversation = selectors.get_conversation(actor, name, address)
     scope = evidence.scope_for_evidence(actor, conversation.scope, conversation.namespace)
+    charges.require(actor, {Meter.LLM_TOKENS: int(uses_servers_llm(actor))})
     return control.start(actor, kind=KIND, scope=scope, payload={"thread": conversation.id, **asked.model_dump()})
 
 
@@ -50,6 +53,7 @@ def process(job: Job) -> Commit:
     if cut <= conversation.summed_up_to or not count:
         return lambda: result | {"outcome": "nothing_to_compact"}
     if llm:
+        charges.require(job.actor, {Meter.LLM_TOKENS: int(llm.metered)})
         unread = reading.bodies(older.filter(position__gte=conversation.summed_up_to))
         earlier = reading.summary_of(conversation) or Summary()
         summary = recap(llm.chat, earlier, unread, usage=usage, checkpoint=job.checkpoint)
@@ -63,6 +67,7 @@ def process(job: Job) -> Commit:
         threads.filter(summed_up_to__lt=cut).update(summary=summary.model_dump(), summed_up_to=cut)
         # The summary is not in the result, which would outlive the conversation.
         tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
+        charges.charge(job.actor, {Meter.LLM_TOKENS: usage.total if llm and llm.metered else 0})
         return result | {"outcome": "compacted", "messages": count, "by": "llm" if llm else "local", "tokens": tokens}
 
     return commit

@@ -22,6 +22,8 @@ from keepwell.documents.statements import most_telling, statements
 from keepwell.documents.uploads import NewDocument, Upload
 from keepwell.extraction.facts import Fact
 from keepwell.ingestion import facts
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.operations import control
 from keepwell.operations.events import Event, EventType, emit
 from keepwell.operations.lane import long_job
@@ -69,6 +71,7 @@ def put_document(actor: Actor, name: str, new: NewDocument, file: Upload | None)
         originals.save(path, file.data)
         with transaction.atomic():
             received = lifecycle.receive(version)
+            charges.require(actor, {Meter.DOCUMENT_PAGES: int(received is version)})
             operation = control.start(
                 actor,
                 operation_id=version.operation_id,
@@ -94,6 +97,8 @@ def process(job: Job) -> Commit:
         with long_job(job, grace=GRACE_SECONDS if is_small else 0) as checkpoint:
             if not version.format:
                 _convert(job, version, checkpoint)
+            cost = {Meter.DOCUMENT_PAGES: charges.pages_in(version.content, version.pages)}
+            charges.require(job.actor, cost)
             _embed(job, version, checkpoint)
     except Unreadable:
         with _step(job, version):
@@ -103,6 +108,7 @@ def process(job: Job) -> Commit:
     def commit() -> JsonObject:
         _lock(version)
         retired = [str(memory_id) for memory_id in lifecycle.publish(job.actor, version)]
+        charges.spend(job.actor, cost)
         if not version.retired_at:
             data = {"version_id": str(version.version_id), "operation_id": str(job.operation_id)}
             emit(version.realm_id, Event(EventType.DOCUMENT_INDEXED, data, version.scope))
@@ -117,6 +123,7 @@ def propose_memories(actor: Actor, name: str, asked: Proposing) -> Operation:
     actor.require_own(version.scope)
     if not version.published_at:
         raise Conflict("This document is still being read; wait for its operation.", code="document_pending")
+    charges.require(actor, {Meter.WRITES: 1, Meter.STORED_MEMORIES: 1})
     payload = {"version_id": str(version.version_id), **asked.model_dump(include={"limit", "start", "end"})}
     return control.start(actor, kind=PROPOSALS, scope=version.scope, payload=payload)
 
@@ -139,7 +146,10 @@ def propose(job: Job) -> Commit:
         if not Version.objects.filter(CURRENT, version_id=version.version_id).exists():
             raise Conflict("The document was replaced meanwhile; ask again.", code="document_replaced")
         summary = {"document_id": version.document_name, "version": version.number}
-        return summary | {"omitted": len(found) - len(sourced)} | proposals.commit()
+        account = proposals.commit()
+        new = len(account["added"]) + len(account["held"])
+        charges.spend(job.actor, {Meter.WRITES: new + len(account["merged"]), Meter.STORED_MEMORIES: new})
+        return summary | {"omitted": len(found) - len(sourced)} | account
 
     return commit
 

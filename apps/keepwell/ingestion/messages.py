@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Literal
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -20,12 +20,14 @@ from keepwell.extraction.facts import Extraction, Extractor, Fact, Turn
 from keepwell.extraction.llm import LlmExtractor
 from keepwell.extraction.local import get_extractor
 from keepwell.ingestion import facts
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.operations import control
 from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, handles
 from keepwell.passages import index
 from keepwell.policy import evidence
-from keepwell.projects.llm import llm_for
+from keepwell.projects.llm import ProjectLlm, llm_for, uses_servers_llm
 from keepwell.projects.settings import settings_of
 
 KIND = "messages"
@@ -46,6 +48,10 @@ def add_messages(
     terms = {"expires_at": expires_at and expires_at.isoformat(), "instructions": redactor.text(instructions)}
     with transaction.atomic():
         appended = appending.append(actor, scope, new, redacted, operation_id=operation_id)
+        if new.infer:
+            _require_room(actor, _stored_by(actor, operation_id).exclude(role__in=SYSTEM_ROLES).count())
+        else:
+            charges.spend(actor, {Meter.WRITES: appended.stored})
         summary = asdict(appended) | {"known": len(new.messages) - appended.stored}
         return control.start(
             actor,
@@ -59,7 +65,7 @@ def add_messages(
 
 @handles(KIND)
 def process(job: Job) -> Commit:
-    stored = Message.objects.filter(realm_id__in=job.actor.realms, operation_id=job.operation_id)
+    stored = _stored_by(job.actor, job.operation_id)
     messages, summary = list(stored.order_by("position")), job.payload["summary"]
     # What a workspace shares belongs to no project, so no project's setting removes it.
     kept = settings_of(job.actor).transcript_days != 0 or any(one.shared == "workspace" for one in messages)
@@ -79,6 +85,17 @@ def process(job: Job) -> Commit:
     return commit
 
 
+def _stored_by(actor: Actor, operation_id: UUID) -> QuerySet[Message]:
+    return Message.objects.filter(realm_id__in=actor.realms, operation_id=operation_id)
+
+
+def _require_room(actor: Actor, messages: int) -> None:
+    """How many memories and tokens they come to is not known yet, so there must be room for one of each."""
+    if messages:
+        tokens = int(uses_servers_llm(actor))
+        charges.require(actor, {Meter.EXTRACTED_MESSAGES: messages, Meter.STORED_MEMORIES: 1, Meter.LLM_TOKENS: tokens})
+
+
 def _index(job: Job, stored: QuerySet[Message], messages: Sequence[Message]) -> None:
     passages = index.embed(map(transcript.searchable, messages), checkpoint=job.checkpoint)
     if not (worded := transcript.dated(messages)):
@@ -92,20 +109,28 @@ def _index(job: Job, stored: QuerySet[Message], messages: Sequence[Message]) -> 
 
 
 def _extract(job: Job, messages: list[Message]) -> Commit:
+    _require_room(job.actor, len(messages))  # again, since the jobs ahead of it may have taken that
     context = transcript.before(messages[0], count=CONTEXT_MESSAGES) if messages else []
     turns = [_turn(one, fresh=False) for one in context] + [_turn(one, fresh=True) for one in messages]
-    extractor = _extractor(job.actor, job.payload.get("instructions", ""))
+    llm = llm_for(job.actor)
+    extractor = _extractor(llm, job.payload.get("instructions", ""))
     found = extractor.extract(turns, checkpoint=job.checkpoint) if messages else Extraction()
     expires_at = job.payload.get("expires_at")
     sourced = [_sourced(fact, context + messages, number, expires_at) for number, fact in enumerate(found.facts)]
     scope = _owner(job.actor, messages[0].scope) if messages else Scope()
     proposals = facts.propose(job.actor, scope, sourced, found.rejected, checkpoint=job.checkpoint)
     tokens = {"input": found.input_tokens, "output": found.output_tokens}
-    return lambda: {"extractor": extractor.name, "tokens": tokens} | proposals.commit()
+
+    def commit() -> JsonObject:
+        account = proposals.commit()
+        charges.spend(job.actor, {Meter.EXTRACTED_MESSAGES: len(messages)})
+        charges.charge(job.actor, {Meter.LLM_TOKENS: sum(tokens.values()) if llm and llm.metered else 0})
+        return {"extractor": extractor.name, "tokens": tokens} | account
+
+    return commit
 
 
-def _extractor(actor: Actor, instructions: str) -> Extractor:
-    llm = llm_for(actor)
+def _extractor(llm: ProjectLlm | None, instructions: str) -> Extractor:
     return LlmExtractor(llm.chat, f"{llm.instructions}\n{instructions}".strip()) if llm else get_extractor()
 
 

@@ -40,6 +40,7 @@ _ADVICE = {
     "policy_refused": _NOT_YOURS,
     "role_too_low": _NOT_YOURS,
     "outside_binding": "Nothing changed. If a memory that is not yours is wrong, send the feedback `wrong`.",
+    "quota_exceeded": "Nothing changed. Do not retry; tell the user.",
     "version_conflict": "Nothing changed. Read it again, and send the change with its new version.",
 }
 

@@ -1,11 +1,9 @@
 """Which plan a workspace has, and how much it may spend beyond it."""
 
 import logging
-from datetime import UTC, datetime
+from datetime import datetime
 from decimal import Decimal
 from uuid import UUID
-
-from django.db import transaction
 
 from keepwell.audit import log
 from keepwell.core.actor import Actor, Role
@@ -13,7 +11,7 @@ from keepwell.core.errors import Invalid, NotFound
 from keepwell.core.sql import sql
 from keepwell.metering.models import Threshold
 from keepwell.metering.plans import Plan, all_plans, default_plan, hosted
-from keepwell.metering.rollup import roll_up
+from keepwell.metering.rollup import changing
 
 logger = logging.getLogger(__name__)
 
@@ -34,38 +32,31 @@ def plan_named(name: str) -> Plan:
     return all_plans().get(name) or default_plan()
 
 
-@transaction.atomic
 def grant(workspace_id: UUID, plan: str, *, period_start: datetime, period_end: datetime) -> None:
     """Takes effect at once, and may be repeated. What was used before stays under the terms of its time."""
     if plan not in all_plans():
         raise Invalid.field("plan", f"must be one of {', '.join(all_plans())}")
     if period_end <= period_start:
         raise Invalid.field("period_end", "must be after period_start")
-    allowance = roll_up(workspace_id)
-    allowance.plan, allowance.billed = plan, all_plans()[plan].paid
-    allowance.period_start, allowance.period_end = period_start.astimezone(UTC), period_end.astimezone(UTC)
-    allowance.save()
-    roll_up(workspace_id, measure=True)
+    with changing(workspace_id) as allowance:
+        allowance.plan, allowance.billed = plan, all_plans()[plan].paid
+        allowance.period_start, allowance.period_end = period_start, period_end
 
 
-@transaction.atomic
 def revoke(workspace_id: UUID) -> None:
     """Back to the default plan and calendar months. The last paid usage is in the outbox when this returns."""
-    allowance = roll_up(workspace_id, measure=True)
-    allowance.plan, allowance.billed, allowance.period_start, allowance.period_end = "", False, None, None
-    allowance.save()
+    with changing(workspace_id) as allowance:
+        allowance.plan, allowance.billed, allowance.period_start, allowance.period_end = "", False, None, None
 
 
-@transaction.atomic
 def cap_spending(actor: Actor, cap: Decimal | None) -> None:
     """The most overage that one period may cost, in the plan's currency. None removes the cap."""
     actor.require(Role.OWNER, "Capping spending")
     actor.require_whole_project("Capping spending")
     if not hosted():
         raise NotFound("This server charges nothing, so there is no spending to cap.")
-    allowance = roll_up(actor.workspace_id)
-    if allowance.spending_cap != cap:
-        allowance.spending_cap = cap
-        allowance.save()
-        Threshold.objects.filter(workspace_id=actor.workspace_id, limit=SPENDING_CAP).delete()
-        log.record(actor, "spending.capped", realm_id=actor.workspace_id, cap=None if cap is None else str(cap))
+    with changing(actor.workspace_id) as allowance:
+        if allowance.spending_cap != cap:
+            allowance.spending_cap = cap
+            Threshold.objects.filter(workspace_id=actor.workspace_id, limit=SPENDING_CAP).delete()
+            log.record(actor, "spending.capped", realm_id=actor.workspace_id, cap=None if cap is None else str(cap))

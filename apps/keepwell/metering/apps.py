@@ -2,12 +2,11 @@
 
 from django.apps import AppConfig
 
-from keepwell.metering.plans import all_plans, hosted
+from keepwell.metering.plans import all_plans
 
 
 class MeteringConfig(AppConfig):
     name = "keepwell.metering"
 
     def ready(self) -> None:
-        if hosted():
-            all_plans()
+        all_plans()

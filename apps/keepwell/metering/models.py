@@ -49,10 +49,11 @@ class Total(models.Model):
 
 
 class DailyUse(models.Model):
-    """For charts. Of `stored_memories` it holds a project's last measure of the day, under no key."""
+    """A `Total` by project and key. Of `stored_memories` it holds a project's last measure of the day, under no key."""
 
     workspace_id = models.UUIDField()
-    day = models.DateField()
+    since = models.DateTimeField()
+    billed = models.BooleanField()
     project_id = models.UUIDField()
     key_id = models.UUIDField(null=True)
     meter = models.TextField()
@@ -61,7 +62,7 @@ class DailyUse(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["workspace_id", "day", "project_id", "key_id", "meter"],
+                fields=["workspace_id", "since", "project_id", "key_id", "meter", "billed"],
                 nulls_distinct=False,
                 name="daily_use_once",
             )

@@ -21,14 +21,25 @@ def totals(workspace_id: UUID, start: datetime, end: datetime, *, billed_only: b
 
 
 def amounts_of(workspace_id: UUID) -> Sql:
-    """What has been rolled up, and what is yet to be, as the roll-up will place it."""
+    return _with_unrolled("metering_total", "meter, since, billed, amount", workspace_id)
+
+
+def days_of(workspace_id: UUID) -> Sql:
+    return _with_unrolled("metering_dailyuse", "project_id, key_id, meter, since, billed, amount", workspace_id)
+
+
+def placed(uses: Sql) -> Sql:
+    """Single uses, as they count.
+
+    Work that commits just after a grant belongs to the new period. A short-lived key stands for one end user, so it
+    counts as the key that minted it.
+    """
     return sql(
-        """SELECT meter, since, billed, amount FROM public.metering_total WHERE workspace_id = %s
-           UNION ALL
-           SELECT meter, greatest(used_at, period_start), billed IS TRUE, amount
-           FROM public.metering_use LEFT JOIN public.metering_allowance USING (workspace_id) WHERE workspace_id = %s""",
-        workspace_id,
-        workspace_id,
+        """SELECT u.workspace_id, u.project_id, coalesce(k.created_by_id, u.key_id) AS key_id, meter, amount,
+                  greatest(used_at, period_start) AS since, billed IS TRUE AS billed
+           FROM %s u LEFT JOIN public.metering_allowance USING (workspace_id)
+           LEFT JOIN public.projects_key k ON k.id = u.key_id AND k.short_lived""",
+        uses,
     )
 
 
@@ -39,4 +50,14 @@ def stored_memories(workspace_id: UUID) -> dict[UUID, int]:
             f"""SELECT realm_id, count(*) FROM {schema_of(workspace_id)}.memories_memory
                 WHERE known_to IS NULL AND standing <> 'deleted' GROUP BY realm_id"""
         ).fetch()
+    )
+
+
+def _with_unrolled(table: str, columns: str, workspace_id: UUID) -> Sql:
+    return sql(
+        f"""SELECT {columns} FROM public.{table} WHERE workspace_id = %s
+            UNION ALL SELECT {columns} FROM (%s) unrolled WHERE workspace_id = %s""",
+        workspace_id,
+        placed(sql("public.metering_use")),
+        workspace_id,
     )

@@ -264,6 +264,11 @@ def on_bystanders(
     ]
 
 
+def new_among(outcomes: Iterable[Outcome]) -> int:
+    """How many memories a run of new drafts has added to the store."""
+    return sum(one.result != "repeated" for one in outcomes)
+
+
 def superseded_in(changes: Iterable[Change]) -> tuple[State, ...]:
     return tuple(change.after for change in changes if change.action == "superseded")
 

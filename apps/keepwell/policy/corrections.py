@@ -13,6 +13,8 @@ from keepwell.graph import resolution
 from keepwell.memories import placement, selectors
 from keepwell.memories.ledger import Change
 from keepwell.memories.state import Standing, State
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.passages import index
 from keepwell.policy import acts, drafting
 from keepwell.policy.acts import Act, Outcome, naming, require_version
@@ -40,10 +42,13 @@ def correct(
     """All or none. In a batch, errors name their item under `field`."""
     rulebook = rulebook_of(actor)
     edits, outcomes = [], []
+    # Ending a memory is as free as deleting it, whatever the quota.
+    cost = {Meter.WRITES: 0 if action == "expired" else len(corrections)}
     with acts.recording_refusals():
         for position, (memory_id, correction) in enumerate(corrections):
             with naming(field, position):
                 edits.append(_prepare(actor, rulebook, memory_id, correction))
+        charges.require(actor, cost)
         passages = index.embed(edit.expected.searchable(edit.realm_id) for edit in edits)
         with acts.one_transaction(edit.realm_id for edit in edits):
             for position, edit in enumerate(edits):
@@ -53,6 +58,7 @@ def correct(
             index.store([passage for passage in passages if passage.key in {one.key for one in needed}])
             # Finds work only if another write changed one of these memories meanwhile.
             index.store(index.embed(needed))
+            charges.spend(actor, cost)
     return outcomes
 
 

@@ -10,6 +10,8 @@ from keepwell.core.actor import Actor
 from keepwell.core.shapes import DEFAULT_NAMESPACE, JsonObject, parse
 from keepwell.graph import resolution
 from keepwell.memories import selectors
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.passages import index
 from keepwell.passages.models import Passage
 from keepwell.policy import acts, drafting
@@ -76,6 +78,7 @@ def embed(actor: Actor, drafts: Sequence[Draft], *, checkpoint: Callable[[], Non
 
 def store(actor: Actor, rulebook: Rulebook, drafts: Sequence[Draft], field: str | None = None) -> list[Outcome]:
     """All or none. The caller records refusals, outside its own transaction."""
+    charges.require(actor, {Meter.WRITES: len(drafts)})
     drafts = resolved(actor, drafts)
     passages = embed(actor, drafts)
     realms = [actor.realm_of(one.state.scope) for one in drafts]
@@ -88,4 +91,5 @@ def store(actor: Actor, rulebook: Rulebook, drafts: Sequence[Draft], field: str 
                     with acts.naming(field, position):
                         outcomes[position] = intake.submit(one)
         index.store(passages)
+        charges.spend(actor, {Meter.WRITES: len(drafts), Meter.STORED_MEMORIES: acts.new_among(outcomes.values())})
     return [outcomes[position] for position in range(len(drafts))]

@@ -63,6 +63,8 @@ class ShownLlm(BaseModel):
 class ProjectLlm:
     chat: Chat
     instructions: str
+    metered: bool
+    """The server's is. A project pays for its own elsewhere."""
 
 
 def llm_for(actor: Actor) -> ProjectLlm | None:
@@ -71,7 +73,12 @@ def llm_for(actor: Actor) -> ProjectLlm | None:
     source = _source(choice)
     if source == "none":
         return None
-    return ProjectLlm(Chat(_own_endpoint(choice) if source == "project" else _server_endpoint()), choice.instructions)
+    endpoint = _own_endpoint(choice) if source == "project" else _server_endpoint()
+    return ProjectLlm(Chat(endpoint), choice.instructions, metered=source == "server")
+
+
+def uses_servers_llm(actor: Actor) -> bool:
+    return _source(_choice(actor)) == "server"
 
 
 def show_llm(actor: Actor) -> ShownLlm:

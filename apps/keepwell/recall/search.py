@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from keepwell.core.actor import Actor
 from keepwell.memories.clocks import Clocks
+from keepwell.metering import charges
 from keepwell.projects.settings import settings_of
 from keepwell.recall import log
 from keepwell.recall.explain import explanation
@@ -34,8 +35,9 @@ class Recall(BaseModel):
 def search(actor: Actor, asked: Search) -> Recall:
     settings = settings_of(actor)
     clocks = Clocks(asked.as_of, asked.known_at, settings.stale_after)
-    ranking = rank(actor, asked, clocks)
-    results = best_results(actor, asked, clocks, ranking)
+    with charges.one_search(actor):
+        ranking = rank(actor, asked, clocks)
+        results = best_results(actor, asked, clocks, ranking)
     recall_id = log.record(actor, asked, clocks, [log.of_result(*pair) for pair in results.items()], settings)
     ranking.watch.lap("log")
     return Recall(

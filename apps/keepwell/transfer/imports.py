@@ -14,6 +14,8 @@ from keepwell.core.errors import Conflict, Forbidden
 from keepwell.core.incoming import Incoming
 from keepwell.core.rows import scope_columns
 from keepwell.core.shapes import JsonObject
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.operations import control
 from keepwell.operations.lane import long_job
 from keepwell.operations.models import Operation
@@ -36,6 +38,7 @@ def start(actor: Actor, upload: Incoming) -> Operation:
     require_transfer(actor, "Importing an archive")
     limits.require_within(upload.file.seek(0, 2), limits.TRANSFER_BYTES, field="body", unit="bytes")
     Reader(upload.file)
+    charges.require(actor, {Meter.WRITES: 1})
     row = StoredFile(
         **scope_columns(actor.project_id, actor.bound),
         id=uuid4(),

@@ -17,6 +17,8 @@ from keepwell.core.actor import Actor, Signature
 from keepwell.core.errors import Invalid, NotFound
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.operations.idempotency import Reply, once
 from keepwell.policy import acts, gate
 from keepwell.policy.evidence import redactor_for
@@ -110,6 +112,7 @@ def _write(actor: Actor, new: NewHandoff) -> HandedOff:
         proposal_ids=[str(one.id) for one in proposals],
         created_by=actor.signature.as_json(),
     )
+    charges.spend(actor, {Meter.WRITES: 1})
     # The run counts its own in `run`: they are mostly these steps over again.
     found = [*(one.redactions for one in tasks.values()), *(one.redactions for one in outcomes)]
     return HandedOff.of(

@@ -14,6 +14,8 @@ from keepwell.core.errors import Conflict
 from keepwell.core.locks import lock
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.policy.evidence import redactor_for
 from keepwell.work import progress
 from keepwell.work.models import Revision, Work
@@ -52,6 +54,7 @@ def begin(
     columns = scope_columns(actor.project_id, scope)
     work = Work(id=work_id(actor, scope, task_id), task_id=task_id, namespace=namespace, version=0, **columns)
     _write(actor, work, None, progress.begun(work.sort, redactor.json(dict(given))), redactor.json(reason))
+    charges.spend(actor, {Meter.WRITES: 1})
     return Saved(work, dict(redactor.found), created=True)
 
 
@@ -70,6 +73,7 @@ def advance(actor: Actor, work: Work, given: Mapping[str, Any], *, version: int 
     redactor, before = redactor_for(actor, work.scope, work.namespace), work.progress
     after = progress.advanced(work.sort, before, redactor.json(dict(given)))
     _write(actor, work, before, after, redactor.json(reason))
+    charges.spend(actor, {Meter.WRITES: 1})
     return Saved(work, dict(redactor.found))
 
 

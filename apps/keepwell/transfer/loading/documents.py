@@ -4,6 +4,8 @@ from keepwell.core import storage
 from keepwell.core.rows import scope_columns
 from keepwell.documents import chunking, originals, projection
 from keepwell.documents.models import CURRENT, Chunk, Document, Version
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
 from keepwell.passages.index import Searchable
 from keepwell.transfer import identity
 from keepwell.transfer.loading.load import Load, Outcome
@@ -23,6 +25,7 @@ def load_documents(load: Load) -> None:
         vectors = Vectors(((text, keys.get(chunk.start_offset)) for chunk, text in planned), load.checkpoint)
         with load.step(DOCUMENTS, [record]) as kept:
             if kept and version and outcome == "added" and (outcome := _outcome(version)) == "added":
+                load.spend({Meter.DOCUMENT_PAGES: charges.pages_in(version.content, version.pages)})
                 storage.remove(path := originals.path_of(load.actor.workspace_id, version))  # an earlier attempt's
                 originals.save(path, load.reader.original(record))
                 _publish(record, version, [chunk for chunk, _ in planned])

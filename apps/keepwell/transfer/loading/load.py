@@ -12,6 +12,8 @@ from keepwell.core.errors import Conflict
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.memories.models import Head
+from keepwell.metering import charges
+from keepwell.metering.plans import Amounts, Meter
 from keepwell.operations.models import Tombstone
 from keepwell.operations.runner import Job
 from keepwell.operations.tombstones import erased_after
@@ -22,12 +24,13 @@ from keepwell.transfer import files
 from keepwell.transfer.archive import Reader
 from keepwell.transfer.models import StoredFile
 from keepwell.transfer.omitting import Omission
-from keepwell.transfer.records import Part, R
+from keepwell.transfer.records import HANDOFFS, MEMORIES, MESSAGES, WORK, Part, R
 
 Outcome = Literal["added", "known", "erased", "refused", "conflicting", "removed"]
 
 BATCH = 200
 _BATCH_BYTES = 2**20
+_WRITES = (MEMORIES, MESSAGES, WORK, HANDOFFS)
 
 
 @dataclass
@@ -132,9 +135,19 @@ class Load:
         with self.turn():
             kept = list(filter(self.omission().keeps, batch))
             self.count("erased", part.name, len(batch) - len(kept))
+            before = Counter(self.counted("added"))
             yield kept
+            added = Counter(self.counted("added")) - before
+            self.spend(
+                {Meter.WRITES: sum(added[one.name] for one in _WRITES), Meter.STORED_MEMORIES: added[MEMORIES.name]}
+            )
             done = self._place["done"][part.name] = self._place["done"].get(part.name, 0) + len(batch)
             self.job.report(part.name, done, self.reader.manifest.counts[part.name])
+
+    def spend(self, amounts: Amounts) -> None:
+        """A snapshot's records were paid for once already. They only need room."""
+        stored = {Meter.STORED_MEMORIES: amounts.get(Meter.STORED_MEMORIES, 0)}
+        charges.spend(self.job.actor, stored if self.trusted else amounts)
 
     def count(self, outcome: Outcome, what: str, number: int = 1) -> None:
         if number:
