@@ -105,6 +105,17 @@ def test_a_short_lived_key_is_for_one_user_and_an_hour_and_dies_with_its_parent(
     assert [one["status"] for one in admin.all("/keys", short_lived="true", status="revoked")] == ["revoked"]
 
 
+def test_undoing_a_key_reaches_what_it_wrote_through_short_lived_ones(team, admin, agent):
+    child, kept = minted(agent), minted(team.key()).store("Plays go.", **ANA)
+    child.store("Plays chess.", **ANA)
+    child.say("Hello.", infer=False, **ANA)
+
+    assert admin.post("/undos", {"key_id": str(agent.actor.key_id)}, wait=30)["status"] == "succeeded"
+
+    assert [one["id"] for one in admin.memories(**ANA)] == [kept["id"]]
+    assert admin.search("Hello", include=["messages"], rerank=False, **ANA) == []
+
+
 def test_a_backend_signs_its_user_out(agent):
     child = minted(agent)
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
+from django.db.models.lookups import In
 
 from keepwell.conversations import selectors as conversations
 from keepwell.conversations.models import Message
@@ -123,9 +126,18 @@ def _ids(operations: QuerySet[Operation]) -> Sql:
     return Sql(text, tuple(params))
 
 
+def _with_minted(key_id: UUID) -> QuerySet[Key]:
+    """Or a leaked key could write through short-lived ones, out of an undo's reach."""
+    return Key.objects.filter(Q(id=key_id) | Q(created_by=key_id, short_lived=True))
+
+
+def _by_key(path: str, key_id: UUID) -> Q:
+    return Q(In(KT(path), _with_minted(key_id).values(text=Cast("id", TextField())).query))
+
+
 def _signed(column: str, source: Source) -> Q:
     if source.key_id:
-        return Q(**{f"{column}__key_id": str(source.key_id)})
+        return _by_key(f"{column}__key_id", source.key_id)
     return _NOTHING
 
 
@@ -138,7 +150,7 @@ def _operations(actor: Actor, source: Source) -> Q:
     if source.operation_id:
         return Q(id=source.operation_id)
     if source.key_id:
-        return Q(actor__key_id=str(source.key_id))
+        return _by_key("actor__key_id", source.key_id)
     own = Q(scope_digest=source.scope.digest(actor.project_id))
     # As text: a lookup by key would read an id such as `1` as a number.
     if source.conversation_id:
@@ -169,7 +181,7 @@ def _entries(actor: Actor, source: Source) -> Q:
         # A workspace's ledger is shared, and may have another project's operation.
         return Q(operation_id=source.operation_id, realm_id=actor.project_id)
     if source.key_id:
-        return Q(key_id=source.key_id)
+        return Q(key_id__in=_with_minted(source.key_id).values("id"))
     scope = source.scope
     rows = Memory.objects.filter(realm_id=actor.realm_of(scope))
     if source.document_id:
