@@ -53,6 +53,8 @@ ACCOUNTED_FOR = {
         [f"metering_{name}" for name in ("allowance", "use", "total", "dailyuse", "report", "threshold")],
         "our own ids, and numbers",
     ),
+    "billing_account": "our own ids, and Stripe's",
+    "billing_meterevent": "numbers",
     "django_content_type": "Django's",
     "django_migrations": "Django's",
 }

@@ -1,1 +1,1 @@
-"""Stripe."""
+"""Subscriptions and usage-based billing, through Stripe."""

@@ -1,1 +1,21 @@
-"""What the worker does for this app."""
+"""What the worker does for this app: keep accounts in line with Stripe, and forget old meter events."""
+
+import threading
+
+from celery.signals import worker_ready
+
+from keepwell.billing import clerk, reconciling, reporting
+from keepwell.metering.plans import hosted
+from keepwell.tenants.tasks import scheduled
+
+
+@worker_ready.connect
+def start_clerk(**_signal: object) -> None:
+    if hosted():
+        threading.Thread(target=clerk.run, name="clerk", daemon=True).start()
+
+
+@scheduled("keepwell.forget_meter_events", every=3600)
+def forget_meter_events() -> None:
+    reporting.forget_old()
+    reconciling.tally_old_usage()

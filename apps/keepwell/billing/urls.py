@@ -1,5 +1,7 @@
-"""Mounts the routes."""
+"""Mounts the route for Stripe's webhooks."""
 
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from keepwell.billing import webhook
+
+urlpatterns = [path("webhook", webhook.receive)]

@@ -8,6 +8,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from keepwell.audit import log
+from keepwell.billing import subscriptions
 from keepwell.consolidation.models import Clue
 from keepwell.core import storage
 from keepwell.core.actor import Actor, Role
@@ -109,6 +110,7 @@ def _clear_project(workspace_id: UUID, project_id: UUID) -> Counter[str]:
 def _clear_workspace(workspace_id: UUID) -> Counter[str]:
     schema, removed = schema_of(workspace_id), Counter[str]()
     with transaction.atomic():
+        subscriptions.close(workspace_id)
         removed += tables.delete(Workspace.objects.filter(id=workspace_id))
     # Not from the models: a schema that came back with a backup may be some migrations behind.
     present = {name for (name,) in sql("SELECT tablename::text FROM pg_tables WHERE schemaname = %s", schema).fetch()}
