@@ -13,13 +13,13 @@ from uuid import UUID
 
 from django.db import connection
 from django.db.models import Model
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
-from django.utils.http import content_disposition_header
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from pydantic import BaseModel, Field
 
 from keepwell.api import forms
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
+from keepwell.core.downloads import download
 from keepwell.core.errors import Invalid, NotFound
 from keepwell.core.incoming import Incoming
 from keepwell.core.paging import Page
@@ -58,21 +58,6 @@ class Attachment(BaseModel):
     filename: str
     file: Any
     """Open for reading bytes. It is streamed, and then closed."""
-
-    def response(self) -> FileResponse:
-        """The bytes are a caller's, so no browser may show or run them."""
-        name = "".join(letter if letter.isprintable() and letter not in "/\\" else "_" for letter in self.filename)
-        headers = {
-            "Content-Disposition": content_disposition_header(True, name),
-            "Content-Security-Policy": "sandbox; default-src 'none'",
-            "X-Content-Type-Options": "nosniff",
-            "Cache-Control": "no-store",
-        }
-        response = FileResponse(self.file, content_type="application/octet-stream")
-        response.block_size = 2**16
-        for header, value in headers.items():
-            response[header] = value or ""
-        return response
 
 
 class Waiting(Shape):
@@ -138,7 +123,8 @@ class Route:
 
         with in_workspace(actor.workspace_id):
             if self.replies.get(200) is Attachment:
-                return cast(Attachment, handle()).response()
+                attachment = cast(Attachment, handle())
+                return download(attachment.filename, attachment.file)
             sent = [{name: value for name, value in sent_query.items() if name != "wait"}, sent_body]
             sent += [[file.sha256, file.filename, file.media_type]] if file else []
             reply = (

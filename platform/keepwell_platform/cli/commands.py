@@ -4,6 +4,7 @@
 SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Run a server": {
         "up": ("keepwell_platform.cli.up:up", "Start the database, web server, worker and scheduler."),
+        "demo": ("keepwell_platform.cli.demo:demo", "Fill a project with a small invented story."),
         "doctor": ("keepwell_platform.cli.shell.doctor:doctor", "Check the set-up, and say what to mend."),
         "keys": ("keepwell_platform.cli.keys:keys", "Create, list and revoke API keys."),
         "mcp": ("keepwell_platform.cli.bridge:mcp", "Serve MCP on standard input and output."),

@@ -1,0 +1,1 @@
+"""A small invented story, to fill a project with."""
