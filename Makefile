@@ -14,7 +14,7 @@ up: $(INSTALLED)
 
 # Many tests wait for processes, so three workers pay even on two cores. Each has its own database.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 # mypy and makemigrations load the settings, which must not touch the real data folder.
 lint: $(INSTALLED)
@@ -27,7 +27,7 @@ lint: $(INSTALLED)
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml requirements.lock | $(BIN)/pip
-	$(BIN)/python -m pip install --constraint requirements.lock --editable '.[dev]'
+	$(BIN)/python -m pip install $(PIP_ARGS) --constraint requirements.lock --editable '.[dev]'
 	@touch $@
 
 $(BIN)/pip:

@@ -1,8 +1,10 @@
 """Tests commit for real, each in a project of its own, so locks, triggers and threads behave as in production."""
 
+import gc
 from uuid import uuid4
 
 import pytest
+from django.conf import settings as django_settings
 from hypothesis import HealthCheck, Phase, settings
 
 from keepwell.extraction.local import prepare_parser
@@ -23,6 +25,16 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Each test client loads the middleware anew, and would list every static file. Real servers still do.
+django_settings.WHITENOISE_AUTOREFRESH = True
+
+
+def pytest_collection_modifyitems(items):
+    """One worker takes all the tests on `live`, and each other file stays whole. Those that start servers go first."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("live" if "live" in item.fixturenames else str(item.path)))
+    items.sort(key=lambda item: ("live" not in item.fixturenames, not hasattr(item.module, "Server")))
+
 
 @pytest.fixture(scope="session")
 def migrated(django_db_blocker):
@@ -34,6 +46,8 @@ def migrated(django_db_blocker):
     app.conf.CELERY_TASK_ALWAYS_EAGER = True
     # Nor do they wait in line, behind the jobs that earlier tests left unfinished.
     line.AHEAD = 10**9
+    # Every full collection would otherwise walk all the modules, tests and models.
+    gc.freeze()
 
 
 @pytest.fixture

@@ -18,14 +18,19 @@ from tests.api.access import UNSEEN
 ROLES = ["reader", "agent", "admin", "owner"]
 AREAS = [importlib.import_module(found.name) for found in pkgutil.iter_modules(access.__path__, f"{access.__name__}.")]
 TABLE = [(*row, area) for area in AREAS for row in area.ROWS]
-each_route = pytest.mark.parametrize("row", TABLE, ids=[row[0] for row in TABLE])
+# These may use up what was furnished, so the owner needs their own.
+CHANGES = [row for row in TABLE if not row[0].startswith("GET ")]
+
+
+def each_of(rows):
+    return pytest.mark.parametrize("row", rows, ids=[row[0] for row in rows])
 
 
 def test_the_table_covers_every_route():
     assert sorted(row[0] for row in TABLE) == sorted(f"{route.method} {route.path}" for route in urls.ROUTES)
 
 
-@each_route
+@each_of(TABLE)
 def test_a_route_is_closed_to_lower_roles_and_strangers_and_open_to_its_own(team, outsider, paused, row):
     where, query, body, least, status, bound, area = row
     furnished = area.furnish(team)
@@ -41,10 +46,12 @@ def test_a_route_is_closed_to_lower_roles_and_strangers_and_open_to_its_own(team
         assert not any(secret.encode() in reply.getvalue() for secret in furnished.secrets)
 
     assert furnished.call(team.key(least), where, query, body).status_code == status
+    if method == "GET":
+        assert furnished.call(team.key("owner"), where, query, body).status_code == status
 
 
-@each_route
-def test_an_owner_may_do_the_same(team, paused, row):
+@each_of(CHANGES)
+def test_an_owner_may_make_the_same_changes(team, paused, row):
     where, query, body, _, status, _, area = row
     assert area.furnish(team).call(team.key("owner"), where, query, body).status_code == status
 

@@ -1,9 +1,38 @@
-"""Checks an installed `keepwell` from an empty folder: `python -m tests.platform_.installed PATH`."""
+"""Installs a wheel and checks it from an empty folder: `python -m tests.platform_.installed WHEEL NEW_VENV`."""
 
 import re
+import subprocess
 import sys
+import sysconfig
+import venv
+from importlib.metadata import distribution
+from pathlib import Path
+
+from packaging.requirements import Requirement
 
 from tests.live import Server
+
+
+def needed_by(name, extra, seen):
+    """The distributions here that `name[extra]` requires, however indirectly."""
+    for required in map(Requirement, distribution(name).requires or []):
+        if required.marker is None or required.marker.evaluate({"extra": extra}):
+            for wanted in {(required.name, one) for one in ("", *required.extras)} - seen:
+                seen.add(wanted)
+                yield distribution(required.name)
+                yield from needed_by(*wanted, seen)
+
+
+def install(wheel, folder):
+    """Dependencies are linked, not installed again: only the declared ones, so that a forgotten one still fails."""
+    venv.create(folder, symlinks=True)
+    here, there = Path(sysconfig.get_path("purelib")), Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
+    tops = {file.parts[0] for needed in needed_by("keepwell", "", set()) for file in needed.files}
+    for top in tops - {"..", "__pycache__"}:
+        (there / top).symlink_to(here / top)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "bin" / "python"]
+    subprocess.run([*pip, "install", "--quiet", "--no-index", wheel], check=True)
+    return folder / "bin" / "keepwell"
 
 
 def check(program):
@@ -30,4 +59,4 @@ def check(program):
 
 
 if __name__ == "__main__":
-    check(sys.argv[1])
+    check(install(*map(Path, sys.argv[1:])))
