@@ -3,13 +3,13 @@
 import yaml
 from django.test import Client
 
+from keepwell.accounts import members, people
 from keepwell.accounts.models import Membership
 from keepwell.billing import clerk
 from keepwell.billing.models import Account
 from keepwell.metering import charges
 from keepwell.metering.plans import Meter
 from keepwell.metering.rollup import roll_up
-from tests.accounts.browsing import join
 
 SEARCHES = "keepwell_searches"
 
@@ -40,7 +40,7 @@ class Shop:
         self.team, self.stripe, self.id = team, stripe, team.project.workspace_id
         self.owner = team.key("owner")
         Membership.objects.filter(workspace_id=self.id).delete()
-        join(team, "owner")
+        members.add(members.operator_in(self.id), people.ensure("payer@example.com"), "owner")
 
     @property
     def account(self):

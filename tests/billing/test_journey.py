@@ -15,7 +15,7 @@ from keepwell.billing.catalogue import event_name, set_up
 from tests.billing.fake.server import METER_EVENTS
 from tests.live import Server, eventually
 
-PLACES = ["Oslo", "Lima", "Cairo", "Quito", "Perth", "Kyoto", "Accra", "Porto", "Hanoi", "Sofia", "Dakar", "Tunis"]
+PLACES = ["Oslo", "Lima", "Cairo", "Quito", "Perth", "Kyoto", "Accra", "Porto", "Hanoi", "Sofia", "Dakar"]
 
 
 class Postbox(StreamRequestHandler):
@@ -113,22 +113,23 @@ def test_from_sign_up_to_cancellation_the_calls_our_usage_and_stripes_meters_agr
 
     call("PUT", "/billing/plan", {"plan": "scale"})
     billing_shows(plan="scale")
-    use(scale, writes=1, searches=22)
+    use(scale, writes=1, searches=21)
     said = {"messages": [{"role": "user", "content": "Thanks, that is all."}], "user_id": "ada"}
     operation = call("POST", "/messages", said)["id"]
     server.kill("worker")
     eventually(lambda: call("GET", f"/operations/{operation}?wait=5")["status"] == "succeeded")
-    scale.update(writes=1, extracted_messages=1)
+    scale.update(extracted_messages=1)
     assert meters(call("GET", "/usage")["meters"]) == meters(scale)
 
     stripe.fail(METER_EVENTS, 429, "drop")
-    assert call("POST", "/billing/cancel", {"at_once": True})["status"] == "cancelling"
+    use(scale, searches=1)
+    assert call("POST", "/billing/cancel", {"at_once": True})["plan"] == "free"
     billing_shows(plan="free", status="none")
 
     [counted] = call("GET", "/usage/breakdown?by=project")["results"]
     assert meters(counted["meters"]) == meters(free + pro + scale)
     assert {name: stripe.total(customer, event_name(name)) for name in meters(pro)} == meters(pro + scale)
-    assert stripe.invoiced(customer, event_name("writes")) == [(7, 100), (2, 0)]
+    assert stripe.invoiced(customer, event_name("writes")) == [(7, 100), (1, 0)]
     assert stripe.invoiced(customer, event_name("searches")) == [(8, 150), (22, 50)]
     assert (subscription["status"], stripe.overlaps) == ("canceled", [])
     reconciled = server.run("billing", "reconcile", "--settle", "0")

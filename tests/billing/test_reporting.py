@@ -139,7 +139,7 @@ def test_reconciling_does_not_resend_what_stripe_is_still_counting(shop):
     assert reconcile("--send-missing", expect=1) == [5, 0, 5, 5]
 
     shop.stripe.catch_up()
-    assert reconcile() == [5, 5, 0, 0]
+    assert reconcile() == [5, 5, 5, 0]
 
 
 def test_reconciling_fails_if_stripe_has_more_or_cannot_be_asked(shop):

@@ -7,7 +7,7 @@ from django.core import mail
 from django.test import Client
 from django.utils import timezone
 
-from keepwell.billing import clerk
+from keepwell.billing import clerk, subscriptions
 from keepwell.billing.models import MeterEvent
 from tests.billing.fake.server import signature
 from tests.billing.shop import post_webhook
@@ -69,6 +69,12 @@ def test_a_missed_webhook_is_healed_by_the_next_reading(shop):
 
     assert shop.account.subscription_id == subscription["id"]
     assert timezone.now() < shop.account.sync_at <= timezone.now() + timedelta(minutes=15)
+
+
+def test_someone_who_is_back_from_checkout_need_not_wait_for_the_webhook(shop):
+    shop.stripe.pay_checkout(shop.checkout())
+
+    assert subscriptions.refresh(shop.owner.actor).plan == "pro"
 
 
 def test_an_error_report_marks_the_event_and_is_sent_again_if_it_could_not_be_read(shop, subscription, caplog):

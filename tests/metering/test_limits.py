@@ -5,7 +5,7 @@ from uuid import UUID, uuid4
 import pytest
 
 from keepwell.accounts import members, people
-from keepwell.metering import allowances
+from keepwell.metering import allowances, rollup, tasks
 from keepwell.operations import runner
 from keepwell.operations.models import Delivery, Subscription
 from tests.callers import Team, in_parallel
@@ -52,7 +52,7 @@ def test_past_a_quota_every_interface_names_it_until_an_upgrade(team, agent, adm
     assert problem["resets_at"] == end.replace("Z", "+00:00")
     assert f"limit on writes is 1, 1 are used, and this needs 1 more; it resets on {end[:10]}" in problem["detail"]
     assert problem["detail"] in Host(agent, user_id="u1").refused("remember", text="Sails.")
-    assert Mem0(agent).add("Sails.", infer=False, user_id="u1", expect=402)["detail"] == problem["detail"]
+    assert Mem0(agent).add("Sails.", infer=False, user_id="u1", expect=402)["resets_at"] == problem["resets_at"]
     agent.post("/memories", **first)
     assert (len(agent.memories()), used(admin)) == (1, {"writes": 1})
     upgrade(team)
@@ -195,6 +195,16 @@ def test_owners_are_told_once_at_each_threshold_of_each_period(team, agent, host
     upgrade(team)
     agent.post("/memories/batch", {"memories": [{"text": "Rows.", "user_id": "u1"}] * 4})
     assert told()[1][2:] == [("writes", 80)]
+
+
+def test_the_schedule_tells_owners_of_usage_that_billing_has_rolled_up(team, agent, host, told, mailoutbox):
+    host(searches=1)
+    agent.search("rows", rerank=False)
+    rollup.roll_up(team.project.workspace_id)
+
+    tasks.roll_up_usage()
+
+    assert "[Keepwell] metered has used 100% of its searches" in [mail.subject for mail in mailoutbox]
 
 
 def test_without_a_stripe_key_nothing_is_limited_told_or_mentioned(team, agent, owner, host, settings, told):

@@ -151,7 +151,7 @@ def _next_sync(account: Account, *, exists: bool) -> datetime | None:
     """For missed webhooks, and for what falls due without one."""
     now = timezone.now()
     if account.subscription_id:
-        deadlines = (account.period_end, account.grace_until, account.change_at, now + SYNCED_EVERY)
+        deadlines = (account.period_end, account.grace_until, now + SYNCED_EVERY)
         return min(moment for moment in deadlines if moment and moment > now)
     if account.checkout_at and now < account.checkout_at + _CHECKOUT_OPEN_FOR:
         return now + (timedelta(minutes=1) if now < account.checkout_at + SYNCED_EVERY else SYNCED_EVERY)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -90,14 +91,12 @@ def _swap_items(account: Account) -> None:
     if account.next_plan not in plans:
         raise Refused(f"The plan {account.next_plan} is no longer offered.")
     plan, old = plans[account.next_plan], plans.get(account.plan)
+    removed: list[Any] = [{"id": item.id, "deleted": True} for item in mirror.own_items(subscription)]
     with calling() as client:
         client.v1.subscriptions.update(
             subscription.id,
             {
-                "items": [
-                    *({"id": item.id, "deleted": True} for item in mirror.own_items(subscription)),
-                    *catalogue.items_of(client, plan),
-                ],
+                "items": removed + catalogue.items_of(client, plan),
                 "billing_cycle_anchor": {"type": "now"},
                 "proration_behavior": "always_invoice",
                 # A declined downgrade must not renew the dearer plan.

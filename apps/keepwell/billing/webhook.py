@@ -13,9 +13,9 @@ from django.utils import timezone
 
 from keepwell.billing.gateway import calling, require_on
 from keepwell.billing.models import Account, MeterEvent
-from keepwell.core import limits
 from keepwell.core.errors import Invalid, Unavailable
 from keepwell.core.faults import WrongMethod, explained
+from keepwell.projects import requests
 
 logger = logging.getLogger(__name__)
 
@@ -37,8 +37,7 @@ def _take(request: HttpRequest) -> None:
     require_on()
     if request.method != "POST":
         raise WrongMethod("This route takes POST.")
-    body = request.read(BODY_BYTES + 1)
-    limits.require_within(len(body), BODY_BYTES, field="body", unit="bytes or more")
+    body = requests.content(request, limit=BODY_BYTES)
     match _verified(body, request.headers.get("Stripe-Signature", "")):
         case {"type": kind, "id": str(event_id)} if kind in _ERROR_REPORTS:
             _take_error_report(event_id)

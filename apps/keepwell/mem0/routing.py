@@ -147,7 +147,7 @@ def _path_part(name: str, kind: object, part: str) -> Any:
 def _failure(request: HttpRequest, error: KeepwellError) -> HttpResponse:
     """Not a problem document: the Python client shows `detail` only for application/json."""
     shown = {"detail": error.detail, "error": error.detail, "code": error.code, "request_id": request_id(request)}
-    return _response(error.status, to_json(shown | {"errors": error.fields}), headers_for(error))
+    return _response(error.status, to_json(shown | error.extras | {"errors": error.fields}), headers_for(error))
 
 
 def _response(status: int, body: bytes, headers: dict[str, str]) -> HttpResponse:

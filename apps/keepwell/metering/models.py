@@ -22,6 +22,8 @@ class Allowance(models.Model):
     """As last measured."""
     measure_at = models.DateTimeField(null=True, db_index=True)
     """When to measure again. Null once the workspace is gone."""
+    moved = models.BooleanField(default=False)
+    """Rolled up since usage was last held against the thresholds."""
 
 
 class Use(models.Model):

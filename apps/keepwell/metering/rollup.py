@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -32,6 +33,7 @@ def roll_up(workspace_id: UUID, *, measure: bool = False) -> Allowance:
         _measure(allowance, now)
     elif due and wrote:
         allowance.measure_at = min(due, now + MEASURED_AFTER_WRITING)
+    allowance.moved = True
     allowance.save()
     return allowance
 
@@ -55,7 +57,9 @@ def _move_uses(allowance: Allowance, now: datetime) -> set[Meter]:
         usage.placed(sql("moved")),
         allowance.period_end or midnight(now),  # the time of day at which any period from here on ends
     ).fetch()
-    amounts, latest, days = Counter[tuple[Meter, datetime]](), dict[tuple[Meter, datetime], datetime](), []
+    amounts = Counter[tuple[Meter, datetime]]()
+    latest: dict[tuple[Meter, datetime], datetime] = {}
+    days: list[list[Any]] = []
     for project_id, key_id, meter, amount, used_at in moved:
         since = _since(allowance, used_at)
         days.append([allowance.workspace_id, since, allowance.billed, project_id, key_id, meter, amount])

@@ -5,7 +5,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from keepwell.metering import rollup, thresholds
@@ -21,8 +21,8 @@ KEPT_FOR = timedelta(days=400)
 @scheduled("keepwell.roll_up_usage", every=10)
 def roll_up_usage() -> None:
     """Not `in_every_workspace`: idle ones cost nothing this way, and a deleted one's last uses are found."""
-    due = Allowance.objects.filter(measure_at__lte=timezone.now()).values_list("workspace_id", flat=True)
-    for workspace_id in due.union(Use.objects.values_list("workspace_id", flat=True)):
+    due = Allowance.objects.filter(Q(measure_at__lte=timezone.now()) | Q(moved=True))
+    for (workspace_id,) in due.values_list("workspace_id").union(Use.objects.values_list("workspace_id")):
         try:
             settle(workspace_id)
         except Exception:
@@ -34,6 +34,7 @@ def settle(workspace_id: UUID) -> None:
     rollup.roll_up(workspace_id)
     if hosted():
         thresholds.tell(workspace_id)
+    Allowance.objects.filter(workspace_id=workspace_id).update(moved=False)
 
 
 @scheduled("keepwell.forget_usage", every=3600)

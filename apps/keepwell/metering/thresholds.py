@@ -34,10 +34,12 @@ def tell(workspace_id: UUID) -> None:
     if workspace is None:
         return
     standing = standing_of(workspace_id)
-    period = {"workspace_id": workspace_id, "period_start": standing.period.start}
     for gauge in _gauges(standing):
         for percent in (one for one in PERCENTS if one <= gauge.percent):
-            if Threshold.objects.get_or_create(**period, limit=gauge.limit, percent=percent)[1]:
+            _, new = Threshold.objects.get_or_create(
+                workspace_id=workspace_id, period_start=standing.period.start, limit=gauge.limit, percent=percent
+            )
+            if new:
                 _announce(workspace, standing, gauge, percent)
 
 

@@ -50,10 +50,11 @@ def body(request: HttpRequest) -> object:
     return read_json(sent, field="body") if sent.strip() else {}
 
 
-def content(request: HttpRequest) -> bytes:
-    _require_length_within(request, limits.REQUEST_BYTES)
-    sent: bytes = _stream(request).read(limits.REQUEST_BYTES + 1)
-    limits.require_within(len(sent), limits.REQUEST_BYTES, field="body", unit="bytes or more")
+def content(request: HttpRequest, *, limit: int | None = None) -> bytes:
+    limit = limit or limits.REQUEST_BYTES
+    _require_length_within(request, limit)
+    sent: bytes = _stream(request).read(limit + 1)
+    limits.require_within(len(sent), limit, field="body", unit="bytes or more")
     return sent
 
 
