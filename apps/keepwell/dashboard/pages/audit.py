@@ -1,0 +1,11 @@
+"""Audit."""
+
+from keepwell.core.actor import Role
+from keepwell.dashboard.replies import View
+from keepwell.dashboard.routing import page
+from keepwell.dashboard.visits import Visit
+
+
+@page("audit", Role.ADMIN)
+def audit(visit: Visit) -> View:
+    return View("page.html")

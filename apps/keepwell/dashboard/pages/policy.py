@@ -1,0 +1,11 @@
+"""Policy."""
+
+from keepwell.core.actor import Role
+from keepwell.dashboard.replies import View
+from keepwell.dashboard.routing import page
+from keepwell.dashboard.visits import Visit
+
+
+@page("policy", Role.ADMIN)
+def policy(visit: Visit) -> View:
+    return View("page.html")
