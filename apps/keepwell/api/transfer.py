@@ -5,8 +5,6 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from keepwell.api.routing import Attachment, Listed, listed, route
-from keepwell.audit import log
-from keepwell.core import storage
 from keepwell.core.actor import Actor, Role
 from keepwell.core.incoming import Incoming
 from keepwell.core.paging import NEWEST_FIRST, paginate
@@ -42,10 +40,8 @@ def get_export(actor: Actor, export_id: UUID) -> ShownExport:
 @route("GET /exports/{export_id}/file", Role.ADMIN, {200: Attachment})
 def download_export(actor: Actor, export_id: UUID) -> Attachment:
     """Download an export."""
-    row = exports.get(actor, export_id)
-    log.record(actor, "export.downloaded", subject_id=row.id)
-    filename = f"keepwell-{row.id}.{'csv' if row.format == 'csv' else 'zip'}"
-    return Attachment(filename=filename, file=storage.opened(row.path))
+    filename, file = exports.hand_over(actor, export_id)
+    return Attachment(filename=filename, file=file)
 
 
 @route("DELETE /exports/{export_id}", Role.ADMIN, {200: DeletedExport})

@@ -3,7 +3,7 @@
 import tempfile
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Literal, Self
+from typing import IO, Literal, Self
 from uuid import UUID
 
 from django.db import transaction
@@ -12,6 +12,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from keepwell.audit import log
+from keepwell.core import storage
 from keepwell.core.actor import Actor, Role, Signature
 from keepwell.core.errors import Forbidden, Invalid, NotFound
 from keepwell.core.rows import scope_columns
@@ -95,6 +96,13 @@ def get(actor: Actor, export_id: UUID) -> StoredFile:
     if row is None:
         raise NotFound("There is no such export: it is not finished, has expired, or was deleted.")
     return row
+
+
+def hand_over(actor: Actor, export_id: UUID) -> tuple[str, IO[bytes]]:
+    """A name for its file, and the file."""
+    row = get(actor, export_id)
+    log.record(actor, "export.downloaded", subject_id=row.id)
+    return f"keepwell-{row.id}.{'csv' if row.format == 'csv' else 'zip'}", storage.opened(row.path)
 
 
 @transaction.atomic
