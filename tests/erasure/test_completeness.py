@@ -37,6 +37,7 @@ ACCOUNTED_FOR = {
     "operations_subscription": "the admins'",
     "projects_project": "the admins'",
     "projects_ratewindow": "a count",
+    "recall_recallcount": "counts",
     "projects_llmchoice": "the admins'",
     "tenants_workspace": "the admins'",
     **dict.fromkeys(

@@ -117,7 +117,7 @@ def _assembled(actor: Actor, asked: ContextRequest) -> Context:
         for name in SECTIONS
     ]
     return Context(
-        recall_id=log.record(actor, asked, clocks, seen, settings, "context"),
+        recall_id=log.record(actor, asked, clocks, seen, settings, "context", degraded=bool(ranking.skipped)),
         text=block.text,
         tokens=count_tokens(block.text),
         sections=[section for section in sections if section.items],

@@ -49,6 +49,9 @@ class Operation(ScopedRow):
             models.Index(fields=["resend_at"], condition=models.Q(resend_at__isnull=False), name="operation_open"),
             models.Index(fields=["turn", "free_at"], condition=~models.Q(turn=""), name="operation_in_line"),
             models.Index(fields=["free_at"], condition=models.Q(status="running"), name="operation_running"),
+            models.Index(
+                fields=["realm_id", "finished_at"], condition=models.Q(status="failed"), name="operation_failed"
+            ),
         ]
 
     @property

@@ -22,6 +22,7 @@ from keepwell.memories.clocks import Clocks, clocks_for
 from keepwell.memories.models import CURRENT
 from keepwell.memories.state import State
 from keepwell.projects.settings import Settings
+from keepwell.recall import latency
 from keepwell.recall.models import LoggedRecall
 from keepwell.recall.pool import REF_TYPES
 from keepwell.recall.query import Search
@@ -75,7 +76,10 @@ def record(
     noted: Sequence[Noted],
     settings: Settings,
     kind: Kind = "search",
+    *,
+    degraded: bool,
 ) -> UUID:
+    """The recall began when its clocks were read."""
     recall_id = uuid4()
     if not settings.recall_log_days:
         return recall_id
@@ -83,11 +87,12 @@ def record(
     # A search does not wait for the disk; a crash may lose the last moment's log.
     sql(
         """INSERT INTO recall_loggedrecall (id, realm_id, scope_digest, user_id, agent_id, run_id, shared, key_id, kind,
-                                            as_of, known_at, results, created_at, keep_until)
-           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+                                            as_of, known_at, results, milliseconds, degraded, created_at, keep_until)
+           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
            RETURNING set_config('synchronous_commit', 'off', true)""",
         *(recall_id, actor.project_id, scope.digest(actor.project_id), *vars(scope).values(), actor.key_id, kind),
         *(clocks.as_of, clocks.known_at, orjson.dumps(noted).decode()),
+        *((timezone.now() - clocks.now) / timedelta(milliseconds=1), degraded),
         *(clocks.now, clocks.now + timedelta(days=settings.recall_log_days)),
     ).fetch()
     return recall_id
@@ -145,7 +150,8 @@ def forget_recalls() -> None:
     in_every_workspace(forget_old_recalls)
 
 
-def forget_old_recalls(_workspace_id: UUID) -> None:
+def forget_old_recalls(workspace_id: UUID) -> None:
+    latency.count_hours(workspace_id)
     LoggedRecall.objects.filter(keep_until__lte=timezone.now()).delete()
 
 

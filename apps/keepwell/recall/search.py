@@ -38,7 +38,8 @@ def search(actor: Actor, asked: Search) -> Recall:
     with charges.one_search(actor):
         ranking = rank(actor, asked, clocks)
         results = best_results(actor, asked, clocks, ranking)
-    recall_id = log.record(actor, asked, clocks, [log.of_result(*pair) for pair in results.items()], settings)
+    noted = [log.of_result(*pair) for pair in results.items()]
+    recall_id = log.record(actor, asked, clocks, noted, settings, degraded=bool(ranking.skipped))
     ranking.watch.lap("log")
     return Recall(
         recall_id=recall_id,

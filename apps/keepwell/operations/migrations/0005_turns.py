@@ -24,4 +24,10 @@ class Migration(migrations.Migration):
             model_name="operation",
             index=models.Index(condition=models.Q(("status", "running")), fields=["free_at"], name="operation_running"),
         ),
+        migrations.AddIndex(
+            model_name="operation",
+            index=models.Index(
+                condition=models.Q(("status", "failed")), fields=["realm_id", "finished_at"], name="operation_failed"
+            ),
+        ),
     ]

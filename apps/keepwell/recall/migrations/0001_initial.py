@@ -24,11 +24,51 @@ class Migration(migrations.Migration):
                 ("as_of", models.DateTimeField(null=True)),
                 ("known_at", models.DateTimeField(null=True)),
                 ("results", models.JSONField()),
+                ("milliseconds", models.FloatField()),
+                ("degraded", models.BooleanField()),
                 ("created_at", models.DateTimeField()),
                 ("keep_until", models.DateTimeField(db_index=True)),
             ],
             options={
-                "indexes": [models.Index(fields=["realm_id", "created_at"], name="recall_listed")],
+                "indexes": [
+                    models.Index(fields=["realm_id", "created_at"], name="recall_listed"),
+                    models.Index(
+                        condition=models.Q(("user_id", ""), _negated=True),
+                        fields=["realm_id", "user_id"],
+                        name="recall_user_id",
+                    ),
+                    models.Index(
+                        condition=models.Q(("agent_id", ""), _negated=True),
+                        fields=["realm_id", "agent_id"],
+                        name="recall_agent_id",
+                    ),
+                    models.Index(
+                        condition=models.Q(("run_id", ""), _negated=True),
+                        fields=["realm_id", "run_id"],
+                        name="recall_run_id",
+                    ),
+                    models.Index(
+                        condition=models.Q(("shared", ""), _negated=True),
+                        fields=["realm_id", "shared"],
+                        name="recall_shared",
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="RecallCount",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("realm_id", models.UUIDField()),
+                ("hour", models.DateTimeField()),
+                ("bucket", models.IntegerField()),
+                ("recalls", models.IntegerField()),
+                ("degraded", models.IntegerField()),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("realm_id", "hour", "bucket"), name="recall_count_once")
+                ],
             },
         ),
     ]
