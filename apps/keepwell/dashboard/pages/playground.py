@@ -1,11 +1,82 @@
-"""The playground: try a search or a context as any scope."""
+"""The playground: try a search or a context as any scope, and ask why a memory is missing from it.
 
-from keepwell.core.actor import Role
-from keepwell.dashboard.replies import View
-from keepwell.dashboard.routing import page
+Queries are users' text, so they are posted, which keeps them out of addresses and logs.
+"""
+
+from contextlib import suppress
+from typing import Annotated, Any
+from uuid import UUID
+
+from django.db.models import Q
+from pydantic import Field
+
+from keepwell.context.assembly import ContextRequest, assemble
+from keepwell.core.actor import Actor, Role
+from keepwell.core.errors import Invalid
+from keepwell.dashboard.pages import playground_shares as shares
+from keepwell.dashboard.pages.playground_form import Opening, Trial
+from keepwell.dashboard.replies import Part, View
+from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
+from keepwell.memories import selectors, visibility
+from keepwell.memories.models import CURRENT, Memory
+from keepwell.projects.settings import settings_of
+from keepwell.recall.explain import why_not
+from keepwell.recall.query import Search
+from keepwell.recall.search import Timings, search
+
+_OFFERED = 8
+
+
+class Missing(Trial):
+    memory: Annotated[str, Field(max_length=200)] = ""
+    """Its id, or some of its words."""
 
 
 @page("playground", Role.READER)
-def playground(visit: Visit) -> View:
-    return View("page.html")
+def playground(visit: Visit, query: Opening) -> View:
+    return View("playground/page.html", {"query": query, "strategies": shares.STRATEGY_NAMES})
+
+
+@action("playground/run", Role.READER)
+def run_playground(visit: Visit, form: Trial) -> Part:
+    asked = form.asked()
+    context = {"trial": form, "logged": bool(settings_of(visit.actor).recall_log_days)}
+    if isinstance(asked, ContextRequest):
+        block = assemble(visit.actor, asked)
+        return Part("playground/context.html", context | {"recall": block, "asked": asked} | _timed(block.explain))
+    recall = search(visit.actor, asked)
+    results = [(one, shares.contributions(one.explain)) for one in recall.results if one.explain]
+    found = {"recall": recall, "results": results, "full": shares.largest(*(parts for _, parts in results))}
+    return Part("playground/results.html", context | found | _timed(recall.explain))
+
+
+@action("playground/why-not", Role.READER)
+def why_not_in_playground(visit: Visit, form: Missing) -> Part:
+    asked = form.asked()
+    matches = _matching(visit.actor, asked, form.memory.strip())
+    if len(matches) != 1:
+        return Part("playground/matches.html", {"trial": form, "matches": matches, "more": len(matches) == _OFFERED})
+    verdict = why_not(visit.actor, asked, matches[0].id)
+    parts = shares.contributions(verdict.explain) if verdict.explain else []
+    found = {"memory": matches[0], "verdict": verdict, "parts": parts, "full": shares.largest(parts)}
+    return Part("playground/verdict.html", {"trial": form, **found})
+
+
+def _timed(timings: Timings | None) -> dict[str, Any]:
+    assert timings
+    stages = shares.stages(timings.milliseconds)
+    return {"stages": stages, "longest": shares.largest(stages), "took": sum(timings.milliseconds.values())}
+
+
+def _matching(actor: Actor, asked: Search, wanted: str) -> list[Memory]:
+    """Those in the search's scope come first. Being outside it may be the very reason, so the others follow."""
+    if not wanted:
+        raise Invalid("Give the memory's id, or some of its words.")
+    rows = selectors.readable(actor).filter(CURRENT, hidden=False)
+    with suppress(ValueError):
+        return list(rows.filter(id=UUID(wanted)))
+    rows = rows.filter(*(Q(text__icontains=word) for word in wanted.split()))
+    inside = visibility.recallable(actor, asked.scope, all_runs=True).condition
+    near = list(rows.filter(inside).order_by("-created_at")[:_OFFERED])
+    return near + list(rows.exclude(inside)[: _OFFERED - len(near)])
