@@ -68,10 +68,10 @@ def test_activity_does_not_quote_a_deleted_memory(team, owner):
 
 
 def test_only_admins_see_what_awaits_review(team, owner):
-    team.key().store("Refunds take a week.", shared="project", namespace="policy", expect=(201, 202))
+    team.key().store("Refunds take a week.", shared="project", expect=202)
     assert "See all 1 Refunds take a week." in text_of(owner.open("overview").select_one("#waiting"))
     assert not Visitor(team, "member").open("overview").select("#waiting")
 
 
 def test_an_unknown_period_is_refused(owner):
-    assert "period" in text_of(owner.open("overview", period="1y", expect=422))
+    assert "period" in text_of(owner.open("overview", period="1y", expect=400))

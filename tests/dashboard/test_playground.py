@@ -31,14 +31,20 @@ def test_a_search_shows_what_the_api_returns_with_strategies_and_stages(team, ow
 
     expected = agent.search(TRIAL["query"], strategies=TRIAL["strategies"])
     assert [text_of(one) for one in page.select(".ranked .words")] == [one["text"] for one in expected]
-    assert [text_of(one) for one in page.select(".shares dt")[:3]] == ["Meaning #1", "Words #1", "Graph"]
+    assert [text_of(one) for one in page.select(".shares dt")[:3]] == ["Semantic #1", "Lexical #1", "Graph"]
     assert "Reranking" in text_of(page.select_one("#timing"))
 
 
 def test_features_are_summed_by_strategy():
     weighed = {"meaning": 1, "meaning_after": 0.5, "coverage_nearby": 2, "said_at_date": 3, "doubt": -0.25}
     assert contributions(Explanation(ranks={"lexical": 4}, features={}, contributions=weighed, rerank=None)) == [
-        *(Share("Meaning", 1.5), Share("Words", 2, 4), Share("Graph", 0), Share("Time", 3), Share("Other", -0.25))
+        *(
+            Share("Semantic", 1.5),
+            Share("Lexical", 2, 4),
+            Share("Graph", 0),
+            Share("Temporal", 3),
+            Share("Other", -0.25),
+        )
     ]
 
 
@@ -85,7 +91,7 @@ def test_why_not_finds_a_memory_by_words_or_id_and_judges_it_by_the_search_that_
     ],
 )
 def test_odd_options_are_refused_by_name(owner, changes, named):
-    assert named in text_of(run(owner, expect=422, **changes).select_one(".notice.error"))
+    assert named in text_of(run(owner, expect=400, **changes).select_one(".notice.error"))
 
 
 def test_a_link_fills_the_form_and_runs_nothing(team, owner):

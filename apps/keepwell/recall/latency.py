@@ -46,7 +46,6 @@ class Spread:
 
 def spreads(actor: Actor, start: datetime, step: Literal["hour", "day"]) -> dict[datetime, Spread]:
     """By the start of each step that has any. `start` is a whole hour."""
-    actor.require_whole_project("Reading latency")
     found = defaultdict[datetime, Spread](Spread)
     for moment, bucket, recalls, degraded in sql(
         """SELECT date_trunc(%s, hour), bucket, sum(recalls)::bigint, sum(degraded)::bigint FROM (

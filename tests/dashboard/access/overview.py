@@ -7,12 +7,12 @@ ROWS = [Row("overview", "viewer")]
 def furnish(team):
     agent = team.key()
     agent.store(HOSTILE, user_id=HOSTILE)
-    assert agent.store(HOSTILE, shared="project", namespace="policy", expect=(201, 202))["status"] == "pending"
+    agent.store(HOSTILE, shared="project", expect=202)
     return {}
 
 
 def grow(team, _ids):
     agent = team.key()
     agent.store("Takes tea.")
-    agent.store("Refunds take a week.", shared="project", namespace="policy", expect=(201, 202))
+    agent.store("Refunds take a week.", shared="project", expect=202)
     agent.search("tea", rerank=False)

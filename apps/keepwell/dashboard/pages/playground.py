@@ -22,7 +22,7 @@ from keepwell.memories import selectors, visibility
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.projects.settings import settings_of
 from keepwell.recall.explain import why_not
-from keepwell.recall.query import Search
+from keepwell.recall.query import STRATEGIES, Search
 from keepwell.recall.search import Timings, search
 
 _OFFERED = 8
@@ -35,7 +35,7 @@ class Missing(Trial):
 
 @page("playground", Role.READER)
 def playground(visit: Visit, query: Opening) -> View:
-    return View("playground/page.html", {"query": query, "strategies": shares.STRATEGY_NAMES})
+    return View("playground/page.html", {"query": query, "strategies": STRATEGIES})
 
 
 @action("playground/run", Role.READER)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from keepwell.recall.query import Strategy
 from keepwell.recall.results import Explanation
 
-STRATEGY_NAMES: dict[Strategy, str] = {"semantic": "Meaning", "lexical": "Words", "graph": "Graph", "temporal": "Time"}
 # How the names of each strategy's features begin.
 _FEATURES: dict[Strategy, tuple[str, ...]] = {
     "semantic": ("meaning",),
@@ -15,7 +14,6 @@ _FEATURES: dict[Strategy, tuple[str, ...]] = {
     "temporal": ("speaks_of_date", "said_at_date", "activation"),
 }
 _STAGES = {
-    **STRATEGY_NAMES,
     "gather": "Gathering",
     "embed": "Embedding",
     "rescore": "Scoring",
@@ -37,7 +35,7 @@ def contributions(explanation: Explanation) -> list[Share]:
     weighed = explanation.contributions
     shares = [
         Share(
-            STRATEGY_NAMES[strategy],
+            strategy.capitalize(),
             round(sum(amount for feature, amount in weighed.items() if feature.startswith(beginnings)), 2),
             explanation.ranks.get(strategy),
         )
@@ -47,7 +45,7 @@ def contributions(explanation: Explanation) -> list[Share]:
 
 
 def stages(milliseconds: Mapping[str, float]) -> list[Share]:
-    return [Share(_STAGES.get(stage, stage), amount) for stage, amount in milliseconds.items()]
+    return [Share(_STAGES.get(stage, stage.capitalize()), amount) for stage, amount in milliseconds.items()]
 
 
 def largest(*groups: list[Share]) -> float:
