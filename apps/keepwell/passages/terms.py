@@ -29,9 +29,9 @@ def query_lexemes(text: str) -> Sql:
     return sql(f"to_tsvector('{LANGUAGE}', %s)", " ".join(query_words(text)))
 
 
-def matching(lexemes: Iterable[str], operator: Literal["&", "|"]) -> Sql:
+def matching(lexemes: Iterable[str], operator: Literal["&", "|"], *, as_prefixes: bool = False) -> Sql:
     quoted = ("'" + lexeme.replace("\\", "\\\\").replace("'", "''") + "'" for lexeme in lexemes)
-    return sql("%s::tsquery", operator.join(quoted))
+    return sql("%s::tsquery", operator.join(one + ":*" * as_prefixes for one in quoted))
 
 
 def _plain(text: str) -> str:

@@ -1,18 +1,43 @@
-"""The list of memories."""
+"""The list of memories, with its search and filters."""
 
-from uuid import UUID
+from typing import get_args
 
-from keepwell.core.actor import Role
-from keepwell.dashboard.replies import Part
+from keepwell.core.actor import Origin, Role
+from keepwell.dashboard.replies import View
 from keepwell.dashboard.routing import page
 from keepwell.dashboard.visits import Visit
+from keepwell.memories.browsing import Browsing, browse
+from keepwell.memories.clocks import clocks_for
+from keepwell.memories.kinds import Kind
+from keepwell.memories.shown import Memory
+from keepwell.memories.state import State
+
+_STATUSES = {
+    "": "In force",
+    "active": "Active",
+    "stale": "Stale",
+    "conflicted": "In conflict",
+    "pending": "Awaiting review",
+    "superseded": "Superseded",
+    "expired": "Expired",
+    "deleted": "Deleted",
+    "all": "All but deleted",
+}
+_FOLDED = {"user_id", "agent_id", "run_id", "shared", "namespace", "key", "kind", "origin", "since", "until"}
 
 
 @page("memories", Role.READER)
-def memories(visit: Visit) -> Part:
-    return Part("memories/table.html")
-
-
-@page("memories/<uuid:memory_id>", Role.READER)
-def memory(visit: Visit, memory_id: UUID) -> Part:
-    return Part("memories/table.html")
+def memories(visit: Visit, query: Browsing) -> View:
+    clocks = clocks_for(visit.actor, query)
+    found = browse(visit.actor, query, clocks)
+    context = {
+        "page": found,
+        "memories": [Memory.of(State.model_validate(row), clocks) for row in found.rows],
+        "query": query,
+        "as_of": query.as_of,
+        "narrowed": query.model_fields_set - {"limit", "cursor"},
+        "folded": query.model_fields_set & _FOLDED,
+    }
+    return View(
+        "memories/list.html", context | {"statuses": _STATUSES, "kinds": get_args(Kind), "origins": list(Origin)}
+    )
