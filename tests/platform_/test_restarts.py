@@ -61,8 +61,9 @@ def test_ctrl_c_stops_every_process_and_the_next_start_downloads_nothing(server,
     server.start(broken_mirror.env)
     assert recall(server, "stopped") == [memory]
     assert broken_mirror.asked == []
-    assert server.output.startswith(READY)
-    assert server.output.count("\n") == 1
+    _invitation, link, ready = filter(None, server.output.splitlines())
+    assert link.startswith(f"  {server.url}/accounts/link/")
+    assert ready.startswith(READY)
 
 
 def test_nothing_is_lost_when_everything_is_killed(server):
