@@ -26,16 +26,18 @@ class Visit:
         """For templates: `{% if visit.can.admin %}`."""
         return {role.value: self.actor.has(role) for role in Role}
 
-    def url(self, name: str, *parts: object, **query: object) -> str:
+    def url(self, name: str, /, *parts: object, **query: object) -> str:
         """Of a page of this project. Parameters that are None or empty are left out."""
         path = reverse(f"dashboard:{name}", args=[self.membership.workspace.name, self.project.name, *parts])
         given = urlencode({key: value for key, value in query.items() if value not in (None, "")}, doseq=True)
         return f"{path}?{given}" if given else path
 
-    def confirm(self, title: str, detail: str, *, button: str, typed: str = "") -> None:
+    def confirm(
+        self, title: str, detail: str, *, button: str, typed: str = "", options: dict[str, str] | None = None
+    ) -> None:
         """Call before doing what is hard to take back. It returns only if the person has agreed, and typed `typed`."""
         if "confirmed" not in self.request.POST:
-            raise Question(title, detail, button, typed)
+            raise Question(title, detail, button, typed, options or {})
         if typed and self.request.POST["confirmed"].strip() != typed.strip():
             raise Invalid(f"To go on, type “{typed}” exactly.")
 
