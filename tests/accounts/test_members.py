@@ -11,12 +11,13 @@ from django.db import transaction
 from keepwell.accounts import invitations, mail, members, people, tasks
 from keepwell.accounts.models import Membership, Person
 from keepwell.core.errors import Conflict, Forbidden, NotFound
+from keepwell.erasure import closing
 from keepwell.policy import gate
 from keepwell.policy.proposals import NewMemory
 from keepwell.projects.keys import NewKey, create_key
 from keepwell.projects.models import Key
 from tests.accounts.browsing import Browser, join, new_address
-from tests.callers import Caller, in_parallel, texts
+from tests.callers import Caller, Team, in_parallel, texts
 from tests.commands import keepwell
 from tests.live import free_port
 
@@ -132,6 +133,21 @@ def test_keys_that_someone_made_go_with_their_rights(crew, method, body, query, 
 
     assert [role for role, key in made.items() if key.request("GET", "/memories").status_code == 200] == working
     assert reply["revoked_keys"] == 3 - len(working)
+
+
+@pytest.mark.parametrize("first_home", ["deleted", "kept"])
+def test_someones_keys_still_go_with_them_after_the_project_that_made_them_is_deleted(crew, first_home):
+    leaver, owner, doomed = join(crew, "owner"), crew.key("owner"), Team(crew.workspace).project
+    join(crew, "owner")
+    maker = members.actor_for(leaver, doomed if first_home == "deleted" else crew.project)
+    between = Caller(create_key(doomed, NewKey(role="owner"), by=maker)[1])
+    survivor = Caller(between.post("/keys", {"project_id": str(crew.project.id), "role": "owner"})["secret"])
+
+    closing.delete_project(owner.actor, doomed.id)
+    survivor.get("/memories")
+    owner.delete(f"/members/{leaver.person_id}")
+
+    survivor.get("/memories", expect=401)
 
 
 def test_deleting_an_account_leaves_its_acts_and_not_its_address(crew):

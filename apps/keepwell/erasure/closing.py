@@ -7,6 +7,7 @@ from uuid import UUID, uuid4
 from django.db import connection, transaction
 from django.utils import timezone
 
+from keepwell.accounts import makers
 from keepwell.audit import log
 from keepwell.billing import subscriptions
 from keepwell.consolidation.models import Clue
@@ -92,6 +93,7 @@ def _clear_project(workspace_id: UUID, project_id: UUID) -> Counter[str]:
         for project in Project.objects.filter(id=project_id).select_for_update():
             # So that an erasure in its parent still reaches its branches.
             project.branches.update(branched_from=project.branched_from_id)
+            makers.lead_around(project)
         removed += tables.delete(Project.objects.filter(id=project_id))
     runner.end(Operation.objects.filter(realm_id=project_id, status__in=OPEN), Operation.Status.CANCELLED)
     tally.counts["memories"] += Memory.objects.filter(CURRENT, realm_id=project_id).count()
