@@ -5,6 +5,7 @@ from django.apps import apps
 
 from keepwell.billing.catalogue import set_up
 from keepwell.billing.models import Account
+from keepwell.memories.models import Memory
 from tests.billing.fake.server import FakeStripe
 from tests.billing.shop import Shop, write_plans
 from tests.callers import Team
@@ -23,6 +24,8 @@ def shop(database, stripe):
     team = Team("billed")
     for table in apps.get_app_config("metering").get_models():
         table.objects.filter(workspace_id=team.project.workspace_id).delete()
+    with team.inside():
+        Memory.objects.all().delete()
     list(set_up())
     yield Shop(team, stripe)
     Account.objects.all().delete()

@@ -7,12 +7,15 @@ import pytest
 from django.core import mail
 from django.utils import timezone
 
-from keepwell.billing import clerk
+from keepwell.billing import clerk, reconciling
 from keepwell.metering import charges
 from keepwell.metering.plans import Meter
+from keepwell.metering.rollup import roll_up
 from tests.billing.fake.server import METER_EVENTS
 from tests.billing.shop import SEARCHES, Shop
 from tests.callers import Team, in_parallel
+
+STORED = "keepwell_stored_memories"
 
 
 def subjects():
@@ -93,6 +96,29 @@ def test_an_upgrade_waits_until_stripe_has_counted_and_usage_meanwhile_goes_to_t
 
     shop.stripe.end_period(subscription)
     assert shop.invoiced == [(7, 100), (2, 0)]
+
+
+def test_memories_that_are_stored_while_an_upgrade_waits_are_billed_once(shop):
+    subscription = shop.stripe.pay_checkout(shop.checkout())
+    for item in subscription["items"]["data"]:
+        item["current_period_start"] -= 60  # or both periods could start in one second
+    shop.set(tally_until=shop.account.tally_until - timedelta(seconds=60))
+    shop.hear()
+    shop.use(1)
+    shop.stripe.uncounted = True
+    change(shop, "scale")
+    shop.owner.store("Rows.")
+
+    shop.stripe.catch_up()
+    before = shop.stripe.total(shop.customer, STORED)
+    shop.work()
+    roll_up(shop.id)
+    shop.work()
+
+    usage = shop.owner.get("/usage")
+    assert usage["plan"]["name"] == "scale"
+    assert shop.stripe.total(shop.customer, STORED) - before == usage["meters"]["stored_memories"] > 0
+    assert not any(one.difference for one in reconciling.reconcile(shop.id, settle=timedelta()))
 
 
 def test_an_upgrade_whose_reply_is_lost_happens_once(shop, subscription):

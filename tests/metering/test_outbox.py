@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from keepwell.metering import allowances, charges, rollup, tasks, usage
-from keepwell.metering.models import Allowance, Use
+from keepwell.metering.models import Allowance, Total, Use
 from keepwell.metering.plans import Meter
 from tests.callers import Team, in_parallel
 from tests.metering.plans import reports, settle, summed, upgrade, used
@@ -39,7 +39,7 @@ def test_only_what_is_used_on_a_paid_plan_is_reported(team, agent, owner):
     settle(team)
 
     assert summed(reports(team)) == {"writes": 3, "stored_memories": 4}
-    assert usage.totals(workspace_id, start, end, billed_only=True) == dict.fromkeys(Meter, 0) | summed(reports(team))
+    assert summed(Total.objects.filter(workspace_id=workspace_id, billed=True)) == summed(reports(team))
     assert usage.totals(workspace_id, start, end)[Meter.WRITES] == 4
     assert allowances.plan_of(workspace_id).name == "free"
     agent.store("Dives.", expect=402)

@@ -11,7 +11,7 @@ from keepwell.core.errors import Invalid, NotFound
 from keepwell.core.sql import sql
 from keepwell.metering.models import Threshold
 from keepwell.metering.plans import Plan, all_plans, default_plan, hosted
-from keepwell.metering.rollup import changing
+from keepwell.metering.rollup import changing, withdraw_unsent_rises
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +39,8 @@ def grant(workspace_id: UUID, plan: str, *, period_start: datetime, period_end: 
     if period_end <= period_start:
         raise Invalid.field("period_end", "must be after period_start")
     with changing(workspace_id) as allowance:
+        if allowance.billed and allowance.plan != plan:
+            withdraw_unsent_rises(allowance)
         allowance.plan, allowance.billed = plan, all_plans()[plan].paid
         allowance.period_start, allowance.period_end = period_start, period_end
 

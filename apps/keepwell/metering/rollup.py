@@ -8,11 +8,12 @@ from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.db.models import F
 from django.utils import timezone
 
 from keepwell.core.sql import sql
 from keepwell.metering import usage
-from keepwell.metering.models import Allowance, DailyUse, Report
+from keepwell.metering.models import Allowance, DailyUse, Report, Total
 from keepwell.metering.periods import midnight, period_at
 from keepwell.metering.plans import Meter, hosted
 
@@ -46,6 +47,15 @@ def changing(workspace_id: UUID) -> Iterator[Allowance]:
         yield allowance
         allowance.measure_at = timezone.now()
         allowance.save()
+
+
+def withdraw_unsent_rises(allowance: Allowance) -> None:
+    """They would be billed under the next plan, on top of its first measure, which includes them."""
+    own = {"workspace_id": allowance.workspace_id, "meter": Meter.STORED_MEMORIES}
+    for rise in Report.objects.filter(**own, sent_at=None).select_for_update():
+        total = Total.objects.filter(**own, since=_since(allowance, rise.used_at))
+        total.update(amount=F("amount") - rise.amount)
+        rise.delete()
 
 
 def _move_uses(allowance: Allowance, now: datetime) -> set[Meter]:

@@ -8,14 +8,13 @@ from keepwell.metering.plans import Meter
 from keepwell.tenants.context import schema_of
 
 
-def totals(workspace_id: UUID, start: datetime, end: datetime, *, billed_only: bool = False) -> dict[Meter, int]:
+def totals(workspace_id: UUID, start: datetime, end: datetime) -> dict[Meter, int]:
     """Exact where both ends are midnights (UTC) or ends of billing periods. `stored_memories` is the billed peak."""
     found = sql(
-        "SELECT meter, sum(amount) FROM (%s) u WHERE since >= %s AND since < %s AND (billed OR NOT %s) GROUP BY meter",
+        "SELECT meter, sum(amount) FROM (%s) u WHERE since >= %s AND since < %s GROUP BY meter",
         amounts_of(workspace_id),
         start,
         end,
-        billed_only,
     ).fetch()
     return dict.fromkeys(Meter, 0) | {Meter(meter): int(amount) for meter, amount in found}
 

@@ -62,6 +62,6 @@ def reconcile(workspace: str | None, settle: int, send_missing: bool) -> None:
         rows += [(name, one.meter, one.ours, one.stripes, one.under_way, one.difference) for one in compared]
         problems += any(one.difference for one in compared)
     output.table(["workspace", "meter", "ours", "stripe", "under way", "difference"], rows)
-    output.note(f"{len(customers) - problems:,} of {output.counted(len(customers), 'customer')} agree with Stripe.")
+    output.note(f"Customers that agree with Stripe: {len(customers) - problems:,} of {len(customers):,}.")
     if problems:
         raise SystemExit(1)
