@@ -197,6 +197,13 @@ def test_owners_are_told_once_at_each_threshold_of_each_period(team, agent, host
     assert told()[1][2:] == [("writes", 80)]
 
 
+def test_passing_both_thresholds_at_once_is_one_mail_and_both_events(agent, host, told):
+    host(writes=1)
+    agent.store("Rows.")
+
+    assert told() == (["100% of its writes"], [("writes", 80), ("writes", 100)])
+
+
 def test_the_schedule_tells_owners_of_usage_that_billing_has_rolled_up(team, agent, host, told, mailoutbox):
     host(searches=1)
     agent.search("rows", rerank=False)

@@ -35,12 +35,15 @@ def tell(workspace_id: UUID) -> None:
         return
     standing = standing_of(workspace_id)
     for gauge in _gauges(standing):
-        for percent in (one for one in PERCENTS if one <= gauge.percent):
+        reached = [percent for percent in PERCENTS if percent <= gauge.percent]
+        for percent in reached:
             _, new = Threshold.objects.get_or_create(
                 workspace_id=workspace_id, period_start=standing.period.start, limit=gauge.limit, percent=percent
             )
             if new:
-                _announce(workspace, standing, gauge, percent)
+                _emit(workspace, standing, gauge, percent)
+            if new and percent == reached[-1]:
+                _mail(workspace, standing, gauge, percent)
 
 
 def _gauges(standing: Standing) -> Iterator[_Gauge]:
@@ -62,7 +65,7 @@ def _gauges(standing: Standing) -> Iterator[_Gauge]:
         yield _Gauge(SPENDING_CAP, percent, float(spent), float(cap), "spending cap", reading)
 
 
-def _announce(workspace: Workspace, standing: Standing, gauge: _Gauge, percent: int) -> None:
+def _mail(workspace: Workspace, standing: Standing, gauge: _Gauge, percent: int) -> None:
     reset = "" if gauge.limit == STORED else f"It resets on {spoken(standing.period.end)}. "
     mail.tell_owners(
         workspace.id,
@@ -71,6 +74,9 @@ def _announce(workspace: Workspace, standing: Standing, gauge: _Gauge, percent: 
         f"{reset}Getting, listing, exporting and deleting always work.\n\n"
         f"See its usage, or change its plan or cap: {settings.PUBLIC_URL}\n",
     )
+
+
+def _emit(workspace: Workspace, standing: Standing, gauge: _Gauge, percent: int) -> None:
     data = {"limit": gauge.limit, "percent": percent, "used": gauge.used, "amount": gauge.amount}
     span = {"period_start": standing.period.start.isoformat(), "period_end": standing.period.end.isoformat()}
     with in_workspace(workspace.id):
