@@ -27,6 +27,17 @@ def setup_django() -> None:
     load_django()
 
 
+def setup_for_links() -> None:
+    """Links lead to the server that runs on this data folder, whatever its port."""
+    setup_django()
+    from django.conf import settings
+
+    from keepwell_platform.embedded import presence
+
+    if not os.environ.get("KEEPWELL_PUBLIC_URL") and (url := presence.local_address()):
+        settings.PUBLIC_URL = url
+
+
 def load_django() -> None:
     import django
 

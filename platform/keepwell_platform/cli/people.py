@@ -1,12 +1,10 @@
 """`keepwell people`: add, list and remove people, and print sign-in links, straight in the database."""
 
 import json
-import os
 
 import click
 
-from keepwell_platform.cli.django_setup import setup_django
-from keepwell_platform.embedded import presence
+from keepwell_platform.cli.django_setup import setup_django, setup_for_links
 
 
 @click.group()
@@ -20,7 +18,7 @@ def people() -> None:
 @click.option("--role", type=click.Choice(["viewer", "member", "admin", "owner"], False), help="[default: member]")
 def add(email: str, workspace: str, role: str | None) -> None:
     """Add someone to a workspace, or change their role. Prints a sign-in link, alone, on stdout."""
-    _setup()
+    setup_for_links()
     from django.db import transaction
 
     from keepwell.accounts import links, members
@@ -84,7 +82,7 @@ def remove(email: str, workspace: str | None, keep_keys: bool, yes: bool) -> Non
 @click.option("--reset-two-factor", is_flag=True, help="Turn off two-factor, for someone who has lost their codes.")
 def link(email: str, reset_password: bool, reset_two_factor: bool) -> None:
     """Print a link that signs someone in, once, within 15 minutes."""
-    _setup()
+    setup_for_links()
     from allauth.mfa.models import Authenticator
 
     from keepwell.accounts.links import sign_in_link
@@ -97,12 +95,3 @@ def link(email: str, reset_password: bool, reset_two_factor: bool) -> None:
     if reset_two_factor:
         Authenticator.objects.filter(user=person).delete()
     click.echo(sign_in_link(person))
-
-
-def _setup() -> None:
-    """Links lead to the server that runs on this data folder, whatever its port."""
-    setup_django()
-    from django.conf import settings
-
-    if not os.environ.get("KEEPWELL_PUBLIC_URL") and (url := presence.local_address()):
-        settings.PUBLIC_URL = url
