@@ -14,11 +14,16 @@ def scope_for_evidence(actor: Actor, named: Scope, namespace: str) -> Scope:
     actor.require_namespace(namespace)
     scope = actor.scope_to_write(named)
     if scope.shared:
-        needed = Role.OWNER if scope.shared == "workspace" else Role.ADMIN
-        actor.require(needed, f"Sharing messages or documents with the {scope.shared}")
+        actor.require(role_for_evidence(scope, namespace), f"Sharing messages or documents with the {scope.shared}")
     if namespace == "policy":
-        actor.require(Role.ADMIN, "Writing to the namespace `policy`")
+        actor.require(role_for_evidence(scope, namespace), "Writing to the namespace `policy`")
     return scope
+
+
+def role_for_evidence(scope: Scope, namespace: str) -> Role:
+    if scope.shared == "workspace":
+        return Role.OWNER
+    return Role.ADMIN if scope.shared or namespace == "policy" else Role.AGENT
 
 
 def redactor_for(actor: Actor, scope: Scope, namespace: str) -> Redactor:
