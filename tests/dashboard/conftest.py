@@ -1,5 +1,6 @@
 import pytest
 
+from tests.billing.conftest import shop, stripe, subscription  # noqa: F401  (fixtures)
 from tests.dashboard.visitors import Visitor
 
 

@@ -25,7 +25,12 @@ each_area = pytest.mark.parametrize("area", AREAS.values(), ids=AREAS)
 
 
 @pytest.fixture
-def team(database, paused):
+def team(database, paused, request):
+    """Billing's pages exist only on a server with Stripe."""
+    given = request.node.callspec.params
+    if (given.get("area") or TABLE[given["name"]][0]) is AREAS["billing"]:
+        request.getfixturevalue("subscription")
+        return request.getfixturevalue("shop").team
     return Team("pages")
 
 

@@ -23,7 +23,9 @@ def test_a_workspace_with_no_project_is_closed_to_outsiders_and_lets_only_an_own
 
     assert Visitor(own_workspace, None).client.post(address).status_code == 404
     assert b"An owner of the workspace can" in Visitor(own_workspace, "admin").client.post(address).content
-    assert Visitor(own_workspace).client.post(address)["Location"] == f"{address}default/"
+    owner = Visitor(own_workspace).client
+    assert b"must be 1 to 63 letters" in owner.post(address, {"name": "a/b"}).content
+    assert owner.post(address, {"name": "Fresh"})["Location"] == f"{address}fresh/"
 
 
 def test_a_removed_member_is_shut_out_at_their_next_request(owner):

@@ -10,7 +10,7 @@ from keepwell.core.errors import KeepwellError
 from keepwell.core.storable import require_storable
 from keepwell.dashboard import responses
 from keepwell.dashboard.visits import membership_of
-from keepwell.projects.lookup import ensure_project
+from keepwell.projects import managing
 from keepwell.projects.models import Project
 
 
@@ -33,9 +33,18 @@ def workspace(request: HttpRequest, workspace: str) -> HttpResponse:
     except KeepwellError as error:
         return responses.problem(request, None, error)
     project = Project.objects.filter(workspace_id=membership.workspace_id).order_by("created_at").first()
-    owner = members.actor_in(membership).has(Role.OWNER)
-    if project is None and owner and request.method == "POST":
-        project = ensure_project(workspace, "default")
-    if project is None:
-        return render(request, "dashboard/no_project.html", {"workspace": workspace, "owner": owner})
-    return redirect("dashboard:overview", workspace, project.name)
+    if project:
+        return redirect("dashboard:overview", workspace, project.name)
+    actor = members.actor_in(membership)
+    others = request.user.memberships.exclude(id=membership.id).order_by("workspace__name")
+    context = {
+        "workspace": workspace,
+        "owner": actor.has(Role.OWNER),
+        "others": others.values_list("workspace__name", flat=True),
+    }
+    if not (context["owner"] and request.method == "POST"):
+        return render(request, "dashboard/no_project.html", context)
+    try:
+        return redirect("dashboard:overview", workspace, managing.create(actor, request.POST.get("name", "")).name)
+    except KeepwellError as error:
+        return render(request, "dashboard/no_project.html", context | {"error": error}, status=error.status)

@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Prefetch
+
 from keepwell.dashboard.routing import PAGES
 from keepwell.dashboard.visits import Visit
 from keepwell.projects.models import Project
+from keepwell.tenants.models import Workspace
+
+PROJECTS_SHOWN = 12
 
 # Each entry is a page's name, which is also its icon's, and its label.
 _GROUPS = {
@@ -37,6 +42,13 @@ class Entry:
     current: bool
 
 
+@dataclass(frozen=True)
+class Place:
+    workspace: str
+    projects: list[str]
+    has_more: bool
+
+
 def groups(visit: Visit) -> dict[str, list[Entry]]:
     """An entry is current on every page whose path starts with the same word as its own."""
     here = visit.request.path_info.split("/")[4]
@@ -44,17 +56,20 @@ def groups(visit: Visit) -> dict[str, list[Entry]]:
         title: [
             Entry(name, label, visit.url(name), PAGES[name].path == here)
             for name, label in entries.items()
-            if name in PAGES and visit.actor.has(PAGES[name].role)
+            if name in PAGES and PAGES[name].offered and visit.actor.has(PAGES[name].role)
         ]
         for title, entries in _GROUPS.items()
     }
     return {title: entries for title, entries in found.items() if entries}
 
 
-def places(visit: Visit) -> list[dict[str, str]]:
-    """Every project of every workspace of theirs."""
-    theirs = Project.objects.filter(workspace__memberships__person_id=visit.membership.person_id)
+def places(visit: Visit, containing: str = "") -> list[Place]:
+    """Each workspace of theirs, with its first projects by name. A search leaves out those that have no match."""
+    matching = Project.objects.filter(name__contains=containing.strip().lower()).only("name", "workspace")
+    first = Prefetch("project_set", matching.order_by("name")[: PROJECTS_SHOWN + 1], to_attr="first_projects")
+    theirs = Workspace.objects.filter(memberships__person_id=visit.membership.person_id).order_by("name")
     return [
-        {"workspace": workspace, "project": project}
-        for workspace, project in theirs.order_by("workspace__name", "name").values_list("workspace__name", "name")
+        Place(workspace.name, names[:PROJECTS_SHOWN], len(names) > PROJECTS_SHOWN)
+        for workspace in theirs.prefetch_related(first)
+        if (names := [project.name for project in workspace.first_projects]) or not containing
     ]

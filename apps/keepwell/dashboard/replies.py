@@ -40,6 +40,8 @@ class Question(Exception):
     detail: str
     button: str
     typed: str
+    options: dict[str, str]
+    """Checkboxes: the label of each, by its field's name."""
 
 
 Reply = View | Done | HttpResponseBase

@@ -12,12 +12,13 @@ from django.http import HttpRequest, HttpResponseBase
 
 from keepwell.accounts.models import Person
 from keepwell.core.actor import Role
-from keepwell.core.errors import Forbidden
+from keepwell.core.errors import Forbidden, NotFound
 from keepwell.core.faults import WrongMethod, explained
 from keepwell.core.storable import require_storable
 from keepwell.dashboard import forms, responses
 from keepwell.dashboard.replies import Question, Reply
 from keepwell.dashboard.visits import Visit, visit_to
+from keepwell.metering.plans import hosted
 from keepwell.tenants.context import in_workspace
 
 H = TypeVar("H", bound=Callable[..., Reply])
@@ -36,6 +37,11 @@ class Page:
     def inputs(self) -> dict[str, Any]:
         return get_type_hints(self.handler)
 
+    @property
+    def offered(self) -> bool:
+        """A server that charges nothing has no billing pages."""
+        return hosted() or not self.path.startswith("billing")
+
     def serve(self, request: HttpRequest, workspace: str, project: str, **parts: object) -> HttpResponseBase:
         if not isinstance(request.user, Person):
             return responses.to_sign_in(request)
@@ -43,6 +49,8 @@ class Page:
         try:
             require_storable([workspace, project, *map(str, parts.values())], ("address",))
             visit = visit_to(request, request.user, workspace, project)
+            if not self.offered:
+                raise NotFound("There is no such page.")
             if request.method != self.method:
                 raise WrongMethod("This address cannot be opened in that way.")
             if not visit.actor.has(self.role):

@@ -41,7 +41,8 @@ def form(context: template.Context, content: SafeString, to: str, **options: Any
 @register.inclusion_tag("dashboard/parts/sidebar.html", takes_context=True)
 def sidebar(context: template.Context) -> dict[str, Any]:
     visit = context["visit"]
-    found = {"groups": navigation.groups(visit), "places": navigation.places(visit)}
+    places = navigation.places(visit)
+    found = {"groups": navigation.groups(visit), "places": places, "many": any(one.has_more for one in places)}
     return found | {"visit": visit, "csrf_token": context.get("csrf_token")}
 
 
