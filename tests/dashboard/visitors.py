@@ -45,3 +45,19 @@ def _parsed(response, expect):
     page = BeautifulSoup(response.getvalue(), "html.parser")
     assert response.status_code == expect, text_of(page.main or page)[:1000]
     return page
+
+
+def fields_of(form):
+    """What a browser would send for a form that nobody has typed in."""
+    sent = {}
+    for field in form.select("input[name], select[name], textarea[name]"):
+        if field.name == "select":
+            option = field.select_one("[selected]") or field.option
+            sent[field["name"]] = option.get("value", option.text)
+        elif field.name == "textarea":
+            sent[field["name"]] = field.text.removeprefix("\n")
+        elif field.get("type") != "checkbox":
+            sent[field["name"]] = field.get("value", "")
+        elif field.has_attr("checked"):
+            sent.setdefault(field["name"], []).append(field["value"])
+    return sent

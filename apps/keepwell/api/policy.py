@@ -99,9 +99,8 @@ def _shown(actor: Actor, reviews: list[models.Review]) -> list[Review]:
 
 
 def _subject(held: models.Review, memory: Memory | None) -> JsonObject:
-    # Rejecting a new memory is what deletes it, and the review is the record of what was rejected.
-    rejected = held.action == "create" and held.status == models.Review.Status.REJECTED
-    return {"memory": memory} if rejected or (memory and memory.status != "deleted") else {"memory": None, "change": {}}
+    quoted = held.quotes_deleted or (memory and memory.status != "deleted")
+    return {"memory": memory} if quoted else {"memory": None, "change": {}}
 
 
 def _decided(actor: Actor, decided: models.Review, sent: Correction) -> Review:

@@ -61,6 +61,5 @@ def list_audit_events(actor: Actor, query: AuditListing) -> Listed[AuditEvent]:
 @route("GET /ledger/verify", Role.ADMIN, {200: LedgerCheck})
 def verify_ledger(actor: Actor) -> LedgerCheck:
     """Check the ledger's hash chain, and name the first broken entry."""
-    actor.require_whole_project("Checking the ledger")
-    project, workspace = map(chain.verify, actor.realms)
+    project, workspace = chain.verify_all(actor)
     return LedgerCheck(intact=not (project.broken or workspace.broken), project=project, workspace=workspace)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 from django.http import QueryDict
 from pydantic import BaseModel
 
+from keepwell.core.errors import Invalid
 from keepwell.core.shapes import parse
 from keepwell.core.storable import require_storable
 
@@ -23,7 +24,15 @@ def read(shape: type[S], sent: QueryDict) -> S:
             known = shape.model_fields.get(name)
             fields[name] = filled if known and _takes_several(known.annotation) else filled[-1]
     require_storable(fields)
-    return parse(shape, fields)
+    return checked(shape, fields)
+
+
+def checked(shape: type[S], fields: object) -> S:
+    """A fault of the whole is not said to be in the "body", which means nothing to someone who filled in a form."""
+    try:
+        return parse(shape, fields)
+    except Invalid as error:
+        raise Invalid(error.detail.removeprefix("body: "), fields=error.fields) from None
 
 
 def _takes_several(annotation: Any) -> bool:

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from keepwell.core.actor import Signature
+from keepwell.core.actor import Actor, Signature
 from keepwell.memories.models import Entry, Head
 from keepwell.memories.state import State, Utc
 
@@ -59,6 +59,12 @@ def in_order(realm_id: UUID) -> Iterator[list[Entry]]:
     while batch := list(Entry.objects.filter(realm_id=realm_id, number__gt=after).order_by("number")[:_BATCH]):
         yield batch
         after = batch[-1].number
+
+
+def verify_all(actor: Actor) -> tuple[Check, Check]:
+    """The project's chain, and that of what the workspace shares."""
+    actor.require_whole_project("Checking the ledger")
+    return verify(actor.project_id), verify(actor.workspace_id)
 
 
 def verify(realm_id: UUID) -> Check:

@@ -107,6 +107,9 @@ class Memory(ScopedRow):
             models.Index(
                 fields=["realm_id", "expires_at"], condition=models.Q(expires_at__isnull=False), name="memory_expiring"
             ),
+            models.Index(
+                fields=["realm_id", "created_at"], condition=~models.Q(conflicts_with=[]), name="memory_conflicted"
+            ),
             models.Index(fields=["passage_key"], name="memory_passage"),
             models.Index(fields=["realm_id", "key"], condition=~models.Q(key=""), name="memory_key"),
             models.Index(

@@ -72,6 +72,11 @@ class Review(ScopedRow):
         """Whether it is of a proposed decision or rule, which approval gives origin `admin`."""
         return self.action == "create" and "sign_off" in self.change
 
+    @property
+    def quotes_deleted(self) -> bool:
+        """Rejecting a new memory is what deletes it, and the review is the record of what was rejected."""
+        return self.action == "create" and self.status == self.Status.REJECTED
+
 
 class UndoMark(models.Model):
     """One undo's word on one entry. The latest stands, so an undo is undone by saying the opposite."""

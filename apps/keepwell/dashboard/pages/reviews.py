@@ -1,16 +1,142 @@
-"""Review."""
+"""Review: what policy held, to approve, edit or reject."""
 
-from keepwell.core.actor import Role
-from keepwell.dashboard.replies import View
-from keepwell.dashboard.routing import page
+from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import Field
+
+from keepwell.core.actor import Actor, Origin, Role
+from keepwell.core.errors import NotFound
+from keepwell.core.paging import NEWEST_FIRST, paginate
+from keepwell.core.shapes import Name, Paged, Reason, Scoped, Shape, parse
+from keepwell.dashboard.pages import policy_wording, review_cases
+from keepwell.dashboard.pages.review_cases import Case, Side
+from keepwell.dashboard.replies import Dialog, Done, View
+from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
+from keepwell.documents.selectors import cited_chunks
+from keepwell.memories import selectors
+from keepwell.memories.shown import LedgerEntry
+from keepwell.memories.state import State
+from keepwell.policy import review as queue
+from keepwell.policy.drafting import secrets_in
+from keepwell.policy.models import Review
+from keepwell.policy.proposals import Correction
+from keepwell.recall.provenance import cited_messages
+
+
+class Listing(Scoped, Paged):
+    status: Review.Status = Review.Status.OPEN
+
+
+class Rejection(Shape):
+    reason: Reason | None = None
+
+
+class Approval(Rejection):
+    version: Annotated[int, Field(ge=1)]
+    """Of the memory, as the reviewer saw it."""
+
+
+class Amendment(Approval):
+    text: str
+    namespace: Name
+    key: Name | None = None
+    origin: Origin | None = None
 
 
 @page("reviews", Role.ADMIN)
-def reviews(visit: Visit) -> View:
-    return View("page.html")
+def reviews(visit: Visit, query: Listing) -> View:
+    order = ("created_at", "id") if query.status == Review.Status.OPEN else NEWEST_FIRST
+    found = paginate(queue.reviews(visit.actor, query.scope).filter(status=query.status), order, query)
+    shown = {"page": found, "cases": review_cases.cases(visit.actor, found.rows), "query": query, "tab": query.status}
+    return View("reviews/list.html", shown)
 
 
 @page("reviews/<uuid:review_id>", Role.ADMIN)
-def review(visit: Visit, review_id: object) -> View:
-    return View("page.html")
+def review(visit: Visit, review_id: UUID) -> View:
+    actor, case = visit.actor, _case(visit.actor, review_id)
+    held = case.review
+    shown = {"case": case, "review": held, "rule": policy_wording.cited(actor, held.rule, shared=held.shared)}
+    if case.memory is None:
+        return View("reviews/one.html", shown)
+    olds, new = review_cases.sides(actor, case, case.memory)
+    first = olds[0] if olds else None
+    compared = {
+        "olds": [(old, _facts(old, new)) for old in olds],
+        "first": first,
+        "new": new,
+        "new_facts": new and _facts(new, first),
+    }
+    return View("reviews/one.html", shown | compared | _grounds(actor, held, case.memory))
+
+
+@action("reviews/<uuid:review_id>/approve", Role.ADMIN)
+def approve_review(visit: Visit, review_id: UUID, form: Approval) -> Done:
+    if queue.get_review(visit.actor, review_id).action == "delete":
+        visit.confirm("Delete this memory?", "Searches will no longer find it.", button="Approve and delete")
+    queue.approve(visit.actor, review_id, Correction(version=form.version, reason=form.reason))
+    return Done("Approved.", visit.url("reviews"))
+
+
+@page("reviews/<uuid:review_id>/edit", Role.ADMIN)
+def review_editor(visit: Visit, review_id: UUID) -> Dialog:
+    case = _case(visit.actor, review_id)
+    return Dialog("reviews/edit.html", {"case": case, "proposed": _proposed(case), "origins": list(Origin)})
+
+
+@action("reviews/<uuid:review_id>/amend", Role.ADMIN)
+def amend_review(visit: Visit, review_id: UUID, form: Amendment) -> Done:
+    proposed = _proposed(_case(visit.actor, review_id))
+    offered = {
+        "text": proposed.text.replace("\r\n", "\n"),
+        "namespace": proposed.fields["namespace"],
+        "key": proposed.fields["key"] or None,
+        "origin": None,
+        "reason": None,
+    }
+    # What the reviewer left alone is not their write, and is not judged as theirs.
+    edits = parse(Correction, {name: value for name, value in form if name not in offered or value != offered[name]})
+    queue.approve(visit.actor, review_id, edits)
+    said = "Approved, with your edits." if edits.named else "Approved."
+    return Done(said + " Secrets were taken out of what you wrote." * bool(secrets_in(edits)), visit.url("reviews"))
+
+
+@page("reviews/<uuid:review_id>/rejection", Role.ADMIN)
+def review_rejection(visit: Visit, review_id: UUID) -> Dialog:
+    return Dialog("reviews/reject.html", {"review": queue.get_review(visit.actor, review_id)})
+
+
+@action("reviews/<uuid:review_id>/reject", Role.ADMIN)
+def reject_review(visit: Visit, review_id: UUID, form: Rejection) -> Done:
+    visit.confirm("Reject this write?", "It will not take effect.", button="Reject")
+    queue.reject(visit.actor, review_id, reason=form.reason)
+    return Done("Rejected.", visit.url("reviews"))
+
+
+def _case(actor: Actor, review_id: UUID) -> Case:
+    return review_cases.cases(actor, [queue.get_review(actor, review_id)])[0]
+
+
+def _proposed(case: Case) -> Side:
+    if case.proposed is None:
+        raise NotFound("The memory of this review has been deleted.")
+    return case.proposed
+
+
+def _facts(side: Side, other: Side | None) -> list[tuple[str, str, bool]]:
+    """The fields that either side has, and whether the two differ in each."""
+    others = (other or side).fields
+    return [(name, value, value != others[name]) for name, value in side.fields.items() if value or others[name]]
+
+
+def _grounds(actor: Actor, held: Review, memory: State) -> dict[str, Any]:
+    """Why it was asked for. Only a new memory's evidence belongs to the request."""
+    if held.action != "create" or "restore" in held.change:
+        return {"reason": held.change.get("reason")}
+    entry = selectors.history(actor, memory.id).order_by("number").first()
+    return {
+        "reason": entry and LedgerEntry.of(entry).reason,
+        "said": cited_messages(actor, memory),
+        "chunks": cited_chunks(actor, memory.scope, memory.sources),
+    }
