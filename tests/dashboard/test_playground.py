@@ -91,7 +91,7 @@ def test_why_not_finds_a_memory_by_words_or_id_and_judges_it_by_the_search_that_
     ],
 )
 def test_odd_options_are_refused_by_name(owner, changes, named):
-    assert named in text_of(run(owner, expect=400, **changes).select_one(".notice.error"))
+    assert named in text_of(run(owner, expect=400, **changes).select_one(".notice.error:not([hidden])"))
 
 
 def test_a_link_fills_the_form_and_runs_nothing(team, owner):
