@@ -83,7 +83,7 @@ def test_several_lines_become_several_memories_and_a_secret_is_reported(owner, a
 
     assert "2 added, 1 known already. Redacted:" in text_of(page)
     assert len(agent.memories()) == 2
-    assert "Name at least one" in text_of(owner.send("add_memories", text=lines, expect=400))
+    assert "Either name a user" in text_of(owner.send("add_memories", text=lines, expect=400))
 
 
 def test_a_held_write_says_that_it_awaits_review(team, owner):

@@ -77,4 +77,6 @@ def test_a_deleted_memory_shows_its_history_and_not_its_sources(owner, agent):
 def test_the_earliest_and_latest_times_can_be_drawn(owner, agent):
     memory = agent.store("Is old.", timestamp="1000-01-01T00:00:00+15:00", expires_at="8999-12-31T23:59:00-15:00")
 
-    assert owner.open("memory", memory["id"], as_of="8999-12-31").select(".scale > text")
+    ticks = owner.open("memory", memory["id"], as_of="8999-12-31").select(".scale svg text")
+
+    assert [tick.text for tick in ticks] == ["2000", "4000", "6000", "8000"]

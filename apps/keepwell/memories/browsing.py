@@ -10,9 +10,9 @@ from pydantic import Field
 from keepwell.core.actor import Actor, Origin
 from keepwell.core.errors import Invalid
 from keepwell.core.paging import Page, paginate
-from keepwell.core.shapes import Paged
+from keepwell.core.shapes import Instant, Paged
 from keepwell.core.sql import all_of, sql
-from keepwell.memories.clocks import IN_FORCE, Clocks, Status, Timed
+from keepwell.memories.clocks import IN_FORCE, Clocks, Status
 from keepwell.memories.models import Memory
 from keepwell.memories.selectors import UNDELETED, Selection
 from keepwell.passages import terms
@@ -21,12 +21,13 @@ from keepwell.passages.space import ACTIVE_ID
 _LATEST_SAID_FIRST = ("-valid_from", "-row")
 
 
-class Browsing(Selection, Timed, Paged):
+class Browsing(Selection, Paged):
     q: Annotated[str, Field(max_length=200)] = ""
     """Words that it must all have, or its id."""
     status: Status | Literal["all", "conflicted"] | None = None
     """Those in force, unless given."""
     origin: Origin | None = None
+    as_of: Instant | None = None
     since: date | None = None
     until: date | None = None
     """Both are days on which it may have been said, in UTC."""

@@ -7,7 +7,7 @@ from keepwell.dashboard.replies import View
 from keepwell.dashboard.routing import page
 from keepwell.dashboard.visits import Visit
 from keepwell.memories.browsing import Browsing, browse
-from keepwell.memories.clocks import clocks_for
+from keepwell.memories.clocks import Timed, clocks_for
 from keepwell.memories.kinds import Kind
 from keepwell.memories.shown import Memory
 from keepwell.memories.state import State
@@ -28,7 +28,7 @@ _FOLDED = {"user_id", "agent_id", "run_id", "shared", "namespace", "key", "kind"
 
 @page("memories", Role.READER)
 def memories(visit: Visit, query: Browsing) -> View:
-    clocks = clocks_for(visit.actor, query)
+    clocks = clocks_for(visit.actor, Timed(as_of=query.as_of))
     found = browse(visit.actor, query, clocks)
     context = {
         "page": found,

@@ -43,7 +43,8 @@ class Addition(Scoped, Statement):
         limits.require_within(len(texts), limits.BATCH, field="text", unit="lines")
         if len(texts) > 1 and (self.key or self.value):
             raise Invalid("A key or a value belongs to one memory. Leave them empty to add several.")
-        self.scope.require_writable()
+        if bool(self.scope.ids) == bool(self.shared):
+            raise Invalid("Either name a user, an agent or a run, or choose whom to share it with.")
         return texts or [""]
 
     def proposal(self, text: str) -> NewMemory:

@@ -8,6 +8,7 @@ from keepwell.memories.shown import Memory
 
 _SHORTEST = timedelta(days=4)
 _TICKS = 5
+_THINNEST = 1.0
 _DAY_STEPS = (1, 2, 7, 14)
 _MONTH_STEPS = (1, 2, 3, 6, *(12 * years for years in (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000)))
 
@@ -40,7 +41,7 @@ def timeline(
     edges = [at for _, one, said in parts for at in (one.valid_from, _end(one), *said) if at]
     moments = [now, as_of or now, *edges]
     span = max(max(moments) - min(moments), _SHORTEST)
-    first, last = (max(moments) - span * 1.03).astimezone(UTC), max(moments) + span * 0.1
+    first, last = (max(moments) - span * 1.02).astimezone(UTC), max(moments) + span * 0.1
 
     def place(moment: datetime) -> float:
         return round(100 * (moment - first) / (last - first), 2)
@@ -49,8 +50,8 @@ def timeline(
     for part, memory, said in parts:
         end, x = _end(memory), place(memory.valid_from)
         # What was never true still needs a bar that can be seen.
-        whole = max(place(end or last) - x, 0.6)
-        past = min(whole, max(place(now) - x, 0.6))
+        whole = max(place(end or last) - x, _THINNEST)
+        past = min(whole, max(place(now) - x, _THINNEST))
         lanes.append(Lane(part, memory, end, x, round(past, 2), round(whole, 2), [place(at) for at in said]))
     ticks = [(place(at), label) for at, label in _ticks(first, last) if 6 < place(at) < 94]
     return Timeline(lanes, ticks, place(now), place(as_of) if as_of else None)
