@@ -25,6 +25,15 @@ from keepwell.operations.models import Operation
 from keepwell.transfer import exports
 
 _LATEST_EXPORTS = 5
+# For the stores whose names in a receipt do not speak for themselves.
+_MEANINGS = {
+    "decisions": "what policy said of each write",
+    "ledger_entries": "emptied of their content",
+    "marks": "digests of messages",
+    "namings": "mentions of entities",
+    "passages": "vectors in the search index",
+    "snapshots": "kept, but rewritten without these records",
+}
 
 
 class ErasureListing(Paged):
@@ -82,7 +91,8 @@ def erasure(visit: Visit, erasure_id: UUID) -> View:
     if row.receipt is None:
         return View("people/erasure.html", {"operation": control.get(visit.actor, erasure_id)})
     receipt = Receipt.model_validate(row.receipt)
-    context: dict[str, object] = {"receipt": receipt, "stores": sorted(receipt.counts.items())}
+    stores = [(store, _MEANINGS.get(store), count) for store, count in sorted(receipt.counts.items())]
+    context: dict[str, object] = {"receipt": receipt, "stores": stores}
     try:
         receipts.verified(to_json(row.receipt), receipts.public_key())
     except Invalid as doubt:
