@@ -13,6 +13,7 @@ def test_a_members_decision_waits_and_an_admins_replaces_and_retires(team, agent
     page = admin.send("propose_ruling", text="Exports are TSV.", reason="Commas.", replaces=old["id"])
 
     assert [link.text for link in page.select("td.main a")] == ["Exports are TSV."]
+    assert admin.person.email in text_of(page.table)
     assert "Exports are CSV." in text_of(admin.open("record", status="superseded").table)
     admin.send("retire_ruling", agent.all("/record/decisions")[0]["id"], confirmed="yes")
     assert "Exports are TSV." in text_of(admin.open("record", status="expired").table)

@@ -107,7 +107,7 @@ def _plan_work(owner: Actor, agent: Actor) -> None:
             {"id": "conwy-trip", "status": "active", "assignee": "booking-agent", "percent": 60},
             {"id": "pet-place", "status": "blocked", "blocked_by": ["Maya has not sent the pet passport."]},
         ],
-        "decisions": [{"text": "Sell no connection under 90 minutes.", "reason": "Tomas missed one of 40."}],
+        "decisions": [{"text": "Sell no connection under 90 minutes.", "reason": "Short ones get missed."}],
     }
     handoffs.hand_off(agent, parse(NewHandoff, handoff))
 

@@ -31,7 +31,10 @@ def _python(address: str, key: str) -> Snippet:
     code = f"""\
 from keepwell.client import Keepwell
 
-keepwell = Keepwell(url="{address}", api_key="{key}")
+keepwell = Keepwell(
+    url="{address}",
+    api_key="{key}",
+)
 keepwell.memories.add("Is allergic to peanuts.", user_id="ada")
 for result in keepwell.search("What can she not eat?", user_id="ada").results:
     print(result.score, result.text)"""
@@ -58,7 +61,10 @@ os.environ["MEM0_TELEMETRY"] = "false"  # or the client reports to its maker
 
 from mem0 import MemoryClient
 
-client = MemoryClient(api_key="{key}", host="{address}/mem0")
+client = MemoryClient(
+    host="{address}/mem0",
+    api_key="{key}",
+)
 client.add("Lives in Cork.", user_id="ada", infer=False)
 print(client.search("Where does she live?", filters={{"user_id": "ada"}}))"""
     return Snippet("mem0", "Mem0", {"Keep Mem0's own client, and change its key and host": code})

@@ -10,6 +10,7 @@ from keepwell.core.errors import NotFound, Unprocessable
 from keepwell.core.shapes import Shape, parse
 from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
+from keepwell.dashboard.signers import signers
 from keepwell.dashboard.visits import Visit
 from keepwell.memories.models import Memory
 from keepwell.policy import corrections
@@ -42,7 +43,9 @@ class Withdrawal(Shape):
 
 @page("record", Role.READER)
 def record(visit: Visit, query: Listing) -> View:
-    rows, next_cursor = rulings.list_rulings(visit.actor, query.type, query)
+    found, next_cursor = rulings.list_rulings(visit.actor, query.type, query)
+    key_ids = [(one.signed_off_by or one.proposed_by).key_id for one in found]
+    rows = list(zip(found, map(signers(visit.actor, key_ids).name, key_ids), strict=True))
     waiting = rulings.awaiting(visit.actor).filter(namespace=rulings.NAMESPACES[query.type]).count()
     context = {"page": {"rows": rows, "next_cursor": next_cursor}, "statuses": _STATUSES, "waiting": waiting}
     return View("record/rulings.html", context | {"tab": query.type, "query": query})
