@@ -14,6 +14,7 @@ from keepwell.core.errors import Invalid, Unavailable
 from keepwell_platform import folders
 from keepwell_platform.embedded import DATABASE, PORT, ROLE, broker_is_embedded, database_is_embedded
 
+_URL, _DIRECT_URL = "KEEPWELL_DATABASE_URL", "KEEPWELL_DATABASE_DIRECT_URL"
 _DJANGO_NAMES = {"dbname": "NAME", "user": "USER", "password": "PASSWORD", "host": "HOST", "port": "PORT"}
 
 
@@ -24,9 +25,25 @@ def database() -> dict[str, Any]:
     return {**named, "OPTIONS": parameters}
 
 
+def direct_database() -> str:
+    """The connection string of PostgreSQL itself, past any pooler."""
+    setting = _DIRECT_URL if os.environ.get(_DIRECT_URL) else _URL
+    return _with_timeout(_connection_parameters(setting))
+
+
 def connect() -> psycopg.Connection:
     """A connection outside Django's pool, which answers any failure with a late and silent timeout."""
-    return psycopg.connect(make_conninfo(**{"connect_timeout": "10", **_connection_parameters()}))
+    return psycopg.connect(direct_database())
+
+
+def check_database() -> None:
+    """Fails at once if either address is wrong, or if a pooler has been named without the server behind it."""
+    with psycopg.connect(_with_timeout(_connection_parameters())) as database:
+        # A pooler greets its clients with a process id of its own invention.
+        pooled = database.execute("SELECT pg_backend_pid()").fetchone() != (database.info.backend_pid,)
+    if pooled and not os.environ.get(_DIRECT_URL):
+        raise Invalid(f"{_URL} leads to a connection pooler, so set {_DIRECT_URL} to the PostgreSQL behind it.")
+    connect().close()
 
 
 def broker() -> tuple[str, dict[str, Any]]:
@@ -35,10 +52,9 @@ def broker() -> tuple[str, dict[str, Any]]:
         return os.environ["KEEPWELL_BROKER_URL"], {}
     # pgmq keeps five parameters and pastes them into a new string unquoted, password last. That drops
     # `sslmode` and breaks on a space. So the whole string rides behind the password, where libpq lets it win.
-    whole = make_conninfo(**_connection_parameters())
     # The URL's host is not used, but kombu warns when there is none.
     return "pgmq://database", {
-        "conn_string": make_conninfo(password=f"'' {whole}"),
+        "conn_string": make_conninfo(password=f"'' {direct_database()}"),
         "init_extension": False,
         # A long poll serves one queue at a time, and delays the others by seconds.
         "wait_time_seconds": 0,
@@ -63,16 +79,20 @@ def secret_key() -> str:
         ) from error
 
 
-def _connection_parameters() -> dict[str, str]:
+def _with_timeout(parameters: dict[str, str]) -> str:
+    return make_conninfo(**{"connect_timeout": "10", **parameters})
+
+
+def _connection_parameters(setting: str = _URL) -> dict[str, str]:
     blanks = dict.fromkeys(_DJANGO_NAMES, "")
     if database_is_embedded():
         return {**blanks, "dbname": DATABASE, "user": ROLE, "host": str(folders.socket_dir()), "port": str(PORT)}
     try:
-        given = conninfo_to_dict(os.environ["KEEPWELL_DATABASE_URL"])
+        given = conninfo_to_dict(os.environ[setting])
     except psycopg.ProgrammingError:
         given = {}  # libpq's complaint quotes the URL, password included
     if not given.get("dbname"):
-        raise Invalid("KEEPWELL_DATABASE_URL must look like postgresql://user:password@host:5432/database.")
+        raise Invalid(f"{setting} must look like postgresql://user:password@host:5432/database.")
     return {**blanks, **{name: str(value) for name, value in given.items()}}
 
 

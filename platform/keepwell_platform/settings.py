@@ -63,13 +63,12 @@ TENANT_APPS = [
 ]
 INSTALLED_APPS = SHARED_APPS + TENANT_APPS
 TENANT_MODEL = "tenants.Workspace"
-TENANT_LIMIT_SET_CALLS = True
 
 _database = services.database()
 DATABASES = {
     "default": {
         **_database,
-        "ENGINE": "django_tenants.postgresql_backend",
+        "ENGINE": "keepwell.tenants.backend",
         "CONN_HEALTH_CHECKS": True,
         "OPTIONS": {
             **_database["OPTIONS"],
@@ -77,6 +76,7 @@ DATABASES = {
         },
     }
 }
+DIRECT_DATABASE = services.direct_database()
 DATABASE_ROUTERS = ["django_tenants.routers.TenantSyncRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

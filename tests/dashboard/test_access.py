@@ -89,7 +89,7 @@ def test_pages_open_to_their_roles_keep_text_as_text_and_make_no_more_queries_fo
             response = call(owner, row, ids)
         assert response.status_code == 200, (row.name, text_of(inert(response))[-500:])
         inert(response)
-        return len([query for query in captured if not query["sql"].startswith("SET search_path")])
+        return len(captured)
 
     for row in pages_of(area):
         assert call(least[row.least], row, ids).status_code == 200, row.name

@@ -13,8 +13,8 @@ from keepwell.billing import catalogue, mirror, reporting
 from keepwell.billing.gateway import Declined, Refused, calling
 from keepwell.billing.models import Account
 from keepwell.core.errors import Unavailable
-from keepwell.core.sql import sql
 from keepwell.metering.rollup import roll_up
+from keepwell.tenants.direct import direct_connection, try_lock
 
 
 class Busy(Unavailable):
@@ -23,16 +23,14 @@ class Busy(Unavailable):
 
 @contextmanager
 def turn(workspace_id: UUID, *, wait: float = 20) -> Iterator[Account]:
-    """The lock is the connection's: it needs no open transaction, and it goes with a process that is killed."""
-    name, deadline = f"billing {workspace_id}", time.monotonic() + wait
-    while not sql("SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", name).fetch()[0][0]:
-        if time.monotonic() >= deadline:
-            raise Busy("Another call to Stripe for this workspace is under way; try again.")
-        time.sleep(0.05)
-    try:
+    """The lock needs no open transaction, and it goes with a process that is killed."""
+    deadline = time.monotonic() + wait
+    with direct_connection() as direct:
+        while not try_lock(direct, f"billing {workspace_id}"):
+            if time.monotonic() >= deadline:
+                raise Busy("Another call to Stripe for this workspace is under way; try again.")
+            time.sleep(0.05)
         yield Account.objects.get_or_create(workspace_id=workspace_id)[0]
-    finally:
-        sql("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", name).fetch()
 
 
 def advance(account: Account) -> None:

@@ -7,13 +7,14 @@ scans exactly.
 from uuid import UUID
 
 import numpy as np
-from django.db import connection
 from numpy.typing import NDArray
 
 from keepwell.core.sql import Sql, sql
 from keepwell.passages.index import vector_literal
 from keepwell.passages.models import Space
 from keepwell.passages.space import ActiveSpace
+from keepwell.tenants.context import current_schema
+from keepwell.tenants.direct import direct_connection, try_lock
 from keepwell.tenants.tasks import in_every_workspace, scheduled
 
 LARGE_SCOPE = 10_000
@@ -23,7 +24,6 @@ SCAN_SETTINGS = Sql(
     "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 400; "
     "SET LOCAL hnsw.max_scan_tuples = 100000; SET LOCAL hnsw.scan_mem_multiplier = 8"
 )
-_LOCK = "hashtext('index ' || current_schema())"
 # What PostgreSQL appends to the names of those that a crash in REINDEX leaves behind.
 _LEFTOVERS = ("_ccnew", "_ccold")
 
@@ -78,15 +78,11 @@ def _dropping(space: Space, *suffixes: str) -> list[str]:
 
 
 def _alter(drops: list[str], *builds: str) -> bool:
-    if not sql(f"SELECT pg_try_advisory_lock({_LOCK})").fetch()[0][0]:
-        return False
-    with connection.cursor() as cursor:
-        try:
-            for statement in ("SET maintenance_work_mem = '256MB'", *drops, *builds):
-                cursor.execute(statement)
-        finally:
-            cursor.execute("RESET maintenance_work_mem")
-            cursor.execute(f"SELECT pg_advisory_unlock({_LOCK})")
+    with direct_connection() as direct:
+        if not try_lock(direct, f"index {current_schema()}"):
+            return False
+        for statement in ("SET maintenance_work_mem = '256MB'", *drops, *builds):
+            direct.execute(statement)
     return True
 
 

@@ -14,11 +14,15 @@ def schema_of(workspace_id: UUID) -> str:
     return f"ws_{workspace_id.hex}"
 
 
+def current_schema() -> str:
+    return cast(str, cast(Any, connection).schema_name)
+
+
 @contextmanager
 def in_workspace(workspace_id: UUID) -> Iterator[None]:
     """Evaluate querysets inside the block: a lazy one runs against whichever workspace is current by then."""
     tenant_connection = cast(Any, connection)
-    previous = tenant_connection.schema_name
+    previous = current_schema()
     tenant_connection.set_schema(schema_of(workspace_id))
     try:
         yield

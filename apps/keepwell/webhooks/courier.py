@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterable
 from uuid import UUID
 
-import psycopg
 from django.db import ProgrammingError, connection
 
 from keepwell.operations.events import CHANNEL
 from keepwell.tenants.context import in_workspace, schema_of, workspace_ids
+from keepwell.tenants.direct import direct_connection
 from keepwell.webhooks import sending
 
 logger = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class Courier:
         return started
 
     def _listen(self) -> None:
-        with psycopg.connect(**connection.get_connection_params(), autocommit=True) as listener:
+        with direct_connection() as listener:
             listener.execute(f"LISTEN {CHANNEL}")
             while True:
                 workspaces = {schema_of(workspace_id): workspace_id for workspace_id in workspace_ids()}

@@ -10,7 +10,7 @@ from keepwell_platform.embedded import broker_is_embedded, children
 
 def prepare_everything() -> None:
     # A wrong address should not cost a download first.
-    services.connect().close()
+    services.check_database()
     load_django()
 
     from keepwell.erasure.reapplying import reapply_at_start
