@@ -43,6 +43,14 @@ def test_only_what_the_reviewer_changed_is_an_edit(owner, agent):
     assert (after["text"], after["key"], after["origin"], after["status"]) == ("Takes coffee.", None, "user", "active")
 
 
+def test_the_reviewer_is_warned_of_a_memory_that_would_lose_to_its_rival(owner, agent):
+    agent.store("Lives in Oslo.", key="city")
+    weak, alone = (agent.store("Lives on Mars.", key=key, origin="external", expect=202) for key in ("city", "home"))
+
+    assert "does not hold" in text_of(owner.open("review", weak["review_id"]))
+    assert "does not hold" not in text_of(owner.open("review", alone["review_id"]))
+
+
 def test_a_rejected_memory_stays_on_record_with_the_reason(owner, agent):
     held = agent.store("Refunds are endless.", origin="external", expect=202)["review_id"]
 
@@ -98,7 +106,7 @@ def test_a_held_extraction_quotes_its_message(owner, admin, agent):
     assert "I live in Lisbon." in text_of(page.blockquote)
 
 
-def test_a_conflict_is_listed_once_and_two_reviewers_cannot_delete_both_sides(owner, agent):
+def test_a_conflict_is_listed_once_and_a_stale_page_cannot_delete_the_side_that_was_kept(owner, agent):
     tea, coffee = (agent.store(text, key="drink", timestamp="2025-01-01")["id"] for text in ("Tea.", "Coffee."))
     other = agent.store("Has a cat.")["id"]
     assert [one.text for one in owner.open("review_conflicts").select(".statement")] == ["Tea.", "Coffee."]

@@ -49,7 +49,7 @@ def test_every_sort_of_source_is_offered_with_a_link_to_its_preview(owner, agent
 
         assert page.main.script is None
         assert f"Undo this {sort}" in preview.text
-        assert "Undo what is shown" in preview.text
+        assert "Undo all of this" in preview.text
 
 
 def test_an_undo_that_has_not_ended_shows_its_progress(owner, agent, paused):

@@ -11,7 +11,7 @@ from keepwell.core.actor import Actor
 from keepwell.core.shapes import JsonObject
 from keepwell.core.times import parse_instant
 from keepwell.dashboard.signers import signers
-from keepwell.memories import selectors
+from keepwell.memories import placement, selectors
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.memories.state import Standing, State
 from keepwell.policy.models import Review
@@ -65,7 +65,7 @@ class Case:
 
     @property
     def proposed(self) -> Side | None:
-        return self.memory and side_of(self.memory, self.correction)
+        return side_of(self.memory, self.correction) if self.memory else None
 
 
 def cases(actor: Actor, reviews: Sequence[Review]) -> list[Case]:
@@ -92,9 +92,18 @@ def sides(actor: Actor, case: Case, memory: State) -> tuple[list[Side], Side | N
     return [side_of(memory, {})], None if review.action == "delete" else side_of(memory, case.correction)
 
 
+def would_lose(case: Case, memory: State) -> bool:
+    """Whether a new memory, once approved, would at once be superseded by a rival."""
+    if not case.is_open or case.title != "New memory":
+        return False
+    slot = placement.load_slot(case.review.realm_id, memory, since=memory.valid_from)
+    settled = placement.settled(slot.having(memory.but(standing=Standing.ACCEPTED)))
+    return any(one.id == memory.id and one.valid_to for one in settled)
+
+
 def side_of(memory: State, correction: JsonObject) -> Side:
     values = memory.model_dump(mode="json", include=set(_FIELDS)) | {"timestamp": memory.valid_from} | correction
-    return Side(values["text"], {name: _written(name, values[name]) for name in _FIELDS if name != "text"})
+    return Side(str(values["text"]), {name: _written(name, values[name]) for name in _FIELDS if name != "text"})
 
 
 def _quotable(review: Review, memory: State | None) -> State | None:

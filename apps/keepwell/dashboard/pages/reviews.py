@@ -65,6 +65,7 @@ def review(visit: Visit, review_id: UUID) -> View:
     compared = {
         "olds": [(old, _facts(old, new)) for old in olds],
         "first": first,
+        "loses": review_cases.would_lose(case, case.memory),
         "new": new,
         "new_facts": new and _facts(new, first),
     }

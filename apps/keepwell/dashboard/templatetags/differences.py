@@ -16,7 +16,7 @@ _MATCHED_WORDS = 1000
 @register.simple_tag
 def difference(before: str | None, after: str | None, side: str = "both") -> SafeString:
     """Word by word. `side` is "both", or "before" or "after" for two that stand side by side."""
-    old, new = (re.findall(r"\s+|[^\W\u2e80-\u9fff]+|.", text or "") for text in (before, after))
+    old, new = (re.findall(r"\s+|\d+(?:[.,]\d+)+|[^\W\u2e80-\u9fff]+|.", text or "") for text in (before, after))
     hidden = {"before": "ins", "after": "del"}.get(side)
     return format_html_join(
         "", "<{0}>{1}</{0}>", ((tag, "".join(words)) for tag, words in _pieces(old, new) if words and tag != hidden)
