@@ -23,8 +23,7 @@ def test_a_snapshot_shows_what_changed_is_branched_and_is_restored(team, owner, 
     named, branch = {"name": "before rules"}, f"{team.project.name} b"
 
     changes = owner.open("compare_snapshot", **named)
-    assert [text_of(row) for row in changes.select("tbody tr")] == ["Owns a canoe. user u1 added"]
-    assert "Restore days" in text_of(changes)
+    assert [text_of(row) for row in changes.select("tbody tr")] == ["Restore days 30 12", "Owns a canoe. user u1 added"]
     assert "Open the branch" in text_of(owner.send("branch_snapshot", **named, project=branch))
     assert "are the same" in text_of(owner.open("compare_snapshot", **named, against=f"branch:{branch}"))
     Visitor(team, "admin").open("compare_snapshot", **named, against=f"branch:{branch}", expect=403)
