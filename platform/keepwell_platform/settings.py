@@ -5,6 +5,7 @@ from pathlib import Path
 
 import environ
 
+from keepwell.core import limits
 from keepwell_platform import folders, services
 from keepwell_platform.sign_in_settings import *  # noqa: F403
 from keepwell_platform.sign_in_settings import PUBLIC_HOST
@@ -82,6 +83,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 ROOT_URLCONF = "keepwell_platform.urls"
 APPEND_SLASH = False
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.FORM_BYTES
+DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.FORM_FIELDS
 MIDDLEWARE = [
     "keepwell.api.middleware.identify_request",
     "django.middleware.security.SecurityMiddleware",

@@ -48,3 +48,18 @@ def test_a_bad_parameter_is_named(owner, query):
     assert f"{next(iter(query))}:" in text_of(
         owner.open("operations", expect=400, **query).select_one(".error:not([hidden])")
     )
+
+
+def test_a_body_past_its_limit_is_refused_unread(owner):
+    def post(client, address, length):
+        return client.post(address, {}, CONTENT_LENGTH=str(length))
+
+    assert post(Client(enforce_csrf_checks=True), "/accounts/login/", 9 * 2**20).status_code == 413
+    assert post(Client(enforce_csrf_checks=True), owner.url("add_document"), 2**40).status_code == 302
+    assert "the limit is 16,777,216" in post(owner.client, owner.url("add_document"), 2**30).text
+    assert "the limit is 8,388,608" in post(owner.client, owner.url("cancel_operation", uuid4()), 9 * 2**20).text
+
+
+def test_a_form_that_cannot_be_read_says_so(owner):
+    assert "10,000 fields" in text_of(owner.send("add_document", expect=413, **{f"f{n}": "" for n in range(10_002)}))
+    assert owner.client.post(owner.url("add_document"), "x", content_type="multipart/form-data").status_code == 400

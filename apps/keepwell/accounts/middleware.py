@@ -13,7 +13,9 @@ from django.shortcuts import render
 from django_htmx.middleware import HtmxMiddleware
 from requests import RequestException
 
-from keepwell.core.errors import KeepwellError, Unavailable
+from keepwell.core import limits
+from keepwell.core.errors import KeepwellError, TooLarge, Unavailable
+from keepwell.projects.requests import require_length_within
 
 _NOT_PAGES = ("/v1/", "/mem0/", "/mcp/", "/stripe/", "/healthz", "/readyz")
 
@@ -34,13 +36,23 @@ class PagesMiddleware:
         return response
 
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponseBase | None:
-        return None if request.path_info.startswith(_NOT_PAGES) else self._csrf.process_view(request, *view)
+        if request.path_info.startswith(_NOT_PAGES):
+            return None
+        # The CSRF check would write a stranger's upload to disk, whatever its size.
+        if not getattr(view[0], "csrf_exempt", False):
+            try:
+                require_length_within(request, limits.FORM_BYTES)
+            except TooLarge as error:
+                return _problem(request, error)
+        return self._csrf.process_view(request, *view)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not request.path_info.startswith("/accounts/"):
             return None
         if isinstance(error, RequestException):
             error = Unavailable("The single sign-on provider does not answer as it should; try again later.")
-        if isinstance(error, KeepwellError):
-            return render(request, "accounts/problem.html", {"detail": error.detail}, status=error.status)
-        return None
+        return _problem(request, error) if isinstance(error, KeepwellError) else None
+
+
+def _problem(request: HttpRequest, error: KeepwellError) -> HttpResponse:
+    return render(request, "accounts/problem.html", {"detail": error.detail}, status=error.status)

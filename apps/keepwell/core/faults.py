@@ -5,10 +5,13 @@ from datetime import datetime
 from math import ceil
 from uuid import uuid4
 
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, UnreadablePostError
+from django.http.multipartparser import MultiPartParserError
 
-from keepwell.core.errors import Invalid, KeepwellError, Unavailable
+from keepwell.core import limits
+from keepwell.core.errors import Invalid, KeepwellError, TooLarge, Unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +47,10 @@ def explained(request: HttpRequest, error: Exception) -> KeepwellError:
         return error
     if isinstance(error, UnreadablePostError):
         return Invalid("The request's body was cut off.")
+    if isinstance(error, MultiPartParserError):
+        return Invalid("The form could not be read.")
+    if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+        return TooLarge(f"A form may have {limits.FORM_FIELDS:,} fields and {limits.FORM_BYTES:,} bytes of text.")
     if isinstance(error, OperationalError | InterfaceError):
         logger.error("Request %s could not use the database", request_id(request), exc_info=error)
         return Unavailable("The database cannot serve just now; try again.")

@@ -9,8 +9,10 @@ from functools import cached_property
 from typing import Any, TypeVar, get_type_hints
 
 from django.http import HttpRequest, HttpResponseBase
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from keepwell.accounts.models import Person
+from keepwell.core import limits
 from keepwell.core.actor import Role
 from keepwell.core.errors import Forbidden, NotFound
 from keepwell.core.faults import WrongMethod, explained
@@ -19,6 +21,7 @@ from keepwell.dashboard import forms, responses
 from keepwell.dashboard.replies import Question, Reply
 from keepwell.dashboard.visits import Visit, visit_to
 from keepwell.metering.plans import hosted
+from keepwell.projects import requests
 from keepwell.tenants.context import in_workspace
 
 H = TypeVar("H", bound=Callable[..., Reply])
@@ -32,6 +35,7 @@ class Page:
     path: str
     role: Role
     handler: Callable[..., Reply]
+    file_bytes: int = 0
 
     @cached_property
     def inputs(self) -> dict[str, Any]:
@@ -42,7 +46,9 @@ class Page:
         """A server that charges nothing has no billing pages."""
         return hosted() or not self.path.startswith("billing")
 
+    @csrf_exempt
     def serve(self, request: HttpRequest, workspace: str, project: str, **parts: object) -> HttpResponseBase:
+        """Checking the CSRF token reads the body, files and all, so that comes last."""
         if not isinstance(request.user, Person):
             return responses.to_sign_in(request)
         visit = None
@@ -55,10 +61,17 @@ class Page:
                 raise WrongMethod("This address cannot be opened in that way.")
             if not visit.actor.has(self.role):
                 raise Forbidden(f"This is for {_WHO[self.role]}; your role here is {visit.membership.role}.")
+            self._require_small(request)
             with in_workspace(visit.actor.workspace_id):
-                return self._answer(visit, parts)
+                return csrf_protect(lambda _request: self._answer(visit, parts))(request)
         except Exception as error:
             return responses.problem(request, visit, explained(request, error))
+
+    def _require_small(self, request: HttpRequest) -> None:
+        if not self.file_bytes:
+            requests.require_length_within(request, limits.FORM_BYTES)
+        elif (size := requests.stated_length(request)) > self.file_bytes + limits.FORM_BYTES:
+            limits.require_within(size, self.file_bytes, field="file", unit="bytes")
 
     def _answer(self, visit: Visit, parts: dict[str, object]) -> HttpResponseBase:
         sent = {"query": visit.request.GET, "form": visit.request.POST}
@@ -78,15 +91,15 @@ def page(path: str, role: Role) -> Callable[[H], H]:
     return _declaring("GET", path, role)
 
 
-def action(path: str, role: Role) -> Callable[[H], H]:
-    """Answers POST."""
-    return _declaring("POST", path, role)
+def action(path: str, role: Role, *, file_bytes: int = 0) -> Callable[[H], H]:
+    """Answers POST. With `file_bytes`, its form may carry a file of that size."""
+    return _declaring("POST", path, role, file_bytes)
 
 
-def _declaring(method: str, path: str, role: Role) -> Callable[[H], H]:
+def _declaring(method: str, path: str, role: Role, file_bytes: int = 0) -> Callable[[H], H]:
     def register(handler: H) -> H:
         assert handler.__name__ not in PAGES, f"two pages are named {handler.__name__}"
-        PAGES[handler.__name__] = Page(method, path, role, handler)
+        PAGES[handler.__name__] = Page(method, path, role, handler, file_bytes)
         return handler
 
     return register

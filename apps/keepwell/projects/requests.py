@@ -52,7 +52,7 @@ def body(request: HttpRequest) -> object:
 
 def content(request: HttpRequest, *, limit: int | None = None) -> bytes:
     limit = limit or limits.REQUEST_BYTES
-    _require_length_within(request, limit)
+    require_length_within(request, limit)
     sent: bytes = _stream(request).read(limit + 1)
     limits.require_within(len(sent), limit, field="body", unit="bytes or more")
     return sent
@@ -61,7 +61,7 @@ def content(request: HttpRequest, *, limit: int | None = None) -> bytes:
 @contextmanager
 def upload(request: HttpRequest) -> Iterator[Incoming]:
     """The body is the file. It passes through a temporary file that has no name."""
-    _require_length_within(request, limits.TRANSFER_BYTES)
+    require_length_within(request, limits.TRANSFER_BYTES)
     if request.content_type == "multipart/form-data":
         raise Invalid.field("body", "must be the file itself, not a form: use `curl --data-binary @FILE`")
     stream = _stream(request)
@@ -69,7 +69,7 @@ def upload(request: HttpRequest) -> Iterator[Incoming]:
         while piece := stream.read(2**16):
             file.write(piece)
             limits.require_within(file.tell(), limits.TRANSFER_BYTES, field="body", unit="bytes or more")
-        if file.tell() < _stated_length(request):
+        if file.tell() < stated_length(request):
             raise Invalid.field("body", "ended before its Content-Length")
         file.seek(0)
         yield Incoming(file, media_type=request.content_type or "")
@@ -80,13 +80,13 @@ def _stream(request: HttpRequest) -> Any:
     return request.META["wsgi.input"] if "HTTP_TRANSFER_ENCODING" in request.META else request
 
 
-def _stated_length(request: HttpRequest) -> int:
+def stated_length(request: HttpRequest) -> int:
     length = request.META.get("CONTENT_LENGTH") or "0"
     return int(length) if length.isdecimal() else 0
 
 
-def _require_length_within(request: HttpRequest, limit: int) -> None:
-    limits.require_within(_stated_length(request), limit, field="body", unit="bytes")
+def require_length_within(request: HttpRequest, limit: int) -> None:
+    limits.require_within(stated_length(request), limit, field="body", unit="bytes")
 
 
 def idempotency_key(request: HttpRequest) -> str | None:

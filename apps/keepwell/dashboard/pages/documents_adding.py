@@ -32,7 +32,7 @@ def new_document(visit: Visit, query: Replacing) -> View:
     return View("documents/new.html", {"earlier": earlier, "naming": naming, "most_bytes": limits.REQUEST_BYTES})
 
 
-@action("documents/add", Role.AGENT)
+@action("documents/add", Role.AGENT, file_bytes=limits.REQUEST_BYTES)
 def add_document(visit: Visit, form: Sent) -> Done:
     file = _file(visit)
     if (file is None) == (form.text is None):
@@ -46,7 +46,7 @@ def add_document(visit: Visit, form: Sent) -> Done:
     return Done(to=visit.url("document_upload", operation.id))
 
 
-@action("documents/replace", Role.AGENT)
+@action("documents/replace", Role.AGENT, file_bytes=limits.REQUEST_BYTES)
 def replace_document(visit: Visit, form: Sent) -> Done:
     """The form has no field for metadata, so the new version keeps what a program gave the active one."""
     earlier = selectors.get_version(visit.actor, form.scope, form.id or "")

@@ -108,7 +108,7 @@ def download_receipt(visit: Visit, erasure_id: UUID) -> FileResponse:
     return download(f"receipt-{erasure_id}.json", BytesIO(to_json(receipt, indent=2)))
 
 
-@action("people/erasures/check", Role.ADMIN)
+@action("people/erasures/check", Role.ADMIN, file_bytes=limits.REQUEST_BYTES)
 def check_receipt(visit: Visit) -> Dialog:
     file = visit.request.FILES.get("receipt")
     if file is None:

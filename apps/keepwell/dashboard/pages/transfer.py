@@ -10,6 +10,7 @@ from django.http import FileResponse
 from django.utils import timezone
 from pydantic import BeforeValidator
 
+from keepwell.core import limits
 from keepwell.core.actor import Origin, Role
 from keepwell.core.downloads import download
 from keepwell.core.errors import Invalid, NotFound
@@ -99,14 +100,14 @@ def import_list(visit: Visit, query: Paged) -> View:
     return View("transfer/imports.html", {"page": found, "origins": list(Origin)})
 
 
-@action("transfer/imports/memories", Role.ADMIN)
+@action("transfer/imports/memories", Role.ADMIN, file_bytes=limits.TRANSFER_BYTES)
 def import_memories(visit: Visit, form: ImportForm) -> Part | Done:
     """A dry run reports beside its form, which so keeps the file for the real import."""
     operation = jobs.start(visit.actor, _upload(visit), parse(ImportOptions, vars(form)))
     return transfer_outcome(visit, operation.id) if form.dry_run else following(visit, operation)
 
 
-@action("transfer/imports/archive", Role.ADMIN)
+@action("transfer/imports/archive", Role.ADMIN, file_bytes=limits.TRANSFER_BYTES)
 def import_archive(visit: Visit) -> Done:
     return following(visit, imports.start(visit.actor, _upload(visit)))
 
