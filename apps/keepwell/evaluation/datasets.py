@@ -1,17 +1,26 @@
 """Reads LoCoMo and LongMemEval as their authors publish them. Labels stay here, and never reach the store."""
 
-import gzip
-import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, RootModel
+
+from keepwell.core import limits
 from keepwell.core.errors import Invalid
-from keepwell.core.shapes import JsonObject
+from keepwell.core.shapes import JsonObject, Name, parse
+from keepwell.evaluation.public_files import entries
+from keepwell.inference.answers import storable
 
+LOCOMO, LONGMEMEVAL = "LoCoMo", "LongMemEval"
+
+# The fifth, of adversarial questions, has no answers.
 _LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+_TIME_LAYOUTS = ("%I:%M %p on %d %B, %Y", "%Y/%m/%d (%a) %H:%M", "%d.%m.%Y, %H:%M:%S")
 
 Evidence = tuple[str, str]
 """A conversation's id and a message's."""
@@ -23,6 +32,9 @@ class Case:
     asked_at: datetime
     category: str
     evidence: frozenset[Evidence]
+    """Empty if retrieval cannot be scored."""
+    answer: str | None
+    unanswerable: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,52 +43,133 @@ class History:
 
     conversations: list[JsonObject]
     cases: list[Case]
+    adversarial: int = 0
+    """How many more questions the file has, which are never scored."""
+
+
+def stream_histories(path: Path, benchmark: str | None = None) -> Iterator[History]:
+    """One for each of the file's entries, which must be of `benchmark` if that is given."""
+    for number, entry in enumerate(entries(path), 1):
+        names = entry.keys() if isinstance(entry, dict) else set()
+        found = LOCOMO if "conversation" in names else LONGMEMEVAL if "haystack_sessions" in names else None
+        if not found:
+            raise Invalid(
+                f"{path.name} is not a {LOCOMO} or {LONGMEMEVAL} file: "
+                f"entry {number} has neither `conversation` nor `haystack_sessions`."
+            )
+        if benchmark not in (None, found):
+            raise Invalid(f"Entry {number} of {path.name} is of {found}: use `keepwell eval {found.lower()}`.")
+        try:
+            yield _locomo(parse(_Sample, entry)) if found == LOCOMO else _longmemeval(parse(_Instance, entry))
+        except Invalid as error:
+            raise Invalid(f"Entry {number} of {path.name} is damaged: {error.detail}") from None
 
 
 def read_histories(path: Path) -> list[History]:
-    try:
-        content = path.read_bytes()
-        entries = json.loads(gzip.decompress(content) if path.suffix.lower() == ".gz" else content)
-        histories = [_locomo(entry) if "conversation" in entry else _longmemeval(entry) for entry in entries]
-    except (OSError, EOFError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise Invalid(f"{path.name} is not a LoCoMo or LongMemEval file ({type(error).__name__}: {error}).") from None
-    if not any(history.cases for history in histories):
+    """Only the questions that have evidence."""
+    histories = [
+        replace(history, cases=cases)
+        for history in stream_histories(path)
+        if (cases := [case for case in history.cases if case.evidence])
+    ]
+    if not histories:
         raise Invalid(f"{path.name} has no question with evidence.")
-    return [history for history in histories if history.cases]
+    return histories
 
 
-def _locomo(entry: dict[str, Any]) -> History:
-    chat, conversations, places = entry["conversation"], list[JsonObject](), {}
-    for number in sorted(int(name[8:]) for name in chat if re.fullmatch(r"session_\d+", name)):
+def _instant(text: object) -> datetime:
+    for layout in _TIME_LAYOUTS:
+        with suppress(ValueError):
+            return datetime.strptime(str(text).strip(), layout).replace(tzinfo=UTC)
+    raise ValueError(f"{text!r:.60} is not a time such as '1:56 pm on 8 May, 2023' or '2023/05/08 (Mon) 13:56'")
+
+
+_Time = Annotated[datetime, BeforeValidator(_instant)]
+_Said = Annotated[str, Field(max_length=limits.MESSAGE_CHARACTERS), AfterValidator(storable)]
+_Query = Annotated[str, Field(pattern=r"\S", max_length=limits.QUERY_CHARACTERS)]
+
+
+class _Published(BaseModel):
+    # Some answers are numbers.
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+class _Utterance(_Published):
+    speaker: Name
+    dia_id: str
+    text: _Said
+    blip_caption: _Said | None = None
+
+
+class _Question(_Published):
+    question: _Query
+    answer: str | None = None
+    evidence: list[str] = []
+    category: Annotated[int, Field(ge=1, le=5)]
+
+
+class _Sample(_Published):
+    conversation: dict[str, Any]
+    qa: list[_Question]
+
+
+class _Turn(_Published):
+    role: Literal["user", "assistant", "system"]
+    content: _Said
+    has_answer: bool | None = None
+
+
+class _Instance(_Published):
+    question_id: str
+    question_type: Name
+    question: _Query
+    question_date: _Time
+    answer: str | None = None
+    haystack_dates: list[_Time]
+    haystack_sessions: list[list[_Turn]]
+
+
+_Sessions = RootModel[dict[str, list[_Utterance]]]
+_Times = RootModel[dict[str, _Time]]
+
+
+def _locomo(sample: _Sample) -> History:
+    chat = sample.conversation
+    numbers = sorted(int(name[8:]) for name in chat if re.fullmatch(r"session_(0|[1-9][0-9]{0,8})", name))
+    if not numbers:
+        raise Invalid.field("conversation", "has no session, such as session_1")
+    sessions = parse(_Sessions, {f"session_{n}": chat[f"session_{n}"] for n in numbers}).root
+    times = parse(_Times, {f"{name}_date_time": chat.get(f"{name}_date_time") for name in sessions}).root
+    conversations, places = list[JsonObject](), {}
+    for number, turns, held in zip(map(str, numbers), sessions.values(), times.values(), strict=True):
         messages = []
-        for position, turn in enumerate(chat[f"session_{number}"]):
-            photo = f" [photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
-            messages.append(
-                {"id": str(position), "role": "user", "name": turn["speaker"], "content": turn["text"] + photo}
-            )
-            places[turn["dia_id"]] = (str(number), str(position))
-        held = datetime.strptime(chat[f"session_{number}_date_time"], "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
-        conversations.append({"conversation_id": str(number), "timestamp": held, "messages": messages})
-    asked_at = max(conversation["timestamp"] for conversation in conversations)
+        for position, turn in enumerate(turns):
+            photo = f" [photo: {turn.blip_caption}]" if turn.blip_caption else ""
+            messages.append({"id": str(position), "role": "user", "name": turn.speaker, "content": turn.text + photo})
+            places[turn.dia_id] = (number, str(position))
+        conversations.append({"conversation_id": number, "timestamp": held, "messages": messages})
     cases = []
-    for question in entry["qa"]:
-        cited = re.findall(r"D\d+:\d+", " ".join(question.get("evidence", [])))
-        evidence = frozenset(places[turn] for turn in cited if turn in places)
-        if evidence and question["category"] in _LOCOMO_CATEGORIES:
-            cases.append(Case(question["question"], asked_at, _LOCOMO_CATEGORIES[question["category"]], evidence))
-    return History([one for one in conversations if one["messages"]], cases)
+    for asked in sample.qa:
+        if category := _LOCOMO_CATEGORIES.get(asked.category):
+            # Some strings hold several ids, and a few ids name no turn.
+            cited = re.findall(r"D\d+:\d+", " ".join(asked.evidence))
+            evidence = frozenset(places[turn] for turn in cited if turn in places)
+            cases.append(Case(asked.question, max(times.values()), category, evidence, asked.answer))
+    return History([one for one in conversations if one["messages"]], cases, len(sample.qa) - len(cases))
 
 
-def _longmemeval(entry: dict[str, Any]) -> History:
-    def instant(text: str) -> datetime:
-        return datetime.strptime(text, "%Y/%m/%d (%a) %H:%M").replace(tzinfo=UTC)
-
-    conversations, evidence = [], set()
-    dated = sorted(zip(entry["haystack_dates"], entry["haystack_sessions"], strict=True), key=lambda pair: pair[0])
-    for number, (held, turns) in enumerate(dated):
-        messages = [{"id": str(at), "role": turn["role"], "content": turn["content"]} for at, turn in enumerate(turns)]
-        conversations.append({"conversation_id": str(number), "timestamp": instant(held), "messages": messages})
-        evidence |= {(str(number), str(at)) for at, turn in enumerate(turns) if turn.get("has_answer")}
-    case = Case(entry["question"], instant(entry["question_date"]), entry["question_type"], frozenset(evidence))
-    answerable = evidence and not entry["question_id"].endswith("_abs")
-    return History([one for one in conversations if one["messages"]], [case] if answerable else [])
+def _longmemeval(instance: _Instance) -> History:
+    dates, sessions = instance.haystack_dates, instance.haystack_sessions
+    if len(dates) != len(sessions):
+        raise Invalid.field("haystack_dates", f"has {len(dates)} dates for {len(sessions)} sessions")
+    conversations, evidence = list[JsonObject](), set()
+    for number, (held, turns) in enumerate(sorted(zip(dates, sessions, strict=True), key=lambda pair: pair[0])):
+        messages = [{"id": str(at), "role": turn.role, "content": turn.content} for at, turn in enumerate(turns)]
+        conversations.append({"conversation_id": str(number), "timestamp": held, "messages": messages})
+        evidence |= {(str(number), str(at)) for at, turn in enumerate(turns) if turn.has_answer}
+    unanswerable = instance.question_id.endswith("_abs")
+    scored = frozenset(() if unanswerable else evidence)
+    case = Case(
+        instance.question, instance.question_date, instance.question_type, scored, instance.answer, unanswerable
+    )
+    return History([one for one in conversations if one["messages"]], [case])

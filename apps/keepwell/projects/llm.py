@@ -73,7 +73,7 @@ def llm_for(actor: Actor) -> ProjectLlm | None:
     source = _source(choice)
     if source == "none":
         return None
-    endpoint = _own_endpoint(choice) if source == "project" else _server_endpoint()
+    endpoint = _own_endpoint(choice) if source == "project" else server_endpoint()
     return ProjectLlm(Chat(endpoint), choice.instructions, metered=source == "server")
 
 
@@ -180,7 +180,7 @@ def _own_endpoint(choice: LlmChoice) -> ChatEndpoint:
     return _endpoint(choice.url, choice.model, key, public_only=_public_only(choice.url))
 
 
-def _server_endpoint() -> ChatEndpoint:
+def server_endpoint() -> ChatEndpoint:
     try:
         completions_url(settings.LLM_URL)
     except ValueError as error:

@@ -13,6 +13,7 @@ import click
 from rich.console import Console
 from rich.progress import Progress, track
 
+from keepwell_platform.cli import public_benchmarks
 from keepwell_platform.cli.django_setup import setup_django
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _stderr = Console(stderr=True)
 
 
-@click.group("eval")
+@click.group("eval", commands=dict(public_benchmarks.COMMANDS))
 def evaluate() -> None:
     """Measure recall and speed."""
 

@@ -1,0 +1,158 @@
+"""Runs a public benchmark over HTTP: stores each history as a user of its own, questions it, and erases it."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from uuid import uuid4
+
+from keepwell.client import Keepwell
+from keepwell.core.errors import Invalid
+from keepwell.core.shapes import JsonObject
+from keepwell.evaluation import public_scores
+from keepwell.evaluation.datasets import Case, History, stream_histories
+from keepwell.evaluation.public_journal import Journal, fingerprint
+from keepwell.evaluation.public_judging import CRITERIA, Examiner, Unfinished
+
+RESULTS = 50
+OPERATION_SECONDS = 3600
+SEARCHES: dict[str, JsonObject] = {
+    "default": {"include": ["memories", "messages"]},
+    "no_rerank": {"include": ["memories", "messages"], "rerank": False},
+    "memories_only": {"include": ["memories"]},
+}
+
+Track = Callable[[str, int, int], None]
+"""Is told a stage's name, how much of it is done, and its size."""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    benchmark: str
+    first: int | None
+
+    def histories(self) -> Iterator[History]:
+        return islice(stream_histories(self.path, self.benchmark), self.first)
+
+
+@dataclass
+class Survey:
+    digests: list[str] = field(default_factory=list)
+    questions: int = 0
+    with_evidence: int = 0
+
+
+def survey(source: Source, *, answering: bool, track: Track) -> Survey:
+    """Reads the file through, so that damage shows now and not hours into the run."""
+    found, answerable = Survey(), 0
+    for number, history in enumerate(source.histories(), 1):
+        for case in history.cases if answering else []:
+            if not case.answer or case.category not in CRITERIA:
+                lack = f"the unknown type {case.category!r}" if case.answer else "no answer"
+                raise Invalid(f"A question in entry {number} of {source.path.name} has {lack}: use --no-answers.")
+            answerable += 1
+        found.digests.append(fingerprint(history))
+        found.questions += len(history.cases) + history.adversarial
+        found.with_evidence += sum(bool(case.evidence) for case in history.cases)
+        track("Checking the file", number, number)
+    if not (found.with_evidence or answerable):
+        within = f" in its first {source.first} entries" if source.first else ""
+        raise Invalid(f"{source.path.name} has no question with evidence{within}.")
+    return found
+
+
+@dataclass
+class Run:
+    client: Keepwell
+    journal: Journal
+    searches: Sequence[str]
+    examiner: Examiner | None
+    max_tokens: int
+    track: Track
+    _failures: list[JsonObject] = field(default_factory=list)
+
+    def tidy(self) -> None:
+        """Also erases what a killed run left, whatever its options were."""
+        for user_id in self.journal.users():
+            self.client.erasures.start(user_id=user_id, wait=OPERATION_SECONDS)
+            self.journal.drop_user(user_id)
+
+    def measure(self, number: int, history: History) -> None:
+        """Takes the steps that the journal lacks."""
+        cases = {f"{number}/{position}": case for position, case in enumerate(history.cases)}
+        searches = [
+            (name, f"{place}/{name}", case)
+            for name in self.searches
+            for place, case in cases.items()
+            if case.evidence and not self.journal.get("search", f"{place}/{name}")
+        ]
+        unjudged = {
+            place: case for place, case in cases.items() if self.examiner and not self.journal.get("verdict", place)
+        }
+        user_id = f"benchmark-{uuid4().hex}"
+        try:
+            if searches or not all(self.journal.get("answer", place) for place in unjudged):
+                self.journal.put("ingest", str(number), self._ingest(user_id, history))
+            for done, (name, place, case) in enumerate(searches):
+                self.track("Searching", done, len(searches))
+                self.journal.put("search", place, self._search(user_id, name, case))
+            for done, (place, case) in enumerate(unjudged.items()):
+                self.track("Answering", done, len(unjudged))
+                self._examine(user_id, place, case)
+        finally:
+            self.tidy()
+
+    def report(self) -> JsonObject:
+        searched, answers = self.journal.all("search"), None
+        if self.examiner:
+            figures = public_scores.accuracy(self.journal.all("answer"), self.journal.all("verdict"), self._failures)
+            answers = self.examiner.models | {"max_tokens": self.max_tokens} | figures
+        return {
+            "ingest": public_scores.ingest(self.journal.all("ingest")),
+            "retrieval": {
+                name: public_scores.retrieval(rows)
+                for name in self.searches
+                if (rows := [row for row in searched if row["search"] == name])
+            },
+            "answers": answers,
+        }
+
+    def _ingest(self, user_id: str, history: History) -> JsonObject:
+        self.journal.add_user(user_id)
+        started, operations = time.perf_counter(), []
+        for body in history.conversations:
+            self.track("Sending", len(operations), len(history.conversations))
+            operations.append(self.client.messages.add(**body, user_id=user_id))
+        for done, operation in enumerate(operations):
+            self.track("Extracting", done, len(operations))
+            self.client.operations.wait(operation, timeout=OPERATION_SECONDS)
+        seconds = time.perf_counter() - started
+        return {"messages": sum(len(body["messages"]) for body in history.conversations), "seconds": seconds}
+
+    def _ask(self, path: str, user_id: str, case: Case, options: JsonObject) -> tuple[JsonObject, float]:
+        body = {"query": case.query, "user_id": user_id, "asked_at": case.asked_at.isoformat(), "limit": RESULTS}
+        started = time.perf_counter()
+        reply = self.client.request("POST", path, json=body | options)
+        return reply, time.perf_counter() - started
+
+    def _search(self, user_id: str, name: str, case: Case) -> JsonObject:
+        reply, seconds = self._ask("/v1/search", user_id, case, SEARCHES[name])
+        # A message that the project shares could have the same ids as a piece of evidence.
+        scores = public_scores.score(case.evidence, [one for one in reply["results"] if one["user_id"] == user_id])
+        return {"search": name, "category": case.category, "seconds": seconds, **scores}
+
+    def _examine(self, user_id: str, place: str, case: Case) -> None:
+        assert self.examiner
+        about = {"category": case.category, "unanswerable": case.unanswerable}
+        try:
+            if not (answer := self.journal.get("answer", place)):
+                options = SEARCHES["default"] | {"max_tokens": self.max_tokens}
+                context, seconds = self._ask("/v1/context", user_id, case, options)
+                answer = self.examiner.answer(case, context["text"])
+                answer["context"] = {"tokens": context["tokens"], "seconds": seconds}
+                self.journal.put("answer", place, answer)
+            self.journal.put("verdict", place, about | self.examiner.judge(case, answer["text"]))
+        except Unfinished as failure:
+            self._failures.append(about | {"cause": str(failure)})
