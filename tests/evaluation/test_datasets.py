@@ -10,7 +10,8 @@ import pytest
 
 from keepwell.core.errors import Invalid
 from keepwell.evaluation import public_scores
-from keepwell.evaluation.datasets import LOCOMO, read_histories, stream_histories
+from keepwell.evaluation.datasets import read_histories, stream_histories
+from keepwell.evaluation.public_names import LOCOMO
 from tests.evaluation.published import locomo, longmemeval
 
 TWO = json.dumps([locomo(), locomo("Zoë")], ensure_ascii=False)
@@ -100,6 +101,7 @@ FAULTS = {
     "entry 2 has neither": ("a.json", [locomo(), 7]),
     "Entry 1 .* qa.0.question: Field required": ("a.json", [locomo() | {"qa": [{"category": 1}]}]),
     "session_1_date_time: None is not a time": ("a.json", [locomo() | {"conversation": {"session_1": []}}]),
+    "question: is blank": ("a.json", [longmemeval(question=" ")]),
     "has no session": ("a.json", [locomo() | {"conversation": {}}]),
     "question_date: '01/02/2024' is not a time": ("a.json", [longmemeval() | {"question_date": "01/02/2024"}]),
     "0 dates for 3 sessions": ("a.json", [longmemeval() | {"haystack_dates": []}]),

@@ -14,9 +14,8 @@ from keepwell.core import limits
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject, Name, parse
 from keepwell.evaluation.public_files import entries
+from keepwell.evaluation.public_names import LOCOMO, LONGMEMEVAL
 from keepwell.inference.answers import storable
-
-LOCOMO, LONGMEMEVAL = "LoCoMo", "LongMemEval"
 
 # The fifth, of adversarial questions, has no answers.
 _LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
@@ -84,9 +83,15 @@ def _instant(text: object) -> datetime:
     raise ValueError(f"{text!r:.60} is not a time such as '1:56 pm on 8 May, 2023' or '2023/05/08 (Mon) 13:56'")
 
 
+def _worded(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is blank")
+    return text
+
+
 _Time = Annotated[datetime, BeforeValidator(_instant)]
 _Said = Annotated[str, Field(max_length=limits.MESSAGE_CHARACTERS), AfterValidator(storable)]
-_Query = Annotated[str, Field(pattern=r"\S", max_length=limits.QUERY_CHARACTERS)]
+_Query = Annotated[str, Field(max_length=limits.QUERY_CHARACTERS), AfterValidator(_worded)]
 
 
 class _Published(BaseModel):

@@ -8,20 +8,17 @@ from pathlib import Path
 from uuid import uuid4
 
 from keepwell.client import Keepwell
+from keepwell.client.replies import Operation
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject
 from keepwell.evaluation import public_scores
 from keepwell.evaluation.datasets import Case, History, stream_histories
 from keepwell.evaluation.public_journal import Journal, fingerprint
 from keepwell.evaluation.public_judging import CRITERIA, Examiner, Unfinished
+from keepwell.evaluation.public_names import SEARCHES
 
 RESULTS = 50
 OPERATION_SECONDS = 3600
-SEARCHES: dict[str, JsonObject] = {
-    "default": {"include": ["memories", "messages"]},
-    "no_rerank": {"include": ["memories", "messages"], "rerank": False},
-    "memories_only": {"include": ["memories"]},
-}
 
 Track = Callable[[str, int, int], None]
 """Is told a stage's name, how much of it is done, and its size."""
@@ -71,6 +68,8 @@ class Run:
     examiner: Examiner | None
     max_tokens: int
     track: Track
+    clock: Callable[[], float]
+    """Times a request."""
     _failures: list[JsonObject] = field(default_factory=list)
 
     def tidy(self) -> None:
@@ -121,7 +120,7 @@ class Run:
 
     def _ingest(self, user_id: str, history: History) -> JsonObject:
         self.journal.add_user(user_id)
-        started, operations = time.perf_counter(), []
+        started, operations = time.perf_counter(), list[Operation]()
         for body in history.conversations:
             self.track("Sending", len(operations), len(history.conversations))
             operations.append(self.client.messages.add(**body, user_id=user_id))
@@ -133,9 +132,9 @@ class Run:
 
     def _ask(self, path: str, user_id: str, case: Case, options: JsonObject) -> tuple[JsonObject, float]:
         body = {"query": case.query, "user_id": user_id, "asked_at": case.asked_at.isoformat(), "limit": RESULTS}
-        started = time.perf_counter()
+        started = self.clock()
         reply = self.client.request("POST", path, json=body | options)
-        return reply, time.perf_counter() - started
+        return reply, self.clock() - started
 
     def _search(self, user_id: str, name: str, case: Case) -> JsonObject:
         reply, seconds = self._ask("/v1/search", user_id, case, SEARCHES[name])

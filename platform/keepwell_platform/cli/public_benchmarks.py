@@ -4,17 +4,14 @@ import json
 import os
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
 from keepwell.client import Keepwell
 from keepwell.core import limits
 from keepwell.core.errors import Forbidden
-from keepwell.evaluation.datasets import LOCOMO, LONGMEMEVAL
-from keepwell.evaluation.public_journal import open_journal
-from keepwell.evaluation.public_judging import Examiner
-from keepwell.evaluation.public_run import SEARCHES, Run, Source, survey
+from keepwell.evaluation.public_names import LOCOMO, LONGMEMEVAL, SEARCHES
 from keepwell_platform import folders
 from keepwell_platform.cli.django_setup import load_django
 from keepwell_platform.cli.public_tables import print_report
@@ -22,6 +19,10 @@ from keepwell_platform.cli.shell import output
 from keepwell_platform.cli.shell.calling import TEXT, connect, whoami
 from keepwell_platform.cli.shell.connection import find
 from keepwell_platform.cli.shell.exits import Exit, ShellCommand
+from keepwell_platform.cli.shell.local import LocalTransport
+
+if TYPE_CHECKING:
+    from keepwell.evaluation.public_judging import Examiner
 
 _HELP = """Measure retrieval on {}, and answers too if KEEPWELL_LLM_URL is set.
 
@@ -62,6 +63,9 @@ def _measure(
     saved: TextIO | None,
     as_json: bool,
 ) -> None:
+    from keepwell.evaluation.public_journal import open_journal
+    from keepwell.evaluation.public_run import Run, Source, survey
+
     context = click.get_current_context()
     if not file.is_file():
         raise click.BadParameter("it is read twice, so it cannot be a pipe.", param_hint="FILE")
@@ -74,8 +78,8 @@ def _measure(
             progress.update(stage, description=name, completed=done, total=total)
 
         found = survey(source, answering=bool(examiner), track=track)
-        connection = find()
-        client = connect(connection)
+        connection, local = find(), LocalTransport()
+        client = connect(connection, local=local)
         server = _describe(client)
         journal = context.with_resource(
             open_journal(
@@ -93,7 +97,7 @@ def _measure(
             journal.clear()
         elif journal.all("ingest"):
             output.note("Resuming an unfinished run; --restart starts it over.")
-        run = Run(client, journal, searches, examiner, max_tokens, track)
+        run = Run(client, journal, searches, examiner, max_tokens, track, local.clock)
         run.tidy()
         histories = progress.add_task("Histories", total=len(found.digests))
         for number, history in enumerate(source.histories(), 1):
@@ -102,7 +106,7 @@ def _measure(
             if progress.disable:
                 output.note(f"{number:,} of {output.counted(len(found.digests), 'history', 'histories')} done.")
     about = {"benchmark": benchmark, "file": file.name, "entries": len(found.digests), "server": server}
-    report = about | {"questions": found.questions, "with_evidence": found.with_evidence} | run.report()
+    report: dict[str, Any] = about | {"questions": found.questions, "with_evidence": found.with_evidence} | run.report()
     if saved:
         click.echo(json.dumps(report), saved)
     output.print_json(report) if as_json else print_report(report)
@@ -112,12 +116,13 @@ def _measure(
     journal.clear()
 
 
-def _examiner(no_answers: bool, judge_model: str | None) -> Examiner | None:
+def _examiner(no_answers: bool, judge_model: str | None) -> "Examiner | None":
     if no_answers or not os.environ.get("KEEPWELL_LLM_URL"):
         if judge_model:
             raise click.UsageError("--judge-model needs KEEPWELL_LLM_URL, and does not go with --no-answers.")
         return None
     load_django()
+    from keepwell.evaluation.public_judging import Examiner
     from keepwell.projects.llm import server_endpoint
 
     return Examiner(server_endpoint(), judge_model)

@@ -43,10 +43,12 @@ def scope_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def connect(connection: Connection | None = None, *, timeout: float = 120, retries: int = 2) -> Keepwell:
+def connect(
+    connection: Connection | None = None, *, timeout: float = 120, retries: int = 2, local: LocalTransport | None = None
+) -> Keepwell:
     """It closes as the command ends."""
     connection, context = connection or find(), click.get_current_context()
-    http = context.with_resource(httpx2.Client(transport=LocalTransport())) if connection.local else None
+    http = context.with_resource(httpx2.Client(transport=local or LocalTransport())) if connection.local else None
     client = Keepwell(url=connection.url, api_key=connection.key, timeout=timeout, retries=retries, http_client=http)
     return context.with_resource(client)
 
