@@ -61,6 +61,7 @@ TENANT_APPS = [
     "keepwell.feedback",
     "keepwell.webhooks",
     "keepwell.mem0",
+    "keepwell.evaluation",
 ]
 INSTALLED_APPS = SHARED_APPS + TENANT_APPS
 TENANT_MODEL = "tenants.Workspace"

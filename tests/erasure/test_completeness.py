@@ -38,6 +38,7 @@ ACCOUNTED_FOR = {
     "projects_project": "the admins'",
     "projects_ratewindow": "a count",
     "recall_recallcount": "counts",
+    "evaluation_run": "counts, and the admins' names for suites",
     "projects_llmchoice": "the admins'",
     "tenants_workspace": "the admins'",
     **dict.fromkeys(

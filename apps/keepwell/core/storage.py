@@ -3,15 +3,32 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import IO
 from uuid import UUID
 
 from django.core.files import File
-from django.core.files.storage import Storage, storages
+from django.core.files.storage import InMemoryStorage, Storage, storages
 
 from keepwell.core.errors import Unavailable
 
 logger = logging.getLogger(__name__)
+
+_stand_in: ContextVar[Storage | None] = ContextVar("stand_in", default=None)
+
+
+def current() -> Storage:
+    return _stand_in.get() or storages["documents"]
+
+
+@contextmanager
+def scratch() -> Iterator[None]:
+    """For work that will be rolled back: in the block, this thread has an empty storage in memory, and no other."""
+    token = _stand_in.set(InMemoryStorage())
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
 
 
 def folder_of(workspace_id: UUID, realm_id: UUID) -> str:
@@ -52,7 +69,7 @@ def walk(folder: str = "") -> Iterator[str]:
 @contextmanager
 def _storage() -> Iterator[Storage]:
     try:
-        yield storages["documents"]
+        yield current()
     except Exception as error:  # each backend has errors of its own
         logger.exception("The storage for files failed")
         raise Unavailable("The storage for files failed; the server's log has the error.") from error

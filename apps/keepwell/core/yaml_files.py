@@ -1,5 +1,7 @@
 """Reads YAML as people mean it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import yaml
@@ -28,9 +30,23 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_yaml(content: bytes) -> object:
-    try:
-        _require_modest(yaml.compose(content, _Loader))
+    compose_yaml(content)
+    with _explained():
         return yaml.load(content, _Loader)
+
+
+def compose_yaml(content: bytes) -> yaml.Node | None:
+    """The file's nodes, which know their lines."""
+    with _explained():
+        root: yaml.Node | None = yaml.compose(content, _Loader)
+    _require_modest(root)
+    return root
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise Invalid(f"The file is not valid YAML: {' '.join(str(error).split())}") from None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import uuid4
 
-from django.core.files.storage import FileSystemStorage, storages
+from django.core.files.storage import FileSystemStorage
 
 from keepwell.core import storage
 from keepwell.core.errors import Invalid, Unavailable
@@ -29,7 +29,7 @@ def append(order: Order) -> None:
     """It is on disk when this returns."""
     path = f"{FOLDER}/{order.subject}/{order.id}.{uuid4().hex[:8]}.json"
     storage.save(path, io.BytesIO(order.model_dump_json().encode()))
-    if isinstance(folder := storages["documents"], FileSystemStorage):
+    if isinstance(folder := storage.current(), FileSystemStorage):
         try:
             _sync(Path(folder.path(path)))
         except OSError as error:

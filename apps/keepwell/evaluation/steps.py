@@ -12,7 +12,6 @@ from keepwell.memories.kinds import Kind, Prose
 from keepwell.recall.query import Strategy
 
 Rate = Annotated[float, Field(ge=0, le=1)]
-Nothing = Literal[""]
 
 
 class Binding(Shape):
@@ -26,7 +25,7 @@ class Step(Scoped):
 
     verb: ClassVar[str]
     role: Role = Role.AGENT
-    bound_to: Binding | None = None
+    bound_to: Binding = Binding()
     project: Name | None = None
     """Any name, for another project of the same workspace."""
     at: Instant | None = None
@@ -36,6 +35,11 @@ class Step(Scoped):
     @property
     def expects(self) -> bool:
         return self.refused
+
+    @property
+    def texts(self) -> list[str]:
+        """Those that it sends to be stored."""
+        return []
 
 
 class Turn(Shape):
@@ -71,6 +75,10 @@ class Say(Step):
     namespace: Name | None = None
     infer: bool = True
 
+    @property
+    def texts(self) -> list[str]:
+        return [turn.message["content"] for turn in self.say]
+
 
 class Remember(Step):
     verb = "remember"
@@ -83,12 +91,23 @@ class Remember(Step):
     expires_at: Instant | None = None
     metadata: JsonObject | None = None
 
+    @property
+    def texts(self) -> list[str]:
+        return self.remember
+
 
 class Upload(Step):
     verb = "upload"
     upload: Prose
     id: Name = "document"
     title: Name | None = None
+    propose: bool = False
+    """Also propose its sentences as memories."""
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.upload]
+
     namespace: Name | None = None
 
 
@@ -97,6 +116,10 @@ class Correct(Step):
     correct: Pattern
     to: Prose
     origin: Origin | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.to]
 
 
 class Delete(Step):
@@ -175,18 +198,18 @@ class EveryRead(Ask):
 
 class Stored(Check):
     verb = "stored"
-    stored: Nothing
+    stored: None
     as_of: Instant | None = None
 
 
 class Held(Check):
     verb = "held"
-    held: Nothing
+    held: None
 
 
 class Retired(Check):
     verb = "retired"
-    retired: Nothing
+    retired: None
 
 
 _WRITES = (Say, Remember, Upload, Correct, Delete, DeleteDocument, DeleteConversation, Erase, Approve)

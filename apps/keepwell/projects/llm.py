@@ -140,6 +140,16 @@ def reset_llm(actor: Actor) -> ShownLlm:
     return show_llm(actor)
 
 
+def copy_llm(source: Actor, target: Actor) -> None:
+    """Gives a project that has chosen none the choice of another."""
+    source.require_whole_project("Reading the project's LLM")
+    choice = _choice(source)
+    key = _own_endpoint(choice).key if _source(choice) == "project" else ""
+    choice.project_id = target.project_id
+    choice.sealed_key = seal(key, purpose=_purpose(choice)) if key else b""
+    choice.save(force_insert=True)
+
+
 def _choice(actor: Actor) -> LlmChoice:
     return LlmChoice.objects.filter(project_id=actor.project_id).first() or LlmChoice(project_id=actor.project_id)
 

@@ -3,26 +3,23 @@
 import json
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 import click
 from rich.console import Console
 from rich.progress import Progress, track
 
-from keepwell_platform.cli import public_benchmarks
+from keepwell_platform.cli import public_benchmarks, suites
 from keepwell_platform.cli.django_setup import setup_django
-
-if TYPE_CHECKING:
-    from keepwell.core.actor import Actor
+from keepwell_platform.cli.evaluate_learning import learning
+from keepwell_platform.cli.evaluate_workspace import inside
 
 _stderr = Console(stderr=True)
 
 
-@click.group("eval", commands=dict(public_benchmarks.COMMANDS))
+@click.group("eval", commands={"run": suites.run, "compare": suites.compare, **public_benchmarks.COMMANDS})
 def evaluate() -> None:
     """Measure recall and speed."""
 
@@ -40,7 +37,7 @@ def fit(files: tuple[Path, ...], workspace: str, ablate: bool, output: TextIO | 
     from keepwell.recall.query import STRATEGIES
 
     histories = {path: read_histories(path) for path in files}
-    actor = click.get_current_context().with_resource(_inside(workspace))
+    actor = click.get_current_context().with_resource(inside(workspace))
     users = {
         path: [stocking.stock(actor, one) for one in track(own, path.name, console=_stderr)]
         for path, own in histories.items()
@@ -84,19 +81,12 @@ def scale(sizes: tuple[int, ...], workspace: str) -> None:
     with Progress(console=_stderr) as progress:
         for _, name, size in places:
             task = progress.add_task(f"{size:,} memories", total=size)
-            with _inside(name) as actor:
+            with inside(name) as actor:
                 for added in benchmark.fill(actor, f"user-{size}", size):
                     progress.advance(task, added)
     for label, name, size in places:
-        with _inside(name) as actor:
+        with inside(name) as actor:
             click.echo(json.dumps({"scope": label} | asdict(benchmark.measure(actor, f"user-{size}", size))))
 
 
-@contextmanager
-def _inside(workspace: str) -> Iterator["Actor"]:
-    from keepwell.projects.lookup import ensure_project, operator_of
-    from keepwell.tenants.context import in_workspace
-
-    actor = operator_of(ensure_project(workspace, "benchmarks"))
-    with in_workspace(actor.workspace_id):
-        yield actor
+evaluate.add_command(learning)

@@ -1,0 +1,84 @@
+"""Carries out a case's writes, through the services that the API calls."""
+
+import threading
+from collections.abc import Collection
+from dataclasses import replace
+from uuid import UUID
+
+from keepwell.conversations.chat import NewMessages
+from keepwell.conversations.removal import delete_conversation
+from keepwell.conversations.selectors import Address
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Invalid
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import JsonObject, Scoped, parse
+from keepwell.documents import lifecycle
+from keepwell.documents.uploads import NewDocument
+from keepwell.erasure.erasing import erase
+from keepwell.evaluation import steps
+from keepwell.evaluation.phrases import Pattern
+from keepwell.ingestion.documents import Proposing, propose_memories, put_document
+from keepwell.ingestion.messages import add_messages
+from keepwell.memories import selectors, visibility
+from keepwell.memories.clocks import IN_FORCE, Clocks, Status
+from keepwell.memories.models import Memory
+from keepwell.operations import runner
+from keepwell.operations.models import Operation
+from keepwell.policy import corrections, deletion, gate, review
+from keepwell.policy.proposals import Correction, NewMemory
+
+
+def act(step: steps.Step, actor: Actor, owner: Actor) -> None:
+    """`owner` finds the memories that the step means, whether or not `actor` may."""
+    match step:
+        case steps.Say():
+            fields = options(step, "conversation_id", "namespace", "infer") | {"timestamp": step.at, "all_new": True}
+            messages = [turn.message for turn in step.say]
+            _finish(add_messages(actor, parse(NewMessages, fields | {"messages": messages})))
+        case steps.Remember():
+            fields = options(step, "origin", "kind", "namespace", "key", "confidence", "expires_at", "metadata")
+            for text in step.remember:
+                gate.remember(actor, [parse(NewMemory, fields | {"text": text, "timestamp": step.at})])
+        case steps.Upload():
+            document = parse(NewDocument, options(step, "title", "namespace") | {"text": step.upload})
+            _finish(put_document(actor, step.id, document, None))
+            if step.propose:
+                _finish(propose_memories(actor, step.id, parse(Proposing, options(step))))
+        case steps.Correct():
+            given = {"text": step.to, "origin": step.origin, "timestamp": step.at}
+            correction = parse(Correction, {name: value for name, value in given.items() if value})
+            corrections.correct(actor, [(id_, correction) for id_ in _meant(owner, step, step.correct, IN_FORCE)])
+        case steps.Delete():
+            deletion.delete(actor, _meant(owner, step, step.delete, selectors.UNDELETED), reason=None)
+        case steps.Approve():
+            held = _meant(owner, step, step.approve, {Status.PENDING})
+            for one in list(review.reviews(owner).filter(memory_id__in=held, status="open")):
+                review.approve(actor, one.id, Correction())
+        case steps.DeleteDocument():
+            lifecycle.delete(actor, step.scope, step.delete_document)
+        case steps.DeleteConversation():
+            delete_conversation(actor, step.delete_conversation, parse(Address, options(step)))
+        case steps.Erase():
+            _finish(erase(actor, Scope(user_id=step.erase)))
+
+
+def options(step: steps.Step, *names: str) -> JsonObject:
+    """Its scope and these of its fields, where it gives them."""
+    return step.model_dump(include={*Scoped.model_fields, *names}, exclude_none=True)
+
+
+def _meant(owner: Actor, step: steps.Step, pattern: Pattern, statuses: Collection[Status]) -> list[UUID]:
+    rows = Memory.objects.filter(
+        visibility.managed(owner, step.scope).condition, Clocks().condition(statuses).condition
+    )
+    if ids := [id_ for id_, text in rows.values_list("id", "text").iterator() if pattern.matches(text)]:
+        return ids
+    raise Invalid(f"No memory matches {pattern}.")
+
+
+def _finish(operation: Operation) -> None:
+    """No worker can see it, nor could the thread that renews a lease, so it runs here without one."""
+    actor = replace(runner.ACTOR.validate_python(operation.actor), operation_id=operation.id)
+    row = Operation.objects.filter(id=operation.id)
+    commit = runner.HANDLERS[operation.kind](runner.Job(operation.id, actor, row.get().payload, threading.Event(), row))
+    runner.end(row, Operation.Status.SUCCEEDED, result=commit())

@@ -1,0 +1,53 @@
+"""A project's recorded runs."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from keepwell.core.actor import Actor
+from keepwell.core.errors import NotFound
+from keepwell.core.rows import scope_columns
+from keepwell.evaluation.models import Failure, Run
+from keepwell.evaluation.reports import UNSTAGED, Report
+
+KEPT = 500
+
+
+def runs(actor: Actor) -> QuerySet[Run]:
+    actor.require_whole_project("Reading evaluations")
+    return Run.objects.filter(project_id=actor.project_id)
+
+
+def get_run(actor: Actor, run_id: UUID) -> Run:
+    run = runs(actor).filter(id=run_id).first()
+    if run is None:
+        raise NotFound("There is no such run.")
+    return run
+
+
+@transaction.atomic
+def record(actor: Actor, report: Report) -> Run:
+    """What came back is not kept, since it could be anybody's."""
+    Run.objects.filter(
+        id__in=list(runs(actor).order_by("-created_at").values_list("id", flat=True)[KEPT - 1 :])
+    ).delete()
+    run = Run.objects.create(
+        project_id=actor.project_id,
+        suite=", ".join(dict.fromkeys(case.suite for case in report.cases)),
+        **report.overall.model_dump(),
+        **report.model_dump(include={"stages", "setting"}),
+    )
+    Failure.objects.bulk_create(
+        Failure(
+            **scope_columns(actor.project_id, fault.scope),
+            of=run,
+            expectation_id=fault.expectation_id,
+            name=case.name,
+            stage=case.stage or UNSTAGED,
+            cause=fault.cause,
+        )
+        for case in report.cases
+        for fault in case.faults
+    )
+    return run

@@ -1,0 +1,58 @@
+"""Saved cases and recorded runs. Every text is in a row that carries the ids of whom it may quote."""
+
+from uuid import uuid4
+
+from django.db import models
+
+from keepwell.core.rows import ScopedRow
+
+
+class SavedCase(ScopedRow):
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    name = models.TextField()
+    step = models.JSONField()
+    """A read, as a suite has it, without its scope and its expectations."""
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["realm_id", "created_at"], name="savedcase_listed")]
+
+
+class Expectation(ScopedRow):
+    """Its scope is that of the record that it quotes, which may carry more ids than the case."""
+
+    case = models.ForeignKey(SavedCase, models.CASCADE, related_name="expectations")
+    wanted = models.BooleanField()
+    text = models.TextField()
+    memory_id = models.UUIDField(null=True, db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["realm_id"], name="expectation_realm")]
+
+
+class Run(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4)
+    project_id = models.UUIDField()
+    suite = models.TextField()
+    passed = models.IntegerField()
+    cases = models.IntegerField()
+    stages = models.JSONField()
+    setting = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "evaluation run"
+        indexes = [models.Index(fields=["project_id", "created_at"], name="evaluationrun_listed")]
+
+
+class Failure(ScopedRow):
+    of = models.ForeignKey(Run, models.CASCADE, related_name="failures")
+    expectation = models.ForeignKey(Expectation, models.CASCADE, null=True)
+    """The one that its cause quotes."""
+    name = models.TextField()
+    stage = models.TextField()
+    cause = models.TextField()
+
+    class Meta:
+        verbose_name = "evaluation failure"
+        indexes = [models.Index(fields=["realm_id"], name="failure_realm")]

@@ -1,0 +1,48 @@
+"""Which cases must pass, and how many of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from keepwell.core.errors import Invalid
+from keepwell.evaluation.reports import Outcome, Score
+from keepwell.evaluation.suites import Stage, Suite
+
+Overrides = Mapping[Stage | None, float]
+"""By stage, or under None for all cases."""
+
+
+@dataclass(frozen=True)
+class Threshold:
+    subject: str
+    cases: frozenset[tuple[str | None, str]]
+    least: float
+
+
+def thresholds_for(suites: Sequence[Suite], overrides: Overrides) -> list[Threshold]:
+    """A file's own apply to its cases, unless overridden. A case that none covers must pass."""
+    found = [_over(suites, stage, least, "") for stage, least in overrides.items()]
+    for suite in suites:
+        own = [(None, suite.threshold), *suite.thresholds.items()]
+        found += [
+            _over([suite], stage, least, f"{suite.name}, ")
+            for stage, least in own
+            if least is not None and stage not in overrides
+        ]
+    left = _over(suites, None, 1, "").cases.difference(*(one.cases for one in found))
+    return [*found, Threshold("cases with no threshold", left, 1)] if left else found
+
+
+def unmet(thresholds: Sequence[Threshold], outcomes: Sequence[Outcome]) -> list[str]:
+    scores = [Score.of(one for one in outcomes if (one.suite, one.name) in wanted.cases) for wanted in thresholds]
+    return [
+        f"{threshold.subject}: {score} is below {threshold.least * 100:g}%"
+        for threshold, score in zip(thresholds, scores, strict=True)
+        if score.rate < threshold.least
+    ]
+
+
+def _over(suites: Sequence[Suite], stage: Stage | None, least: float, prefix: str) -> Threshold:
+    cases = {(one.name, case.name) for one in suites for case in one.cases if stage in (None, case.stage or one.stage)}
+    if not cases:
+        raise Invalid(f"There is a threshold for {prefix}{stage}, but no case of that stage.")
+    return Threshold(prefix + (stage or "overall"), frozenset(cases), least)

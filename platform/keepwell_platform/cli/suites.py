@@ -1,0 +1,195 @@
+"""`keepwell eval run` and `keepwell eval compare`: a team's own suites."""
+
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+from rich.console import Console
+from rich.progress import Progress
+
+from keepwell.core.errors import Invalid
+from keepwell_platform.cli.django_setup import setup_django
+from keepwell_platform.cli.failures import plain_failures
+from keepwell_platform.cli.operating import enter
+
+if TYPE_CHECKING:
+    from keepwell.evaluation.reports import Outcome, Report
+    from keepwell.evaluation.thresholds import Overrides
+
+FAILED, NOT_RUN, INTERRUPTED = 1, 2, 130
+_RESULT_BYTES = 64 * 1024 * 1024
+_OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
+_INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("files", metavar="[SUITE]...", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option("--builtin", is_flag=True, help="Run the suite that comes with Keepwell.")
+@click.option("--workspace", default="default", show_default=True, help="Of --project or --branch.")
+@click.option("--project", help="Take this project's policy, settings and LLM, and none of its data.")
+@click.option("--branch", help="Start each case from this branch's data, which stays as it is.")
+@click.option("--policy", type=click.File("rb"), help="Use these rules as the project's.")
+@click.option("--threshold", multiple=True, metavar="[STAGE=]RATE", help="Such as 0.9 or isolation=1. Repeatable.")
+@click.option("--junit", type=_OUTPUT, help="Write JUnit XML here.")
+@click.option("--json", "result", type=_OUTPUT, help="Write the result here, for `keepwell eval compare`.")
+@click.option("--record", is_flag=True, help="List the run in the dashboard of --project or --branch.")
+def run(
+    files: tuple[Path, ...],
+    builtin: bool,
+    workspace: str,
+    project: str | None,
+    branch: str | None,
+    policy: BinaryIO | None,
+    threshold: tuple[str, ...],
+    junit: Path | None,
+    result: Path | None,
+    record: bool,
+) -> None:
+    """Run suites, each a YAML file or a folder of them, in a throwaway project.
+
+    Exits with 1 below a threshold, and with 2 if it could not run.
+    """
+    named = branch if project is None else project
+    if not files and not builtin:
+        raise click.UsageError("Name a suite, or give --builtin.")
+    if project is not None and branch is not None:
+        raise click.UsageError("Give --project or --branch, not both.")
+    if record and named is None:
+        raise click.UsageError("--record needs --project or --branch.")
+    for path in filter(None, (junit, result)):
+        if not path.parent.is_dir():
+            raise click.UsageError(f"There is no folder {path.parent} to write {path.name} in.")
+    with _or_not_run():
+        source = None if named is None else enter(workspace, named)
+        if source is None:
+            setup_django()
+        from keepwell.evaluation import history, sandbox, suite_files, thresholds
+        from keepwell.evaluation.junit import as_junit
+        from keepwell.evaluation.running import run_suites
+        from keepwell.policy.files import read_rules
+
+        suites = suite_files.read_suites([*files, *[suite_files.BUILTIN] * builtin])
+        wanted = thresholds.thresholds_for(suites, _overrides(threshold))
+        rules = read_rules(policy) if policy else None
+        place = (
+            nullcontext(sandbox.over(source, suites, rules)) if source and branch else sandbox.throwaway(source, rules)
+        )
+        console = Console(stderr=True)
+        with place as box, Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+            bar = progress.add_task("Cases", total=sum(len(suite.cases) for suite in suites))
+            report = run_suites(suites, box, advance=lambda: progress.advance(bar))
+        given = {"project": project, "branch": branch, "policy": policy and Path(policy.name).name}
+        report.setting |= {name: value for name, value in given.items() if value}
+        report.unmet = thresholds.unmet(wanted, report.cases)
+        _show(report)
+        if junit:
+            junit.write_text(as_junit(report), "utf-8")
+        if result:
+            result.write_text(report.model_dump_json(indent=2), "utf-8")
+        if source and record:
+            history.record(source, report)
+    if report.unmet:
+        sys.exit(FAILED)
+
+
+@click.command()
+@click.argument("before", type=_INPUT)
+@click.argument("after", type=_INPUT)
+def compare(before: Path, after: Path) -> None:
+    """Compare two results of `keepwell eval run --json`, by stage and by case.
+
+    Exits with 1 if a case that passed before does not pass after.
+    """
+    from keepwell.evaluation import reports
+
+    with _or_not_run():
+        old, new = _result_in(before), _result_in(after)
+        compared = reports.compare(old, new)
+    for name in old.setting | new.setting:
+        if old.setting.get(name) != new.setting.get(name):
+            _say(f"{name}: {old.setting.get(name, 'none')} -> {new.setting.get(name, 'none')}")
+    _say(f"{'Stage':<21}{'Before':>18}{'After':>18}{'Change':>10}")
+    for stage, (was, now) in compared.stages.items():
+        change = f"{(now.rate - was.rate) * 100:+.1f}" if now != was else ""
+        _say(f"{stage:<21}{was!s:>18}{now!s:>18}{change:>10}".rstrip())
+    _show_cases("Broken", compared.broken)
+    _show_cases("Mended", compared.mended)
+    _show_cases("Only after, not counted", compared.added)
+    _show_cases("Only before, not counted", compared.removed)
+    if compared.broken:
+        sys.exit(FAILED)
+
+
+@contextmanager
+def _or_not_run() -> Iterator[None]:
+    """Status 1 is for a verdict alone, so that CI can tell it from a run that broke."""
+    try:
+        with plain_failures():
+            yield
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except SystemExit:
+        sys.exit(NOT_RUN)
+    except OSError as error:
+        click.echo(error, err=True)
+        sys.exit(NOT_RUN)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(NOT_RUN)
+
+
+def _overrides(given: Sequence[str]) -> "Overrides":
+    from keepwell.evaluation.suites import Stage
+
+    overrides = {}
+    for text in given:
+        stage, _, rate = text.rpartition("=")
+        try:
+            overrides[Stage(stage) if stage else None] = least = float(rate)
+        except ValueError:
+            least = -1
+        if not 0 <= least <= 1:
+            raise Invalid(f"--threshold {text}: give a rate from 0 to 1, alone or after one of {'=, '.join(Stage)}=.")
+    return overrides
+
+
+def _result_in(path: Path) -> "Report":
+    from pydantic import ValidationError
+
+    from keepwell.evaluation.reports import Report
+
+    if path.stat().st_size > _RESULT_BYTES:
+        raise Invalid(f"{path} has more than {_RESULT_BYTES:,} bytes.")
+    try:
+        return Report.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise Invalid(f"{path} is not a result of `keepwell eval run --json`.") from None
+
+
+def _show(report: "Report") -> None:
+    _say("; ".join(f"{name}: {value}" for name, value in report.setting.items()))
+    _show_cases("Failed", [one for one in report.cases if one.status == "failed"])
+    _show_cases("Could not be checked", [one for one in report.cases if one.status == "error"])
+    _say(f"\n{'Stage':<21}{'Passed':>7}{'Cases':>7}{'Rate':>8}")
+    for stage, score in (report.stages | {"overall": report.overall}).items():
+        retired = f"  (true facts retired: {1 - score.rate:.1%})" if stage == "facts_kept" else ""
+        _say(f"{stage:<21}{score.passed:>7}{score.cases:>7}{score.rate:>8.1%}{retired}")
+    _say("\n" + "\n".join([f"Missed: {line}." for line in report.unmet] or ["Every threshold is met."]))
+
+
+def _show_cases(title: str, cases: Sequence["Outcome"]) -> None:
+    if cases:
+        _say(f"\n{title}:")
+    for case in cases:
+        _say(f"  {case.suite}: {case.name}")
+        for fault in case.faults:
+            _say("\n      ".join([f"    {fault.cause}", *fault.got]))
+
+
+def _say(text: str) -> None:
+    """A stored text must not steer the terminal."""
+    click.echo("".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text))
