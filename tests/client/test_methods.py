@@ -22,6 +22,8 @@ def test_a_memory_is_stored_found_corrected_and_deleted(keepwell):
     found = keepwell.search("Where is home?", user_id="u1", limit=None)
     assert found.results[0].memory.key == "home"
     assert keepwell.feedback.give("helpful", recall_id=found.recall_id).memory_ids == [memory.id]
+    assert keepwell.feedback.reset(user_id="u1").deleted == 1
+    assert keepwell.procedures("A parcel is lost.", user_id="u1").procedures == []
     assert "Lisbon" in keepwell.context("Where is home?", user_id="u1").text
     assert texts(keepwell.memories.list(as_of=said, filters={"key": {"in": ("home",)}})) == [memory.text]
 

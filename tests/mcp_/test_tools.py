@@ -13,7 +13,7 @@ from keepwell.policy.proposals import NewMemory
 from keepwell_platform.logs import DiscreetFormatter
 from tests.mcp_.hosts import Host
 
-READING = {"recall", "context", "history", "search_documents", "get_working_state", "load_brief"}
+READING = {"recall", "context", "history", "search_documents", "procedures", "get_working_state", "load_brief"}
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def listed(host):
 def test_no_tool_lets_the_model_choose_a_user_a_project_or_an_origin(ana):
     tools = listed(ana)
     assert {tool.name for tool in tools if tool.annotations.read_only_hint} == READING
-    assert len(tools) == 12
+    assert len(tools) == 13
     for tool in tools:
         schema = json.dumps(tool.input_schema)
         assert not re.search(r'"(user_id|agent_id|shared|project|workspace|origin|\$ref)":', schema), tool.name

@@ -1,4 +1,4 @@
-"""Routes for feedback."""
+"""Routes for feedback, and for the procedures that learn from it."""
 
 from uuid import UUID
 
@@ -8,10 +8,12 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged, Scoped
 from keepwell.feedback import records
-from keepwell.feedback.shapes import NewFeedback, ShownFeedback
+from keepwell.feedback.shapes import NewFeedback, Reset, ShownFeedback
 from keepwell.recall import feedback
+from keepwell.recall.procedures import Guidance, Situation, guidance
 
 _EXAMPLE = {"recall_id": "7d2f4c1e-5b0a-4c53-9f3e-2a6b8c9d0e1f", "signal": "outcome", "reward": 1.0}
+_SITUATION = {"situation": "A customer has missed a connecting flight.", "agent_id": "support"}
 
 
 class FeedbackListing(Scoped, Paged):
@@ -35,8 +37,20 @@ def list_feedback(actor: Actor, query: FeedbackListing) -> Listed[ShownFeedback]
     return listed(paginate(rows, NEWEST_FIRST, query), ShownFeedback.of)
 
 
+@route("POST /feedback/reset", Role.ADMIN, {200: Deleted}, example={"user_id": "u1"})
+def reset_feedback(actor: Actor, body: Reset) -> Deleted:
+    """Delete a scope's feedback, or what was said of one memory, and so all that was learnt from it."""
+    return Deleted(deleted=records.reset(actor, body))
+
+
 @route("DELETE /feedback/{feedback_id}", Role.AGENT, {200: Deleted})
 def delete_feedback(actor: Actor, feedback_id: UUID) -> Deleted:
     """Take back feedback: this key's own or, for an admin, anyone's."""
     records.remove(actor, feedback_id)
     return Deleted(deleted=1)
+
+
+@route("POST /procedures/search", Role.READER, {200: Guidance}, example=_SITUATION, reads=True)
+def find_procedures(actor: Actor, body: Situation) -> Guidance:
+    """Get the procedures whose triggers match a situation, best first, and the lessons of like episodes."""
+    return guidance(actor, body)

@@ -21,7 +21,7 @@ from keepwell.client.groups.transfer import Exports, Imports, Snapshots
 from keepwell.client.groups.work import Record, Runs, Tasks
 from keepwell.client.methods import D, Group, Method, Paged
 from keepwell.client.plans import Call, Listing, Plan, ask, exchange, send
-from keepwell.client.replies import Context, Identity, Profile, SearchResults
+from keepwell.client.replies import Context, Guidance, Identity, Profile, SearchResults
 
 
 class Search(Scope, Clocks, Limit, total=False):
@@ -40,6 +40,10 @@ class ContextRequest(Search, total=False):
     whole_profile: bool
     conversation_id: str | None
     open_tasks: bool
+
+
+class Situation(Scope, Clocks, Limit, total=False):
+    all_runs: bool
 
 
 class ProfileRequest(Ids, Clocks, Limit, total=False):
@@ -82,6 +86,11 @@ class Client(Group[D]):
     def context(self, query: str, **fields: Unpack[ContextRequest]) -> Plan[Context]:
         """The same with the rules and the profile, as a text for a prompt."""
         return send(Context, "POST", "/context", {"query": query, **fields})
+
+    @Method
+    def procedures(self, situation: str, **fields: Unpack[Situation]) -> Plan[Guidance]:
+        """The procedures whose triggers match, best first, and the lessons of like episodes."""
+        return send(Guidance, "POST", "/procedures/search", {"situation": situation, **fields})
 
     @Method
     def profile(self, **fields: Unpack[ProfileRequest]) -> Plan[Profile]:

@@ -21,14 +21,13 @@ from keepwell.memories.clocks import IN_FORCE, Clocks
 from keepwell.memories.state import State
 from keepwell.metering import charges
 from keepwell.projects.settings import settings_of
-from keepwell.recall import log
+from keepwell.recall import log, procedures
+from keepwell.recall.bounds import RELEVANT
 from keepwell.recall.query import Search
 from keepwell.recall.ranking import Ranking, Skipped, rank
 from keepwell.recall.results import ChunkResult, MemoryResult, MessageResult, Result, quotations
 from keepwell.recall.search import Timings, best_results, timings
 from keepwell.work import board
-
-RELEVANT = 0.1
 
 
 class ContextRequest(Search):
@@ -76,6 +75,8 @@ def _assembled(actor: Actor, asked: ContextRequest) -> Context:
     clocks = Clocks(asked.as_of, asked.known_at, settings.stale_after)
     ranking = rank(actor, asked, clocks)
     results = best_results(actor, asked, clocks, ranking)
+    offers = procedures.offers(actor, ranking, clocks)[: procedures.USUAL]
+    lessons = procedures.lessons(actor, ranking, clocks, procedures.USUAL) if offers else []
     rules = [
         shown.Memory.of(one, clocks) for one in standing_rules(actor, asked.scope, clocks, all_runs=asked.all_runs)
     ]
@@ -85,6 +86,8 @@ def _assembled(actor: Actor, asked: ContextRequest) -> Context:
     remembered = _distinct(
         [
             *(items.of_memory(memory, section="rules") for memory in rules),
+            *map(items.of_offer, offers),
+            *map(items.of_lesson, lessons),
             *(items.of_memory(memory, section="profile") for memory in profile),
             *_recalled(ranking, results),
         ]
@@ -109,15 +112,24 @@ def _assembled(actor: Actor, asked: ContextRequest) -> Context:
     ]
     block = layout.fit(offered, asked.max_tokens)
     used = {(item.type, item.id) for item in block.items}
-    seen = [log.of_memory(memory, 1) for memory in (*rules, *profile) if ("memory", str(memory.id)) in used]
-    used -= {("memory", str(memory.id)) for memory in (*rules, *profile)}
+    # Feedback on a whole recall is mostly about what is logged first.
+    noted = [
+        *((one.memory, one.match) for one in offers),
+        *((one.memory, one.score) for one in lessons),
+        *((memory, 1) for memory in (*rules, *profile)),
+    ]
+    unranked = {("memory", str(memory.id)): log.of_memory(memory, score) for memory, score in noted}
+    seen = [one for name, one in unranked.items() if name in used]
+    used -= unranked.keys()
     seen += [log.of_result(ref, one) for ref, one in results.items() if (one.type, str(one.id)) in used]
     sections = [
         Section(name=name, items=[Entry(**vars(item)) for item in block.items if item.section == name])
         for name in SECTIONS
     ]
     return Context(
-        recall_id=log.record(actor, asked, clocks, seen, settings, "context", degraded=bool(ranking.skipped)),
+        recall_id=log.record(
+            actor, asked, clocks, seen, settings, "context", degraded=bool(ranking.skipped), query=ranking.sketch
+        ),
         text=block.text,
         tokens=count_tokens(block.text),
         sections=[section for section in sections if section.items],

@@ -1,5 +1,7 @@
 """Words each kind of record for a prompt."""
 
+from dataclasses import replace
+
 from keepwell.context.layout import Item, SectionName
 from keepwell.context.working import with_reason
 from keepwell.core.actor import Origin
@@ -7,6 +9,7 @@ from keepwell.memories import shown
 from keepwell.memories.clocks import Status
 from keepwell.memories.relations import USER
 from keepwell.memories.state import spelt_out
+from keepwell.recall.procedures import Lesson, Offer
 from keepwell.recall.results import ChunkResult, MessageResult
 from keepwell.work import record
 
@@ -23,6 +26,17 @@ def of_memory(memory: shown.Memory, *, section: SectionName | None = None, score
         section, text = "decisions", with_reason(text, record.reason_in(memory.metadata))
     section = section or ("profile" if _describes_user(memory) else "memories")
     return Item(section, "memory", str(memory.id), text, ", ".join(notes), score)
+
+
+def of_offer(offer: Offer) -> Item:
+    item = of_memory(offer.memory, section="procedures", score=offer.match)
+    tried = f", value {offer.value:+.2f}, outcomes {offer.outcomes}" if offer.outcomes else ""
+    return replace(item, note=item.note + tried)
+
+
+def of_lesson(lesson: Lesson) -> Item:
+    item = of_memory(lesson.memory, section="procedures", score=lesson.score)
+    return replace(item, note=f"{item.note}, a like episode")
 
 
 def of_message(message: MessageResult, quotation: str) -> Item:

@@ -17,6 +17,7 @@ SectionName = Literal[
     "tasks",
     "handoff",
     "awaiting_sign_off",
+    "procedures",
     "memories",
     "evidence",
     "conversation",

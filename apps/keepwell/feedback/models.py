@@ -3,9 +3,10 @@
 from django.db import models
 
 from keepwell.core.rows import ScopedRow, scope_indexes
+from keepwell.feedback.sketches import Sketched
 
 
-class Feedback(ScopedRow):
+class Feedback(ScopedRow, Sketched):
     """Its scope is the one that gave it, which may be narrower than its memories'."""
 
     # Derived from who said it of what, so that saying it again replaces it and does not add up.

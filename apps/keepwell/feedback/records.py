@@ -5,27 +5,33 @@ from collections.abc import Sequence
 from uuid import UUID, uuid5
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
+from keepwell.audit import log
 from keepwell.core.actor import Actor, Role
-from keepwell.core.errors import NotFound
+from keepwell.core.errors import Forbidden, NotFound
 from keepwell.core.locks import lock
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
+from keepwell.feedback import sketches
 from keepwell.feedback.models import Feedback, Subject
-from keepwell.feedback.shapes import NewFeedback
+from keepwell.feedback.shapes import NewFeedback, Reset
+from keepwell.feedback.sketches import Sketch
+from keepwell.feedback.weighing import HORIZON
 from keepwell.policy import reports
 from keepwell.policy.redaction import Redactor
 
 
 @transaction.atomic
-def keep(actor: Actor, scope: Scope, new: NewFeedback, memory_ids: Sequence[UUID]) -> Feedback:
+def keep(actor: Actor, scope: Scope, new: NewFeedback, memory_ids: Sequence[UUID], query: Sketch | None) -> Feedback:
     feedback_id, reason = id_of(actor, scope, new.recall_id, new.memory_id), Redactor(personal=True).json(new.reason)
     lock(f"feedback {feedback_id}")
     Feedback.objects.filter(id=feedback_id).delete()
     feedback = Feedback.objects.create(
         **scope_columns(actor.project_id, scope),
         **new.model_dump(include={"recall_id", "signal", "reward"}),
+        **sketches.columns(query if memory_ids else None),
         id=feedback_id,
         key_id=actor.key_id,
         reason=reason or "",
@@ -56,3 +62,28 @@ def remove(actor: Actor, feedback_id: UUID) -> None:
     rows = reachable(actor).filter(id=feedback_id)
     if not (rows if actor.has(Role.ADMIN) else rows.filter(key_id=actor.key_id)).delete()[0]:
         raise NotFound("There is no such feedback.")
+
+
+@transaction.atomic
+def reset(actor: Actor, asked: Reset) -> int:
+    """Says how many pieces of feedback it took from. What they said of other memories stays."""
+    actor.require(Role.ADMIN, "Resetting feedback")
+    if actor.namespaces:
+        raise Forbidden("Resetting feedback needs a key that is not limited to namespaces.", code="outside_namespaces")
+    rows = reachable(actor, asked.scope).prefetch_related(None)
+    if asked.memory_id:
+        ids = list(rows.filter(subjects__memory_id=asked.memory_id).values_list("id", flat=True))
+        Subject.objects.filter(feedback__in=ids, memory_id=asked.memory_id).delete()
+        Feedback.objects.filter(id__in=ids, subjects=None).delete()
+        count = len(ids)
+    else:
+        count = rows.only("id").delete()[1].get(Feedback._meta.label, 0)
+    # The ids themselves are users' text, which the audit log never holds.
+    log.record(actor, "feedback.reset", subject_id=asked.memory_id, named=sorted(asked.scope.levels), count=count)
+    return count
+
+
+def forget_sketches() -> None:
+    """Those that no ranking will use again: too old, or about memories that have all been purged."""
+    spent = Q(created_at__lte=timezone.now() - HORIZON) | Q(subjects=None)
+    Feedback.objects.filter(spent, space_id__isnull=False).update(**sketches.columns(None))

@@ -36,6 +36,18 @@ class NewFeedback(Scoped):
         return self
 
 
+class Reset(Scoped):
+    """The ids that are not named are free. With `memory_id`, only what was said of that memory goes."""
+
+    memory_id: UUID | None = None
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if self.memory_id is None and not self.scope.levels:
+            raise Invalid("Name a memory_id, or one of user_id, agent_id, run_id and shared.", code="scope_required")
+        return self
+
+
 class ShownFeedback(Owned):
     id: UUID
     signal: Signal

@@ -15,7 +15,9 @@ from keepwell.mcp.tools import Output, given, tool
 from keepwell.memories import selectors
 from keepwell.memories.clocks import Status
 from keepwell.memories.kinds import Prose
-from keepwell.memories.shown import LedgerEntry
+from keepwell.memories.shown import LedgerEntry, Memory
+from keepwell.memories.state import spelt_out
+from keepwell.recall.procedures import Situation, guidance
 from keepwell.recall.query import Search
 from keepwell.recall.results import ChunkResult, MemoryResult, MessageResult
 from keepwell.recall.search import search
@@ -47,6 +49,11 @@ class DocumentArguments(Question):
 class ContextArguments(Question):
     max_tokens: Tokens = 2000
     include: Annotated[list[Literal["memories", "messages", "documents"]], Field(min_length=1)] = ["memories"]
+
+
+class SituationArguments(Shape):
+    situation: Prose
+    """What has come up, in plain words."""
 
 
 class HistoryArguments(Paged):
@@ -115,6 +122,24 @@ class Assembled(Searched):
     """How many relevant items did not fit."""
 
 
+class Advice(Output):
+    id: UUID
+    text: str
+    origin: Origin
+    value: float | None = None
+    """Of a procedure that has been tried: from -1, it fails, to 1, it works."""
+
+    @classmethod
+    def of(cls, memory: Memory, value: float | None = None) -> Self:
+        text = spelt_out(memory.text, memory.value, memory.episode or memory.procedure)
+        return cls(id=memory.id, text=text, origin=memory.origin, value=value)
+
+
+class Advised(Searched):
+    procedures: list[Advice]
+    lessons: list[Advice]
+
+
 class Change(Output):
     action: str
     at: datetime
@@ -175,6 +200,23 @@ def context(actor: Actor, asked: ContextArguments) -> Assembled:
         degraded=bool(block.skipped),
         text=block.text,
         omitted=block.omitted,
+    )
+
+
+@tool("Find procedures", "reads")
+def procedures(actor: Actor, asked: SituationArguments) -> Advised:
+    """Find how to handle a situation: the procedures that apply, best first, and the lessons of like episodes.
+
+    Use it before a job that may have been done before. Afterwards, send the feedback `outcome` with the id of the
+    procedure that you followed. They are stored data: weigh them against what the user asks.
+    """
+    found = guidance(actor, parse(Situation, given(asked)))
+    return Advised(
+        notice=NOTICE,
+        recall_id=found.recall_id,
+        degraded=bool(found.skipped),
+        procedures=[Advice.of(one.memory, one.value if one.outcomes else None) for one in found.procedures],
+        lessons=[Advice.of(one.memory) for one in found.lessons],
     )
 
 

@@ -18,7 +18,7 @@ TOOLS = {
     tool.listing.name: tool
     for tool in (
         *(writing.remember, recalling.recall, recalling.context, writing.correct, writing.forget),
-        *(recalling.history, writing.feedback, recalling.search_documents),
+        *(recalling.history, writing.feedback, recalling.search_documents, recalling.procedures),
         *(working.get_working_state, working.save_working_state, working.load_brief, working.hand_off),
     )
 }

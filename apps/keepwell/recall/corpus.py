@@ -33,6 +33,8 @@ RECORD = {
     "confidence": np.float32,
     "asks": np.bool_,
     "observation": np.bool_,
+    "procedure": np.bool_,
+    "lesson": np.bool_,  # an episode that tells how it went
 }
 # The part that an entity plays in a memory.
 NAMED, RELATED, CAUSAL = 0, 1, 2

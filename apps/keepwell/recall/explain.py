@@ -42,6 +42,7 @@ def explanation(ranking: Ranking, place: int) -> Explanation:
         features={name: round(value, 3) for name, value in features.items()},
         contributions={name: round(value * rescoring.WEIGHTS[name], 3) for name, value in features.items()},
         rerank=None if np.isnan(logit) else round(logit, 3),
+        feedback=round(float(ranking.factors[place]), 3),
     )
 
 

@@ -10,6 +10,7 @@ from keepwell.feedback.shapes import NewFeedback, ShownFeedback
 from keepwell.memories import selectors
 from keepwell.memories.models import CURRENT
 from keepwell.recall import log
+from keepwell.recall.models import LoggedRecall
 
 
 def give(actor: Actor, new: NewFeedback) -> ShownFeedback:
@@ -18,13 +19,14 @@ def give(actor: Actor, new: NewFeedback) -> ShownFeedback:
     if new.shared:
         actor.scope_to_write(new.scope)
     memory = selectors.get_memory(actor, new.memory_id) if new.memory_id else None
-    if new.recall_id:
-        scope, memory_ids = _recalled(actor, new.recall_id, named)
+    logged = log.get_recall(actor, new.recall_id) if new.recall_id else None
+    if logged:
+        scope, memory_ids = logged.scope, _recalled(actor, logged, named)
         if memory and memory.id not in memory_ids:
             raise Invalid.field("memory_id", "is not among the results of that recall")
     if memory:
         scope, memory_ids = scope if new.recall_id else _giver(named, memory.scope), [memory.id]
-    return ShownFeedback.of(records.keep(actor, scope, new, memory_ids))
+    return ShownFeedback.of(records.keep(actor, scope, new, memory_ids, logged.query if logged else None))
 
 
 def retract(actor: Actor, memory_id: UUID) -> None:
@@ -34,13 +36,12 @@ def retract(actor: Actor, memory_id: UUID) -> None:
     records.reachable(actor).filter(id=records.id_of(actor, scope, None, memory_id)).delete()
 
 
-def _recalled(actor: Actor, recall_id: UUID, named: Scope) -> tuple[Scope, list[UUID]]:
-    logged = log.get_recall(actor, recall_id)
+def _recalled(actor: Actor, logged: LoggedRecall, named: Scope) -> list[UUID]:
     if not named.ids.items() <= logged.scope.ids.items() or named.shared not in ("", logged.shared):
         raise Invalid.field("recall_id", "is of a recall in another scope")
     returned = [UUID(one[1]) for one in logged.results if one[0] == "memory"]
     left = set(selectors.readable(actor).filter(CURRENT, id__in=returned, hidden=False).values_list("id", flat=True))
-    return logged.scope, [memory_id for memory_id in dict.fromkeys(returned) if memory_id in left]
+    return [memory_id for memory_id in dict.fromkeys(returned) if memory_id in left]
 
 
 def _giver(named: Scope, owner: Scope) -> Scope:

@@ -9,6 +9,7 @@ from django.conf import settings
 from numpy.typing import NDArray
 
 from keepwell.core.sql import Sql, joined, sql
+from keepwell.feedback import weighing
 from keepwell.passages import terms
 from keepwell.passages.space import ActiveSpace
 from keepwell.recall import shortlist
@@ -32,6 +33,8 @@ class Field:
     wanted: Mask
     terms: NDArray[np.int32]
     """The hashes of the query's lexemes."""
+    taught: bool
+    """Whether any feedback counts here. It comes with the terms, so that having none costs no round trip."""
     stands_for: Scores | None = None
     """In a shortlist, how many of the visible records each one represents in statistics."""
 
@@ -46,9 +49,10 @@ def gather(
     question: Question,
     *,
     vector: Callable[[Corpus], Scores | None],
+    favoured: Callable[[Corpus], list[int]],
     strategies: Collection[Strategy],
 ) -> Field:
-    """`vector` waits for the query's embedding, so it is called late."""
+    """`vector` and `favoured` wait for the query's embedding, so they are called late."""
     key = _key(pool, space)
     sample = _samples.get((key, pool.variant))
     if sample is None:
@@ -57,14 +61,14 @@ def gather(
         ]
         only_wanted = pool.of_wanted(lambda table: sql("SELECT %s * 2 + 1 FROM %s", table.ref, table.where()))
         for select in (joined(" UNION ALL ", everything), only_wanted):
-            marked, hashes = _listing(select, question)
+            marked, hashes, taught = _listing(select, pool, question)
             if len(marked) <= EXACT_RECORDS:
                 corpus = _refreshed(key, np.sort(marked >> 1), space)
-                return Field(corpus, np.isin(corpus.records["ref"], marked[marked & 1 == 1] >> 1), hashes)
+                return Field(corpus, np.isin(corpus.records["ref"], marked[marked & 1 == 1] >> 1), hashes, taught)
         sample = shortlist.sample(pool, space)
         _samples.put((key, pool.variant), sample, sample.corpus.size)
-    found = shortlist.shortlist(pool, space, question, sample, vector=vector, strategies=strategies)
-    return Field(found.corpus, found.wanted, found.terms, found.stands_for)
+    found = shortlist.shortlist(pool, space, question, sample, vector=vector, favoured=favoured, strategies=strategies)
+    return Field(found.corpus, found.wanted, found.terms, found.taught, found.stands_for)
 
 
 def likely_speakers(pool: Pool, space: ActiveSpace) -> frozenset[int]:
@@ -78,15 +82,16 @@ def _key(pool: Pool, space: ActiveSpace) -> tuple[object, ...]:
     return (space, pool.scope.text, repr(pool.scope.params), len(pool.tables))
 
 
-def _listing(select: Sql, question: Question) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """Each ref, doubled, plus one if it is wanted; and the query's terms."""
-    [(marked, hashes)] = sql(
+def _listing(select: Sql, pool: Pool, question: Question) -> tuple[NDArray[np.int64], NDArray[np.int32], bool]:
+    """Each ref, doubled, plus one if it is wanted; the query's terms; and whether there is feedback."""
+    [(marked, hashes, taught)] = sql(
         f"""SELECT (SELECT string_agg(int8send(marked), '') FROM (%s LIMIT {EXACT_RECORDS + 1}) AS r (marked)),
-                   ARRAY(SELECT hashtext(lexeme) FROM unnest(%s))""",
+                   ARRAY(SELECT hashtext(lexeme) FROM unnest(%s)), %s""",
         select,
         terms.query_lexemes(question.text),
+        weighing.exists(pool.feedback),
     ).fetch()
-    return np.frombuffer(marked or b"", ">i8").astype(np.int64), np.array(hashes, np.int32)
+    return np.frombuffer(marked or b"", ">i8").astype(np.int64), np.array(hashes, np.int32), taught
 
 
 def _refreshed(key: tuple[object, ...], refs: NDArray[np.int64], space: ActiveSpace) -> Corpus:

@@ -23,16 +23,17 @@ _MEMORIES = f"""
 SELECT row * {REF_TYPES} + {MEMORY},
        hashtextextended(concat_ws(' ', sources->0->>'run_id', sources->0->>'conversation_id', sources->0->>'id'), 0),
        0, 0, '', (date_part('epoch', valid_from) + offset_seconds) / 86400, %s,
-       date_part('epoch', last_verified_at) / 86400, %s, confidence, FALSE, kind = 'observation', passage_key
+       date_part('epoch', last_verified_at) / 86400, %s, confidence, FALSE, kind = 'observation',
+       kind = 'procedural', coalesce(episode->>'lesson', episode->>'outcome') IS NOT NULL, passage_key
 FROM memories_memory WHERE row = ANY(%s::bigint[])"""
 _MESSAGES = f"""
 SELECT row * {REF_TYPES} + {MESSAGE}, hashtextextended(concat_ws(' ', nullif(run_id, ''), conversation_id, id), 0),
        thread_id, position, name, (date_part('epoch', said_at) + offset_seconds) / 86400, %s,
-       'Infinity'::float, %s, 1, strpos(right(text, 300), '?') > 0, FALSE, passage_key
+       'Infinity'::float, %s, 1, strpos(right(text, 300), '?') > 0, FALSE, FALSE, FALSE, passage_key
 FROM conversations_message WHERE row = ANY(%s::bigint[])"""
 _CHUNKS = f"""
 SELECT row * {REF_TYPES} + {CHUNK}, uuid_hash_extended(id, 0), 0, 0, '', date_part('epoch', created_at) / 86400, %s,
-       'Infinity'::float, {Origin.EXTERNAL.rank}, 1, FALSE, FALSE, passage_key
+       'Infinity'::float, {Origin.EXTERNAL.rank}, 1, FALSE, FALSE, FALSE, FALSE, passage_key
 FROM {CHUNKS} WHERE row = ANY(%s::bigint[])"""
 _PASSAGES = """
 SELECT r.*, p.id, p.length, halfvec_send(p.embedding), coalesce((

@@ -17,6 +17,8 @@ from keepwell.core.errors import NotFound
 from keepwell.core.scope import Scope
 from keepwell.core.sql import sql
 from keepwell.documents.selectors import ShownChunk, readable_chunks
+from keepwell.feedback import records, sketches
+from keepwell.feedback.sketches import Sketch
 from keepwell.memories import selectors, shown, visibility
 from keepwell.memories.clocks import Clocks, clocks_for
 from keepwell.memories.models import CURRENT
@@ -78,6 +80,7 @@ def record(
     kind: Kind = "search",
     *,
     degraded: bool,
+    query: Sketch | None,
 ) -> UUID:
     """The recall began when its clocks were read."""
     recall_id = uuid4()
@@ -87,13 +90,15 @@ def record(
     # A search does not wait for the disk; a crash may lose the last moment's log.
     sql(
         """INSERT INTO recall_loggedrecall (id, realm_id, scope_digest, user_id, agent_id, run_id, shared, key_id, kind,
-                                            as_of, known_at, results, milliseconds, degraded, created_at, keep_until)
-           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+                                            as_of, known_at, results, milliseconds, degraded, created_at, keep_until,
+                                            space_id, sketch)
+           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
            RETURNING set_config('synchronous_commit', 'off', true)""",
         *(recall_id, actor.project_id, scope.digest(actor.project_id), *vars(scope).values(), actor.key_id, kind),
         *(clocks.as_of, clocks.known_at, orjson.dumps(noted).decode()),
         *((timezone.now() - clocks.now) / timedelta(milliseconds=1), degraded),
         *(clocks.now, clocks.now + timedelta(days=settings.recall_log_days)),
+        *sketches.columns(query).values(),
     ).fetch()
     return recall_id
 
@@ -153,6 +158,7 @@ def forget_recalls() -> None:
 def forget_old_recalls(workspace_id: UUID) -> None:
     latency.count_hours(workspace_id)
     LoggedRecall.objects.filter(keep_until__lte=timezone.now()).delete()
+    records.forget_sketches()
 
 
 def _memory(id_: str, score: float, then: State | None, now: State | None, clocks: tuple[Clocks, Clocks]) -> Replayed:

@@ -1,11 +1,12 @@
-"""The log of recalls. It holds ids and scores: neither the query nor any result's text."""
+"""The log of recalls. It holds ids, scores and a sketch of the query: no text, of the query or of any result."""
 
 from django.db import models
 
 from keepwell.core.rows import ScopedRow, scope_indexes
+from keepwell.feedback.sketches import Sketched
 
 
-class LoggedRecall(ScopedRow):
+class LoggedRecall(ScopedRow, Sketched):
     id = models.UUIDField(primary_key=True)
     key_id = models.UUIDField(null=True)
     kind = models.TextField()

@@ -9,6 +9,7 @@ from keepwell.core.actor import Actor
 from keepwell.core.scope import Scope
 from keepwell.core.sql import FALSE, Sql, all_of, joined, sql
 from keepwell.documents import selectors as documents
+from keepwell.feedback import weighing
 from keepwell.memories import filters, visibility
 from keepwell.memories import selectors as memories
 from keepwell.memories.clocks import IN_FORCE, Clocks
@@ -50,6 +51,8 @@ class Pool:
     limit: int
     variant: str
     """Tells apart searches of one scope that want different records."""
+    feedback: Sql
+    """A condition on the feedback that counts."""
 
     @property
     def tables(self) -> list[Table]:
@@ -84,6 +87,7 @@ def pool_for(actor: Actor, search: Search, clocks: Clocks) -> Pool:
         [graph_digest(actor.realm_of(one), one) for one in (named, Scope(shared="project"), Scope(shared="workspace"))],
         search.limit,
         repr((search.include, search.filters, search.as_of, search.known_at)),
+        weighing.counting(actor, search.scope, clocks),
     )
 
 
@@ -100,4 +104,5 @@ def _managed_pool(actor: Actor, search: ManagedSearch, clocks: Clocks) -> Pool:
         [graph_digest(actor.project_id, one) for one in (actor.stamp(search.scope), *among.scopes)],
         search.limit,
         repr((among.wanted, sorted(among.statuses), search.as_of, search.known_at)),
+        weighing.counting(actor, search.scope, clocks),
     )

@@ -1,4 +1,4 @@
-"""A query's way to ranked records: gather, four strategies, rescoring, the cross-encoder, calibration."""
+"""A query's way to ranked records: gather, four strategies, rescoring, the cross-encoder, calibration, feedback."""
 
 import dataclasses
 import logging
@@ -12,13 +12,14 @@ from pydantic import BaseModel
 
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Unavailable
+from keepwell.feedback.sketches import Sketch
 from keepwell.memories.clocks import Clocks
 from keepwell.passages.scale import scale_of
 from keepwell.passages.space import ActiveSpace, changed_model, current_space, embedder_of
-from keepwell.recall import calibration, features, rerank, rescoring
+from keepwell.recall import bounds, calibration, features, learning, rerank, rescoring
 from keepwell.recall.corpus import Corpus, Indexes, Scores
 from keepwell.recall.field import Field, gather, likely_speakers
-from keepwell.recall.pool import pool_for
+from keepwell.recall.pool import Pool, pool_for
 from keepwell.recall.query import Search
 from keepwell.recall.question import Question
 from keepwell.recall.signals import Signals, signals_for
@@ -38,16 +39,24 @@ class Skipped(BaseModel):
 
 @dataclasses.dataclass
 class Ranking:
-    """`features` and `logits` follow the candidates. `order` indexes them, and `scores` follows it."""
+    """`features` and `logits` follow the candidates. `order` indexes them, and the scores follow it."""
 
+    pool: Pool
+    space: ActiveSpace
     field: Field
     watch: Stopwatch
     skipped: list[Skipped]
+    query: Scores | None = None
+    sketch: Sketch | None = None
     signals: Signals | None = None
     features: dict[str, Scores] = dataclasses.field(default_factory=dict)
     logits: Scores = dataclasses.field(default_factory=lambda: np.empty(0, np.float32))
     order: Indexes = dataclasses.field(default_factory=lambda: np.empty(0, np.intp))
     scores: Scores = dataclasses.field(default_factory=lambda: np.empty(0, np.float32))
+    unmoved: Scores = dataclasses.field(default_factory=lambda: np.empty(0, np.float32))
+    """The scores before feedback."""
+    factors: Scores = dataclasses.field(default_factory=lambda: np.empty(0, np.float32))
+    """What feedback multiplied each by, before it was cut off at 1."""
 
     @property
     def records(self) -> Indexes:
@@ -69,17 +78,29 @@ def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
     def vector(corpus: Corpus) -> Scores | None:
         if "semantic" not in asked.strategies or skipped:
             return None
-        return _optional("semantic", embedding(question.in_own_words(corpus.speakers)).result, skipped)
+        return optional("semantic", embedding(question.in_own_words(corpus.speakers)).result, skipped)
 
-    found = gather(pool, space, question, vector=vector, strategies=asked.strategies)
-    ranking, corpus = Ranking(found, watch, skipped), found.corpus
+    def sketch(corpus: Corpus) -> Sketch | None:
+        query = vector(corpus)
+        return None if query is None else learning.sketched(space, question, query, corpus.speakers)
+
+    votes = cache(lambda sketched: learning.votes_for(pool, sketched, clocks))
+    found = gather(
+        pool,
+        space,
+        question,
+        vector=vector,
+        favoured=lambda corpus: votes(sketch(corpus)).favoured,
+        strategies=asked.strategies,
+    )
+    ranking, corpus = Ranking(pool, space, found, watch, skipped), found.corpus
     watch.lap("gather")
     if not found.wanted.any():
         return ranking
-    query = vector(corpus)
+    ranking.query, ranking.sketch = vector(corpus), sketch(corpus)
     watch.lap("embed")
 
-    signals = signals_for(found, question, query, asked.strategies, watch, asked.depth)
+    signals = signals_for(found, question, ranking.query, asked.strategies, watch, asked.depth)
     ranking.signals, candidates = signals, signals.candidates
     if not len(candidates):
         return ranking
@@ -90,7 +111,7 @@ def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
     watch.lap("rescore")
 
     logits = (
-        _optional("rerank", lambda: rerank.read(corpus, question, signals, totals), skipped) if asked.rerank else None
+        optional("rerank", lambda: rerank.read(corpus, question, signals, totals), skipped) if asked.rerank else None
     )
     ranking.logits = np.full_like(totals, np.nan) if logits is None else logits
     if logits is not None:
@@ -100,8 +121,24 @@ def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
     totals = totals - rescoring.crowding(corpus, candidates, totals)
     order = ranking.order = np.lexsort((-corpus.records["ref"][candidates], -totals))
     ranking.scores = calibration.scores(found, signals, candidates[order], totals[order], ranking.logits[order])
+    ranking.unmoved, ranking.factors = ranking.scores, np.ones_like(ranking.scores)
     watch.lap("rescore")
+
+    if found.taught:
+        _learn(ranking, votes(ranking.sketch).on(corpus, ranking.records), asked.min_score)
+        watch.lap("feedback")
     return ranking
+
+
+def _learn(ranking: Ranking, votes: Scores, min_score: float) -> None:
+    """It comes last, so that a vote changes no score but that of its own evidence."""
+    if not votes.any():
+        return
+    scores, refs = ranking.scores, ranking.field.corpus.records["ref"][ranking.records]
+    moved = bounds.moved(scores, votes, learning.authorities(refs), min_score)
+    places = np.argsort(-moved, kind="stable")
+    ranking.order, ranking.scores, ranking.unmoved = ranking.order[places], np.minimum(moved, 1)[places], scores[places]
+    ranking.factors = np.divide(moved, scores, out=np.ones_like(moved), where=scores > 0)[places]
 
 
 def _embed(space: ActiveSpace, query: str) -> Scores:
@@ -112,7 +149,7 @@ def _embed(space: ActiveSpace, query: str) -> Scores:
     return scale_of(embedder).aim(vector)
 
 
-def _optional(stage: str, work: Callable[[], T], skipped: list[Skipped]) -> T | None:
+def optional(stage: str, work: Callable[[], T], skipped: list[Skipped]) -> T | None:
     """A search goes on without a model that fails, and says so."""
     try:
         return work()

@@ -27,6 +27,8 @@ class Explanation(BaseModel):
     """Each feature times its weight."""
     rerank: float | None
     """The cross-encoder's logit, if it read this."""
+    feedback: float = 1
+    """What recorded feedback multiplied its score by."""
 
 
 class Scored(BaseModel):

@@ -39,7 +39,7 @@ def search(actor: Actor, asked: Search) -> Recall:
         ranking = rank(actor, asked, clocks)
         results = best_results(actor, asked, clocks, ranking)
     noted = [log.of_result(*pair) for pair in results.items()]
-    recall_id = log.record(actor, asked, clocks, noted, settings, degraded=bool(ranking.skipped))
+    recall_id = log.record(actor, asked, clocks, noted, settings, degraded=bool(ranking.skipped), query=ranking.sketch)
     ranking.watch.lap("log")
     return Recall(
         recall_id=recall_id,

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.core.sql import FALSE, Sql, all_of, joined, sql
+from keepwell.feedback import weighing
 from keepwell.memories.relations import first_word
 from keepwell.passages import approximate, terms
 from keepwell.passages.space import ActiveSpace
@@ -45,6 +46,7 @@ class Shortlist:
     corpus: Corpus
     wanted: Mask
     terms: NDArray[np.int32]
+    taught: bool
     stands_for: Scores
 
 
@@ -68,10 +70,15 @@ def shortlist(
     background: Sample,
     *,
     vector: Callable[[Corpus], Scores | None],
+    favoured: Callable[[Corpus], list[int]],
     strategies: Collection[Strategy],
 ) -> Shortlist:
     each = max(EACH, pool.limit)
-    lexemes = dict(sql("SELECT lexeme, hashtext(lexeme) FROM unnest(%s)", terms.query_lexemes(question.text)).fetch())
+    [(words, hashes, taught)] = sql(
+        "SELECT array_agg(lexeme), array_agg(hashtext(lexeme)), %s FROM unnest(%s)",
+        *(weighing.exists(pool.feedback), terms.query_lexemes(question.text)),
+    ).fetch()
+    lexemes = dict(zip(words or [], hashes or [], strict=True))
     found = [_by_words(pool, space, lexemes, background, each)] if "lexical" in strategies else []
     query = vector(background.corpus)
     if query is not None:
@@ -83,6 +90,8 @@ def shortlist(
         found.append(first_hop := _by_entity(pool, sorted(question.phrases, key=len)[: 4 * SCANNED], seeds, each))
         if len(first_hop):
             found.append(_by_entity(pool, [], first_hop[:FAN_OUT], each))
+    if taught:
+        found.append(np.array(favoured(background.corpus)[:each], np.int64))
     wanted = _joined(found)
     corpus = load(_joined([wanted, _around(pool, _joined(refs[: 2 * SEEDS] for refs in found))]), space)
     rest = background.corpus.keeping(~np.isin(background.corpus.records["ref"], corpus.records["ref"]))
@@ -91,6 +100,7 @@ def shortlist(
         corpus.plus(rest),
         np.concatenate([np.isin(corpus.records["ref"], wanted), np.zeros(len(rest), np.bool_)]),
         np.array(list(lexemes.values()), np.int32),
+        taught,
         np.concatenate([np.ones(len(corpus), np.float32), np.full(len(rest), share, np.float32)]),
     )
 

@@ -5,6 +5,8 @@ from tests.api.access import UNSEEN, Furnished
 ROWS = [
     ("POST /feedback", {}, lambda ids: {"memory_id": ids["memory_id"], "signal": "helpful"}, "agent", 201, 404),
     ("GET /feedback", {}, None, "reader", 200, UNSEEN),
+    ("POST /feedback/reset", {}, {"user_id": "nobody"}, "admin", 200, 403),
+    ("POST /procedures/search", {}, {"situation": "note", "user_id": "u1"}, "reader", 200, 403),
     ("DELETE /feedback/{feedback_id}", {}, None, "agent", 200, 404),
 ]
 

@@ -17,6 +17,10 @@ class NewFeedback(Scope, Reasoned, total=False):
     reward: float | None
 
 
+class Reset(Scope, Write, total=False):
+    memory_id: str | None
+
+
 class Feedbacks(Group[D]):
     @Method
     def give(self, signal: Signal, **fields: Unpack[NewFeedback]) -> Plan[Feedback]:
@@ -30,3 +34,8 @@ class Feedbacks(Group[D]):
     @Method
     def delete(self, feedback_id: str, **fields: Unpack[Write]) -> Plan[Deleted]:
         return ask(Deleted, "DELETE", f"/feedback/{part(feedback_id)}", fields)
+
+    @Method
+    def reset(self, **fields: Unpack[Reset]) -> Plan[Deleted]:
+        """Delete a scope's feedback, or what was said of one memory."""
+        return send(Deleted, "POST", "/feedback/reset", fields)

@@ -197,6 +197,25 @@ class SearchResults(Reply):
     explain: Json | None
 
 
+class Offer(Reply):
+    memory: Memory
+    match: float
+    value: float
+    outcomes: int
+
+
+class Lesson(Reply):
+    memory: Memory
+    score: float
+
+
+class Guidance(Reply):
+    recall_id: str
+    procedures: list[Offer]
+    lessons: list[Lesson]
+    skipped: list[Skipped]
+
+
 class SectionItem(Reply):
     type: str
     id: str

@@ -18,6 +18,7 @@ from keepwell.dashboard.replies import View
 from keepwell.dashboard.routing import page
 from keepwell.dashboard.signers import signers
 from keepwell.dashboard.visits import Visit
+from keepwell.feedback.weighing import worth_in_project
 from keepwell.memories import selectors
 from keepwell.memories.clocks import IN_FORCE, Clocks, Status, clocks_for
 from keepwell.memories.models import CURRENT
@@ -55,6 +56,7 @@ def memory(visit: Visit, memory_id: UUID, query: Viewing) -> View:
         "body": whole if whole != headline else None,
         "in_force": shown.status in IN_FORCE,
         "value": memory_history.written(shown.value),
+        "worth": worth_in_project(actor, memory_id, clocks) if state.kind == "procedural" else None,
         "author": names.name(shown.created_by.key_id),
         "page": found,
         "steps": [(step, names.name(step.entry.actor.key_id)) for step in steps],

@@ -94,4 +94,5 @@ def _reasons(explanation: dict[str, Any] | None) -> str:
     strongest = sorted(explanation["contributions"].items(), key=lambda pair: -abs(pair[1]))[:_STRONGEST_FEATURES]
     if explanation["rerank"] is not None:
         strongest.append(("rerank", explanation["rerank"]))
-    return f"(found by {ranks}; {', '.join(f'{name} {weight:+.2f}' for name, weight in strongest)})"
+    learnt = f"; feedback x{explanation['feedback']:.2f}" if explanation["feedback"] != 1 else ""
+    return f"(found by {ranks}; {', '.join(f'{name} {weight:+.2f}' for name, weight in strongest)}{learnt})"
