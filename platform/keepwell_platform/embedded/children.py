@@ -42,22 +42,9 @@ def prepare() -> None:
 
 
 def web(port: str) -> None:
-    import uvicorn
+    from keepwell_platform.serving import serve
 
-    uvicorn.run(
-        "keepwell_platform.asgi:application",
-        host=HOST,
-        port=int(port),
-        workers=1,
-        lifespan="off",
-        log_config=None,
-        access_log=False,  # paths and queries hold callers' ids
-        server_header=False,
-        proxy_headers=False,  # every caller comes from loopback; KEEPWELL_TRUSTED_PROXIES says which headers to believe
-        # An agent pauses between calls, and a POST that meets a closing connection is not retried.
-        timeout_keep_alive=620,
-        timeout_graceful_shutdown=3,
-    )
+    serve(HOST, int(port))
 
 
 def worker() -> None:
