@@ -47,6 +47,14 @@ def opened(path: str) -> IO[bytes]:
         return storage.open(path)
 
 
+def opened_if_present(path: str) -> IO[bytes] | None:
+    with _storage() as storage:
+        try:
+            return storage.open(path)
+        except FileNotFoundError:
+            return None
+
+
 def remove(path: str) -> None:
     """It is no error if the file is gone already."""
     with _storage() as storage:

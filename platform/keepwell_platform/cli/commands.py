@@ -9,6 +9,13 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "keys": ("keepwell_platform.cli.keys:keys", "Create, list and revoke API keys."),
         "mcp": ("keepwell_platform.cli.bridge:mcp", "Serve MCP on standard input and output."),
     },
+    "Deploy": {
+        "migrate": ("keepwell_platform.cli.roles:migrate", "Bring an outside database up to this release."),
+        "web": ("keepwell_platform.cli.roles:web", "Run a web server alone."),
+        "worker": ("keepwell_platform.cli.roles:worker", "Run a worker alone."),
+        "scheduler": ("keepwell_platform.cli.roles:scheduler", "Run the scheduler alone."),
+        "models": ("keepwell_platform.cli.models:models", "Fetch the models ahead of the first start."),
+    },
     "Use memory": {
         "remember": ("keepwell_platform.cli.shell.memories:remember", "Store a memory."),
         "recall": ("keepwell_platform.cli.shell.recall:recall", "Search memories, documents and transcripts."),
@@ -38,6 +45,8 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "billing": ("keepwell_platform.cli.billing:billing", "Set up Stripe, and reconcile usage with it."),
     },
     "Maintain": {
+        "backup": ("keepwell_platform.cli.backup:backup", "Write the whole installation to one file."),
+        "restore": ("keepwell_platform.cli.backup:restore", "Bring an installation back from a backup."),
         "verify": ("keepwell_platform.cli.store:verify", "Check the ledger's hash chain."),
         "reindex": ("keepwell_platform.cli.store:reindex", "Rebuild every projection from the ledger and the sources."),
         "reembed": (

@@ -1,0 +1,161 @@
+"""`keepwell backup` and `keepwell restore`."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+import click
+
+from keepwell.core.errors import Conflict, Invalid, Unavailable
+from keepwell_platform import folders
+from keepwell_platform.cli.django_setup import load_django, running_database, setup_django
+from keepwell_platform.embedded import database_is_embedded
+from keepwell_platform.embedded.locks import lock
+
+if TYPE_CHECKING:
+    from keepwell.backup.format import Manifest, Reader
+
+_KEY = "KEEPWELL_SECRET_KEY"
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, readable=False, resolve_path=True, path_type=Path))
+def backup(file: Path) -> None:
+    """Write the database, the stored files and a generated secret key to FILE. The server may be running."""
+    if file.name == "-" or (file.exists() and not file.is_file()):
+        raise Invalid("FILE must be an ordinary file: a backup cannot be written to a pipe or a device.")
+    generated = not os.environ.get(_KEY)
+    # Loading the settings would make up a key, and the backup would carry the wrong one.
+    if generated and not _key_file().exists():
+        raise Unavailable(
+            f"There is no secret key in {folders.data_dir()}; set {_KEY} or KEEPWELL_DATA_DIR as the server has them."
+        )
+    setup_django()
+    from keepwell.backup import taking
+
+    with _whole_or_not_at_all(file) as draft:
+        taken = taking.take(draft, with_secret_key=generated)
+    click.echo(f"Wrote {file} ({taken.manifest.summary}).")
+    if generated:
+        click.echo("It holds the secret key and is not encrypted, so keep it private.")
+    else:
+        click.echo(f"It does not hold {_KEY}, which restoring needs. Keep that safe too.")
+    _report([f"The storage has lost {path}, so the backup lacks it." for path in taken.lost])
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+@click.option("--replace", is_flag=True, help="Delete the installation that the database holds.")
+@click.option("--other-secret-key", is_flag=True, help="Go on without the backup's key, and lose what it protects.")
+def restore(file: IO[bytes], replace: bool, other_secret_key: bool) -> None:
+    """Bring back the installation in FILE, migrate it, and apply later erasures. The server must be stopped."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from keepwell_platform import services
+
+    if not file.seekable():
+        raise Invalid("FILE must be an ordinary file: a backup cannot be read from a pipe.")
+    context = click.get_current_context()
+    if not context.with_resource(lock("up", wait=False)):
+        raise Conflict(f"Keepwell is running on {folders.data_dir()}; stop it first.")
+    if not database_is_embedded():
+        services.connect().close()
+        # A pooler would keep our own connections open, and they would pass for a server's.
+        os.environ["KEEPWELL_DATABASE_URL"] = services.direct_database()
+    load_django()
+    from keepwell.backup import restoring
+    from keepwell.backup.format import Reader
+    from keepwell.tenants.provisioning import migrate_all
+
+    reader = Reader(file)
+    manifest = reader.manifest
+    restoring.require_known(manifest)
+    if (mismatch := _key_mismatch(reader)) and not other_secret_key:
+        raise Conflict(f"{mismatch} If the key is lost, add --other-secret-key.")
+    context.with_resource(running_database())
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("Workspaces", total=len(manifest.workspaces))
+        restoring.restore(
+            reader, replace=replace, loaded=lambda: progress.advance(bar), committed=lambda: _adopt_key(reader)
+        )
+    migrate_all()
+    click.echo(f"Restored the backup of {manifest.taken_at:%Y-%m-%d %H:%M:%S %Z} ({manifest.summary}).")
+    if mismatch:
+        click.echo(
+            "The secret key is not the backup's. Set projects' LLM keys, webhooks' secrets and second factors again. "
+            "Erasures made under the old key cannot be applied again."
+        )
+    _apply_erasures(manifest)
+
+
+def _key_file() -> Path:
+    return folders.data_dir() / "secret_key"
+
+
+def _key_mismatch(reader: "Reader") -> str | None:
+    from django.conf import settings
+
+    from keepwell.backup.format import fingerprint
+
+    if fingerprint(settings.SECRET_KEY) == reader.manifest.secret_key_fingerprint:
+        return None
+    if not reader.secret_key:
+        return f"The backup was taken under a {_KEY} that it does not hold, and this is not it. Set {_KEY} to that key."
+    if os.environ.get(_KEY):
+        return f"{_KEY} is not the backup's key. Unset it, or set it to what `unzip -p FILE secret_key` prints."
+    return None
+
+
+def _adopt_key(reader: "Reader") -> None:
+    from django.conf import settings
+
+    if reader.secret_key and not os.environ.get(_KEY):
+        folders.write_private(_key_file(), reader.secret_key)
+        settings.SECRET_KEY = reader.secret_key
+    folders.unshown_key_file().unlink(missing_ok=True)
+
+
+def _apply_erasures(manifest: "Manifest") -> None:
+    from keepwell.erasure import reapplying, register
+
+    done = reapplying.reapply(thorough=True)
+    later = [one for one in register.read("workspace", "project", "ids").orders if one.requested_at > manifest.taken_at]
+    for order in later:
+        removed = done.removed[order.id].total() if order.id in done.removed else 0
+        click.echo(f"Erasure {order.id} came after the backup, and was applied again (records removed: {removed:,}).")
+    if not later:
+        click.echo("This storage lists no erasure made since the backup.")
+    click.echo(
+        "If the old storage lists later erasures, what they erased is back: before you start Keepwell, "
+        "copy its erasures/ folder into this one and run `keepwell erasures reapply`."
+    )
+    _report([f"An erasure could not be applied again. {problem}" for problem in done.unreadable])
+
+
+def _report(problems: list[str]) -> None:
+    for problem in problems:
+        click.echo(problem, err=True)
+    if problems:
+        raise SystemExit(1)
+
+
+@contextmanager
+def _whole_or_not_at_all(path: Path) -> Iterator[IO[bytes]]:
+    """Only its owner can read the file."""
+    try:
+        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".keepwell-backup-")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                yield file
+                file.flush()
+                os.fsync(descriptor)
+            Path(draft).replace(path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+    except OSError as error:
+        raise Unavailable(f"The backup could not be written to {path} ({error.strerror}).") from error
