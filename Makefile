@@ -2,6 +2,7 @@
 
 PORT ?= 8000
 BIN := .venv/bin
+RUNNABLE := .venv/.runnable
 INSTALLED := .venv/.installed
 NEW_ENOUGH := import sys; sys.exit(sys.version_info < (3, 11))
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
@@ -9,7 +10,7 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 
 .PHONY: up test lint install
 
-up: $(INSTALLED)
+up: $(RUNNABLE)
 	@exec $(BIN)/keepwell up --port $(PORT)
 
 # Many tests wait for processes, so three workers pay even on two cores. Each has its own database.
@@ -26,9 +27,16 @@ lint: $(INSTALLED)
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml requirements.lock | $(BIN)/pip
-	$(BIN)/python -m pip install $(PIP_ARGS) --constraint requirements.lock --editable '.[dev]'
+# Python compiles a module when it is first imported, and most never are.
+PIP_INSTALL := $(BIN)/python -m pip install --no-compile --constraint requirements.lock --editable
+
+$(RUNNABLE): pyproject.toml requirements.lock | $(BIN)/pip
+	$(PIP_INSTALL) .
 	@touch $@
+
+$(INSTALLED): pyproject.toml requirements.lock | $(BIN)/pip
+	$(PIP_INSTALL) '.[dev]'
+	@touch $@ $(RUNNABLE)
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Keepwell needs Python 3.11 or later; name one with PYTHON=/path/to/python." >&2; exit 1; }

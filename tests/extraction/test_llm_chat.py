@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from keepwell.core.errors import KeepwellError, Unavailable
 from keepwell.inference import chat, outbound
 from keepwell.inference.answers import json_in
-from keepwell.inference.chat import Prompt, Usage, object_of, retry_after
+from keepwell.inference.chat import Prompt, Usage, object_of
+from keepwell.inference.pauses import retry_after
 from tests.scripted_llm import Reply, answer, refusal
 
 PROMPT = Prompt("colours", "Answer in JSON.", object_of(colour={"type": "string"}))

@@ -4,26 +4,22 @@ Servers quote the key and the input in their errors, so nothing that one says re
 """
 
 import json
-import random
 import re
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
 import httpx2
 
 from keepwell.core.errors import KeepwellError, Unavailable
 from keepwell.core.shapes import JsonObject
-from keepwell.inference import answers, outbound
+from keepwell.inference import answers, outbound, pauses
 
 T = TypeVar("T")
 Checkpoint = Callable[[], None]
 
 RETRIES = 2
-FIRST_BACKOFF = 0.5  # seconds
 LONGEST_WAIT = 60  # seconds
 # An unusable answer is asked for once more, warmer, since at zero the model would repeat it.
 TEMPERATURES = (0, 0.4)
@@ -221,20 +217,8 @@ class Chat:
             raise LlmFailed(detail, code="llm_address_refused") from None
 
 
-def retry_after(headers: Mapping[str, str], now: float) -> float | None:
-    """The seconds that a server asks us to wait."""
-    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(header, "")):
-            return float(value) * unit
-    with suppress(ValueError, OverflowError):
-        return max(0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - now)
-    return None
-
-
 def _wait(reply: outbound.Response | None, retries: int) -> float:
-    asked = retry_after(reply.headers, time.time()) if reply else None
-    if asked is None:
-        return float(FIRST_BACKOFF * 2**retries * random.uniform(0.75, 1.25))
+    asked = pauses.pause(reply.headers if reply else {}, retries)
     if asked > LONGEST_WAIT:
         # Not `Unavailable`: the next attempt would come within seconds, long before the server wants it.
         detail = f"The LLM asked for a pause of more than {LONGEST_WAIT} seconds: retry later."
@@ -256,7 +240,7 @@ def _is_about_the_request(status: int, complaint: str) -> bool:
 
 
 def _may_pass(status: int, complaint: str) -> bool:
-    return (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in complaint
+    return pauses.may_pass(status) and "insufficient_quota" not in complaint
 
 
 def _refusal(status: int, complaint: str) -> LlmFailed:

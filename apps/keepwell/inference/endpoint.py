@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field
 from typing import Self
-from urllib.parse import urlsplit
 
 from django.conf import settings
 
 from keepwell.core.errors import Unavailable
+from keepwell.inference import outbound
 
 SMALLEST_WINDOW = 100
 
@@ -51,12 +51,12 @@ def configured_source() -> Source:
 
 
 def _base(url: str) -> str:
-    """The SDK wants the base, but providers' manuals give the whole address."""
+    """Providers' manuals give the whole address."""
     return url.strip().rstrip("/").removesuffix("/embeddings")
 
 
 def _checked(endpoint: Endpoint) -> Endpoint:
-    if not _is_web_address(endpoint.url):
+    if outbound.web_address(endpoint.url) is None:
         raise Unavailable("KEEPWELL_EMBEDDING_URL must be an http or https address, such as http://localhost:8080/v1.")
     if not re.fullmatch(r"[ -~]*", endpoint.key):
         raise Unavailable("KEEPWELL_EMBEDDING_API_KEY holds a character that an HTTP header cannot carry.")
@@ -65,11 +65,3 @@ def _checked(endpoint: Endpoint) -> Endpoint:
     if endpoint.window < SMALLEST_WINDOW:
         raise Unavailable(f"KEEPWELL_EMBEDDING_WINDOW_BYTES must be at least {SMALLEST_WINDOW}.")
     return endpoint
-
-
-def _is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
-    except ValueError:
-        return False

@@ -1,20 +1,23 @@
 """Embeds text through an OpenAI-compatible endpoint."""
 
+import time
 from collections.abc import Sequence
 
+import httpx2
 import numpy as np
-import openai
 from numpy.typing import NDArray
 from pydantic import BaseModel
 from semantic_text_splitter import TextSplitter
 
 from keepwell.core.errors import Unavailable
+from keepwell.inference import outbound, pauses
 from keepwell.inference.checkpoint import E5_NAME, E5_PROMPTS
-from keepwell.inference.client import Client
 from keepwell.inference.endpoint import Endpoint
 from keepwell.inference.vectors import pool
 
 RETRIES = 2
+# A pause holds a request's thread or a job's lease.
+LONGEST_WAIT = 5  # seconds
 # Stands in for empty text, which endpoints refuse, and asks for the dimensions.
 FILLER = "."
 
@@ -38,7 +41,12 @@ class RemoteEmbedder:
     def __init__(self, endpoint: Endpoint) -> None:
         self.identity = endpoint.identity
         self._endpoint = endpoint
-        self._client = Client(url=endpoint.url, key=endpoint.key, timeout=endpoint.timeout, retries=RETRIES)
+        self._client = httpx2.Client(
+            headers={"Authorization": f"Bearer {endpoint.key or 'none'}", "User-Agent": "keepwell"},
+            timeout=httpx2.Timeout(endpoint.timeout, connect=min(endpoint.timeout, outbound.CONNECT_SECONDS)),
+            # A redirect would send users' text to an address that the operator never named.
+            follow_redirects=False,
+        )
         self._prompts = E5_PROMPTS if E5_NAME.search(endpoint.model) else {}
         self._dimensions: int | None = None
 
@@ -64,15 +72,7 @@ class RemoteEmbedder:
         return pool(rows, [[_size(window) for window in text] for text in split])
 
     def _request(self, inputs: list[str]) -> NDArray[np.float32]:
-        try:
-            # Not every server knows base64, the SDK's default.
-            reply = self._client.embeddings.with_raw_response.create(
-                model=self._endpoint.model, input=inputs, encoding_format="float"
-            )
-        except openai.APIError as error:
-            # The cause is dropped: servers quote the key and the input in their errors.
-            raise Unavailable(f"The embeddings endpoint {_explain(error)}.") from None
-        rows = _vectors(reply.content, count=len(inputs))
+        rows = _vectors(self._post(inputs), count=len(inputs))
         if rows is None:
             raise Unavailable("The embeddings endpoint did not answer with one usable vector for each text.")
         self._dimensions = self._dimensions or rows.shape[1]
@@ -83,13 +83,29 @@ class RemoteEmbedder:
             )
         return rows
 
+    def _post(self, inputs: list[str]) -> bytes:
+        """No error of ours carries its cause: servers quote the key and the input in theirs."""
+        request = {"model": self._endpoint.model, "input": inputs, "encoding_format": "float"}
+        for retries in range(RETRIES + 1):
+            wait = pauses.pause({}, retries)
+            try:
+                reply = self._client.post(f"{self._endpoint.url}/embeddings", json=request)
+            except httpx2.TimeoutException:
+                fault = "did not answer in time: check that it is running, or raise KEEPWELL_EMBEDDING_TIMEOUT"
+            except httpx2.HTTPError:
+                fault = "could not be reached: check that it is running at KEEPWELL_EMBEDDING_URL"
+            else:
+                if reply.is_success:
+                    return reply.content
+                fault, wait = _explain(reply.status_code), pauses.pause(reply.headers, retries)
+                if not pauses.may_pass(reply.status_code) or wait > LONGEST_WAIT:
+                    break
+            if retries < RETRIES:
+                time.sleep(wait)
+        raise Unavailable(f"The embeddings endpoint {fault}.")
 
-def _explain(error: openai.APIError) -> str:
-    if isinstance(error, openai.APITimeoutError):
-        return "did not answer in time: check that it is running, or raise KEEPWELL_EMBEDDING_TIMEOUT"
-    if not isinstance(error, openai.APIStatusError):
-        return "could not be reached: check that it is running at KEEPWELL_EMBEDDING_URL"
-    status = error.status_code
+
+def _explain(status: int) -> str:
     otherwise = "try again later" if status >= 500 else "check KEEPWELL_EMBEDDING_URL and KEEPWELL_EMBEDDING_MODEL"
     return f"answered with status {status}: {_ADVICE.get(status, otherwise)}"
 

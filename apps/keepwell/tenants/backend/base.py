@@ -7,15 +7,15 @@ wrong workspace. `SET LOCAL`, in one message with the statement, ends with it, a
 from collections.abc import Iterable
 from typing import Any, Self
 
-from django.db.backends.postgresql.base import Cursor
 from django_tenants.postgresql_backend import base
 from django_tenants.utils import quote_schema_name
+from psycopg import ClientCursor
 from psycopg.pq import TransactionStatus
 
 from keepwell.tenants.backend.introspection import SchemaIntrospection
 
 
-class WorkspaceCursor(Cursor):
+class WorkspaceCursor(ClientCursor[Any]):
     search_path: str | None = None
     """None in the pool's and Django's own checks, which name no table."""
 
