@@ -15,9 +15,11 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
 import keepwell_platform.celery  # noqa: F401  (names the settings, and sets the broker that jobs go to)
+from keepwell.core.tracing import current_trace
 from keepwell.inference.embedder import get_embedder
 from keepwell.inference.reranker import get_reranker
 from keepwell.passages.scale import scale_of
+from keepwell_platform.door import Door
 
 THREADS = 64
 _PRINTABLE = bytes(range(0x21, 0x7F))
@@ -31,9 +33,10 @@ def _mcp() -> "asyncio.Task[Any]":
     return asyncio.create_task(asyncio.to_thread(pkgutil.resolve_name, "keepwell.mcp.endpoint:application"))
 
 
-async def application(scope: Any, receive: Any, send: Any) -> None:
+async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "http":
         if scope["path"] == "/mcp":
+            current_trace().route = "/mcp"
             serve = await asyncio.shield(_mcp())
             await serve(scope, receive, send)
             return
@@ -41,6 +44,8 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
         scope["query_string"] = quote_from_bytes(scope["query_string"], _PRINTABLE).encode()
     await _threads(scope, receive, send)
 
+
+application = Door(_dispatch)
 
 # Load the routes and models now, so that the first request is as quick as any other.
 get_resolver().check()

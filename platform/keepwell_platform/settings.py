@@ -6,7 +6,7 @@ from pathlib import Path
 import environ
 
 from keepwell.core import limits
-from keepwell_platform import folders, services
+from keepwell_platform import folders, process_settings, services
 from keepwell_platform.sign_in_settings import *  # noqa: F403
 from keepwell_platform.sign_in_settings import PUBLIC_HOST
 
@@ -84,6 +84,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 ROOT_URLCONF = "keepwell_platform.urls"
 APPEND_SLASH = False
+MAX_REQUESTS = process_settings.max_requests()
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.FORM_BYTES
 DATA_UPLOAD_MAX_NUMBER_FIELDS = limits.FORM_FIELDS
 MIDDLEWARE = [
@@ -129,7 +130,8 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/v1",
     "SERVE_INCLUDE_SCHEMA": False,
-    "POSTPROCESSING_HOOKS": [],
+    "POSTPROCESSING_HOOKS": ["keepwell.api.schema.require_files"],
+    "COMPONENT_SPLIT_PATCH": False,
     "APPEND_COMPONENTS": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
@@ -158,6 +160,7 @@ CELERY_IMPORTS = [
     "keepwell.undo.tasks",
     "keepwell.webhooks.tasks",
 ]
+CELERY_TASK_DEFAULT_QUEUE = "interactive"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweeper resends, so a request never waits on a broken broker
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
@@ -205,12 +208,15 @@ GRACE_DAYS = env.float("GRACE_DAYS", default=7)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"discreet": {"()": "keepwell_platform.logs.DiscreetFormatter"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    "formatters": {
+        "text": {"()": "keepwell_platform.logs.DiscreetFormatter"},
+        "json": {"()": "keepwell_platform.logs.JsonFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": process_settings.log_format()}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         # Django logs the path of every 4xx, and paths hold callers' ids. We log our own faults.
         "django.request": {"level": "CRITICAL"},
-        "keepwell": {"level": env.str("LOG_LEVEL", default="WARNING").upper()},
+        "keepwell": {"level": process_settings.log_level()},
     },
 }

@@ -1,25 +1,29 @@
 """Every error as an RFC 9457 problem document."""
 
 import json
+import sys
 from datetime import datetime
 from http import HTTPStatus
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 from rest_framework.exceptions import MethodNotAllowed
 
 from keepwell.core.errors import Invalid, KeepwellError, NotFound
-from keepwell.core.faults import WrongMethod, explained, headers_for, our_fault, request_id
+from keepwell.core.faults import WrongMethod, explained, headers_for, request_id
 
 MEDIA_TYPE = "application/problem+json"
 
 
 class Problem(BaseModel):
+    model_config = ConfigDict(json_schema_mode_override="validation")  # what has a default is left out
+
     type: str
     title: str
     status: int
     code: str
+    """A stable word for programs, such as `invalid_request`, `too_large` or `not_found`."""
     detail: str
     request_id: str
     errors: dict[str, list[str]] = {}
@@ -62,4 +66,5 @@ def no_such_route(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return problem(request, our_fault(request))
+    """Django calls this while it handles the exception."""
+    return problem(request, explained(request, sys.exception()))

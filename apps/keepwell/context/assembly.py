@@ -75,6 +75,7 @@ def _assembled(actor: Actor, asked: ContextRequest) -> Context:
     clocks = Clocks(asked.as_of, asked.known_at, settings.stale_after)
     ranking = rank(actor, asked, clocks)
     results = best_results(actor, asked, clocks, ranking)
+    ranking.watch.report()
     offers = procedures.offers(actor, ranking, clocks)[: procedures.USUAL]
     lessons = procedures.lessons(actor, ranking, clocks, procedures.USUAL) if offers else []
     rules = [

@@ -5,6 +5,7 @@ from datetime import datetime
 from math import ceil
 from uuid import uuid4
 
+import psycopg
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, UnreadablePostError
@@ -12,6 +13,7 @@ from django.http.multipartparser import MultiPartParserError
 
 from keepwell.core import limits
 from keepwell.core.errors import Invalid, KeepwellError, TooLarge, Unavailable
+from keepwell.core.tracing import current_trace
 
 logger = logging.getLogger(__name__)
 
@@ -39,10 +41,10 @@ class RateLimited(KeepwellError):
 
 
 def request_id(request: HttpRequest) -> str:
-    return str(request.META.setdefault(_REQUEST_ID, uuid4().hex))
+    return str(request.META.setdefault(_REQUEST_ID, current_trace().request_id or uuid4().hex))
 
 
-def explained(request: HttpRequest, error: Exception) -> KeepwellError:
+def explained(request: HttpRequest, error: BaseException | None) -> KeepwellError:
     if isinstance(error, KeepwellError):
         return error
     if isinstance(error, UnreadablePostError):
@@ -51,15 +53,10 @@ def explained(request: HttpRequest, error: Exception) -> KeepwellError:
         return Invalid("The form could not be read.")
     if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
         return TooLarge(f"A form may have {limits.FORM_FIELDS:,} fields and {limits.FORM_BYTES:,} bytes of text.")
-    if isinstance(error, OperationalError | InterfaceError):
+    if isinstance(error, OperationalError | InterfaceError | psycopg.OperationalError):
         logger.error("Request %s could not use the database", request_id(request), exc_info=error)
         return Unavailable("The database cannot serve just now; try again.")
-    return our_fault(request)
-
-
-def our_fault(request: HttpRequest) -> KeepwellError:
-    """Call while handling the exception, which is logged."""
-    logger.exception("Request %s failed", request_id(request))
+    logger.error("Request %s failed", request_id(request), exc_info=error)
     return KeepwellError("Something went wrong on our side; the server's log has this request id.")
 
 

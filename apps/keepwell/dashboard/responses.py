@@ -8,10 +8,12 @@ from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh, reswap, retarget
 
 from keepwell.core.errors import KeepwellError
+from keepwell.core.faults import headers_for
 from keepwell.dashboard.forms import OWN_FIELDS
 from keepwell.dashboard.replies import Dialog, Done, Part, Question, Reply, View
 from keepwell.dashboard.visits import Visit
@@ -39,7 +41,8 @@ def problem(request: HttpRequest, visit: Visit | None, error: KeepwellError) -> 
     context: dict[str, Any] = {"visit": visit, "error": error}
     if not _by_htmx(request):
         template = "dashboard/problem.html" if visit else "dashboard/lost.html"
-        return render(request, template, context, status=error.status)
+        page = render_to_string(template, context, request)
+        return HttpResponse(page, status=error.status, headers=headers_for(error))
     # With status 200, since htmx shows no other. A form keeps what was typed into it.
     if request.method == "POST":
         return _into("find .problem", render(request, "dashboard/parts/problem.html", context))

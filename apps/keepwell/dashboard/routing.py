@@ -17,6 +17,7 @@ from keepwell.core.actor import Role
 from keepwell.core.errors import Forbidden, NotFound
 from keepwell.core.faults import WrongMethod, explained
 from keepwell.core.storable import require_storable
+from keepwell.core.tracing import current_trace
 from keepwell.dashboard import forms, responses
 from keepwell.dashboard.replies import Question, Reply
 from keepwell.dashboard.visits import Visit, visit_to
@@ -55,6 +56,7 @@ class Page:
         try:
             require_storable([workspace, project, *map(str, parts.values())], ("address",))
             visit = visit_to(request, request.user, workspace, project)
+            current_trace().workspace_id = visit.actor.workspace_id
             if not self.offered:
                 raise NotFound("There is no such page.")
             if request.method != self.method:

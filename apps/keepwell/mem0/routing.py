@@ -20,6 +20,7 @@ from keepwell.core.errors import KeepwellError, NotFound
 from keepwell.core.faults import WrongMethod, explained, headers_for, request_id
 from keepwell.core.shapes import JsonObject, Shape, parse
 from keepwell.core.storable import require_storable
+from keepwell.core.tracing import current_trace
 from keepwell.mem0.options import Options
 from keepwell.metering import rates
 from keepwell.operations.idempotency import Reply, once
@@ -42,6 +43,7 @@ _INSTEAD = {
 @dataclass(frozen=True)
 class Route:
     method: str
+    path: str
     pattern: re.Pattern[str]
     role: Role
     handler: Callable[..., Answer]
@@ -90,7 +92,7 @@ def route(where: str, role: Role, *, reads: bool = False, then: Sequel | None = 
 
     def register(handler: H) -> H:
         ROUTES.append(
-            Route(method, re.compile(pattern), role, handler, writes=method != "GET" and not reads, then=then)
+            Route(method, path, re.compile(pattern), role, handler, writes=method != "GET" and not reads, then=then)
         )
         return handler
 
@@ -99,9 +101,12 @@ def route(where: str, role: Role, *, reads: bool = False, then: Sequel | None = 
 
 @csrf_exempt
 def serve(request: HttpRequest, path: str) -> HttpResponse:
+    trace = current_trace()
+    trace.route = "/mem0"
     try:
         actor = rates.admit(requests.caller(request, schemes=("Token", "Bearer")))
         found, parts = _find(request.method or "", path)
+        trace.route += found.path
         reply = found.serve(request, actor, parts)
     except Exception as error:
         return _failure(request, explained(request, error))

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from uuid import UUID, uuid4
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -14,11 +15,13 @@ from keepwell.core.errors import Conflict, NotFound
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
+from keepwell.core.stopping import stopping
+from keepwell.core.tracing import current_trace
 from keepwell.operations import line, runner, tasks
 from keepwell.operations.models import ERASURE, OPEN, Operation
 
-# A waiting request holds one of the server's threads; past this many, `wait` returns at once.
-_waiting = threading.BoundedSemaphore(40)
+# A waiting request holds one of the server's threads and places; past this many, `wait` returns at once.
+_waiting = threading.BoundedSemaphore(min(40, settings.MAX_REQUESTS // 2))
 
 
 def start(
@@ -37,6 +40,7 @@ def start(
         kind=kind,
         redactions=dict(redactions or {}),
         actor=runner.ACTOR.dump_python(actor, mode="json"),
+        request_id=current_trace().request_id,
         payload=payload,
         last_attempt=runner.ATTEMPTS,
         free_at=now,
@@ -127,5 +131,6 @@ def _wait_until_ended(operations: QuerySet[Operation], deadline: float) -> None:
     pause = 0.01
     while operations.filter(status__in=OPEN).exists() and (left := deadline - time.monotonic()) > 0:
         connection.close()  # back to the pool while we sleep
-        time.sleep(min(pause, left))
+        if stopping.wait(min(pause, left)):
+            return
         pause = min(pause * 1.3, 0.25)

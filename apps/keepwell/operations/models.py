@@ -27,6 +27,8 @@ class Operation(ScopedRow):
     kind = models.TextField()
     status = models.TextField(default=Status.PENDING)
     actor = models.JSONField()
+    # Of the request that started it, for the log.
+    request_id = models.TextField(db_default="")
     payload = models.JSONField()
     redactions = models.JSONField()
     progress = models.JSONField(null=True)

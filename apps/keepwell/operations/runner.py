@@ -6,6 +6,7 @@ its effect together with "succeeded", and only if its number still stands.
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -19,9 +20,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import TypeAdapter
 
+from keepwell.core import metrics
 from keepwell.core.actor import Actor
 from keepwell.core.errors import KeepwellError, Unavailable
 from keepwell.core.shapes import JsonObject
+from keepwell.core.tracing import Trace, traced
 from keepwell.operations.events import Event, emit
 from keepwell.operations.models import OPEN, Operation
 from keepwell.tenants.context import in_workspace
@@ -107,27 +110,42 @@ def claim(operation_id: UUID) -> Operation | None:
 
 def carry_out(operation: Operation) -> None:
     actor = replace(ACTOR.validate_python(operation.actor), operation_id=operation.id)
+    with traced(Trace(operation.request_id, actor.workspace_id, operation.id)):
+        started = time.perf_counter()
+        outcome = _outcome(operation, actor)
+        seconds = time.perf_counter() - started
+        metrics.OPERATION_SECONDS.labels(operation.kind, outcome).observe(seconds)
+        fields = {"kind": operation.kind, "attempt": operation.attempts, "outcome": outcome}
+        logger.info("Operation", extra={"fields": fields | {"duration_ms": round(seconds * 1000, 1)}})
+
+
+def _outcome(operation: Operation, actor: Actor) -> str:
     try:
         with _heartbeat(actor.workspace_id, operation) as dropped:
             job = Job(operation.id, actor, operation.payload, dropped, _held(operation), operation.progress)
             commit = HANDLERS[operation.kind](job)
         with transaction.atomic():
-            if _held(operation).select_for_update().exists():
-                conclude(_held(operation), Operation.Status.SUCCEEDED, result=commit(), error=None)
+            if not _held(operation).select_for_update().exists():
+                raise _Dropped
+            conclude(_held(operation), Operation.Status.SUCCEEDED, result=commit(), error=None)
+        return "succeeded"
     except _Dropped:
-        pass
+        return "dropped"
     except Postponed:
         now = timezone.now()
         _held(operation).update(
             status=Operation.Status.PENDING, attempts=operation.attempts - 1, free_at=now, resend_at=now
         )
+        return "postponed"
     except KeepwellError as error:
         _fail(operation, error, again=isinstance(error, Unavailable))
+        return "unavailable" if isinstance(error, Unavailable) else "refused"
     except Exception:
         logger.exception("Operation %s failed", operation.id)
         _fail(
             operation, KeepwellError("An internal error stopped this operation; the worker's log has it."), again=True
         )
+        return "error"
 
 
 @transaction.atomic(savepoint=False)
@@ -137,6 +155,8 @@ def conclude(one: QuerySet[Operation], status: str, **outcome: Any) -> None:
     if operation is None:
         return
     end(one, status, **outcome)
+    if status == Operation.Status.FAILED:
+        metrics.OPERATIONS_FAILED.labels(operation.kind).inc()
     # Neither the result nor the error's words, which may quote what is deleted before they are sent.
     code = (outcome.get("error") or {}).get("code")
     data = {"operation_id": str(operation.id), "kind": operation.kind, "status": status, "error_code": code}

@@ -13,6 +13,7 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid, Unauthenticated
 from keepwell.core.incoming import Incoming
 from keepwell.core.storable import read_json, require_storable
+from keepwell.core.tracing import current_trace
 from keepwell.projects.keys import authenticate
 
 
@@ -20,7 +21,9 @@ def caller(request: HttpRequest, *, schemes: Sequence[str] = ("Bearer",)) -> Act
     scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.capitalize() not in schemes or not secret.strip():
         raise Unauthenticated(f"Send a key, as `Authorization: {schemes[0]} kw_...`.")
-    return authenticate(secret.strip())
+    actor = authenticate(secret.strip())
+    current_trace().workspace_id = actor.workspace_id
+    return actor
 
 
 def parameters(request: HttpRequest, *, repeatable: Collection[str] = ()) -> dict[str, str]:

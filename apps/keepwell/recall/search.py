@@ -41,6 +41,7 @@ def search(actor: Actor, asked: Search) -> Recall:
     noted = [log.of_result(*pair) for pair in results.items()]
     recall_id = log.record(actor, asked, clocks, noted, settings, degraded=bool(ranking.skipped), query=ranking.sketch)
     ranking.watch.lap("log")
+    ranking.watch.report()
     return Recall(
         recall_id=recall_id,
         results=list(results.values()),

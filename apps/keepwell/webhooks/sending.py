@@ -16,7 +16,9 @@ from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from keepwell.core import metrics
 from keepwell.core.actor import Actor, Role
+from keepwell.core.stopping import stopping
 from keepwell.operations.models import Delivery
 from keepwell.tenants.context import in_workspace
 from keepwell.webhooks import attempts, bodies, endpoints, signing
@@ -41,7 +43,7 @@ def waiting() -> QuerySet[Endpoint]:
 
 def take_turn(workspace_id: UUID, endpoint_id: UUID) -> None:
     lease, deadline = _Lease(endpoint_id), time.monotonic() + TURN_SECONDS
-    while time.monotonic() < deadline and _send_next(workspace_id, lease):
+    while time.monotonic() < deadline and not stopping.is_set() and _send_next(workspace_id, lease):
         pass
     with _briefly_in(workspace_id):
         lease.release()
@@ -94,6 +96,7 @@ def _send_next(workspace_id: UUID, lease: _Lease) -> bool:
 @transaction.atomic
 def _record(workspace_id: UUID, lease: _Lease, delivery_id: UUID, attempt: Attempt, *, url: str = "") -> None:
     """`url` is where it went. Only an answer from the endpoint's present address says how the endpoint is."""
+    metrics.WEBHOOK_ATTEMPTS.labels(attempt.cause or "succeeded").inc()
     endpoint = lease.held.select_for_update().first()
     delivery = Delivery.objects.filter(id=delivery_id).select_for_update().first()
     if endpoint is None or delivery is None:
