@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import Literal, Protocol
 
 from keepwell.core.actor import Origin
+from keepwell.extraction.endings import Ending
 from keepwell.memories.relations import Mention, Relation
 
 
@@ -37,6 +38,16 @@ class Fact:
 
 
 @dataclass(frozen=True)
+class News:
+    """A fact that says what it ends. One that is not among the facts too is worth keeping only if it ends something."""
+
+    fact: Fact
+    speaker: str
+    """What the facts call whoever said it."""
+    endings: tuple[Ending, ...]
+
+
+@dataclass(frozen=True)
 class Rejection:
     """A fact that was proposed and is not to be stored. Chatter that was never a candidate is not one."""
 
@@ -51,6 +62,15 @@ class Extraction:
     rejected: list[Rejection] = field(default_factory=list)
     input_tokens: int = 0
     output_tokens: int = 0
+    news: list[News] = field(default_factory=list)
+
+    def told(self) -> list[tuple[Fact, list[News], bool]]:
+        """The facts and then the rest of the news: each with its news, and whether it is worth keeping anyway."""
+        told: dict[tuple[str, tuple[int, ...]], tuple[Fact, list[News], bool]] = {}
+        for news in self.news:
+            told.setdefault((news.fact.text, news.fact.turns), (news.fact, [], False))[1].append(news)
+        kept = [(fact, told.pop((fact.text, fact.turns), (fact, [], True))[1], True) for fact in self.facts]
+        return [*kept, *told.values()]
 
 
 class Extractor(Protocol):

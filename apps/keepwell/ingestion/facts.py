@@ -8,8 +8,9 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, parse
-from keepwell.extraction.facts import Fact, Rejection
+from keepwell.extraction.facts import Fact, News, Rejection
 from keepwell.ingestion import repeats
+from keepwell.ingestion.outdating import Outdating
 from keepwell.passages import index
 from keepwell.passages.models import Passage
 from keepwell.policy import gate
@@ -30,6 +31,9 @@ class Sourced:
     """What the memory takes from its source: timestamp, namespace and metadata."""
     turn: int = 0
     """Orders facts that were said at the same time."""
+    news: Sequence[News] = ()
+    wanted: bool = True
+    """If not, it is stored only if its news ends something."""
 
 
 @dataclass
@@ -41,19 +45,28 @@ class Proposals:
     drafts: list[Draft] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
+    sourced: list[Sourced] = field(default_factory=list)
+    """One for each draft."""
 
     def commit(self) -> JsonObject:
-        outcomes = []
+        outcomes, unused = [], set()
         rejected, rulebook = list(self.rejected), rulebook_of(self.actor)
         if self.drafts:
             with Intake(self.actor, rulebook, self.realm_id, self.drafts) as intake:
-                for draft in self.drafts:
+                outdating = Outdating(intake, self.realm_id, self.drafts)
+                for draft, one in zip(self.drafts, self.sourced, strict=True):
+                    over = outdating.by(one.news, draft.state) if one.news else ()
+                    if not one.wanted and not over:
+                        unused.add(draft.state.searchable(self.realm_id).key)
+                        continue
                     try:
-                        outcomes.append(intake.submit(draft))
+                        outcomes.append(intake.submit(replace(draft, supersedes=over)))
+                        outdating.note(outcomes[-1].memory)
                     except Refused as refusal:
                         refusal.decision.save()
                         rejected.append(Rejection(draft.state.text, refusal.detail))
-            index.store(self.passages)
+            unused -= {one.memory.searchable(self.realm_id).key for one in outcomes}
+            index.store([passage for passage in self.passages if passage.key not in unused])
         return {
             "outcome": "stored" if outcomes else "all_rejected" if rejected else "nothing_to_keep",
             **account_of(outcomes),
@@ -79,8 +92,9 @@ def propose(
             )
             draft = gate.draft(actor, rulebook, memory, sources=one.sources, turn=one.turn)
         except Invalid as error:
-            proposals.rejected.append(Rejection(fact.text[:1000], error.detail))
+            proposals.rejected += [Rejection(fact.text[:1000], error.detail)] if one.wanted else []
             continue
+        proposals.sourced.append(one)
         start, end = fact.occurred or (None, None)
         proposals.drafts.append(replace(draft, state=draft.state.but(occurred_start=start, occurred_end=end)))
     proposals.drafts = repeats.recognised(actor, gate.resolved(actor, proposals.drafts), checkpoint=checkpoint)

@@ -116,7 +116,10 @@ def _extract(job: Job, messages: list[Message]) -> Commit:
     extractor = _extractor(llm, job.payload.get("instructions", ""))
     found = extractor.extract(turns, checkpoint=job.checkpoint) if messages else Extraction()
     expires_at = job.payload.get("expires_at")
-    sourced = [_sourced(fact, context + messages, number, expires_at) for number, fact in enumerate(found.facts)]
+    sourced = [
+        replace(_sourced(fact, context + messages, number, expires_at), news=news, wanted=wanted)
+        for number, (fact, news, wanted) in enumerate(found.told())
+    ]
     scope = _owner(job.actor, messages[0].scope) if messages else Scope()
     proposals = facts.propose(job.actor, scope, sourced, found.rejected, checkpoint=job.checkpoint)
     tokens = {"input": found.input_tokens, "output": found.output_tokens}

@@ -90,6 +90,11 @@ class Intake:
         self._decisions.append(acts.decision(actor, new.write, verdict, outcome.memory.id))
         return replace(outcome, redactions=new.redactions)
 
+    def holding(self, memory_ids: Sequence[UUID]) -> list[State]:
+        """Those that nothing has ended, this intake's own included."""
+        states = self._act.current(memory_ids) if memory_ids else []
+        return [state for state in states if state.standing == Standing.ACCEPTED and not state.valid_to]
+
     def _protected_twin(self, changes: Sequence[Change], subject: UUID, origin: Origin) -> State | None:
         """A repeat that alters metadata or shortens a life is an update, which this writer may not be allowed."""
         for change in changes:

@@ -9,7 +9,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from keepwell.dates import DateSpan
-from keepwell.extraction.local import lexicon, predicates
+from keepwell.extraction.local import doubts, lexicon, predicates
 from keepwell.extraction.local.grammar import NOUNS, Clause, gerund, written
 from keepwell.extraction.local.mentions import is_name, mention, phrase, referent
 from keepwell.extraction.local.predicates import Reading
@@ -31,9 +31,7 @@ _PADDING = re.compile(
     r"|(?:an? )?(?:few|couple of|\w+) (?:years?|months?|weeks?|days?) ago)\b"
 )
 _NOT_NOW = re.compile(r"\b(?:if|unless|until|when I was|as a (?:kid|child|teenager)|growing up|back then)\b", re.I)
-_ADDITION = re.compile(
-    r"\b(?:also|too|as well|second|another|on the side|sometimes|temporarily|for the (?:summer|winter))\b", re.I
-)
+_FIGURATIVE = re.compile(r"\b(?:basically|practically|virtually|at this point|years ago)\b")
 _ABILITIES = lexicon.words("stand handle stomach bear speak play eat drink")
 _INTENDING = lexicon.words("plan think consider hope want try look need go wish intend aim feel get find know")
 _STARTING = {"stop": True, "quit": True, "give": True, "start": False, "begin": False, "take": False}
@@ -73,7 +71,9 @@ def claims(
     ):
         return []
     old = clause.tense == "past" and any((today - span.end).days > OLD_NEWS for span in dates)
-    doubtful = old or bool(_ADDITION.search(clause.doc.text)) or bool(re.search(r"years ago", clause.doc.text))
+    text = clause.doc.text
+    passing = doubts.passing(text) if clause.tense in ("present", "ongoing") else doubts.brief(text)
+    doubtful = old or passing or doubts.adds(text) or bool(_FIGURATIVE.search(text))
     return [
         _relation(subject, reading, clause, doubtful=doubtful) for reading in readings if _is_sound(reading, clause)
     ]
@@ -176,6 +176,8 @@ def _ended(clause: Clause, rest: str) -> list[Reading]:
 def _is_sound(reading: Reading, clause: Clause) -> bool:
     """Rules out such as an employer in "I joined Ana for lunch"."""
     if not re.search(r"\w", reading.object) or not re.fullmatch(r"\w{1,64}", reading.predicate):
+        return False
+    if reading.predicate in ("lives_in", "has_partner") and reading.object.lower() in lexicon.SOFTWARE - {"java"}:
         return False
     if reading.predicate == "owns":
         return (

@@ -1,9 +1,10 @@
 """Turns a conversation into facts."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import groupby
 
-from keepwell.extraction.facts import Extraction, Turn
+from keepwell.extraction.facts import Extraction, Fact, News, Turn
 from keepwell.extraction.local.listener import Listener
 from keepwell.extraction.local.parser import get_parser
 from keepwell.extraction.local.remarks import remarks
@@ -19,4 +20,11 @@ class LocalExtractor:
         listener = Listener(parser)
         for setting, said in groupby(remarks(turns, parser, checkpoint), key=lambda remark: remark.setting):
             listener.hear(setting, said)
-        return Extraction(facts=list({(fact.text, fact.turns): fact for fact in listener.facts}.values()))
+        facts = list({(fact.text, fact.turns): fact for fact in listener.facts}.values())
+        return Extraction(facts, news=[_told_by(facts, news) for news in listener.news])
+
+
+def _told_by(facts: Sequence[Fact], news: News) -> News:
+    """With the kept fact that tells it, which may have been joined to another."""
+    kept = (fact for fact in facts if news.fact.turns[-1] == fact.turns[-1] and news.fact.text in fact.text)
+    return replace(news, fact=next(kept, news.fact))

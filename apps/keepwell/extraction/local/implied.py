@@ -29,7 +29,9 @@ _STANDING = re.compile(
     r".*?)(?P<trailing>,? (?:from now on|going forward))?[.!]*",
     re.I,
 )
-_CALL_ME = re.compile(r"(?:(?i:please|just|you can|everyone|people|friends) )*(?i:calls? me|I go by) ([A-Z]\w+)\W*")
+_CALL_ME = re.compile(
+    r"(?:(?i:please|just|you can|everyone|people|friends) )*(?i:calls? me|I go by) ([A-Z]\w+)(?:,? (?:from now on|now|instead|please))*\W*"
+)
 _GIVEN = re.compile(
     r"\b(?:since|because|given(?: that)?|now that|considering(?: that)?|while|(?<!such )(?<!long )(?<!soon )as) "
     r"((?:I|we|my|our) [^,;?]+)",

@@ -122,7 +122,7 @@ WORKPLACE = words("""
 SOFTWARE = words("""
     python java javascript typescript rust go kotlin swift react linux ubuntu windows mac macos android ios slack teams
     zoom notion jira github gitlab postgres postgresql mysql aws azure kubernetes docker vim emacs chrome firefox gmail
-    facebook instagram twitter tiktok linkedin reddit discord mastodon strava tinder duolingo goodreads
+    facebook instagram twitter tiktok linkedin reddit discord mastodon strava tinder duolingo goodreads excel figma photoshop
     """)
 GROUPS = words("club gym group class team band choir league course program programme community society party call")
 

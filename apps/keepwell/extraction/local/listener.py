@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from keepwell.dates import find_dates
-from keepwell.extraction.facts import Fact
-from keepwell.extraction.local import changes, implied, lexicon, prose, worth
+from keepwell.extraction.facts import Fact, News
+from keepwell.extraction.local import changes, cues, implied, lexicon, prose, worth
 from keepwell.extraction.local.claims import OLD_NEWS
 from keepwell.extraction.local.grammar import NOUNS, SUBJECTS, Clause, capitalised, read_clause
 from keepwell.extraction.local.mentions import is_name
@@ -53,6 +53,7 @@ _RULE = re.compile(r"\d|\b(?:must|requires?|needs?|wants?|prefers?|uses?|only|ne
 class Listener:
     def __init__(self, parser: Parser) -> None:
         self.facts: list[Fact] = []
+        self.news: list[News] = []
         self._parser = parser
         self._referents = Referents()
         self._topic: int | None = None
@@ -74,6 +75,7 @@ class Listener:
             showing = showing or bool(setting.attachment and _SHOWING.search(remark.text))
             if setting.turn.fresh:
                 self._remark(remark, setting)
+                self._notice_news(remark, setting)
             if remark.doc is not None:
                 self._referents.notice(remark.doc, setting)
         if len(self._slight) < len(self.facts) - self._start:
@@ -112,6 +114,13 @@ class Listener:
             facts = self._facts(doc, read_clause(doc), setting)
             asked = (setting.index - 1, setting.index)
             self._keep([replace(fact, turns=asked) for fact in facts] if remark.form is Form.ANSWER else facts)
+
+    def _notice_news(self, remark: Remark, setting: Setting) -> None:
+        doc, speaker = remark.doc, setting.voice.name
+        if doc is None or remark.form in (Form.QUESTION, Form.ADVICE):
+            return
+        if endings := cues.endings(doc.text, setting.turn.text, speaker):
+            self.news.append(News(self._facts(doc, read_clause(doc), setting)[0], speaker, tuple(endings)))
 
     def _follows(self, doc: Doc, setting: Setting) -> None:
         """Adds the states that an event leaves, each as a fact of its own, since a fact makes one claim."""

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from keepwell.extraction import sorts
 from keepwell.extraction.local import kinds, lexicon
 from keepwell.extraction.local.grammar import gerund, third_person
 from keepwell.extraction.local.lexicon import either
@@ -31,6 +32,7 @@ _PLACE = (
     rf"(?:(?:an?|the) (?:[\w-]+ ){{1,3}}(?:in|of) |the |(?:central|downtown|north|south|east|west)\w* )?(?P<x>{NAME})"
 )
 _FIRM = rf"(?:an? (?:\w+ ){{1,2}}called |the )?(?P<x>{NAME})"
+_SCHOOL = "(?:University|College|School|Academy|Primary|Elementary)"
 _JOB = r"(?:an? |the )?(?P<job>[\w -]+?)"
 _PREPOSITION = (
     r"(?:in|at|on|for|with|to|from|as|about|of|by|over|after|before|during|when|while|which|that|who|and|but)"
@@ -52,7 +54,7 @@ _CLOSED: list[tuple[str, str, EntityType]] = [
         "organisation",
     ),
     (rf"(?:study(?: [\w ]{{1,30}}?)?|be an? (?:\w+ )?student|be enrolled) at {_FIRM}", "studies_at", "organisation"),
-    (rf"(?:attend|go to) (?=.*(?:University|College|School)){_FIRM}", "studies_at", "organisation"),
+    (rf"(?:attend|go to) (?=.*{_SCHOOL}){_FIRM}", "studies_at", "organisation"),
     (rf"(?:be (?:married|engaged) to|date) (?P<x>{NAME})", "has_partner", "person"),
     (rf"report to (?P<x>{NAME})", "has_manager", "person"),
     (rf"(?:be|come) (?:originally )?from {_PLACE}", "comes_from", "place"),
@@ -61,7 +63,7 @@ _CLOSED: list[tuple[str, str, EntityType]] = [
     (r"be (?:\w+ly )?allergic to (?P<x>[\w ]+)$", "allergic_to", "thing"),
     (r"have an? (?:severe |mild |bad )?(?P<x>[\w ]+) allergy$", "allergic_to", "thing"),
     (r"have an allergy to (?P<x>[\w ]+)$", "allergic_to", "thing"),
-    (r"drive (?:an? )(?P<x>[\w -]+)$", "current_car", "thing"),
+    (r"drive an? (?=.*(?:[A-Z]|car|van|truck|hybrid|back$))(?P<x>[\w -]+)$", "current_car", "thing"),
     (
         rf"want the assistant to always (?:answer|reply|respond|write|speak)(?: to me)? in (?P<x>{NAME})$",
         "prefers_language",
@@ -87,6 +89,10 @@ _ATTRIBUTES = {
     "job": "works_as",
     "job title": "works_as",
 }
+
+
+def is_product(name: str) -> bool:
+    return name.lower() in lexicon.SOFTWARE or sorts.is_product(name)
 
 
 def bare(text: str) -> str:
@@ -304,7 +310,7 @@ def change(verb: str, rest: str) -> list[Reading]:
         rf"(?:{moved} to|settle in) {_PLACE}",
         said,
     ):
-        if found["x"].lower() in lexicon.SOFTWARE:
+        if is_product(found["x"]):
             return _used(found["x"])
         return [Reading("lives_in", found["x"], "place")] if found["x"].lower() not in lexicon.WEEKDAYS else []
     if found := re.match(rf"move (?:out of|away from) {_PLACE}", said):
@@ -318,8 +324,8 @@ def change(verb: str, rest: str) -> list[Reading]:
         pastime = lexicon.GROUPS.intersection(said.lower().split()) or (
             re.match(r" [a-z]+(?<!as)(?<!in)(?<!on)\b", said[found.end() :]) and verb == "join"
         )
-        if re.search(r"University|College", found["x"]) and verb in ("start", "join") and "job" not in said:
-            return [Reading("studies_at", found["x"], "organisation", unsure=True)]
+        if re.search(_SCHOOL, found["x"]) and verb in ("start", "join") and "job" not in said:
+            return [Reading("studies_at", found["x"], "organisation", unsure=verb == "join")]
         if found["x"].lower() in lexicon.SOFTWARE and verb == "join" and " as " not in said:
             return []
         return [] if pastime else [Reading("works_at", found["x"], "organisation")]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from keepwell.dates import find_dates, occurred
 from keepwell.extraction.facts import Fact
+from keepwell.extraction.local import doubts
 from keepwell.extraction.local.claims import causes, claims
 from keepwell.extraction.local.grammar import Clause, capitalised
 from keepwell.extraction.local.mentions import entities, introductions, mention, referent
@@ -30,7 +31,8 @@ def facts_of(doc: Doc, clause: Clause | None, setting: Setting, meant: Mapping[i
     if clause:
         subject = meant[clause.subject.i].entity if clause.subject.i in meant else referent(clause.subject, speaker)
         subject = speaker if clause.by_speaker else subject
-        claimed = claims(clause, speaker, subject, dates, said_at.date())
+        claimed = [] if doubts.joking(setting.turn.text) else claims(clause, speaker, subject, dates, said_at.date())
+        claimed = [] if claimed and claimed[0].negated and doubts.resumed(setting.turn.text) else claimed
     episodic = clause is not None and not claimed and _is_event(clause)
     introduced = list(introductions(doc, speaker))
     # Without a claim, a semantic fact's first relation would be taken for one.

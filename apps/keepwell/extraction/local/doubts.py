@@ -1,0 +1,54 @@
+"""Signs that words are no news of a lasting change: they are not meant, hold for a while only, or add to what is."""
+
+import re
+
+from keepwell.extraction.terms import WEEKDAY
+
+SHORT = 300  # characters; in a longer message, a joke may be about anything
+_SUPPOSED = re.compile(
+    r"\b(?:if|unless|wish|hope|hopefully|maybe|perhaps|might|almost(?! \w+ (?:years?|months?))|nearly|imagine|suppose|pretend\w*|dream[te]\w*"
+    r"|(?:thinks|says|said|told \w+|claims|assumed|heard|rumou?r)|when I was|as a (?:kid|child|teen\w*)|back then)\b",
+    re.I,
+)
+_TAKEN_BACK = re.compile(
+    r"\b(?:just kidding|kidding|jk|joking|as if|yeah right|in my dreams|april fools?|said no one|I wish\W*$"
+    r"|but I did(?: not|n'?t)\W*$|(?:and|but) (?:I )?still (?:do|am)|then I woke up|(?:did not|didn'?t) last"
+    r"|lasted (?:\w+ ){1,3}(?:hours?|days?|weeks?))\b|(?<!\S)/s\b",
+    re.I,
+)
+_RESUMED = re.compile(r"\b(?:but|then) (?:[\w']+ ){0,4}(?:again|back)\b", re.I)
+_PASSING = re.compile(
+    rf"\b(?:today|tonight|tomorrow|(?<!as of )(?<!starting )(?:this|next) (?:week(?:end)?|month|morning|evening|afternoon|time|once|{WEEKDAY})|while|early)\b",
+    re.I,
+)
+_BRIEF = re.compile(
+    r"\b(?:for (?:now|lent|the (?:day|night|week(?:end)?|month|summer|winter|holidays|moment|time being)"
+    r"|a (?:bit|day|week|month|few \w+|couple)|\w+ (?:days|weeks))|temporarily|until|till|on (?:holiday|vacation))\b",
+    re.I,
+)
+_ADDING = re.compile(r"\b(?:also|too|as well|second|another|other|on the side|sometimes|both|extra|spare)\b", re.I)
+
+
+def joking(message: str) -> bool:
+    return len(message) <= SHORT and bool(_TAKEN_BACK.search(message))
+
+
+def resumed(message: str) -> bool:
+    return len(message) <= SHORT and bool(_RESUMED.search(message))
+
+
+def unreal(clause: str, message: str) -> bool:
+    return bool(_SUPPOSED.search(clause)) or joking(message)
+
+
+def passing(text: str) -> bool:
+    """ "Today" limits a state, though not an event."""
+    return bool(_PASSING.search(text)) or brief(text)
+
+
+def brief(text: str) -> bool:
+    return bool(_BRIEF.search(text))
+
+
+def adds(text: str) -> bool:
+    return bool(_ADDING.search(text))
