@@ -69,7 +69,7 @@ def restore(file: IO[bytes], replace: bool, other_secret_key: bool) -> None:
     load_django()
     from keepwell.backup import restoring
     from keepwell.backup.format import Reader
-    from keepwell.tenants.provisioning import migrate_all
+    from keepwell.tenants.migrating import migrate_all
 
     reader = Reader(file)
     manifest = reader.manifest
