@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, Phase, settings
 from keepwell.extraction.local import prepare_parser
 from keepwell.inference.prepare import prepare_models
 from keepwell.operations import line, tasks
-from keepwell.tenants.provisioning import migrate_all
+from keepwell.tenants.migrating import migrate_all
 from keepwell_platform.celery import app
 from tests.callers import Team
 from tests.scripted_llm import llm, other_llm  # noqa: F401  (fixtures)

@@ -1,4 +1,4 @@
-"""Makes workspaces, and keeps their schemas migrated."""
+"""Makes workspaces."""
 
 import re
 import threading
@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import uuid4
 
-from django.core.management import call_command
 from django.db import connection, transaction
-from django.db.migrations.loader import MigrationLoader
 from django_tenants.utils import schema_context
 
 from keepwell.core.errors import Invalid, Unavailable
 from keepwell.core.locks import lock
-from keepwell.tenants.context import schema_of, workspace_ids
+from keepwell.tenants.context import schema_of
 from keepwell.tenants.models import Workspace
 
 _LONGEST_WAIT_SECONDS = 30
@@ -60,21 +58,3 @@ def ensure_workspace(name: str) -> Workspace:
         return found
     with turn():
         return new_workspace(name) or Workspace.objects.get(name=name)
-
-
-def migrate_all() -> None:
-    known = set(MigrationLoader(None).graph.nodes)
-    if known - _applied("public"):
-        call_command("migrate_schemas", shared=True, interactive=False, verbosity=0)
-    for schema in map(schema_of, workspace_ids()):
-        if known - _applied(schema):
-            call_command("migrate_schemas", tenant=True, schema_name=schema, interactive=False, verbosity=0)
-
-
-def _applied(schema: str) -> set[tuple[str, str]]:
-    with schema_context(schema), connection.cursor() as cursor:
-        cursor.execute("SELECT to_regclass(%s) IS NOT NULL", [f"{schema}.django_migrations"])
-        if cursor.fetchone() == (False,):
-            return set()
-        cursor.execute("SELECT app, name FROM django_migrations")
-        return set(cursor.fetchall())

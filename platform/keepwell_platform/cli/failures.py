@@ -30,7 +30,7 @@ def _database_trouble(error: Exception) -> str | None:
     # Django wraps the driver's error.
     cause = error if isinstance(error, psycopg.Error) else error.__cause__
     if isinstance(cause, psycopg.errors.UndefinedTable):
-        return "The database lacks some of Keepwell's tables; run `keepwell up`, which migrates it."
+        return "The database lacks some of Keepwell's tables; run `keepwell up` or `keepwell migrate`."
     if isinstance(cause, psycopg.errors.InsufficientPrivilege | psycopg.errors.FeatureNotSupported):
         return f"The database needs pgvector and a role that may create schemas ({cause.diag.message_primary})."
     # An error without an SQLSTATE did not come from a statement.

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -48,22 +47,15 @@ def web(port: str) -> None:
 
 
 def worker() -> None:
-    from keepwell_platform.celery import app
+    from keepwell_platform.working import work
 
-    # Celery's advice is for brokers that carry pickles; ours carries ids, as JSON.
-    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-    # This notice is about late acknowledgement, which we do not use.
-    warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced")
-    # Threads share one copy of the models. Gossip and its like are for workers that have peers.
-    options = "--pool threads --concurrency 2 --without-gossip --without-mingle --without-heartbeat"
-    app.start(["--quiet", "worker", *options.split()])
+    work()
 
 
 def scheduler() -> None:
-    from keepwell_platform.celery import app
+    from keepwell_platform.scheduling import schedule
 
-    os.umask(0o077)
-    app.start(["--quiet", "beat", "--schedule", str(folders.data_dir() / "schedule")])
+    schedule()
 
 
 _ROLES: dict[str, Callable[..., None]] = {role.__name__: role for role in (prepare, web, worker, scheduler)}

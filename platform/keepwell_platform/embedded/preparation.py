@@ -1,11 +1,10 @@
-"""Brings the models and the database to the state that the servers expect. Every step may be repeated."""
+"""What `keepwell up` does before it starts its servers. Every step may be repeated."""
 
 from django.db import connection, transaction
-from pgmq.install import get_embedded_install_sql
 
 from keepwell_platform import folders, services
 from keepwell_platform.cli.django_setup import load_django
-from keepwell_platform.embedded import broker_is_embedded, children
+from keepwell_platform.embedded import children
 
 
 def prepare_everything() -> None:
@@ -13,31 +12,16 @@ def prepare_everything() -> None:
     services.check_database()
     load_django()
 
-    from keepwell.erasure.reapplying import reapply_at_start
-    from keepwell.extraction.local import prepare_parser
-    from keepwell.inference.prepare import prepare_models
     from keepwell.passages.space import check_all_workspaces
-    from keepwell.tenants.provisioning import migrate_all
+    from keepwell_platform import installation
 
-    prepare_models()
-    prepare_parser()
-    migrate_all()
-    reapply_at_start()
-    if broker_is_embedded():
-        _install_queue()
+    installation.fetch_models()
+    installation.migrate()
     check_all_workspaces()
     _make_first_key()
     _keep_shell_key()
     _make_sign_in_link()
     connection.close()
-
-
-def _install_queue() -> None:
-    # The script cannot run twice, and this transaction makes it all or nothing.
-    with services.connect() as database:
-        database.execute("SELECT pg_advisory_xact_lock(hashtext('install pgmq'))")
-        if database.execute("SELECT to_regclass('pgmq.meta')").fetchone() == (None,):
-            database.execute(get_embedded_install_sql())
 
 
 def _make_first_key() -> None:

@@ -1,0 +1,71 @@
+"""Keeps the shared schema and every workspace's migrated."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.core.management import call_command
+from django.db import DatabaseError, connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django_tenants.utils import schema_context
+
+from keepwell.core.errors import KeepwellError
+from keepwell.tenants.models import Workspace
+
+Migrations = set[tuple[str, str]]
+
+
+def is_migrated() -> bool:
+    known = _known()
+    return known <= _applied("public") and not _behind(known)
+
+
+def migrate_all(say: Callable[[str], None] = lambda _line: None) -> None:
+    """Each schema is one transaction, and records its own migrations, so another call takes up where this stopped."""
+    known = _known()
+    if known - _applied("public"):
+        with _whole_or_named("the shared tables"):
+            call_command("migrate_schemas", shared=True, interactive=False, verbosity=0)
+        say("Migrated the shared tables.")
+    # Again, since a server of the last release may have made a workspace meanwhile.
+    while behind := _behind(known):
+        for number, workspace in enumerate(behind, 1):
+            with _whole_or_named(f"the workspace {workspace.name}"):
+                # The row's lock keeps its deletion waiting.
+                if Workspace.objects.select_for_update(no_key=True).filter(id=workspace.id).exists():
+                    schema = workspace.schema_name
+                    call_command("migrate_schemas", tenant=True, schema_name=schema, interactive=False, verbosity=0)
+            say(f"Migrated workspace {number} of {len(behind)}: {workspace.name}")
+
+
+@contextmanager
+def _whole_or_named(subject: str) -> Iterator[None]:
+    try:
+        with schema_context("public"), transaction.atomic():
+            yield
+    except Exception as error:
+        raise KeepwellError(
+            f"Migrating {subject} failed, and changed nothing there ({_reason(error)}); "
+            "mend that, and `keepwell migrate` goes on from here."
+        ) from error
+
+
+def _reason(error: Exception) -> str:
+    # The later lines of PostgreSQL's message quote rows.
+    return str(error).partition("\n")[0] if isinstance(error, DatabaseError | RuntimeError) else type(error).__name__
+
+
+def _known() -> Migrations:
+    return set(MigrationLoader(None).graph.nodes)
+
+
+def _behind(known: Migrations) -> list[Workspace]:
+    return [one for one in Workspace.objects.order_by("created_at") if known - _applied(one.schema_name)]
+
+
+def _applied(schema: str) -> Migrations:
+    with schema_context(schema), connection.cursor() as cursor:
+        cursor.execute("SELECT to_regclass(%s) IS NOT NULL", [f"{schema}.django_migrations"])
+        if cursor.fetchone() == (False,):
+            return set()
+        cursor.execute("SELECT app, name FROM django_migrations")
+        return set(cursor.fetchall())

@@ -1,0 +1,46 @@
+"""Brings the models and the database to the state that the servers expect. Every step may be repeated."""
+
+from collections.abc import Callable
+
+import psycopg
+from pgmq.install import get_embedded_install_sql
+
+from keepwell.core.errors import Unavailable
+from keepwell.tenants import migrating
+from keepwell.tenants.direct import direct_connection, try_lock
+from keepwell_platform import services
+from keepwell_platform.embedded import broker_is_embedded
+
+
+def fetch_models() -> None:
+    from keepwell.extraction.local import prepare_parser
+    from keepwell.inference.prepare import prepare_models
+
+    prepare_models()
+    prepare_parser()
+
+
+def migrate(say: Callable[[str], None] = lambda _line: None) -> None:
+    from keepwell.erasure.reapplying import reapply_at_start
+
+    with direct_connection() as direct:
+        if not try_lock(direct, "migrate"):
+            say("Waiting for another migration to finish.")
+            # Not a blocking call: its snapshot would hold up any index that is being built concurrently.
+            while not try_lock(direct, "migrate"):
+                direct.execute("SELECT pg_sleep(0.2)")
+        migrating.migrate_all(say)
+        reapply_at_start()
+        if _lacks_queue(direct):
+            with direct.transaction():
+                direct.execute(get_embedded_install_sql())
+
+
+def require_migrated() -> None:
+    with services.connect() as database:
+        if _lacks_queue(database) or not migrating.is_migrated():
+            raise Unavailable("The database has pending migrations; run `keepwell migrate` first.")
+
+
+def _lacks_queue(database: psycopg.Connection) -> bool:
+    return broker_is_embedded() and database.execute("SELECT to_regclass('pgmq.meta')").fetchone() == (None,)
