@@ -12,17 +12,21 @@ from keepwell_platform.embedded import hosting, postgres
 from tests.live import KEPT, live
 
 __all__ = ["live"]  # a plugin's fixtures reach every test
+OUTSIDE = pytest.StashKey()
+"""Set by a plugin that has brought a database of its own."""
 
 
 # A wrapper runs before pytest-django's own hook, which loads the settings.
 @pytest.hookimpl(wrapper=True)
 def pytest_load_initial_conftests(early_config: pytest.Config):
+    os.environ["DJANGO_SETTINGS_MODULE"] = "keepwell_platform.settings"
+    if OUTSIDE in early_config.stash:
+        return (yield)
     cleanup = ExitStack()
     early_config.add_cleanup(cleanup.close)
     for name in [name for name in os.environ if name.startswith("KEEPWELL_") and name not in KEPT]:
         del os.environ[name]
     os.environ["KEEPWELL_DATA_DIR"] = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="keepwell-tests-"))
-    os.environ["DJANGO_SETTINGS_MODULE"] = "keepwell_platform.settings"
     if (link := folders.socket_dir()).is_symlink():
         cleanup.callback(link.unlink)
     try:
