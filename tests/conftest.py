@@ -87,5 +87,5 @@ def outsider(database):
 def paused(monkeypatch):
     """The broker loses every job. Lists the ids of those that were sent."""
     sent = []
-    monkeypatch.setattr(tasks.run_operation, "delay", lambda _workspace, operation_id: sent.append(operation_id))
+    monkeypatch.setattr(tasks.run_operation, "delay", lambda _workspace, operation, _queue: sent.append(operation))
     return sent

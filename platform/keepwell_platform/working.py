@@ -3,11 +3,30 @@
 import warnings
 from collections.abc import Collection
 
-from keepwell.core.queues import QUEUES
+from celery.signals import worker_shutting_down
+
+from keepwell.core.queues import BULK, QUEUES
+from keepwell.core.stopping import stopping
+from keepwell.tenants import bulk
+from keepwell_platform import process_settings
 from keepwell_platform.celery import app
+from keepwell_platform.cli.django_setup import load_django
+from keepwell_platform.shutdown import stop_within
+
+
+@worker_shutting_down.connect
+def _stop(**_signal: object) -> None:
+    if not stopping.is_set():
+        stopping.set()
 
 
 def work(queues: Collection[str] = QUEUES, concurrency: int = 3) -> None:
+    bulk.threads.most = concurrency if set(queues) == {BULK} else max(1, concurrency - 1)
+    load_django()
+    from keepwell_platform import monitoring
+
+    monitoring.start()
+    stop_within(process_settings.stop_seconds())
     # Celery's advice is for brokers that carry pickles; ours carries ids, as JSON.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     # This notice is about late acknowledgement, which we do not use.

@@ -1,5 +1,6 @@
 """Workspaces take turns. The broker here is a plain queue, and the test is its worker."""
 
+import threading
 from collections import deque
 from uuid import uuid4
 
@@ -12,6 +13,7 @@ from keepwell.core.scope import Scope
 from keepwell.operations import control, line, runner, tasks
 from keepwell.operations.models import Operation
 from keepwell.projects.lookup import operator_of
+from keepwell.tenants import bulk
 from keepwell.tenants.context import workspace_ids
 from tests.callers import Team, in_parallel
 
@@ -37,10 +39,10 @@ class Broker:
     def __init__(self):
         self.queue, self.done = deque(), []
 
-    def start(self, team, *labels):
+    def start(self, team, *labels, kind="note"):
         with team.inside():
             actor = operator_of(team.project)
-            return [control.start(actor, kind="note", scope=Scope(), payload={"label": one}) for one in labels]
+            return [control.start(actor, kind=kind, scope=Scope(), payload={"label": one}) for one in labels]
 
     def work(self, most=1000):
         for _ in range(most):
@@ -76,6 +78,38 @@ def test_two_backlogs_share_the_workers_evenly(broker, busy, quiet):
     broker.work()
 
     assert 8 <= broker.done[:20].count("b") <= 12
+
+
+def test_a_workspaces_own_bulk_backlog_does_not_hold_its_interactive_work_in_line(broker, busy, monkeypatch):
+    monkeypatch.setitem(runner.HANDLERS, "messages", runner.HANDLERS["note"])
+    broker.start(busy, *range(10))
+    broker.start(busy, *"abc", kind="messages")
+
+    routed = [tasks.route(tasks.run_operation.name, message)["queue"] for message in broker.queue]
+    assert routed == ["bulk"] * AHEAD + ["interactive"] * AHEAD
+    broker.work()
+    assert len(broker.done) == 13
+
+
+def test_bulk_work_past_its_share_of_threads_leaves_the_thread_free_and_runs_later(broker, busy, monkeypatch):
+    began, release = threading.Event(), threading.Event()
+    monkeypatch.setattr(bulk.threads, "most", 1)
+    monkeypatch.setitem(runner.HANDLERS, "messages", runner.HANDLERS["note"])
+    monkeypatch.setitem(runner.HANDLERS, "long", lambda job: (began.set(), release.wait(60), dict)[-1])
+    broker.start(busy, "long", kind="long")
+    other_thread = threading.Thread(target=lambda: (broker.work(1), connection.close()))
+    other_thread.start()
+    assert began.wait(60)
+
+    broker.start(busy, *range(5))
+    broker.start(busy, "urgent", kind="messages")
+    broker.work()
+    assert broker.done == ["urgent"]
+
+    release.set()
+    other_thread.join()
+    broker.work()
+    assert broker.done == ["urgent", *range(5)]
 
 
 def test_parallel_senders_and_workers_leave_no_job_behind_and_run_none_twice(broker, busy):

@@ -5,10 +5,11 @@ from django.utils import timezone
 
 from keepwell.accounts import mail, people
 from keepwell.accounts.models import CacheEntry, Invitation, Notice, SignInLink
+from keepwell.core.queues import DELIVERIES
 from keepwell.tenants.tasks import scheduled
 
 
-@scheduled("accounts.resend_notices", every=60)
+@scheduled("accounts.resend_notices", every=60, queue=DELIVERIES)
 def resend_notices() -> None:
     mail.send_notices()
 

@@ -5,13 +5,14 @@ import threading
 from celery.signals import worker_ready
 
 from keepwell.billing import clerk, reconciling, reporting
+from keepwell.core.queues import DELIVERIES, is_read_here
 from keepwell.metering.plans import hosted
 from keepwell.tenants.tasks import scheduled
 
 
 @worker_ready.connect
 def start_clerk(**_signal: object) -> None:
-    if hosted():
+    if hosted() and is_read_here(DELIVERIES):
         threading.Thread(target=clerk.run, name="clerk", daemon=True).start()
 
 

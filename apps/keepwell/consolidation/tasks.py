@@ -13,6 +13,7 @@ from keepwell.consolidation import backlog
 from keepwell.consolidation.runs import work_through
 from keepwell.consolidation.shift import Shift
 from keepwell.core.errors import KeepwellError
+from keepwell.core.queues import BULK
 from keepwell.memories.clocks import Clocks
 from keepwell.operations.models import Operation
 from keepwell.projects.lookup import operator_of
@@ -30,7 +31,7 @@ AFTER_FAILURE = timedelta(minutes=5)
 _working = threading.Lock()
 
 
-@scheduled("keepwell.consolidate", every=15)
+@scheduled("keepwell.consolidate", every=15, queue=BULK)
 def consolidate() -> None:
     if not _working.acquire(blocking=False):
         return

@@ -7,6 +7,13 @@ BULK = "bulk"
 DELIVERIES = "deliveries"
 QUEUES = (INTERACTIVE, BULK, DELIVERIES)
 
+# Operations that an agent waits for in the middle of a conversation. Every other kind is bulk work.
+_INTERACTIVE_KINDS = ("messages", "compaction", "probe")
+
+
+def queue_of(kind: str) -> str:
+    return INTERACTIVE if kind in _INTERACTIVE_KINDS else BULK
+
 
 def is_read_here(queue: str) -> bool:
     """In a worker, whether it was started for this queue."""

@@ -1,10 +1,11 @@
 """What the worker does for this app: erasures, retention, and finishing what was stopped."""
 
+from keepwell.core.queues import BULK
 from keepwell.erasure import erasing, reapplying, retention
 from keepwell.tenants.tasks import in_every_workspace, scheduled
 
 
-@scheduled("keepwell.apply_retention", every=600)
+@scheduled("keepwell.apply_retention", every=600, queue=BULK)
 def apply_retention() -> None:
     in_every_workspace(retention.apply_in_workspace)
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict, NotFound
+from keepwell.core.queues import queue_of
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
@@ -38,6 +39,7 @@ def start(
         **scope_columns(actor.project_id, scope),
         id=operation_id or uuid4(),
         kind=kind,
+        queue=queue_of(kind),
         redactions=dict(redactions or {}),
         actor=runner.ACTOR.dump_python(actor, mode="json"),
         request_id=current_trace().request_id,

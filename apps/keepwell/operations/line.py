@@ -1,4 +1,4 @@
-"""Gives each workspace a line of its own, so that its backlog waits in its table and not in the shared queue.
+"""Gives each workspace a line of its own for each queue, so that its backlog waits in its table and not in the broker.
 
 The broker holds only the head of each line, and each operation that a worker takes lets the next one in, at the back
 of the queue. So workspaces take turns, with any broker that is roughly first in, first out.
@@ -12,36 +12,41 @@ from django.db import DatabaseError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from keepwell.core.queues import BULK, INTERACTIVE
 from keepwell.core.sql import joined, sql
 from keepwell.operations.models import Operation
 from keepwell.tenants.context import schema_of, workspace_ids
 
-# The broker holds this many of a workspace's operations, and one more for each that runs, to feed more workers.
+# The broker holds this many of a line's operations, and one more for each that runs, to feed more workers.
 AHEAD = 2
 RESEND_AFTER = timedelta(seconds=15)
 # A query locks every table and index that it reads, and PostgreSQL has only so many locks.
-_ASKED_AT_ONCE = 50
+ASKED_AT_ONCE = 50
 
 
-def take_next(workspace_id: UUID) -> list[UUID]:
-    """Marks as sent, and gives in order, those that there is room for. Call outside a transaction."""
+def take_next(workspace_id: UUID) -> list[tuple[UUID, str]]:
+    """Marks as sent, and gives in order with their queues, those that there is room for. Call outside a transaction."""
     # One round trip and no wait for the disk, since the workspace's other senders wait for the lock.
     # If a crash loses the marks, the operations are only sent again.
     taken = sql(
         """SET LOCAL synchronous_commit = off;
            SELECT pg_advisory_xact_lock(hashtextextended(%s, 0));
            WITH head AS (
-               SELECT id FROM operations_operation WHERE turn = 'awaited' ORDER BY free_at
-               LIMIT greatest(0, %s + (SELECT count(*) FROM operations_operation WHERE status = 'running')
-                                    - (SELECT count(*) FROM operations_operation WHERE turn = 'sent'))
-               FOR NO KEY UPDATE SKIP LOCKED)
+               SELECT first.id FROM (VALUES (%s), (%s)) AS line (name), LATERAL (
+                   SELECT id FROM operations_operation WHERE turn = 'awaited' AND queue = name ORDER BY free_at
+                   LIMIT greatest(0, %s
+                       + (SELECT count(*) FROM operations_operation WHERE status = 'running' AND queue = name)
+                       - (SELECT count(*) FROM operations_operation WHERE turn = 'sent' AND queue = name))
+                   FOR NO KEY UPDATE SKIP LOCKED) first)
            UPDATE operations_operation SET turn = 'sent', resend_at = %s
-           WHERE id = ANY(ARRAY(SELECT id FROM head)) RETURNING free_at, id""",
+           WHERE id = ANY(ARRAY(SELECT id FROM head)) RETURNING free_at, id, queue""",
         f"line {workspace_id}",
+        INTERACTIVE,
+        BULK,
         AHEAD,
         timezone.now() + RESEND_AFTER,
     )
-    return [operation_id for _, operation_id in sorted(taken.fetch())]
+    return [(operation_id, queue) for _, operation_id, queue in sorted(taken.fetch())]
 
 
 def return_overdue() -> None:
@@ -55,8 +60,8 @@ def return_sent() -> None:
 
 def workspaces_with_overdue() -> Iterator[UUID]:
     ids, now = workspace_ids(), timezone.now()
-    for start in range(0, len(ids), _ASKED_AT_ONCE):
-        some = ids[start : start + _ASKED_AT_ONCE]
+    for start in range(0, len(ids), ASKED_AT_ONCE):
+        some = ids[start : start + ASKED_AT_ONCE]
         asked = "SELECT %s::uuid WHERE (SELECT min(resend_at) FROM {}.operations_operation) <= %s"
         try:
             found = joined(" UNION ALL ", (sql(asked.format(schema_of(one)), one, now) for one in some)).fetch()

@@ -6,6 +6,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 
+from keepwell.core.queues import INTERACTIVE
 from keepwell.core.rows import ScopedRow
 
 
@@ -25,6 +26,7 @@ class Operation(ScopedRow):
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     kind = models.TextField()
+    queue = models.TextField(db_default=INTERACTIVE)
     status = models.TextField(default=Status.PENDING)
     actor = models.JSONField()
     # Of the request that started it, for the log.
@@ -49,7 +51,7 @@ class Operation(ScopedRow):
         indexes = [
             models.Index(fields=["realm_id", "created_at"], name="operation_listed"),
             models.Index(fields=["resend_at"], condition=models.Q(resend_at__isnull=False), name="operation_open"),
-            models.Index(fields=["turn", "free_at"], condition=~models.Q(turn=""), name="operation_in_line"),
+            models.Index(fields=["turn", "queue", "free_at"], condition=~models.Q(turn=""), name="operation_in_line"),
             models.Index(fields=["free_at"], condition=models.Q(status="running"), name="operation_running"),
             models.Index(
                 fields=["realm_id", "finished_at"], condition=models.Q(status="failed"), name="operation_failed"

@@ -1,15 +1,18 @@
 """The Celery side of operations: sending their ids, resending those that went missing, and hourly tidying."""
 
 import logging
+from functools import partial
 from uuid import UUID
 
 from celery import shared_task
 from celery.signals import worker_ready
 from django.db import connection
 
+from keepwell.core.queues import BULK, INTERACTIVE
 from keepwell.operations import line, runner
 from keepwell.operations.idempotency import forget_old_replies
 from keepwell.projects import short_lived
+from keepwell.tenants import bulk
 from keepwell.tenants.context import in_workspace
 from keepwell.tenants.tasks import in_every_workspace, in_workspaces, scheduled
 
@@ -17,7 +20,19 @@ logger = logging.getLogger(__name__)
 
 
 @shared_task(name="keepwell.run_operation")
-def run_operation(workspace_id: str, operation_id: str) -> None:
+def run_operation(workspace_id: str, operation_id: str, queue: str = INTERACTIVE) -> None:
+    if queue == BULK:
+        bulk.threads.run(operation_id, partial(_run, workspace_id, operation_id))
+    else:
+        _run(workspace_id, operation_id)
+
+
+def route(name: str, arguments: tuple[str, ...], *_rest: object, **_options: object) -> dict[str, str] | None:
+    """Celery's router."""
+    return {"queue": arguments[2]} if name == run_operation.name else None
+
+
+def _run(workspace_id: str, operation_id: str) -> None:
     with in_workspace(UUID(workspace_id)):
         operation = runner.claim(UUID(operation_id))
         # Before the work, so that a free thread has the next one to take meanwhile.
@@ -51,8 +66,8 @@ def tidy_keys() -> None:
 def send_next(workspace_id: UUID) -> None:
     try:
         with in_workspace(workspace_id):
-            for operation_id in line.take_next(workspace_id):
-                run_operation.delay(str(workspace_id), str(operation_id))
+            for operation_id, queue in line.take_next(workspace_id):
+                run_operation.delay(str(workspace_id), str(operation_id), queue)
     except Exception:
         logger.exception("Could not send the operations of workspace %s; the sweeper will", workspace_id)
 

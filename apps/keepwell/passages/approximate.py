@@ -9,6 +9,7 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
+from keepwell.core.queues import BULK
 from keepwell.core.sql import Sql, sql
 from keepwell.passages.index import vector_literal
 from keepwell.passages.models import Space
@@ -36,7 +37,7 @@ def request_index(space: ActiveSpace) -> None:
     Space.objects.filter(id=space.id, wants_index=False).update(wants_index=True)
 
 
-@scheduled("keepwell.index_vectors", every=10)
+@scheduled("keepwell.index_vectors", every=10, queue=BULK)
 def index_vectors() -> None:
     in_every_workspace(ensure_index)
 

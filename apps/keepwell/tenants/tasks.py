@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from functools import wraps
 from typing import Any
 from uuid import UUID
 
 from celery import Task, current_app, shared_task, signature
 from celery.signals import celeryd_after_setup
 
+from keepwell.core.queues import BULK
+from keepwell.tenants import bulk
 from keepwell.tenants.context import in_workspace, workspace_ids
 
 logger = logging.getLogger(__name__)
@@ -21,12 +24,17 @@ def _read_queue(instance: Any, **_signal: object) -> None:
     instance.app.amqp.queues.select_add(QUEUE)
 
 
-def scheduled(name: str, *, every: float) -> Callable[[Callable[[], None]], "Task[[], None]"]:
+def scheduled(name: str, *, every: float, queue: str = QUEUE) -> Callable[[Callable[[], None]], "Task[[], None]"]:
     """Has the scheduler start a task every so many seconds. Starts that no worker takes up soon are dropped."""
 
     def register(work: Callable[[], None]) -> "Task[[], None]":
-        current_app.add_periodic_task(every, signature(name), name=name, queue=QUEUE, expires=max(every, 60))
-        return shared_task(name=name)(work)
+        current_app.add_periodic_task(every, signature(name), name=name, queue=queue, expires=max(every, 60))
+
+        @wraps(work)
+        def within_share() -> None:
+            bulk.threads.run(name, work)
+
+        return shared_task(name=name)(within_share if queue == BULK else work)
 
     return register
 

@@ -2,16 +2,25 @@
 
 import threading
 
-from celery.signals import worker_ready
+from celery.signals import worker_ready, worker_shutdown
 
+from keepwell.core.queues import DELIVERIES, is_read_here
 from keepwell.tenants.tasks import in_every_workspace, scheduled
 from keepwell.webhooks import deliveries, expiries
 from keepwell.webhooks.courier import Courier
 
+_courier = Courier()
+
 
 @worker_ready.connect
 def start_courier(**_signal: object) -> None:
-    threading.Thread(target=Courier().run, name="courier", daemon=True).start()
+    if is_read_here(DELIVERIES):
+        threading.Thread(target=_courier.run, name="courier", daemon=True).start()
+
+
+@worker_shutdown.connect
+def await_courier(**_signal: object) -> None:
+    _courier.finish()
 
 
 @scheduled("keepwell.announce_expiries", every=5)
