@@ -91,13 +91,16 @@ def _visiting(cursor: Cursor) -> Iterator[None]:
 
 
 def _owned_files(cursor: Cursor, workspace_id: UUID) -> list[str]:
-    """Documents' originals, then exports, snapshots and uploads. Any other file may be half written."""
+    """Documents' originals, archives, and imports not yet read. A file that no row owns may be half written."""
     query = SQL(
-        """SELECT concat_ws('/', %s::uuid, realm_id, version_id) FROM {0}.documents_version
-           UNION SELECT path FROM {0}.transfer_storedfile WHERE path <> '' ORDER BY 1"""
-    )
+        """SELECT concat_ws('/', {id}, realm_id, version_id) FROM {schema}.documents_version
+           UNION SELECT path FROM {schema}.transfer_storedfile WHERE path <> ''
+           UNION SELECT concat_ws('/', {id}, realm_id, 'imports', id) FROM {schema}.importing_import
+               JOIN {schema}.operations_operation ON id = operation_id WHERE options IS NOT NULL AND NOT staged
+           ORDER BY 1"""
+    ).format(id=workspace_id, schema=Identifier(schema_of(workspace_id)))
     with _visiting(cursor):
-        return [path for (path,) in cursor.execute(query.format(Identifier(schema_of(workspace_id))), [workspace_id])]
+        return [path for (path,) in cursor.execute(query)]
 
 
 def _copy_file(writer: Writer, path: str, copied: dict[str, str]) -> bool:
