@@ -5,10 +5,16 @@ from contextlib import contextmanager
 from typing import Any
 
 import yaml
+from yaml.reader import ReaderError
 
 from keepwell.core.errors import Invalid, TooLarge
 
 _MOST_VALUES = 200_000
+_MISLEADING = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "Type plain spaces for the no-break spaces here.",
+    "```": "Remove the Markdown fence.",
+}
 
 
 class _Loader(yaml.SafeLoader):
@@ -48,7 +54,20 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise Invalid(f"The file is not valid YAML: {' '.join(str(error).split())}") from None
+        raise Invalid(f"The file is not valid YAML: {_cause(error)}") from None
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ReaderError) and error.encoding != "unicode":
+        return f"byte {error.position + 1} is not {error.encoding.upper()}. Save it as UTF-8."
+    if not isinstance(error, yaml.MarkedYAMLError) or not (mark := error.problem_mark):
+        return " ".join(str(error).split())
+    # The fault is often on the line before the one at which YAML gives up.
+    near = "".join((mark.buffer or "").splitlines()[max(mark.line - 1, 0) : mark.line + 1])
+    usual = "Check the indentation, and put quotes around a text with punctuation in it."
+    advice = next((advice for sign, advice in _MISLEADING.items() if sign in near), usual)
+    begun = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+    return f"line {mark.line + 1}, column {mark.column + 1}: {error.problem}{begun}. {advice}"
 
 
 def _require_modest(root: yaml.Node | None) -> None:
