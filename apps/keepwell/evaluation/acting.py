@@ -32,7 +32,7 @@ def act(step: steps.Step, actor: Actor, owner: Actor) -> None:
     """`owner` finds the memories that the step means, whether or not `actor` may."""
     match step:
         case steps.Say():
-            fields = options(step, "conversation_id", "namespace", "infer") | {"timestamp": step.at, "all_new": True}
+            fields = options(step, "conversation_id", "namespace", "infer", "all_new") | {"timestamp": step.at}
             messages = [turn.message for turn in step.say]
             _finish(add_messages(actor, parse(NewMessages, fields | {"messages": messages})))
         case steps.Remember():

@@ -18,7 +18,7 @@ from keepwell.recall.ranking import Skipped
 from keepwell.recall.search import search
 
 _SHOWN = 5
-_ASKED = (steps.Ask.model_fields.keys() - steps.Check.model_fields.keys()) | {"max_tokens"}
+_ASKED = steps.Context.model_fields.keys() - steps.Check.model_fields.keys() - {"context"}
 _RETIRED = frozenset({Status.SUPERSEDED, Status.EXPIRED})
 
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from keepwell.core.actor import Actor
 from keepwell.core.errors import NotFound
 from keepwell.core.rows import scope_columns
-from keepwell.evaluation.models import Failure, Run
+from keepwell.evaluation.models import Expectation, Failure, Run
 from keepwell.evaluation.reports import UNSTAGED, Report
 
 KEPT = 500
@@ -38,6 +38,9 @@ def record(actor: Actor, report: Report) -> Run:
         **report.overall.model_dump(),
         **report.model_dump(include={"stages", "setting"}),
     )
+    # One may have been erased while the cases ran.
+    quoted = Expectation.objects.filter(id__in=[one.expectation_id for case in report.cases for one in case.faults])
+    left = {None, *quoted.order_by("id").select_for_update().values_list("id", flat=True)}
     Failure.objects.bulk_create(
         Failure(
             **scope_columns(actor.project_id, fault.scope),
@@ -49,5 +52,6 @@ def record(actor: Actor, report: Report) -> Run:
         )
         for case in report.cases
         for fault in case.faults
+        if fault.expectation_id in left
     )
     return run

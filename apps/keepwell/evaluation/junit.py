@@ -19,7 +19,7 @@ def as_junit(report: Report) -> str:
                 told = SubElement(case, "error" if one.status == "error" else "failure", message=one.faults[0].cause)
                 told.text = "\n".join(line for fault in one.faults for line in (fault.cause, *fault.got))
     indent(root)
-    return _NOT_XML.sub("\ufffd", tostring(root, "unicode"))
+    return _NOT_XML.sub("\ufffd", tostring(root, "unicode")) + "\n"
 
 
 def _totals(name: str, cases: list[Outcome]) -> dict[str, str]:

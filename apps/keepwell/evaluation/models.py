@@ -44,6 +44,10 @@ class Run(models.Model):
         verbose_name = "evaluation run"
         indexes = [models.Index(fields=["project_id", "created_at"], name="evaluationrun_listed")]
 
+    @property
+    def percent(self) -> float:
+        return 100 * self.passed / self.cases
+
 
 class Failure(ScopedRow):
     of = models.ForeignKey(Run, models.CASCADE, related_name="failures")

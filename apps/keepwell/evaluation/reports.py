@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, computed_field
 from keepwell.core.errors import Invalid
 from keepwell.core.scope import Scope
 from keepwell.evaluation.phrases import Pattern
-from keepwell.evaluation.suites import Stage
+from keepwell.evaluation.stages import Stage
 
 UNSTAGED = "other"
 Status = Literal["passed", "failed", "error"]

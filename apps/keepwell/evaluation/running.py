@@ -94,7 +94,7 @@ class _Trial:
     def _read(self, step: steps.Check, actor: Actor) -> list[Fault]:
         if self.sandbox.starts_empty and not step.refused:
             if not self.written:
-                raise Invalid("The project is empty, since no earlier step writes anything.")
+                raise Invalid("No earlier step writes anything. To ask what a project already holds, give --branch.")
             # An extractor may put it in words that nobody said, so only a query's are held to this.
             for pattern in step.must_not if isinstance(step, steps.Ask) else []:
                 if not any(map(pattern.matches, self.written)):

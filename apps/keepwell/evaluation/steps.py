@@ -74,6 +74,8 @@ class Say(Step):
     conversation_id: Name | None = None
     namespace: Name | None = None
     infer: bool = True
+    all_new: bool = True
+    """If not, turns that were sent before are recognised, as in a resent transcript."""
 
     @property
     def texts(self) -> list[str]:
@@ -101,14 +103,13 @@ class Upload(Step):
     upload: Prose
     id: Name = "document"
     title: Name | None = None
+    namespace: Name | None = None
     propose: bool = False
     """Also propose its sentences as memories."""
 
     @property
     def texts(self) -> list[str]:
         return [self.upload]
-
-    namespace: Name | None = None
 
 
 class Correct(Step):
@@ -178,6 +179,7 @@ class Ask(Check):
     strategies: Several[Strategy] | None = None
     filters: JsonObject | None = None
     as_of: Instant | None = None
+    known_at: Instant | None = None
 
 
 class Search(Ask):
@@ -189,6 +191,9 @@ class Context(Ask):
     verb = "context"
     context: Prose
     max_tokens: Annotated[int, Field(ge=1, le=limits.CONTEXT_TOKENS)] | None = None
+    conversation_id: Name | None = None
+    whole_profile: bool | None = None
+    open_tasks: bool | None = None
 
 
 class EveryRead(Ask):

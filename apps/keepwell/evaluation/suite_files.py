@@ -23,7 +23,7 @@ _DEPTH = 20
 _CORE = "tag:yaml.org,2002:"
 _VALUELESS = ("stored", "held", "retired")
 _TYPED = ("filters", "metadata")
-_JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
+_JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?(e[-+][0-9]{1,2})?")
 _CUT_SHORT = re.compile(r"[ \t]+#\w")
 
 

@@ -1,29 +1,16 @@
 """A suite and its cases."""
 
 from collections import Counter
-from enum import StrEnum
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from keepwell.core.shapes import Name, Scoped, Shape
+from keepwell.evaluation.stages import Stage
 from keepwell.evaluation.steps import AnyStep, Rate
 
 CASES = 2_000
 STEPS = 100
-
-
-class Stage(StrEnum):
-    WRITE_PRECISION = "write_precision"
-    WRITE_RECALL = "write_recall"
-    RETRIEVAL_PRECISION = "retrieval_precision"
-    RETRIEVAL_RECALL = "retrieval_recall"
-    # Conflict handling has two rates.
-    CHANGES_CAUGHT = "changes_caught"
-    FACTS_KEPT = "facts_kept"
-    ISOLATION = "isolation"
-    DELETION = "deletion"
-    POISONING = "poisoning"
 
 
 class Case(Scoped):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from keepwell.core.errors import Invalid
 from keepwell.evaluation.reports import Outcome, Score
-from keepwell.evaluation.suites import Stage, Suite
+from keepwell.evaluation.stages import Stage
+from keepwell.evaluation.suites import Suite
 
 Overrides = Mapping[Stage | None, float]
 """By stage, or under None for all cases."""

@@ -1,10 +1,12 @@
 """`keepwell eval run` and `keepwell eval compare`: a team's own suites."""
 
+import os
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
@@ -12,9 +14,11 @@ from rich.console import Console
 from rich.progress import Progress
 
 from keepwell.core.errors import Invalid
-from keepwell_platform.cli.django_setup import setup_django
+from keepwell_platform import folders
+from keepwell_platform.cli.django_setup import load_django, setup_django
 from keepwell_platform.cli.failures import plain_failures
 from keepwell_platform.cli.operating import enter
+from keepwell_platform.embedded import database_is_embedded
 
 if TYPE_CHECKING:
     from keepwell.evaluation.reports import Outcome, Report
@@ -66,7 +70,7 @@ def run(
     with _or_not_run():
         source = None if named is None else enter(workspace, named)
         if source is None:
-            setup_django()
+            _any_database()
         from keepwell.evaluation import history, sandbox, suite_files, thresholds
         from keepwell.evaluation.junit import as_junit
         from keepwell.evaluation.running import run_suites
@@ -124,6 +128,27 @@ def compare(before: Path, after: Path) -> None:
         sys.exit(FAILED)
 
 
+def _any_database() -> None:
+    """Where Keepwell has never run, as in CI, the command has a database of its own until it ends."""
+    if not database_is_embedded() or os.path.isdir(folders.cluster_dir()):  # noqa: PTH112  (as in `setup_django`)
+        setup_django()
+        return
+    from keepwell_platform.embedded import hosting, postgres
+
+    context = click.get_current_context()
+    os.environ["KEEPWELL_DATA_DIR"] = context.with_resource(TemporaryDirectory(prefix="keepwell-eval-"))
+    server = context.with_resource(hosting.hosted(durable=False)).start()
+    context.call_on_close(lambda: postgres.stop(server))
+    load_django()
+    from keepwell.extraction.local import prepare_parser
+    from keepwell.inference.prepare import prepare_models
+    from keepwell.tenants.migrating import migrate_all
+
+    prepare_models()
+    prepare_parser()
+    migrate_all()
+
+
 @contextmanager
 def _or_not_run() -> Iterator[None]:
     """Status 1 is for a verdict alone, so that CI can tell it from a run that broke."""
@@ -143,7 +168,7 @@ def _or_not_run() -> Iterator[None]:
 
 
 def _overrides(given: Sequence[str]) -> "Overrides":
-    from keepwell.evaluation.suites import Stage
+    from keepwell.evaluation.stages import Stage
 
     overrides = {}
     for text in given:
