@@ -21,6 +21,7 @@ _GROUPS = {
         "documents": "Documents",
         "record": "Project record",
         "playground": "Playground",
+        "evaluations": "Evaluations",
     },
     "Govern": {"reviews": "Review", "policy": "Policy", "undo": "Undo", "audit": "Audit"},
     "Operate": {

@@ -1,0 +1,74 @@
+"""Saves a query of the playground as a case."""
+
+import hashlib
+from typing import Annotated
+
+from pydantic import Field
+
+from keepwell.context.assembly import ContextRequest, assemble
+from keepwell.core import limits
+from keepwell.core.actor import Actor, Role
+from keepwell.core.errors import Conflict
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import Name
+from keepwell.dashboard.pages.playground_form import Trial
+from keepwell.dashboard.replies import Dialog, Done
+from keepwell.dashboard.routing import action
+from keepwell.dashboard.visits import Visit
+from keepwell.evaluation import saved
+from keepwell.evaluation.saved import Quote
+from keepwell.memories import selectors
+from keepwell.memories.models import CURRENT
+from keepwell.recall.query import Search
+from keepwell.recall.results import MemoryResult, Result
+from keepwell.recall.search import search
+
+Lines = Annotated[str, Field(max_length=limits.QUERY_CHARACTERS)]
+
+
+class NewCase(Trial):
+    name: Name
+    chosen: list[Annotated[str, Field(pattern=r"^(must|must_not):")]] = []
+    """Each names a result by its digest, so that its text and its owner never come from the browser."""
+    must: Lines = ""
+    must_not: Lines = ""
+
+
+@action("playground/case", Role.ADMIN)
+def new_case(visit: Visit, form: Trial) -> Dialog:
+    asked = form.asked()
+    saved.require_scope(asked)
+    name = " ".join(form.query.split())[: limits.ID_CHARACTERS]
+    return Dialog("evaluations/new_case.html", {"trial": form, "name": name, "offered": _offered(visit.actor, asked)})
+
+
+@action("playground/case/save", Role.ADMIN)
+def save_case(visit: Visit, form: NewCase) -> Done:
+    asked = form.asked()
+    offered = _offered(visit.actor, asked) if form.chosen else {}
+    quotes = {
+        side: [Quote(line.strip(), asked.scope) for line in lines.splitlines() if line.strip()]
+        for side, lines in (("must", form.must), ("must_not", form.must_not))
+    }
+    for side, _, digest in (one.partition(":") for one in form.chosen):
+        if digest not in offered:
+            raise Conflict("A result that you chose has changed or gone. Run the query again.")
+        quotes[side].append(offered[digest])
+    saved.save(visit.actor, form.name, asked, **quotes)
+    return Done("The case is saved.", visit.url("saved_cases"))
+
+
+def _offered(actor: Actor, asked: Search) -> dict[str, Quote]:
+    """By their digests. A context shortens all but its memories, so it offers only those."""
+    if isinstance(asked, ContextRequest):
+        ids = [item.id for part in assemble(actor, asked).sections for item in part.items if item.type == "memory"]
+        rows = {str(row.id): row for row in selectors.readable(actor).filter(CURRENT, id__in=ids, hidden=False)}
+        quotes = [Quote(row.text, row.scope, row.id) for id_ in ids if (row := rows.get(id_))]
+    else:
+        quotes = list(map(_quote, search(actor, asked).results))
+    return {hashlib.sha256(repr(quote).encode()).hexdigest(): quote for quote in quotes}
+
+
+def _quote(result: Result) -> Quote:
+    scope = Scope(result.user_id or "", result.agent_id or "", result.run_id or "", result.shared or "")
+    return Quote(result.text, scope, result.id if isinstance(result, MemoryResult) else None)

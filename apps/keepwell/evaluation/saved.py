@@ -1,0 +1,127 @@
+"""Cases that were saved from the playground. Each is one read of the project as it stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Prefetch, QuerySet
+
+from keepwell.context.assembly import ContextRequest
+from keepwell.core import limits
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Conflict, Invalid, NotFound
+from keepwell.core.locks import lock
+from keepwell.core.rows import scope_columns
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import JsonObject, Scoped, parse
+from keepwell.evaluation import history, phrases, sandbox
+from keepwell.evaluation.models import Expectation, Run, SavedCase
+from keepwell.evaluation.running import run_suites
+from keepwell.evaluation.suite_files import write_suite
+from keepwell.evaluation.suites import Suite
+from keepwell.metering import charges
+from keepwell.metering.plans import Meter
+from keepwell.recall.query import Search
+
+SUITE = "Saved cases"
+MOST = 100
+"""They are all run within one request."""
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A text, and whose erasure removes it."""
+
+    text: str
+    scope: Scope
+    memory_id: UUID | None = None
+
+
+def cases(actor: Actor) -> QuerySet[SavedCase]:
+    actor.require_whole_project("Using saved cases")
+    expectations = Prefetch("expectations", Expectation.objects.order_by("id"))
+    return SavedCase.objects.filter(realm_id=actor.project_id).order_by("created_at").prefetch_related(expectations)
+
+
+def get_case(actor: Actor, case_id: UUID) -> SavedCase:
+    case = cases(actor).filter(id=case_id).first()
+    if case is None:
+        raise NotFound("There is no such case.")
+    return case
+
+
+def require_scope(asked: Search) -> None:
+    if asked.scope == Scope():
+        raise Invalid("A case needs a user, an agent, a run or a level of sharing. Name one, and run the query again.")
+
+
+@transaction.atomic
+def save(actor: Actor, name: str, asked: Search, *, must: Sequence[Quote], must_not: Sequence[Quote]) -> SavedCase:
+    require_scope(asked)
+    if not must and not must_not:
+        raise Invalid("Choose a result, or type a phrase, that must or must not come back.")
+    limits.require_within(len(must) + len(must_not), phrases.MOST, field="case", unit="expectations")
+    lock(f"saved cases {actor.project_id}")
+    if cases(actor).filter(name=name).exists():
+        raise Conflict("Another case has this name.")
+    if cases(actor).count() >= MOST:
+        raise Conflict(f"A project keeps {MOST} cases at most. Download them as a suite, and remove some.")
+    case = SavedCase.objects.create(**scope_columns(actor.project_id, asked.scope), name=name, step=_step(asked))
+    Expectation.objects.bulk_create(
+        Expectation(
+            **scope_columns(actor.realm_of(quote.scope), quote.scope),
+            case=case,
+            wanted=wanted,
+            text=quote.text[: limits.MEMORY_CHARACTERS],
+            memory_id=quote.memory_id,
+        )
+        for wanted, quotes in ((True, must), (False, must_not))
+        for quote in quotes
+    )
+    parse(Suite, _suite([case]))
+    return case
+
+
+def as_yaml(actor: Actor) -> str:
+    return write_suite(_suite(_checkable(actor)))
+
+
+def run(actor: Actor) -> Run:
+    found = _checkable(actor)
+    suite, searches = parse(Suite, _suite(found)), {Meter.SEARCHES: len(found)}
+    # The sandbox takes back the count of a search, with all else.
+    charges.require(actor, searches)
+    report = run_suites([suite], sandbox.over(actor, [suite]))
+    charges.charge(actor, searches)
+    for case, outcome in zip(found, report.cases, strict=True):
+        ids = {one.text: one.id for one in case.expectations.all()}
+        for fault in outcome.faults:
+            # An error quotes none of them, and must still go with its case.
+            fault.expectation_id = ids[fault.pattern.all[0]] if fault.pattern else min(ids.values())
+    return history.record(actor, report)
+
+
+def _checkable(actor: Actor) -> list[SavedCase]:
+    """Erasure may have taken all that a case expected."""
+    if found := [case for case in cases(actor) if case.expectations.all()]:
+        return found
+    raise Invalid("No saved case expects anything. Save one from the playground.")
+
+
+def _step(asked: Search) -> JsonObject:
+    given = asked.model_dump(mode="json", exclude={*Scoped.model_fields, "explain"}, exclude_defaults=True)
+    renamed = {"query": "context" if isinstance(asked, ContextRequest) else "search", "asked_at": "at"}
+    return {renamed.get(name, name): value for name, value in given.items()}
+
+
+def _suite(found: Sequence[SavedCase]) -> JsonObject:
+    return {"name": SUITE, "cases": list(map(_case, found))}
+
+
+def _case(case: SavedCase) -> JsonObject:
+    # The verb comes first, which the database does not keep.
+    step = dict(sorted(case.step.items(), key=lambda pair: pair[0] not in ("search", "context")))
+    for one in case.expectations.all():
+        step.setdefault("must" if one.wanted else "must_not", []).append(one.text)
+    return {"name": case.name, **{name: id_ for name, id_ in vars(case.scope).items() if id_}, "steps": [step]}
