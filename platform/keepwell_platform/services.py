@@ -49,7 +49,13 @@ def check_database() -> None:
 def broker() -> tuple[str, dict[str, Any]]:
     """Celery's broker URL and transport options."""
     if not broker_is_embedded():
-        return os.environ["KEEPWELL_BROKER_URL"], {}
+        url = os.environ["KEEPWELL_BROKER_URL"]
+        if not url.startswith(("redis://", "rediss://", "amqp://", "amqps://")):
+            raise Invalid(
+                "KEEPWELL_BROKER_URL must start with redis:// (for Valkey too), rediss://, amqp:// or amqps://."
+            )
+        # The sweeper resends, so a request does not wait for a broker that is down or silent.
+        return url, {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
     # pgmq keeps five parameters and pastes them into a new string unquoted, password last. That drops
     # `sslmode` and breaks on a space. So the whole string rides behind the password, where libpq lets it win.
     # The URL's host is not used, but kombu warns when there is none.

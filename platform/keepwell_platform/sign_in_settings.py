@@ -18,6 +18,16 @@ TRUSTED_PROXIES = _env.int("TRUSTED_PROXIES", default=0)
 
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE
+SECURE_SSL_HOST = _public.netloc
+# Only pages. Probes and agents on the private network may call directly, and a redirect cannot unsend a key.
+SECURE_REDIRECT_EXEMPT = [r"^(v1|mem0|mcp|stripe|healthz|readyz)(/|$)"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SESSION_COOKIE_SECURE else 0
+SILENCED_SYSTEM_CHECKS = [
+    "security.W003",  # PagesMiddleware runs Django's CSRF middleware, on all that can take a cookie
+    "security.W005",  # HSTS for subdomains,
+    "security.W021",  # and preloading, are for the domain's owner to decide
+]
 # Cookies ignore ports, and other Django sites on this machine use the usual names.
 SESSION_COOKIE_NAME = "keepwell_session"
 CSRF_COOKIE_NAME = "keepwell_csrf"
