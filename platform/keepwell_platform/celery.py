@@ -8,6 +8,7 @@ from typing import Any
 
 from celery import Celery
 from celery.loaders.app import AppLoader
+from celery.signals import setup_logging
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "keepwell_platform.settings")
 
@@ -24,3 +25,8 @@ sys.path[:] = _path
 
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
+
+
+@setup_logging.connect
+def _keep_our_logging(**_signal: object) -> None:
+    """Unless this signal has a receiver, Celery adds handlers and formats of its own."""

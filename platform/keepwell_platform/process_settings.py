@@ -32,8 +32,8 @@ def metrics_host() -> str:
 
 
 def metrics_port() -> int:
-    """0 means none. The last port is left for the worker of `keepwell up`."""
-    return _number("METRICS_PORT", 0, least=0, most=65_534)
+    """0 means none."""
+    return _number("METRICS_PORT", 0, least=0, most=65_535)
 
 
 def _choice(name: str, default: str, *, among: tuple[str, ...]) -> str:

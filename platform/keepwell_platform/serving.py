@@ -1,10 +1,31 @@
 """Runs the web server, for `keepwell web` and `keepwell up` alike."""
 
+from types import FrameType
+
 import uvicorn
+
+from keepwell.core.stopping import stopping
+from keepwell_platform import process_settings
+from keepwell_platform.cli.django_setup import load_django
+from keepwell_platform.shutdown import stop_within
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """uvicorn's own raises the signal again at the end, which makes a clean stop look like a kill."""
+        if not self.should_exit:
+            self.should_exit = True
+            stopping.set()
 
 
 def serve(host: str, port: int) -> None:
-    uvicorn.run(
+    load_django()
+    from keepwell_platform import monitoring
+
+    monitoring.start()
+    drain = process_settings.drain_seconds()
+    stop_within(drain + process_settings.stop_seconds())
+    config = uvicorn.Config(
         "keepwell_platform.asgi:application",
         host=host,
         port=port,
@@ -16,5 +37,7 @@ def serve(host: str, port: int) -> None:
         proxy_headers=False,  # KEEPWELL_TRUSTED_PROXIES says which headers to believe
         # An agent pauses between calls, and a POST that meets a closing connection is not retried.
         timeout_keep_alive=620,
-        timeout_graceful_shutdown=3,
+        timeout_lame_duck=drain,
     )
+    config.load()  # outside the event loop, where Django allows no query
+    _Server(config).run()

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db import ProgrammingError, connection
 
+from keepwell.core.stopping import stopping
 from keepwell.operations.events import CHANNEL
 from keepwell.tenants.context import in_workspace, schema_of, workspace_ids
 from keepwell.tenants.direct import direct_connection
@@ -37,6 +38,11 @@ class Courier:
                 logger.exception("Webhooks are paused for a moment")
                 connection.close()
                 time.sleep(ROUND_SECONDS)
+
+    def finish(self) -> None:
+        """In a process that is stopping, waits for the attempts under way, which would otherwise be sent twice."""
+        while self._turns:
+            time.sleep(_PAUSE_SECONDS)
 
     def visit(self, workspaces: Iterable[UUID]) -> list[threading.Thread]:
         """Starts a sender for each waiting endpoint that there is room for."""
@@ -74,7 +80,7 @@ class Courier:
         share = 0.5 if failing else 1
         with self._lock:
             own = sum(one == workspace_id for one in self._turns.values())
-            if endpoint_id in self._turns or len(self._turns) >= SENDERS * share:
+            if stopping.is_set() or endpoint_id in self._turns or len(self._turns) >= SENDERS * share:
                 return False
             if own >= SENDERS_OF_A_WORKSPACE * share:
                 return False

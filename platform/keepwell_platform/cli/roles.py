@@ -73,6 +73,7 @@ def _connect() -> None:
 
 
 def _start(*, with_models: bool) -> None:
+    os.environ["KEEPWELL_LOG_FORMAT"] = os.environ.get("KEEPWELL_LOG_FORMAT") or "json"
     _connect()
     from django.db import connection
 

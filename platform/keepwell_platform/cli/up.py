@@ -13,7 +13,7 @@ from types import FrameType
 import click
 
 from keepwell.core.errors import Conflict, Unavailable
-from keepwell_platform import folders
+from keepwell_platform import folders, process_settings
 from keepwell_platform.embedded import children, database_is_embedded, hosting, postgres, presence
 from keepwell_platform.embedded.locks import lock
 from keepwell_platform.embedded.processes import Child, describe_exit
@@ -44,6 +44,9 @@ def up(port: int) -> None:
         _require_free(port)
         url = f"http://{children.HOST}:{port}"
         os.environ["KEEPWELL_PUBLIC_URL"] = os.environ.get("KEEPWELL_PUBLIC_URL") or url
+        # Someone at a terminal is waiting.
+        os.environ["KEEPWELL_STOP_SECONDS"] = os.environ.get("KEEPWELL_STOP_SECONDS") or "4"
+        patience = process_settings.drain_seconds() + process_settings.stop_seconds() + 1
         cluster = cleanup.enter_context(hosting.hosted()) if database_is_embedded() else None
 
         supervisor = Supervisor()
@@ -53,8 +56,8 @@ def up(port: int) -> None:
             supervisor.start(Service("database", cluster.start, postgres.STOP_SIGNAL, postgres.STOP_SECONDS))
         _prepare()
         web, *_ = supervisor.start(
-            Service("web", partial(children.spawn, "web", str(port))),
-            Service("worker", partial(children.spawn, "worker")),
+            Service("web", partial(children.spawn, "web", str(port)), stop_seconds=patience),
+            Service("worker", partial(children.spawn, "worker"), stop_seconds=patience),
             Service("scheduler", partial(children.spawn, "scheduler")),
         )
         _await_listening(web, port)

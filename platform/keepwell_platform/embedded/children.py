@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from keepwell_platform import folders
+from keepwell_platform import folders, process_settings
 from keepwell_platform.cli.failures import plain_failures
 from keepwell_platform.embedded.processes import Child, dying_with_parent
 
@@ -49,6 +49,8 @@ def web(port: str) -> None:
 def worker() -> None:
     from keepwell_platform.working import work
 
+    if port := process_settings.metrics_port():
+        os.environ["KEEPWELL_METRICS_PORT"] = str(port + 1)  # the web server has the first
     work()
 
 

@@ -1,0 +1,49 @@
+"""Sets up a web or worker process to be watched: all that it says goes to the log, and its metrics to a port."""
+
+import logging
+import threading
+
+from django.db import DatabaseError, connection
+from prometheus_client import start_http_server
+
+from keepwell.core import metrics
+from keepwell.core.errors import Conflict
+from keepwell.core.stopping import stopping
+from keepwell.operations.backlog import queue_ages
+from keepwell_platform import process_settings
+
+logger = logging.getLogger("keepwell.monitoring")
+
+_MEASURE_EVERY = 10
+
+
+def start() -> None:
+    # Python would print these itself, with messages that may quote users.
+    logging.captureWarnings(True)
+    threading.excepthook = lambda failure: logger.error("A thread failed", exc_info=failure.exc_value)
+
+    host, port = process_settings.metrics_host(), process_settings.metrics_port()
+    if not port:
+        return
+    try:
+        start_http_server(port, host)
+    except OSError as error:
+        raise Conflict(
+            f"Metrics cannot be served on {host}:{port} ({error.strerror}); "
+            "change KEEPWELL_METRICS_PORT or KEEPWELL_METRICS_HOST."
+        ) from error
+    threading.Thread(target=_measure_queues, name="queue ages", daemon=True).start()
+
+
+def _measure_queues() -> None:
+    """Not during a scrape, which would then time out just when the database is in trouble."""
+    while not stopping.is_set():
+        try:
+            for queue, seconds in queue_ages().items():
+                metrics.QUEUE_AGE_SECONDS.labels(queue).set(seconds)
+        except DatabaseError:
+            logger.exception("The queues could not be measured")
+            metrics.QUEUE_AGE_SECONDS.clear()
+        finally:
+            connection.close()
+        stopping.wait(_MEASURE_EVERY)
