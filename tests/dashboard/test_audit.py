@@ -22,6 +22,16 @@ def test_the_log_names_who_acted_and_is_filtered_by_event_actor_and_day(own_work
     owner.open("audit", since="soon", expect=400)
 
 
+def test_details_are_in_words(owner, admin):
+    admin.post("/feedback/reset", {"user_id": "u1", "agent_id": "bot"}, expect=200)
+    admin.patch("/settings", {"retention": [{"days": 30, "kind": "episodic"}]})
+
+    reset, changed = (text_of(owner.open("audit", event=name).tbody.small) for name in ("feedback", "settings"))
+
+    assert set(reset.split(" · ")) == {"named: agent, user", "count: 0"}
+    assert changed == "retention: (days: 30; kind: episodic)"
+
+
 def test_the_check_tells_an_intact_ledger_from_one_that_lost_an_entry(owner, team, agent, admin):
     agent.store("Takes tea.")
 

@@ -22,13 +22,17 @@ def neighbours(page):
     return {node.title.text: node["href"].partition("entity=")[2] for node in page.select(".fan a")}
 
 
-def test_the_start_offers_each_persons_best_connected_entities(owner, ana):
+def test_the_start_offers_each_persons_best_connected_entities(owner, agent, ana):
+    # A whole page of people who have none, and come first.
+    for number in range(12):
+        agent.store("likes tea", user_id=f"a{number}")
     cards = {
         card.h2.text: [name.text for name in card.select("li bdi")]
         for card in owner.open("graph").select(".graphs > *")
     }
 
     assert cards == {"u1": ["Ana", "Bo", "Porto", "Portobello"], "u2": [HOSTILE, "Ana"]}
+    assert "Nobody had a graph then" in text_of(owner.open("graph", as_of="2020-01-01"))
 
 
 def test_a_scope_opens_on_its_hub_whose_neighbours_lead_on_with_their_memories(owner, agent, ana):

@@ -5,23 +5,16 @@ from uuid import uuid4
 import pytest
 
 from tests.callers import texts
-from tests.dashboard.visitors import Visitor, text_of
+from tests.dashboard.visitors import Visitor, fields_of, text_of
 
 
 def listed(visitor, **query):
     return [link.text for link in visitor.open("memories", **query).select(".memories .main > a")]
 
 
-def untouched(form):
-    """What a browser would send."""
-    fields = {one["name"]: one.get("value", "") for one in form.select("input[name]")}
-    fields |= {one["name"]: one.text.removeprefix("\n").replace("\n", "\r\n") for one in form.select("textarea")}
-    return fields | {one["name"]: one.select_one("[selected]")["value"] for one in form.select("select")}
-
-
 def correct(visitor, memory, *, expect=200, **altered):
     form = visitor.open("memory_correction", memory["id"]).main.form
-    return visitor.send("correct_memory", memory["id"], expect=expect, **untouched(form) | altered)
+    return visitor.send("correct_memory", memory["id"], expect=expect, **fields_of(form) | altered)
 
 
 def test_the_list_is_narrowed_by_words_scope_kind_status_origin_and_time(owner, agent, outsider):

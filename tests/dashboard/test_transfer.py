@@ -20,10 +20,13 @@ def test_a_snapshot_shows_what_changed_is_branched_and_is_restored(team, owner, 
     owner.send("take_snapshot", name="Before rules")
     admin.store("Owns a canoe.")
     admin.patch("/settings", {"restore_days": 12})
+    admin.put("/policy", {"rules": [{"name": "health", "match": {"namespace": ["health"]}, "effect": "hold"}]})
     named, branch = {"name": "before rules"}, f"{team.project.name} b"
 
     changes = owner.open("compare_snapshot", **named)
     assert [text_of(row) for row in changes.select("tbody tr")] == ["Restore days 30 12", "Owns a canoe. user u1 added"]
+    assert text_of(changes.select_one(".rule")) == "health added When namespace is health: hold."
+    assert changes.ins is None
     assert "Open the branch" in text_of(owner.send("branch_snapshot", **named, project=branch))
     assert "are the same" in text_of(owner.open("compare_snapshot", **named, against=f"branch:{branch}"))
     Visitor(team, "admin").open("compare_snapshot", **named, against=f"branch:{branch}", expect=403)

@@ -52,6 +52,13 @@ def test_every_sort_of_source_is_offered_with_a_link_to_its_preview(owner, agent
         assert "Undo all of this" in preview.text
 
 
+def test_operations_that_write_no_memories_are_not_offered(owner, agent, paused):
+    agent.post("/messages", {"user_id": "u1", "messages": [{"role": "user", "content": "Hello."}]}, expect=202)
+    owner.send("take_snapshot", name="now")
+
+    assert [link.text for link in owner.open("undo").select("td.main a")] == ["Messages"]
+
+
 def test_an_undo_that_has_not_ended_shows_its_progress(owner, agent, paused):
     agent.store("Step one is done.", run_id="r1")
 

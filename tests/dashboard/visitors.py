@@ -55,7 +55,7 @@ def fields_of(form):
             option = field.select_one("[selected]") or field.option
             sent[field["name"]] = option.get("value", option.text)
         elif field.name == "textarea":
-            sent[field["name"]] = field.text.removeprefix("\n")
+            sent[field["name"]] = field.text.removeprefix("\n").replace("\r\n", "\n").replace("\n", "\r\n")
         elif field.get("type") != "checkbox":
             sent[field["name"]] = field.get("value", "")
         elif field.has_attr("checked"):

@@ -17,7 +17,7 @@ def test_with_no_worker_the_demo_gives_every_page_something_and_never_doubles_it
     assert "exists already" in refusal
     owner = Caller(create_key(find_project(workspace, "demo"), NewKey(role="owner"))[1])
     active = owner.memories()
-    assert {memory["user_id"] for memory in active} == {"maya", "tomas", "priya", None}
+    assert {memory["user_id"] for memory in active} == {"jonas", "maya", "tomas", "priya", None}
     assert {memory["kind"] for memory in active} == {"semantic", "episodic", "procedural"}
     assert max(memory["version"] for memory in active) == 3
     assert any("Bristol" in text for text in texts(owner.memories(status="superseded")))

@@ -56,9 +56,20 @@ CHATS = (
             "Then Conwy may suit you: it has a castle beside the station.",
         ),
     ),
+    Chat(
+        "jonas",
+        "first-call",
+        14,
+        (
+            "I live in Hamburg and I play the cello. I work at Nordlicht Ensemble.",
+            "Welcome to Fernway, Jonas. Does the cello travel with you?",
+            "Yes. I always book a second seat for my cello. I prefer morning flights.",
+            "Then I will ask for two seats together on every flight.",
+        ),
+    ),
 )
 
-CANCELLED_CHAT = Chat("jonas", "first-call", 1, ("I live in Hamburg, and I always travel with my cello.",))
+CANCELLED_CHAT = Chat("jonas", "autumn-tour", 1, ("I am playing in Vienna next month.",))
 
 HANDBOOK = """\
 # Refunds

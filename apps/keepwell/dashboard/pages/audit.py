@@ -44,7 +44,7 @@ def audit(visit: Visit, query: Listing) -> View:
         "page": found,
         "query": query,
         "filtered": any(wanted.values()),
-        "rows": [(row, names.name(row.key_id), _subject(visit, row)) for row in found.rows],
+        "rows": [(row, names.name(row.key_id), _subject(visit, row), _details(row)) for row in found.rows],
         "events": sorted({event for event, _ in latest}),
         "actors": sorted((names.name(key_id), key_id) for key_id in keys if key_id),
     }
@@ -63,3 +63,24 @@ def _subject(visit: Visit, event: AuditEvent) -> str | None:
         return visit.url("policy_comparison", tier=event.details["tier"], after=event.details["version"])
     name = {"review": "review", "undo": "undo_outcome"}.get(event.event.partition(".")[0])
     return visit.url(name, event.subject_id) if name else None
+
+
+def _details(event: AuditEvent) -> dict[str, str]:
+    details = event.details | ({"id": event.subject_id} if event.subject_id else {})
+    return {name: _worded(value) for name, value in details.items()}
+
+
+def _worded(value: object) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:.12g}"
+        case list() if value:
+            return ", ".join(map(_worded, value))
+        case dict() if value:
+            given = (f"{name}: {_worded(part)}" for name, part in value.items() if part not in (None, [], {}))
+            return f"({'; '.join(given)})"
+        case None | "" | list() | dict():
+            return "none"
+    return str(value)

@@ -11,7 +11,7 @@ from keepwell.core.paging import paginate
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import Instant, Name, Paged, Scoped
 from keepwell.dashboard.pages import graph_layout, people_directory
-from keepwell.dashboard.pages.graph_hubs import hubs
+from keepwell.dashboard.pages.graph_hubs import hubs, with_entities
 from keepwell.dashboard.replies import View
 from keepwell.dashboard.routing import page
 from keepwell.dashboard.visits import Visit
@@ -59,11 +59,13 @@ def graph(visit: Visit, query: Looking) -> View:
 
 
 def _start(actor: Actor, clocks: Clocks, cursor: str | None) -> dict[str, Any]:
-    users = people_directory.users(actor, containing="", after=cursor or "", limit=_PEOPLE)
+    users = people_directory.users(
+        actor, containing="", after=cursor or "", limit=_PEOPLE, remembering=with_entities(clocks)
+    )
     scopes = [*map(Scope, users.rows), *([] if cursor else [Scope(shared="project"), Scope(shared="workspace")])]
     conditions = [visibility.managed(actor, scope) for scope in scopes]
     found = zip(scopes, hubs(actor, conditions, clocks, each=_EACH_PERSON) if scopes else [], strict=True)
-    return {"page": users, "cards": [(scope, best) for scope, best in found if best or scope.user_id]}
+    return {"page": users, "cards": [(scope, best) for scope, best in found if best]}
 
 
 def _neighbourhood(actor: Actor, entity: Entity, clocks: Clocks, paged: Paged) -> dict[str, Any]:

@@ -19,6 +19,11 @@ class Hub:
     relations: int
 
 
+def with_entities(clocks: Clocks) -> Sql:
+    """A condition on memories."""
+    return all_of([clocks.condition(IN_FORCE), sql("EXISTS (SELECT FROM memories_naming WHERE memory_row = row)")])
+
+
 def hubs(actor: Actor, scopes: Sequence[Sql], clocks: Clocks, *, each: int, name: str = "") -> list[list[Hub]]:
     """For each scope, by its latest memories. With a name: of the entities whose names hold it, an exact one first."""
     key = name_key(name)

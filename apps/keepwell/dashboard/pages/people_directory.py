@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from keepwell.core.actor import Actor
-from keepwell.core.sql import Sql, joined, sql
+from keepwell.core.sql import TRUE, Sql, joined, sql
 from keepwell.memories import visibility
 from keepwell.memories.clocks import IN_FORCE, Clocks
 
@@ -29,16 +29,22 @@ class Holding:
     last_written_at: datetime | None
 
 
-def users(actor: Actor, *, containing: str, after: str, limit: int) -> Users:
-    """By id. It hops through the indexes from each id to the next, so a user's many rows cost no more than one."""
+def users(actor: Actor, *, containing: str, after: str, limit: int, remembering: Sql | None = None) -> Users:
+    """By id. It hops through the indexes from each id to the next, so a user's many rows cost no more than one.
+
+    With `remembering`, only those who have a memory that meets that condition.
+    """
+    # OFFSET keeps it a look-up for each user, which stops once the page is full.
+    having = "EXISTS (SELECT FROM memories_memory WHERE %s AND user_id = hop.last AND %s OFFSET 0)"
+    wanted = TRUE if remembering is None else sql(having, _owned(actor), remembering)
     following = [
         sql("(SELECT user_id FROM %s WHERE %s AND user_id > hop.last ORDER BY 1 LIMIT 1)", Sql(table), _owned(actor))
         for table in _TABLES
     ]
     rows = sql(
         """WITH RECURSIVE hop (last) AS (SELECT %s::text UNION ALL SELECT least(%s) FROM hop WHERE last IS NOT NULL)
-           SELECT last FROM hop WHERE last <> %s AND strpos(lower(last), lower(%s)) > 0 LIMIT %s""",
-        *(after, joined(", ", following), after, containing, limit + 1),
+           SELECT last FROM hop WHERE last <> %s AND strpos(lower(last), lower(%s)) > 0 AND %s LIMIT %s""",
+        *(after, joined(", ", following), after, containing, wanted, limit + 1),
     ).fetch()
     found = [user_id for (user_id,) in rows]
     return Users(found[:limit], found[limit - 1] if len(found) > limit else None)

@@ -7,12 +7,14 @@ from pydantic import Field
 from keepwell.core.actor import Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Name, Paged, Shape, parse
+from keepwell.dashboard.pages import policy_wording
 from keepwell.dashboard.pages.transfer import following, under_way
 from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
+from keepwell.policy.rules import RuleSet
 from keepwell.transfer import branches, comparing, restoring, snapshots
-from keepwell.transfer.comparing import Comparing
+from keepwell.transfer.comparing import BeforeAndAfter, Comparing
 from keepwell.transfer.models import StoredFile
 
 _BRANCHES_OFFERED = 100
@@ -62,6 +64,7 @@ def compare_snapshot(visit: Visit, query: Compared) -> View:
         "query": query,
         "others": _others(visit, snapshot),
         "settings": settings,
+        "rules": _reworded(found.rules) if found.rules else [],
     }
     return View("snapshots/changes.html", context)
 
@@ -95,6 +98,10 @@ def delete_snapshot(visit: Visit, form: Named) -> Done:
     visit.confirm(f"Delete “{name}”?", "It can no longer be restored. Its branches stay.", button="Delete")
     snapshots.delete(visit.actor, name)
     return Done("The snapshot is deleted.")
+
+
+def _reworded(rules: BeforeAndAfter) -> list[policy_wording.Change]:
+    return policy_wording.changes(RuleSet(rules=rules.before).rules, RuleSet(rules=rules.after).rules)
 
 
 def _others(visit: Visit, snapshot: StoredFile) -> dict[str, list[str]]:

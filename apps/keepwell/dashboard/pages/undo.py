@@ -19,9 +19,13 @@ from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.signers import signers
 from keepwell.dashboard.visits import Visit
 from keepwell.documents import selectors as documents
+from keepwell.ingestion import compaction as summing_up
+from keepwell.maintenance import compaction, moving, probe, reindex
 from keepwell.memories.clocks import clocks_for
 from keepwell.operations import control
+from keepwell.operations.models import ERASURE
 from keepwell.projects import granting
+from keepwell.transfer import branches, exports, snapshots
 from keepwell.undo import undoing
 from keepwell.undo.requests import NewUndo, Source
 from keepwell.work import runs
@@ -30,6 +34,12 @@ from keepwell.work.requests import RunListing
 
 Sort = Literal["operation", "conversation", "document", "key", "run"]
 
+# These write no memories in this project.
+_NOTHING_TO_UNDO = (
+    *(ERASURE, exports.KIND, snapshots.KIND, branches.KIND, summing_up.KIND),
+    *(compaction.KIND, reindex.KIND, moving.KIND, probe.KIND),
+)
+
 
 def _newest(rows: QuerySet[Any], paged: Paged) -> Page[Any]:
     return paginate(rows, ("-created_at", "-pk"), paged)
@@ -37,7 +47,9 @@ def _newest(rows: QuerySet[Any], paged: Paged) -> Page[Any]:
 
 # A run comes last, since the other sources may have one in their scope.
 _CANDIDATES: dict[Sort, Callable[[Actor, Paged], Page[Any]]] = {
-    "operation": lambda actor, paged: _newest(control.reachable(actor).defer("payload", "result"), paged),
+    "operation": lambda actor, paged: _newest(
+        control.reachable(actor).exclude(kind__in=_NOTHING_TO_UNDO).defer("payload", "result"), paged
+    ),
     "conversation": lambda actor, paged: _newest(conversations(actor, Address()), paged),
     "document": lambda actor, paged: _newest(documents.listed(actor, Scope(), None), paged),
     "key": lambda actor, paged: _newest(granting.listing(actor, granting.KeyListing()), paged),
