@@ -1,3 +1,5 @@
+from django.utils import timezone
+
 from keepwell.evaluation import saved
 from tests.commands import keepwell
 from tests.dashboard.visitors import text_of
@@ -63,6 +65,8 @@ def test_the_download_runs_from_the_command_line_with_every_option_and_the_same_
     context = {"mode": "context", "query": "null", "max_tokens": 500, "whole_profile": "on", "open_tasks": "on"}
     owner.send("save_case", **filled(owner, {"Plays": "must"}, **options))
     owner.send("save_case", **filled(owner, {"Plays": "must_not"}, **options, **context, conversation_id="chat"))
+    listed = [text_of(one) for one in owner.open("saved_cases").select(".main small")]
+    assert listed == ["Search: Which instrument?", "Context: null"]
 
     (file := tmp_path / "saved.yaml").write_bytes(owner.client.get(owner.url("download_cases")).getvalue())
 
@@ -71,6 +75,17 @@ def test_the_download_runs_from_the_command_line_with_every_option_and_the_same_
     assert failure.startswith("Step 1, context:")
     assert f"Failed:\n  Saved cases: null\n    {failure}" in output
     assert "1/2" in output
+
+
+def test_a_context_of_the_past_offers_a_memory_as_it_was(team, owner):
+    agent = team.key()
+    memory = agent.store("Plays an instrument, the oboe.")
+    then = timezone.now().isoformat()
+    agent.patch(f"/memories/{memory['id']}", {"text": "Plays an instrument, the harp."})
+
+    owner.send("save_case", **filled(owner, {"oboe": "must"}, mode="context", min_score=0, known_at=then))
+
+    assert failures(owner) == []
 
 
 def test_erasure_reaches_the_results_that_a_case_quotes_and_then_the_case(team, admin, owner):

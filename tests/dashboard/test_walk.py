@@ -59,6 +59,17 @@ def test_from_signing_in_to_erasing_a_user_no_page_has_a_fault(live):
             press("Approve")
         assert "Is owed a refund." in remembered()
 
+        follow("Playground")
+        page.get_by_label("Query").fill("What do they keep?")
+        page.get_by_label("User", exact=True).fill("ada")
+        press("Run")
+        press("Save as a case")
+        dialog.get_by_label("bees.").select_option(label="Must not")
+        see("Phrases that must not")
+        press("Save the case")
+        press("Run them")
+        see('bees." came back.')
+
         follow("Policy")
         press("Add a rule")
         rule = page.locator(".rule")

@@ -80,9 +80,9 @@ def bars(title: str, steps: Sequence[date], series: Series, *, limit: float | No
 
 
 def lines(title: str, steps: Sequence[date], series: Series, *, limit: float | None = None, unit: str = "") -> Chart:
-    """A line breaks where nothing was measured."""
+    """A line breaks where nothing was measured. Percentages are drawn against 100."""
     highest = max((amount or 0 for amounts in series.values() for amount in amounts), default=0)
-    chart, drawn = _frame(title, steps, series, highest, limit, unit), []
+    chart, drawn = _frame(title, steps, series, 100 if unit == "%" else highest, limit, unit), []
     for place, amounts in enumerate(series.values()):
         for measured, run in groupby(zip(chart.columns, amounts, strict=True), lambda pair: pair[1] is not None):
             if measured:

@@ -18,7 +18,7 @@ from keepwell.dashboard.visits import Visit
 from keepwell.evaluation import saved
 from keepwell.evaluation.saved import Quote
 from keepwell.memories import selectors
-from keepwell.memories.models import CURRENT
+from keepwell.memories.clocks import clocks_for
 from keepwell.recall.query import Search
 from keepwell.recall.results import MemoryResult, Result
 from keepwell.recall.search import search
@@ -62,7 +62,8 @@ def _offered(actor: Actor, asked: Search) -> dict[str, Quote]:
     """By their digests. A context shortens all but its memories, so it offers only those."""
     if isinstance(asked, ContextRequest):
         ids = [item.id for part in assemble(actor, asked).sections for item in part.items if item.type == "memory"]
-        rows = {str(row.id): row for row in selectors.readable(actor).filter(CURRENT, id__in=ids, hidden=False)}
+        seen = clocks_for(actor, asked).condition(selectors.UNDELETED)
+        rows = {str(row.id): row for row in selectors.readable(actor).filter(seen.condition, id__in=ids)}
         quotes = [Quote(row.text, row.scope, row.id) for id_ in ids if (row := rows.get(id_))]
     else:
         quotes = list(map(_quote, search(actor, asked).results))
