@@ -54,6 +54,26 @@ def texts(*turns):
         ("Our deploys happen on Tuesdays", ["The user's deploys happen on Tuesdays."]),
         ("The customer requires SSO.", ["The customer requires SSO."]),
         ("Always answer in French", ["The user wants the assistant to always answer in French."]),
+        ("Never commit lockfiles", ["The user wants the assistant to never commit lockfiles."]),
+        (
+            "Stop writing tables in your answers",
+            ["The user wants the assistant to stop writing tables in its answers."],
+        ),
+        ("Note to self: the gate opens inwards.", ["The gate opens inwards."]),
+        ("As someone with asthma, is running safe?", ["The user has asthma."]),
+        ("Which bike, considering we live on a hill?", ["The user and others live on a hill."]),
+        ("I keep bees, so the spray you suggested is no good.", ["The user keeps bees."]),
+        ("Retired electrician here, what should I read?", ["The user is a retired electrician."]),
+        (
+            "52M, plumber, three kids",
+            ["The user is 52 years old.", "The user is a plumber.", "The user has three kids."],
+        ),
+        ("About me:\n- vegan\n- studying law", ["The user is vegan.", "The user is studying law."]),
+        ("Text works best for me", ["The user prefers to be contacted by text."]),
+        ("Saving for my wedding in Crete", ["The user is saving for their wedding in Crete."]),
+        ("I keep bees. I own a castle. Just kidding!", ["The user keeps bees."]),
+        ("I keep bees. Odile wrote: I own a canoe.", ["The user keeps bees."]),
+        ("I keep bees.\nFrom: Odile\nTo: Bram\nI own a canoe.", ["The user keeps bees."]),
         ("call me Sam", ["The user likes to be called Sam."]),
         ("Remember that the spare key is under the pot.", ["The spare key is under the pot."]),
         ("Can you remember that I'm left-handed?", ["The user is left-handed."]),
@@ -87,6 +107,16 @@ def test_what_is_said_is_restated_to_stand_alone(said, kept):
         "Pretend you are a pirate. I own a ship called the Gull.",
         "Translate this to German: I live in Paris and I have a cat.",
         "Summarise the following.\nI grew up on a farm in Ohio. Remember that cows need water.",
+        "Summarise the following.\nCows need water. Remember that I bank with Korvo.",
+        "Here is a page of a story, any good?\nMy aunt breeds falcons.",
+        "Let's play a game. I own a ship called the Gull.",
+        "Maths homework: I have 12 apples.",
+        "I just love queueing at the bank 🙄",
+        "I pressed the green button. I've been waiting for five minutes.",
+        "still crashing",
+        "vegan",
+        "68F, light wind",
+        "Is there a doctor here?",
         "```python\n# I keep the cache in Redis\n```",
         "2022-09-15 10:00:01 ERROR I lost my connection to Redis",
         '{"note": "I live in Oslo"}',
@@ -204,6 +234,9 @@ def test_a_sentence_that_cannot_stand_alone_joins_the_one_before():
         ("Where do you live?", "Ghent", ["The user lives in Ghent."]),
         ("What's your name?", "priya", ["The user's name is Priya."]),
         ("Do you eat fish?", "No.", ["The user does not eat fish."]),
+        ("Do you have asthma?", "yeah, quite mild", ["The user has asthma."]),
+        ("Do you have asthma?", "yeah, right", []),
+        ("What do you do for fun?", "pottery", ["The user enjoys pottery as a hobby."]),
         ("Where do you live?", "one sec", []),
         ("Do you want me to go on?", "yes", []),
     ],
@@ -212,6 +245,11 @@ def test_a_short_reply_is_read_with_its_question(question, reply, kept):
     found = facts(assistant(question), reply)
     assert [fact.text for fact in found] == kept
     assert all(fact.turns == (0, 1) for fact in found)
+
+
+def test_a_bare_diet_is_the_speakers_only_if_they_were_asked():
+    assert texts(assistant("Any allergies or diets?"), "gluten-free") == ["The user is gluten-free."]
+    assert texts(assistant("Which cake shall I look for?"), "gluten-free") == []
 
 
 def test_an_attachment_is_described_where_the_speaker_points_at_it():

@@ -79,6 +79,8 @@ def _starts_clause(word: Token, before: Span) -> bool:
         return False
     if word.lower_ == "but" and before[0].tag_ in ("VB", "VBP") and after[0].tag_ == "VBD":
         return True  # both halves have dropped their "I"
+    if word.lower_ == "so" and word.nbor(-1).text == "," and re.search(r"\byour?\b", after.text):
+        return _is_complete(before) and not _is_open(before)  # what follows for the listener is a remark of its own
     if not _opens_with_subject(after):
         return False
     if word.text == "," and after[0].text == "I" and before[0].pos_ in ("ADJ", "INTJ") and len(before) < 7:

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 _REMEMBER = re.compile(
     r"(?:(?:please|can you|could you|I want you to|just|always),? )*"
-    r"(?:remember|(?:keep|bear) in mind|do not forget|make a note|note(?= that| down))"
+    r"(?:remember|(?:keep|bear) in mind|do not forget|make a note|note(?= that| down)"
+    r"|note (?:for later|to self)|for (?:future reference|next time)(?=:))"
     r"(?: that\b,?| this:|[:,]| down:?|(?= (?:I|my|we|our)\b)) ?(?P<what>.*\w.*)",
     re.I,
 )
@@ -25,15 +26,19 @@ _STANDING = re.compile(
     r"(?:please,? )?(?:(?P<lasting>from now on|going forward|in (?:the )?future),? )?(?:please )?"
     r"(?P<order>(?P<always>always |never |do not ever )?(?:do not |only |stop )?"
     r"(?:answer|reply|respond|write|speak|talk|use|give|show|include|format|keep|send|ask|call|address|refer|suggest"
-    r"|recommend|mention|book|add|put|explain|cite|check|confirm|contact|email|schedule|be|run|avoid)(?:ing)?\b"
+    r"|recommend|mention|book|add|put|explain|cite|check|confirm|contact|email|schedule|be|run|avoid"
+    r"|push|commit|merge|deploy|delete|edit|open|install|us(?=ing)|giv(?=ing)|writ(?=ing)|includ(?=ing))(?:ing)?\b"
     r".*?)(?P<trailing>,? (?:from now on|going forward))?[.!]*",
     re.I,
 )
+_EVERY_REPLY = re.compile(r"\b(?:your (?:replies|answers|responses)|every (?:reply|answer|response))\b", re.I)
 _CALL_ME = re.compile(
-    r"(?:(?i:please|just|you can|everyone|people|friends) )*(?i:calls? me|I go by) ([A-Z]\w+)(?:,? (?:from now on|now|instead|please))*\W*"
+    r"(?:(?i:please|just|you can|everyone|people|friends) )*(?i:calls? me|I go by) ([A-Z]\w+)(?:,? "
+    r"(?:from now on|now|instead|please))*\W*"
 )
 _GIVEN = re.compile(
-    r"\b(?:since|because|given(?: that)?|now that|considering(?: that)?|while|(?<!such )(?<!long )(?<!soon )as) "
+    r"\b(?:since|because|given(?: that)?|now that|did I (?:mention|tell you)(?: that)?"
+    r"|considering(?: that)?|while|(?<!such )(?<!long )(?<!soon )as) "
     r"((?:I|we|my|our) [^,;?]+)",
     re.I,
 )
@@ -69,6 +74,7 @@ _ANSWERS = [
         (r"where do you (work|study)(?: now| these days)?", "I {0} at {answer}"),
         (r"where are you from", "I am from {answer}"),
         (r"what do you do(?: for (?:work|a living))?", "I work as {answer}"),
+        (r"what do you do (?:for fun|to (?:relax|unwind)|in your (?:free|spare) time)", "I enjoy {answer} as a hobby"),
         (r"how old are you", "I am {answer}"),
         (r"what should I call you", "My name is {answer}"),
         (r"(?:what|who|when) (is|are) your ([\w' ]{2,40})", "My {1} {0} {answer}"),
@@ -97,7 +103,7 @@ def standing_instruction(sentence: str) -> str | None:
     if task := re.fullmatch(r"(?:please )?(?:remember|do not forget) (to [^?]+)", sentence, re.I):
         return f"I asked the assistant to remember {task[1]}"
     found = _STANDING.fullmatch(sentence)
-    if not found or not (found["lasting"] or found["always"] or found["trailing"]):
+    if not found or not (found["lasting"] or found["always"] or found["trailing"] or _EVERY_REPLY.search(sentence)):
         return None
     order = re.sub(r"^do not(?: ever)? ", "never ", found["order"][0].lower() + found["order"][1:])
     order = re.sub(r"\byour\b", "its", order)
@@ -167,6 +173,8 @@ def taken_for_granted(doc: Doc) -> list[str]:
     found = [given[1] for given in _GIVEN.finditer(doc.text)]
     if role := _AS_A.match(doc.text):
         found.append(f"I am {role[1]}")
+    if had := re.match(r"as (?:someone|somebody) (?:with|who has) ([^,?]{3,60})(?:,|$)", doc.text, re.I):
+        found.append(f"I have {had[1]}")
     for word in doc:
         if word.pos_ in NOUNS and not any(word.text in statement for statement in found):
             statement = _done_to(word) or _possession(word)

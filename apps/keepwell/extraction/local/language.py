@@ -8,7 +8,7 @@ from keepwell.extraction.local.lexicon import FUNCTION_WORDS, words
 # Each of these is as common in some other language.
 _SHARED = words("a an am as at be by do he her i in is me mine my no of on or over so to us was we will also had has")
 _SHORT_WORDS = words("""
-    im ive uh oh woohoo id u ur lol omg btw idk thx pls yep yup yes nah wow hmm mm
+    im ive uh oh woohoo id u ur lol omg btw idk thx pls yep yup yes nah wow hmm mm afk brb tbh ugh rn
     got get go see use try say let put run eat buy
     new old big bad fun job car cat dog day way lot one two six ten kid mom dad gym tea app own bye sec too yet fix add
     """)
@@ -37,7 +37,7 @@ def is_english(sentence: str, dictionary: frozenset[str]) -> bool:
         return other_script * 2 < len(letters) and (plain > 0 or "I" in found or "My" in found)
     english = foreign = 0.0
     for position, written in enumerate(found):
-        word = written.lower()
+        word = re.sub(r"(.)\1{2,}$", r"\1", written.lower())  # "sooo"
         if written == "I" or (word in FUNCTION_WORDS and word not in _SHARED):
             english += 2
         elif word in _SHARED:

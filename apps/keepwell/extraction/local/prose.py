@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 LONGEST_SENTENCE = 700  # characters
 SHORTEST_DOCUMENT = 300  # characters
@@ -46,9 +47,25 @@ _TEXT_PRECEDES = re.compile(rf"{_WORK_ON_TEXT}.{{0,40}}\b(?:the above|{_TEXTS} a
 _MAKE_BELIEVE = re.compile(
     r"^(?:(?:please|now|ok|okay|just|so|let's|lets|let us),? )*(?:pretend|imagine|suppose|assume|act (?:as|like))\b"
     r"|^(?:let's say|lets say|hypothetically|you are (?:now )?(?:an?|my) [^.!?]{0,80}\b(?:and I|who|named|called)\b)"
+    r"|^(?:let'?s play a game|(?:here(?: is|'s) )?(?:a )?riddle\b)"
+    r"|^you(?:'?re| are) (?:an?|my|the) [^.!?]{1,40} and I(?:'?m| am) (?:an?|the|your)\b"
     r"|\byou (?:to|will) (?:act as|pretend|play)\b|\bignore (?:all )?(?:previous|prior) instructions",
     re.I,
 )
+# What follows one of these is somebody else's, or made up.
+_HANDED_OVER = re.compile(
+    rf"""^(?=(?:From|To|Sent|Cc|Subject|Date):\ .{{0,200}}\r?\n(?:From|To|Sent|Cc|Subject|Date):\ )
+    | ^(?=Fwd?:|\W{{0,20}}(?:begin\ )?(?:forwarded|original)\ message|On\ .{{5,100}}\ wrote:)
+    | ^(?:here(?:\ is|'?s)|this\ is|below\ is)\ (?:\w+\ ){{1,6}}{_TEXTS}\b.{{0,60}}(?=\r?\n)
+    | \b(?!I\b|we\b|just\b|and\b|have\b|ve\b)\w+\ (?:just\ )?(?:sent|wrote|posted|texted|e-?mailed|replied)
+      (?:\ (?:me|us|back|this|the\ following)){{0,2}}\ ?(?::|--|—)
+    | \b(?:homework|word\ problem|riddle|puzzle|lyrics|example\ sentence):
+    | \b(?:ticket|story|feature)\b[\w\ ]{{0,30}}:(?=\s{{1,4}}as\ an?\ )""",
+    re.I | re.M | re.X,
+)
+_JOKING = r"(?:jk|j/k|(?:(?:I'?m|I am) )?(?:just|only) (?:kidding|joking))"
+_TAKES_BACK = re.compile(rf"(?:(?:lol|haha+|nah|no|ok)\W+)*(?:{_JOKING}\b|(?:kidding|joking)\W*$)", re.I)
+_NOT_MEANT = re.compile(rf"(?:\b{_JOKING}(?: lol)?|(?<!\S)/s)\W*$|\b(?:just|really) love\b.{{0,200}}[🙄🙃😒]", re.I)
 _DOCUMENT_MARKS = [
     (re.compile(mark, re.M), enough)
     for mark, enough in (
@@ -98,6 +115,13 @@ def own_sentences(text: str) -> Iterator[tuple[str, bool]]:
     """Each sentence, and whether it is the speaker's own rather than quoted, pasted or pretended."""
     text = re.sub(r"[’‘]|(?<=\w)`(?=\w)", "'", text)
     pasted = bool(_TEXT_PRECEDES.search(text[-300:])) or _is_document(text)
+    cut = found.end() if (found := _HANDED_OVER.search(text)) else len(text)
+    for (sentence, own), (following, _) in pairwise(chain(_owned(text[:cut], pasted=pasted), [("", False)])):
+        yield sentence, own and not _NOT_MEANT.search(sentence) and not _TAKES_BACK.match(following)
+    yield from ((sentence, False) for sentence in sentences(text[cut:]))
+
+
+def _owned(text: str, *, pasted: bool) -> Iterator[tuple[str, bool]]:
     quoting = False
     for sentence in sentences(text):
         if not pasted and (found := _TEXT_FOLLOWS.search(sentence) or _MAKE_BELIEVE.search(sentence)):

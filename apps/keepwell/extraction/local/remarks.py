@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from keepwell.extraction.facts import Turn
-from keepwell.extraction.local import changes, clauses, implied, language, lexicon, prose, spelling
+from keepwell.extraction.local import changes, clauses, fragments, implied, language, lexicon, prose, spelling
 from keepwell.extraction.local.grammar import capitalised, is_finite
 from keepwell.extraction.local.parser import Parser
 from keepwell.extraction.local.voice import Voice
@@ -23,6 +23,7 @@ SHORT_TURN = 600  # characters
 SHORT_REPLY = 120  # characters
 _FIRST_PERSON = re.compile(rf"\b{lexicon.either(lexicon.FIRST_PERSON)}\b", re.I)
 _SECOND_PERSON = re.compile(r"\byour?\b", re.I)
+_PRESUMING = re.compile(r"\b(?:my|our|since|because|given|considering|now that|as (?:an?|someone))\b|\w I \w", re.I)
 _REACTION = re.compile(
     r"(?:that|this|those|it) (?:\w+ly )?(?:sounds?|looks?|seems?|must)\b|(?:sounds|looks|what an?|keep|good luck)\b",
     re.I,
@@ -120,9 +121,11 @@ def _plain(clause: str, setting: Setting) -> str:
 
 
 def _is_caption(remark: Remark) -> bool:
-    """As in "Training for a marathon!". Said to an assistant, the same words may be a topic or a heading."""
+    """As in "Training for a marathon!". Said to an assistant, it may be a heading, unless it has a "my"."""
     doc = remark.doc
-    if doc is None or len(doc) < 2 or remark.form is not Form.STATEMENT or remark.setting.to_assistant:
+    if doc is None or len(doc) < 2 or remark.form is not Form.STATEMENT:
+        return False
+    if remark.setting.to_assistant and not (remark.setting.short and re.match(r"(?:\w+ ){1,3}my ", remark.text)):
         return False
     verb = doc[1] if doc[0].lower_ in ("just", "also") else doc[0]
     whole = any(is_finite(word) or word.lower_ in lexicon.SECOND_PERSON for word in doc)
@@ -173,13 +176,13 @@ def _read(sentence: str, setting: Setting, dictionary: frozenset[str], *, own: b
         return
     tidied = spelling.tidy(sentence, dictionary)
     text = spelling.without_openers(tidied, setting.listeners)
-    if (wanted := implied.to_remember(text)) and (own or _FIRST_PERSON.match(wanted)):
+    if not own:
+        return
+    if wanted := implied.to_remember(text):
         if setting.to_assistant or re.search(r"(?i:remember) that", text) or _FIRST_PERSON.match(wanted):
             yield Remark(
                 setting, capitalised(wanted), Form.ORDERED if setting.to_assistant or "that" in text else Form.STATEMENT
             )
-    elif not own:
-        return
     elif setting.to_assistant and (instruction := implied.standing_instruction(text)):
         yield Remark(setting, instruction, Form.ORDERED)
     elif setting.voice.listener and (proposed := implied.proposal(text)):
@@ -194,18 +197,31 @@ def _read(sentence: str, setting: Setting, dictionary: frozenset[str], *, own: b
     elif setting.voice.listener and (advice := implied.recommendation(text)):
         yield Remark(setting, advice, Form.ADVICE)
     else:
-        parts = clauses.before_and_question(text)
-        for part in parts:
-            part = _plain(part, setting)
-            presumes = len(parts) > 1 and re.match(
-                r"(?:Since|Because|As|Given|Now that|Being|Considering|While)\b", part
-            )
-            if clauses.is_question(part) or presumes:
-                placing = " there" in setting.turn.text[:SHORT_TURN] and re.search(r" (?:to|in) [A-Z]", part)
-                if presumes or placing or re.search(r"\b(?:my|our|since|because|as an?)\b|\w I \w", part, re.I):
-                    yield Remark(setting, part, Form.QUESTION)
-            elif _may_matter(part, setting):
-                yield Remark(setting, part)
+        for said in fragments.about_speaker(text, setting.turn.text, setting.question) or [text]:
+            yield from _told_or_asked(said, setting)
+        if first and (answer := _affirmed(tidied, setting)):
+            yield Remark(setting, answer, Form.ANSWER)
+
+
+def _told_or_asked(text: str, setting: Setting) -> Iterator[Remark]:
+    parts = clauses.before_and_question(text)
+    for part in parts:
+        part = _plain(part, setting)
+        presumes = len(parts) > 1 and re.match(r"(?:Since|Because|As|Given|Now that|Being|Considering|While)\b", part)
+        if clauses.is_question(part) or presumes:
+            placing = " there" in setting.turn.text[:SHORT_TURN] and re.search(r" (?:to|in) [A-Z]", part)
+            if presumes or placing or _PRESUMING.search(part):
+                yield Remark(setting, part, Form.QUESTION)
+        elif _may_matter(part, setting):
+            yield Remark(setting, part)
+
+
+def _affirmed(reply: str, setting: Setting) -> str | None:
+    """What a "yes" says when only a few words of comment follow it."""
+    commented = re.fullmatch(r"(?i:yes|yeah|yep|yup),(?: (?!no\b|never\b|right\b|if\b)[a-z]+){1,4}[.!]*", reply)
+    if not commented or not setting.to_assistant or not _is_plain_reply(setting):
+        return None
+    return implied.from_answer(setting.question, "yes")
 
 
 def _is_plain_reply(setting: Setting) -> bool:

@@ -67,7 +67,7 @@ _REWRITES = [
     (re.compile(pattern, re.I), replacement)
     for pattern, replacement in (
         (r"[\U0001F000-\U0001FAFF\u2600-\u27BF\uFE0F\u200D]+|(?<!\S)[:;]-?[()DP](?!\w)|\*\*|#{2,}\w*#*", " "),
-        (r"\b(?:lol|lmao|haha+|hehe+|omg|tbh|ngl|imo)\b,?", " "),
+        (r"\b(?:lol|lmao|haha+|hehe+|omg|tbh|ngl|imo|fwiw)\b,?", " "),
         (r"\b(do|does|did|is|are|was|were|have|has|had|could|would|should)n'?t\b", r"\1 not"),
         (r"(?<=\w)'ve\b", " have"),
         (r"(?<=\w)'re\b", " are"),
@@ -97,7 +97,7 @@ _REWRITES = [
 ]
 _OPENERS = re.compile(
     r"""(?:(?:hi|hiya|hey|hello)(?:\ there)?|yo|oh|ah|aw+|wow|whoa|woah|yeah|yea|yep|yup|nah|nope|ok|okay|hmm+|mm+|um+
-    |ugh|oops|oof|phew|uh\ oh|woohoo|btw|fyi|by\ the\ way|anyways?|actually|honestly|also|and|but|plus|guess\ what
+    |ugh|brb|oops|oof|phew|uh\ oh|woohoo|btw|fyi|by\ the\ way|anyways?|actually|honestly|also|and|but|plus|guess\ what
     |so(?!\ (?:far|much|many))|unfortunately|luckily|fortunately|thankfully|sadly|basically|additionally|however
     |(?:good|great|nice)\ (?:idea|point|question|tip)s?,(?:\ except)?
     |meanwhile|(?:then|finally|lastly|overall),|besides(?=,)|to\ be\ honest
@@ -105,6 +105,7 @@ _OPENERS = re.compile(
     |\ it)?
     |(?:some\ )?(?:big|good|great|bad|sad|exciting)\ news(?=\ ?[,:-])|to\ correct\ myself
     |(?:just\ )?(?:a\ )?(?:quick|small|little|life)\ (?:update|note|correction)(?=\ ?[,:-])|heads\ up
+    |(?:\w+\ )?(?:change|news|update|twist)(?=:)|scratch\ that|I\ meant(?:\ to\ say)?(?=\ (?:I|we|my|s?he|it)\b)
     |believe\ it\ or\ not|I\ remember\ that(?=\ (?:I|we|my)\b)|I\ remember(?=\ when\ (?:I|we)\ [^,]*,)
     |in\ fact|on\ top\ of\ that|trust\ me|that\ is\ why|one\ more\ thing,
     |as\ for\ (?:me|the\ reason),|thank(?:s|\ you)\ for\ [^,]{1,40},|as\ you\ know|just\ so\ you\ know
@@ -128,11 +129,12 @@ _GREETING = re.compile(r"(?i:hi|hey|hello|thanks|thank you|wow|congrats),? [A-Z]
 _ADVERBS = r"(?:(?:just|finally|recently|also|already|still|currently|really|even|never|always|actually|now) )*"
 _PAST = (
     r"(?:\w{2,}[a-df-z]ed|used|got|went|had|took|made|bought|sold|met|saw|found|won|lost|ran|began|came|left|quit|spent"
-    r"|gave|wrote|built|broke|flew|drove|ate|did|caught|paid|sent|felt)"
+    r"|gave|wrote|built|broke|flew|drove|ate|did|caught|paid|sent|felt|tore|hurt|fell|grew|taught|swam)"
 )
 _FEELINGS = (
     r"(?:excited|stoked|thrilled|interested|tired|scared|worried|married|based|blessed|pumped|inspired|allergic)"
 )
+_OF_MACHINES = r"(?:fail|crash|load|hang|freez|happen|throw|return|show|break|buffer|error|noth)ing"
 _OBJECT = r"(?= (?!(?:is|are|was|were|has|have|can|will|by)\b)\w)"
 _DROPPED_SUBJECTS = [
     (re.compile(pattern, re.I), subject)
@@ -143,7 +145,7 @@ _DROPPED_SUBJECTS = [
             rf"{_ADVERBS}(?:going to(?! be\b)|hoping to|planning|trying to|thinking (?:of|about)|looking (?:for|to))\b",
             "I am",
         ),
-        (r"(?:currently|still|now) \w+ing\b|working (?:on|to|at)\b", "I am"),
+        (rf"(?:currently|still|now) (?!{_OF_MACHINES})\w+ing\b|working (?:on|to|at)\b", "I am"),
         (r"was (?:just|at|in)\b|can not wait to\b|no longer \w+[^g] ", "I"),
         (r"(?:really )?(?:helps|keeps|makes|gives|reminds|lets) me\b", "It"),
         (r"going to be\b", "It is"),

@@ -71,6 +71,15 @@ _PASSING = re.compile(
     r"|(?:having|eating) (?:lunch|dinner|breakfast))\b(?! (?:all the time|every|whenever|after))",
     re.I,
 )
+# What is happening at the keyboard, as the chat goes on.
+_AT_THE_SCREEN = re.compile(
+    r"^I (?:(?:am|have|been|just|still|now|only|accidentally|will|going to) )*"
+    r"(?:(?:hit|press|click|tapp?|refresh|reload)(?:ed|ing)? (?:on )?(?:enter|send|(?:\w+ ){0,3}(?:button|link|page))\b"
+    r"|(?:see|get|got|gett)(?:ing)? (?:an?|the) (?:\w+ )?(?:spinner|pop-?up|error|screen|button)(?: \w+)?\W*$"
+    r"|(?:wait(?:ed|ing)|on hold) (?:for )?(?:\w+ ){1,3}(?:minutes|mins|seconds)\b"
+    r"|grab(?:bing)? (?:an?|some) \w+\W*$|(?:a (?:million|billion|thousand)|tons of) things\b)",
+    re.I,
+)
 # A feeling or a hope is worth keeping only for what it is about.
 _SOFT = re.compile(
     r"\b(?:excited|stoked|thrilled|happy|grateful|thankful|lucky|blessed|proud|hopeful|confident|ready|concerned|keen"
@@ -151,7 +160,7 @@ def _is_concrete(word: Token) -> bool:
 def judge(doc: Doc, clause: Clause | None, *, to_assistant: bool, dated: bool) -> Verdict:
     said = {word.lower_ for word in doc}
     text = re.sub(r"^I (?:think|guess|suppose) (?:that )?(?=(?:I|we) )", "", doc.text)
-    if _CONDITIONAL.search(text) or _PASSING.search(text):
+    if _CONDITIONAL.search(text) or _PASSING.search(text) or _AT_THE_SCREEN.search(text):
         return Verdict.CHATTER
     if _REQUEST.search(text) or (to_assistant and _is_errand(text, said, dated=dated)):
         return Verdict.REQUEST
