@@ -14,10 +14,11 @@ def load(reader: Reader, schema: str, *, into: str) -> None:
     held = reader.manifest.schemas[schema]
     with schema_context(into):
         executor = MigrationExecutor(connection)
-        plan = executor.migration_plan(held.migrations, clean_start=True)
-        if {(step.app_label, step.name) for step, _ in plan} != set(held.migrations):
+        graph = executor.loader.graph
+        needed = dict.fromkeys(step for target in held.migrations for step in graph.forwards_plan(target))
+        if needed.keys() != set(held.migrations):
             raise Unreadable(f"The backup is damaged: {schema} lacks a migration that its others need.")
-        executor.migrate(held.migrations, plan)
+        executor.migrate(held.migrations, [(graph.nodes[step], False) for step in needed])
     with connection.cursor() as wrapper:
         cursor = wrapper.cursor
         expected = layout.columns(cursor, into, frozenset(held.migrations))
