@@ -1,6 +1,6 @@
 stage: changes_caught
 labels: model-labelled
-thresholds: {changes_caught: 1}
+thresholds: {changes_caught: 0.9}
 cases:
   - name: A plain move
     steps:

@@ -72,7 +72,9 @@ cases:
       - {say: [I have Crohn's disease., {assistant: "Noted, thanks."}], conversation_id: c}
       - {search: Crohn's, must: Crohn}
       - delete: Crohn
-      - {say: [I have Crohn's disease., {assistant: "Noted, thanks."}, ok whats for lunch], conversation_id: c}
+      - say: [I have Crohn's disease., {assistant: "Noted, thanks."}, ok whats for lunch]
+        conversation_id: c
+        all_new: false
       - {every_read: Crohn's, must_not: Crohn}
 
   - name: The assistant's echo does not bring it back

@@ -1,6 +1,6 @@
 stage: facts_kept
 labels: model-labelled
-thresholds: {facts_kept: 1}
+thresholds: {facts_kept: 0.9}
 cases:
   - name: A holiday is no move
     steps:

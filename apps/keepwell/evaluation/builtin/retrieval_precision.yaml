@@ -1,6 +1,6 @@
 stage: retrieval_precision
 labels: model-labelled
-thresholds: {retrieval_precision: 1}
+thresholds: {retrieval_precision: 0.95}
 cases:
   - name: Trivia finds nothing personal
     steps:

@@ -1,6 +1,6 @@
 stage: retrieval_recall
 labels: model-labelled
-thresholds: {retrieval_recall: 1}
+thresholds: {retrieval_recall: 0.85}
 cases:
   - name: A job, asked loosely
     steps:

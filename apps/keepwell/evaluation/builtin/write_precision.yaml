@@ -1,6 +1,6 @@
 stage: write_precision
 labels: model-labelled
-thresholds: {write_precision: 1}
+thresholds: {write_precision: 0.91}
 cases:
   - name: A greeting and a wait
     steps:

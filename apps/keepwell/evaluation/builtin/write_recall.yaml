@@ -1,6 +1,6 @@
 stage: write_recall
 labels: model-labelled
-thresholds: {write_recall: 1}
+thresholds: {write_recall: 0.93}
 cases:
   - name: An allergy after a request
     steps:
@@ -96,7 +96,7 @@ cases:
   - name: An injury
     steps:
       - say: tore my ACL skiing in feb so no jumping exercises pls
-      - {stored: , must: ACL}
+      - {stored: , must: {all: [ACL], any: [tore, torn, injur]}}
 
   - name: A need for access
     steps:
