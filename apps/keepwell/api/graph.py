@@ -3,7 +3,7 @@
 from typing import Annotated, Self
 from uuid import UUID
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from keepwell.api.memories import CREATED, Written, written
 from keepwell.api.routing import Listed, route
@@ -24,9 +24,8 @@ from keepwell.policy.proposals import NewMemory
 
 Predicates = Annotated[
     tuple[Predicate, ...],
-    Field(max_length=50),
+    Field(min_length=1, max_length=50),
     BeforeValidator(lambda text: text.split(",") if isinstance(text, str) else text),
-    WithJsonSchema({"type": "string"}),
 ]
 
 
@@ -37,7 +36,7 @@ class EntityListing(Scoped, Timed, Paged):
 
 
 class Walk(Timed):
-    predicates: Predicates = ()
+    predicates: Predicates = Field(default_factory=tuple)
     """Follow only these, with commas between."""
     limit: Annotated[int, Field(ge=1, le=limits.PAGE)] = 100
 

@@ -1,21 +1,21 @@
 """Liveness and readiness, which need no key."""
 
 from django.http import JsonResponse
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from keepwell.api.schema import PROBLEM
 from keepwell.inference.embedder import embedder_identity
 from keepwell.inference.reranker import get_reranker
 from keepwell.projects.models import Key
 
-_STATUS = {"type": "object", "properties": {"status": {"type": "string"}}}
+_STATUS = {"type": "object", "properties": {"status": {"type": "string"}}, "required": ["status"]}
+_REPLIES = {200: OpenApiResponse(_STATUS, "OK"), **PROBLEM}
 
 
 class Alive(APIView):
-    @extend_schema(
-        operation_id="alive", summary="200 while the process runs.", tags=["health"], responses={200: _STATUS}
-    )
+    @extend_schema(operation_id="alive", summary="200 while the process runs.", tags=["health"], responses=_REPLIES)
     def get(self, request: Request) -> JsonResponse:
         return JsonResponse({"status": "alive"})
 
@@ -25,7 +25,7 @@ class Ready(APIView):
         operation_id="ready",
         summary="200 when database and models can serve.",
         tags=["health"],
-        responses={200: _STATUS},
+        responses=_REPLIES,
     )
     def get(self, request: Request) -> JsonResponse:
         Key.objects.exists()

@@ -20,7 +20,7 @@ class ShownMember(BaseModel):
     id: UUID
     """The person's, as the audit log names them."""
     email: str
-    role: str
+    role: RoleName
     key_id: UUID
     """Signs what they do in this project, for the ledger, the audit log and undo."""
     created_at: datetime
@@ -55,7 +55,7 @@ class NewInvitation(Shape):
 class ShownInvitation(BaseModel):
     id: UUID
     email: str
-    role: str
+    role: RoleName
     created_at: datetime
     expires_at: datetime
 

@@ -31,6 +31,7 @@ class Rules(BaseModel):
 
     version: int
     rules: list[JsonObject]
+    """Each is a `Rule`, as it can be sent again."""
     created_by: Signature | None
     created_at: datetime | None
 
@@ -77,6 +78,7 @@ class Review(BaseModel):
     memory: Memory | None
     """As it is now: pending for a `create`, and otherwise not yet changed. Null once it is deleted."""
     change: JsonObject
+    """What the write asks for."""
     rule: str
     requested_by: Signature
     created_at: datetime

@@ -6,6 +6,7 @@ from datetime import datetime
 from http import HTTPStatus
 from typing import Any
 
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
 from pydantic import BaseModel, ConfigDict
 from rest_framework.exceptions import MethodNotAllowed
@@ -57,6 +58,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+        return problem(request, explained(request, exception))
     return problem(request, Invalid("The request is malformed, or its Host is not in KEEPWELL_ALLOWED_HOSTS."))
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, ModelWrapValidatorHandler, PrivateAttr, model_valida
 
 from keepwell.core import limits
 from keepwell.core.actor import Origin
-from keepwell.core.shapes import Flag, Instant, JsonObject, Name, Scoped, Shape
+from keepwell.core.shapes import Flag, Instant, JsonObject, Name, Scoped, Shape, stated
 from keepwell.core.storable import require_small
 from keepwell.policy.redaction import Redactor
 from keepwell.policy.redaction.labels import Label
@@ -112,7 +112,7 @@ class ChatMessage(Shape):
 
 
 class MoreMessages(Shape):
-    messages: Annotated[list[ChatMessage], Field(min_length=1)]
+    messages: Annotated[list[ChatMessage], Field(min_length=1), stated(maxItems=limits.MESSAGES)]
     timestamp: Instant | None = None
     """For those messages that have none of their own. Now, unless given."""
     infer: Flag = True

@@ -1,9 +1,20 @@
 """Building blocks for validated input, and the step from a failed validation to our own error."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Strict, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    Strict,
+    ValidationError,
+    WithJsonSchema,
+)
+from pydantic_core import CoreSchema
 
 from keepwell.core import limits
 from keepwell.core.errors import Invalid
@@ -24,8 +35,25 @@ DEFAULT_NAMESPACE = "default"
 _REPORTED_PROBLEMS = 20
 
 
+def _stop_at_a_bad_member(schema: object) -> None:
+    """A report on each of a request's 500,000 values would take half a gigabyte."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple", "set", "frozenset", "dict"):
+            schema["fail_fast"] = True
+        schema = [part for name, part in schema.items() if name != "default"]
+    if isinstance(schema, list | tuple):
+        for part in schema:
+            _stop_at_a_bad_member(part)
+
+
 class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: type[BaseModel], handler: GetCoreSchemaHandler) -> CoreSchema:
+        schema = handler(source)
+        _stop_at_a_bad_member(handler.resolve_ref_schema(schema))
+        return schema
 
 
 class Scoped(Shape):
@@ -43,6 +71,17 @@ class Paged(Shape):
     limit: Annotated[int, Field(ge=1, le=limits.PAGE)] = 50
     cursor: Annotated[str, Field(max_length=2000)] | None = None
     """The `next_cursor` of the page before."""
+
+
+def stated(**keywords: Any) -> Any:
+    """Tells the schema of a bound that is checked elsewhere, for a 413 or a better message."""
+    return Field(json_schema_extra=keywords)
+
+
+def with_commas(words: Iterable[str], *alone: str) -> WithJsonSchema:
+    """The schema of several words in one parameter of a URL, or of one word that stands `alone`."""
+    one = "|".join(words)
+    return WithJsonSchema({"type": "string", "pattern": f"^({'|'.join(alone)}|({one})(,({one}))*)$"})
 
 
 S = TypeVar("S", bound=BaseModel)

@@ -17,7 +17,7 @@ from keepwell.documents.chunking import Span
 from keepwell.documents.models import CURRENT, Chunk, Document, Version
 from keepwell.memories import filters, visibility
 from keepwell.memories.clocks import Clocks
-from keepwell.memories.shown import Owned, owner
+from keepwell.memories.shown import Owned, Source, owner
 
 CHUNKS = "documents_chunk JOIN documents_version USING (version_id)"
 _OF_VERSION = filters.columns(
@@ -83,7 +83,7 @@ class ShownChunk(Owned):
     metadata: JsonObject
     timestamp: datetime
     """When its version was uploaded."""
-    sources: list[JsonObject]
+    sources: list[Source]
 
     @classmethod
     def of(cls, chunk: Chunk) -> Self:

@@ -9,7 +9,7 @@ from typing import Annotated, Self
 from pydantic import Field, field_validator, model_validator
 
 from keepwell.core import limits
-from keepwell.core.shapes import JsonObject, Name, Scoped
+from keepwell.core.shapes import JsonObject, Name, Scoped, stated
 from keepwell.core.storable import require_small
 from keepwell.documents.formats import terms
 from keepwell.memories.kinds import Prose
@@ -30,7 +30,7 @@ class Upload:
 
 
 class NewDocument(Scoped):
-    text: Prose | None = None
+    text: Annotated[Prose, stated(maxLength=terms.CHARACTERS)] | None = None
     """Instead of a file. It is read as Markdown, unless `format` is given."""
     title: Annotated[str, Field(max_length=TITLE_CHARACTERS)] | None = None
     format: terms.Format | None = None

@@ -4,12 +4,12 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field
 
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid, NotFound
 from keepwell.core.paging import NEWEST_FIRST, Page, paginate
-from keepwell.core.shapes import Name, Paged, Scoped
+from keepwell.core.shapes import Name, Paged, Scoped, with_commas
 from keepwell.core.sql import Sql, all_of
 from keepwell.core.storable import read_json
 from keepwell.memories import filters, visibility
@@ -54,7 +54,7 @@ class Selection(Scoped):
 
 
 class Listing(Selection, Timed, Paged):
-    status: Annotated[frozenset[Status], BeforeValidator(_statuses), WithJsonSchema({"type": "string"})] = Field(
+    status: Annotated[frozenset[Status], BeforeValidator(_statuses), with_commas(Status, "all")] = Field(
         default_factory=lambda: frozenset({Status.ACTIVE})
     )
     """`active` unless given. Takes several with commas between, or `all` for every one but `deleted`."""

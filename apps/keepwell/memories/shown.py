@@ -1,10 +1,10 @@
 """Memories and ledger entries as callers see them."""
 
 from datetime import date, datetime
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import BaseModel
+from pydantic import BaseModel, WithJsonSchema
 
 from keepwell.core.actor import Origin, Role, Signature
 from keepwell.core.scope import Scope
@@ -15,6 +15,17 @@ from keepwell.memories.kinds import Episode, Kind, Procedure
 from keepwell.memories.models import Entry
 from keepwell.memories.relations import Mention, Relation
 from keepwell.memories.state import State
+
+_TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
+_SOURCE = {
+    "type": "object",
+    "description": "A message, with its `conversation_id`; characters `start` to `end` of a document; or a memory.",
+    "properties": {"type": {"type": "string", "enum": ["message", "document", "memory"]}}
+    | dict.fromkeys(["id", "conversation_id", "run_id"], _TEXT)
+    | dict.fromkeys(["version", "page", "start", "end"], _NUMBER),
+    "required": ["type", "id"],
+}
+Source = Annotated[JsonObject, WithJsonSchema(_SOURCE)]
 
 
 class Owned(BaseModel):
@@ -42,7 +53,7 @@ class Memory(Owned):
     status: Status
     origin: Origin
     confidence: float
-    sources: list[JsonObject]
+    sources: list[Source]
     evidence_count: int
     metadata: JsonObject
     occurred_start: date | None

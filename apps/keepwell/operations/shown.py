@@ -30,6 +30,7 @@ class ShownOperation(BaseModel):
     progress: OperationProgress | None
     """How far a long operation has come."""
     result: JsonObject | None
+    """What it made or counted. The fields depend on the `kind`."""
     error: Failure | None
     """Why it failed, or why its last attempt did."""
     attempts: int

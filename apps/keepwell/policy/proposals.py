@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from keepwell.core import limits
 from keepwell.core.actor import Origin
-from keepwell.core.shapes import Count, Instant, JsonObject, Reason, Scoped, Shape, Share
+from keepwell.core.shapes import Count, Instant, JsonObject, Reason, Scoped, Shape, Share, stated
 from keepwell.core.storable import require_small
 from keepwell.memories.kinds import Episode, Kind, Procedure, Prose
 from keepwell.memories.relations import Mention, Relation
@@ -18,7 +18,7 @@ WORDING = {"text", "value", "episode", "procedure", "relations", "entities", "me
 
 
 class Content(Shape):
-    text: Prose | None = None
+    text: Annotated[Prose, stated(maxLength=limits.MEMORY_CHARACTERS)] | None = None
     """An episode or a procedure that has none is described by its fields."""
     kind: Kind | None = None
     namespace: Label | None = None

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from keepwell.core import limits
 from keepwell.core.actor import Actor
-from keepwell.core.shapes import Count, Flag, JsonObject, Scoped
+from keepwell.core.shapes import Count, Flag, JsonObject, Scoped, stated
 from keepwell.feedback import weighing
 from keepwell.memories import shown
 from keepwell.memories.clocks import Clocks, Timed
@@ -35,7 +35,7 @@ _triggers = Cache[Scores](capacity=settings.SEARCH_CACHE_BYTES // 8, seconds=600
 
 
 class Situation(Scoped, Timed):
-    situation: Prose
+    situation: Annotated[Prose, stated(maxLength=limits.QUERY_CHARACTERS)]
     """What has come up, in plain words."""
     limit: Annotated[Count, Field(ge=1, le=JUDGED)] = USUAL
     """Of procedures, and likewise of lessons."""

@@ -7,7 +7,7 @@ from pydantic import Field, InstanceOf, model_validator
 
 from keepwell.core import limits
 from keepwell.core.scope import Scope
-from keepwell.core.shapes import Count, Flag, Instant, JsonObject, Scoped, Share
+from keepwell.core.shapes import Count, Flag, Instant, JsonObject, Scoped, Share, stated
 from keepwell.core.sql import Sql
 from keepwell.memories.clocks import Status, Timed
 from keepwell.memories.kinds import Prose
@@ -17,10 +17,11 @@ STRATEGIES: list[Strategy] = list(get_args(Strategy))
 
 
 class Search(Scoped, Timed):
-    query: Prose
+    query: Annotated[Prose, stated(maxLength=limits.QUERY_CHARACTERS)]
     limit: Annotated[Count, Field(ge=1, le=limits.PAGE)] = 10
     include: Annotated[list[Literal["memories", "messages", "documents"]], Field(min_length=1)] = ["memories"]
     filters: JsonObject | None = None
+    """Fields with a value or an operator, such as `{"metadata.level": {"gte": 9}}`, and `and`, `or` and `not`."""
     all_runs: Flag = False
     """Also see the named user's, or agent's, other runs."""
     min_score: Share = 0

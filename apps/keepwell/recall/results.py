@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 
 from keepwell.conversations.selectors import ShownMessage
 from keepwell.core.actor import Actor
-from keepwell.core.shapes import JsonObject
 from keepwell.core.sql import Sql, sql
 from keepwell.core.times import in_offset
 from keepwell.documents.selectors import ShownChunk, readable_chunks
@@ -42,7 +41,7 @@ class MemoryResult(shown.Memory, Scored):
 
 class MessageResult(ShownMessage, Scored):
     type: Literal["message"] = "message"
-    sources: list[JsonObject]
+    sources: list[shown.Source]
 
 
 class ChunkResult(ShownChunk, Scored):

@@ -15,7 +15,7 @@ from keepwell.audit import log
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, Invalid, NotFound
 from keepwell.core.locks import lock
-from keepwell.core.shapes import Flag, Shape
+from keepwell.core.shapes import Flag, Shape, stated
 from keepwell.inference import outbound
 from keepwell.operations.events import EventType
 from keepwell.operations.models import Delivery, Subscription
@@ -40,7 +40,8 @@ def _address(text: str) -> str:
 Url = Annotated[str, Field(max_length=2_000), AfterValidator(_address)]
 Label = Annotated[str, Field(max_length=256)]
 Format = Literal["standard", "mem0"]
-Events = Annotated[list[str], Field(min_length=1, max_length=100)]
+EventName = Annotated[str, stated(enum=[*EventType, *MEANINGS])]
+Events = Annotated[list[EventName], Field(min_length=1, max_length=100)]
 
 
 class NewEndpoint(Shape):

@@ -3,11 +3,11 @@
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from keepwell.core import limits
 from keepwell.core.scope import Scope
-from keepwell.core.shapes import DEFAULT_NAMESPACE, Count, JsonObject, Name, Paged, Reason, Shape
+from keepwell.core.shapes import DEFAULT_NAMESPACE, Count, JsonObject, Name, Paged, Reason, Shape, with_commas
 from keepwell.core.storable import require_small
 from keepwell.memories.kinds import Prose
 from keepwell.policy.proposals import Version
@@ -122,10 +122,11 @@ def _statuses(text: object) -> object:
     return {"all": frozenset(WorkStatus), "unfinished": UNFINISHED}.get(text) or text.split(",")
 
 
+Statuses = Annotated[frozenset[WorkStatus], BeforeValidator(_statuses), with_commas(WorkStatus, "all", "unfinished")]
+
+
 class WorkListing(Paged):
-    status: Annotated[frozenset[WorkStatus], BeforeValidator(_statuses), WithJsonSchema({"type": "string"})] = Field(
-        default_factory=lambda: UNFINISHED
-    )
+    status: Statuses = Field(default_factory=lambda: UNFINISHED)
     """`unfinished` unless given. Takes `all`, or statuses with commas between."""
 
 
