@@ -8,9 +8,14 @@ from uuid import uuid4
 
 import pytest
 from django.test import Client
+from pydantic import ValidationError
 
+from keepwell.conversations.chat import NewMessages
 from keepwell.core import limits
+from keepwell.core.storable import read_json
 from keepwell.policy import gate
+from keepwell.policy.proposals import NewMemory
+from keepwell.policy.rules import RuleSet
 from keepwell_platform.logs import DiscreetFormatter
 from tests.callers import in_parallel
 
@@ -96,6 +101,45 @@ def test_other_odd_text_is_kept_as_it_is(agent, text):
 )
 def test_too_much_input_is_refused_with_its_limit(agent, path, body, limit):
     assert f"{limit:,}" in agent.post(path, {"user_id": "u1", **body}, expect=413)["detail"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("member", ["{}", '"\\\\"', '"∀"', "[[[[[[[[[[]]]]]]]]]]"])
+def test_too_many_values_are_refused_before_they_are_parsed(agent, member, encoding):
+    never_closed = "[" + f"{member}," * (limits.JSON_VALUES // max(1, member.count("[")) + 1)
+
+    assert f"{limits.JSON_VALUES:,}" in agent.post("/memories", never_closed.encode(encoding), expect=413)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "body"),
+    [
+        (NewMemory, {"relations": [{}] * 1000}),
+        (NewMemory, {"procedure": {"steps": [1] * 100}}),
+        (NewMessages, {"messages": [{"role": "user", "content": [1] * 1000}] * 10}),
+        (RuleSet, {"rules": [{"name": "a", "match": {"role": [1] * 100}}] * 100}),
+    ],
+)
+def test_the_problems_found_do_not_grow_with_a_list(shape, body):
+    with pytest.raises(ValidationError) as raised:
+        shape.model_validate(body)
+
+    assert raised.value.error_count() < 5
+
+
+def test_a_strangers_form_with_too_many_fields_is_told_the_limit(database):
+    client, form = Client(enforce_csrf_checks=True), "a=&" * (limits.FORM_FIELDS + 1)
+    client.get("/accounts/login/")
+
+    reply = client.post("/accounts/login/", form, "application/x-www-form-urlencoded")
+
+    assert f"{limits.FORM_FIELDS:,} fields" in reply.text
+
+
+def test_commas_and_brackets_in_a_text_are_no_values():
+    text = '",[{' * limits.JSON_VALUES
+
+    assert read_json(json.dumps([text, text]), field="body") == [text, text]
 
 
 @pytest.mark.parametrize("header", [None, "Bearer", "Basic kw_x", "Bearer kw_unknown", "Bearer ключ"])

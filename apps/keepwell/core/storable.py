@@ -10,6 +10,7 @@ from keepwell.core import limits
 from keepwell.core.errors import Invalid, TooLarge
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_PIECE = 2**16
 
 
 def read_json(text: str | bytes, *, field: str) -> object:
@@ -20,6 +21,7 @@ def read_json(text: str | bytes, *, field: str) -> object:
             raise Invalid.field(field, f"gives {name[: limits.ID_CHARACTERS]!r} a second time in one object")
         return found
 
+    require_few_values(text, field=field)
     try:
         value = json.loads(text, object_pairs_hook=members)
     except ValueError as error:
@@ -28,6 +30,25 @@ def read_json(text: str | bytes, *, field: str) -> object:
         raise Invalid.field(field, f"is nested more than {limits.JSON_DEPTH} levels deep") from None
     require_storable(value, () if field == "body" else (field,))
     return value
+
+
+def require_few_values(text: str | bytes, *, field: str, most: int = limits.JSON_VALUES) -> None:
+    """Counts before parsing, after which a list of `{}` takes twenty times the memory of its text."""
+    if len(text) <= most:
+        return
+    if isinstance(text, bytes) and not (encoding := json.detect_encoding(text)).startswith("utf-8"):
+        text = text.decode(encoding, "replace")
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    commas = openings = quotes = 0
+    for start in range(0, len(data), _PIECE):
+        parts = data[start : start + _PIECE].split(b'"')
+        outside = b"".join(parts[quotes % 2 :: 2])
+        quotes += len(parts) - 1
+        commas += outside.count(b",")
+        openings += outside.count(b"[") + outside.count(b"{")
+        if max(commas, openings - 1) > most:
+            raise _too_many(field, most)
 
 
 def require_storable(value: object, path: tuple[str | int, ...] = (), *, room: int = limits.JSON_VALUES) -> int:
@@ -41,8 +62,10 @@ def require_storable(value: object, path: tuple[str | int, ...] = (), *, room: i
     elif isinstance(value, dict | list):
         if len(path) >= limits.JSON_DEPTH:
             raise _refusal(path[:1], f"is nested more than {limits.JSON_DEPTH} levels deep")
+        if isinstance(value, dict) and len(value) > limits.JSON_MEMBERS:
+            raise _refusal(path, f"has {len(value):,} members; the limit is {limits.JSON_MEMBERS:,}")
         if (room := room - len(value)) < 0:
-            raise TooLarge.field("body", f"holds too many JSON values; the limit is {limits.JSON_VALUES:,}")
+            raise _too_many("body", limits.JSON_VALUES)
         for name, member in value.items() if isinstance(value, dict) else enumerate(value):
             require_storable(name, path)
             room = require_storable(member, (*path, name), room=room)
@@ -64,6 +87,10 @@ def size_of(value: object) -> int:
 
 def require_small(value: object, *, field: str) -> None:
     limits.require_within(size_of(value), limits.METADATA_BYTES, field=field, unit="bytes")
+
+
+def _too_many(field: str, most: int) -> Invalid:
+    return TooLarge.field(field, f"holds too many JSON values; the limit is {most:,}")
 
 
 def _refusal(path: tuple[str | int, ...], problem: str) -> Invalid:

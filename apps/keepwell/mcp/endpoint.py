@@ -11,7 +11,7 @@ from starlette.types import Message, Receive, Scope, Send
 from keepwell.core import limits
 from keepwell.core.errors import Invalid, KeepwellError
 from keepwell.core.faults import headers_for, request_id
-from keepwell.core.storable import read_json
+from keepwell.core.storable import read_json, require_few_values
 from keepwell.mcp import admission
 from keepwell.mcp.server import server
 from keepwell.mcp.threads import in_thread
@@ -68,6 +68,7 @@ async def _body(request: Request) -> bytes:
 
 
 def _require_json(body: bytes) -> None:
+    require_few_values(body, field="body")
     try:
         pydantic_core.from_json(body)
     except ValueError as error:

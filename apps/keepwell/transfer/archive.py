@@ -14,9 +14,10 @@ from uuid import UUID
 
 from pydantic_core import to_json
 
+from keepwell.core import limits
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject, Name, Scoped, Shape, parse
-from keepwell.core.storable import require_storable
+from keepwell.core.storable import require_few_values, require_storable
 from keepwell.transfer.records import DOCUMENTS, PARTS, DocumentRecord, Part, Past, R, Record
 
 FORMAT = 1
@@ -189,6 +190,7 @@ class Reader:
 
 
 def _json_object(text: bytes) -> JsonObject:
+    require_few_values(text, field="the record", most=2 * limits.JSON_VALUES)
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
