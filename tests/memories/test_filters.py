@@ -1,11 +1,12 @@
 """The filters of list and search."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from keepwell.memories.filters import OPERATORS
 from tests.callers import Team, texts
+from tests.fuzzing import examples
 
 RECORDS = {
     "two": {"level": 2, "tags": ["Red", "blue"], "note": "50% off", "deep": {"on": True}},
@@ -83,6 +84,12 @@ def test_a_filter_that_cannot_be_read_is_refused(database, stocked, filters):
     stocked.delete("/memories", user_id="u1", filters=filters, expect=400)
 
 
+@pytest.mark.parametrize("one", [{"text": "two"}, {"not": {"text": {"ne": "two"}}}, {"metadata": {"level": {"eq": 2}}}])
+def test_a_filter_may_hold_exactly_its_limit_of_conditions(database, stocked, one):
+    assert texts(stocked.memories(filters={"or": [one] * 100})) == ["two"]
+    assert "100 conditions" in stocked.get("/memories", filters={"or": [one] * 101}, expect=400)["detail"]
+
+
 FIELDS = ["metadata", "metadata.level", "metadata.tags", "value", "kind", "confidence", "timestamp", "occurred_end"]
 WORDS = st.sampled_from([*FIELDS, *OPERATORS, "role", "id", "and", "or", "not", "2024-01-02", "%s", "'"])
 JSON = st.recursive(
@@ -92,7 +99,7 @@ JSON = st.recursive(
 )
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(filters=st.dictionaries(WORDS, JSON, min_size=1, max_size=1))
 def test_any_filter_is_refused_or_splits_the_records_with_its_negation(database, stocked, filters):
     response = stocked.request("GET", "/memories", filters=filters)

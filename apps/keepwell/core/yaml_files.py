@@ -8,8 +8,10 @@ import yaml
 from yaml.reader import ReaderError
 
 from keepwell.core.errors import Invalid, TooLarge
+from keepwell.core.limits import require_within
 
 _MOST_VALUES = 200_000
+_LONGEST_NUMBER = 1_000
 _MISLEADING = {
     "\t": "Indent with spaces, not tabs.",
     "\xa0": "Type plain spaces for the no-break spaces here.",
@@ -24,10 +26,15 @@ class _Loader(yaml.SafeLoader):
         letter: [pair for pair in resolvers if not pair[0].endswith((":bool", ":timestamp"))]
         for letter, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
+    yaml_constructors = {
+        tag: constructor
+        for tag, constructor in yaml.SafeLoader.yaml_constructors.items()
+        if not str(tag).endswith((":binary", ":omap", ":pairs", ":set", ":timestamp"))  # JSON has none of these
+    }
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for name, _ in node.value:
+        for name, _ in node.value if isinstance(node, yaml.MappingNode) else ():
             if isinstance(name, yaml.ScalarNode):
                 if name.value in seen:
                     raise Invalid(f"Line {name.start_mark.line + 1} gives {name.value!r} a second time.")
@@ -36,9 +43,9 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_yaml(content: bytes) -> object:
-    compose_yaml(content)
+    root = compose_yaml(content)
     with _explained():
-        return yaml.load(content, _Loader)
+        return root and _Loader("").construct_document(root)
 
 
 def compose_yaml(content: bytes) -> yaml.Node | None:
@@ -53,8 +60,10 @@ def compose_yaml(content: bytes) -> yaml.Node | None:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         raise Invalid(f"The file is not valid YAML: {_cause(error)}") from None
+    except LookupError:
+        raise Invalid("The file is not valid YAML: a value is not what its tag, such as !!int, says.") from None
 
 
 def _cause(error: Exception) -> str:
@@ -79,4 +88,7 @@ def _require_modest(root: yaml.Node | None) -> None:
         node = waiting.pop()
         if isinstance(node, yaml.CollectionNode | tuple):
             waiting += node if isinstance(node, tuple) else node.value
+        elif isinstance(node, yaml.ScalarNode) and node.tag.endswith((":int", ":float")):
+            # YAML reads 1:2:3 as a number to the base 60, at a cost of the square of its length.
+            require_within(len(node.value), _LONGEST_NUMBER, field="a number", unit="characters")
     raise TooLarge(f"The file may hold {_MOST_VALUES:,} values at most, with its aliases written out.")

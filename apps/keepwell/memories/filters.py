@@ -59,7 +59,6 @@ class _Compiler:
         return all_of([self._member(name, value, f"{where}.{name[:100]}") for name, value in node.items()])
 
     def _member(self, name: str, value: object, where: str) -> Sql:
-        self._count()
         word = name.lower()
         if word in ("and", "or", "not"):
             members = value if isinstance(value, list) else [value] if word == "not" else []
@@ -81,7 +80,6 @@ class _Compiler:
         if not value:
             raise Invalid.field(target.where, "needs an operator")
         for name, operand in value.items():
-            self._count()
             where = f"{target.where}.{name[:100]}"
             if name in OPERATORS:
                 yield self._test(_Target(target.name, target.path, where), name, operand)
@@ -90,12 +88,10 @@ class _Compiler:
             else:
                 raise Invalid.field(where, f"is not an operator; use one of {', '.join(OPERATORS)}")
 
-    def _count(self) -> None:
-        self.tests += 1
-        if self.tests > 2 * limits.FILTER_CONDITIONS:  # each is a field and an operator
-            raise Invalid.field("filters", f"may hold at most {limits.FILTER_CONDITIONS} conditions")
-
     def _test(self, target: _Target, operator: str, operand: object) -> Sql:
+        self.tests += 1
+        if self.tests > limits.FILTER_CONDITIONS:
+            raise Invalid.field("filters", f"may hold at most {limits.FILTER_CONDITIONS} conditions")
         kind = FIELDS[target.name]
         column = Sql(self.available[target.name]) if target.name in self.available else None
         if column and kind == "json":
