@@ -173,6 +173,7 @@ STORAGES = {
     "documents": services.document_storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+AWS_S3_MAX_MEMORY_SIZE = 8 * 2**20  # a larger file from a bucket goes through the disk; by default none does
 CONVERSION_SECONDS = env.float("CONVERSION_SECONDS", default=120)
 CONVERSION_BYTES = env.int("CONVERSION_MB", default=1024) * 2**20
 
