@@ -30,6 +30,10 @@ class SoleScheduler(Scheduler):
     def tick(self, *arguments: Any, **options: Any) -> float:
         return super().tick(*arguments, **options) if self._leads() else _STANDBY_SECONDS
 
+    def close(self) -> None:
+        if self._database is not None:
+            self._database.close()
+
     def _leads(self) -> bool:
         try:
             if self._database is None or self._database.closed:

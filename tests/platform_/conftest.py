@@ -1,10 +1,14 @@
-"""A download server that is out of order."""
+"""A download server that is out of order, and a database that someone else runs."""
 
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import pytest
+
+from keepwell_platform import folders, services
+from keepwell_platform.embedded import ROLE
 
 
 @pytest.fixture
@@ -28,3 +32,12 @@ def broken_mirror():
         url = f"http://127.0.0.1:{server.server_port}"
         yield SimpleNamespace(env={"HF_ENDPOINT": url, "KEEPWELL_CONDA_CHANNEL": f"{url}/channel"}, asked=asked)
         server.shutdown()
+
+
+@pytest.fixture
+def outside_url():
+    with services.connect() as cluster:
+        cluster.autocommit = True
+        cluster.execute("CREATE DATABASE outside")
+        yield f"postgresql://{ROLE}@/outside?host={quote(str(folders.socket_dir()))}"
+        cluster.execute("DROP DATABASE outside WITH (FORCE)")

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from django.core.management import call_command
 from django.db import DatabaseError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django_tenants.utils import schema_context
 
@@ -32,9 +33,15 @@ def migrate_all(say: Callable[[str], None] = lambda _line: None) -> None:
             with _whole_or_named(f"the workspace {workspace.name}"):
                 # The row's lock keeps its deletion waiting.
                 if Workspace.objects.select_for_update(no_key=True).filter(id=workspace.id).exists():
-                    schema = workspace.schema_name
-                    call_command("migrate_schemas", tenant=True, schema_name=schema, interactive=False, verbosity=0)
+                    _migrate(workspace.schema_name)
             say(f"Migrated workspace {number} of {len(behind)}: {workspace.name}")
+
+
+def _migrate(schema: str) -> None:
+    """Not through `migrate_schemas`, which builds every model twice more and then does what only `public` needs."""
+    with schema_context(schema):
+        executor = MigrationExecutor(connection)
+        executor.migrate(executor.loader.graph.leaf_nodes())
 
 
 @contextmanager
