@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.db import connection
+from prometheus_client import REGISTRY
 
 from keepwell.operations.events import CHANNEL
 from keepwell.tenants.context import schema_of
-from keepwell.webhooks import attempts, courier, deliveries
+from keepwell.webhooks import attempts, courier, deliveries, sending
 from keepwell.webhooks.courier import Courier
 from keepwell_platform import services
 from tests.callers import Team
@@ -211,3 +212,28 @@ def test_two_workers_do_not_send_to_one_endpoint_at_once(hook):
     hook.receiver.answering.set()
     first.join()
     assert hook.log()[0]["attempts"] == 1
+
+
+def test_a_worker_that_stops_finishes_and_counts_its_attempt_and_starts_no_other(new_hook, own_workspace, monkeypatch):
+    def failures():
+        return REGISTRY.get_sample_value("keepwell_webhook_attempts_total", {"outcome": "bad_status"}) or 0
+
+    def stop_then_post(*request):
+        stopping.set()
+        return post(*request)
+
+    stopping, post, before, sender = threading.Event(), attempts.post, failures(), Courier()
+    for module in (courier, sending):
+        monkeypatch.setattr(module, "stopping", stopping)
+    monkeypatch.setattr(attempts, "post", stop_then_post)
+    hook = new_hook(own_workspace)
+    hook.receiver.status = 500
+    hook.test()
+    hook.test()
+
+    sender.visit([own_workspace.project.workspace_id])
+    sender.finish()
+
+    assert sender.visit([own_workspace.project.workspace_id]) == []
+    assert sorted(one["attempts"] for one in hook.log()) == [0, 1]
+    assert failures() == before + 1
