@@ -20,6 +20,12 @@ class Tie(Flag):
     PLANS = auto()
     LACKS = auto()
     """Does not have, do or like it."""
+    UNDERWAY = auto()
+    """Is in the middle of it, so it can be finished."""
+
+
+ACTIVE = Tie.DOES | Tie.PLANS
+ANY = Tie.HAS | ACTIVE
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,10 @@ class Ending:
     """In place of `about`: it ends a statement with the same topic and another value."""
     outright: bool = False
     """The update says in so many words that something was replaced."""
+    guarded: bool = False
+    """Nothing marks the update as one, so the topic has to be the very same, and the value a number or a day."""
+    tacit: bool = False
+    """`about` is a condition that a statement implies, such as being employed."""
 
 
 @dataclass(frozen=True)
@@ -64,39 +74,66 @@ _OPENING = re.compile(
 )
 _TIES = [
     (Tie(0), re.compile(r"(?:used to|was|were|had|did|knows?|thinks?|miss(?:es)?|wish(?:es)?|remembers?)\b")),
-    (Tie.LACKS, re.compile(r"(?:hates?|dislikes?|detests?|ha(?:s|ve) (?:no|never))\b")),
+    (
+        Tie.LACKS,
+        re.compile(r"(?:hates?|dislikes?|detests?|avoids?|ha(?:s|ve) (?:no|never)|\w+[- ]free$|sober|teetotal)\b"),
+    ),
     (Tie.PLANS, re.compile(r"(?:will|would|wants?|plan\w*|hop\w+|think\w+|consider\w+|going|saving|intends?)\b")),
-    (Tie.LIKES, re.compile(r"(?:lik|lov|enjoy|ador|prefer|into|obsessed|fond|keen|an? (?:\w+ ){0,2}fan\b)")),
-    (Tie.HAS | Tie.DOES, re.compile(r"(?:drives?|rides?|uses?|wears?|keeps?|rents?|suffers?)\b")),
+    (Tie.LIKES | Tie.DOES, re.compile("prefer")),
+    (Tie.LIKES, re.compile(r"(?:lik|lov|enjoy|ador|into|obsessed|fond|keen|an? (?:\w+ ){0,2}fan\b)")),
+    (Tie.HAS | Tie.DOES, re.compile(r"(?:drives?|rides?|uses?|wears?|keeps?|rents?|suffers?|collects?|runs? an?)\b")),
     (Tie.HAS, re.compile(r"(?:has|have|owns?)\b")),
 ]
+_IS = r"^(?:\w+ ){0,2}"
 # What a statement is about without saying so.
 _IMPLIED = [
     (re.compile(pattern), roots(implied))
     for pattern, implied in (
-        (r"^(?:\w+ ){0,2}(?:work(?:s|ing)?|employed) (?:at|for|by) |\b(?:job|employer) (?:is|at)\b", "job employer"),
-        (r"^(?:\w+ ){0,2}work(?:s|ing)? (?:as|in) ", "job career"),
         (
-            r"^(?:is|are) (?:\w+ )?(?:unemployed|jobless|between jobs|out of work)|job.hunt|ing for (?:a \w* ?job|work)",
+            rf"{_IS}(?:work(?:s|ing)?|employed) (?:at|for|by) (?!home|night)|\b(?:job|employer) (?:is|at)\b",
+            "job employer",
+        ),
+        (rf"{_IS}work(?:s|ing)? (?:as|in) |{_IS}teach(?:es)? .*\bat ", "job career"),
+        (rf"^is an? (?:\w+ ){{0,2}}(?:{'|'.join(sorted(sorts.OCCUPATIONS))})\b(?!-)", "job career"),
+        (rf"{_IS}works? (?:remotely|from home)", "job"),
+        (
+            r"^is (?:\w+ )?(?:unemployed|jobless|between jobs|out of work)|job.hunt|ing for (?:a ?\w* job|work)",
             "jobless",
         ),
         (
-            r"\bstudent\b|^(?:\w+ ){0,2}stud(?:y|ies|ying) .*\bat |\b(?:PhD|degree|masters?)\b",
-            "studies university school degree",
+            rf"\bstudent\b(?! loan)|{_IS}stud(?:y|ies|ying) .*\bat |ing .*\b(?:PhD|degree|master)",
+            "studies university school",
         ),
-        (r"^(?:\w+ ){0,2}stud(?:y|ies|ying) ", "school degree"),
-        (r"^(?:\w+ ){0,2}(?:dating|married|engaged|in a relationship|seeing [A-Z])", "partner relationship"),
+        (rf"{_IS}stud(?:y|ies|ying) |\byear (?:of|at) (?:uni|college|\w+ school)", "school degree subject"),
+        (rf"{_IS}(?:dating|married|engaged|in a relationship|seeing [A-Z])", "partner relationship"),
         (r"^(?:(?:has|have) an? |[A-Z]\w+ is \W*)?(?:wife|husband|partner|girlfriend|boyfriend|fianc)", "partner"),
         (r"\b(?:wife|husband)\b", "married"),
-        (r"\bfianc|\bengaged\b|\bgetting married\b", "engaged engagement wedding"),
-        (r"^(?:\w+ ){0,2}drives? an? ", "car"),
-        (r"^(?:\w+ ){0,2}drinks?(?: socially| a lot| on| at|\W*$)", "alcohol"),
-        (r"^(?:\w+ ){0,2}reports? to ", "boss"),
-        (r"^(?:\w+ ){0,2}liv(?:es?|ing) (?:alone|on their own|by them)", "alone"),
-        (r"\bexpecting\b", "pregnant"),
-        (r"\bsober\b|\bteetotal", "alcohol"),
+        (r"\bfianc|^is engaged\b|\bgetting married\b", "engaged engagement wedding"),
+        (r"^is (?:\w+ )?single(?! \w+(?:er|ad|um|om|nt)\b)", "single"),
+        (rf"{_IS}drives? an? ", "car"),
+        (rf"{_IS}drinks?(?: socially| a lot| on| at|\W*$)|\bsober\b|\bteetotal", "alcohol"),
+        (rf"{_IS}reports? to ", "boss"),
+        (rf"{_IS}liv(?:es?|ing) (?:alone|on their own|by them)", "alone"),
+        (rf"{_IS}liv(?:es?|ing) (?:at home|with )|^(?:has an? )?(?:room|flat|house)mate", "sharing"),
+        (
+            rf"{_IS}(?:liv(?:es?|ing) in|rent(?:s|ing)?) an? (?:[\w-]+ ){{0,2}}(?:flat|apartment|studio|house|room)$",
+            "dwelling",
+        ),
+        (rf"{_IS}(?:rent(?:s|ing)?(?:$| .*(?:flat|apartment|house|place))|saving .*(?:house|deposit))", "tenant"),
+        (r"\b(?:called|named|name is) [A-Z]", "naming"),
+        (r"^commutes? .*\bcar\b", "driving"),
+        (r"\bexpecting\b|\bpregnant\b", "pregnant"),
+        (r"(?:not have|has no|have no) (?:any )?(?:kids|children)", "childless"),
+        (r"not have an? dri\w+'?s? licen|cannot drive$|learning to drive|driving lessons", "unlicensed"),
+        (r"^(?:is|are|has been) (?:an? |\w+ly )?(?:veg(?:etari)?an|pesc.tarian)\b", "meatless"),
+        (r"^(?:is|are|has been) (?:an? |\w+ly )?veg(?:etari)?an\b", "fishless"),
+        (r"^(?:is|are|has been) (?:an? |\w+ly )?vegan\b", "vegan"),
     )
 ]
+_OCCASIONS = roots("trip holiday wedding party interview appointment")
+_AVERSIONS = roots("allergic afraid intolerant sensitive")
+# A way of putting it, which the older statement need not share.
+_MANNER_OF_SPEECH = roots("drive wear code write person give see fan dose only let")
 # One takes up another of these without giving up the last.
 _MANY = LIGHT | roots("""
     like play speak watch eat drink read know learn study listen follow visit teach cook see friend colleague coworker
@@ -131,6 +168,11 @@ def held(text: str, speaker: str) -> Held:
         tie = next((tie for tie, pattern in _TIES if pattern.match(phrase)), Tie.DOES)
         tie = Tie.LACKS if re.search(r"not |never |no longer ", opening) else tie
         first = phrase.partition(" ")[0]
+        tie |= (
+            Tie.UNDERWAY
+            if tie in ACTIVE and re.match(r"\w+ing\b|in the middle|halfway|on |takes? ", phrase)
+            else Tie(0)
+        )
         verb = "" if re.match("is |are ", opening) and not first.endswith("ing") else "".join(roots(first))
     elif re.search(r"\bfavou?rite\b", said):
         tie = Tie.LIKES
@@ -155,28 +197,31 @@ def _ends(ending: Ending, old: Held) -> bool:
         return False
     # Cancelling the gym ends having a membership of it, though giving up the guitar does not end having one.
     tie = old.tie | Tie.DOES if old.tie is Tie.HAS and old.words & WRAPPERS else old.tie
+    tie |= Tie.PLANS if tie & Tie.HAS and old.words & _OCCASIONS else Tie(0)
     if not tie & ending.ties or (ending.unless and ending.unless <= old.words):
         return False
+    if ending.tacit:
+        return ending.about <= old.implied and (tie is not Tie.LACKS or ending.about <= roots("childless unlicensed"))
     if ending.update:
-        return _updates(ending.update, old, outright=ending.outright)
+        return _updates(ending, ending.update, old)
+    verbs = {ending.verb, old.verb} - LIGHT - {"", "avoid", "prefer", "doing"}
+    disliked = tie is Tie.LACKS and old.verb in roots("hate like detest dislike stand")
+    if disliked and ending.verb not in ("", root("like")):
+        return False
+    if len(verbs) > 1 and not disliked and ending.verb not in old.words | old.implied and Tie.PLANS not in tie:
+        return False
+    if tie is Tie.LACKS:
+        lacked = old.words - WRAPPERS - LIGHT - roots("free sober teetotal stand") - {old.verb}
+        lacked = lacked or old.implied or frozenset([old.verb])
+        return lacked <= ending.about
     about = ending.about - WRAPPERS or ending.about
-    if not about or not about <= old.words | old.implied:
-        return False
-    if tie is Tie.LACKS and not old.words - WRAPPERS - LIGHT - {old.verb} <= about | {ending.verb}:
-        return False
-    verbs = {ending.verb, old.verb} - LIGHT - {""}
-    if (
-        len(verbs) > 1
-        and ending.verb not in old.words | old.implied
-        and tie is not Tie.PLANS
-        and verbs != {"write", "code"}
-    ):
-        return False
-    return not _only_qualifies(about, old)
+    return bool(about) and about <= old.words | old.implied and not _only_qualifies(about, old)
 
 
 def _only_qualifies(about: frozenset[str], old: Held) -> bool:
     """As coffee does in "owns a coffee grinder", and running in "buys shoes for running"."""
+    if old.words & _AVERSIONS and not about & _AVERSIONS:
+        return True
     said = re.findall(r"[\w']+|[,;(]", old.said)
     places = [place for place, word in enumerate(said) if root(word) in about]
     if not places or about & old.implied or root(said[places[-1]]) == old.verb:
@@ -187,14 +232,17 @@ def _only_qualifies(about: frozenset[str], old: Held) -> bool:
     return old.tie is Tie.HAS and any(word in ("for", "with", "from", "about") for word in said[: places[0]])
 
 
-def _updates(new: Terms, old: Held, *, outright: bool) -> bool:
-    before = terms(old.said)
-    topic, known = new.topic - LIGHT - WRAPPERS, old.words | old.implied
+def _updates(ending: Ending, new: Terms, old: Held) -> bool:
+    before, outright = terms(old.said), ending.outright
+    topic, known = new.topic - LIGHT - _MANNER_OF_SPEECH, old.words | old.implied
+    topic = topic - WRAPPERS or topic
     changed, shared = set(), set()
     for sort, values in new.values.items():
-        counterparts = [own for other, own in before.values.items() if other == sort or sort == NUMBER == other[0]]
+        counterparts = [
+            own for other, own in before.values.items() if sort in (other, other[0]) or other == NUMBER == sort[0]
+        ]
         if not counterparts:
-            if not outright and sort != NAME and sort[0] != NUMBER:
+            if not outright and sort not in (NAME, "rate") and sort[0] != NUMBER:
                 return False  # "on Sundays" narrows what it says
         elif any(values <= own or (sort in sorts.PRODUCTS and values & own) for own in counterparts):
             shared.add(sort)
@@ -202,16 +250,20 @@ def _updates(new: Terms, old: Held, *, outright: bool) -> bool:
             changed.add(sort)
     if not changed:
         return False
+    measured = len(changed) == 1 and all(sort == DAY or sort[0] == NUMBER for sort in changed)
+    if ending.guarded and not (measured and new.topic == before.topic):
+        return False
     if changed & (sorts.PRODUCTS | {"email"}):
-        return topic - _MANY - roots("drive wear code write") <= known
-    if len(changed) > 1 and not outright and DAY in changed:
+        return topic - (_MANY - roots("learn study teach")) <= known
+    if len(changed) > 1 and not outright and any(sort.startswith((DAY, "which")) for sort in changed):
         return False
     if NAME in new.values and NAME not in shared | changed:
         return False
     if not topic <= known:
         return False
-    if shared & (sorts.PRODUCTS | {NAME}):
+    if shared & (sorts.PRODUCTS | {NAME, "transport"}):
         return True
     if NAME in changed or changed <= sorts.MANNERS:
-        return bool(topic - _MANY) or bool(topic and shared) or (changed <= {"site", "hours", "shade"} and outright)
+        telling = {"site", "seat", "hours", "shade"} if outright else {"site", "seat"}
+        return bool(topic - _MANY) or bool(topic and shared) or changed <= telling
     return bool(topic) or not before.topic - roots("years old")

@@ -3,13 +3,27 @@
 import re
 from collections.abc import Iterator
 
+from keepwell.extraction.sameness import words_in
+
+OCCUPATIONS = words_in("""
+    accountant actor actress administrator adviser advisor agent analyst architect assistant attorney auditor baker
+    banker barber barista bartender biologist bookkeeper builder butcher buyer carpenter cashier ceo cfo chef chemist
+    cleaner clerk consultant contractor coordinator copywriter counsellor counselor courier cto curator dentist
+    designer developer dietitian director doctor economist editor electrician engineer executive farmer firefighter
+    florist hairdresser illustrator inspector instructor intern interpreter journalist judge lawyer lead lecturer
+    librarian manager marketer mechanic midwife nurse officer optician paralegal paramedic pharmacist physician
+    physicist physiotherapist pilot planner plumber producer professor programmer psychologist receptionist recruiter
+    representative researcher salesperson scientist secretary solicitor specialist statistician strategist supervisor
+    surgeon surveyor tailor teacher technician tester therapist translator vet veterinarian waiter waitress welder
+""")
+
 # "I switched to Firefox" needs to say no more for Chrome to be out.
 _PRODUCTS = {
     "editor": "vs ?code|visual studio|(?:neo|n)?vim|emacs|sublime|intellij|pycharm|webstorm|zed|helix|cursor|eclipse",
     "browser": "chrome|firefox|safari|edge|brave|opera|vivaldi|arc",
     "computer": "windows|linux|ubuntu|fedora|debian|arch|mac ?os|mac|pc",
     "laptop": "macbook|thinkpad|chromebook|dell|xps|lenovo|asus|acer|hp",
-    "phone": "iphone|android|pixel|galaxy|samsung|oneplus|xiaomi|huawei|motorola|nokia",
+    "phone": "iphone|ios|android|pixel|galaxy|samsung|oneplus|xiaomi|huawei|motorola|nokia",
     "car": "toyota|honda|ford|volvo|vw|volkswagen|bmw|audi|mercedes|tesla|kia|hyundai|mazda|nissan|subaru|skoda|fiat"
     "|renault|peugeot|jeep|chevy|lexus|prius|corolla|civic|camry",
     "database": "postgres(?:ql)?|mysql|mariadb|sqlite|mongo(?:db)?|oracle|dynamodb|sql server",
@@ -17,6 +31,7 @@ _PRODUCTS = {
     "tracker": "jira|linear|trello|asana|clickup|basecamp",
     "notebook": "notion|obsidian|evernote|onenote|logseq|roam",
     "messenger": "slack|(?:microsoft|ms) teams|(?-i:Teams)|discord|mattermost",
+    "builds": "jenkins|circleci|travis|github actions|buildkite",
     "forge": "github|gitlab|bitbucket",
     "mailbox": "gmail|outlook|proton ?mail|fastmail|hotmail",
     "player": "spotify|apple music|tidal|deezer|youtube music",
@@ -28,6 +43,7 @@ _PRODUCTS = {
     "shell": "bash|zsh",
     "indentation": "tabs|spaces",
     "measures": "metric|imperial|celsius|fahrenheit",
+    "timezone": "[ecmp][sd]t|gmt|bst|ces?t",
     "eyewear": "glasses|contacts|contact lenses",
     "brew": "coffee|tea|decaf|matcha",
 }
@@ -37,6 +53,7 @@ _MANNERS = {
     "site": "(?:from|at) home|wfh|remote(?:ly)?|(?:in|from|at|to) (?:the|an) office|on-?site|hybrid",
     "hours": "(?:full|part)[- ]time",
     "daytime": "mornings?|afternoons?|evenings?|nights?|day(?= shift)|(?<=work )days|(?<=on )days",
+    "seat": "aisle|window",
     "shade": "dark|light",
     "milk": r"(?:(?:oat|soy|almond|whole|skimmed|dairy) )?milk|cream|(?<=coffee )black|black(?= coffee)",
     "colour": "blonde?|brown|brunette|black|red|grey|gray|white|blue|green|pink|purple|yellow",
@@ -53,6 +70,7 @@ _FAMILIES = {
     "coffee": "espressos?|lattes?|cappuccinos?",
     "dog": "puppy|labrador|retriever|terrier|poodle|beagle|spaniel|collie|greyhound",
     "cat": "kitten|tabby",
+    "pet": "dogs?|cats?|rabbits?|hamsters?|parrots?",
     "kid": "sons?|daughters?|baby",
     "home": "house|flat|apartment|condo",
 }
@@ -76,4 +94,5 @@ def is_product(name: str) -> bool:
 
 def sorts_in(text: str) -> set[str]:
     products = {found.lastgroup or "" for found in rivals_in(text)} & PRODUCTS
-    return products | {found.lastgroup or "" for found in _KINDRED.finditer(text)}
+    families = {found.lastgroup or "" for found in _KINDRED.finditer(text)}
+    return products | families | ({"pet"} if families & {"dog", "cat"} else set())

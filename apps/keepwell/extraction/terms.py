@@ -22,18 +22,26 @@ _VALUES = re.compile(
     | (?<![\w.])(?P<number>{_COUNT})(?:st\b|nd\b|rd\b|th\b|\ ?[ap]m\b|\ o'clock)?(?=\ ?(?P<unit>[a-z]*))""",
     re.I | re.X,
 )
-_WHICH = re.compile(r"(\w+) (team|department|plan|tier|shift|floor|office|seat|diet|size|class|branch|level)s?\b")
+_WHICH = re.compile(
+    r"(\w+) (year(?= at| of)|grade|desk|team|department|plan|tier|shift|floor|office|seat|diet|size"
+    r"|class|branch|level)s?\b"
+)
 _WORD = re.compile(r"\d+|[^\W_]+(?:[&'][^\W_]{2,})?[+#]*")
 _EMPTY = words_in("""
     a an the my our their his her its i we me us myself them it this that these those of to in on at by for from with
     as about around into up down out off over back and or am is are was were be been being do does did has have had
     will can not no any some all much very so too quite pretty really just only also still actually currently now
     anymore again usually mostly mainly always often fully completely totally officially finally already new own per
-    called named instead ever longer more s get got every each lot big huge user others cannot please
+    called named instead ever longer more s get got every each lot big huge user others cannot please having
 """)
 _SYNONYMS = {
     "bike": "bicycle cycle cycling cyclist",
     "earn": "salary wage wages income",
+    "collect": "collection",
+    "pain": "hurt hurts ache aches",
+    "pay": "cost costs",
+    "intern": "internship",
+    "nurse": "nursing",
     "weigh": "weight",
     "allergy": "allergic allergies",
     "fear": "afraid scared terrified phobia",
@@ -85,7 +93,7 @@ def roots(text: str) -> frozenset[str]:
 # Holding a membership of a gym, or taking lessons in Czech, is all about the gym or Czech.
 WRAPPERS = roots("""
     membership member subscription subscribed account class lesson course session practice habit trip holiday vacation
-    plan idea diet app altogether thing business stuff premium pill tablet medication problem issue
+    plan idea diet fan gear kit app altogether thing business stuff premium pill tablet medication problem issue
 """)
 # With these, the object says everything.
 LIGHT = roots("use go take need attend practise practice keep suffer run make put") - {"run"}
@@ -109,11 +117,14 @@ def terms(text: str) -> Terms:
             values[found.lastgroup or ""].add(found[0].lower().removesuffix("s"))
         return " "
 
+    text = re.sub(r"\bgets? up\b", "wake", re.sub(r"\b(?:midnight|noon)\b", "12", text))
     text = _VALUES.sub(taken, text)
     for which, noun in _WHICH.findall(text):
         if roots(which) and not sorts.sorts_in(which) and which.islower() and not any(sorts.rivals_in(which)):
             values[f"which {root(noun)}"] |= roots(which)
             text = text.replace(f"{which} {noun}", noun)
+    if field := re.search(r"(?:(?<=work in )|(?<=works in ))(?!the |an? )[a-z]+$", text):
+        values["field"], text = set(roots(field[0])), text[: field.start()]
     for found in reversed(list(sorts.rivals_in(text))):
         values[found.lastgroup or ""] |= roots(found[0])
         text = text[: found.start()] + text[found.end() :]

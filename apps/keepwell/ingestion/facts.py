@@ -53,8 +53,10 @@ class Proposals:
         rejected, rulebook = list(self.rejected), rulebook_of(self.actor)
         if self.drafts:
             with Intake(self.actor, rulebook, self.realm_id, self.drafts) as intake:
-                outdating = Outdating(intake, self.realm_id, self.drafts)
-                for draft, one in zip(self.drafts, self.sourced, strict=True):
+                told = list(zip(self.drafts, self.sourced, strict=True))
+                wanted = [draft for draft, one in told if one.wanted]
+                outdating = Outdating(intake, self.realm_id, self.drafts[0].state.scope, wanted)
+                for draft, one in told:
                     over = outdating.by(one.news, draft.state) if one.news else ()
                     if not one.wanted and not over:
                         unused.add(draft.state.searchable(self.realm_id).key)

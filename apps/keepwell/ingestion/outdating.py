@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from uuid import UUID
 
+from keepwell.core.scope import Scope
 from keepwell.extraction.endings import ended, held
 from keepwell.extraction.facts import News
 from keepwell.memories.models import CURRENT, Memory
@@ -20,7 +21,9 @@ class Outdating:
 
     intake: Intake
     realm_id: UUID
+    scope: Scope
     drafts: Sequence[Draft]
+    """Those that are stored whatever they end."""
     written: dict[UUID, str] = field(default_factory=dict)
 
     def note(self, stored: State) -> None:
@@ -35,13 +38,20 @@ class Outdating:
         fitting = [id_ for id_, old in zip(ids, statements, strict=True) if ended(endings, [old])]
         open_ = [old for old in self.intake.holding(fitting) if _may_end(new, old)]
         named = [open_[position] for position in ended(endings, [held(old.text, news[0].speaker) for old in open_])]
-        # Where the same message makes a claim, the claims settle it, in whichever order they arrive.
-        claimed = {one.state.slot(self.realm_id) for one in self.drafts if one.state.sources[:1] == new.sources[:1]}
-        return tuple(old.id for old in named if old.slot(self.realm_id) not in claimed)
+        message = [one.state for one in self.drafts if one.state.sources[:1] == new.sources[:1]]
+        named = [old for old in named if old.statement(self.realm_id) != new.statement(self.realm_id)]
+        return tuple(old.id for old in named if not any(self._settles(said, old) for said in message))
+
+    def _settles(self, said: State, old: State) -> bool:
+        """What a message says again stays, and its claims settle what they oppose, in whichever order they arrive."""
+        if said.slot(self.realm_id) != old.slot(self.realm_id):
+            return False
+        opposed = said.claim and old.claim and said.claim.stance.opposes(old.claim.stance)
+        return bool(opposed) or said.statement(self.realm_id) == old.statement(self.realm_id)
 
     @cached_property
     def _stored(self) -> dict[UUID, str]:
-        scope = self.drafts[0].state.scope.digest(self.realm_id)
+        scope = self.scope.digest(self.realm_id)
         rows = Memory.objects.filter(CURRENT, realm_id=self.realm_id, scope_digest=scope, standing=Standing.ACCEPTED)
         latest = rows.filter(kind="semantic", key="", valid_to=None).order_by("-last_said_at")
         return dict(latest.values_list("id", "text")[:LATEST])

@@ -4,7 +4,7 @@ import re
 
 from keepwell.extraction.local import lexicon
 from keepwell.extraction.local.lexicon import either
-from keepwell.extraction.local.predicates import NAME
+from keepwell.extraction.local.predicates import NAME, STREET
 
 CONTEXT = 1000  # characters
 _ADVERBS = r"(?:(?:have|just|finally|recently|officially|actually|now|also|since|completely|already) )*"
@@ -12,7 +12,10 @@ _I = rf"(?:I|[Ww]e) {_ADVERBS}"
 _AM = rf"(?:I am|[Ww]e are) {_ADVERBS}"
 _NOW = r"(?:now|these days|nowadays)"
 _HOME = r"(?:home|house|flat|apartment|condo|place)"
-_WHEN = r"(?= (?:last|this|in|on|a|two|three|yesterday|today|recently|after|because|and|but|so|now)\b|[,.!]| -|$)"
+_WHEN = (
+    r"(?= (?:last|this|in|on|a(?= \w+ ago| few| couple)|two|three"
+    r"|yesterday|today|recently|after|because|and|but|so|now)\b|[,.!]| -|$)"
+)
 _MODEL = r"i?[A-Z]\w*(?: [A-Z\d]\w*)*"
 _HAD = rf"(?:[\w ]{{1,20}} was|{_I}had)"
 _PET = either(lexicon.PETS)
@@ -22,7 +25,8 @@ _PARTED = (
     r"|are (?:no longer together|not together anymore))"
 )
 _MOVING = (
-    r"(?:^|[,.!-] |\b(?:I|we|I've|we've|and|just|finally) )(?:moved|relocated)(?: (?:in|here|there|over)\b|[.!]|$)"
+    r"(?:^|[,.!-] |\b(?:I|we|I've|we've|and|just|finally) )(?:moved|relocated)(?: (?:in|here|there"
+    r"|over|for|last|house)\b|[,.!]|$)"
     r"|\b(?:(?:my|our) new (?:flat|apartment|house|home|address)|for good|permanently)\b"
 )
 _RECALLING = r"^(?!.*\bif\b).*\b(?:as a (?:kid|child|teen\w*)|when (?:I was|we were)|growing up|back then|used to)\b"
@@ -58,6 +62,11 @@ _REWORDINGS = [
     ),
     _Rule(rf"(?!This|That|It|Here)({NAME}) is (?:now )?(?:my|our) (?:new )?home(?: {_NOW})?\W*$", (r"I live in \1",)),
     _Rule(rf"(?:(?i:{_NOW}),? )?{_I}call ({NAME}) (?:my |our )?home(?: {_NOW})?\W*$", (r"I live in \1",)),
+    _Rule(rf"{_AM}(?:an? )?({NAME}) (?:resident|local)s?( {_NOW})?\W*$", (r"I live in \1",)),
+    _Rule(rf"({_I})(?:ended|wound) up (mov|relocat|join|switch|accept)ing (.+)", (r"\1\2ed \3",)),
+    _Rule(rf"({NAME}) is where (?:I|we) live {_NOW}\W*$", (r"I live in \1 now",)),
+    _Rule(r"M(um|om) ([a-z].+)", (r"My m\1 \2",)),
+    _Rule(r"Dad ([a-z].+)", (r"My dad \1",)),
     _Rule(rf"{_AM}based out of (.+)", (r"I am based in \1",)),
     _Rule(rf"{_AM}in ({NAME}),? (?:and )?have been (for .+|since .+)", (r"I have lived in \1 \2",)),
     _Rule(rf"({_I})made the (?:big )?(?:move|jump) (to [A-Z].*)", (r"\1moved \2",)),
@@ -88,8 +97,16 @@ _CONSEQUENCES = [
         (r"I live in \1",),
         r"\bmoved (?:in|there)\b",
     ),
+    _Rule(
+        rf"(?:(?:Ever since|Since|After)|I .{{1,60}} (?:since|after))"
+        rf" (?:(?:I|we) moved|moving|(?:the|my|our) move) to ({NAME})",
+        (r"I live in \1",),
+        r"^(?!.*\b(?:will|going to|plan\w*|if|was|were|had)\b|.*'ll)",
+    ),
     _Rule(rf"{_I}(?:left|swapped|traded) {NAME} for ({NAME})", (r"I live in \1",), _MOVING),
-    _Rule(rf"{_I}[\w ]{{1,40}} and (?:moved|relocated) to ({NAME}){_WHEN}", (r"I moved to \1",)),
+    _Rule(rf"{_I}[\w ]{{1,40}} and (?:moved|relocated) (?:[a-z]+ ){{0,3}}to ({NAME}){_WHEN}", (r"I moved to \1",)),
+    _Rule(rf"{_I}(?:[\w ]{{1,40}} and )?(?:gone|went|come|came) to live in ({NAME})", (r"I moved to \1",)),
+    _Rule(rf"{_AM}(?:at|on) (\d+ {NAME}|{NAME} {STREET}) {_NOW}", (r"My address is \1",), _MOVING),
     _Rule(rf"(?:[\w ]{{1,20}} (?:from|in) |{_I}\w+ )(?:my|our) new {_HOME} in ({NAME})", (r"I live in \1",)),
     _Rule(r".{1,80},? so (I (?:am|work|live) [\w -]{1,40} now)\W*$", (r"\1",), r"^(?!.*\b(?:if|said|says)\b)"),
     _Rule(rf"{_I}(?:ended (?:things|it)|broke it off) with ({NAME})", (r"I am no longer dating \1",)),

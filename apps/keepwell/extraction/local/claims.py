@@ -72,6 +72,8 @@ def claims(
         return []
     old = clause.tense == "past" and any((today - span.end).days > OLD_NEWS for span in dates)
     text = clause.doc.text
+    if negated and clause.tense in ("present", "ongoing") and doubts.passing(text) and not doubts.lasting(text):
+        return []
     passing = doubts.passing(text) if clause.tense in ("present", "ongoing") else doubts.brief(text)
     doubtful = old or passing or doubts.adds(text) or bool(_FIGURATIVE.search(text))
     return [

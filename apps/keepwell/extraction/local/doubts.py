@@ -6,8 +6,9 @@ from keepwell.extraction.terms import WEEKDAY
 
 SHORT = 300  # characters; in a longer message, a joke may be about anything
 _SUPPOSED = re.compile(
-    r"\b(?:if|unless|wish|hope|hopefully|maybe|perhaps|might|almost(?! \w+ (?:years?|months?))|nearly|imagine|suppose|pretend\w*|dream[te]\w*"
-    r"|(?:thinks|says|said|told \w+|claims|assumed|heard|rumou?r)|when I was|as a (?:kid|child|teen\w*)|back then)\b",
+    r"\b(?:if|unless|wish|hope|hopefully|maybe|perhaps|might|almost(?! \w+ (?:years?|months?))|nearly|imagine|suppose"
+    r"|pretend\w*|dream[te]\w*|one more \w+|can not wait|not (?:like|true|that)(?= I)|when I was"
+    r"|(?:thinks|says|said|told \w+|claims|assumed|heard|rumou?r)|as a (?:kid|child|teen\w*)|back then)\b",
     re.I,
 )
 _TAKEN_BACK = re.compile(
@@ -16,17 +17,30 @@ _TAKEN_BACK = re.compile(
     r"|lasted (?:\w+ ){1,3}(?:hours?|days?|weeks?))\b|(?<!\S)/s\b",
     re.I,
 )
-_RESUMED = re.compile(r"\b(?:but|then) (?:[\w']+ ){0,4}(?:again|back)\b", re.I)
+_RESUMED = re.compile(r"\b(?:but|then) (?:[\w']+ ){0,4}(?:again|back|found)\b", re.I)
 _PASSING = re.compile(
-    rf"\b(?:today|tonight|tomorrow|(?<!as of )(?<!starting )(?:this|next) (?:week(?:end)?|month|morning|evening|afternoon|time|once|{WEEKDAY})|while|early)\b",
+    r"\b(?<!is now )(?<!moved to )(?:today|tonight|tomorrow|(?<!a )while|early|with me"
+    r"|(?<!as of )(?<!starting )(?<!from )(?:this|next)"
+    rf" (?:week(?:end)?|month|morning|evening|afternoon|time|once|{WEEKDAY}))\b",
     re.I,
 )
 _BRIEF = re.compile(
     r"\b(?:for (?:now|lent|the (?:day|night|week(?:end)?|month|summer|winter|holidays|moment|time being)"
-    r"|a (?:bit|day|week|month|few \w+|couple)|\w+ (?:days|weeks))|temporarily|until|till|on (?:holiday|vacation))\b",
+    r"|a (?:bit|day|week|month|few \w+|couple)|\w+ (?:days|weeks)(?! now)|the (?:flight|trip|journey"
+    r"|ride|evening))|temporarily|(?<!postponed )(?<!delayed )(?<!extended )until|till|"
+    r"on (?:holiday|vacation))\b",
     re.I,
 )
-_ADDING = re.compile(r"\b(?:also|too|as well|second|another|other|on the side|sometimes|both|extra|spare)\b", re.I)
+_ADDING = re.compile(
+    r"\b(?:also|too|as well|second|another|other|on the side|sometimes|now and (?:then|again)|occasionally"
+    r"|both|extra|spare)\b",
+    re.I,
+)
+_LASTING = re.compile(r"\b(?:any ?more|any longer|no longer|after all|for good|ever again|permanently|forever)\b", re.I)
+
+
+def lasting(text: str) -> bool:
+    return bool(_LASTING.search(text))
 
 
 def joking(message: str) -> bool:

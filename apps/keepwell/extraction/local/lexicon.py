@@ -1,5 +1,7 @@
 """The classes of English words that the rules refer to. Nouns and verbs are listed as lemmas."""
 
+from keepwell.extraction import sorts
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -8,6 +10,11 @@ def words(text: str) -> frozenset[str]:
 def either(choices: frozenset[str]) -> str:
     """A pattern for any one of them."""
     return f"(?:{'|'.join(sorted(choices, key=lambda choice: (-len(choice), choice)))})"
+
+
+def one_of(patterns: str) -> str:
+    """A pattern for what any line matches."""
+    return f"(?:{'|'.join(line.strip() for line in patterns.strip().splitlines())})"
 
 
 SINGULAR = words("i me my mine myself")
@@ -79,17 +86,7 @@ SAME_ROLE = {
     "flatmate": "roommate",
     "housemate": "roommate",
 }
-OCCUPATIONS = words("""
-    accountant actor actress administrator adviser advisor agent analyst architect assistant attorney auditor baker
-    banker barber barista bartender biologist bookkeeper builder butcher buyer carpenter cashier ceo cfo chef chemist
-    cleaner clerk consultant contractor coordinator copywriter counsellor counselor courier cto curator dentist
-    designer developer dietitian director doctor economist editor electrician engineer executive farmer firefighter
-    florist hairdresser illustrator inspector instructor intern interpreter journalist judge lawyer lead lecturer
-    librarian manager marketer mechanic midwife nurse officer optician paralegal paramedic pharmacist physician
-    physicist physiotherapist pilot planner plumber producer professor programmer psychologist receptionist recruiter
-    representative researcher salesperson scientist secretary solicitor specialist statistician strategist supervisor
-    surgeon surveyor tailor teacher technician tester therapist translator vet veterinarian waiter waitress welder
-    """)
+OCCUPATIONS = sorts.OCCUPATIONS
 DIETS = words("vegetarian vegan pescatarian pescetarian flexitarian omnivore carnivore keto paleo")
 DRINKS = words("coffee tea alcohol beer wine soda cola milk juice caffeine decaf espresso matcha water")
 FOODS = words("meat beef pork chicken fish seafood dairy cheese egg eggs gluten sugar bread carbs chocolate sweets")
@@ -122,7 +119,8 @@ WORKPLACE = words("""
 SOFTWARE = words("""
     python java javascript typescript rust go kotlin swift react linux ubuntu windows mac macos android ios slack teams
     zoom notion jira github gitlab postgres postgresql mysql aws azure kubernetes docker vim emacs chrome firefox gmail
-    facebook instagram twitter tiktok linkedin reddit discord mastodon strava tinder duolingo goodreads excel figma photoshop
+    facebook instagram twitter tiktok linkedin reddit discord mastodon strava tinder duolingo goodreads excel figma
+    photoshop
     """)
 GROUPS = words("club gym group class team band choir league course program programme community society party call")
 

@@ -14,7 +14,7 @@ from keepwell.extraction.local.claims import OLD_NEWS
 from keepwell.extraction.local.grammar import NOUNS, SUBJECTS, Clause, capitalised, read_clause
 from keepwell.extraction.local.mentions import is_name
 from keepwell.extraction.local.parser import Parser
-from keepwell.extraction.local.referents import Referents
+from keepwell.extraction.local.referents import Referents, first_thing, spelt_out
 from keepwell.extraction.local.remarks import Form, Remark, Setting
 from keepwell.extraction.local.statements import facts_of
 from keepwell.extraction.local.worth import Verdict
@@ -63,6 +63,8 @@ class Listener:
         self._slight: set[int] = set()
         self._aside: Fact | None = None
         """A remark of this turn that is not worth keeping, unless a later one is about its subject."""
+        self._thing = ""
+        """What this turn has last spoken of."""
         self._speaker = ""
         """Who stated the latest fact."""
 
@@ -70,13 +72,15 @@ class Listener:
         """Takes the remarks of one turn."""
         self._start, self._slight, self._aside = len(self.facts), set(), None
         self._topic = self._resumed(setting)
-        showing = False
+        self._thing, showing = "", False
         for remark in remarks:
             showing = showing or bool(setting.attachment and _SHOWING.search(remark.text))
             if setting.turn.fresh:
                 self._remark(remark, setting)
-                self._notice_news(remark, setting)
             if remark.doc is not None:
+                if setting.turn.fresh and remark.form not in (Form.QUESTION, Form.ADVICE):
+                    self._notice_news(remark.doc, setting)
+                self._thing = first_thing(remark.doc[:]) or self._thing
                 self._referents.notice(remark.doc, setting)
         if len(self._slight) < len(self.facts) - self._start:
             # Beside a fuller remark, a slight one is only a comment.
@@ -115,12 +119,14 @@ class Listener:
             asked = (setting.index - 1, setting.index)
             self._keep([replace(fact, turns=asked) for fact in facts] if remark.form is Form.ANSWER else facts)
 
-    def _notice_news(self, remark: Remark, setting: Setting) -> None:
-        doc, speaker = remark.doc, setting.voice.name
-        if doc is None or remark.form in (Form.QUESTION, Form.ADVICE):
-            return
-        if endings := cues.endings(doc.text, setting.turn.text, speaker):
-            self.news.append(News(self._facts(doc, read_clause(doc), setting)[0], speaker, tuple(endings)))
+    def _notice_news(self, doc: Doc, setting: Setting) -> None:
+        """If it says that something is over, in its own words or with a pronoun spelt out."""
+        turn, speaker = setting.turn, setting.voice.name
+        long_ago = any((turn.said_at.date() - span.end).days > OLD_NEWS for span in find_dates(doc.text, turn.said_at))
+        for text in dict.fromkeys([doc.text, spelt_out(doc, self._thing)]):
+            if endings := cues.endings(text, turn.text, speaker, long_ago=long_ago):
+                (told,) = [doc] if text == doc.text else self._parser.parse([text])
+                self.news.append(News(self._facts(told, read_clause(told), setting)[0], speaker, tuple(endings)))
 
     def _follows(self, doc: Doc, setting: Setting) -> None:
         """Adds the states that an event leaves, each as a fact of its own, since a fact makes one claim."""
@@ -143,6 +149,7 @@ class Listener:
             verdict = worth.judge(found, clause, to_assistant=setting.to_assistant, dated=False)
             if verdict is Verdict.KEEP and not worth.dangling(found):
                 self._keep(self._facts(found, clause, setting))
+            self._notice_news(found, setting)
 
     def _statement(self, doc: Doc, clause: Clause | None, setting: Setting) -> None:
         dated = bool(find_dates(doc.text, setting.turn.said_at))

@@ -29,10 +29,12 @@ class Reading:
 _WORD = r"(?!I\b)[A-ZÀ-ÖØ-ÞĀ-Ž][\w&'.-]*"
 NAME = rf"{_WORD}(?: (?:(?:of|de|am|upon|&|van) )?{_WORD})*"
 _PLACE = (
-    rf"(?:(?:an?|the) (?:[\w-]+ ){{1,3}}(?:in|of) |the |(?:central|downtown|north|south|east|west)\w* )?(?P<x>{NAME})"
+    rf"(?:(?:an?|the) (?:[\w-]+ ){{1,3}}(?:in|of|outside|near) |the |(?:central|downtown|north|south"
+    rf"|east|west)\w* )?(?P<x>{NAME})"
 )
 _FIRM = rf"(?:an? (?:\w+ ){{1,2}}called |the )?(?P<x>{NAME})"
 _SCHOOL = "(?:University|College|School|Academy|Primary|Elementary)"
+STREET = "(?:Street|Road|Avenue|Lane|Drive|Boulevard)"
 _JOB = r"(?:an? |the )?(?P<job>[\w -]+?)"
 _PREPOSITION = (
     r"(?:in|at|on|for|with|to|from|as|about|of|by|over|after|before|during|when|while|which|that|who|and|but)"
@@ -48,6 +50,7 @@ _NOT_IN_AN_OBJECT = lexicon.words("it them that this these those her him there o
 _CLOSED: list[tuple[str, str, EntityType]] = [
     (rf"(?:live|reside|be (?:based|located|settled))(?: alone| with [\w ]{{1,25}}?)? in {_PLACE}", "lives_in", "place"),
     (rf"live (?:just )?outside(?: of)? {_PLACE}", "lives_in", "place"),
+    (rf"live (?:on|at) (?=[^,]* {STREET}\b)(?P<x>(?:\d+ )?{NAME})", "has_address", "topic"),
     (
         rf"(?:work|be employed)(?: \w+ly| full-time| part-time| as [\w -]{{1,40}}?)? (?:at|for|by) {_FIRM}",
         "works_at",
@@ -150,7 +153,9 @@ def _job(said: str) -> list[Reading]:
 
 def _diet(said: str) -> list[Reading]:
     found = re.fullmatch(
-        rf"(?:be|eat|follow|be on)(?: an?| the)?(?: strict| fully)? ({either(lexicon.DIETS)})(?: diet)?", said, re.I
+        rf"(?:be|eat|follow|be on)(?: an?| the)?(?: strict| fully| just| only| back to)? ({either(lexicon.DIETS)})(?: diet)?",
+        said,
+        re.I,
     )
     return [Reading("has_diet", found[1].lower(), "topic", unsure=found[1] in ("keto", "paleo"))] if found else []
 
@@ -305,7 +310,8 @@ def habit_of(thing: str) -> list[Reading]:
 def change(verb: str, rest: str) -> list[Reading]:
     """The state that a past event leaves, as "I moved to Cork" does."""
     said = f"{verb} {rest}"
-    moved = rf"(?:move|relocate|emigrate)(?: back| over| here| house)?(?: from {NAME}(?:, {NAME})?)?"
+    moved = r"(?:move|relocate|emigrate|retire)(?: back| over| here| house| up| down| out| across the \w+| abroad)?"
+    moved += rf"(?: from {NAME}(?:, {NAME})?)?"
     if found := re.match(
         rf"(?:{moved} to|settle in) {_PLACE}",
         said,
@@ -316,10 +322,13 @@ def change(verb: str, rest: str) -> list[Reading]:
     if found := re.match(rf"move (?:out of|away from) {_PLACE}", said):
         return [Reading("lives_in", found["x"], "place", negated=True)]
     hired = (
-        r"(?:(?:get|start|accept|take|land|begin) (?:an?|my) (?:[\w-]+ ){0,2}(?:job|position|role)|(?:get|be) hired)"
+        r"(?:(?:get|start|accept|take|land|begin) (?:an?|my) (?:[\w-]+ ){0,2}(?:job|position|role)|(?:get|be) hired"
+        r"|accept (?:an|the|a job) offer)"
     )
     if found := re.match(
-        rf"(?:(?:{hired}|start(?: work)?|switch jobs)(?: as {_JOB})? (?:at|with|by)|join|jump ship to) {_FIRM}", said
+        rf"(?:(?:{hired}|start(?: work)?|switch jobs)(?: as {_JOB})? (?:at|with|by|(?<=offer )from)|join"
+        rf"|jump ship to) {_FIRM}",
+        said,
     ):
         pastime = lexicon.GROUPS.intersection(said.lower().split()) or (
             re.match(r" [a-z]+(?<!as)(?<!in)(?<!on)\b", said[found.end() :]) and verb == "join"
@@ -352,7 +361,7 @@ def change(verb: str, rest: str) -> list[Reading]:
         return _reading("likes", found[1], negated=True)
     if found := re.fullmatch(r"turn (\d{1,3})", said):
         return [Reading("aged", found[1], "topic")]
-    if found := re.match(rf"be born (?:in (?P<x>{NAME})|on (?P<day>.+))", said):
+    if found := re.match(rf"be born (?:in (?P<x>{NAME})|(?:on|in) (?P<day>.+))", said):
         return [Reading("born_in", found["x"], "place") if found["x"] else Reading("born_on", found["day"], "topic")]
     if found := re.match(r"(?:sell|get rid of|give away|donate) ((?:my|our|the) .+)", said):
         return [reading.reversed() for reading in _having("own", _head(found[1]), negated=True)]

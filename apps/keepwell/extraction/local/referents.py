@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from keepwell.extraction.local import lexicon
-from keepwell.extraction.local.grammar import SUBJECTS
+from keepwell.extraction.local.grammar import SUBJECTS, capitalised
 from keepwell.extraction.local.mentions import introductions, is_name, mention, name_of, referent
 from keepwell.extraction.local.remarks import Setting
 from keepwell.extraction.local.worth import is_animate
 from keepwell.memories.relations import Mention
 
 if TYPE_CHECKING:
-    from spacy.tokens import Doc, Token
+    from spacy.tokens import Doc, Span, Token
 
 REACH = 2  # turns
 _WOMEN = lexicon.words("wife girlfriend mother mom mum sister daughter aunt niece grandmother grandma granddaughter")
@@ -77,3 +78,19 @@ class Referents:
             if len(near) == 1 and near[0].speaker == setting.voice.speaker:
                 meant[word.i] = near[0]
         return meant
+
+
+def first_thing(span: Span) -> str:
+    """What a clause is most likely about, apart from its speaker."""
+    things = (chunk for chunk in span.noun_chunks if chunk.root.pos_ != "PRON")
+    text = next((chunk.text for chunk in things if chunk.root.lemma_.lower() not in lexicon.TIMES), "")
+    return re.sub(r"^(?:an?|that|those|the) ", "the ", re.sub(r"^(?:My|Our)\b", "my", text), flags=re.I)
+
+
+def spelt_out(doc: Doc, thing: str) -> str:
+    """ "I sold it" with the thing in it. A guess, good only for finding a memory that names the same."""
+    for word in doc:
+        pronoun = word.lower_ in ("it", "them", "him", "her", "he", "she") and word.tag_ == "PRP"
+        if pronoun and (meant := first_thing(doc[: word.i]) or thing):
+            return capitalised(doc.text[: word.idx] + meant + doc.text[word.idx + len(word) :])
+    return doc.text
