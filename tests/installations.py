@@ -18,13 +18,13 @@ from keepwell_platform.embedded import ROLE
 
 @contextmanager
 def outside_database():
-    """The URL of an empty database on the tests' server."""
+    """The URL of an empty database on this installation's server."""
     name = f"outside_{uuid4().hex}"
     with services.connect() as cluster:
         cluster.autocommit = True
         cluster.execute(f"CREATE DATABASE {name}")
         try:
-            yield f"postgresql://{ROLE}@/{name}?host={quote(str(folders.socket_dir()))}"
+            yield f"postgresql://{ROLE}@/{name}?host={quote(cluster.info.host)}"
         finally:
             cluster.execute(f"DROP DATABASE {name} WITH (FORCE)")
 

@@ -173,6 +173,14 @@ def test_restoring_refuses_a_running_server(source, monkeypatch):
         assert "The database is in use" in keepwell("restore", source.backup, "--replace", expect=1)
 
 
+def test_restoring_leaves_another_applications_database_alone(source, tmp_path):
+    with outside_database() as url, installation(tmp_path, url):
+        with services.connect() as database:
+            database.execute("CREATE TABLE django_migrations (app text)")
+
+        assert "another Django application" in keepwell("restore", source.backup, "--replace", expect=1)
+
+
 def rows(table, change):
     """Changes a table of the workspace, with a checksum to match."""
 

@@ -1,6 +1,5 @@
 """Today's API, commands, client, tools and migrations keep what each release promised."""
 
-import copy
 import json
 
 import pytest
@@ -24,7 +23,9 @@ def test_nothing_that_was_released_is_broken(release, part):
 def problems_after(part, place, value):
     """What the check says of the first release, once the value at `place` is replaced, or with None removed."""
     old = frozen(RELEASES[0], part)
-    node = new = copy.deepcopy(old)
+    if part == "openapi":
+        old["paths"] = {path: old["paths"][path] for path in ("/v1/search", "/v1/memories", "/v1/feedback", "/v1/keys")}
+    node = new = json.loads(json.dumps(old))
     *steps, last = (int(step) if step.isdigit() and len(step) == 1 else step for step in place.split("|"))
     for step in steps:
         node = node[step]
