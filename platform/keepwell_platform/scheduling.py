@@ -25,7 +25,7 @@ class SoleScheduler(Scheduler):
         super().setup_schedule()
         # Nothing records the last runs, and frequent restarts must not put off the hourly ones for ever.
         for entry in self.schedule.values():
-            entry.last_run_at -= timedelta(days=1)
+            entry.last_run_at = self.app.now() - timedelta(days=1)
 
     def tick(self, *arguments: Any, **options: Any) -> float:
         return super().tick(*arguments, **options) if self._leads() else _STANDBY_SECONDS
