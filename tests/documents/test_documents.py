@@ -11,7 +11,7 @@ from keepwell.core.scope import Scope
 from keepwell.documents import projection
 from keepwell.documents.models import Chunk, Version
 from keepwell.passages.models import Passage
-from keepwell.recall import field
+from keepwell.recall import gathering
 from tests.callers import Team, texts
 from tests.documents.files import docx, find, form, pdf, put, send, stored_files, upload
 
@@ -148,7 +148,7 @@ def test_search_filters_chunks_and_mixes_them_with_memories(monkeypatch, agent, 
     put(agent, "hours", EARLY, metadata={"level": 2})
     agent.store("Buys oil by the drum.")
     if large:
-        monkeypatch.setattr(field, "EXACT_RECORDS", 0)
+        monkeypatch.setattr(gathering, "EXACT_RECORDS", 0)
 
     both = agent.search("changing the oil", include=["memories", "documents"], limit=2)
 

@@ -12,7 +12,7 @@ from django.test.utils import CaptureQueriesContext
 from keepwell.feedback.models import Feedback, Subject
 from keepwell.feedback.weighing import HALF_LIFE, HORIZON, WITHOUT_QUERY
 from keepwell.passages.models import Passage, Space
-from keepwell.recall import field, log, shortlist
+from keepwell.recall import gathering, log, shortlist
 from keepwell.recall.bounds import MOST
 from keepwell.recall.models import LoggedRecall
 from tests.erasure.planting import erase
@@ -51,7 +51,7 @@ def drinks(agent):
 @pytest.fixture(params=["scanned", "shortlisted"])
 def path(request, monkeypatch):
     if request.param == "shortlisted":
-        monkeypatch.setattr(field, "EXACT_RECORDS", 1)
+        monkeypatch.setattr(gathering, "EXACT_RECORDS", 1)
 
 
 def test_feedback_moves_like_questions_and_leaves_others_alone(path, agent, drinks):
@@ -79,7 +79,7 @@ def test_reads_teach_nothing_and_cost_a_round_trip_only_where_there_is_feedback(
 
 def test_a_memory_that_served_joins_a_shortlist_that_would_miss_it(agent, drinks, monkeypatch):
     judge(agent, drinks[-1])
-    monkeypatch.setattr(field, "EXACT_RECORDS", 1)
+    monkeypatch.setattr(gathering, "EXACT_RECORDS", 1)
     monkeypatch.setattr(shortlist, "EACH", 1)
 
     assert list(factors(agent, limit=1, strategies=["semantic"])) == drinks[-1:]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from keepwell.recall import field
+from keepwell.recall import gathering
 from tests.mem0_.calling import Mem0, texts
 
 ANA = {"user_id": "ana"}
@@ -179,7 +179,7 @@ def test_a_scope_too_large_to_scan_obeys_the_same_filter(own_workspace, monkeypa
     mem0 = Mem0(own_workspace.key("agent"))
     for user in ("ana", "bo", "cy"):
         mem0.add(f"{user} drinks tea.", f"{user} rides a bike.", infer=False, user_id=user, app_id="shop")
-    monkeypatch.setattr(field, "EXACT_RECORDS", 2)
+    monkeypatch.setattr(gathering, "EXACT_RECORDS", 2)
 
     found = mem0.search("tea", {"app_id": "shop", "NOT": {"user_id": "bo"}}, threshold=0)
     assert texts(found[:2]) == ["ana drinks tea.", "cy drinks tea."]

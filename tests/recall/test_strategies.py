@@ -1,10 +1,12 @@
 """What each strategy finds, in a scope that is scanned and in one that is shortlisted."""
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from keepwell.core.sql import sql
 from keepwell.passages import approximate
-from keepwell.recall import field, shortlist
+from keepwell.recall import gathering, shortlist
 from tests.callers import texts
 
 FILLER = [f"Filed invoice {n} for the {thing}." for n, thing in enumerate(["roof", "van", "printer", "garden"] * 15)]
@@ -17,7 +19,7 @@ def crowded(request, own_workspace, monkeypatch):
         "/memories/batch", {"memories": [{"text": text, "user_id": "u1", "timestamp": "2022-01-01"} for text in FILLER]}
     )
     if request.param == "shortlisted":
-        monkeypatch.setattr(field, "EXACT_RECORDS", 20)
+        monkeypatch.setattr(gathering, "EXACT_RECORDS", 20)
         monkeypatch.setattr(shortlist, "EACH", 10)
         assert agent.post("/search", {"query": "x", "user_id": "u1", "explain": True})["explain"]["exact"] is False
         with own_workspace.inside():
@@ -116,6 +118,19 @@ def test_results_do_not_depend_on_what_was_searched_before(agent):
         return [one["id"] for one in found], pytest.approx([one["score"] for one in found], abs=1e-4)
 
     warm = ranked()
-    field._corpora._entries.clear()
+    gathering._corpora._entries.clear()
     cold = ranked()
     assert (warm[0], warm[1].expected) == cold
+
+
+@pytest.mark.parametrize(("filters", "listings", "exact"), [(None, 1, False), ({"key": "pet"}, 2, True)])
+def test_a_large_scope_is_listed_again_only_if_part_of_it_is_wanted(agent, monkeypatch, filters, listings, exact):
+    monkeypatch.setattr(gathering, "EXACT_RECORDS", 1)
+    agent.store("Keeps a beagle.", key="pet")
+    agent.store("Drives a van.")
+
+    with CaptureQueriesContext(connection) as sent:
+        found = agent.post("/search", {"query": "dog", "user_id": "u1", "filters": filters, "explain": True})
+
+    assert sum("int8send" in one["sql"] for one in sent) == listings
+    assert (found["explain"]["exact"], found["results"][0]["text"]) == (exact, "Keeps a beagle.")

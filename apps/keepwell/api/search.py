@@ -10,6 +10,7 @@ from keepwell.recall import log
 from keepwell.recall import search as recall
 from keepwell.recall.explain import Whereabouts, why_not
 from keepwell.recall.query import Search
+from keepwell.recall.replay import Replay, replay
 
 _EXAMPLE = {"query": "How should we reach them?", "user_id": "u1", "include": ["memories", "messages"]}
 _ID = "7d2f4c1e-5b0a-4c53-9f3e-2a6b8c9d0e1f"
@@ -35,13 +36,13 @@ def why_not_recalled(actor: Actor, body: Missed) -> Whereabouts:
     return why_not(actor, body, body.memory_id)
 
 
-@route("GET /recalls", Role.READER, {200: Listed[log.Summary]})
-def list_recalls(actor: Actor, query: RecallListing) -> Listed[log.Summary]:
+@route("GET /recalls", Role.READER, {200: Listed[log.RecallSummary]})
+def list_recalls(actor: Actor, query: RecallListing) -> Listed[log.RecallSummary]:
     """List logged recalls, newest first."""
     return listed(paginate(log.recalls(actor, query.scope).defer("results"), NEWEST_FIRST, query), log.summary)
 
 
-@route("GET /recalls/{recall_id}", Role.READER, {200: log.Replay})
-def replay_recall(actor: Actor, recall_id: UUID) -> log.Replay:
+@route("GET /recalls/{recall_id}", Role.READER, {200: Replay})
+def replay_recall(actor: Actor, recall_id: UUID) -> Replay:
     """Show what a recall gave the agent, and what has changed since."""
-    return log.replay(actor, recall_id)
+    return replay(actor, recall_id)

@@ -25,7 +25,7 @@ def give(actor: Actor, new: NewFeedback) -> ShownFeedback:
         if memory and memory.id not in memory_ids:
             raise Invalid.field("memory_id", "is not among the results of that recall")
     if memory:
-        scope, memory_ids = scope if new.recall_id else _giver(named, memory.scope), [memory.id]
+        scope, memory_ids = logged.scope if logged else _giver(named, memory.scope), [memory.id]
     return ShownFeedback.of(records.keep(actor, scope, new, memory_ids, logged.query if logged else None))
 
 

@@ -14,8 +14,7 @@ from keepwell.memories.clocks import Clocks
 from keepwell.passages.space import ActiveSpace
 from keepwell.recall.bounds import Authority
 from keepwell.recall.corpus import Corpus, Indexes, Scores, name_hash
-from keepwell.recall.loading import listed
-from keepwell.recall.pool import MEMORY, REF_TYPES, Pool
+from keepwell.recall.pool import MEMORY, REF_TYPES, Pool, rows_of
 from keepwell.recall.question import Question
 from keepwell.work.record import NAMESPACES
 
@@ -60,7 +59,7 @@ def authorities(refs: NDArray[np.int64]) -> dict[int, Authority]:
         f"""SELECT row * {REF_TYPES} + {MEMORY}, id, origin, kind, namespace, key, conflicts_with FROM memories_memory
             WHERE row = ANY(%s::bigint[])
               AND (namespace = ANY(%s) OR key <> '' OR conflicts_with <> '{{}}' OR kind = 'procedural')""",
-        listed(refs[refs % REF_TYPES == MEMORY] // REF_TYPES),
+        rows_of(MEMORY, refs),
         list(NAMESPACES.values()),
     ).fetch()
     return {places[ref]: Authority(id_, Origin(origin), *rest) for ref, id_, origin, *rest in rows}

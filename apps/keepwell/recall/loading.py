@@ -1,7 +1,5 @@
 """Reads records that have passed the visibility rule into a corpus."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,7 +9,7 @@ from keepwell.documents.selectors import CHUNKS
 from keepwell.memories.relations import first_word, name_key
 from keepwell.passages.space import ActiveSpace
 from keepwell.recall.corpus import CAUSAL, ENTITY_TYPES, NAMED, RECORD, RELATED, Columns, Corpus, name_hash
-from keepwell.recall.pool import CHUNK, MEMORY, MESSAGE, REF_TYPES
+from keepwell.recall.pool import CHUNK, MEMORY, MESSAGE, NO_ROWS, REF_TYPES, rows_of
 
 _ORIGIN = Sql(f"array_position(ARRAY{[str(origin) for origin in Origin]}, origin) - 1")
 _DAYS = Sql(
@@ -43,18 +41,13 @@ FROM (%s) r JOIN passages_passage p ON p.key = r.passage_key AND p.space_id = %s
 _VECTOR_HEADER = 2  # in half floats
 
 
-def listed(rows: NDArray[Any]) -> str:
-    """An array literal, which the driver would take far longer to write."""
-    return "{" + ",".join(map(str, rows.tolist())) + "}"
-
-
 def load(refs: NDArray[np.int64], space: ActiveSpace) -> Corpus:
-    rows = {number: listed(refs[refs % REF_TYPES == number] // REF_TYPES) for number in (MEMORY, MESSAGE)}
     selects = [
-        sql(select, _DAYS, _ORIGIN, rows[number]) for number, select in ((MEMORY, _MEMORIES), (MESSAGE, _MESSAGES))
+        sql(_MEMORIES, _DAYS, _ORIGIN, rows_of(MEMORY, refs)),
+        sql(_MESSAGES, _DAYS, _ORIGIN, rows_of(MESSAGE, refs)),
     ]
-    if len(chunks := refs[refs % REF_TYPES == CHUNK] // REF_TYPES):
-        selects.append(sql(_CHUNKS, _DAYS, listed(chunks)))
+    if (chunks := rows_of(CHUNK, refs)) != NO_ROWS:
+        selects.append(sql(_CHUNKS, _DAYS, chunks))
     found = sql(_PASSAGES, joined(" UNION ALL ", selects), space.id).fetch()
     *fields, _, ids, lengths, vectors, terms = zip(*found, strict=True) if found else [()] * (len(RECORD) + 5)
     columns = dict(zip(RECORD, fields, strict=True))
@@ -84,7 +77,7 @@ def _names(refs: NDArray[np.int64]) -> Columns:
     found = sql(
         f"""SELECT memory_row * {REF_TYPES} + {MEMORY}, uuid_hash_extended(entity_id, 0), alias, type, predicates
             FROM memories_naming WHERE memory_row = ANY(%s::bigint[])""",
-        listed(refs[refs % REF_TYPES == MEMORY] // REF_TYPES),
+        rows_of(MEMORY, refs),
     ).fetch()
     parts = [CAUSAL if "causes" in predicates.split() else RELATED if predicates else NAMED for *_, predicates in found]
     return {

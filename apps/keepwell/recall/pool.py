@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from uuid import UUID
 
+import numpy as np
+from numpy.typing import NDArray
+
 from keepwell.conversations import selectors as messages
 from keepwell.core.actor import Actor
 from keepwell.core.scope import Scope
@@ -19,6 +22,12 @@ from keepwell.recall.query import ManagedSearch, Search
 # A ref names a record of any type in one integer: its row, times this, plus its type's number.
 REF_TYPES = 4
 MEMORY, MESSAGE, CHUNK = 0, 1, 2
+NO_ROWS = "{}"
+
+
+def rows_of(number: int, refs: NDArray[np.int64]) -> str:
+    """The rows of one type among `refs`, as an array literal, which the driver would take far longer to write."""
+    return "{" + ",".join(map(str, (refs[refs % REF_TYPES == number] // REF_TYPES).tolist())) + "}"
 
 
 @dataclass(frozen=True)

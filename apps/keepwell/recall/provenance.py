@@ -71,8 +71,5 @@ def cited_messages(actor: Actor, state: State) -> list[Message]:
         if source["type"] == "message":
             cited |= Q(id=source["id"], conversation_id=source["conversation_id"])
     rows = Message.objects.filter(cited, visibility.readable(actor).condition, shared=state.scope.shared)
-    return list(
-        rows.filter(
-            user_id=state.scope.user_id, **{k: v for k, v in state.scope.ids.items() if k != "user_id"}
-        ).order_by("said_at", "position")
-    )
+    ids = state.scope.ids | {"user_id": state.scope.user_id}  # with no user, it cites no user's message
+    return list(rows.filter(**ids).order_by("said_at", "position"))

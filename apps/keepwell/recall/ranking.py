@@ -18,7 +18,8 @@ from keepwell.passages.scale import scale_of
 from keepwell.passages.space import ActiveSpace, changed_model, current_space, embedder_of
 from keepwell.recall import bounds, calibration, features, learning, rerank, rescoring
 from keepwell.recall.corpus import Corpus, Indexes, Scores
-from keepwell.recall.field import Field, gather, likely_speakers
+from keepwell.recall.field import Field
+from keepwell.recall.gathering import gather, likely_speakers
 from keepwell.recall.pool import Pool, pool_for
 from keepwell.recall.query import Search
 from keepwell.recall.question import Question
@@ -65,11 +66,8 @@ class Ranking:
 
 def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
     watch, skipped = Stopwatch(), list[Skipped]()
-    question, space, pool = (
-        Question(asked.query, asked.asked_at or clocks.now),
-        current_space(),
-        pool_for(actor, asked, clocks),
-    )
+    question = Question(asked.query, asked.asked_at or clocks.now)
+    space, pool = current_space(), pool_for(actor, asked, clocks)
     embedding = cache(lambda text: _embedding.submit(_embed, space, text))
     if "semantic" in asked.strategies:
         # The model runs while PostgreSQL works out what is visible.
@@ -104,9 +102,8 @@ def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
     ranking.signals, candidates = signals, signals.candidates
     if not len(candidates):
         return ranking
-    ranking.features = features.of_evidence(found, question, signals) | features.of_record(
-        found, question, signals, clocks
-    )
+    ranking.features = features.of_evidence(found, question, signals)
+    ranking.features |= features.of_record(found, question, signals, clocks)
     totals = rescoring.rescore(ranking.features)
     watch.lap("rescore")
 

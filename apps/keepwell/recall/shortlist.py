@@ -17,9 +17,10 @@ from keepwell.memories.relations import first_word
 from keepwell.passages import approximate, terms
 from keepwell.passages.space import ActiveSpace
 from keepwell.recall import temporal
-from keepwell.recall.corpus import Corpus, Mask, Scores
-from keepwell.recall.loading import listed, load
-from keepwell.recall.pool import CHUNK, MEMORY, MESSAGE, REF_TYPES, Pool, Table
+from keepwell.recall.corpus import Corpus, Scores
+from keepwell.recall.field import Field
+from keepwell.recall.loading import load
+from keepwell.recall.pool import CHUNK, MEMORY, MESSAGE, NO_ROWS, Pool, Table, rows_of
 from keepwell.recall.query import Strategy
 from keepwell.recall.question import Question
 
@@ -39,15 +40,6 @@ Refs = NDArray[np.int64]
 class Sample:
     corpus: Corpus
     population: int
-
-
-@dataclass(frozen=True)
-class Shortlist:
-    corpus: Corpus
-    wanted: Mask
-    terms: NDArray[np.int32]
-    taught: bool
-    stands_for: Scores
 
 
 def sample(pool: Pool, space: ActiveSpace) -> Sample:
@@ -72,7 +64,7 @@ def shortlist(
     vector: Callable[[Corpus], Scores | None],
     favoured: Callable[[Corpus], list[int]],
     strategies: Collection[Strategy],
-) -> Shortlist:
+) -> Field:
     each = max(EACH, pool.limit)
     [(words, hashes, taught)] = sql(
         "SELECT array_agg(lexeme), array_agg(hashtext(lexeme)), %s FROM unnest(%s)",
@@ -96,7 +88,7 @@ def shortlist(
     corpus = load(_joined([wanted, _around(pool, _joined(refs[: 2 * SEEDS] for refs in found))]), space)
     rest = background.corpus.keeping(~np.isin(background.corpus.records["ref"], corpus.records["ref"]))
     share = max(background.population - len(corpus), 0) / max(len(rest), 1)
-    return Shortlist(
+    return Field(
         corpus.plus(rest),
         np.concatenate([np.isin(corpus.records["ref"], wanted), np.zeros(len(rest), np.bool_)]),
         np.array(list(lexemes.values()), np.int32),
@@ -195,7 +187,7 @@ def _by_entity(pool: Pool, phrases: list[str], seeds: Refs, count: int) -> Refs:
             pool.graphs,
             [first_word(phrase) for phrase in phrases],
             phrases,
-            listed(seeds[seeds % REF_TYPES == MEMORY] // REF_TYPES),
+            rows_of(MEMORY, seeds),
             table.ref,
             table.where(sql("row = n.memory_row")),
         )
@@ -204,15 +196,15 @@ def _by_entity(pool: Pool, phrases: list[str], seeds: Refs, count: int) -> Refs:
 
 def _around(pool: Pool, refs: Refs) -> Refs:
     """The turns around these messages."""
-    table, rows = pool.messages, refs[refs % REF_TYPES == MESSAGE] // REF_TYPES
-    if not len(rows):
+    table, rows = pool.messages, rows_of(MESSAGE, refs)
+    if rows == NO_ROWS:
         return _joined([])
     near = all_of([table.visible, sql("thread_id = m.thread AND position BETWEEN m.turn - 2 AND m.turn + 2")])
     return _refs(
         sql(
             """SELECT ref FROM (SELECT thread_id, position FROM conversations_message WHERE row = ANY(%s::bigint[]))
                AS m (thread, turn), LATERAL (SELECT %s FROM conversations_message WHERE %s OFFSET 0) AS r (ref)""",
-            *(listed(rows), table.ref, near),
+            *(rows, table.ref, near),
         )
     )
 

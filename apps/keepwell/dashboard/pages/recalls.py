@@ -12,6 +12,7 @@ from keepwell.projects.models import Key
 from keepwell.projects.settings import settings_of
 from keepwell.recall import log
 from keepwell.recall.models import LoggedRecall
+from keepwell.recall.replay import replay
 
 
 class Listing(Scoped, Paged):
@@ -29,7 +30,7 @@ def recalls(visit: Visit, query: Listing) -> View:
 
 @page("playground/recalls/<uuid:recall_id>", Role.READER)
 def recall(visit: Visit, recall_id: UUID) -> View:
-    logged, results = log.get_recall(visit.actor, recall_id), log.replay(visit.actor, recall_id).results
+    logged, results = log.get_recall(visit.actor, recall_id), replay(visit.actor, recall_id).results
     key, changed = _key_names(visit, [logged]).get(logged.key_id), sum(bool(one.changed) for one in results)
     return View("playground/recall.html", {"recall": logged, "results": results, "key": key, "changed": changed})
 
