@@ -38,8 +38,9 @@ _MEASURABLE = 0.5  # seconds of CPU, which the system counts in hundredths
 
 _COPIES = """
 INSERT INTO {table} SELECT copy.* FROM (SELECT * FROM {table} WHERE {which} LIMIT 1) AS one, generate_series(1, %s),
-LATERAL (SELECT gen_random_uuid() AS id, generate_series) AS new,
-LATERAL jsonb_populate_record(one::{table}, jsonb_build_object('id', new.id, 'name', new.id, 'digest', new.id)) AS copy
+LATERAL (SELECT md5(one.id::text || generate_series)::uuid AS id) AS new,
+LATERAL jsonb_populate_record(NULL::{table},
+    to_jsonb(one) || jsonb_build_object('id', new.id, 'name', new.id, 'digest', new.id)) AS copy
 """
 
 
@@ -90,7 +91,9 @@ class Server:
         self.send("POST /mcp", {})
         for one in INPUTS:
             self.finish(one.where, one.body(Random(0), one.size // 10)).json()
-        self._idle = self.cost(lambda: Reply(time.sleep(10) or 200))[0] / 10
+        began, before = time.monotonic(), self._cpu()
+        time.sleep(10)
+        self._idle = (self._cpu() - before) / (time.monotonic() - began)
 
     def cost(self, work: Callable[[], Reply]) -> tuple[float, Reply]:
         began, before = time.monotonic(), self._cpu()
@@ -134,7 +137,11 @@ def _refusals(server: Server) -> Iterator[Refusal]:
 
 
 def _refusals_of_piles(server: Server) -> Iterator[Refusal]:
-    """Limits on what has piled up. The piles are made in the database, and last, since they slow the rest."""
+    """Limits on what has piled up. They come last, since the piles slow the rest."""
+    rival = {"user_id": "bo", "key": "colour", "timestamp": "2020-01-01"}
+    rivals = [{"text": f"Likes shade {number}.", **rival} for number in range(limits.RIVALS + 1)]
+    server.send("POST /v1/memories/batch", {"memories": rivals}).json()
+    yield _refusal(server, Excess("rivals", "RIVALS", "POST /v1/memories", {"text": "Likes red.", **rival}))
     server.send("POST /v1/keys/short-lived", {"user_id": "ana"}).json()
     ours = "project_id IN (SELECT id FROM projects_project WHERE name = 'main')"
     with mock.patch.dict(os.environ, server.installation.env, clear=True), services.connect() as database:

@@ -168,6 +168,11 @@ def test_yaml_that_means_no_json_value_is_refused(value):
         read_yaml(f"name: {value}".encode())
 
 
+def test_deep_yaml_is_refused_before_the_rest_is_read():
+    with pytest.raises(Invalid, match="64 levels"):
+        read_yaml(b"[" * 65 + b"a, " * 1000)
+
+
 COLUMN_NAMES = """text memory user_id timestamp expires_at confidence kind key value metadata relations episode
 status origin valid_from occurred_start occurred_end categories metadata.a a sources results id"""
 COLUMNS = COLUMN_NAMES.split()

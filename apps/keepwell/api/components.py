@@ -40,7 +40,8 @@ class Shapes(PydanticExtension):  # type: ignore[no-untyped-call]
         if direction == "response":
             schema = _as_reply(schema)
         for name, part in schema.pop("$defs", {}).items():
-            auto_schema.registry.register_on_missing(ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name))
+            component = ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name)  # type: ignore[no-untyped-call]
+            auto_schema.registry.register_on_missing(component)
         return schema
 
 

@@ -14,7 +14,7 @@ from keepwell.api.routing import Attachment, Route
 from keepwell.core import limits
 
 SECURITY = "key"
-PROBLEM = {("default", problems.MEDIA_TYPE): OpenApiResponse(problems.Problem, "A problem document.")}
+PROBLEM: dict[Any, Any] = {("default", problems.MEDIA_TYPE): OpenApiResponse(problems.Problem, "A problem document.")}
 _ID = {"type": "string", "minLength": 1, "maxLength": limits.ID_CHARACTERS}
 _FILE = {"type": "string", "format": "binary"}
 

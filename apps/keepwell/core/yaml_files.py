@@ -11,6 +11,8 @@ from keepwell.core.errors import Invalid, TooLarge
 from keepwell.core.limits import require_within
 
 _MOST_VALUES = 200_000
+_TOO_MANY = f"The file may hold {_MOST_VALUES:,} values at most, with its aliases written out."
+_DEEPEST = 64
 _LONGEST_NUMBER = 1_000
 _MISLEADING = {
     "\t": "Indent with spaces, not tabs.",
@@ -31,6 +33,18 @@ class _Loader(yaml.SafeLoader):
         for tag, constructor in yaml.SafeLoader.yaml_constructors.items()
         if not str(tag).endswith((":binary", ":omap", ":pairs", ":set", ":timestamp"))  # JSON has none of these
     }
+    _depth = _values = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        """Refuses early, since the scanner is slow, and slower at each level."""
+        self._depth, self._values = self._depth + 1, self._values + 1
+        if self._depth > _DEEPEST:
+            raise ValueError(f"it is nested more than {_DEEPEST} levels deep.")
+        if self._values > _MOST_VALUES:
+            raise TooLarge(_TOO_MANY)
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -91,4 +105,4 @@ def _require_modest(root: yaml.Node | None) -> None:
         elif isinstance(node, yaml.ScalarNode) and node.tag.endswith((":int", ":float")):
             # YAML reads 1:2:3 as a number to the base 60, at a cost of the square of its length.
             require_within(len(node.value), _LONGEST_NUMBER, field="a number", unit="characters")
-    raise TooLarge(f"The file may hold {_MOST_VALUES:,} values at most, with its aliases written out.")
+    raise TooLarge(_TOO_MANY)
