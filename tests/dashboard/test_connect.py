@@ -7,7 +7,7 @@ from uuid import uuid4
 import httpx
 import pytest
 
-from keepwell.dashboard.pages.connect_snippets import snippets
+from keepwell.dashboard.pages.connect.snippets import snippets
 from tests.callers import Caller
 from tests.dashboard.visitors import Visitor, text_of
 from tests.mem0_.library import new_sdk  # noqa: F401  (a fixture)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from keepwell.dashboard.pages.graph_layout import fan, tree
+from keepwell.dashboard.pages.graph.layout import fan, tree
 from keepwell.graph.selectors import Edge, Node
 
 NODES = [Node(id=UUID(int=number), name=f"n{number}", type="thing") for number in range(12)]

@@ -2,7 +2,7 @@ from uuid import uuid4
 
 import pytest
 
-from keepwell.dashboard.pages.playground_shares import Share, contributions
+from keepwell.dashboard.pages.playground.shares import Share, contributions
 from keepwell.recall.results import Explanation
 from tests.dashboard.visitors import Visitor, text_of
 

@@ -8,7 +8,7 @@ from django.urls import path
 from keepwell.dashboard import arrival, pages
 from keepwell.dashboard.routing import PAGES
 
-for _module in pkgutil.iter_modules(pages.__path__, f"{pages.__name__}."):
+for _module in pkgutil.walk_packages(pages.__path__, f"{pages.__name__}."):
     importlib.import_module(_module.name)
 
 app_name = "dashboard"

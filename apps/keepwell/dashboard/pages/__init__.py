@@ -1,1 +1,1 @@
-"""One module for each part of the dashboard. Importing one declares its pages."""
+"""A module or a package for each part of the dashboard. Importing a module declares its pages."""

@@ -67,6 +67,7 @@ _COUNTS = {
     "messages": "Messages deleted",
     "document_versions": "Document versions deleted",
     "working_states": "Runs and tasks reverted",
+    "feedback": "Pieces of feedback deleted",
     "handoffs": "Hand-offs deleted",
     "entries": "Ledger entries undone",
 }

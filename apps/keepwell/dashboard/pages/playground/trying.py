@@ -13,8 +13,8 @@ from pydantic import Field
 from keepwell.context.assembly import ContextRequest, assemble
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Invalid
-from keepwell.dashboard.pages import playground_shares as shares
-from keepwell.dashboard.pages.playground_form import Opening, Trial
+from keepwell.dashboard.pages.playground import shares
+from keepwell.dashboard.pages.playground.form import Opening, Trial
 from keepwell.dashboard.replies import Part, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit

@@ -7,7 +7,7 @@ from keepwell.core.actor import Role
 from keepwell.core.errors import Invalid, NotFound
 from keepwell.core.shapes import Name, Scoped
 from keepwell.core.storable import require_storable
-from keepwell.dashboard.pages.documents import address
+from keepwell.dashboard.pages.documents.reading import address
 from keepwell.dashboard.replies import Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit

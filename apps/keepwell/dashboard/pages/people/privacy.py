@@ -14,7 +14,7 @@ from keepwell.core.errors import Conflict, Invalid
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import Name, Paged
-from keepwell.dashboard.pages.people import Whose, WhosePage, tab
+from keepwell.dashboard.pages.people.reading import Whose, WhosePage, tab
 from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit

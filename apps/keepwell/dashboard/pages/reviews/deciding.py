@@ -9,8 +9,9 @@ from keepwell.core.actor import Actor, Origin, Role
 from keepwell.core.errors import NotFound
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Name, Paged, Reason, Scoped, Shape, parse
-from keepwell.dashboard.pages import policy_wording, review_cases
-from keepwell.dashboard.pages.review_cases import Case, Side
+from keepwell.dashboard.pages.policy import wording
+from keepwell.dashboard.pages.reviews import cases
+from keepwell.dashboard.pages.reviews.cases import Case, Side
 from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
@@ -49,7 +50,7 @@ class Amendment(Approval):
 def reviews(visit: Visit, query: Listing) -> View:
     order = ("created_at", "id") if query.status == Review.Status.OPEN else NEWEST_FIRST
     found = paginate(queue.reviews(visit.actor, query.scope).filter(status=query.status), order, query)
-    shown = {"page": found, "cases": review_cases.cases(visit.actor, found.rows), "query": query, "tab": query.status}
+    shown = {"page": found, "cases": cases.cases(visit.actor, found.rows), "query": query, "tab": query.status}
     return View("reviews/list.html", shown)
 
 
@@ -57,15 +58,15 @@ def reviews(visit: Visit, query: Listing) -> View:
 def review(visit: Visit, review_id: UUID) -> View:
     actor, case = visit.actor, _case(visit.actor, review_id)
     held = case.review
-    shown = {"case": case, "review": held, "rule": policy_wording.cited(actor, held.rule, shared=held.shared)}
+    shown = {"case": case, "review": held, "rule": wording.cited(actor, held.rule, shared=held.shared)}
     if case.memory is None:
         return View("reviews/one.html", shown)
-    olds, new = review_cases.sides(actor, case, case.memory)
+    olds, new = cases.sides(actor, case, case.memory)
     first = olds[0] if olds else None
     compared = {
         "olds": [(old, _facts(old, new)) for old in olds],
         "first": first,
-        "loses": review_cases.would_lose(case, case.memory),
+        "loses": cases.would_lose(case, case.memory),
         "new": new,
         "new_facts": new and _facts(new, first),
     }
@@ -116,7 +117,7 @@ def reject_review(visit: Visit, review_id: UUID, form: Rejection) -> Done:
 
 
 def _case(actor: Actor, review_id: UUID) -> Case:
-    return review_cases.cases(actor, [queue.get_review(actor, review_id)])[0]
+    return cases.cases(actor, [queue.get_review(actor, review_id)])[0]
 
 
 def _proposed(case: Case) -> Side:

@@ -13,8 +13,8 @@ from keepwell.core.errors import NotFound
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import Name, Paged, Shape
-from keepwell.dashboard.pages import people_directory
-from keepwell.dashboard.pages.graph_hubs import hubs
+from keepwell.dashboard.pages.graph.hubs import hubs
+from keepwell.dashboard.pages.people import directory
 from keepwell.dashboard.replies import View
 from keepwell.dashboard.routing import page
 from keepwell.dashboard.visits import Visit
@@ -53,16 +53,16 @@ class WhosePage(Whose, Paged):
 
 def tab(visit: Visit, whose: Whose, name: str, **context: object) -> View:
     """One of a person's pages, under the heading and the tabs that they share."""
-    [holding] = people_directory.holdings(visit.actor, [whose.user_id])
+    [holding] = directory.holdings(visit.actor, [whose.user_id])
     return View(f"people/{name}.html", {"tab": name, "user_id": whose.user_id, "holding": holding, **context})
 
 
 @page("people", Role.READER)
 def people(visit: Visit, query: Search) -> View:
-    found = people_directory.users(
+    found = directory.users(
         visit.actor, containing=(query.q or "").strip(), after=query.cursor or "", limit=query.limit
     )
-    holdings = people_directory.holdings(visit.actor, found.rows)
+    holdings = directory.holdings(visit.actor, found.rows)
     return View("people/list.html", {"page": found, "holdings": holdings, "query": query})
 
 

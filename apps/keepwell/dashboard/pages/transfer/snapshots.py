@@ -7,8 +7,8 @@ from pydantic import Field
 from keepwell.core.actor import Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Name, Paged, Shape, parse
-from keepwell.dashboard.pages import policy_wording
-from keepwell.dashboard.pages.transfer import following, under_way
+from keepwell.dashboard.pages.policy import wording
+from keepwell.dashboard.pages.transfer.files import following, under_way
 from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
@@ -100,8 +100,8 @@ def delete_snapshot(visit: Visit, form: Named) -> Done:
     return Done("The snapshot is deleted.")
 
 
-def _reworded(rules: BeforeAndAfter) -> list[policy_wording.Change]:
-    return policy_wording.changes(RuleSet(rules=rules.before).rules, RuleSet(rules=rules.after).rules)
+def _reworded(rules: BeforeAndAfter) -> list[wording.Change]:
+    return wording.changes(RuleSet(rules=rules.before).rules, RuleSet(rules=rules.after).rules)
 
 
 def _others(visit: Visit, snapshot: StoredFile) -> dict[str, list[str]]:

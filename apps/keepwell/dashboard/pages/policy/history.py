@@ -3,8 +3,8 @@
 from keepwell.core.actor import Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged, Scoped, Shape
-from keepwell.dashboard.pages.policy_drafts import Version
-from keepwell.dashboard.pages.policy_wording import changes, rules_in
+from keepwell.dashboard.pages.policy.drafts import Version
+from keepwell.dashboard.pages.policy.wording import changes, rules_in
 from keepwell.dashboard.replies import Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.signers import signers

@@ -11,7 +11,7 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import Name
-from keepwell.dashboard.pages.playground_form import Trial
+from keepwell.dashboard.pages.playground.form import Trial
 from keepwell.dashboard.replies import Dialog, Done
 from keepwell.dashboard.routing import action
 from keepwell.dashboard.visits import Visit

@@ -11,9 +11,9 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import NotFound
 from keepwell.core.scope import ID_NAMES
 from keepwell.core.shapes import Instant, Paged
-from keepwell.dashboard.pages import memory_history
-from keepwell.dashboard.pages.memory_quotes import Quote, quotes
-from keepwell.dashboard.pages.memory_timeline import timeline
+from keepwell.dashboard.pages.memories import history
+from keepwell.dashboard.pages.memories.quotes import Quote, quotes
+from keepwell.dashboard.pages.memories.timeline import timeline
 from keepwell.dashboard.replies import View
 from keepwell.dashboard.routing import page
 from keepwell.dashboard.signers import signers
@@ -45,7 +45,7 @@ def memory(visit: Visit, memory_id: UUID, query: Viewing) -> View:
         raise NotFound("There is no such memory.")
     state = State.model_validate(row)
     shown = Memory.of(state, clocks)
-    found, steps = memory_history.steps(actor, shown, query)
+    found, steps = history.steps(actor, shown, query)
     names = signers(actor, [shown.created_by.key_id, *(step.entry.actor.key_id for step in steps)])
     waiting = reviews(actor).filter(memory_id=memory_id, status=Review.Status.OPEN) if actor.has(Role.ADMIN) else None
     whole = spelt_out(state.text, None, state.episode or state.procedure)
@@ -55,7 +55,7 @@ def memory(visit: Visit, memory_id: UUID, query: Viewing) -> View:
         "headline": headline,
         "body": whole if whole != headline else None,
         "in_force": shown.status in IN_FORCE,
-        "value": memory_history.written(shown.value),
+        "value": history.written(shown.value),
         "worth": worth_in_project(actor, memory_id, clocks) if state.kind == "procedural" else None,
         "author": names.name(shown.created_by.key_id),
         "page": found,

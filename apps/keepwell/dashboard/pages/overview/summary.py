@@ -6,7 +6,7 @@ from uuid import UUID
 from keepwell.core.actor import Actor, Role
 from keepwell.core.shapes import Shape
 from keepwell.dashboard import charts
-from keepwell.dashboard.pages.overview_figures import Step, figures, stored_memories
+from keepwell.dashboard.pages.overview.figures import Step, figures, stored_memories
 from keepwell.dashboard.replies import View
 from keepwell.dashboard.routing import page
 from keepwell.dashboard.visits import Visit

@@ -6,8 +6,8 @@ from uuid import UUID
 from keepwell.core.actor import Role
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import Scoped
-from keepwell.dashboard.pages.memory_forms import Addition, Choice, Edit, holds_json
-from keepwell.dashboard.pages.memory_outcomes import each, told
+from keepwell.dashboard.pages.memories.forms import Addition, Choice, Edit, holds_json
+from keepwell.dashboard.pages.memories.outcomes import each, told
 from keepwell.dashboard.replies import Dialog, Done
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit

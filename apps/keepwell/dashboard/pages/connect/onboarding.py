@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from keepwell.core.actor import Role
 from keepwell.core.paging import NEWEST_FIRST
 from keepwell.core.shapes import Name, Shape
-from keepwell.dashboard.pages.connect_snippets import snippets
+from keepwell.dashboard.pages.connect.snippets import snippets
 from keepwell.dashboard.replies import Part, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit

@@ -10,8 +10,9 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.paging import paginate
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import Instant, Name, Paged, Scoped
-from keepwell.dashboard.pages import graph_layout, people_directory
-from keepwell.dashboard.pages.graph_hubs import hubs, with_entities
+from keepwell.dashboard.pages.graph import layout
+from keepwell.dashboard.pages.graph.hubs import hubs, with_entities
+from keepwell.dashboard.pages.people import directory
 from keepwell.dashboard.replies import View
 from keepwell.dashboard.routing import page
 from keepwell.dashboard.visits import Visit
@@ -59,9 +60,7 @@ def graph(visit: Visit, query: Looking) -> View:
 
 
 def _start(actor: Actor, clocks: Clocks, cursor: str | None) -> dict[str, Any]:
-    users = people_directory.users(
-        actor, containing="", after=cursor or "", limit=_PEOPLE, remembering=with_entities(clocks)
-    )
+    users = directory.users(actor, containing="", after=cursor or "", limit=_PEOPLE, remembering=with_entities(clocks))
     scopes = [*map(Scope, users.rows), *([] if cursor else [Scope(shared="project"), Scope(shared="workspace")])]
     conditions = [visibility.managed(actor, scope) for scope in scopes]
     found = zip(scopes, hubs(actor, conditions, clocks, each=_EACH_PERSON) if scopes else [], strict=True)
@@ -82,6 +81,6 @@ def _neighbourhood(actor: Actor, entity: Entity, clocks: Clocks, paged: Paged) -
         "aliases": [alias for alias in entity.aliases if alias.casefold() != entity.name.casefold()],
         "page": found,
         "edges": edges,
-        "pictures": {"fan": graph_layout.fan(entity, edges), "tree": graph_layout.tree(entity, edges)},
+        "pictures": {"fan": layout.fan(entity, edges), "tree": layout.tree(entity, edges)},
         "mentions": list(naming.exclude(stating).order_by(*_LATEST_FIRST)[:_MENTIONS]),
     }

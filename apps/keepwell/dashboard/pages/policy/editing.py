@@ -7,9 +7,9 @@ from keepwell.core.errors import Conflict
 from keepwell.core.scope import Level
 from keepwell.core.shapes import Shape
 from keepwell.dashboard import forms
-from keepwell.dashboard.pages import policy_drafts, policy_wording
-from keepwell.dashboard.pages.policy_drafts import CHOICES, Draft, Step
-from keepwell.dashboard.pages.policy_wording import rules_in
+from keepwell.dashboard.pages.policy import drafts, wording
+from keepwell.dashboard.pages.policy.drafts import CHOICES, Draft, Step
+from keepwell.dashboard.pages.policy.wording import rules_in
 from keepwell.dashboard.replies import Done, Part, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.signers import signers
@@ -42,14 +42,14 @@ class Attempt(Draft):
 @page("policy", Role.ADMIN)
 def policy(visit: Visit, query: WhichRules) -> View:
     saved = rulebook.get_rules(visit.actor, query.tier)
-    defaults = [(one, policy_wording.sentence(one.rule)) for one in DEFAULTS]
+    defaults = [(one, wording.sentence(one.rule)) for one in DEFAULTS]
     shown = {"tab": query.tier, "defaults": defaults, "choices": CHOICES}
     return View("policy/page.html", _editor(visit, query.tier, saved.version, rules_in(saved)) | shown)
 
 
 @action("policy/edit", Role.ADMIN)
 def edit_rules(visit: Visit, form: Step) -> Part:
-    rules, position = policy_drafts.taken(form)
+    rules, position = drafts.taken(form)
     shown = _editor(visit, form.tier, form.version, rules) | {"position": position, "move": form.move}
     if form.move == "open":
         shown |= _fields(rules[position] if position < len(rules) else None)
@@ -81,11 +81,11 @@ def try_rules(visit: Visit, form: Attempt) -> Part:
 
 def _editor(visit: Visit, tier: Tier, version: int, rules: list[Rule]) -> dict[str, Any]:
     base, latest = rulebook.get_rules(visit.actor, tier, version=version), rulebook.get_rules(visit.actor, tier)
-    changes = policy_wording.changes(rules_in(base), rules)
+    changes = wording.changes(rules_in(base), rules)
     shown = {
         "tier": tier,
         "version": version,
-        "draft": policy_drafts.written(rules),
+        "draft": drafts.written(rules),
         "listed": changes[: len(rules)],
         "removed": changes[len(rules) :],
         "unsaved": rules != rules_in(base),
@@ -94,7 +94,7 @@ def _editor(visit: Visit, tier: Tier, version: int, rules: list[Rule]) -> dict[s
     if latest.version == version:
         return shown
     key_id = latest.created_by["key_id"]
-    theirs = [one for one in policy_wording.changes(rules_in(base), rules_in(latest)) if one.how]
+    theirs = [one for one in wording.changes(rules_in(base), rules_in(latest)) if one.how]
     return shown | {"newer": latest, "author": signers(visit.actor, [key_id]).name(key_id), "theirs": theirs}
 
 

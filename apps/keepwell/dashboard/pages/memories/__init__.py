@@ -1,0 +1,1 @@
+"""Memories, in a list and one by one."""

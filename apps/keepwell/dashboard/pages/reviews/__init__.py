@@ -1,0 +1,1 @@
+"""Held writes and conflicts."""
