@@ -187,13 +187,13 @@ def test_owners_are_told_after_the_commit_and_after_an_outage(crew, settings):
 
 def test_the_operator_adds_lists_and_removes_people(crew):
     address, browser, here = new_address(), Browser(), ("--workspace", "crew")
-    keepwell("people", "add", address, *here, "--role", "admin")
-    browser.submit(keepwell("people", "add", address.upper(), *here).strip())
+    keepwell("accounts", "add", address, *here, "--role", "admin")
+    browser.submit(keepwell("accounts", "add", address.upper(), *here).strip())
 
     assert browser.who == address
-    assert keepwell("people", "list", *here) == f"{address}  crew (admin)\n"
-    keepwell("people", "remove", address, *here)
-    assert json.loads(keepwell("people", "list", *here, "--json")) == []
-    keepwell("people", "remove", address, "--yes")
-    assert "Nobody has that address" in keepwell("people", "link", address, expect=1)
-    assert "e-mail address" in keepwell("people", "add", "ada", *here, expect=1)
+    assert keepwell("accounts", "list", *here) == f"{address}  crew (admin)\n"
+    keepwell("accounts", "remove", address, *here)
+    assert json.loads(keepwell("accounts", "list", *here, "--json")) == []
+    keepwell("accounts", "remove", address, "--yes")
+    assert "Nobody has that address" in keepwell("accounts", "link", address, expect=1)
+    assert "e-mail address" in keepwell("accounts", "add", "ada", *here, expect=1)

@@ -90,7 +90,7 @@ def test_without_mail_the_operator_resets_a_password():
     person, browser = new_person(), Browser()
     assert "--reset-password" in browser.open("/accounts/password/reset/").text
 
-    browser.submit(keepwell("people", "link", person.email, "--reset-password").strip())
+    browser.submit(keepwell("accounts", "link", person.email, "--reset-password").strip())
     browser.submit("/accounts/password/set/", password1="a new long password", password2="a new long password")
 
     assert Browser().sign_in(person.email, "a new long password").url == "/"
@@ -158,7 +158,7 @@ def test_an_expired_or_made_up_link_says_what_to_do():
 
     for url in (link, "/accounts/link/%00%ff/"):
         page = Browser().open(url)
-        assert (page.status_code, "keepwell people link" in page.text) == (404, True)
+        assert (page.status_code, "keepwell accounts link" in page.text) == (404, True)
 
 
 def test_two_factor_is_sealed_and_guards_passwords_and_links_alike(settings):
@@ -183,7 +183,7 @@ def test_two_factor_is_sealed_and_guards_passwords_and_links_alike(settings):
     settings.SECRET_KEY = "another"
     assert "--reset-two-factor" in Browser().as_(person).submit(second, code=code).text
     again = Browser()
-    again.submit(keepwell("people", "link", person.email, "--reset-two-factor").strip())
+    again.submit(keepwell("accounts", "link", person.email, "--reset-two-factor").strip())
     assert again.who == person.email
 
 

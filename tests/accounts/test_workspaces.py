@@ -84,4 +84,4 @@ def test_keepwell_up_prints_a_link_that_signs_in_the_local_owner(live):
         token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get(link).text)[1]
         assert browser.post(link, data={"csrfmiddlewaretoken": token}).headers["location"] == "/"
         assert "owner@localhost" in browser.get(f"{live.url}/accounts/email/").text
-    assert live.run("people", "link", "owner@localhost").stdout.startswith(f"{live.url}/accounts/link/")
+    assert live.run("accounts", "link", "owner@localhost").stdout.startswith(f"{live.url}/accounts/link/")

@@ -9,7 +9,7 @@ expect.set_options(timeout=60_000)
 
 def test_from_signing_in_to_erasing_a_user_no_page_has_a_fault(live):
     live.make_key("walk", "support")
-    link = live.run("people", "add", "walker@example.com", "--workspace", "walk", "--role", "admin").stdout.strip()
+    link = live.run("accounts", "add", "walker@example.com", "--workspace", "walk", "--role", "admin").stdout.strip()
 
     with window() as tab:
         page, dialog = tab.page, tab.page.locator("#dialog")

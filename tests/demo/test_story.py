@@ -13,7 +13,7 @@ def test_with_no_worker_the_demo_gives_every_page_something_and_never_doubles_it
     refusal = keepwell("demo", "--workspace", workspace, expect=1)
 
     assert f"/app/{workspace}/demo/" in printed
-    assert "keepwell people link" in printed
+    assert "keepwell accounts link" in printed
     assert "exists already" in refusal
     owner = Caller(create_key(find_project(workspace, "demo"), NewKey(role="owner"))[1])
     active = owner.memories()

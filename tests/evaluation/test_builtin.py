@@ -6,7 +6,7 @@ from tests.commands import keepwell
 
 
 def test_every_stage_meets_its_threshold(database, tmp_path):
-    shown = keepwell("eval", "run", "--builtin", "--json", tmp_path / "result.json")
+    shown = keepwell("eval", "run", "--builtin", "--output", tmp_path / "result.json")
     report = Report.model_validate_json((tmp_path / "result.json").read_bytes())
     assert list(report.stages) == list(Stage)
     assert report.overall.cases >= 200

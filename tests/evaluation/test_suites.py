@@ -103,7 +103,7 @@ def test_each_way_to_fail_fails_in_the_table_and_in_junit_and_nothing_is_left(da
 
     before, junit, result = held(), tmp_path / "junit.xml", tmp_path / "run.json"
 
-    output = keepwell("eval", "run", file(VERDICTS), "--junit", junit, "--json", result, expect=1)
+    output = keepwell("eval", "run", file(VERDICTS), "--junit", junit, "--output", result, expect=1)
 
     assert held() == before
     for case in json.loads(result.read_text())["cases"]:
@@ -144,8 +144,8 @@ def test_another_policy_is_judged_by_thresholds_and_by_comparison(branch, tmp_pa
     def run(*options, head="", expect=0):
         return keepwell("eval", "run", file(head + HEALTH), *branch, *options, expect=expect)
 
-    assert "no threshold: 1/2 (50.0%) is below 100%" in run("--policy", policy, "--json", after, expect=1)
-    run("--json", before)
+    assert "no threshold: 1/2 (50.0%) is below 100%" in run("--policy", policy, "--output", after, expect=1)
+    run("--output", before)
     run("--policy", policy, head="threshold: 0.5")
     assert "below 60%" in run("--policy", policy, "--threshold", "0.6", head="threshold: 0.5", expect=1)
     assert "no threshold: 0/1" in run("--policy", policy, "--threshold", "write_recall=1", expect=1)

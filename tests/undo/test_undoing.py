@@ -275,7 +275,7 @@ def test_a_source_must_be_one_that_exists(admin):
 
 def test_the_command_previews_and_then_reverts(team, bad):
     bad.store("Pays by wire.")
-    command = ["undo", "--workspace", team.workspace, "--project", team.project.name, "--key", bad.actor.key_id]
+    command = ["undo", "--workspace", team.workspace, "--project", team.project.name, "--key-id", bad.actor.key_id]
 
     assert "'Pays by wire.'" in keepwell(*command)
     assert bad.memories()

@@ -74,7 +74,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
         if not settings.SENDS_MAIL:
             raise Unavailable(
-                "This server sends no e-mail. Ask its operator for a sign-in link, which `keepwell people link` prints."
+                "This server sends no e-mail. Ask its operator for a sign-in link, which `keepwell accounts link` prints."
             )
         site = {"name": "Keepwell", "domain": settings.PUBLIC_URL}
         message = self.render_mail(template_prefix, email, {"email": email, **context, "current_site": site})
@@ -114,6 +114,6 @@ class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
         if text is None:
             raise Unavailable(
                 "Your second factor was set up under another KEEPWELL_SECRET_KEY. "
-                "Ask the operator to run `keepwell people link --reset-two-factor`."
+                "Ask the operator to run `keepwell accounts link --reset-two-factor`."
             )
         return text

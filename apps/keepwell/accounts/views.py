@@ -41,7 +41,7 @@ def link(request: HttpRequest, token: str) -> HttpResponse:
     if found and request.method != "POST":
         return render(request, "accounts/link.html", {"person": found.person})
     if not (found and links.use(found)):
-        raise NotFound("This sign-in link has expired or has been used. `keepwell people link` prints a new one.")
+        raise NotFound("This sign-in link has expired or has been used. `keepwell accounts link` prints a new one.")
     logout(request)
     return cast(HttpResponse, perform_login(request, found.person))
 

@@ -26,7 +26,7 @@ def create(person: Person, name: str) -> Workspace:
         # The server's own commands and its first key go to `default`, whoever made it.
         workspace = None if name == "default" else provisioning.new_workspace(name)
         if workspace is None:
-            raise Conflict(f"The name {name!r} is taken; choose another.", code="name_taken")
+            raise Conflict(f"The name {name!r} is taken; choose another.", code="workspace_exists")
         project = Project.objects.create(workspace=workspace, name="default")
         membership = Membership.objects.create(person=person, workspace=workspace, role=MemberRole.OWNER)
         actor = members.actor_for(membership, project)

@@ -62,7 +62,7 @@ class ShownWindow(BaseModel):
     messages: list[JsonObject]
     """As they were sent. A summary is one more, after the system message."""
     tokens: int
-    summarized: bool
+    has_summary: bool
     """Whether a summary is among them."""
     omitted: int
     """How many kept messages are left out, whether or not the summary covers them."""
@@ -77,7 +77,7 @@ def window_of(conversation: Conversation, budget: int) -> ShownWindow:
     return ShownWindow(
         messages=[message.sent for message in chosen.messages],
         tokens=sum(map(window.cost, chosen.messages)),
-        summarized=chosen.summary is not None,
+        has_summary=chosen.summary is not None,
         omitted=max(0, kept.count() - len(chosen.prompt) - len(chosen.recent)),
     )
 

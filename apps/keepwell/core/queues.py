@@ -8,7 +8,7 @@ DELIVERIES = "deliveries"
 QUEUES = (INTERACTIVE, BULK, DELIVERIES)
 
 # Operations that an agent waits for in the middle of a conversation. Every other kind is bulk work.
-_INTERACTIVE_KINDS = ("messages", "compaction", "probe")
+_INTERACTIVE_KINDS = ("messages", "compact_conversation", "probe")
 
 
 def queue_of(kind: str) -> str:

@@ -23,7 +23,7 @@ from keepwell.operations.runner import Commit, Job, handles
 from keepwell.policy import evidence
 from keepwell.projects.llm import llm_for, uses_servers_llm
 
-KIND = "compaction"
+KIND = "compact_conversation"
 # How far back the call is looked for, of a result among the messages that are kept.
 _CALL_WITHIN = 200
 

@@ -25,7 +25,7 @@ from keepwell.passages.models import Passage, Space
 from keepwell.passages.space import ACTIVE_ID
 from keepwell.tenants.tasks import in_every_workspace, scheduled
 
-KIND = "compact"
+KIND = "compact_workspace"
 PAGE = 5_000
 EVERY = timedelta(days=7)
 

@@ -40,7 +40,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "snapshots": ("keepwell_platform.cli.snapshots:snapshots", "Take, branch, compare and restore snapshots."),
     },
     "Host for others": {
-        "people": ("keepwell_platform.cli.people:people", "Add and list people, and print a sign-in link."),
+        "accounts": ("keepwell_platform.cli.accounts:accounts", "Add and list accounts, and print a sign-in link."),
         "usage": ("keepwell_platform.cli.usage:usage", "Show a workspace's usage against its plan."),
         "billing": ("keepwell_platform.cli.billing:billing", "Set up Stripe, and reconcile usage with it."),
     },

@@ -38,6 +38,6 @@ def demo(workspace: str, project: str) -> None:
     if person := Person.objects.filter(email=LOCAL_OWNER, memberships__workspace=found).first():
         click.echo(f"Sign in, once, within 15 minutes: {links.sign_in_link(person)}")
     else:
-        click.echo("For a sign-in link, run `keepwell people link EMAIL`.")
+        click.echo("For a sign-in link, run `keepwell accounts link EMAIL`.")
     click.echo(f"Then open {settings.PUBLIC_URL}{reverse('dashboard:overview', args=[found.name, made.name])}")
     click.echo("If the server is not running, start it with `keepwell up`.")

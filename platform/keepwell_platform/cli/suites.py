@@ -39,7 +39,7 @@ _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--policy", type=click.File("rb"), help="Use these rules as the project's.")
 @click.option("--threshold", multiple=True, metavar="[STAGE=]RATE", help="Such as 0.9 or isolation=1. Repeatable.")
 @click.option("--junit", type=_OUTPUT, help="Write JUnit XML here.")
-@click.option("--json", "result", type=_OUTPUT, help="Write the result here, for `keepwell eval compare`.")
+@click.option("--output", "result", type=_OUTPUT, help="Write the result here, for `keepwell eval compare`.")
 @click.option("--record", is_flag=True, help="List the run in the dashboard of --project or --branch.")
 def run(
     files: tuple[Path, ...],
@@ -104,7 +104,7 @@ def run(
 @click.argument("before", type=_INPUT)
 @click.argument("after", type=_INPUT)
 def compare(before: Path, after: Path) -> None:
-    """Compare two results of `keepwell eval run --json`, by stage and by case.
+    """Compare two results of `keepwell eval run --output`, by stage and by case.
 
     Exits with 1 if a case that passed before does not pass after.
     """
@@ -192,7 +192,7 @@ def _result_in(path: Path) -> "Report":
     try:
         return Report.model_validate_json(path.read_bytes())
     except ValidationError:
-        raise Invalid(f"{path} is not a result of `keepwell eval run --json`.") from None
+        raise Invalid(f"{path} is not a result of `keepwell eval run --output`.") from None
 
 
 def _show(report: "Report") -> None:

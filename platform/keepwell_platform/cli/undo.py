@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 @click.command()
 @project_options
-@click.option("--operation", "operation_id", metavar="ID")
-@click.option("--conversation", "conversation_id", metavar="ID", help="With its scope.")
-@click.option("--document", "document_id", metavar="ID", help="With its scope.")
-@click.option("--key", "key_id", metavar="ID", help="The key's id, not its secret.")
-@click.option("--run-id", "--run", "run_id", metavar="ID", help="A run, or part of a scope.")
+@click.option("--operation-id", metavar="ID")
+@click.option("--conversation-id", metavar="ID", help="With its scope.")
+@click.option("--document-id", metavar="ID", help="With its scope.")
+@click.option("--key-id", metavar="ID", help="The key's id, not its secret.")
+@click.option("--run-id", metavar="ID", help="A run, or part of a scope.")
 @click.option("--user-id")
 @click.option("--agent-id")
 @click.option("--shared", type=click.Choice(["project", "workspace"]))

@@ -284,7 +284,7 @@ class Window(Reply):
 
     messages: list[Json]
     tokens: int
-    summarized: bool
+    has_summary: bool
     omitted: int
 
 

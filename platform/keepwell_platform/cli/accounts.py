@@ -1,4 +1,4 @@
-"""`keepwell people`: add, list and remove people, and print sign-in links, straight in the database."""
+"""`keepwell accounts`: add, list and remove accounts, and print sign-in links, straight in the database."""
 
 import json
 
@@ -8,11 +8,11 @@ from keepwell_platform.cli.django_setup import setup_django, setup_for_links
 
 
 @click.group()
-def people() -> None:
-    """Add, list and remove people, and print sign-in links."""
+def accounts() -> None:
+    """Add, list and remove accounts, and print sign-in links."""
 
 
-@people.command()
+@accounts.command()
 @click.argument("email")
 @click.option("--workspace", default="default", show_default=True)
 @click.option("--role", type=click.Choice(["viewer", "member", "admin", "owner"], False), help="[default: member]")
@@ -34,11 +34,11 @@ def add(email: str, workspace: str, role: str | None) -> None:
     click.echo(links.sign_in_link(person))
 
 
-@people.command("list")
+@accounts.command("list")
 @click.option("--workspace", help="Only its members.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-def list_people(workspace: str | None, as_json: bool) -> None:
-    """List people, with their workspaces and roles."""
+def list_accounts(workspace: str | None, as_json: bool) -> None:
+    """List accounts, with their workspaces and roles."""
     setup_django()
     from keepwell.accounts.models import Person
     from keepwell.projects.lookup import find_workspace
@@ -55,7 +55,7 @@ def list_people(workspace: str | None, as_json: bool) -> None:
         click.echo(f"{person.email}  {', '.join(f'{name} ({role})' for name, role in held.items()) or '-'}")
 
 
-@people.command()
+@accounts.command()
 @click.argument("email")
 @click.option("--workspace", help="Remove them from this workspace only, and keep their account.")
 @click.option("--keep-keys", is_flag=True, help="Leave the keys that they made working, except owner keys.")
@@ -76,7 +76,7 @@ def remove(email: str, workspace: str | None, keep_keys: bool, yes: bool) -> Non
         click.echo(f"Deleted {person.email}.")
 
 
-@people.command()
+@accounts.command()
 @click.argument("email")
 @click.option("--reset-password", is_flag=True, help="Clear a forgotten password, and sign them out everywhere.")
 @click.option("--reset-two-factor", is_flag=True, help="Turn off two-factor, for someone who has lost their codes.")
