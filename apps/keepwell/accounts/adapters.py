@@ -74,7 +74,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
         if not settings.SENDS_MAIL:
             raise Unavailable(
-                "This server sends no e-mail. Ask its operator for a sign-in link, which `keepwell accounts link` prints."
+                "This server sends no e-mail. Ask its operator for a sign-in link from `keepwell accounts link`."
             )
         site = {"name": "Keepwell", "domain": settings.PUBLIC_URL}
         message = self.render_mail(template_prefix, email, {"email": email, **context, "current_site": site})
