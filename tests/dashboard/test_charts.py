@@ -30,9 +30,8 @@ def test_a_line_breaks_where_nothing_was_measured_but_not_at_zero():
     assert [stroke.points for stroke in chart.strokes] == [[(12.5, 0), (37.5, 100)], [(87.5, 50)]]
 
 
-def test_the_axis_makes_room_for_the_limit():
-    chart = charts.bars("Searches", DAYS, {"Searches": [1, 2, 3, 4]}, limit=1500)
-    assert chart.limit == charts.Label(0, "1,500")
+def test_the_axis_spells_large_amounts_briefly():
+    chart = charts.bars("Searches", DAYS, {"Searches": [1, 2, 3, 1500]})
     assert [line.text for line in chart.gridlines] == ["0", "500", "1k", "1.5k"]
 
 

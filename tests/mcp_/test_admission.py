@@ -29,7 +29,7 @@ def refusal(response):
 
 
 def test_no_tool_is_listed_without_a_good_key(agent):
-    assert len(send(agent.secret).json()["result"]["tools"]) == 12
+    assert len(send(agent.secret).json()["result"]["tools"]) == 13
     revoke_key(agent.secret)
     for key, cause in [(None, "Send a key"), ("kw_guess", "not known"), (agent.secret, "revoked")]:
         response = send(key)

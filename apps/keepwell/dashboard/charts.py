@@ -59,15 +59,14 @@ class Chart:
     step_labels: list[Label]
     gridlines: list[Label]
     top: float
-    limit: Label | None
     bars: Sequence[Bar] = ()
     strokes: Sequence[Stroke] = ()
 
 
-def bars(title: str, steps: Sequence[date], series: Series, *, limit: float | None = None, unit: str = "") -> Chart:
+def bars(title: str, steps: Sequence[date], series: Series, *, unit: str = "") -> Chart:
     """Several series are stacked. `steps` are dates, or datetimes for hours."""
     stacks = [[amount or 0 for amount in step] for step in zip(*series.values(), strict=True)]
-    chart, drawn = _frame(title, steps, series, max(map(sum, stacks), default=0), limit, unit), []
+    chart, drawn = _frame(title, steps, series, max(map(sum, stacks), default=0), unit), []
     for column, stack in zip(chart.columns, stacks, strict=True):
         width, y = column.width * _BAR_SHARE, 100.0
         for place, amount in enumerate(stack):
@@ -79,10 +78,10 @@ def bars(title: str, steps: Sequence[date], series: Series, *, limit: float | No
     return replace(chart, bars=drawn)
 
 
-def lines(title: str, steps: Sequence[date], series: Series, *, limit: float | None = None, unit: str = "") -> Chart:
+def lines(title: str, steps: Sequence[date], series: Series, *, unit: str = "") -> Chart:
     """A line breaks where nothing was measured. Percentages are drawn against 100."""
     highest = max((amount or 0 for amounts in series.values() for amount in amounts), default=0)
-    chart, drawn = _frame(title, steps, series, 100 if unit == "%" else highest, limit, unit), []
+    chart, drawn = _frame(title, steps, series, 100 if unit == "%" else highest, unit), []
     for place, amounts in enumerate(series.values()):
         for measured, run in groupby(zip(chart.columns, amounts, strict=True), lambda pair: pair[1] is not None):
             if measured:
@@ -106,8 +105,8 @@ def brief(amount: float) -> str:
     return f"{amount:g}"
 
 
-def _frame(title: str, steps: Sequence[date], series: Series, highest: float, limit: float | None, unit: str) -> Chart:
-    marks, width = ticks(max(highest, limit or 0)), 100 / max(len(steps), 1)
+def _frame(title: str, steps: Sequence[date], series: Series, highest: float, unit: str) -> Chart:
+    marks, width = ticks(highest), 100 / max(len(steps), 1)
     columns = [
         Column(
             x=round(place * width, 2),
@@ -125,7 +124,6 @@ def _frame(title: str, steps: Sequence[date], series: Series, highest: float, li
         step_labels=[Label(_middle(columns[place]), _name(steps[place]).split(", ")[-1]) for place in labelled],
         gridlines=[Label(_y(mark, marks[-1]), brief(mark)) for mark in marks],
         top=marks[-1],
-        limit=None if limit is None else Label(_y(limit, marks[-1]), _exact(limit, unit)),
     )
 
 

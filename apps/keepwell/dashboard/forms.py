@@ -35,6 +35,11 @@ def checked(shape: type[S], fields: object) -> S:
         raise Invalid(error.detail.removeprefix("body: "), fields=error.fields) from None
 
 
+def lines(text: str | None) -> list[str]:
+    """Of a field that takes one thing on each line."""
+    return [line.strip() for line in (text or "").split("\n") if line.strip()]
+
+
 def _takes_several(annotation: Any) -> bool:
     if get_origin(annotation) in (Union, UnionType, Annotated):
         return any(map(_takes_several, get_args(annotation)))

@@ -57,7 +57,7 @@ def groups(visit: Visit) -> dict[str, list[Entry]]:
         title: [
             Entry(name, label, visit.url(name), PAGES[name].path == here)
             for name, label in entries.items()
-            if name in PAGES and PAGES[name].offered and visit.actor.has(PAGES[name].role)
+            if PAGES[name].offered and visit.actor.has(PAGES[name].role)
         ]
         for title, entries in _GROUPS.items()
     }

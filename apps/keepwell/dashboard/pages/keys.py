@@ -9,6 +9,7 @@ from keepwell.core.actor import Role
 from keepwell.core.errors import NotFound
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged, Shape, parse
+from keepwell.dashboard.forms import lines
 from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
@@ -25,17 +26,13 @@ _ROLES = {
 }
 
 
-def _lines(texts: list[str]) -> list[str]:
-    return [line.strip() for text in texts for line in text.split("\n") if line.strip()]
-
-
 class Listing(Paged):
     status: Literal["active", "expired", "revoked"] = "active"
     short_lived: bool = False
 
 
 class KeyForm(NewKey):
-    namespaces: Annotated[tuple[str, ...], BeforeValidator(_lines)] = ()
+    namespaces: Annotated[tuple[str, ...], BeforeValidator(lambda texts: lines("\n".join(texts)))] = ()
 
 
 class Overlap(Shape):

@@ -11,6 +11,7 @@ from keepwell.core import limits
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import Scoped, Shape, parse
 from keepwell.core.storable import read_json, require_storable
+from keepwell.dashboard.forms import lines
 from keepwell.memories.state import State
 from keepwell.policy.proposals import Correction, NewMemory
 
@@ -39,7 +40,7 @@ class Addition(Scoped, Statement):
     by_line: bool = False
 
     def texts(self) -> list[str]:
-        texts = _lines(self.text) if self.by_line else [self.text or ""]
+        texts = lines(self.text) if self.by_line else [self.text or ""]
         limits.require_within(len(texts), limits.BATCH, field="text", unit="lines")
         if len(texts) > 1 and (self.key or self.value):
             raise Invalid("A key or a value belongs to one memory. Leave them empty to add several.")
@@ -82,7 +83,7 @@ class Edit(Statement):
         for holder, names in _PARTS.items():
             parts = {name: altered.pop(name) for name in names if name in altered}
             if parts and (structure := getattr(state, holder)):
-                typed = {name: _lines(part) if name in _LISTS else part for name, part in parts.items()}
+                typed = {name: lines(part) if name in _LISTS else part for name, part in parts.items()}
                 altered[holder] = structure.model_dump() | typed
         if altered.keys() <= {"reason"}:
             raise Invalid("Nothing is different yet. Change a field, or cancel.")
@@ -110,10 +111,6 @@ class Choice(Terms):
 
 def holds_json(state: State) -> bool:
     return not isinstance(state.value, str | None)
-
-
-def _lines(text: str | None) -> list[str]:
-    return [line.strip() for line in (text or "").split("\n") if line.strip()]
 
 
 def _as_sent(value: Any) -> Any:

@@ -87,7 +87,7 @@ def _rule(step: Step, old: Match) -> Rule:
     outcomes = step.model_dump(include=set(Rule.model_fields) - {"name", "match"}, exclude_none=True)
     if not outcomes:
         raise Invalid("Say what the rule does: choose an effect, or fill in one of the fields beside it.")
-    typed = [line.strip() for line in step.namespace.split("\n") if line.strip()]
+    typed = forms.lines(step.namespace)
     # A name from a file may have spaces or line breaks that the field cannot show.
     namespaces = old.namespace if step.namespace == "\n".join(old.namespace or []) else typed
     match = {name: getattr(step, name) or None for name in CHOICES} | {"namespace": namespaces or None}

@@ -1,18 +1,14 @@
-"""A project's settings: its periods of time, and its rules of retention."""
+"""A project's periods of time: for upkeep, and for how long things are kept."""
 
 from dataclasses import dataclass
 from math import inf
 
-from django.db import transaction
-
 from keepwell.core.actor import Role
-from keepwell.core.errors import Conflict, NotFound
 from keepwell.core.shapes import Shape, parse
-from keepwell.dashboard.replies import Dialog, Done, View
+from keepwell.dashboard.replies import Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
-from keepwell.projects.models import Project
-from keepwell.projects.settings import Retention, Settings, change_settings, settings_of
+from keepwell.projects.settings import Settings, change_settings, settings_of
 
 
 @dataclass(frozen=True)
@@ -56,19 +52,11 @@ class Periods(Shape):
     decision_days: float | None = None
 
 
-class RetentionForm(Retention):
-    days: float
-
-    @property
-    def rule(self) -> Retention:
-        return parse(Retention, vars(self))
-
-
 @page("settings", Role.ADMIN)
 def settings(visit: Visit) -> View:
     now = vars(settings_of(visit.actor))
     groups = {
-        title: [(name, period, _plain(now[name])) for name, period in periods.items()]
+        title: [(name, period, plain(now[name])) for name, period in periods.items()]
         for title, periods in {"Upkeep": _UPKEEP, "How long things are kept": _KEEPING}.items()
     }
     return View("settings/general.html", {"groups": groups})
@@ -83,62 +71,16 @@ def save_settings(visit: Visit, form: Periods) -> Done:
     changes = parse(Settings, changed)
     shorter = [name for name in _KEEPING if name in changed and _length(changed[name]) < _length(now[name])]
     if shorter:
-        listed = "".join(f"{_KEEPING[name].label}: {_plain(changed[name])} days\n" for name in shorter)
+        listed = "".join(f"{_KEEPING[name].label}: {plain(changed[name])} days\n" for name in shorter)
         detail = f"{listed}\nWhatever is older is removed for good, starting within 10 minutes."
         visit.confirm("Keep these for less time?", detail, button="Save")
     change_settings(visit.actor, changes)
     return Done("The settings are saved.")
 
 
-@page("settings/retention", Role.ADMIN)
-def retention(visit: Visit) -> View:
-    now = settings_of(visit.actor)
-    rules = [(rule, _plain(rule.days)) for rule in now.retention]
-    return View("settings/retention.html", {"rules": rules, "restore_days": _plain(now.restore_days)})
-
-
-@page("settings/retention/new", Role.ADMIN)
-def new_retention_rule(_visit: Visit) -> Dialog:
-    return Dialog("settings/new_rule.html", {"kinds": ("semantic", "episodic", "procedural", "observation")})
-
-
-@action("settings/retention/add", Role.ADMIN)
-@transaction.atomic
-def add_retention_rule(visit: Visit, form: RetentionForm) -> Done:
-    rule, rules = form.rule, _locked_rules(visit)
-    if rule in rules:
-        raise Conflict("The project has this rule already.")
-    changes = parse(Settings, {"retention": [*rules, rule]})
-    matching = ", ".join(f"{name} {value}" for name, value in rule.model_dump(exclude={"days"}).items() if value)
-    visit.confirm(
-        f"Delete memories after {_plain(rule.days)} days?",
-        f"This applies to {f'memories with {matching}' if matching else 'every memory of the project'}. "
-        "Those that are already older are deleted, starting within 10 minutes.",
-        button="Add the rule",
-    )
-    change_settings(visit.actor, changes)
-    return Done("The rule is added.")
-
-
-@action("settings/retention/remove", Role.ADMIN)
-@transaction.atomic
-def remove_retention_rule(visit: Visit, form: RetentionForm) -> Done:
-    rules = _locked_rules(visit)
-    if form.rule not in rules:
-        raise NotFound("The project no longer has this rule.")
-    change_settings(visit.actor, Settings(retention=[rule for rule in rules if rule != form.rule]))
-    return Done("The rule is removed.")
-
-
-def _locked_rules(visit: Visit) -> list[Retention]:
-    """So that two admins who change them at once do not undo each other."""
-    Project.objects.select_for_update(no_key=True).get(id=visit.project.id)
-    return settings_of(visit.actor).retention
-
-
 def _length(days: float | None) -> float:
     return inf if days is None else days
 
 
-def _plain(amount: float | None) -> str:
+def plain(amount: float | None) -> str:
     return "" if amount is None else str(amount).removesuffix(".0")

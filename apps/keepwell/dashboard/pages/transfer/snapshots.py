@@ -8,7 +8,7 @@ from keepwell.core.actor import Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Name, Paged, Shape, parse
 from keepwell.dashboard.pages.policy import wording
-from keepwell.dashboard.pages.transfer.files import following, under_way
+from keepwell.dashboard.pages.transfer.outcomes import following, under_way
 from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
