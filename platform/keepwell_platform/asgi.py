@@ -5,13 +5,14 @@ MCP is served beside it.
 
 import asyncio
 import pkgutil
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 from urllib.parse import quote_from_bytes
 
 from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.http import UnreadablePostError
 from django.urls import get_resolver
 
 import keepwell_platform.celery  # noqa: F401  (names the settings, and sets the broker that jobs go to)
@@ -33,6 +34,14 @@ def _mcp() -> "asyncio.Task[Any]":
     return asyncio.create_task(asyncio.to_thread(pkgutil.resolve_name, "keepwell.mcp.endpoint:application"))
 
 
+async def _more_body(receive: Any) -> Any:
+    """a2wsgi would take a caller's leaving for the end of its body, and a part would be carried out as the whole."""
+    message = await receive()
+    if message["type"] == "http.disconnect":
+        raise UnreadablePostError
+    return message
+
+
 async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "http":
         if scope["path"] == "/mcp":
@@ -42,7 +51,7 @@ async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
             return
         # curl sends `?user_id=zoë` as raw UTF-8, which WSGI cannot carry.
         scope["query_string"] = quote_from_bytes(scope["query_string"], _PRINTABLE).encode()
-    await _threads(scope, receive, send)
+    await _threads(scope, partial(_more_body, receive), send)
 
 
 application = Door(_dispatch)

@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import Annotated, Any, Generic, TypeVar, cast, get_type_hints
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from pydantic import BaseModel, Field
@@ -92,7 +91,6 @@ class Route:
         actor = rates.admit(requests.caller(request))
         actor.require(self.role, "This route")
         if "upload" in self.inputs:
-            connection.close()  # back to the pool while the file arrives
             with requests.upload(request) as upload:
                 return self._answer(request, actor, parts, {}, upload)
         if "file" in self.inputs and request.content_type == forms.MEDIA_TYPE:

@@ -4,6 +4,8 @@ from typing import IO
 
 from django.http import FileResponse
 
+from keepwell.core.pool import give_back_connection
+
 
 def download(filename: str, file: IO[bytes]) -> FileResponse:
     """The file is streamed, and then closed."""
@@ -13,4 +15,5 @@ def download(filename: str, file: IO[bytes]) -> FileResponse:
         file, as_attachment=True, filename=name, content_type="application/octet-stream", headers=headers
     )
     response.block_size = 2**16
+    give_back_connection()  # the receiver sets the pace
     return response

@@ -16,6 +16,7 @@ from keepwell.core import limits
 from keepwell.core.actor import Role
 from keepwell.core.errors import Forbidden, NotFound
 from keepwell.core.faults import WrongMethod, explained
+from keepwell.core.pool import give_back_connection
 from keepwell.core.storable import require_storable
 from keepwell.core.tracing import current_trace
 from keepwell.dashboard import forms, responses
@@ -64,6 +65,8 @@ class Page:
             if not visit.actor.has(self.role):
                 raise Forbidden(f"This is for {_WHO[self.role]}; your role here is {visit.membership.role}.")
             self._require_small(request)
+            if self.method == "POST":
+                give_back_connection()  # while the form arrives
             with in_workspace(visit.actor.workspace_id):
                 return csrf_protect(lambda _request: self._answer(visit, parts))(request)
         except Exception as error:

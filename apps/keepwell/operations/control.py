@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from uuid import UUID, uuid4
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict, NotFound
+from keepwell.core.pool import give_back_connection
 from keepwell.core.queues import queue_of
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
@@ -132,7 +133,7 @@ def _controlled(actor: Actor, operation_id: UUID) -> QuerySet[Operation]:
 def _wait_until_ended(operations: QuerySet[Operation], deadline: float) -> None:
     pause = 0.01
     while operations.filter(status__in=OPEN).exists() and (left := deadline - time.monotonic()) > 0:
-        connection.close()  # back to the pool while we sleep
+        give_back_connection()
         if stopping.wait(min(pause, left)):
             return
         pause = min(pause * 1.3, 0.25)

@@ -12,6 +12,7 @@ from keepwell.core import limits
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid, Unauthenticated
 from keepwell.core.incoming import Incoming
+from keepwell.core.pool import give_back_connection
 from keepwell.core.storable import read_json, require_storable
 from keepwell.core.tracing import current_trace
 from keepwell.projects.keys import authenticate
@@ -79,8 +80,11 @@ def upload(request: HttpRequest) -> Iterator[Incoming]:
 
 
 def _stream(request: HttpRequest) -> Any:
-    """Django takes a chunked body, which states no length, for an empty one."""
-    return request.META["wsgi.input"] if "HTTP_TRANSFER_ENCODING" in request.META else request
+    chunked = "HTTP_TRANSFER_ENCODING" in request.META
+    if chunked or stated_length(request):
+        give_back_connection()  # the sender sets the pace
+    # Django takes a chunked body, which states no length, for an empty one.
+    return request.META["wsgi.input"] if chunked else request
 
 
 def stated_length(request: HttpRequest) -> int:

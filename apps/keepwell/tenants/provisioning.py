@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import uuid4
 
-from django.db import connection, transaction
+from django.db import transaction
 from django_tenants.utils import schema_context
 
 from keepwell.core.errors import Invalid, Unavailable
 from keepwell.core.locks import lock
+from keepwell.core.pool import give_back_connection
 from keepwell.tenants.context import schema_of
 from keepwell.tenants.models import Workspace
 
@@ -29,8 +30,7 @@ def clean_name(name: str, *, field: str) -> str:
 @contextmanager
 def turn() -> Iterator[None]:
     """A transaction in which to make a workspace. A process has one at a time: migrations share state in memory."""
-    if not connection.in_atomic_block:
-        connection.close()  # back to the pool, which a queue of sign-ups would otherwise empty
+    give_back_connection()  # or a queue of sign-ups would empty the pool
     if not _migrating.acquire(timeout=_LONGEST_WAIT_SECONDS):
         raise Unavailable("Many workspaces are being made at the moment; try again in a minute.")
     try:
