@@ -161,7 +161,7 @@ CELERY_IMPORTS = [
     "keepwell.webhooks.tasks",
 ]
 CELERY_TASK_DEFAULT_QUEUE = "interactive"
-CELERY_TASK_ROUTES = ["keepwell.operations.tasks.route", {"accounts.send_notices": {"queue": "deliveries"}}]
+CELERY_TASK_ROUTES = ["keepwell.operations.tasks.route", {"keepwell.send_notices": {"queue": "deliveries"}}]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweeper resends, so a request never waits on a broken broker
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

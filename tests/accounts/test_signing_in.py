@@ -118,7 +118,7 @@ def test_an_account_gets_five_guesses_whatever_the_host_address_or_thread():
 
     # The count is in the database, and nowhere in this process.
     CacheEntry.objects.update(expires=timezone.now() - timedelta(seconds=1))
-    tasks.forget_expired()
+    tasks.tidy_accounts()
     assert not CacheEntry.objects.exists()
     assert Browser().sign_in(person.email).url == "/"
 

@@ -114,6 +114,6 @@ def test_the_last_usage_outlives_its_project_and_workspace_and_is_forgotten_in_t
     assert usage.totals(workspace_id, start, end)[Meter.WRITES] == 2
     assert not Use.objects.filter(workspace_id=workspace_id).exists()
     at(end + tasks.KEPT_FOR)
-    tasks.forget_old_usage()
+    tasks.forget_usage()
     assert not Allowance.objects.filter(workspace_id=workspace_id).exists()
     assert reports(team).filter(sent_at=None).exists()

@@ -23,7 +23,7 @@ def withdraw(actor: Actor, membership: Membership, left_with: Role | None, *, ke
     ceiling = Role.ADMIN if keep_keys else left_with
     too_strong = [role for role in Role if ceiling is None or role.rank > ceiling.rank]
     made = Key.objects.filter(id__in=_made_by(membership), role__in=too_strong).select_related("created_by")
-    return len([keys.withdraw(actor, key) for key in made if key.status == "active"])
+    return len([keys.revoke(actor, key) for key in made if key.status == "active"])
 
 
 def _made_by(membership: Membership) -> set[UUID]:

@@ -14,6 +14,7 @@ from keepwell.accounts import mail, members, people, tokens
 from keepwell.accounts.models import Invitation, Membership, Person
 from keepwell.audit.models import AuditEvent
 from keepwell.core.actor import Actor
+from keepwell.core.digests import digest_of
 from keepwell.core.errors import Conflict, Forbidden, Invalid, NotFound
 from keepwell.core.locks import lock
 
@@ -71,7 +72,7 @@ def pending() -> QuerySet[Invitation]:
 
 
 def find(token: str) -> Invitation:
-    invitation = pending().filter(digest=tokens.digest(token)).select_related("workspace", "inviter").first()
+    invitation = pending().filter(digest=digest_of(token)).select_related("workspace", "inviter").first()
     if invitation is None:
         raise NotFound(_GONE)
     return invitation

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from keepwell.accounts import tokens
 from keepwell.accounts.models import Person, SignInLink
+from keepwell.core.digests import digest_of
 
 VALID_FOR = timedelta(minutes=15)
 
@@ -19,7 +20,7 @@ def sign_in_link(person: Person) -> str:
 
 
 def find(token: str) -> SignInLink | None:
-    return SignInLink.objects.filter(digest=tokens.digest(token), expires_at__gt=timezone.now()).first()
+    return SignInLink.objects.filter(digest=digest_of(token), expires_at__gt=timezone.now()).first()
 
 
 def use(link: SignInLink) -> bool:

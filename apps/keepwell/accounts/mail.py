@@ -37,7 +37,7 @@ def tell_owners(workspace_id: UUID, subject: str, body: str) -> None:
         transaction.on_commit(lambda: send_notices.delay(), robust=True)
 
 
-@shared_task(name="accounts.send_notices")
+@shared_task(name="keepwell.send_notices")
 def send_notices() -> None:
     waiting = Notice.objects.select_related("membership__person").select_for_update(skip_locked=True, of=["self"])
     # Oldest first, so that an owner reads them in the order that things happened.

@@ -9,13 +9,13 @@ from keepwell.core.queues import DELIVERIES
 from keepwell.tenants.tasks import scheduled
 
 
-@scheduled("accounts.resend_notices", every=60, queue=DELIVERIES)
+@scheduled("keepwell.resend_notices", every=60, queue=DELIVERIES)
 def resend_notices() -> None:
     mail.send_notices()
 
 
-@scheduled("accounts.forget_expired", every=600)
-def forget_expired() -> None:
+@scheduled("keepwell.tidy_accounts", every=600)
+def tidy_accounts() -> None:
     now = timezone.now()
     Session.objects.filter(expire_date__lt=now).delete()
     CacheEntry.objects.filter(expires__lt=now).delete()

@@ -15,7 +15,7 @@ from keepwell.audit import log
 from keepwell.billing import catalogue, mirror, turns
 from keepwell.billing.gateway import Refused, calling, instant, require_on
 from keepwell.billing.models import Account
-from keepwell.core.actor import Actor, Role
+from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, Invalid, Unavailable
 from keepwell.metering import allowances
 from keepwell.metering.plans import Plan, all_plans
@@ -176,8 +176,7 @@ def close(workspace_id: UUID) -> None:
 
 
 def _require_owner(actor: Actor) -> None:
-    actor.require(Role.OWNER, "Billing")
-    actor.require_whole_project("Billing")
+    actor.require_whole_workspace("Billing")
     require_on()
 
 
@@ -238,4 +237,4 @@ def _advance_or_leave_to_worker(account: Account) -> None:
 
 def _record(actor: Actor, event: str, **details: object) -> None:
     with in_workspace(actor.workspace_id):
-        log.record(actor, event, realm_id=actor.workspace_id, subject_id=None, **details)
+        log.record(actor, event, realm_id=actor.workspace_id, **details)

@@ -76,6 +76,10 @@ class Actor:
         if self.bound.ids or self.namespaces:
             raise Forbidden(f"{purpose} needs a key that is not limited to ids or namespaces.", code="outside_binding")
 
+    def require_whole_workspace(self, purpose: str) -> None:
+        self.require(Role.OWNER, purpose)
+        self.require_whole_project(purpose)
+
     @property
     def realms(self) -> tuple[UUID, UUID]:
         """A realm holds records: this project, and the workspace for those that all its projects read."""

@@ -1,6 +1,7 @@
 """Errors that a caller can act on. Every interface renders these; anything else is a fault of ours."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from typing import ClassVar
 
@@ -73,3 +74,16 @@ class Unavailable(KeepwellError):
 
     status = 503
     code = "unavailable"
+
+
+@contextmanager
+def about_item(field: str | None, position: int) -> Iterator[None]:
+    """Makes an error say which item of a batch it is about."""
+    try:
+        yield
+    except KeepwellError as error:
+        if field:
+            item = f"{field}.{position}"
+            error.fields = {f"{item}.{name}": found for name, found in error.fields.items()} or {item: [error.detail]}
+            error.detail = f"{item}: {error.detail}"
+        raise

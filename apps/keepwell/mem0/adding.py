@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from keepwell.conversations.chat import ChatMessage, NewMessages
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
-from keepwell.core.errors import Conflict, Invalid
+from keepwell.core.errors import Conflict, Invalid, about_item
 from keepwell.core.shapes import DEFAULT_NAMESPACE, Flag, JsonObject, parse
 from keepwell.ingestion import facts, messages
 from keepwell.mem0 import events, filters, owners
@@ -19,7 +19,7 @@ from keepwell.mem0.owners import Id
 from keepwell.mem0.routing import Answer, route
 from keepwell.memories.state import APP
 from keepwell.operations import control
-from keepwell.policy import acts, evidence, gate
+from keepwell.policy import evidence, gate
 from keepwell.policy.proposals import NewMemory
 from keepwell.policy.redaction.labels import Label
 from keepwell.projects.llm import INSTRUCTION_CHARACTERS, llm_for
@@ -145,7 +145,7 @@ def _store(actor: Actor, new: NewMessages, body: Addition) -> tuple[int, JsonObj
         if message.text.strip() and not message.is_system:
             said = {"text": message.text, "origin": message.origin, "timestamp": message.timestamp or new.timestamp}
             metadata = (new.metadata or {}) | (message.metadata or {})
-            with acts.naming("messages", position):
+            with about_item("messages", position):
                 memories.append(parse(NewMemory, common | said | {"metadata": metadata}))
     actor = replace(actor, operation_id=uuid4())
     outcomes = gate.remember(actor, memories) if memories else []

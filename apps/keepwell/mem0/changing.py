@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, Field
 
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
-from keepwell.core.errors import Invalid
+from keepwell.core.errors import Invalid, about_item
 from keepwell.core.shapes import JsonObject, Reason, parse
 from keepwell.core.sql import all_of
 from keepwell.core.storable import read_json
@@ -27,7 +27,7 @@ from keepwell.memories import selectors, visibility
 from keepwell.memories.clocks import clocks_for
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.operations import control
-from keepwell.policy import acts, corrections, deletion
+from keepwell.policy import corrections, deletion
 from keepwell.policy.acts import Outcome
 from keepwell.policy.proposals import Correction
 from keepwell.policy.rules import Effect
@@ -112,7 +112,7 @@ def update(actor: Actor, memory_id: UUID, body: Update) -> Answer:
 def update_batch(actor: Actor, body: Updates) -> Answer:
     edits = []
     for position, one in enumerate(body.memories):
-        with acts.naming("memories", position):
+        with about_item("memories", position):
             edits.append((one.memory_id, one.correction(actor, one.memory_id)))
     return _notice(f"Successfully updated {len(edits)} memories", corrections.correct(actor, edits, field="memories"))
 

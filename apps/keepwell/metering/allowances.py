@@ -6,7 +6,7 @@ from decimal import Decimal
 from uuid import UUID
 
 from keepwell.audit import log
-from keepwell.core.actor import Actor, Role
+from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid, NotFound
 from keepwell.core.sql import sql
 from keepwell.metering.models import Threshold
@@ -53,8 +53,7 @@ def revoke(workspace_id: UUID) -> None:
 
 def cap_spending(actor: Actor, cap: Decimal | None) -> None:
     """The most overage that one period may cost, in the plan's currency. None removes the cap."""
-    actor.require(Role.OWNER, "Capping spending")
-    actor.require_whole_project("Capping spending")
+    actor.require_whole_workspace("Capping spending")
     if not hosted():
         raise NotFound("This server charges nothing, so there is no spending to cap.")
     with changing(actor.workspace_id) as allowance:

@@ -38,7 +38,7 @@ def settle(workspace_id: UUID) -> None:
 
 
 @scheduled("keepwell.forget_usage", every=3600)
-def forget_old_usage() -> None:
+def forget_usage() -> None:
     before = timezone.now() - KEPT_FOR
     Total.objects.filter(since__lt=before).delete()
     DailyUse.objects.filter(since__lt=before).delete()

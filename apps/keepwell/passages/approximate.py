@@ -13,6 +13,7 @@ from keepwell.core.queues import BULK
 from keepwell.core.sql import Sql, sql
 from keepwell.passages.index import vector_literal
 from keepwell.passages.models import Space
+from keepwell.passages.reembed import latest_id
 from keepwell.passages.space import ActiveSpace
 from keepwell.tenants.context import current_schema
 from keepwell.tenants.direct import direct_connection, try_lock
@@ -89,7 +90,7 @@ def _alter(drops: list[str], *builds: str) -> bool:
 
 def _has_large_scope(space: Space) -> bool:
     """Looks again only once enough passages have been added to make one."""
-    [(latest,)] = sql("SELECT coalesce(max(id), 0) FROM passages_passage").fetch()
+    latest = latest_id()
     if latest - space.surveyed_to < max(LARGE_SCOPE // 5, space.surveyed_to // 20):
         return False
     large = sql(

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Origin, Role
-from keepwell.core.errors import Conflict, Forbidden, KeepwellError
+from keepwell.core.errors import Conflict, Forbidden
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
@@ -276,16 +276,3 @@ def superseded_in(changes: Iterable[Change]) -> tuple[State, ...]:
 def require_version(state: State, expected: int | None) -> None:
     if expected not in (None, state.version):
         raise Conflict(f"This memory is at version {state.version}, not {expected}.", code="version_conflict")
-
-
-@contextmanager
-def naming(field: str | None, position: int) -> Iterator[None]:
-    """Makes an error say which item of a batch it is about."""
-    try:
-        yield
-    except KeepwellError as error:
-        if field:
-            item = f"{field}.{position}"
-            error.fields = {f"{item}.{name}": found for name, found in error.fields.items()} or {item: [error.detail]}
-            error.detail = f"{item}: {error.detail}"
-        raise

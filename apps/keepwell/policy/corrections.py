@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from keepwell.core.actor import Actor, Origin
-from keepwell.core.errors import Conflict
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Conflict, about_item
 from keepwell.graph import resolution
 from keepwell.memories import placement, selectors
 from keepwell.memories.ledger import Change
@@ -17,7 +17,7 @@ from keepwell.metering import charges
 from keepwell.metering.plans import Meter
 from keepwell.passages import index
 from keepwell.policy import acts, drafting
-from keepwell.policy.acts import Act, Outcome, naming, require_version
+from keepwell.policy.acts import Act, Outcome, require_version
 from keepwell.policy.proposals import WORDING, Correction
 from keepwell.policy.redaction import Redactor, personal_kinds
 from keepwell.policy.rulebook import rulebook_of
@@ -46,13 +46,13 @@ def correct(
     cost = {Meter.WRITES: 0 if action == "expired" else len(corrections)}
     with acts.recording_refusals():
         for position, (memory_id, correction) in enumerate(corrections):
-            with naming(field, position):
+            with about_item(field, position):
                 edits.append(_prepare(actor, rulebook, memory_id, correction))
         charges.require(actor, cost)
         passages = index.embed(edit.expected.searchable(edit.realm_id) for edit in edits)
         with acts.one_transaction(edit.realm_id for edit in edits):
             for position, edit in enumerate(edits):
-                with naming(field, position):
+                with about_item(field, position):
                     outcomes.append(_apply(Act(actor, edit.realm_id), rulebook, edit, action))
             needed = [o.memory.searchable(edit.realm_id) for o, edit in zip(outcomes, edits, strict=True)]
             index.store([passage for passage in passages if passage.key in {one.key for one in needed}])
@@ -156,7 +156,7 @@ def _apply(act: Act, rulebook: Rulebook, edit: _Edit, action: str) -> Outcome:
         [after] = resolution.resolved(actor, [after])
     if (after.namespace, after.kind) != (before.namespace, before.kind):
         # Moving a memory is writing one where it arrives.
-        origin = min(write.origin, after.origin, key=list(Origin).index)
+        origin = min(write.origin, after.origin, key=lambda origin: origin.rank)
         arriving = replace(write, action="create", namespace=after.namespace, kind=after.kind, origin=origin)
         arriving = replace(arriving, confidence=after.confidence, has_personal_data=bool(_personal_kinds(after)))
         verdicts.append(acts.judged(actor, rulebook, arriving, before.id))

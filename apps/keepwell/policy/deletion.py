@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 
 from keepwell.core.actor import Actor
-from keepwell.core.errors import Invalid
+from keepwell.core.errors import Invalid, about_item
 from keepwell.core.sql import Sql
 from keepwell.memories import selectors
 from keepwell.memories.ledger import Change
@@ -16,7 +16,7 @@ from keepwell.memories.models import CURRENT, Memory
 from keepwell.memories.selectors import Selection
 from keepwell.memories.state import Standing, State
 from keepwell.policy import acts
-from keepwell.policy.acts import Act, Outcome, naming, require_version
+from keepwell.policy.acts import Act, Outcome, require_version
 from keepwell.policy.models import Decision, Review
 from keepwell.policy.redaction import Redactor
 from keepwell.policy.rulebook import rulebook_of
@@ -39,13 +39,13 @@ def delete(
     """All or none. In a batch, errors name their item under `field`."""
     rulebook, found, outcomes = rulebook_of(actor), [], {}
     for position, memory_id in enumerate(memory_ids):
-        with naming(field, position):
+        with about_item(field, position):
             found.append(selectors.get_memory(actor, memory_id))
     # Observations first, since deleting their evidence would take them away.
     realms = {one.id: actor.realm_of(one.scope) for one in sorted(found, key=lambda one: one.kind != "observation")}
     with acts.recording_refusals(), acts.one_transaction(realms.values()):
         for memory_id, realm_id in realms.items():
-            with naming(field, memory_ids.index(memory_id)):
+            with about_item(field, memory_ids.index(memory_id)):
                 act = Act(actor, realm_id)
                 state = selectors.get_memory(actor, memory_id)
                 actor.require_own(state.scope)

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from keepwell.core.actor import Actor
+from keepwell.core.errors import about_item
 from keepwell.core.shapes import DEFAULT_NAMESPACE, JsonObject, parse
 from keepwell.graph import resolution
 from keepwell.memories import selectors
@@ -29,7 +30,7 @@ def remember(actor: Actor, memories: Sequence[NewMemory], *, field: str | None =
     with acts.recording_refusals():
         drafts = []
         for position, memory in enumerate(memories):
-            with acts.naming(field, position):
+            with about_item(field, position):
                 drafts.append(draft(actor, rulebook, memory))
                 acts.judged(actor, rulebook, drafts[-1].write)
         return store(actor, rulebook, drafts, field)
@@ -88,7 +89,7 @@ def store(actor: Actor, rulebook: Rulebook, drafts: Sequence[Draft], field: str 
             own = {position: one for position, one in enumerate(drafts) if realms[position] == realm_id}
             with Intake(actor, rulebook, realm_id, list(own.values())) as intake:
                 for position, one in own.items():
-                    with acts.naming(field, position):
+                    with about_item(field, position):
                         outcomes[position] = intake.submit(one)
         index.store(passages)
         charges.spend(actor, {Meter.WRITES: len(drafts), Meter.STORED_MEMORIES: acts.new_among(outcomes.values())})

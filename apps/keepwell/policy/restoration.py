@@ -6,7 +6,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from keepwell.core.actor import Actor, Role
-from keepwell.core.errors import Conflict, NotFound
+from keepwell.core.errors import Conflict, NotFound, about_item
 from keepwell.memories import placement, selectors
 from keepwell.memories.ledger import Change
 from keepwell.memories.models import CURRENT, Entry, Memory
@@ -14,7 +14,7 @@ from keepwell.memories.replay import REJOINED
 from keepwell.memories.state import Standing, State
 from keepwell.passages import index
 from keepwell.policy import acts, drafting, resettling
-from keepwell.policy.acts import Act, Outcome, naming
+from keepwell.policy.acts import Act, Outcome
 from keepwell.policy.models import Review
 from keepwell.policy.redaction import Redactor
 from keepwell.policy.rulebook import rulebook_of
@@ -36,13 +36,13 @@ def restore(
     rulebook, redactor, found, outcomes = rulebook_of(actor), Redactor(), {}, {}
     reason = redactor.json(reason)
     for position, memory_id in enumerate(memory_ids):
-        with naming(field, position):
+        with about_item(field, position):
             found[memory_id] = deleted(actor, memory_id)
     realms = {id_: actor.realm_of(state.scope) for id_, state in found.items()}
     passages = index.embed(state.searchable(realms[id_]) for id_, state in found.items())
     with acts.recording_refusals(), acts.one_transaction(realms.values()):
         for memory_id, realm_id in realms.items():
-            with naming(field, memory_ids.index(memory_id)):
+            with about_item(field, memory_ids.index(memory_id)):
                 outcomes[memory_id] = _restore(Act(actor, realm_id), rulebook, memory_id, reason)
         index.store(passages)
     return [replace(outcomes[memory_id], redactions=redactor.found) for memory_id in memory_ids]

@@ -16,7 +16,7 @@ from keepwell.memories.placement import Slot
 from keepwell.memories.replay import REJOINED, UNDONE, Line, Step
 from keepwell.memories.state import Standing, State
 from keepwell.passages import index
-from keepwell.policy import reinstating, resettling, withdrawal
+from keepwell.policy import earlier_states, resettling, withdrawal
 from keepwell.policy.acts import Act
 
 Effect = Literal["removed", "changed", "restored", "merged", "withdrawn", "kept"]
@@ -60,7 +60,7 @@ def entangled(realm_id: UUID, memory_ids: Collection[UUID]) -> set[UUID]:
 
 def plan(realm_id: UUID, memory_ids: Collection[UUID], omissions: Omissions) -> list[Reversal]:
     """`memory_ids` are as `entangled` gives them."""
-    now = reinstating.latest(realm_id, memory_ids)
+    now = earlier_states.latest(realm_id, memory_ids)
     steps, named, contested, purged = _read(realm_id, memory_ids, omissions)
     lines = replay.replayed(steps)
     wanted = {id_: _wanted(line, now.get(id_)) for id_, line in lines.items() if line.touched}
@@ -73,7 +73,7 @@ def plan(realm_id: UUID, memory_ids: Collection[UUID], omissions: Omissions) -> 
         after |= {one.id: one for one in resettling.resettled(slot, withdrawn=gone, ghosts=deleted)}
     reversals = []
     for id_, state in after.items():
-        if reinstating.differ(before := now.get(id_), state):
+        if earlier_states.differ(before := now.get(id_), state):
             reversals.append(Reversal(_effect(before, state), before, state, id_ in contested))
         elif id_ in named and id_ in contested and state.standing != Standing.DELETED:
             reversals.append(Reversal("kept", state, state, later_work=True))
@@ -86,9 +86,9 @@ def carry_out(act: Act, reversals: Sequence[Reversal], *, reason: str | None) ->
         for one in reversals
         if one.effect not in ("kept", "withdrawn")
     ]
-    reinstating.write(act, resettling.in_order(changes), reason=reason, exactly=False)
+    earlier_states.write(act, resettling.in_order(changes), reason=reason, exactly=False)
     observations = [one.after.id for one in reversals if one.effect == "withdrawn"]
-    states = reinstating.latest(act.realm_id, observations).values()
+    states = earlier_states.latest(act.realm_id, observations).values()
     withdrawal.withdraw(act, list(states), reason="Some of its evidence was undone.")
     # Earlier wordings have their passages still, unless the store was compacted.
     index.store(index.embed(one.after.searchable(act.realm_id) for one in changes if not one.after.taken_back))
@@ -135,7 +135,7 @@ def _slots(
     said, gone = defaultdict(list), defaultdict(set)
     for id_, state in wanted.items():
         before = now.get(id_, state)
-        if lines[id_].void or id_ not in now or reinstating.differ(before, state) or state.valid_to:
+        if lines[id_].void or id_ not in now or earlier_states.differ(before, state) or state.valid_to:
             for one in (before, state):
                 said[one.slot(realm_id)].append(one.valid_from)
                 gone[one.slot(realm_id)].add(id_)

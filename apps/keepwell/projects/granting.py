@@ -74,7 +74,7 @@ def revoke(actor: Actor, key_id: UUID) -> Key:
     key = get(actor, key_id)
     if not (key.prefix or key.short_lived):
         raise Conflict("This key stands for a person; change their membership instead.", code="key_of_person")
-    return keys.withdraw(actor, key)
+    return keys.revoke(actor, key)
 
 
 @transaction.atomic

@@ -1,6 +1,5 @@
 """Makes, checks and revokes keys. Who may do so is for `granting` to say."""
 
-import hashlib
 import secrets
 from contextlib import suppress
 from datetime import timedelta
@@ -14,6 +13,7 @@ from pydantic import Field
 
 from keepwell.audit import log
 from keepwell.core.actor import Actor, Role
+from keepwell.core.digests import digest_of
 from keepwell.core.errors import Conflict, Invalid, NotFound, Unauthenticated
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import Instant, Name, Shape
@@ -51,7 +51,7 @@ def store_key(by: Actor, project_id: UUID, new: NewKey, *, short_lived: bool = F
     secret = f"kw_{secrets.token_hex(24)}"
     key = Key.objects.create(
         project_id=project_id,
-        digest=_digest(secret),
+        digest=digest_of(secret),
         prefix=secret[:PREFIX_LENGTH],
         created_by_id=by.key_id,
         short_lived=short_lived,
@@ -64,7 +64,7 @@ def store_key(by: Actor, project_id: UUID, new: NewKey, *, short_lived: bool = F
 @transaction.atomic
 def revoke_key(reference: str) -> Key:
     """`reference` is a key's id, its listed prefix, or the key itself."""
-    match = Q(prefix=reference) | Q(digest=_digest(reference))
+    match = Q(prefix=reference) | Q(digest=digest_of(reference))
     with suppress(ValueError):
         match = Q(id=UUID(reference))
     found = list(Key.objects.filter(match).exclude(prefix="")[:2])
@@ -72,11 +72,11 @@ def revoke_key(reference: str) -> Key:
         raise NotFound("No key has that id or prefix.")
     if len(found) > 1:
         raise Conflict("Several keys have that prefix; give the id.")
-    return withdraw(operator_of(found[0].project), found[0])
+    return revoke(operator_of(found[0].project), found[0])
 
 
 @transaction.atomic
-def withdraw(actor: Actor, key: Key) -> Key:
+def revoke(actor: Actor, key: Key) -> Key:
     if Key.objects.filter(id=key.id, revoked_at=None).update(revoked_at=timezone.now()):
         audit(actor, "key.revoked", key)
     key.refresh_from_db()
@@ -92,7 +92,7 @@ def authenticate(secret: str) -> Actor:
                FROM public.projects_key k JOIN public.projects_project p ON p.id = k.project_id
                LEFT JOIN public.projects_key parent ON k.short_lived AND parent.id = k.created_by_id
                WHERE k.digest = %s""",
-            [_digest(secret)],
+            [digest_of(secret)],
         )
         row = cursor.fetchone()
     if row is None:
@@ -113,8 +113,3 @@ def audit(actor: Actor, event: str, key: Key, **details: object) -> None:
         log.record(
             actor, event, realm_id=key.project_id, subject_id=key.id, role=key.role, prefix=key.prefix, **details
         )
-
-
-def _digest(secret: str) -> str:
-    # A key has 192 random bits, so a slow password hash would add nothing.
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 
 from keepwell.audit import log
 from keepwell.core import limits
-from keepwell.core.actor import Actor, Role
+from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, NotFound
 from keepwell.core.locks import lock
 from keepwell.projects.models import Project
@@ -18,8 +18,7 @@ from keepwell.tenants.provisioning import clean_name
 
 
 def projects(actor: Actor, *, name: str | None = None) -> QuerySet[Project]:
-    actor.require(Role.OWNER, "Managing projects")
-    actor.require_whole_project("Managing projects")
+    actor.require_whole_workspace("Managing projects")
     found = Project.objects.filter(workspace_id=actor.workspace_id)
     return found if name is None else found.filter(name=clean_name(name, field="name"))
 

@@ -21,7 +21,7 @@ from keepwell.operations import control
 from keepwell.operations.lane import long_job
 from keepwell.operations.models import OPEN, Operation
 from keepwell.operations.runner import Commit, Job, handles
-from keepwell.policy import reinstating
+from keepwell.policy import earlier_states
 from keepwell.policy.rulebook import set_rules
 from keepwell.policy.rules import RuleSet
 from keepwell.projects.models import Project
@@ -96,7 +96,7 @@ def _restore_memories(load: Load) -> None:
         with load.turn():
             # A deleted snapshot holds nothing, and everything would seem newer than it.
             snapshots.needed_by(load.job, load.stored.id)
-            states = reinstating.latest(actor.project_id, ids).values()
+            states = earlier_states.latest(actor.project_id, ids).values()
             _set(actor, [state.but(standing=Standing.DELETED, conflicts_with=()) for state in states])
     for batch in load.batches(MEMORIES):
         with load.step(MEMORIES, batch) as records:
@@ -114,4 +114,4 @@ def _newer(load: Load) -> Iterator[list[UUID]]:
 
 
 def _set(actor: Actor, states: list[State]) -> None:
-    reinstating.set_states(actor, actor.project_id, states, action=_ACTION, reason=_REASON)
+    earlier_states.set_states(actor, actor.project_id, states, action=_ACTION, reason=_REASON)

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from keepwell.audit import log
 from keepwell.core.actor import Actor, Signature
-from keepwell.core.errors import Invalid, NotFound
+from keepwell.core.errors import Invalid, NotFound, about_item
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.metering import charges
@@ -94,7 +94,7 @@ def _write(actor: Actor, new: NewHandoff) -> HandedOff:
     run = _leave_run(actor, new, new.run) if new.run else None
     tasks = {}
     for position, report in sorted(enumerate(new.tasks), key=lambda pair: pair[1].id):
-        with acts.naming("tasks", position):
+        with about_item("tasks", position):
             tasks[report.id] = board.report(actor, report)
     told = new.run.episode if new.run else None
     episodes = [runs.episode_draft(actor, rulebook, run.work, told)] if run and told else []
@@ -129,7 +129,7 @@ def _proposals(actor: Actor, rulebook: Rulebook, new: NewHandoff) -> list[Draft]
     types: tuple[RulingType, ...] = ("decision", "rule")
     for type_ in types:
         for position, one in enumerate(getattr(new, f"{type_}s")):
-            with acts.naming(f"{type_}s", position):
+            with about_item(f"{type_}s", position):
                 drafts.append(record.draft(actor, rulebook, type_, one))
     return drafts
 
