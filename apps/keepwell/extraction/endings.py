@@ -114,7 +114,7 @@ _IMPLIED = [
         (rf"{_IS}drinks?(?: socially| a lot| on| at|\W*$)|\bsober\b|\bteetotal", "alcohol"),
         (rf"{_IS}reports? to ", "boss"),
         (rf"{_IS}liv(?:es?|ing) (?:alone|on their own|by them)", "alone"),
-        (rf"{_IS}liv(?:es?|ing) (?:at home|with )|^(?:has an? )?(?:room|flat|house)mate", "sharing"),
+        (rf"{_IS}liv(?:es?|ing) (?:at home|with |in a \w+ ?share)|^(?:has an? )?(?:room|flat|house)mate", "sharing"),
         (
             rf"{_IS}(?:liv(?:es?|ing) in|rent(?:s|ing)?) an? (?:[\w-]+ ){{0,2}}(?:flat|apartment|studio|house|room)$",
             "dwelling",
@@ -122,6 +122,7 @@ _IMPLIED = [
         (rf"{_IS}(?:rent(?:s|ing)?(?:$| .*(?:flat|apartment|house|place))|saving .*(?:house|deposit))", "tenant"),
         (r"\b(?:called|named|name is) [A-Z]", "naming"),
         (r"^commutes? .*\bcar\b", "driving"),
+        (r"^ha(?:s|ve) (?:two|three|four|five|six|\d+) ", "several"),
         (r"\bexpecting\b|\bpregnant\b", "pregnant"),
         (r"(?:not have|has no|have no) (?:any )?(?:kids|children)", "childless"),
         (r"not have an? dri\w+'?s? licen|cannot drive$|learning to drive|driving lessons", "unlicensed"),
@@ -176,7 +177,10 @@ def held(text: str, speaker: str) -> Held:
         verb = "" if re.match("is |are ", opening) and not first.endswith("ing") else "".join(roots(first))
     elif re.search(r"\bfavou?rite\b", said):
         tie = Tie.LIKES
-    implied = {word for pattern, words in _IMPLIED if pattern.search(said) for word in words}
+    implied: set[str] = set()
+    if ranked := re.fullmatch(r"(prefers? (?!to ).+?) (?:to|over|rather than) (.+)", said):
+        said, implied = ranked[1], {f"not {word}" for word in roots(ranked[2])}
+    implied |= {word for pattern, words in _IMPLIED if pattern.search(said) for word in words}
     implied |= {root(sort) for sort in sorts.sorts_in(said)}
     implied |= {root(f"{doer}ing") for doer in re.findall(r"\ban? (?:\w+ )?(\w{3,})er\b", said) if not owned}
     return Held(who, tie, verb, said, roots(said), frozenset(implied))
@@ -233,9 +237,11 @@ def _only_qualifies(about: frozenset[str], old: Held) -> bool:
 
 
 def _updates(ending: Ending, new: Terms, old: Held) -> bool:
-    before, outright = terms(old.said), ending.outright
     topic, known = new.topic - LIGHT - _MANNER_OF_SPEECH, old.words | old.implied
     topic = topic - WRAPPERS or topic
+    if not topic - _MANY <= known:
+        return False
+    before, outright = terms(old.said), ending.outright
     changed, shared = set(), set()
     for sort, values in new.values.items():
         counterparts = [
@@ -254,7 +260,7 @@ def _updates(ending: Ending, new: Terms, old: Held) -> bool:
     if ending.guarded and not (measured and new.topic == before.topic):
         return False
     if changed & (sorts.PRODUCTS | {"email"}):
-        return topic - (_MANY - roots("learn study teach")) <= known
+        return topic & roots("learn study teach") <= known
     if len(changed) > 1 and not outright and any(sort.startswith((DAY, "which")) for sort in changed):
         return False
     if NAME in new.values and NAME not in shared | changed:

@@ -13,8 +13,9 @@ OCCUPATIONS = words_in("""
     florist hairdresser illustrator inspector instructor intern interpreter journalist judge lawyer lead lecturer
     librarian manager marketer mechanic midwife nurse officer optician paralegal paramedic pharmacist physician
     physicist physiotherapist pilot planner plumber producer professor programmer psychologist receptionist recruiter
-    representative researcher salesperson scientist secretary solicitor specialist statistician strategist supervisor
-    surgeon surveyor tailor teacher technician tester therapist translator vet veterinarian waiter waitress welder
+    rep representative researcher salesperson scientist secretary solicitor specialist statistician strategist
+    supervisor surgeon surveyor tailor teacher technician tester therapist translator vet veterinarian waiter waitress
+    welder driver
 """)
 
 # "I switched to Firefox" needs to say no more for Chrome to be out.

@@ -32,12 +32,13 @@ _EMPTY = words_in("""
     as about around into up down out off over back and or am is are was were be been being do does did has have had
     will can not no any some all much very so too quite pretty really just only also still actually currently now
     anymore again usually mostly mainly always often fully completely totally officially finally already new own per
-    called named instead ever longer more s get got every each lot big huge user others cannot please having
+    called named instead ever longer more s get got every each lot big huge user others cannot please having your
 """)
 _SYNONYMS = {
     "bike": "bicycle cycle cycling cyclist",
     "earn": "salary wage wages income",
     "collect": "collection",
+    "renovate": "renovation renovations",
     "pain": "hurt hurts ache aches",
     "pay": "cost costs",
     "intern": "internship",
@@ -120,7 +121,12 @@ def terms(text: str) -> Terms:
     text = re.sub(r"\bgets? up\b", "wake", re.sub(r"\b(?:midnight|noon)\b", "12", text))
     text = _VALUES.sub(taken, text)
     for which, noun in _WHICH.findall(text):
-        if roots(which) and not sorts.sorts_in(which) and which.islower() and not any(sorts.rivals_in(which)):
+        if (
+            roots(which)
+            and not sorts.sorts_in(which)
+            and which.islower()
+            and not any(sorts.rivals_in(f"{which} {noun}"))
+        ):
             values[f"which {root(noun)}"] |= roots(which)
             text = text.replace(f"{which} {noun}", noun)
     if field := re.search(r"(?:(?<=work in )|(?<=works in ))(?!the |an? )[a-z]+$", text):

@@ -87,6 +87,7 @@ _REWORDINGS = [
 _CONSEQUENCES = [
     _Rule(rf"{_AM}in ({NAME}),? (?:and )?(?:have )?(?:lived|been living) here", (r"I live in \1",)),
     _Rule(rf"(?:My|Our) (?:new )?{_HOME} is (?:now )?in ({NAME})(?: now)?\W*$", (r"I live in \1",)),
+    _Rule(rf"{_I}been in ({NAME}) since (?:the|our|my) move\b", (r"I live in \1",)),
     _Rule(rf"{_AM}(?:over |up |down )?in ({NAME}) {_NOW}", (r"I live in \1",), _MOVING),
     _Rule(
         rf"{_AM}(?:all |fully )?settl(?:ed|ing) in(?:to)? (?:(?:to )?(?:my|our|the) new {_HOME} in )?({NAME})",
@@ -102,6 +103,11 @@ _CONSEQUENCES = [
         rf" (?:(?:I|we) moved|moving|(?:the|my|our) move) to ({NAME})",
         (r"I live in \1",),
         r"^(?!.*\b(?:will|going to|plan\w*|if|was|were|had)\b|.*'ll)",
+    ),
+    _Rule(
+        rf".{{0,60}}\b[Mm]y new job (?:at|with) ({NAME})",
+        (r"I work at \1",),
+        r"^(?!.*\b(?:will|starts?|starting|before|next|if|second|side|weekend)\b)",
     ),
     _Rule(rf"{_I}(?:left|swapped|traded) {NAME} for ({NAME})", (r"I live in \1",), _MOVING),
     _Rule(rf"{_I}[\w ]{{1,40}} and (?:moved|relocated) (?:[a-z]+ ){{0,3}}to ({NAME}){_WHEN}", (r"I moved to \1",)),

@@ -131,7 +131,7 @@ def _readings(clause: Clause, rest: str, *, negated: bool) -> list[Reading]:
             return predicates.habit_of(rest)
     lasting = tense == "perfect" and (
         "always" in clause.helpers
-        or re.search(r"\bsince\b|\bfor (?:\w+ ){0,3}(?:years?|months?|ages)", clause.rest.text)
+        or re.search(r"\bsince\b|all my life|\bfor (?:\w+ ){0,3}(?:years?|months?|ages)", clause.rest.text)
     )
     if lasting and not negated:
         return predicates.state(verb, rest, negated=False)

@@ -17,8 +17,8 @@ _BREAK = re.compile(
     one_of(rf"""
         (?:[,;:]| -)[ ](?!not \w+(?: \w+){{0,2}}$)(?:(?:and|but|so) )?|[()]
         [ ](?:and(?<!between me and)(?<!now and)(?! I (?:\w+ )?(?:{_TOGETHER}))|but|because)[ ]
-        [ ](?:so(?! (?:over|much|sick|done))|which|now that|since(?= I| we| my(?! last)| the)|due to|thanks to)[ ]
-        [ ]after(?! all| \d| dinner| lunch| noon| work| dark)[ ]
+        [ ](?:so(?! (?:over|much|sick|done))|which|now that|since(?= I| we| my(?! last)| the| \w+ing ))[ ]
+        [ ](?:due to|thanks to|after(?! all| \d| dinner| lunch| noon| work| dark))[ ]
     """)
 )
 _GIVEN = re.compile(r"^(?:(?:Ever )?[Ss]ince|Now that|After) ((?:I|we|my|\w+ing) .+?)(?:,| (?=(?:I|we|my|it) ))")
@@ -36,7 +36,7 @@ _IRREGULAR = {"give": "gave", "sell": "sold", "leave": "left", "get": "got", "sa
 _PAST = {gerund(verb): past for verb, past in _IRREGULAR.items()}
 _PAST |= {gerund(verb): verb for verb in ("put", "cut", "let", "shut")} | {"quitting": "quit", "quiting": "quit"}
 _WHEN = one_of(rf"""
-    (?:earlier )?(?:last|this(?: past)?|over the|at the(?: end of the)?) (?:night|week(?:end)?|month|year)
+    (?:earlier )?(?:last|this(?: past)?|over the|at the(?: end of the)?) (?:night|week(?:end)?|month|quarter|year)
     (?:back |early |earlier )?(?:last|this|over the|in the) (?:spring|summer|autumn|fall|winter|semester|term)
     (?:last|this|at the end of) (?:morning|{MONTH}|{WEEKDAY})|yesterday|today|recently|lately|the other day
     (?:about |like )?(?:an? )?(?:\w+ (?:of )?)?(?:days?|weeks?|months?|years?|while|ages) (?:ago|back)
@@ -176,7 +176,7 @@ def _denied(part: _Part) -> Iterator[Ending]:
             if plain and (particular or not part.said.startswith("do") or verb in roots("need want know go take")):
                 return
             about = about or (roots("alcohol") if verb == root("drink") else frozenset([verb]))
-            if verb in roots("bother touch support buy follow") and about != {verb}:
+            if verb in roots("bother touch support follow") and about != {verb}:
                 yield Ending(part.who, ACTIVE | Tie.LIKES if verb == "support" else ACTIVE, about)
             elif verb in roots("mind hate dislike"):
                 yield Ending(part.who, Tie.LACKS, about)
@@ -202,8 +202,8 @@ def _parted(part: _Part) -> Iterator[Ending]:
     for pattern, ties in partings.PARTINGS:
         if what := _named(pattern, part.said):
             # What is cancelled on one day may be that day's alone.
-            once = part.said.startswith("cancel") and re.search(rf"(?:to|yester)day|{WEEKDAY}", part.text, re.I)
-            once = once and what.islower() and not roots(what) & (WRAPPERS - roots("class lesson session"))
+            dated = part.said.startswith("cancel") and re.search(rf"(?:to|yester)day|{WEEKDAY}", part.text, re.I)
+            once = dated and what.islower() and not roots(what) & (WRAPPERS - roots("class lesson session"))
             yield Ending(part.who, Tie.PLANS if once else ties, _thing(what))
             return
 
@@ -218,7 +218,7 @@ def _gone(part: _Part, *, replaced: bool) -> Iterator[Ending]:
     if what := _named(partings.DEAD, part.whole):
         # A phone that has died is charged again.
         if re.search(rf"\b(?:{partings.PET}|{KIN})s?\b", what) or not re.match(r"(?:my|our|the) ", what, re.I):
-            yield Ending(part.speaker, Tie.HAS, _thing(what))
+            yield Ending(part.speaker, Tie.HAS, _thing(re.sub(r"(?i)^one of ", "several ", what)))
             yield Ending(part.speaker, Tie.DOES, _thing(what) | roots("partner"))
     elif not doubts.passing(part.text) or "stolen" in part.whole:
         for pattern, ties in partings.GONE:
@@ -244,6 +244,8 @@ def _swapped(part: _Part) -> Iterator[Ending]:
         old = _thing(found["old"])
         ties = ANY | Tie.LIKES if re.search("prefer|favou?rite|like", part.said) else ANY
         yield Ending(part.who, ties, old, unless=_thing(_DATED.sub("", found["new"])) - old)
+    if (preferred := re.fullmatch(r"prefer (.+)", part.said)) and roots(preferred[1]):
+        yield Ending(part.who, Tie.LIKES, frozenset(f"not {word}" for word in roots(preferred[1])), tacit=True)
     if what := _named(partings.RENEWED, part.said):
         yield Ending(part.who, Tie.HAS, roots(what))
 
@@ -272,7 +274,11 @@ def _updated(part: _Part, *, cued: bool) -> Iterator[Ending]:
         )
     past = re.match(r"\w+(?<!e)ed\b|was|were|had|went|took", said)
     if (cued or _MEASURED.match(part.whole if part.who != part.speaker else said)) and not past and not found:
-        ties = ANY | Tie.LIKES if re.search(r"\b(?:prefer|like|favou?rite|take|person|go for|give me)", said) else ANY
+        ties = (
+            ANY | Tie.LIKES
+            if re.search(r"\b(?:prefer|like|favou?rite|take|person|go for|the assistant)", part.said)
+            else ANY
+        )
         update = terms(_uncapitalised(re.sub(r"^make (?=\W?\d)", "earn ", said)))
         yield Ending(part.who | roots(said.partition(" ")[0]), ties, update=update, guarded=not cued)
     if (cued and not past) or _BEGUN.match(said):

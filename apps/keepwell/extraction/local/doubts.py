@@ -14,7 +14,7 @@ _SUPPOSED = re.compile(
 _TAKEN_BACK = re.compile(
     r"\b(?:just kidding|kidding|jk|joking|as if|yeah right|in my dreams|april fools?|said no one|I wish\W*$"
     r"|but I did(?: not|n'?t)\W*$|(?:and|but) (?:I )?still (?:do|am)|then I woke up|(?:did not|didn'?t) last"
-    r"|lasted (?:\w+ ){1,3}(?:hours?|days?|weeks?))\b|(?<!\S)/s\b",
+    r"|write (?:me )?an? (?:\w+ )?(?:story|poem|song|scene)|lasted (?:\w+ ){1,3}(?:hours?|days?|weeks?))\b|(?<!\S)/s\b",
     re.I,
 )
 _RESUMED = re.compile(r"\b(?:but|then) (?:[\w']+ ){0,4}(?:again|back|found)\b", re.I)
@@ -61,7 +61,7 @@ def passing(text: str) -> bool:
 
 
 def brief(text: str) -> bool:
-    return bool(_BRIEF.search(text))
+    return bool(_BRIEF.search(text)) and not re.search(r"\bbeen\b.* for ", text)
 
 
 def adds(text: str) -> bool:

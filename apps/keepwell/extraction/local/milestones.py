@@ -30,6 +30,7 @@ _EVENTS = {
         (?:they|the company|work|my \w+) (?:let me go|laid me off|fired me|made me redundant)
     """,
     "job": rf"{_BECAME}retired|(?:changed|switched) careers|took early retirement",
+    "career": rf"{_BECAME}promoted to .*",
     "jobless": r"""
         (?:got|found|landed|started|accepted|have|took) (?:an?|my|the) (?:[\w-]+ )?job\b(?! interview| offer).*
         (?:got|was) hired\b.*|start(?:ed)? work(?:ing)? (?:at|as|for) .*|(?:accepted|signed) (?:an?|the) offer\b.*

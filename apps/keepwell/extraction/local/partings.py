@@ -45,7 +45,8 @@ DENIALS = [
 _STOPPED = rf"""
     quit|{_GAVE} up(?: on)?|dropped out of|abandoned|(?:pulled|backed|bowed) out of|shelved|withdr[ea]wn? from
     (?:resigned|retired|stepped (?:down|back|away)|walked away) (?:from|as)|cut out|kicked|no more|eliminated
-    (?:c[ao]me|weaned(?: myself)?|moved|migrated|am|is|are|got(?! off (?:my|the))|tapered|been taken) off(?! to | work| {_RIDE})(?: of)?
+    (?:c[ao]me|weaned(?: myself)?|moved|migrated|am|is|are|tapered|been taken) off(?! to | work| {_RIDE})(?: of)?
+    got off(?! {_MY} | work)
     stopped(?! (?:at|by|for|in|to)\b| {_RIDE})|dropped(?! off| by| in| {_MY} (?!.*(?:class|course|habit|idea|plan)))
     (?:am|is|are) (?!so ){FILLERS}(?:done|finished|through) with(?! work)|discontinued
     (?:was|got|been) (?:laid off|fired|let go|kicked out|made redundant|sacked) (?:from|by|of|at)|parted ways with
@@ -62,7 +63,7 @@ _STOPPED = rf"""
 """
 _CANCELLED = rf"""
     cancell?ed|ditched|dumped|deleted|uninstalled|unsubscribed from|deactivated|scrapped|axed|paid off
-    (?:closed(?: down)?|shut down)(?= .*{_VENTURE})|wiped(?= (?-i:[A-Z]))|(?:ended|fired)(?! up)
+    (?:closed(?: down)?|shut down)(?= .*{_VENTURE})|wiped(?= (?-i:[A-Z]))|(?:ended|fired)(?= my| our| (?-i:[A-Z]))
     did not renew|not renewing|made {_MY} (?:last|final) payment on
     (?:paid|called) X off
     let X (?:lapse|expire|go)
@@ -92,7 +93,10 @@ PARTINGS = [
     (_naming(_CANCELLED), ANY),
     (_naming("got(?:ten)? over|outgr[eo]wn?|gr[eo]wn? out of|recovered from|overc[ao]me|conquered"), ANY | Tie.LIKES),
     (
-        _naming("finished(?: reading| writing| watching)?|completed|wrapped up|got to the end of|passed(?= the| my)"),
+        _naming(
+            "finished(?: reading| writing| watching)?|completed|wrapped up|got to the end of"
+            "|(?:passed|submitted)(?= the| my)"
+        ),
         Tie.UNDERWAY,
     ),
 ]
@@ -101,7 +105,10 @@ LEFT = _naming(
 )
 
 # Here the thing is the subject.
-DEAD = _naming(rf"X {_GOT}(?:died|dead|passed(?: away| on)?|put (?:down|to sleep)|crossed the rainbow bridge)")
+DEAD = _naming(rf"""
+    X {_GOT}(?:dead|passed(?: on)?|put (?:down|to sleep)|crossed the rainbow bridge)
+    X {_GOT}(?:\w+ly )?(?:died|passed away)(?: \w+ly)?(?: (?:in|of|from|at|aged) (?!laugh|embarr|bored).*)?
+""")
 BROKEN = _naming(rf"X {_GOT}(?:died|dead|broken?(?: down)?|stopped working|packed up)|lost {_MY} X")
 GONE = [
     (_naming("\n".join(f"X {_GOT}(?:{line})" for line in _lines(wordings))), ties)
@@ -123,6 +130,7 @@ GONE = [
             ANY,
         ),
         ("off", Tie.PLANS),
+        ("finished|done|completed?", Tie.UNDERWAY),
         ("do(?:es)? not do it for me|lost (?:its|their) (?:appeal|charm)|bores? me|makes? me (?:sick|gag)", Tie.LIKES),
         ("gr[eo]wn? on me|growing on me|won me over", Tie.LACKS),
         ("(?:do(?:es)? not|no longer) (?:scare|frighten|bother|hurt)s?(?: me)?", ANY),

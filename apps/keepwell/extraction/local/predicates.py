@@ -153,7 +153,8 @@ def _job(said: str) -> list[Reading]:
 
 def _diet(said: str) -> list[Reading]:
     found = re.fullmatch(
-        rf"(?:be|eat|follow|be on)(?: an?| the)?(?: strict| fully| just| only| back to)? ({either(lexicon.DIETS)})(?: diet)?",
+        rf"(?:be|eat|follow|be on)(?: an?| the)?(?: strict| fully| just| only)?"
+        rf" ({either(lexicon.DIETS)})(?: diet)?",
         said,
         re.I,
     )
