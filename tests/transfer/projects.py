@@ -60,6 +60,7 @@ def furnish(team):
     agent.patch(f"/memories/{note['id']}", {"text": "Takes tea with honey."}, expect=202)
     agent.store("The hotel has a pool.", origin="external", expect=202, **ANA)
     agent.post("/memories", {"procedure": {"steps": ["Pack.", "Lock up."]}, **ANA})
+    agent.post("/feedback", {"memory_id": note["id"], "signal": "helpful", "reason": "She was pleased."})
     agent.store("Bo keeps bees in Tartu.", user_id="bo")
     admin.store("Refunds take two weeks.", shared="project")
     for name in ("Mira", "Dr Kovac"):

@@ -101,7 +101,8 @@ def test_a_project_in_use_keeps_its_rules_and_applies_them(source, admin):
 
     left_out = load(admin, source.archive)["left_out"]
 
-    assert left_out == {"refused": {"ledger": 1}, "conflicting": {"settings": 1, "rules": 2, "reviews": 1}}
+    conflicting = {"settings": 1, "rules": 2, "reviews": 1, "feedback": 1}
+    assert left_out == {"refused": {"ledger": 1}, "conflicting": conflicting}
     assert admin.get("/policy")["version"] == 1
     assert "notes" not in {one["namespace"] for one in admin.memories()}
 

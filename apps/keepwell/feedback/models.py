@@ -17,6 +17,7 @@ class Feedback(ScopedRow, Sketched):
     reward = models.FloatField(null=True)
     reason = models.TextField(default="")
     review_id = models.UUIDField(null=True)
+    imported_by = models.UUIDField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

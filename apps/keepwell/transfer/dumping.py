@@ -1,8 +1,9 @@
 """Turns a project's rows into an archive's records. Call inside one repeatable-read transaction."""
 
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -11,7 +12,6 @@ from django.db.models import Exists, Model, OuterRef, QuerySet
 from keepwell.consolidation import clues, observing, themes, topics
 from keepwell.consolidation.backlog import Shelf
 from keepwell.consolidation.models import Theme
-from keepwell.consolidation.tidying import current
 from keepwell.conversations import transcript
 from keepwell.conversations.models import Conversation, Mark, Message
 from keepwell.core import storage
@@ -20,9 +20,12 @@ from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.documents import originals
 from keepwell.documents.models import Version
+from keepwell.feedback.models import Feedback
+from keepwell.feedback.records import id_of
 from keepwell.memories.chain import Payload
 from keepwell.memories.models import CURRENT, Entry, Memory
 from keepwell.memories.state import Standing, State
+from keepwell.passages.models import Space
 from keepwell.policy.models import Review, RuleSetVersion
 from keepwell.projects.models import LlmChoice, Project
 from keepwell.transfer import records
@@ -84,6 +87,8 @@ def dump(selection: Selection, writer: Writer, report: Callable[[str, int, int],
     add(records.LEDGER, entries.order_by("realm_id", "number"), _entry)
     add(records.REVIEWS, of(Review).order_by("created_at", "id"), lambda row: _fields(row, records.ReviewRecord))
     add(records.THEMES, of(Theme).order_by("id"), _theme)
+    feedback = of(Feedback).prefetch_related("subjects").order_by("created_at", "id")
+    add(records.FEEDBACK, feedback, partial(_feedback, selection.actor, dict(Space.objects.values_list("id", "model"))))
 
     add(records.CONVERSATIONS, of(Conversation).order_by("id"), _conversation)
     writer.add(records.MESSAGES, map(line_of, _messages(selection, report)))
@@ -125,12 +130,25 @@ def _entry(entry: Entry) -> JsonObject:
 def _theme(theme: Theme) -> JsonObject:
     """Its key and fingerprint are hashes that hold only in this project, so the record says what they stand for."""
     shelf = Shelf(theme.realm_id, theme.scope, theme.namespace)
-    stems = (stem for state in current(shelf, theme.members[: themes.CITED]) for stem in topics.of(state.text))
+    stems = (stem for state in shelf.current(theme.members[: themes.CITED]) for stem in topics.of(state.text))
     return _fields(
         theme,
         records.ThemeRecord,
         stem=next((stem for stem in stems if clues.topic_key(shelf, stem) == theme.key), None),
         up_to_date=theme.fingerprint == observing.fingerprint_of(observing.evidence_of(shelf, theme.members)),
+    )
+
+
+def _feedback(actor: Actor, embedders: Mapping[int, str], row: Feedback) -> JsonObject:
+    """A space's id holds only in this workspace, so the record names its embedder."""
+    subjects = sorted(row.subjects.all(), key=lambda subject: subject.place)
+    embedder = row.query and embedders.get(row.query.space_id)
+    return _fields(
+        row,
+        records.FeedbackRecord,
+        whole_recall=row.id == id_of(replace(actor, key_id=row.key_id), row.scope, row.recall_id, None),
+        memories=[{"id": subject.memory_id, "place": subject.place} for subject in subjects],
+        query={"embedder": embedder, "sketch": row.sketch} if embedder else None,
     )
 
 

@@ -16,6 +16,8 @@ from keepwell.core.scope import Scope
 from keepwell.core.shapes import Count, Flag, Instant, JsonObject, Name, Scoped, Shape, Share, parse
 from keepwell.core.storable import as_stored, size_of
 from keepwell.documents.formats import terms
+from keepwell.feedback import sketches
+from keepwell.feedback.shapes import Signal
 from keepwell.memories.chain import REMOVALS
 from keepwell.memories.kinds import Episode, Kind, Procedure
 from keepwell.memories.relations import Mention, Relation
@@ -315,6 +317,43 @@ class HandoffRecord(Scoped, Record):
         return self.scope
 
 
+class Judged(Shape):
+    id: UUID
+    place: Number
+
+
+class SketchedQuery(Shape):
+    embedder: Note
+    sketch: Annotated[str, Field(pattern=rf"^[0-9a-f]{{{sketches.BITS // 4}}}$")]
+
+
+class FeedbackRecord(Scoped, Record):
+    id: UUID
+    signal: Signal
+    reward: Annotated[float, Field(ge=-1, le=1)] | None = None
+    reason: Note
+    recall_id: UUID | None = None
+    whole_recall: Flag
+    memories: list[Judged]
+    query: SketchedQuery | None = None
+    review_id: UUID | None = None
+    key_id: UUID | None = None
+    created_at: Past
+
+    @property
+    def owner(self) -> Scope:
+        """It is the project's even if its recall was of what the workspace shares."""
+        return Scope(**self.scope.ids)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if (self.reward is None) == (self.signal == "outcome"):
+            raise ValueError("reward goes with the signal `outcome`, and with no other")
+        if not (self.recall_id if self.whole_recall else len(self.memories) <= 1):
+            raise ValueError("is either of a whole recall, with its recall_id, or of one memory")
+        return self
+
+
 class RulesRecord(RuleSet, Record):
     version: Annotated[Number, Field(ge=1)]
     created_by: Signature
@@ -363,6 +402,7 @@ MEMORIES = Part("memories", MemoryRecord)
 LEDGER = Part("ledger", EntryRecord)
 REVIEWS = Part("reviews", ReviewRecord)
 THEMES = Part("themes", ThemeRecord)
+FEEDBACK = Part("feedback", FeedbackRecord)
 CONVERSATIONS = Part("conversations", ConversationRecord)
 MESSAGES = Part("messages", MessageRecord, 32 * 2**20)
 DOCUMENTS = Part("documents", DocumentRecord, 32 * 2**20)
@@ -370,6 +410,6 @@ WORK = Part("work", WorkRecord)
 HANDOFFS = Part("handoffs", HandoffRecord, 16 * 2**20)
 
 PARTS: tuple[Part[Any], ...] = (
-    *(SETTINGS, RULES, MEMORIES, LEDGER, REVIEWS, THEMES),
+    *(SETTINGS, RULES, MEMORIES, LEDGER, REVIEWS, THEMES, FEEDBACK),
     *(CONVERSATIONS, MESSAGES, DOCUMENTS, WORK, HANDOFFS),
 )

@@ -1,25 +1,27 @@
-"""For a restore: takes out the evidence, work and reviews that are newer than the snapshot."""
+"""For a restore: takes out the evidence, work, feedback and reviews that are newer than the snapshot."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from itertools import islice
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from keepwell.conversations import removal, transcript
 from keepwell.conversations.models import Conversation, Mark, Message
 from keepwell.documents import lifecycle
 from keepwell.documents.models import Document, Version
+from keepwell.feedback.models import Feedback
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.memories.state import Standing
 from keepwell.policy.acts import Act
 from keepwell.policy.models import Review
 from keepwell.transfer import identity
 from keepwell.transfer.loading import conversations
-from keepwell.transfer.loading.load import Load
-from keepwell.transfer.records import CONVERSATIONS, DOCUMENTS, HANDOFFS, MESSAGES, REVIEWS, WORK
+from keepwell.transfer.loading.load import BATCH, Load
+from keepwell.transfer.records import CONVERSATIONS, DOCUMENTS, FEEDBACK, HANDOFFS, MESSAGES, REVIEWS, WORK
 from keepwell.work import journal
 from keepwell.work.models import Handoff, Work
 
@@ -29,11 +31,8 @@ def rewind_evidence(load: Load, *, until: datetime) -> None:
     _conversations(load, until)
     _documents(load, until)
     _work(load, until)
-    kept = {identity.lineage(record.id) for record in load.reader.records(HANDOFFS)}
-    handoffs = Handoff.objects.filter(realm_id=load.actor.project_id, created_at__lte=until)
-    with load.turn():
-        newer = [id_ for id_ in handoffs.values_list("id", flat=True) if identity.lineage(id_) not in kept]
-        load.count("removed", HANDOFFS.name, handoffs.filter(id__in=newer).delete()[0])
+    _feedback(load, until)
+    _handoffs(load, until)
 
 
 def rewind_reviews(load: Load) -> None:
@@ -125,6 +124,28 @@ def _work(load: Load, until: datetime) -> None:
             else:
                 work.episode_id = _memory_id(load, record.episode_id)
                 journal.put_back(actor, work, record.state, reason="A snapshot was restored.")
+
+
+def _feedback(load: Load, until: datetime) -> None:
+    """A piece that was replaced since, or has lost memories to a reset, goes too, and is loaded again."""
+    if load.begun(FEEDBACK):
+        return
+    then = {(one.id, one.created_at, len(one.memories)) for one in load.reader.records(FEEDBACK)}
+    rows = Feedback.objects.filter(realm_id=load.actor.project_id, created_at__lte=until)
+    now = rows.annotate(memories=Count("subjects")).values_list("id", "created_at", "memories")
+    newer = (piece[0] for piece in now.iterator() if piece not in then)
+    while ids := list(islice(newer, BATCH)):
+        load.checkpoint()
+        with load.turn():
+            load.count("removed", FEEDBACK.name, rows.filter(id__in=ids).delete()[1].get(Feedback._meta.label, 0))
+
+
+def _handoffs(load: Load, until: datetime) -> None:
+    kept = {identity.lineage(record.id) for record in load.reader.records(HANDOFFS)}
+    handoffs = Handoff.objects.filter(realm_id=load.actor.project_id, created_at__lte=until)
+    with load.turn():
+        newer = [id_ for id_ in handoffs.values_list("id", flat=True) if identity.lineage(id_) not in kept]
+        load.count("removed", HANDOFFS.name, handoffs.filter(id__in=newer).delete()[0])
 
 
 def _memory_id(load: Load, id_: UUID | None) -> UUID | None:

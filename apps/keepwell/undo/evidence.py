@@ -1,4 +1,4 @@
-"""Removes the messages and document versions that a source wrote, and sets its working state back."""
+"""Removes the messages, document versions and feedback that a source wrote, and sets its working state back."""
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
@@ -10,6 +10,7 @@ from keepwell.conversations.models import Message
 from keepwell.core.actor import Actor
 from keepwell.documents import lifecycle, selectors
 from keepwell.documents.models import Document
+from keepwell.feedback.models import Feedback
 from keepwell.memories.replay import carried
 from keepwell.undo.traces import Traces
 from keepwell.work import journal
@@ -29,6 +30,7 @@ def counted(traces: Traces) -> dict[str, int]:
         "document_versions": traces.versions.count(),
         "working_states": sum(_differs(work, _without(traces, work)) for work in works),
         "handoffs": traces.handoffs.count(),
+        "feedback": traces.feedback.count(),
     }
 
 
@@ -42,6 +44,7 @@ def removals(actor: Actor, traces: Traces, *, reason: str | None) -> Iterator[Re
     for work in Work.objects.filter(id__in=traces.revisions.values("work_id")).defer("state"):
         yield partial(_set_back, actor, traces, work, reason)
     yield lambda: {"handoffs": traces.handoffs.delete()[0]}
+    yield lambda: {"feedback": traces.feedback.only("id").delete()[1].get(Feedback._meta.label, 0)}
 
 
 def _forget(scope_digest: UUID, rows: Collection[int]) -> dict[str, int]:

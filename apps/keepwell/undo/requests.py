@@ -25,7 +25,7 @@ class Source(Scoped):
     until: Instant | None = None
     """Only what it received before then."""
     evidence: Literal["remove", "keep"] = "remove"
-    """What becomes of the source's messages, document versions and working state. Removing them is final."""
+    """What becomes of the source's messages, document versions, working state and feedback. Removing them is final."""
 
     @model_validator(mode="after")
     def _names_one(self) -> Self:

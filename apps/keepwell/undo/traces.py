@@ -18,6 +18,7 @@ from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.core.sql import Sql, sql
 from keepwell.documents.models import Version
+from keepwell.feedback.models import Feedback
 from keepwell.memories.models import Entry, Memory
 from keepwell.operations.models import Operation
 from keepwell.policy.models import Review, UndoMark
@@ -42,6 +43,7 @@ class Traces:
     versions: QuerySet[Version]
     revisions: QuerySet[Revision]
     handoffs: QuerySet[Handoff]
+    feedback: QuerySet[Feedback]
 
     @property
     def in_realms(self) -> list[QuerySet[Any]]:
@@ -114,6 +116,9 @@ def traces_of(actor: Actor, source: Source) -> Traces:
         handoffs=Handoff.objects.filter(
             imported | _signed("created_by", source) & within("created_at"), realm_id=actor.project_id
         ),
+        feedback=Feedback.objects.filter(
+            imported | _feedback(source) & within("created_at"), realm_id=actor.project_id
+        ),
     )
 
 
@@ -174,6 +179,12 @@ def _evidence(actor: Actor, source: Source) -> tuple[Q, Q, Q]:
         return _NOTHING, Q(**_exactly(actor, source.scope), document_name=source.document_id), _NOTHING
     ids = source.scope.ids
     return Q(**ids), Q(**ids), Q(**{f"work__{name}": value for name, value in ids.items()})
+
+
+def _feedback(source: Source) -> Q:
+    if source.key_id:
+        return Q(key_id__in=_with_minted(source.key_id).values("id"))
+    return _NOTHING if source.operation_id or source.conversation_id or source.document_id else Q(**source.scope.ids)
 
 
 def _entries(actor: Actor, source: Source) -> Q:

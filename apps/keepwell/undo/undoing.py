@@ -33,7 +33,7 @@ PREVIEWED = 10_000
 _GRACE_SECONDS = 5
 _COUNTED = (
     *("entries", *get_args(Effect), "reviews", "operations"),
-    *("messages", "document_versions", "working_states", "handoffs"),
+    *("messages", "document_versions", "working_states", "handoffs", "feedback"),
 )
 
 

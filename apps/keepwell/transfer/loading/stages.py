@@ -1,6 +1,6 @@
 """The order in which an archive's parts are loaded."""
 
-from keepwell.transfer.loading import conversations, documents, memories, setup, work
+from keepwell.transfer.loading import conversations, documents, feedback, memories, setup, work
 from keepwell.transfer.loading.load import Load
 
 
@@ -18,5 +18,6 @@ def load_records(load: Load) -> None:
     documents.load_documents(load)
     memories.load_ledger(load)
     memories.load_reviews(load)
+    feedback.load_feedback(load)
     work.load_work(load)
     work.load_handoffs(load)
