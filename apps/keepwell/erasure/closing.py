@@ -1,7 +1,6 @@
 """Deletes a project or a workspace, with all that it holds."""
 
 from collections import Counter
-from dataclasses import replace
 from uuid import UUID, uuid4
 
 from django.db import connection, transaction
@@ -12,7 +11,7 @@ from keepwell.audit import log
 from keepwell.billing import subscriptions
 from keepwell.consolidation.models import Clue
 from keepwell.core import storage
-from keepwell.core.actor import Actor, Role
+from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, Invalid, NotFound
 from keepwell.core.scope import Scope
 from keepwell.core.sql import sql
@@ -31,7 +30,7 @@ from keepwell.tenants.models import Workspace
 
 def delete_project(actor: Actor, project_id: UUID) -> Receipt:
     """Any project of the actor's workspace. Its branches stay. Call outside a transaction, since this takes many."""
-    _require_owner(actor, "Deleting a project")
+    actor.require_whole_workspace("Deleting a project")
     project = Project.objects.filter(id=project_id, workspace_id=actor.workspace_id).first()
     if project is None:
         raise NotFound("There is no such project.")
@@ -45,7 +44,7 @@ def delete_project(actor: Actor, project_id: UUID) -> Receipt:
 
 def delete_workspace(actor: Actor, *, confirm: str) -> Receipt:
     """`confirm` must be the workspace's name. Call outside a transaction."""
-    _require_owner(actor, "Deleting the workspace")
+    actor.require_whole_workspace("Deleting the workspace")
     if not Workspace.objects.filter(id=actor.workspace_id, name=confirm.strip().lower()).exists():
         raise Invalid.field("confirm", "must be the name of this key's workspace")
     order = _accept(actor, "workspace", None)
@@ -67,11 +66,6 @@ def conclude(order: Order, removed: Counter[str]) -> Receipt:
     receipt = receipts.receipt_for(order, erased_at=timezone.now(), counts={"memories": 0, **removed})
     register.append(receipt)
     return receipt
-
-
-def _require_owner(actor: Actor, purpose: str) -> None:
-    actor.require(Role.OWNER, purpose)
-    actor.require_whole_project(purpose)
 
 
 def _accept(actor: Actor, subject: receipts.Subject, project_id: UUID | None) -> Order:
@@ -98,8 +92,7 @@ def _clear_project(workspace_id: UUID, project_id: UUID) -> Counter[str]:
     runner.end(Operation.objects.filter(realm_id=project_id, status__in=OPEN), Operation.Status.CANCELLED)
     tally.counts["memories"] += Memory.objects.filter(CURRENT, realm_id=project_id).count()
     # These two know only their scope, so they go while there are rows to say which scopes there are.
-    scopes = {Scope(shared="project"), *tables.scopes(project_id)}
-    digests = {one.digest(project_id) for scope in scopes for one in (scope, replace(scope, run_id=""))}
+    digests = tables.scope_digests(project_id, {Scope(shared="project"), *tables.scopes(project_id)})
     within = sql("scope_digest = ANY(%s::uuid[])", list(digests)).condition
     tables.drain(tally, workspace_id, Passage.objects.filter(within))
     tables.drain(tally, workspace_id, Clue.objects.filter(within))

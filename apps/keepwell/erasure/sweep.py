@@ -1,6 +1,6 @@
 """One pass over a project, which removes all that carries some ids. It may be stopped anywhere, and repeated."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -128,9 +128,8 @@ class Sweep:
         self._read_to = head
 
     def _passages(self) -> None:
-        """A job may have stored passages that no record uses, also in the scope that outlasts a run."""
-        scopes = {self.ids, *tables.scopes(self._realm_id, self.ids)}
-        self._digests |= {one.digest(self._realm_id) for scope in scopes for one in (scope, replace(scope, run_id=""))}
+        """A job may have stored passages that no record uses."""
+        self._digests |= tables.scope_digests(self._realm_id, {self.ids, *tables.scopes(self._realm_id, self.ids)})
         within = sql("scope_digest = ANY(%s::uuid[])", list(self._digests)).condition
         keys = list(tables.unused_passages().filter(within).values_list("key", flat=True))
         for batch in self.tally.batches("passages", keys):

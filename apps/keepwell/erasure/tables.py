@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -83,6 +84,11 @@ def scopes(realm_id: UUID, ids: Scope = Scope()) -> set[Scope]:
         for table in scoped()
         for columns in rows(table, realm_id=realm_id, **ids.ids).values_list(*ID_NAMES, "shared").order_by().distinct()
     }
+
+
+def scope_digests(realm_id: UUID, of: Iterable[Scope]) -> set[UUID]:
+    """With those of the scopes that outlast their runs, where a run's jobs write too."""
+    return {one.digest(realm_id) for scope in of for one in (scope, replace(scope, run_id=""))}
 
 
 def delete(found: QuerySet[Any]) -> Counter[str]:

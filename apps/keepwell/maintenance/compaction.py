@@ -16,7 +16,7 @@ from keepwell.core.errors import Conflict
 from keepwell.core.sql import Sql, sql
 from keepwell.maintenance import moving
 from keepwell.maintenance.pace import Pace, Stage, paced
-from keepwell.maintenance.starting import caretaker_of, require_whole_workspace, start_once, take_turn, under_way
+from keepwell.maintenance.starting import caretaker_of, start_once, take_turn, under_way
 from keepwell.memories.models import Naming
 from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, Postponed, handles
@@ -58,7 +58,7 @@ _DEAD: dict[str, tuple[type[Model], Sql]] = {
 @transaction.atomic
 def start(actor: Actor, *, drop_old_vectors: bool = False) -> Operation:
     """`drop_old_vectors` gives up the rollback at once; the operation then frees the room."""
-    require_whole_workspace(actor, "Compacting")
+    actor.require_whole_workspace("Compacting")
     if drop_old_vectors:
         take_turn(actor)
         if under_way(moving.KIND).exists():

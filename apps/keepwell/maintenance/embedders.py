@@ -9,7 +9,6 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Forbidden
 from keepwell.inference.endpoint import Source, configured_source
 from keepwell.maintenance import moving
-from keepwell.maintenance.starting import require_whole_workspace
 from keepwell.operations.models import Operation
 from keepwell.operations.shown import ShownOperation
 from keepwell.passages.models import Space
@@ -41,7 +40,7 @@ class EmbedderStatus(BaseModel):
 
 
 def status(actor: Actor) -> EmbedderStatus:
-    require_whole_workspace(actor, "Reading about the embedder")
+    actor.require_whole_workspace("Reading about the embedder")
     spaces, previous = list(Space.objects.filter(dropping=False).order_by("id")), moving.previous_space()
     move = Operation.objects.filter(kind=moving.KIND).order_by("created_at").last()
     return EmbedderStatus(

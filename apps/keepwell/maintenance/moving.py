@@ -13,7 +13,7 @@ from keepwell.core.sql import sql
 from keepwell.inference.embedder import get_embedder
 from keepwell.inference.endpoint import Source
 from keepwell.maintenance.pace import Pace, paced
-from keepwell.maintenance.starting import require_whole_workspace, start_once, take_turn, under_way
+from keepwell.maintenance.starting import start_once, take_turn, under_way
 from keepwell.operations import runner
 from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, Postponed, handles
@@ -31,7 +31,7 @@ PATIENT_TRIES = 3
 @transaction.atomic
 def start(actor: Actor, source: Source) -> Operation:
     """The same move, if it is under way, is returned. The operator's command follows one begun in any project."""
-    require_whole_workspace(actor, "Changing the embedder")
+    actor.require_whole_workspace("Changing the embedder")
     take_turn(actor)
     payload = recorded(source)
     if running := under_way(KIND).first():
@@ -47,7 +47,7 @@ def start(actor: Actor, source: Source) -> Operation:
 @transaction.atomic
 def roll_back(actor: Actor) -> Operation:
     """Stops a move that is under way, or else returns to the embedder that the last move left."""
-    require_whole_workspace(actor, "Changing the embedder")
+    actor.require_whole_workspace("Changing the embedder")
     take_turn(actor)
     running = under_way(KIND).select_for_update().first()
     if running and "space" in running.payload and actor.project_id in (running.realm_id, actor.workspace_id):

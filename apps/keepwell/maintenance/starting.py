@@ -19,11 +19,6 @@ def caretaker_of(workspace_id: UUID) -> Actor:
     return Actor(workspace_id, workspace_id, Role.OWNER)
 
 
-def require_whole_workspace(actor: Actor, purpose: str) -> None:
-    actor.require(Role.OWNER, purpose)
-    actor.require_whole_project(purpose)
-
-
 def take_turn(actor: Actor) -> None:
     """Until the transaction ends, nobody else starts maintenance in the workspace."""
     lock(f"maintenance {actor.workspace_id}")

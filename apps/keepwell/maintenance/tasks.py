@@ -1,5 +1,3 @@
-"""What the worker does for this app."""
+"""What the worker does for this app. Importing these registers their handlers and schedules."""
 
-from keepwell.maintenance import compaction, moving, probe, reindex
-
-__all__ = ["compaction", "moving", "probe", "reindex"]
+from keepwell.maintenance import compaction, moving, probe, reindex  # noqa: F401

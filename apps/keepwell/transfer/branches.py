@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 
 from keepwell.audit import log
-from keepwell.core.actor import Actor, Role
+from keepwell.core.actor import Actor
 from keepwell.core.errors import NotFound
 from keepwell.core.scope import Scope
 from keepwell.operations import control
@@ -25,7 +25,7 @@ KIND = "branch"
 
 @transaction.atomic
 def start(actor: Actor, name: str, project: str) -> Operation:
-    _require_owner(actor)
+    actor.require_whole_workspace("Using branches")
     snapshot = snapshots.get_ready(actor, name)
     branch = managing.create(actor, project, branched_from=actor.project_id)
     log.record(actor, "snapshot.branched", subject_id=snapshot.id, project_id=str(branch.id))
@@ -34,7 +34,7 @@ def start(actor: Actor, name: str, project: str) -> Operation:
 
 
 def get(actor: Actor, project: str) -> Project:
-    _require_owner(actor)
+    actor.require_whole_workspace("Using branches")
     branch = Project.objects.filter(branched_from_id=actor.project_id, name=project.strip().lower()).first()
     if branch is None:
         raise NotFound("This project has no such branch.")
@@ -50,8 +50,3 @@ def run(job: Job) -> Commit:
         load.check()
         stages.load_everything(load)
     return lambda: {"project": job.payload["project"], "project_id": job.payload["loads_into"]} | load.result
-
-
-def _require_owner(actor: Actor) -> None:
-    actor.require(Role.OWNER, "Using branches")
-    actor.require_whole_project("Using branches")
