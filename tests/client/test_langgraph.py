@@ -2,9 +2,7 @@
 
 import asyncio
 import random
-import re
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from langgraph.store.base import GetOp, Item, ListNamespacesOp, MatchCondition, PutOp, SearchOp
@@ -14,6 +12,7 @@ from keepwell.client import Forbidden, InvalidRequest
 from keepwell.client.langgraph import KeepwellStore, NotStored
 from tests.client.wires import in_process
 from tests.live import eventually
+from tests.manual.pages import example
 
 ADA, BOB = ("users", "ada"), ("users", "bob")
 NAMESPACES = [("users",), ADA, (*ADA, "a/b"), (*ADA, "a", "b"), ("users", "ad"), ("é%2F",), ("é%2F", "users", "ada")]
@@ -222,8 +221,7 @@ def test_what_the_store_cannot_do_is_named(store):
 def test_the_manuals_graph_remembers_across_sync_and_async_runs(live, user, monkeypatch):
     monkeypatch.setenv("KEEPWELL_URL", live.url)
     monkeypatch.setenv("KEEPWELL_API_KEY", live.first_key)
-    manual = (Path(__file__).parents[2] / "docs/langgraph.md").read_text()
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1].replace('"ada"', repr(user)), names := {})
+    exec(example("langgraph", "from typing").replace('"ada"', repr(user)), names := {})
     graph, asked = names["graph"], {"user_id": user, "said": "Where do I live?"}
     assert asyncio.run(graph.ainvoke(asked))["recalled"] == ["I live in Lisbon."]
     asyncio.run(graph.store.aput(("users", user), "k", {"n": 1}))

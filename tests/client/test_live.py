@@ -1,13 +1,12 @@
 """The client over real connections."""
 
 import io
-import re
-from pathlib import Path
 
 import pytest
 
 from keepwell.client import AsyncKeepwell, ConnectionFailed, Keepwell, NotFound, Unauthenticated
 from tests.client.wires import finished
+from tests.manual.pages import example
 
 both = pytest.mark.parametrize("kind", [Keepwell, AsyncKeepwell])
 
@@ -84,8 +83,7 @@ def test_lists_go_on_through_their_pages(kind, live, remote, user, monkeypatch):
 
 
 def test_the_manuals_agent_remembers_in_its_next_conversation(live, llm, user, monkeypatch, capsys):
-    manual = (Path(__file__).parents[2] / "docs/python.md").read_text()
-    code = re.search(r"## An agent loop.*?```python\n(.*?)```", manual, re.DOTALL)[1]
+    code = example("python", "import os")
     env = {"KEEPWELL_URL": live.url, "KEEPWELL_API_KEY": live.first_key, "OPENAI_BASE_URL": llm.url}
     for name, value in (env | {"OPENAI_API_KEY": "unused", "MODEL": "scripted"}).items():
         monkeypatch.setenv(name, value)

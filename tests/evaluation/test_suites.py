@@ -4,7 +4,6 @@ import json
 import os
 import re
 import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -17,8 +16,7 @@ from tests.commands import keepwell
 from tests.erasure.planting import done, erase, new_marker
 from tests.erasure.searching import traces
 from tests.live import KEEPWELL
-
-MANUAL = Path(__file__).parents[2] / "docs" / "evaluation.md"
+from tests.manual.pages import example
 
 # Each case's name is its status, and then a part of its first cause.
 VERDICTS = """
@@ -83,7 +81,7 @@ def branch(team):
 
 
 def test_the_manuals_suite_passes_where_keepwell_has_never_run_and_compares_with_itself(tmp_path, file):
-    suite = file(re.search(r"```yaml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1])
+    suite = file(example("evaluation", "cases:"))
     env = os.environ | {"KEEPWELL_DATA_DIR": str(tmp_path / "data")}
     del env["DJANGO_SETTINGS_MODULE"]
 

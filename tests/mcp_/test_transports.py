@@ -2,34 +2,17 @@ import asyncio
 import json
 import os
 import subprocess
-import threading
-from contextlib import contextmanager
 from uuid import uuid4
 
 import pytest
-import uvicorn
 from mcp import MCPError
 
-from keepwell_platform.asgi import application
-from tests.live import KEEPWELL, PATIENCE, eventually, free_port
+from tests.live import KEEPWELL, PATIENCE, free_port
 from tests.mcp_.hosts import called, over_http, over_stdio
+from tests.serving import serving
 
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 INITIALIZE = json.dumps({"jsonrpc": "2.0", "id": "first", "method": "initialize", "params": HELLO})
-
-
-@contextmanager
-def serving(port):
-    """A web server on the tests' database, which is quick to stop and start."""
-    server = uvicorn.Server(uvicorn.Config(application, port=port, lifespan="off", log_config=None))
-    thread = threading.Thread(target=server.run)
-    thread.start()
-    try:
-        eventually(lambda: server.started)
-        yield
-    finally:
-        server.should_exit = True
-        thread.join()
 
 
 def pointed_at(port, key):

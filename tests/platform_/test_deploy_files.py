@@ -1,11 +1,10 @@
-"""The files in deploy/, and their page, name only what exists."""
+"""The files in deploy/ name only what exists."""
 
 import re
 from pathlib import Path
 
-import pytest
-
 from keepwell_platform.cli import main
+from tests.manual.pages import settings_read
 
 ROOT = Path(__file__).parents[2]
 FILES = [path for path in sorted((ROOT / "deploy").rglob("*")) if path.is_file() and path.name != ".env"]
@@ -27,11 +26,8 @@ def test_every_command_parses():
     assert named == {"migrate", "web", "worker", "scheduler", "models"}
 
 
-@pytest.mark.parametrize("paths", [FILES, [ROOT / "docs/deploy.md", ROOT / "docs/running.md"]], ids=["deploy", "docs"])
-def test_every_setting_is_read(paths):
-    source = "\n".join(path.read_text() for folder in ("platform", "apps") for path in (ROOT / folder).rglob("*.py"))
-    read = set(re.findall(r'"(?:KEEPWELL_)?([A-Z0-9_]+)"', source))
-    named = {name for path in paths for name in re.findall(r"KEEPWELL_(\w+)", path.read_text())}
+def test_every_setting_is_read():
+    named = {name for path in FILES for name in re.findall(r"KEEPWELL_(\w+)", path.read_text())}
 
     assert "SECRET_KEY" in named
-    assert named - read == set()
+    assert named - settings_read() == set()
