@@ -6,7 +6,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from keepwell.consolidation import runs, tasks, tidying
+from keepwell.consolidation import jobs, tasks
+from keepwell.consolidation.backlog import Shelf
 from tests.callers import texts
 from tests.live import eventually
 
@@ -52,8 +53,8 @@ def test_a_run_reads_only_what_changed_and_what_resembles_it(agent, consolidate,
     agent.store(OBOE[0])
     consolidate()
     agent.store(OBOE[1])
-    read, current = [], tidying.current
-    monkeypatch.setattr(tidying, "current", lambda *asked: read.extend(found := current(*asked)) or found)
+    read, current = [], Shelf.current
+    monkeypatch.setattr(Shelf, "current", lambda *asked: read.extend(found := current(*asked)) or found)
 
     assert consolidate()["counts"]["merged"] == 1
     assert {state.text for state in read} == set(OBOE)
@@ -63,7 +64,7 @@ def test_a_run_that_is_out_of_time_says_so_and_the_next_goes_on(agent, consolida
     for text in OBOE:
         agent.store(text)
     with monkeypatch.context() as hurried:
-        hurried.setattr(runs, "SECONDS", 0)
+        hurried.setattr(jobs, "SECONDS", 0)
         assert consolidate()["finished"] is False
 
     result = consolidate()

@@ -169,7 +169,7 @@ def test_stale_and_expired_memory_is_marked_once(agent, admin, consolidate, monk
     later = Clocks(stale_after=timedelta(days=30), now=now + timedelta(days=40))
     with monkeypatch.context() as clock:
         clock.setattr(timezone, "now", lambda: later.now)
-        for module in ("tidying", "runs"):
+        for module in ("tidying", "jobs"):
             clock.setattr(f"keepwell.consolidation.{module}.clocks_for", lambda _actor: later)
         result, again = consolidate(), consolidate()
 

@@ -40,6 +40,7 @@ def test_a_message_result_cites_itself(agent):
             "My cat",
         ),
         ({"role": "assistant", "content": None, "refusal": None, "tool_calls": [CALL]}, 'find_ferry({"port": "Oban"})'),
+        ({"role": "assistant", "tool_calls": [{"id": "c2", "custom": {"name": "sh", "input": "ls"}}]}, "sh(ls)"),
         ({"role": "tool", "tool_call_id": "c1", "content": "Sails at nine."}, "Sails at nine."),
         (
             {"role": "assistant", "content": [{"type": "tool_use", "id": "t", "name": "add", "input": {"a": 1}}]},

@@ -1,7 +1,7 @@
 """Routes for consolidation and profiles."""
 
 from keepwell.api.routing import route
-from keepwell.consolidation import runs
+from keepwell.consolidation import jobs
 from keepwell.consolidation.profile import Profile, ProfileQuery, profile_of
 from keepwell.core.actor import Actor, Role
 from keepwell.core.shapes import Scoped
@@ -19,7 +19,7 @@ def consolidate(actor: Actor, body: NewConsolidation) -> ShownOperation:
 
     The operation's result lists what was merged, superseded, flagged, marked stale or expired, and observed.
     """
-    return ShownOperation.of(runs.start(actor, body.scope))
+    return ShownOperation.of(jobs.start(actor, body.scope))
 
 
 @route("GET /profile", Role.READER, {200: Profile})

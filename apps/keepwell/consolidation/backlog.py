@@ -1,19 +1,21 @@
 """Keeps, for each scope, the memories that have changed since it was last consolidated."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Max, Min, Q, QuerySet
+from django.utils import timezone
 
 from keepwell.consolidation.models import Theme, Watched, Watermark
 from keepwell.core.scope import ID_NAMES, Scope
 from keepwell.core.sql import sql
 from keepwell.memories.clocks import IN_FORCE, Clocks, Status
-from keepwell.memories.models import Head
+from keepwell.memories.models import CURRENT, Head, Memory
 from keepwell.memories.state import State
+from keepwell.tenants.survey import workspaces_with
 
 ENTRIES_AT_ONCE = 5_000
 # A scope that is never quiet is taken once its oldest change has waited this many quiet periods.
@@ -38,6 +40,23 @@ class Shelf:
 
     def waiting(self, stage: Watched.Stage) -> QuerySet[Watched]:
         return Watched.objects.filter(stage=stage, **self.columns)
+
+    def current(self, memory_ids: Collection[UUID]) -> list[State]:
+        """Those of these memories that are on it, oldest first."""
+        rows = Memory.objects.filter(CURRENT, id__in=memory_ids, **self.columns) if memory_ids else []
+        return sorted(map(State.model_validate, rows), key=lambda state: (state.valid_from, state.created_at))
+
+
+def workspaces_with_work() -> list[UUID]:
+    """Those with entries that are not yet collected, a backlog, or a memory that has expired."""
+    return workspaces_with(
+        sql(
+            """SELECT FROM {schema}.memories_head head LEFT JOIN {schema}.consolidation_watermark mark USING (realm_id)
+               WHERE head.number > coalesce(mark.number, 0) AND realm_id IN (SELECT id FROM projects_project)"""
+        ),
+        sql("SELECT FROM {schema}.consolidation_watched WHERE stage IS NOT NULL"),
+        sql("SELECT FROM {schema}.consolidation_watched WHERE expires_at <= %s", timezone.now()),
+    )
 
 
 def collect(realm_id: UUID, *, quiet: timedelta) -> bool:

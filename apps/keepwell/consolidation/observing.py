@@ -12,7 +12,6 @@ from keepwell.consolidation.cohesion import Backdrop
 from keepwell.consolidation.models import Theme, Watched
 from keepwell.consolidation.shift import Shift
 from keepwell.consolidation.themes import Tally
-from keepwell.consolidation.tidying import current
 from keepwell.core.actor import Origin
 from keepwell.core.rows import scope_columns
 from keepwell.core.shapes import parse
@@ -59,7 +58,7 @@ def observe(shift: Shift, shelf: Shelf) -> bool:
 def evidence_of(shelf: Shelf, members: Sequence[UUID]) -> list[State]:
     if len(members) < themes.REPEATS:
         return []
-    states, clocks = current(shelf, members[: 3 * themes.CITED]), Clocks()
+    states, clocks = shelf.current(members[: 3 * themes.CITED]), Clocks()
     usable = [state for state in states if clocks.status(state) in IN_FORCE and topics.is_evidence(state)]
     return themes.evidence_among(usable, room=_ROOM)
 
@@ -75,7 +74,7 @@ class _Pass:
         self._themes = list(Theme.objects.filter(**shelf.columns).order_by("-occasions", "id"))
         self._stored = {theme.id for theme in self._themes}
         ids = [theme.observation_id for theme in self._themes if theme.observation_id]
-        self._observations = {state.id: state for state in current(shelf, ids)}
+        self._observations = {state.id: state for state in shelf.current(ids)}
         entries = Entry.objects.filter(realm_id=shelf.realm_id, memory_id__in=ids, action__in=_CALLERS_ACTIONS)
         taken_over = set(entries.values_list("memory_id", flat=True))
         self._spent = {id_ for theme in self._themes if theme.observation_id in taken_over for id_ in theme.members}
@@ -194,7 +193,7 @@ class _Pass:
             if new:
                 new.save()
                 self._themes.append(new)
-                written = current(self._shelf, [new.observation_id] if new.observation_id else [])
+                written = self._shelf.current([new.observation_id] if new.observation_id else [])
                 self._observations |= {state.id: state for state in written}
             charges.charge(actor, {Meter.LLM_TOKENS: tokens})
             self._stored = self._stored_themes()

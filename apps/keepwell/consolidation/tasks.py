@@ -7,10 +7,11 @@ import time
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from keepwell.consolidation import backlog
-from keepwell.consolidation.runs import work_through
+from keepwell.consolidation.jobs import work_through
 from keepwell.consolidation.shift import Shift
 from keepwell.core.errors import KeepwellError
 from keepwell.core.queues import BULK
@@ -36,7 +37,9 @@ def consolidate() -> None:
     if not _working.acquire(blocking=False):
         return
     try:
-        deadline, projects = time.monotonic() + SECONDS, list(Project.objects.all())
+        # Staleness comes with the clock alone.
+        wanted = Q(workspace_id__in=backlog.workspaces_with_work()) | Q(settings__stale_after_days__gt=0)
+        deadline, projects = time.monotonic() + SECONDS, list(Project.objects.filter(wanted))
         random.shuffle(projects)  # so that a project with a long backlog cannot always take the whole spell
         for project in projects:
             if time.monotonic() >= deadline:

@@ -1,8 +1,7 @@
 """One step of tidying: merges, contradictions, staleness and expiry, for a batch of a shelf's changed memories."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from uuid import UUID
 
 from keepwell.consolidation import backlog, clues
 from keepwell.consolidation.backlog import Shelf
@@ -12,7 +11,6 @@ from keepwell.consolidation.shift import Shift
 from keepwell.core.actor import Origin
 from keepwell.extraction.sameness import gist, same
 from keepwell.memories.clocks import IN_FORCE, Status, clocks_for
-from keepwell.memories.models import CURRENT, Memory
 from keepwell.memories.state import State
 from keepwell.policy.upkeep import Upkeep
 
@@ -38,7 +36,7 @@ def tidy(shift: Shift, shelf: Shelf) -> bool:
     if not batch:
         return False
     clocks, ids = clocks_for(shift.actor), [one.memory_id for one in batch]
-    states = current(shelf, ids)
+    states = shelf.current(ids)
     in_force = [state for state in states if clocks.status(state) in IN_FORCE]
     with shift.step():
         backlog.hold(shelf.realm_id)
@@ -58,11 +56,6 @@ def tidy(shift: Shift, shelf: Shelf) -> bool:
         backlog.wake_former_shelves(shelf, ids)
         backlog.tidied(batch, states, clocks)
     return True
-
-
-def current(shelf: Shelf, memory_ids: Collection[UUID]) -> list[State]:
-    rows = Memory.objects.filter(CURRENT, id__in=memory_ids, **shelf.columns) if memory_ids else []
-    return sorted(map(State.model_validate, rows), key=lambda state: (state.valid_from, state.created_at))
 
 
 def compare(one: State, other: State) -> Finding | None:
@@ -108,7 +101,7 @@ def _findings(shelf: Shelf, changed: Sequence[State]) -> Iterator[Finding]:
         if other != memory_id
     )
     known = {state.id: state for state in changed}
-    known |= {state.id: state for state in current(shelf, {id_ for pair in pairs for id_ in pair} - known.keys())}
+    known |= {state.id: state for state in shelf.current({id_ for pair in pairs for id_ in pair} - known.keys())}
     for one, other in pairs:
         if one in known and other in known and (finding := compare(known[one], known[other])):
             noted = one in known[other].conflicts_with and other in known[one].conflicts_with
@@ -134,4 +127,4 @@ def _flagged_against(shelf: Shelf, states: Sequence[State], in_force: Sequence[S
     others = {other for state in ended for other in state.conflicts_with}
     admins = [key for state in ended if state.origin == Origin.ADMIN for key in clues.comparing(shelf, state).values()]
     others |= {other for filed in clues.latest(admins, each=RIVALS).values() for other in filed} if admins else set()
-    return current(shelf, others)
+    return shelf.current(others)

@@ -96,7 +96,7 @@ class ChatMessage(Shape):
 
     @property
     def text(self) -> str:
-        calls = [call.get("function", call) for call in self.tool_calls or []] + [self.function_call]
+        calls = [*map(called, self.tool_calls or []), self.function_call]
         return _lines([self.spoken, *map(_tool_part, self.parts), *(_call(call) for call in calls if call)])
 
     @property
@@ -151,6 +151,11 @@ def written(content: object) -> str:
     if isinstance(content, dict):
         return written(content.get(_TEXT_PARTS.get(str(content.get("type", "text")), "")))
     return _RECALLED.sub("", content) if isinstance(content, str) else ""
+
+
+def called(call: JsonObject) -> object:
+    """The part of an OpenAI tool call that has its name and its arguments."""
+    return call.get("function") or call.get("custom") or call
 
 
 def is_result(part: JsonObject) -> bool:

@@ -12,7 +12,7 @@ from keepwell.core.tokens import count_tokens
 LINE_CHARACTERS = 280
 MOST_LINES = 12
 _CLOSING = f"</{CONTEXT_TAG}>"
-_UNPRINTED = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
+UNPRINTED = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
 _OPENS_TAG = re.compile("[<\uff1c\ufe64]")
 
 
@@ -35,7 +35,7 @@ class Summary(BaseModel):
         """As much as fits. It quotes tools and users, so it does not get the standing of a system message."""
         left, chosen = budget - count_tokens(SUMMARY_OPENING + _CLOSING), {}
         for part, index, line in self.by_importance():
-            text = f"- {part}: {_OPENS_TAG.sub('&lt;', line)}\n"
+            text = f"- {part}: {without_tags(line)}\n"
             if (tokens := count_tokens(text)) <= left:
                 left -= tokens
                 chosen[list(Summary.model_fields).index(part), index] = text
@@ -43,8 +43,12 @@ class Summary(BaseModel):
         return ChatMessage(role="user", content=SUMMARY_OPENING + lines + _CLOSING) if lines else None
 
 
+def without_tags(text: str) -> str:
+    return _OPENS_TAG.sub("&lt;", text)
+
+
 def one_line(text: str, limit: int = LINE_CHARACTERS) -> str:
-    line = _UNPRINTED.sub(" ", text[: 4 * limit]).strip()
+    line = UNPRINTED.sub(" ", text[: 4 * limit]).strip()
     if len(line) <= limit and len(text) <= 4 * limit:
         return line
     whole_words = line[: limit - 1].rpartition(" ")[0]

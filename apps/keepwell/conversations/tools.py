@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from keepwell.conversations.chat import ChatMessage, is_result, written
+from keepwell.conversations.chat import ChatMessage, called, is_result, written
 
 # OpenAI's older function calls carry no id.
 _FUNCTION = "function_call"
@@ -25,7 +25,7 @@ class Result:
 
 
 def calls_in(message: ChatMessage) -> list[Call]:
-    listed = [(call.get("id"), call.get("function") or call.get("custom") or call) for call in message.tool_calls or []]
+    listed = [(call.get("id"), called(call)) for call in message.tool_calls or []]
     listed += [(part.get("id"), part) for part in message.parts if str(part.get("type")).endswith("tool_use")]
     listed += [(_FUNCTION, message.function_call)] if message.function_call else []
     return [_call(str(id_ or ""), call if isinstance(call, dict) else {}) for id_, call in listed]

@@ -9,7 +9,7 @@ from decimal import Decimal
 from keepwell.core import limits
 from keepwell.core.errors import Invalid, TooLarge
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _PIECE = 2**16
 
 
@@ -54,7 +54,7 @@ def require_few_values(text: str | bytes, *, field: str, most: int = limits.JSON
 def require_storable(value: object, path: tuple[str | int, ...] = (), *, room: int = limits.JSON_VALUES) -> int:
     """`room` is how many more values there may be. Returns what is left of it."""
     if isinstance(value, str):
-        if found := _UNSTORABLE.search(value):
+        if found := UNSTORABLE.search(value):
             what = "the character U+0000" if found[0] == "\x00" else f"a lone surrogate, U+{ord(found[0]):04X}"
             raise _refusal(path, f"contains {what}, which cannot be stored")
     elif isinstance(value, float) and not math.isfinite(value):

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from keepwell.core.storable import UNSTORABLE
+
 _THINKING = r"think|thinking|thought|reasoning"
 _THINKING_STARTS = re.compile(rf"\s*[<\[](?:{_THINKING})[>\]]", re.I)
 _THINKING_ENDS = re.compile(rf"[<\[]/(?:{_THINKING})[>\]]", re.I)
@@ -13,7 +15,6 @@ _FENCE = re.compile(r"^[ \t]*```(?:json)?(?=\s*[\[{])", re.I | re.M)
 _OPENING = re.compile(r"""\{\s*(?:["'}]|\Z)|\[\s*(?:["'\[\]{]|\Z)""")
 _STRING_OR_BRACKET = re.compile(r'"(?>(?:[^"\\]|\\.)*)"?|[\[\]{}]', re.S)
 _LINE_ENDS = re.compile(r"[ \t\r]*(?:\n|```|\Z)")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 class Unfinished(ValueError):
@@ -54,7 +55,7 @@ def storable(value: object) -> object:
         return {storable(name): storable(member) for name, member in value.items()}
     if isinstance(value, list):
         return [storable(member) for member in value]
-    return _UNSTORABLE.sub("", value) if isinstance(value, str) else value
+    return UNSTORABLE.sub("", value) if isinstance(value, str) else value
 
 
 def _bracketed(text: str) -> Iterator[tuple[int, int]]:

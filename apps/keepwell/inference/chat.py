@@ -82,6 +82,9 @@ class Usage:
     def total(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    def as_json(self) -> JsonObject:
+        return {"input": self.input_tokens, "output": self.output_tokens}
+
 
 @dataclass(frozen=True)
 class Dialect:

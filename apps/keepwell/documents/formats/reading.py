@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
+from keepwell.core.storable import UNSTORABLE
 from keepwell.documents.formats import terms
 from keepwell.documents.formats.decoding import decoded
 from keepwell.documents.formats.records import read_csv, read_json
@@ -29,7 +30,6 @@ _MEDIA_TYPES: dict[Format, str] = {
 _KNOWN = "Send text, Markdown, HTML, PDF, DOCX, CSV or JSON."
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _LINE_END = re.compile("\r\n?")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def convert(data: bytes, hints: Hints) -> Converted:
@@ -49,7 +49,7 @@ def convert(data: bytes, hints: Hints) -> Converted:
     terms.require_at_most(len(text), terms.CHARACTERS, "characters of text")
     if not text.strip():
         raise Unreadable("The document holds no text.", code="no_text")
-    return Converted(format_, _UNSTORABLE.sub("\ufffd", _LINE_END.sub("\n", text)), encoding)
+    return Converted(format_, UNSTORABLE.sub("\ufffd", _LINE_END.sub("\n", text)), encoding)
 
 
 def format_of(data: bytes, hints: Hints) -> Format:

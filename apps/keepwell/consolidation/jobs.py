@@ -58,8 +58,7 @@ def process(job: Job) -> Commit:
     while (shelves := backlog.shelves(asked)) and not shift.over:
         for shelf in shelves:
             work_through(shift, shelf, quiet=quiet)
-    tokens = {"input": shift.usage.input_tokens, "output": shift.usage.output_tokens}
-    progress = {"finished": caught_up and not shelves, "tokens": tokens}
+    progress = {"finished": caught_up and not shelves, "tokens": shift.usage.as_json()}
     return lambda: _account(realm_id, job.operation_id, since=job.payload["since"]) | progress
 
 
