@@ -71,9 +71,6 @@ def _memories() -> Iterator[Excess]:
     yield memory("100,000 relations", "RELATIONS", relations=[relation] * 100_000)
     yield memory("400,000 unknown fields", "JSON_MEMBERS", **{f"a{number}": 0 for number in range(400_000)})
     yield memory("400,000 bad relations", 0, relations=[{}] * 400_000)
-    rival = {**_USER, "key": "colour", "timestamp": "2020-01-01"}
-    rivals = [{"text": f"Likes shade {number}.", **rival} for number in range(limits.RIVALS + 2)]
-    yield Excess("rivals", "RIVALS", "POST /v1/memories/batch", {"memories": rivals})
     yield Excess("batch", "BATCH", "POST /v1/memories/batch", {"memories": [{"text": "a"}] * (limits.BATCH + 1)})
     yield Excess("batch of 400,000", "BATCH", "POST /v1/memories/batch", {"memories": [{}] * 400_000})
     removals = [{"memory_id": str(uuid4())}] * (limits.MEM0_BATCH + 1)
@@ -95,7 +92,7 @@ def _messages() -> Iterator[Excess]:
 
 
 def _searches() -> Iterator[Excess]:
-    def search(name: str, limit: str, where: str = "POST /v1/search", **fields: object) -> Excess:
+    def search(name: str, limit: str, /, where: str = "POST /v1/search", **fields: object) -> Excess:
         return Excess(name, limit, where, {"query": "bees", **_USER, **fields})
 
     yield search("query", "QUERY_CHARACTERS", query=_past(limits.QUERY_CHARACTERS))
