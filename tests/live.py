@@ -131,7 +131,7 @@ class Server:
         self._scratch.cleanup()
 
     def child(self, name):
-        """The process of `database`, `web`, `worker` or `scheduler`."""
+        """The process of `database`, `web` or `worker`."""
         return psutil.Process(self._recorded()[name]["pid"])
 
     def kill(self, name):

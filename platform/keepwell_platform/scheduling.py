@@ -1,11 +1,14 @@
 """Runs Celery beat, for `keepwell scheduler` and `keepwell up` alike. It keeps no file."""
 
 import logging
+import signal
+import threading
 from datetime import timedelta
 from typing import Any
 
 import psycopg
-from celery.beat import Scheduler
+from celery.beat import Scheduler, Service
+from celery.signals import worker_ready
 
 from keepwell.tenants.direct import try_lock
 from keepwell_platform import services
@@ -47,3 +50,15 @@ class SoleScheduler(Scheduler):
 
 def schedule() -> None:
     app.start(["--quiet", "beat", "--scheduler", f"{__name__}:{SoleScheduler.__name__}"])
+
+
+def schedule_within_worker() -> None:
+    """On a thread, which spares `keepwell up` a third copy of the code."""
+
+    def beat() -> None:
+        try:
+            Service(app, scheduler_cls=SoleScheduler).start()
+        finally:
+            signal.raise_signal(signal.SIGTERM)  # so that the supervisor starts both again
+
+    worker_ready.connect(lambda **_signal: threading.Thread(target=beat, daemon=True).start(), weak=False)

@@ -13,7 +13,7 @@ from keepwell.operations.models import Delivery, Operation
 
 def test_only_what_is_due_counts_and_a_missing_workspace_hides_nothing(own_workspace, paused, monkeypatch):
     actor, now = own_workspace.key().actor, timezone.now()
-    monkeypatch.setattr(backlog, "workspace_ids", lambda: [uuid4(), actor.workspace_id])
+    monkeypatch.setattr("keepwell.tenants.survey.workspace_ids", lambda: [uuid4(), actor.workspace_id])
 
     def job(kind, minutes_due):
         started = control.start(actor, kind=kind, scope=Scope(user_id="u1"), payload={})

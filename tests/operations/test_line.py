@@ -13,7 +13,7 @@ from keepwell.core.scope import Scope
 from keepwell.operations import control, line, runner, tasks
 from keepwell.operations.models import Operation
 from keepwell.projects.lookup import operator_of
-from keepwell.tenants import bulk
+from keepwell.tenants import bulk, survey
 from keepwell.tenants.context import workspace_ids
 from tests.callers import Team, in_parallel
 
@@ -159,12 +159,14 @@ def test_the_sweep_asks_many_workspaces_at_once_and_a_missing_one_hides_none(bro
     [operation] = broker.start(busy, 0)
     with busy.inside():
         Operation.objects.filter(id=operation.id).update(resend_at=timezone.now())
-    monkeypatch.setattr(line, "workspace_ids", lambda: [quiet.project.workspace_id] * 199 + [busy.project.workspace_id])
+    monkeypatch.setattr(
+        survey, "workspace_ids", lambda: [quiet.project.workspace_id] * 199 + [busy.project.workspace_id]
+    )
 
     with CaptureQueriesContext(connection) as queries:
         assert list(line.workspaces_with_overdue()) == [busy.project.workspace_id]
     assert len(queries) < 10
 
-    monkeypatch.setattr(line, "workspace_ids", lambda: [uuid4(), *workspace_ids()])
+    monkeypatch.setattr(survey, "workspace_ids", lambda: [uuid4(), *workspace_ids()])
     assert busy.project.workspace_id in line.workspaces_with_overdue()
     broker.work()

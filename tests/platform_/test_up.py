@@ -47,7 +47,7 @@ def test_the_data_folder_is_private_and_keeps_no_copy_of_the_key(live):
 
 
 def test_the_only_open_port_is_the_web_servers_on_loopback(live):
-    web_side = [live.child(name) for name in ("web", "worker", "scheduler")] + live.processes()[:1]
+    web_side = [live.child(name) for name in ("web", "worker")] + live.processes()[:1]
     sockets = [found for process in web_side for found in process.net_connections()]
 
     assert [tuple(found.laddr) for found in sockets if found.status == psutil.CONN_LISTEN] == [("127.0.0.1", live.port)]
@@ -88,7 +88,7 @@ def test_manage_py_reaches_the_running_database_with_debug_off(live):
     assert done.stdout == "False 1\n", done.stderr
 
 
-@pytest.mark.parametrize("name", ["web", "worker", "scheduler", "database"])
+@pytest.mark.parametrize("name", ["web", "worker", "database"])
 def test_a_child_that_dies_is_started_again(live, name):
     live.kill(name)
 

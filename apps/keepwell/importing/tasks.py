@@ -7,18 +7,21 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from keepwell.core.sql import sql
 from keepwell.importing import jobs, uploads  # noqa: F401  (jobs registers its handler)
 from keepwell.importing.models import Import, Receipt
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.projects.models import Project
-from keepwell.tenants.tasks import in_every_workspace, scheduled
+from keepwell.tenants.survey import workspaces_with
+from keepwell.tenants.tasks import in_every_workspace, in_workspaces, scheduled
 
 REPORTS_KEPT = timedelta(days=7)
 
 
 @scheduled("keepwell.discard_uploads", every=10)
 def discard_uploads() -> None:
-    in_every_workspace(discard_stopped)
+    unread = sql("SELECT FROM {schema}.importing_import WHERE options IS NOT NULL")
+    in_workspaces(workspaces_with(unread), discard_stopped)
 
 
 @scheduled("keepwell.forget_imports", every=3600)

@@ -4,24 +4,21 @@ The broker holds only the head of each line, and each operation that a worker ta
 of the queue. So workspaces take turns, with any broker that is roughly first in, first out.
 """
 
-from collections.abc import Iterator
 from datetime import timedelta
 from uuid import UUID
 
-from django.db import DatabaseError, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from keepwell.core.queues import BULK, INTERACTIVE
-from keepwell.core.sql import joined, sql
+from keepwell.core.sql import sql
 from keepwell.operations.models import Operation
-from keepwell.tenants.context import schema_of, workspace_ids
+from keepwell.tenants.survey import workspaces_with
 
 # The broker holds this many of a line's operations, and one more for each that runs, to feed more workers.
 AHEAD = 2
 RESEND_AFTER = timedelta(seconds=15)
-# A query locks every table and index that it reads, and PostgreSQL has only so many locks.
-ASKED_AT_ONCE = 50
 
 
 def take_next(workspace_id: UUID) -> list[tuple[UUID, str]]:
@@ -58,17 +55,9 @@ def return_sent() -> None:
     _put_back(Operation.objects.filter(turn=Operation.Turn.SENT))
 
 
-def workspaces_with_overdue() -> Iterator[UUID]:
-    ids, now = workspace_ids(), timezone.now()
-    for start in range(0, len(ids), ASKED_AT_ONCE):
-        some = ids[start : start + ASKED_AT_ONCE]
-        asked = "SELECT %s::uuid WHERE (SELECT min(resend_at) FROM {}.operations_operation) <= %s"
-        try:
-            found = joined(" UNION ALL ", (sql(asked.format(schema_of(one)), one, now) for one in some)).fetch()
-        except DatabaseError:
-            yield from some  # one is broken or has just been deleted, and must not hide the others
-        else:
-            yield from (one for (one,) in found)
+def workspaces_with_overdue() -> list[UUID]:
+    overdue = "SELECT FROM {schema}.operations_operation HAVING min(resend_at) <= %s"
+    return workspaces_with(sql(overdue, timezone.now()))
 
 
 @transaction.atomic

@@ -17,7 +17,8 @@ from keepwell.passages.reembed import latest_id
 from keepwell.passages.space import ActiveSpace
 from keepwell.tenants.context import current_schema
 from keepwell.tenants.direct import direct_connection, try_lock
-from keepwell.tenants.tasks import in_every_workspace, scheduled
+from keepwell.tenants.survey import workspaces_with
+from keepwell.tenants.tasks import in_workspaces, scheduled
 
 LARGE_SCOPE = 10_000
 MOST_DIMENSIONS = 4000  # pgvector's limit for an index
@@ -40,7 +41,9 @@ def request_index(space: ActiveSpace) -> None:
 
 @scheduled("keepwell.index_vectors", every=10, queue=BULK)
 def index_vectors() -> None:
-    in_every_workspace(ensure_index)
+    grown = "(SELECT max(id) FROM {schema}.passages_passage) - surveyed_to >= %s"
+    asked = sql(f"SELECT FROM {{schema}}.passages_space WHERE active AND (wants_index OR {grown})", LARGE_SCOPE // 5)
+    in_workspaces(workspaces_with(asked), ensure_index)
 
 
 def ensure_index(workspace_id: UUID) -> None:

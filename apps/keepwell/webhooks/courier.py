@@ -7,11 +7,14 @@ from collections.abc import Iterable
 from uuid import UUID
 
 from django.db import ProgrammingError, connection
+from django.utils import timezone
 
+from keepwell.core.sql import sql
 from keepwell.core.stopping import stopping
 from keepwell.operations.events import CHANNEL
 from keepwell.tenants.context import in_workspace, schema_of, workspace_ids
 from keepwell.tenants.direct import direct_connection
+from keepwell.tenants.survey import workspaces_with
 from keepwell.webhooks import sending
 
 logger = logging.getLogger(__name__)
@@ -67,7 +70,8 @@ class Courier:
             listener.execute(f"LISTEN {CHANNEL}")
             while True:
                 workspaces = {schema_of(workspace_id): workspace_id for workspace_id in workspace_ids()}
-                self.visit(workspaces.values())
+                overdue = sql("SELECT FROM {schema}.operations_delivery HAVING min(due_at) <= %s", timezone.now())
+                self.visit(workspaces_with(overdue))
                 next_round = time.monotonic() + ROUND_SECONDS
                 while time.monotonic() < next_round:
                     told = {notice.payload for notice in listener.notifies(timeout=_PAUSE_SECONDS)}

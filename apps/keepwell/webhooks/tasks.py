@@ -5,7 +5,9 @@ import threading
 from celery.signals import worker_ready, worker_shutdown
 
 from keepwell.core.queues import DELIVERIES, is_read_here
-from keepwell.tenants.tasks import in_every_workspace, scheduled
+from keepwell.core.sql import sql
+from keepwell.tenants.survey import workspaces_with
+from keepwell.tenants.tasks import in_every_workspace, in_workspaces, scheduled
 from keepwell.webhooks import deliveries, expiries
 from keepwell.webhooks.courier import Courier
 
@@ -25,7 +27,7 @@ def await_courier(**_signal: object) -> None:
 
 @scheduled("keepwell.announce_expiries", every=5)
 def announce_expiries() -> None:
-    in_every_workspace(expiries.announce)
+    in_workspaces(workspaces_with(sql("SELECT FROM {schema}.operations_subscription")), expiries.announce)
 
 
 @scheduled("keepwell.forget_deliveries", every=3600)

@@ -43,9 +43,7 @@ def up(port: int) -> None:
         end_orphans()
         _require_free(port)
         url = f"http://{children.HOST}:{port}"
-        os.environ["KEEPWELL_PUBLIC_URL"] = os.environ.get("KEEPWELL_PUBLIC_URL") or url
-        # Someone at a terminal is waiting.
-        os.environ["KEEPWELL_STOP_SECONDS"] = os.environ.get("KEEPWELL_STOP_SECONDS") or "4"
+        _set_defaults(url)
         patience = process_settings.drain_seconds() + process_settings.stop_seconds() + 1
         cluster = cleanup.enter_context(hosting.hosted()) if database_is_embedded() else None
 
@@ -58,12 +56,22 @@ def up(port: int) -> None:
         web, *_ = supervisor.start(
             Service("web", partial(children.spawn, "web", str(port)), stop_seconds=patience),
             Service("worker", partial(children.spawn, "worker"), stop_seconds=patience),
-            Service("scheduler", partial(children.spawn, "scheduler")),
         )
         _await_listening(web, port)
         cleanup.enter_context(presence.serving_at(url))
         _announce(url)
         supervisor.watch()
+
+
+def _set_defaults(url: str) -> None:
+    defaults = {
+        "KEEPWELL_PUBLIC_URL": url,
+        # Someone at a terminal is waiting.
+        "KEEPWELL_STOP_SECONDS": "4",
+        # More requests at once than the cores can run only add memory: each connection caches every workspace's tables.
+        "KEEPWELL_DATABASE_POOL_SIZE": str(min(16, 3 * max(2, os.cpu_count() or 1))),
+    }
+    os.environ.update({name: default for name, default in defaults.items() if not os.environ.get(name)})
 
 
 def _stop_on_signals() -> None:

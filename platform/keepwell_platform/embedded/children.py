@@ -47,20 +47,16 @@ def web(port: str) -> None:
 
 
 def worker() -> None:
+    from keepwell_platform.scheduling import schedule_within_worker
     from keepwell_platform.working import work
 
     if port := process_settings.metrics_port():
         os.environ["KEEPWELL_METRICS_PORT"] = str(port + 1)  # the web server has the first
+    schedule_within_worker()
     work()
 
 
-def scheduler() -> None:
-    from keepwell_platform.scheduling import schedule
-
-    schedule()
-
-
-_ROLES: dict[str, Callable[..., None]] = {role.__name__: role for role in (prepare, web, worker, scheduler)}
+_ROLES: dict[str, Callable[..., None]] = {role.__name__: role for role in (prepare, web, worker)}
 
 if __name__ == "__main__":
     with plain_failures():
