@@ -50,7 +50,12 @@ def embedder_identity() -> str:
     """The identity of `get_embedder()`, without loading the model or calling the endpoint."""
     if endpoint := configured_source().endpoint():
         return endpoint.identity
-    return Manifest.read(_built(settings.EMBEDDING_MODEL, settings.MODEL_DIR)).identity
+    return _identity(_built(settings.EMBEDDING_MODEL, settings.MODEL_DIR))
+
+
+@cache
+def _identity(folder: Path) -> str:
+    return Manifest.read(folder).identity
 
 
 @cache
