@@ -177,6 +177,8 @@ def test_mistakes_that_would_reach_another_record_or_route_send_nothing():
         (lambda: client.tasks.get("t1/history"), "slash"),
         (lambda: client.memories.delete_all(user_id=None, agent_id="a1"), "user_id is None"),
         (lambda: client.erasures.start(user_id="u1", run_id=None), "run_id is None"),
+        (lambda: client.exports.start(user_id=None), "user_id is None"),
+        (lambda: client.feedback.reset(user_id="u1", memory_id=None), "memory_id is None"),
         (lambda: client.request("GET", "v1/settings"), "starts with a slash"),
     ]:
         with pytest.raises(ValueError, match=said):

@@ -128,7 +128,7 @@ def finish(
 
 
 def narrowing(fields: Fields) -> Fields:
-    """For removals, where an id that is None by mistake would widen the scope."""
+    """For removals and exports, where an id that is None by mistake would widen the scope."""
     for name, value in fields.items():
         if value is None and (name.endswith("_id") or name == "key"):
             raise ValueError(f"{name} is None. Leave it out if you mean every {name.removesuffix('_id')}.")

@@ -5,7 +5,7 @@ from typing import Literal, Unpack
 from keepwell.client.encoding import part
 from keepwell.client.fields import Reasoned, Scope, ScopeListing, Write
 from keepwell.client.methods import D, Group, Method, Paged
-from keepwell.client.plans import Listing, Plan, ask, listing, send
+from keepwell.client.plans import Listing, Plan, ask, listing, narrowing, send
 from keepwell.client.replies import Deleted, Feedback
 
 Signal = Literal["helpful", "unhelpful", "wrong", "outcome"]
@@ -38,4 +38,4 @@ class Feedbacks(Group[D]):
     @Method
     def reset(self, **fields: Unpack[Reset]) -> Plan[Deleted]:
         """Delete a scope's feedback, or what was said of one memory."""
-        return send(Deleted, "POST", "/feedback/reset", fields)
+        return send(Deleted, "POST", "/feedback/reset", narrowing(fields))

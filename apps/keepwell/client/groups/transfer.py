@@ -6,7 +6,7 @@ from keepwell.client.encoding import part
 from keepwell.client.fields import Ids, Limit, Object, Origin, Scope, Start, Write
 from keepwell.client.files import Source, Target
 from keepwell.client.methods import D, Group, Method, Paged
-from keepwell.client.plans import Listing, Plan, ask, download, listing, start
+from keepwell.client.plans import Listing, Plan, ask, download, listing, narrowing, start
 from keepwell.client.replies import (
     DeletedExport,
     DeletedSnapshot,
@@ -43,7 +43,7 @@ class Exports(Group[D]):
     @Method
     def start(self, **fields: Unpack[NewExport]) -> Plan[Operation]:
         """Export the project, or one user. The export gets the operation's id."""
-        return start("POST", "/exports", fields)
+        return start("POST", "/exports", narrowing(fields))
 
     @Method
     def get(self, export_id: str) -> Plan[Export]:
