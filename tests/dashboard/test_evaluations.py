@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from keepwell.evaluation import saved
+from keepwell.evaluation.suites import saved
 from tests.commands import keepwell
 from tests.dashboard.visitors import text_of
 from tests.erasure.planting import done, erase, new_marker

@@ -1,7 +1,7 @@
 """The suite that comes with Keepwell, held to the thresholds in its files."""
 
-from keepwell.evaluation.reports import Report
-from keepwell.evaluation.suites import Stage
+from keepwell.evaluation.suites.reports import Report
+from keepwell.evaluation.suites.stages import Stage
 from tests.commands import keepwell
 
 

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 import pytest
 
 from keepwell.core.errors import Invalid
-from keepwell.evaluation import public_scores
-from keepwell.evaluation.datasets import read_histories, stream_histories
-from keepwell.evaluation.public_names import LOCOMO
+from keepwell.evaluation.datasets.histories import read_histories, stream_histories
+from keepwell.evaluation.datasets.names import LOCOMO
+from keepwell.evaluation.public import scores
 from tests.evaluation.published import locomo, longmemeval
 
 TWO = json.dumps([locomo(), locomo("Zoë")], ensure_ascii=False)
@@ -84,7 +84,7 @@ def test_an_entry_comes_before_the_rest_of_the_file_is_read(tmp_path):
 
 
 def test_an_endless_entry_is_refused(read, monkeypatch):
-    monkeypatch.setattr("keepwell.evaluation.public_files.ENTRY_CHARACTERS", 500_000)
+    monkeypatch.setattr("keepwell.evaluation.datasets.files.ENTRY_CHARACTERS", 500_000)
 
     with pytest.raises(Invalid, match="longer than 500,000 characters"):
         read([{"conversation": "x" * 1_000_000}])
@@ -128,8 +128,8 @@ def test_depth_is_counted_in_distinct_messages_and_conversations():
     results = [{"sources": [{"type": "document", "id": "1"}]}, *[citing(("a", "1"))] * 9, citing("b1", "c1", "d1")]
     results += [citing("e1", "f1", *[("g", str(number)) for number in range(8)])]
 
-    scores = public_scores.score(frozenset(map(tuple, ["e1", "f1", "g7", "z1"])), results)
+    scored = scores.score(frozenset(map(tuple, ["e1", "f1", "g7", "z1"])), results)
 
-    assert list(scores.values()) == [0.25, 0.5, 0.75, 0]
-    assert public_scores.score(frozenset({("e", "9")}), results)["all_conversations@5"] == 1
-    assert public_scores.score(frozenset({("f", "1")}), results)["all_conversations@5"] == 0
+    assert list(scored.values()) == [0.25, 0.5, 0.75, 0]
+    assert scores.score(frozenset({("e", "9")}), results)["all_conversations@5"] == 1
+    assert scores.score(frozenset({("f", "1")}), results)["all_conversations@5"] == 0

@@ -6,8 +6,8 @@ from uuid import uuid4
 import pytest
 from click.testing import CliRunner
 
-from keepwell.evaluation.public_journal import open_journal
-from keepwell.evaluation.public_run import Run
+from keepwell.evaluation.public.journal import open_journal
+from keepwell.evaluation.public.running import Run
 from keepwell_platform.cli import main
 from tests.evaluation.published import locomo, longmemeval
 from tests.scripted_llm import refusal

@@ -5,8 +5,8 @@ import codecs
 import pytest
 
 from keepwell.core.errors import Invalid
-from keepwell.evaluation.phrases import Pattern
-from keepwell.evaluation.suite_files import FILE_BYTES, read_suites
+from keepwell.evaluation.suites.files import FILE_BYTES, read_suites
+from keepwell.evaluation.suites.phrases import Pattern
 
 SUITE = """\
 cases:

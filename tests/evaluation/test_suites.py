@@ -10,7 +10,7 @@ import pytest
 
 from keepwell.core import storage
 from keepwell.core.sql import sql
-from keepwell.evaluation import history
+from keepwell.evaluation.suites import history
 from keepwell.tenants.models import Workspace
 from tests.commands import keepwell
 from tests.erasure.planting import done, erase, new_marker
@@ -85,7 +85,7 @@ def test_the_manuals_suite_passes_where_keepwell_has_never_run_and_compares_with
     env = os.environ | {"KEEPWELL_DATA_DIR": str(tmp_path / "data")}
     del env["DJANGO_SETTINGS_MODULE"]
 
-    for arguments in (["run", suite, "--json", "run.json"], ["compare", "run.json", "run.json"]):
+    for arguments in (["run", suite, "--output", "run.json"], ["compare", "run.json", "run.json"]):
         ended = subprocess.run([*KEEPWELL, "eval", *arguments], env=env, cwd=tmp_path, capture_output=True, text=True)
         assert ended.returncode == 0, ended.stdout + ended.stderr
 

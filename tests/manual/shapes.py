@@ -10,7 +10,7 @@ import httpx2
 
 from keepwell.core.shapes import parse
 from keepwell.core.yaml_files import read_yaml
-from keepwell.evaluation.suite_files import read_suites
+from keepwell.evaluation.suites.files import read_suites
 from keepwell.metering.plans import all_plans
 from keepwell.policy.rules import RuleSet
 from keepwell_platform.logs import JsonFormatter

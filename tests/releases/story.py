@@ -16,7 +16,7 @@ from keepwell.accounts import links, mail, members, people
 from keepwell.billing.catalogue import set_up
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import parse
-from keepwell.evaluation import saved
+from keepwell.evaluation.suites import saved
 from keepwell.metering.tasks import settle
 from keepwell.operations import tasks
 from keepwell.operations.events import EventType

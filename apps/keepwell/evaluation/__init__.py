@@ -1,1 +1,1 @@
-"""Benchmarks, and the fitting of what is learnt from data."""
+"""Suites, benchmarks, and the fitting of what is learnt from data."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from keepwell.conversations.models import Message
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
-from keepwell.evaluation.datasets import Case, History
+from keepwell.evaluation.datasets.histories import Case, History
 from keepwell.memories.clocks import Clocks
 from keepwell.recall import rescoring
 from keepwell.recall.pool import MESSAGE, REF_TYPES

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject
-from keepwell.evaluation.datasets import Case, Evidence, History
+from keepwell.evaluation.datasets.histories import Case, Evidence, History
 from keepwell.feedback import records
 from keepwell.feedback.shapes import NewFeedback, Reset
 from keepwell.memories.kinds import Prose

@@ -54,7 +54,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
             "Move to another embedding model, while search keeps working.",
         ),
         "compact": ("keepwell_platform.cli.store:compact", "Drop projections that nothing reads."),
-        "eval": ("keepwell_platform.cli.evaluate:evaluate", "Measure recall and speed."),
+        "eval": ("keepwell_platform.cli.evaluation:evaluate", "Measure recall and speed."),
     },
 }
 COMMANDS = {name: command for section in SECTIONS.values() for name, command in section.items()}

@@ -1,5 +1,5 @@
-from keepwell.evaluation import saved
-from keepwell.evaluation.saved import Quote
+from keepwell.evaluation.suites import saved
+from keepwell.evaluation.suites.saved import Quote
 from keepwell.recall.query import Search
 from tests.dashboard.access import Row
 from tests.dashboard.access.playground import ASKED, TRIAL

@@ -15,9 +15,9 @@ from keepwell.dashboard import charts
 from keepwell.dashboard.replies import Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
-from keepwell.evaluation import history, saved
 from keepwell.evaluation.models import Run
-from keepwell.evaluation.reports import Score
+from keepwell.evaluation.suites import history, saved
+from keepwell.evaluation.suites.reports import Score
 
 _TRENDS, _TREND_RUNS = 4, 30
 

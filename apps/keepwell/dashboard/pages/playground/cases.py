@@ -15,8 +15,8 @@ from keepwell.dashboard.pages.playground.form import Trial
 from keepwell.dashboard.replies import Dialog, Done
 from keepwell.dashboard.routing import action
 from keepwell.dashboard.visits import Visit
-from keepwell.evaluation import saved
-from keepwell.evaluation.saved import Quote
+from keepwell.evaluation.suites import saved
+from keepwell.evaluation.suites.saved import Quote
 from keepwell.memories import selectors
 from keepwell.memories.clocks import clocks_for
 from keepwell.recall.query import Search

@@ -14,8 +14,8 @@ from django.db import transaction
 from keepwell.core import storage
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
-from keepwell.evaluation.steps import Check
-from keepwell.evaluation.suites import Suite
+from keepwell.evaluation.suites.shapes import Suite
+from keepwell.evaluation.suites.steps import Check
 from keepwell.policy import rulebook
 from keepwell.policy.rulebook import Tier
 from keepwell.policy.rules import RuleSet

@@ -7,10 +7,10 @@ from keepwell.core import limits
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject, parse
-from keepwell.evaluation import steps
-from keepwell.evaluation.acting import options
-from keepwell.evaluation.phrases import quoted
-from keepwell.evaluation.reports import Fault
+from keepwell.evaluation.suites import steps
+from keepwell.evaluation.suites.acting import options
+from keepwell.evaluation.suites.phrases import quoted
+from keepwell.evaluation.suites.reports import Fault
 from keepwell.memories import selectors
 from keepwell.memories.clocks import IN_FORCE, Status, clocks_for
 from keepwell.recall.query import Search

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from keepwell.core import limits
 from keepwell.core.actor import Origin, Role
 from keepwell.core.shapes import Instant, JsonObject, Name, Scoped, Shape
-from keepwell.evaluation.phrases import Pattern, Several
+from keepwell.evaluation.suites.phrases import Pattern, Several
 from keepwell.memories.kinds import Kind, Prose
 from keepwell.recall.query import Strategy
 

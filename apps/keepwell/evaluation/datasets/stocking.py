@@ -9,7 +9,7 @@ from keepwell.conversations.chat import NewMessages
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Unavailable
 from keepwell.core.shapes import parse
-from keepwell.evaluation.datasets import History
+from keepwell.evaluation.datasets.histories import History
 from keepwell.ingestion.messages import add_messages
 from keepwell.operations import control, runner
 from keepwell.operations.models import Operation

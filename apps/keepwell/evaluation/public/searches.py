@@ -1,6 +1,4 @@
-"""The public benchmarks, and the searches that each is measured with. Light enough for `--help` to import."""
-
-LOCOMO, LONGMEMEVAL = "LoCoMo", "LongMemEval"
+"""The searches that each benchmark is measured with. Light enough for `--help` to import."""
 
 SEARCHES: dict[str, dict[str, object]] = {
     "default": {"include": ["memories", "messages"]},

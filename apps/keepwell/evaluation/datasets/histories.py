@@ -13,8 +13,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from keepwell.core import limits
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject, Name, parse
-from keepwell.evaluation.public_files import entries
-from keepwell.evaluation.public_names import LOCOMO, LONGMEMEVAL
+from keepwell.evaluation.datasets.files import entries
+from keepwell.evaluation.datasets.names import LOCOMO, LONGMEMEVAL
 from keepwell.inference.answers import storable
 
 # The fifth, of adversarial questions, has no answers.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from keepwell.core.shapes import JsonObject
-from keepwell.evaluation.datasets import Evidence
+from keepwell.evaluation.datasets.histories import Evidence
 
 DEPTHS = (5, 10, 20)
 CONVERSATIONS = 5

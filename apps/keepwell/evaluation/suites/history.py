@@ -9,7 +9,7 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import NotFound
 from keepwell.core.rows import scope_columns
 from keepwell.evaluation.models import Expectation, Failure, Run
-from keepwell.evaluation.reports import UNSTAGED, Report
+from keepwell.evaluation.suites.reports import UNSTAGED, Report
 
 KEPT = 500
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import track
 
 from keepwell_platform.cli.django_setup import setup_django
-from keepwell_platform.cli.evaluate_workspace import inside
+from keepwell_platform.cli.evaluation.workspace import inside
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -24,8 +24,8 @@ def learning(file: Path, paraphrases: Path, workspace: str) -> None:
     """
     setup_django()
     from keepwell.evaluation import learning as benchmark
-    from keepwell.evaluation.datasets import read_histories
-    from keepwell.evaluation.stocking import stock
+    from keepwell.evaluation.datasets.histories import read_histories
+    from keepwell.evaluation.datasets.stocking import stock
 
     histories = read_histories(file)
     reworded = benchmark.read_paraphrases(paraphrases, histories)

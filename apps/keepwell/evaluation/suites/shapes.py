@@ -6,8 +6,8 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from keepwell.core.shapes import Name, Scoped, Shape
-from keepwell.evaluation.stages import Stage
-from keepwell.evaluation.steps import AnyStep, Rate
+from keepwell.evaluation.suites.stages import Stage
+from keepwell.evaluation.suites.steps import AnyStep, Rate
 
 CASES = 2_000
 STEPS = 100

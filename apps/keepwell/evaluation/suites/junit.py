@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from keepwell.evaluation.reports import UNSTAGED, Outcome, Report
+from keepwell.evaluation.suites.reports import UNSTAGED, Outcome, Report
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 

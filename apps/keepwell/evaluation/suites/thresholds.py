@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from keepwell.core.errors import Invalid
-from keepwell.evaluation.reports import Outcome, Score
-from keepwell.evaluation.stages import Stage
-from keepwell.evaluation.suites import Suite
+from keepwell.evaluation.suites.reports import Outcome, Score
+from keepwell.evaluation.suites.shapes import Suite
+from keepwell.evaluation.suites.stages import Stage
 
 Overrides = Mapping[Stage | None, float]
 """By stage, or under None for all cases."""

@@ -14,10 +14,10 @@ from keepwell.core.errors import Invalid, TooLarge
 from keepwell.core.shapes import JsonObject
 from keepwell.core.storable import require_storable
 from keepwell.core.yaml_files import compose_yaml
-from keepwell.evaluation.phrases import quoted
-from keepwell.evaluation.suites import Suite
+from keepwell.evaluation.suites.phrases import quoted
+from keepwell.evaluation.suites.shapes import Suite
 
-BUILTIN = Path(__file__).with_name("builtin")
+BUILTIN = Path(__file__).parents[1] / "builtin"
 FILE_BYTES = 4 * 1024 * 1024
 _DEPTH = 20
 _CORE = "tag:yaml.org,2002:"

@@ -21,8 +21,8 @@ from keepwell_platform.cli.operating import enter
 from keepwell_platform.embedded import database_is_embedded
 
 if TYPE_CHECKING:
-    from keepwell.evaluation.reports import Outcome, Report
-    from keepwell.evaluation.thresholds import Overrides
+    from keepwell.evaluation.suites.reports import Outcome, Report
+    from keepwell.evaluation.suites.thresholds import Overrides
 
 FAILED, NOT_RUN, INTERRUPTED = 1, 2, 130
 _RESULT_BYTES = 64 * 1024 * 1024
@@ -71,9 +71,10 @@ def run(
         source = None if named is None else enter(workspace, named)
         if source is None:
             _any_database()
-        from keepwell.evaluation import history, sandbox, suite_files, thresholds
-        from keepwell.evaluation.junit import as_junit
-        from keepwell.evaluation.running import run_suites
+        from keepwell.evaluation.suites import files as suite_files
+        from keepwell.evaluation.suites import history, sandbox, thresholds
+        from keepwell.evaluation.suites.junit import as_junit
+        from keepwell.evaluation.suites.running import run_suites
         from keepwell.policy.files import read_rules
 
         suites = suite_files.read_suites([*files, *[suite_files.BUILTIN] * builtin])
@@ -108,7 +109,7 @@ def compare(before: Path, after: Path) -> None:
 
     Exits with 1 if a case that passed before does not pass after.
     """
-    from keepwell.evaluation import reports
+    from keepwell.evaluation.suites import reports
 
     with _or_not_run():
         old, new = _result_in(before), _result_in(after)
@@ -140,12 +141,10 @@ def _any_database() -> None:
     server = context.with_resource(hosting.hosted(durable=False)).start()
     context.call_on_close(lambda: postgres.stop(server))
     load_django()
-    from keepwell.extraction.local import prepare_parser
-    from keepwell.inference.prepare import prepare_models
     from keepwell.tenants.migrating import migrate_all
+    from keepwell_platform import installation
 
-    prepare_models()
-    prepare_parser()
+    installation.fetch_models()
     migrate_all()
 
 
@@ -168,7 +167,7 @@ def _or_not_run() -> Iterator[None]:
 
 
 def _overrides(given: Sequence[str]) -> "Overrides":
-    from keepwell.evaluation.stages import Stage
+    from keepwell.evaluation.suites.stages import Stage
 
     overrides = {}
     for text in given:
@@ -185,7 +184,7 @@ def _overrides(given: Sequence[str]) -> "Overrides":
 def _result_in(path: Path) -> "Report":
     from pydantic import ValidationError
 
-    from keepwell.evaluation.reports import Report
+    from keepwell.evaluation.suites.reports import Report
 
     if path.stat().st_size > _RESULT_BYTES:
         raise Invalid(f"{path} has more than {_RESULT_BYTES:,} bytes.")

@@ -11,12 +11,12 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict, Forbidden, Invalid, NotFound, Unprocessable
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, Scoped
-from keepwell.evaluation import steps
-from keepwell.evaluation.acting import act
-from keepwell.evaluation.asking import check
-from keepwell.evaluation.reports import Fault, Outcome, Report, Status
-from keepwell.evaluation.sandbox import Sandbox
-from keepwell.evaluation.suites import Case, Suite
+from keepwell.evaluation.suites import steps
+from keepwell.evaluation.suites.acting import act
+from keepwell.evaluation.suites.asking import check
+from keepwell.evaluation.suites.reports import Fault, Outcome, Report, Status
+from keepwell.evaluation.suites.sandbox import Sandbox
+from keepwell.evaluation.suites.shapes import Case, Suite
 from keepwell.memories.models import Memory
 from keepwell.passages.space import current_space
 from keepwell.projects.llm import show_llm

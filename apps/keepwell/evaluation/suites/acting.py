@@ -15,8 +15,8 @@ from keepwell.core.shapes import JsonObject, Scoped, parse
 from keepwell.documents import lifecycle
 from keepwell.documents.uploads import NewDocument
 from keepwell.erasure.erasing import erase
-from keepwell.evaluation import steps
-from keepwell.evaluation.phrases import Pattern
+from keepwell.evaluation.suites import steps
+from keepwell.evaluation.suites.phrases import Pattern
 from keepwell.ingestion.documents import Proposing, propose_memories, put_document
 from keepwell.ingestion.messages import add_messages
 from keepwell.memories import selectors, visibility

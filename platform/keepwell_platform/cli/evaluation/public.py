@@ -11,10 +11,11 @@ import click
 from keepwell.client import Keepwell
 from keepwell.core import limits
 from keepwell.core.errors import Forbidden
-from keepwell.evaluation.public_names import LOCOMO, LONGMEMEVAL, SEARCHES
+from keepwell.evaluation.datasets.names import LOCOMO, LONGMEMEVAL
+from keepwell.evaluation.public.searches import SEARCHES
 from keepwell_platform import folders
 from keepwell_platform.cli.django_setup import load_django
-from keepwell_platform.cli.public_tables import print_report
+from keepwell_platform.cli.evaluation.tables import print_report
 from keepwell_platform.cli.shell import output
 from keepwell_platform.cli.shell.calling import TEXT, connect, whoami
 from keepwell_platform.cli.shell.connection import find
@@ -22,7 +23,7 @@ from keepwell_platform.cli.shell.exits import Exit, ShellCommand
 from keepwell_platform.cli.shell.local import LocalTransport
 
 if TYPE_CHECKING:
-    from keepwell.evaluation.public_judging import Examiner
+    from keepwell.evaluation.public.judging import Examiner
 
 _HELP = """Measure retrieval on {}, and answers too if KEEPWELL_LLM_URL is set.
 
@@ -63,8 +64,8 @@ def _measure(
     saved: TextIO | None,
     as_json: bool,
 ) -> None:
-    from keepwell.evaluation.public_journal import open_journal
-    from keepwell.evaluation.public_run import Run, Source, survey
+    from keepwell.evaluation.public.journal import open_journal
+    from keepwell.evaluation.public.running import Run, Source, survey
 
     context = click.get_current_context()
     if not file.is_file():
@@ -122,7 +123,7 @@ def _examiner(no_answers: bool, judge_model: str | None) -> "Examiner | None":
             raise click.UsageError("--judge-model needs KEEPWELL_LLM_URL, and does not go with --no-answers.")
         return None
     load_django()
-    from keepwell.evaluation.public_judging import Examiner
+    from keepwell.evaluation.public.judging import Examiner
     from keepwell.projects.llm import server_endpoint
 
     return Examiner(server_endpoint(), judge_model)
@@ -136,9 +137,7 @@ def _describe(client: Keepwell) -> dict[str, Any]:
     return {name: key[name] for name in ("workspace", "project", "version")} | {"llm": client.request("GET", "/v1/llm")}
 
 
-COMMANDS = {
-    name.lower(): ShellCommand(
-        name.lower(), params=_parameters(), callback=partial(_measure, name), help=_HELP.format(name)
-    )
+COMMANDS = [
+    ShellCommand(name.lower(), params=_parameters(), callback=partial(_measure, name), help=_HELP.format(name))
     for name in (LOCOMO, LONGMEMEVAL)
-}
+]

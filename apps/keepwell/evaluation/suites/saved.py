@@ -15,11 +15,11 @@ from keepwell.core.locks import lock
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, Scoped, parse
-from keepwell.evaluation import history, phrases, sandbox
 from keepwell.evaluation.models import Expectation, Run, SavedCase
-from keepwell.evaluation.running import run_suites
-from keepwell.evaluation.suite_files import write_suite
-from keepwell.evaluation.suites import Suite
+from keepwell.evaluation.suites import history, phrases, sandbox
+from keepwell.evaluation.suites.files import write_suite
+from keepwell.evaluation.suites.running import run_suites
+from keepwell.evaluation.suites.shapes import Suite
 from keepwell.metering import charges
 from keepwell.metering.plans import Meter
 from keepwell.recall.query import Search

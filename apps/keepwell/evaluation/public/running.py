@@ -11,11 +11,11 @@ from keepwell.client import Keepwell
 from keepwell.client.replies import Operation
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject
-from keepwell.evaluation import public_scores
-from keepwell.evaluation.datasets import Case, History, stream_histories
-from keepwell.evaluation.public_journal import Journal, fingerprint
-from keepwell.evaluation.public_judging import CRITERIA, Examiner, Unfinished
-from keepwell.evaluation.public_names import SEARCHES
+from keepwell.evaluation.datasets.histories import Case, History, stream_histories
+from keepwell.evaluation.public import scores
+from keepwell.evaluation.public.journal import Journal, fingerprint
+from keepwell.evaluation.public.judging import CRITERIA, Examiner, Unfinished
+from keepwell.evaluation.public.searches import SEARCHES
 
 RESULTS = 50
 OPERATION_SECONDS = 3600
@@ -106,12 +106,12 @@ class Run:
     def report(self) -> JsonObject:
         searched, answers = self.journal.all("search"), None
         if self.examiner:
-            figures = public_scores.accuracy(self.journal.all("answer"), self.journal.all("verdict"), self._failures)
+            figures = scores.accuracy(self.journal.all("answer"), self.journal.all("verdict"), self._failures)
             answers = self.examiner.models | {"max_tokens": self.max_tokens} | figures
         return {
-            "ingest": public_scores.ingest(self.journal.all("ingest")),
+            "ingest": scores.ingest(self.journal.all("ingest")),
             "retrieval": {
-                name: public_scores.retrieval(rows)
+                name: scores.retrieval(rows)
                 for name in self.searches
                 if (rows := [row for row in searched if row["search"] == name])
             },
@@ -139,8 +139,8 @@ class Run:
     def _search(self, user_id: str, name: str, case: Case) -> JsonObject:
         reply, seconds = self._ask("/v1/search", user_id, case, SEARCHES[name])
         # A message that the project shares could have the same ids as a piece of evidence.
-        scores = public_scores.score(case.evidence, [one for one in reply["results"] if one["user_id"] == user_id])
-        return {"search": name, "category": case.category, "seconds": seconds, **scores}
+        scored = scores.score(case.evidence, [one for one in reply["results"] if one["user_id"] == user_id])
+        return {"search": name, "category": case.category, "seconds": seconds, **scored}
 
     def _examine(self, user_id: str, place: str, case: Case) -> None:
         assert self.examiner

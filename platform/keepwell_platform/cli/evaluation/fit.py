@@ -1,30 +1,20 @@
-"""`keepwell eval`: benchmarks, and the fitting of the rescoring. They keep their data in a workspace of their own."""
+"""`keepwell eval fit`: the weights of the rescoring."""
 
 import json
 import statistics
 from collections import defaultdict
-from dataclasses import asdict
 from pathlib import Path
 from typing import TextIO
 
 import click
 from rich.console import Console
-from rich.progress import Progress, track
+from rich.progress import track
 
-from keepwell_platform.cli import public_benchmarks, suites
 from keepwell_platform.cli.django_setup import setup_django
-from keepwell_platform.cli.evaluate_learning import learning
-from keepwell_platform.cli.evaluate_workspace import inside
-
-_stderr = Console(stderr=True)
+from keepwell_platform.cli.evaluation.workspace import inside
 
 
-@click.group("eval", commands={"run": suites.run, "compare": suites.compare, **public_benchmarks.COMMANDS})
-def evaluate() -> None:
-    """Measure recall and speed."""
-
-
-@evaluate.command()
+@click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--workspace", default="benchmarks", show_default=True)
 @click.option("--ablate", is_flag=True, help="Also fit and measure without each strategy in turn.")
@@ -32,14 +22,15 @@ def evaluate() -> None:
 def fit(files: tuple[Path, ...], workspace: str, ablate: bool, output: TextIO | None) -> None:
     """Fit the rescoring to LoCoMo or LongMemEval files, and print its cross-validated recall@10."""
     setup_django()
-    from keepwell.evaluation import fitting, stocking
-    from keepwell.evaluation.datasets import read_histories
+    from keepwell.evaluation import fitting
+    from keepwell.evaluation.datasets import stocking
+    from keepwell.evaluation.datasets.histories import read_histories
     from keepwell.recall.query import STRATEGIES
 
     histories = {path: read_histories(path) for path in files}
     actor = click.get_current_context().with_resource(inside(workspace))
     users = {
-        path: [stocking.stock(actor, one) for one in track(own, path.name, console=_stderr)]
+        path: [stocking.stock(actor, one) for one in track(own, path.name, console=Console(stderr=True))]
         for path, own in histories.items()
     }
     for left_out in [None, *(STRATEGIES if ablate else [])]:
@@ -65,28 +56,3 @@ def fit(files: tuple[Path, ...], workspace: str, ablate: bool, output: TextIO | 
         if output and left_out is None:
             weights = dict(zip(examples[0].names, fitting.fit(examples).round(3).tolist(), strict=True))
             click.echo(json.dumps(weights, indent=2), output)
-
-
-@evaluate.command()
-@click.argument("sizes", nargs=-1, type=click.IntRange(1, 10_000_000))
-@click.option("--workspace", default="scale", show_default=True)
-def scale(sizes: tuple[int, ...], workspace: str) -> None:
-    """Time searches in one scope of each size (1000 10000 100000), and in a small one beside the largest."""
-    setup_django()
-    from keepwell.evaluation import scale as benchmark
-
-    sizes = tuple(sorted(sizes or (1_000, 10_000, 100_000)))
-    places = [("small, alone", f"{workspace} alone", 100), ("small, beside the others", workspace, 100)]
-    places += [("one scope", workspace, size) for size in sizes]
-    with Progress(console=_stderr) as progress:
-        for _, name, size in places:
-            task = progress.add_task(f"{size:,} memories", total=size)
-            with inside(name) as actor:
-                for added in benchmark.fill(actor, f"user-{size}", size):
-                    progress.advance(task, added)
-    for label, name, size in places:
-        with inside(name) as actor:
-            click.echo(json.dumps({"scope": label} | asdict(benchmark.measure(actor, f"user-{size}", size))))
-
-
-evaluate.add_command(learning)

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, computed_field
 
 from keepwell.core.errors import Invalid
 from keepwell.core.scope import Scope
-from keepwell.evaluation.phrases import Pattern
-from keepwell.evaluation.stages import Stage
+from keepwell.evaluation.suites.phrases import Pattern
+from keepwell.evaluation.suites.stages import Stage
 
 UNSTAGED = "other"
 Status = Literal["passed", "failed", "error"]

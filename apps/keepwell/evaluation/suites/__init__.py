@@ -1,0 +1,1 @@
+"""Suites of cases: their files, running them, and what a run found."""
