@@ -126,7 +126,7 @@ def test_dates_in_prose(text, said_at, question):
     for found in find_dates(text, said_at, question=question):
         assert found.start <= found.end
         assert text[slice(*found.span)].strip()
-        assert found.spoken()
+        assert found.wording
 
 
 RULE_NAMES = "rules name match effect hold role agent namespace min_confidence retention_days personal_data"

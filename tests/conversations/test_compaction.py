@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keepwell.conversations.chat import CONTEXT_TAG, ChatMessage
-from keepwell.conversations.gist import gist
+from keepwell.conversations.summarizing.local import by_rules
 from keepwell.conversations.summary import LINE_CHARACTERS, MOST_LINES
 from tests.conversations.chats import assistant, at, call, kept, result, send, system, turns, user
 from tests.scripted_llm import refusal
@@ -30,7 +30,7 @@ LATEST = [user("What about pine?"), call("search_stock", wood="pine"), result("N
 
 
 def summed_up(messages):
-    return gist(map(ChatMessage.model_validate, messages))
+    return by_rules(map(ChatMessage.model_validate, messages))
 
 
 def compact(caller, keep):

@@ -157,7 +157,7 @@ def test_yesterday_is_the_speakers_yesterday():
 )
 def test_the_spoken_form_fits_where_the_expression_stood(text, expected):
     (found,) = find_dates(text, THURSDAY)
-    assert text[: found.span[0]] + found.spoken() + text[found.span[1] :] == expected
+    assert text[: found.span[0]] + found.wording + text[found.span[1] :] == expected
 
 
 def test_only_a_date_without_its_year_is_relative():
@@ -195,4 +195,4 @@ def test_any_words_at_any_time_give_ordered_spans_that_do_not_overlap(words, sai
 )
 def test_the_spoken_form_means_the_same_days_whenever_it_is_read(day, words):
     (found,) = find_dates(f"It rained {words}", datetime(day.year, day.month, day.day, tzinfo=UTC))
-    assert occurred(f"It rained {found.spoken()}", THURSDAY) == (found.start, found.end)
+    assert occurred(f"It rained {found.wording}", THURSDAY) == (found.start, found.end)

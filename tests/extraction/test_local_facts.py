@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keepwell.core.actor import Origin
+from keepwell.core.words import word_set
 from keepwell.extraction.facts import Turn
 from keepwell.extraction.local import get_extractor
-from keepwell.extraction.local.lexicon import words
+from keepwell.extraction.local.grammar import gerund, third_person
 
 NOW = datetime(2022, 9, 15, 14, tzinfo=UTC)
 
@@ -39,6 +40,7 @@ def texts(*turns):
             "I teach pottery and I study my notes daily.",
             ["The user teaches pottery.", "The user studies their notes daily."],
         ),
+        ("I authorise transfers to Quenby Holdings.", ["The user authorises transfers to Quenby Holdings."]),
         ("I don't enjoy jogging any more.", ["The user does not enjoy jogging anymore."]),
         ("By the way, I'm allergic to sesame!", ["The user is allergic to sesame."]),
         ("I speak Czech and Tamil.", ["The user speaks Czech.", "The user speaks Tamil."]),
@@ -277,7 +279,7 @@ def test_threads_do_not_disturb_each_other():
 
 
 WORDS = sorted(
-    words("""
+    word_set("""
     I my we you she it this there am is was have not never used to live in at work like moved sold sister Ana Ghent
     and but so because , . ? ! - : ' " ( ) remember that yesterday 3 favourite prefer called İ 猫 [a:b] stopped
     """)
@@ -291,3 +293,15 @@ def test_any_text_gives_facts_that_cite_their_turns(said):
         assert fact.text.strip()
         assert fact.turns
         assert set(fact.turns) <= set(range(len(said)))
+
+
+@pytest.mark.parametrize(
+    ("inflect", "verbs", "inflected"),
+    [
+        (third_person, "transfer miss focus study go have be", "transfers misses focuses studies goes has is"),
+        (gerund, "run hike bring fly", "running hiking bringing flying"),
+    ],
+)
+def test_a_verb_gets_its_ending_once(inflect, verbs, inflected):
+    assert [inflect(verb) for verb in verbs.split()] == inflected.split()
+    assert [inflect(verb) for verb in inflected.split()] == inflected.split()

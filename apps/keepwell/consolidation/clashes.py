@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from keepwell.extraction.sameness import ANYMORE, NOT, OWNS, PAST, Gist, gist, same, stem, words_in
+from keepwell.core.words import word_set
+from keepwell.extraction.sameness import ANYMORE, NOT, OWNS, PAST, Gist, gist, same, stem
 from keepwell.memories.relations import USER
 
-NEGATIONS = words_in(f"{NOT} never no {ANYMORE}")
+NEGATIONS = word_set(f"{NOT} never no {ANYMORE}")
 
 
 class Clash(Enum):
@@ -48,8 +49,8 @@ _ATTRIBUTES = [
     *map(_stems, ["email", "address", "timezone", "birthday", "manager"]),
 ]
 _LONGEST_ANSWER = 9  # words, with the question's
-_OF_CHANGE = words_in("now moved relocated")
-_OF_A_PART = words_in("also too both sometimes part second another other might may will would if")
+_OF_CHANGE = word_set("now moved relocated")
+_OF_A_PART = word_set("also too both sometimes part second another other might may will would if")
 # A number that measures something, unlike one that names an order or a room.
 _MEASURE = re.compile(
     r"\b(?:is|are|am|'m|has|have|at|costs?|weighs?|earns?|pays?|takes?) "

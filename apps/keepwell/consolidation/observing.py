@@ -163,10 +163,8 @@ class _Pass:
         if ends := [state.expires_at for state in evidence if state.expires_at]:
             fields["expires_at"] = min(ends).isoformat()  # so that it goes at the moment its evidence does
         sources = [{"type": "memory", "id": str(state.id)} for state in evidence]
-        draft = gate.draft(actor, rulebook_of(actor), parse(NewMemory, fields), sources=sources)
+        draft = gate.draft(actor, rulebook_of(actor), parse(NewMemory, fields), sources=sources, read_dates=False)
         state = draft.state.but(
-            occurred_start=None,
-            occurred_end=None,
             evidence_count=len(evidence),
             last_verified_at=max(state.last_verified_at for state in evidence),
         )

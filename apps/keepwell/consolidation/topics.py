@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from keepwell.core.actor import Origin
+from keepwell.core.words import word_set
 from keepwell.extraction.local import lexicon
 from keepwell.extraction.local.parser import get_parser
-from keepwell.extraction.sameness import gist, stem, words_in
+from keepwell.extraction.sameness import gist, stem
 from keepwell.memories.state import State
 
 EACH_MEMORY = 12
@@ -21,7 +22,7 @@ _GENERIC = frozenset(
         | lexicon.VAGUE_NOUNS
         | lexicon.VAGUE_VERBS
         | lexicon.VAGUE_ADJECTIVES
-        | words_in(
+        | word_set(
             """user assistant like want need think plan try look use make find feel say said get got start keep take
             give new good great recently last next first own different similar specific current really interested
             item note number name set level area piece group list fact detail feature variety range style form size

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
 
+from keepwell.core.words import word_set
 from keepwell.dates.grammar import Context, Reading
 from keepwell.dates.periods import Period
 from keepwell.dates.ranges import read_expression
 from keepwell.dates.spans import DateSpan
 from keepwell.dates.tense import Tense, same_sentence
-from keepwell.dates.words import FUNCTION_WORDS, KEY_WORDS, MONTHS, OPENERS, word_set
+from keepwell.dates.words import FUNCTION_WORDS, KEY_WORDS, MONTHS, OPENERS
 
 _TOKEN = re.compile(r"[a-z]+|[0-9]+")
 _LONGEST_OPENING = 7  # tokens before an expression's first key word: "in about two and a half years"

@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
+from keepwell.core.words import word_set
 from keepwell.dates.grammar import Context, Grammar, Match, Undatable
 from keepwell.dates.periods import DAY, Period, around, joined, moved, one_day, run, season
 from keepwell.dates.recurring import ANY_YEAR, WHICH_YEAR, by_tense, full_year, pivot, yearly
 from keepwell.dates.tense import Tense
-from keepwell.dates.words import FUNCTION_WORDS, HOLIDAYS, MONTHS, SEASONS, WEEKDAYS, any_of, number, shift, word_set
+from keepwell.dates.words import FUNCTION_WORDS, HOLIDAYS, MONTHS, SEASONS, WEEKDAYS, any_of, number, shift
 
 NAMED = Grammar()
 

@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from itertools import pairwise
 
-from keepwell.dates.words import word_set
+from keepwell.core.words import word_set
 
 _REACH = 160  # characters read on each side, which keeps the whole search linear
 

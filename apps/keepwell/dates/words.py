@@ -3,14 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from keepwell.core.words import word_set
+
 
 def _numbered(names: str, first: int) -> dict[str, int]:
     """Count through space-separated groups; the spellings within a group are separated by bars."""
     return {name: number for number, group in enumerate(names.split(), first) for name in group.split("|")}
-
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
 
 
 MONTHS = _numbered(

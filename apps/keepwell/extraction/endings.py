@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import Flag, auto
 from functools import lru_cache
 
+from keepwell.core.words import word_set
 from keepwell.extraction import sorts
-from keepwell.extraction.sameness import words_in
 from keepwell.extraction.terms import DAY, LIGHT, NAME, NUMBER, WRAPPERS, Terms, root, roots, terms
 
 
@@ -140,7 +140,7 @@ _MANY = LIGHT | roots("""
     like play speak watch eat drink read know learn study listen follow visit teach cook see friend colleague coworker
     neighbour client customer student cat dog pet kid son daughter sister brother hobby project book game
 """)
-_LINKS = words_in("""
+_LINKS = word_set("""
     a an the and or but so that which who in on at for to with from as by of about every each most twice once daily
     weekly is are has have named called now too when while since because before after during all almost three two
 """)

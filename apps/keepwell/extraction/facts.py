@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 from keepwell.core.actor import Origin
 from keepwell.extraction.endings import Ending
+from keepwell.inference.chat import Usage
 from keepwell.memories.relations import Mention, Relation
 
 
@@ -60,8 +61,7 @@ class Extraction:
     facts: list[Fact] = field(default_factory=list)
     """In the order in which they were said."""
     rejected: list[Rejection] = field(default_factory=list)
-    input_tokens: int = 0
-    output_tokens: int = 0
+    usage: Usage = field(default_factory=Usage)
     news: list[News] = field(default_factory=list)
 
     def told(self) -> list[tuple[Fact, list[News], bool]]:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from keepwell.core.words import word_set
 from keepwell.memories.relations import USER
 
 LONGEST = 600
@@ -18,17 +19,13 @@ LONGEST = 600
 NOT, ANYMORE, PAST, OWNS = "not", "anymore", "(past)", "'s"
 
 
-def words_in(listing: str) -> frozenset[str]:
-    return frozenset(listing.split())
-
-
-_ARTICLES = words_in("a an the")
-_EMPTY = _ARTICLES | words_in(
+_ARTICLES = word_set("a an the")
+_EMPTY = _ARTICLES | word_set(
     """am is are be being do does that which who whom what really truly actually definitely certainly
     absolutely honestly basically indeed also currently still quite very"""
 )
 # Moving one of these changes what it applies to.
-_FOCUSING = words_in("only just even not never")
+_FOCUSING = word_set("only just even not never")
 _COUNTS = "zero one two three four five six seven eight nine ten eleven twelve"
 _SYNONYMS = {
     USER: "i me myself",
@@ -215,5 +212,5 @@ def _alike(one: Sequence[Word], other: Sequence[Word]) -> bool:
     return len(one) == len(other) and all(mine.matches(theirs) for mine, theirs in zip(one, other, strict=True))
 
 
-_PUT_IN = words_in("not anymore work play speak drink teach collect prefer born allergic to from of can")
+_PUT_IN = word_set("not anymore work play speak drink teach collect prefer born allergic to from of can")
 _REWORDED = {stem(word) for word in (*_SYNONYMS, *_PLAYERS.values(), *_PUT_IN)}

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from keepwell.extraction.sameness import words_in
+from keepwell.core.words import word_set
 
-OCCUPATIONS = words_in("""
+OCCUPATIONS = word_set("""
     accountant actor actress administrator adviser advisor agent analyst architect assistant attorney auditor baker
     banker barber barista bartender biologist bookkeeper builder butcher buyer carpenter cashier ceo cfo chef chemist
     cleaner clerk consultant contractor coordinator copywriter counsellor counselor courier cto curator dentist

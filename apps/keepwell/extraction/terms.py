@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from keepwell.core.words import word_set
 from keepwell.extraction import sorts
-from keepwell.extraction.sameness import stem, words_in
+from keepwell.extraction.sameness import stem
 
 NUMBER, NAME, DAY = "#", "name", "day"
 _COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
@@ -27,7 +28,7 @@ _WHICH = re.compile(
     r"|class|branch|level)s?\b"
 )
 _WORD = re.compile(r"\d+|[^\W_]+(?:[&'][^\W_]{2,})?[+#]*")
-_EMPTY = words_in("""
+_EMPTY = word_set("""
     a an the my our their his her its i we me us myself them it this that these those of to in on at by for from with
     as about around into up down out off over back and or am is are was were be been being do does did has have had
     will can not no any some all much very so too quite pretty really just only also still actually currently now

@@ -17,7 +17,6 @@ from keepwell.core.shapes import JsonObject
 from keepwell.inference import answers, outbound, pauses
 
 T = TypeVar("T")
-Checkpoint = Callable[[], None]
 
 RETRIES = 2
 LONGEST_WAIT = 60  # seconds
@@ -135,16 +134,20 @@ class Chat:
         read: Callable[[object], T],
         *,
         usage: Usage,
-        checkpoint: Checkpoint = lambda: None,
+        checkpoint: Callable[[], None] = lambda: None,
     ) -> T:
         """Sends `data` as JSON, and gives the answer's JSON to `read`, which raises ValueError if it is of no use."""
         return self._answer(prompt, data, lambda text: read(answers.json_in(text)), usage, checkpoint)
 
-    def write(self, prompt: Prompt, data: object, *, usage: Usage, checkpoint: Checkpoint = lambda: None) -> str:
+    def write(
+        self, prompt: Prompt, data: object, *, usage: Usage, checkpoint: Callable[[], None] = lambda: None
+    ) -> str:
         """Sends `data` as JSON, and returns plain text that is not empty."""
         return self._answer(prompt, data, _prose, usage, checkpoint)
 
-    def _answer(self, prompt: Prompt, data: object, read: Callable[[str], T], usage: Usage, check: Checkpoint) -> T:
+    def _answer(
+        self, prompt: Prompt, data: object, read: Callable[[str], T], usage: Usage, check: Callable[[], None]
+    ) -> T:
         # Local servers read <|im_end|> and its like as the end of a turn, even inside a string.
         content = json.dumps(data, ensure_ascii=False).replace("<", "\\u003c")
         for temperature in TEMPERATURES:
@@ -156,7 +159,7 @@ class Chat:
             raise CutOff("The LLM's answer was cut off midway: its context or its limit on output may be too small.")
         raise Unavailable("The LLM did not answer in the form that it was asked for.", code="llm_unreadable")
 
-    def _complete(self, prompt: Prompt, content: str, temperature: float, checkpoint: Checkpoint) -> bytes:
+    def _complete(self, prompt: Prompt, content: str, temperature: float, checkpoint: Callable[[], None]) -> bytes:
         dialect, retries = self._dialect, 0
         while True:
             checkpoint()
@@ -229,7 +232,7 @@ def _wait(reply: outbound.Response | None, retries: int) -> float:
     return asked
 
 
-def _sleep(seconds: float, checkpoint: Checkpoint) -> None:
+def _sleep(seconds: float, checkpoint: Callable[[], None]) -> None:
     until = time.monotonic() + seconds
     while (left := until - time.monotonic()) > 0:
         time.sleep(min(left, 1))

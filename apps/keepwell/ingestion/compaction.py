@@ -6,9 +6,9 @@ from django.db.models import QuerySet
 from pydantic import Field
 
 from keepwell.conversations import reading, selectors, transcript, window
-from keepwell.conversations.gist import gist
 from keepwell.conversations.models import Conversation, Message
-from keepwell.conversations.recap import recap
+from keepwell.conversations.summarizing.llm import by_llm
+from keepwell.conversations.summarizing.local import by_rules
 from keepwell.conversations.summary import Summary
 from keepwell.core import limits
 from keepwell.core.actor import Actor
@@ -56,9 +56,9 @@ def process(job: Job) -> Commit:
         charges.require(job.actor, {Meter.LLM_TOKENS: int(llm.metered)})
         unread = reading.bodies(older.filter(position__gte=conversation.summed_up_to))
         earlier = reading.summary_of(conversation) or Summary()
-        summary = recap(llm.chat, earlier, unread, usage=usage, checkpoint=job.checkpoint)
+        summary = by_llm(llm.chat, earlier, unread, usage=usage, checkpoint=job.checkpoint)
     else:
-        summary = gist(reading.bodies(older))
+        summary = by_rules(reading.bodies(older))
 
     def commit() -> JsonObject:
         transcript.lock_scope(conversation.scope_digest)
@@ -66,7 +66,7 @@ def process(job: Job) -> Commit:
             raise _gone()
         threads.filter(summed_up_to__lt=cut).update(summary=summary.model_dump(), summed_up_to=cut)
         # The summary is not in the result, which would outlive the conversation.
-        tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
+        tokens = usage.as_json()
         charges.charge(job.actor, {Meter.LLM_TOKENS: usage.total if llm and llm.metered else 0})
         return result | {"outcome": "compacted", "messages": count, "by": "llm" if llm else "local", "tokens": tokens}
 

@@ -92,7 +92,7 @@ def propose(
             memory = parse(
                 NewMemory, {**scope.ids, "shared": scope.shared or None, **one.fields, **said, "reason": REASON}
             )
-            draft = gate.draft(actor, rulebook, memory, sources=one.sources, turn=one.turn)
+            draft = gate.draft(actor, rulebook, memory, sources=one.sources, turn=one.turn, read_dates=False)
         except Invalid as error:
             proposals.rejected += [Rejection(fact.text[:1000], error.detail)] if one.wanted else []
             continue

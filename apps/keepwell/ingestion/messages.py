@@ -122,13 +122,12 @@ def _extract(job: Job, messages: list[Message]) -> Commit:
     ]
     scope = _owner(job.actor, messages[0].scope) if messages else Scope()
     proposals = facts.propose(job.actor, scope, sourced, found.rejected, checkpoint=job.checkpoint)
-    tokens = {"input": found.input_tokens, "output": found.output_tokens}
 
     def commit() -> JsonObject:
         account = proposals.commit()
         charges.spend(job.actor, {Meter.EXTRACTED_MESSAGES: len(messages)})
-        charges.charge(job.actor, {Meter.LLM_TOKENS: sum(tokens.values()) if llm and llm.metered else 0})
-        return {"extractor": extractor.name, "tokens": tokens} | account
+        charges.charge(job.actor, {Meter.LLM_TOKENS: found.usage.total if llm and llm.metered else 0})
+        return {"extractor": extractor.name, "tokens": found.usage.as_json()} | account
 
     return commit
 

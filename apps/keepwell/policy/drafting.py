@@ -62,6 +62,7 @@ def kind_of(content: Content) -> Kind:
 
 
 def drafted(actor: Actor, scope: Scope, content: Content, *, now: datetime) -> State:
+    """Without the days that its text speaks of, which `dated` adds."""
     structure = content.episode or content.procedure
     text = content.text or (structure and structure.describe())
     if not text:
@@ -94,8 +95,9 @@ def drafted(actor: Actor, scope: Scope, content: Content, *, now: datetime) -> S
         created_at=now,
         updated_at=now,
         last_verified_at=min(sighting.at, now),
+        offset_seconds=offset_seconds(content.timestamp or now),
     )
-    return _dated(_consistent(state), content.timestamp or now)
+    return _consistent(state)
 
 
 def recorded(draft: State, *, now: datetime, timed: bool) -> State:
@@ -127,7 +129,7 @@ def corrected(state: State, correction: Correction, *, origin: Origin, now: date
     reworded = not {*_CONTENT, "relations"}.isdisjoint(after.differences(state))
     if after.text != state.text or "timestamp" in given:
         first_said = in_offset(state.valid_from, state.offset_seconds)
-        after = _dated(after, correction.timestamp or first_said)
+        after = dated(after, correction.timestamp or first_said)
     if reworded or "origin" in given:
         said["origin"] = origin  # whoever rewrites a memory vouches for it
     return _consistent(said_with(after, **said).but(last_verified_at=now if reworded else state.last_verified_at))
@@ -151,7 +153,7 @@ def said_with(state: State, **fields: Any) -> State:
     return state.but(sightings=sightings, **summary)
 
 
-def _dated(state: State, said_at: datetime) -> State:
+def dated(state: State, said_at: datetime) -> State:
     start, end = occurred(state.text, said_at) or (None, None)
     return state.but(occurred_start=start, occurred_end=end, offset_seconds=offset_seconds(said_at))
 

@@ -50,8 +50,15 @@ def supersede(actor: Actor, memory_id: UUID, successor: Correction) -> Outcome:
 
 
 def draft(
-    actor: Actor, rulebook: Rulebook, memory: NewMemory, *, sources: Sequence[JsonObject] = (), turn: int = 0
+    actor: Actor,
+    rulebook: Rulebook,
+    memory: NewMemory,
+    *,
+    sources: Sequence[JsonObject] = (),
+    turn: int = 0,
+    read_dates: bool = True,
 ) -> Draft:
+    """Without `read_dates`, it is the caller who says which days the memory speaks of."""
     scope = actor.scope_to_write(memory.scope)
     namespace = memory.namespace or DEFAULT_NAMESPACE
     actor.require_namespace(namespace)
@@ -64,6 +71,8 @@ def draft(
     if terms.screens_personal_data:
         write = replace(write, has_personal_data=bool(personal_kinds(drafting.wording(content))))
     state = drafting.drafted(actor, scope, content, now=timezone.now()).but(sources=tuple(sources))
+    if read_dates:
+        state = drafting.dated(state, content.timestamp or state.created_at)
     return Draft(drafting.said_with(state, turn=turn) if turn else state, write, content, dict(redactor.found))
 
 

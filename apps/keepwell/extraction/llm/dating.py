@@ -19,7 +19,7 @@ def dated(fact: str, support: Support, *, episodic: bool) -> tuple[str, tuple[da
             if repeated := re.search(rf"\b{re.escape(text[slice(*span.span)])}\b", fact, re.I):
                 days = days or (None if span.boundary else (span.start, span.end))
                 if span.relative:
-                    fact = _replaced(fact, repeated.span(), span.spoken())
+                    fact = _replaced(fact, repeated.span(), span.wording)
     # "I live in Cork and flew home yesterday" does not date the living.
     return fact, days or occurred(support.clause.text, said_at) or (occurred(sentence, said_at) if episodic else None)
 

@@ -1,6 +1,6 @@
 """Asks for each window's facts, keeps those that its messages support, then asks for their relations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from keepwell.extraction.facts import Extraction, Fact, Rejection, Turn
@@ -10,7 +10,7 @@ from keepwell.extraction.llm.linking import linked
 from keepwell.extraction.llm.proposals import read_facts, read_relations
 from keepwell.extraction.llm.support import Unsupported
 from keepwell.extraction.llm.windows import Window, windows
-from keepwell.inference.chat import Chat, Checkpoint, CutOff, TooLong, Usage
+from keepwell.inference.chat import Chat, CutOff, TooLong, Usage
 
 FACTS_AT_ONCE = 12
 
@@ -22,7 +22,7 @@ class LlmExtractor:
         self._chat = chat
         self._instructions = instructions
 
-    def extract(self, turns: Sequence[Turn], *, checkpoint: Checkpoint) -> Extraction:
+    def extract(self, turns: Sequence[Turn], *, checkpoint: Callable[[], None]) -> Extraction:
         run = _Run(self._chat, self._instructions, checkpoint)
         for window in windows(turns, self._chat.endpoint.window):
             run.read(window)
@@ -32,14 +32,14 @@ class LlmExtractor:
         # A model may offer a fact again from the context of the next window, where it has nothing to cite.
         accepted = {text for text, _ in run.grounded}
         rejected = [Rejection(text[:FACT_CHARACTERS], why) for text, why in run.reasons.items() if text not in accepted]
-        return Extraction(facts, rejected, run.usage.input_tokens, run.usage.output_tokens)
+        return Extraction(facts, rejected, run.usage)
 
 
 @dataclass
 class _Run:
     chat: Chat
     instructions: str
-    checkpoint: Checkpoint
+    checkpoint: Callable[[], None]
     usage: Usage = field(default_factory=Usage)
     grounded: dict[tuple[str, tuple[int, ...]], Grounded] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)

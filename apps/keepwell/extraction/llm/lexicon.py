@@ -1,23 +1,21 @@
 """The small words that carry no content, deny, or stand for one another. Beyond English, the commonest only."""
 
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+from keepwell.core.words import word_set
 
 
 def _to_first(groups: str) -> dict[str, str]:
     return {word: group.split()[0] for group in groups.split(",") for word in group.split()}
 
 
-FIRST_PERSON = _set("i me we us myself")
-SPEAKER = _set(
+FIRST_PERSON = word_set("i me we us myself")
+SPEAKER = word_set(
     """user users speaker nutzer nutzerin nutzers benutzer benutzerin benutzers usuario usuaria usuário usuária
     utilisateur utilisatrice utente gebruiker användaren użytkownik użytkownika kullanıcı пользователь пользователя
     користувач المستخدم उपयोगकर्ता"""
 )
 # Words that mark a text as English, being rare in other languages.
-ENGLISH = _set("the i my you your we it and is are have has with that this of for at not she he they user's")
-FUNCTION = FIRST_PERSON | _set(
+ENGLISH = word_set("the i my you your we it and is are have has with that this of for at not she he they user's")
+FUNCTION = FIRST_PERSON | word_set(
     """a an the my mine our ours you your he him his she her hers it its they them their themselves himself herself
     this that these those there here who whom which what when where how why am is are was were be been being have has
     had having do does did doing will would shall can could should must of in on at to for from with by as about into
@@ -25,7 +23,7 @@ FUNCTION = FIRST_PERSON | _set(
     some more longer lot much quite usually often always regularly each every both either one s please if whether
     while due got get gets going says said states stated mentions mentioned named called known remember actually"""
 )
-FOREIGN_FUNCTION = _set(
+FOREIGN_FUNCTION = word_set(
     """ich mein meine meinen meinem meiner sein seine seinen seinem seiner ihr ihre ihren ihrem der die das den dem des
     ein eine einen einem einer bin ist sind war habe hat haben und auf mit für von bei aus nach sich mich mir sie mehr
     mis sus los las del una soy estoy está tengo tiene con por para que mon mes son ses les une suis est avec dans pour
@@ -33,19 +31,19 @@ FOREIGN_FUNCTION = _set(
     heeft van jag min har och mam jestem jest się mój moja benim bir меня мне мой моя мои его есть нее него это मैं
     मेरा मेरी मुझे हूँ हूं है हैं में को का की के أنا 나는 저는 내 제 나 저"""
 )
-NEGATORS = _set("not no never neither nor none nothing without nobody formerly previously former ex")
-FOREIGN_NEGATORS = _set(
+NEGATORS = word_set("not no never neither nor none nothing without nobody formerly previously former ex")
+FOREIGN_NEGATORS = word_set(
     """no not never nicht kein keine keinen keinem keiner nie niemals ohne nunca jamás tampoco sin ne n jamais sans
     aucun non senza não nem sem niet geen nooit inte ikke aldrig ei değil yok не нет никогда без ні δεν όχι لا لم لن
     ليس لست לא אין नहीं không tidak bukan"""
 )
 # Each says that what follows it does not hold.
-ENDINGS = _set("stop stops stopped quit quits avoid avoids avoided")
-DISLIKES = _set("dislike dislikes disliked hate hates hated detest detests loathe loathes")
-YES = _set("yes yeah yep yup correct ja sí oui sì sim да tak evet")
-NO = _set("no nope nah nein non não нет nee")
-POINTERS = _set("it its he him his she her they them their there that this those one ones too")
-PEOPLE = _set(
+ENDINGS = word_set("stop stops stopped quit quits avoid avoids avoided")
+DISLIKES = word_set("dislike dislikes disliked hate hates hated detest detests loathe loathes")
+YES = word_set("yes yeah yep yup correct ja sí oui sì sim да tak evet")
+NO = word_set("no nope nah nein non não нет nee")
+POINTERS = word_set("it its he him his she her they them their there that this those one ones too")
+PEOPLE = word_set(
     """mother father parent parents sister brother sibling son daughter child children kid kids wife husband spouse
     partner girlfriend boyfriend fiance fiancee aunt uncle cousin niece nephew grandmother grandfather grandma grandpa
     mom mum dad friend friends neighbour neighbor colleague coworker boss manager roommate flatmate teacher doctor
@@ -69,12 +67,12 @@ ALIKE = _to_first(
 )
 # A fact may put in words what was said by "my" or "I am a": it needs one of these before the thing itself.
 IMPLIED_BY = {
-    "own": _set("my our have has got bought adopted"),
-    "name": _set("am call called named is"),
-    "work": _set("am"),
-    "age": _set("am turned"),
-    "year": _set("am turned"),
-    "pet": _set("my our have has got adopted"),
+    "own": word_set("my our have has got bought adopted"),
+    "name": word_set("am call called named is"),
+    "work": word_set("am"),
+    "age": word_set("am turned"),
+    "year": word_set("am turned"),
+    "pet": word_set("my our have has got adopted"),
 }
 
 UNSPACED_SPEAKER = "用户|用戶|使用者|ユーザー|ผู้ใช้|사용자"

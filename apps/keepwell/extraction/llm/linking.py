@@ -9,7 +9,7 @@ from keepwell.extraction.llm import subjects
 from keepwell.extraction.llm.citations import Grounded
 from keepwell.extraction.llm.proposals import ProposedRelation
 from keepwell.extraction.llm.support import Support
-from keepwell.extraction.llm.wording import Word, stem, words_of
+from keepwell.extraction.llm.wording import Word, family, words_of
 from keepwell.memories.relations import USER, Mention, Relation, name_key
 
 MOST_RELATIONS = 8
@@ -51,7 +51,7 @@ def _borne_out(relation: Relation, support: Support) -> Relation | None:
     english = support.claims[0].english
     # "Visited Cork" must not move anyone there: unless the fact has the predicate's word, both are kept and flagged.
     verb = next((part for part in relation.predicate.split("_") if part not in ("has", "current")), "")
-    spoken = any(word.stem == stem(verb) for claim in support.claims for word in claim.words)
+    spoken = any(word.family == family(verb) for claim in support.claims for word in claim.words)
     unsure = english and relation.one_at_a_time and not spoken and relation.predicate not in _UNSPOKEN
     return relation.model_copy(update={"subject": subject, "object": thing, "unsure": unsure})
 
@@ -69,7 +69,7 @@ def _belongs_to_me(relation: Relation, thing: Sequence[Word], support: Support) 
 
 
 def _kin(word: str) -> bool:
-    return stem(word.casefold()) in subjects.PEOPLE
+    return family(word.casefold()) in subjects.PEOPLE
 
 
 def _place(mention: Mention, support: Support) -> list[Word]:

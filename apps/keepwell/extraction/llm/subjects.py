@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from keepwell.extraction.llm import lexicon
-from keepwell.extraction.llm.wording import Clause, stem
+from keepwell.extraction.llm.wording import Clause, family
 
 _OPENERS = {"the", "also", "well", "oh", "now", "then", "yesterday", "today", "recently", "apparently"}
-PEOPLE = {stem(word) for word in lexicon.PEOPLE}
+PEOPLE = {family(word) for word in lexicon.PEOPLE}
 _FINITE = {"is", "has", "was", "does"}
 
 
@@ -15,7 +15,7 @@ def names_of(speaker: str) -> frozenset[str]:
 
 
 def others_in(clause: Clause, before: Sequence[Clause], speaker: str) -> set[str]:
-    """The stems by which a fact would name the clause's subject. Empty if that is the speaker, or is not known."""
+    """The families by which a fact would name the clause's subject. Empty if that is the speaker, or unknown."""
     same_sentence = [one for one in before if one.sentence == clause.sentence]
     for one in reversed([*same_sentence, clause]):
         if not one.english or not lexicon.FIRST_PERSON.isdisjoint(one.small):
@@ -31,13 +31,13 @@ def is_about_speaker(fact: Clause, said: Clause, speaker: str) -> bool:
     if not fact.english:
         return not names_of(speaker).isdisjoint(tokens[:2]) and "s" not in tokens[1:3]
     if tokens[0] == "my" or (tokens[0] in names_of(speaker) and "s" in tokens[1:3]):
-        return PEOPLE.isdisjoint(map(stem, tokens[1:5]))
+        return PEOPLE.isdisjoint(map(family, tokens[1:5]))
     if tokens[0] in names_of(speaker) or tokens[0] in _FINITE:
         return True
     # "Flies gliders" or "James sails": only a name has its capital in the message too.
     if not tokens[0].endswith("s") or tokens[0].capitalize() in said.tokens:
         return False
-    return any(word.stem == stem(tokens[0]) for word in said.words) or not any(map(_is_verb, tokens[1:2]))
+    return any(word.family == family(tokens[0]) for word in said.words) or not any(map(_is_verb, tokens[1:2]))
 
 
 def _subject(clause: Clause, speaker: str, *, opens: bool) -> set[str]:
@@ -48,12 +48,12 @@ def _subject(clause: Clause, speaker: str, *, opens: bool) -> set[str]:
     if plain[0] in ("he", "she", "his", "her"):
         return set(PEOPLE)
     if plain[0] in ("my", "our"):
-        people = PEOPLE.intersection(map(stem, plain[1:3]))
-        return people and people | {stem(token.casefold()) for token in tokens[1:4] if token[0].isupper()}
+        people = PEOPLE.intersection(map(family, plain[1:3]))
+        return people and people | {family(token.casefold()) for token in tokens[1:4] if token[0].isupper()}
     named = tokens[0][0].isupper() and plain[0] not in lexicon.FUNCTION | names_of(speaker)
     # A sentence opens with a capital anyway, as in "Love cats".
     verb_first = opens and (plain[0] in lexicon.ALIKE or plain[0] in lexicon.DISLIKES)
-    return {stem(plain[0])} if named and not verb_first and _is_verb(plain[1]) else set()
+    return {family(plain[0])} if named and not verb_first and _is_verb(plain[1]) else set()
 
 
 def _is_verb(word: str) -> bool:

@@ -110,7 +110,7 @@ def _among(word: Word, others: Sequence[Clause]) -> bool:
 
 def _implied(word: Word, clause: Clause) -> bool:
     for implied, cues in lexicon.IMPLIED_BY.items():
-        if implied in (word.stem, word.plain, word.plain.removesuffix("s")) and not word.exact:
+        if implied in (word.family, word.plain, word.plain.removesuffix("s")) and not word.exact:
             # "I am in Cork" says nothing of work, and "I am a nurse" does.
             return bool(cues & clause.small) and (implied != "work" or bool({"a", "an"} & clause.small))
     return False
@@ -146,6 +146,6 @@ def _require_same_sense(claim: Clause, clause: Clause, claims: Sequence[Clause],
     speaker = said.piece.turn.speaker
     position = next(index for index, one in enumerate(said.clauses) if one is clause)
     others = subjects.others_in(clause, said.clauses[:position], speaker)
-    named = {word.stem for one in claims for word in one.words}
+    named = {word.family for one in claims for word in one.words}
     if others and not others & named and subjects.is_about_speaker(claims[0], clause, speaker):
         raise Unsupported("The message says this of someone else.")

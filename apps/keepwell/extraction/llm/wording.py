@@ -51,7 +51,7 @@ _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed)$|(?<=\w\w[^su])s$")
 @dataclass(frozen=True)
 class Word:
     plain: str
-    stem: str
+    family: str
     exact: bool = False
     """A name or a number, for which nothing else can stand."""
     denied: bool = False
@@ -111,7 +111,7 @@ def same(one: Word, other: Word, *, english: bool) -> bool:
         return False
     if english and one.exact:
         return a.removesuffix("s") == b.removesuffix("s")
-    if english and one.stem == other.stem:
+    if english and one.family == other.family:
         return True
     if a[0] != b[0]:
         return False
@@ -123,7 +123,8 @@ def same(one: Word, other: Word, *, english: bool) -> bool:
     return shared >= max(5 if english else 3, shorter - 2, longer - 4)
 
 
-def stem(word: str) -> str:
+def family(word: str) -> str:
+    """Looser than `sameness.stem`, as a model may reword: "moved", "resides" and "home" are all of one."""
     return _alike().get(word) or _alike().get(bare := _bare(word), bare)
 
 
@@ -181,5 +182,5 @@ def _words(tokens: tuple[str, ...], *, english: bool) -> Iterator[Word]:
             number = lexicon.NUMBERS.get(word) or re.sub(r",(?=\d{3}\b)", "", word)
             yield Word(number, number, exact=True, denied=denied)
         elif english or len(word) > 2 or unicodedata.east_asian_width(word[0]) == "W":
-            found = Word(word, stem(word) if english else word, denied=denied)
+            found = Word(word, family(word) if english else word, denied=denied)
             yield replace(found, exact=True) if (position and token[0].isupper()) or word in _NUMERALS else found

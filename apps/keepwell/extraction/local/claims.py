@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import date
 from typing import TYPE_CHECKING
 
+from keepwell.core.words import word_set
 from keepwell.dates import DateSpan
 from keepwell.extraction.local import doubts, lexicon, predicates
 from keepwell.extraction.local.grammar import NOUNS, Clause, gerund, written
@@ -32,8 +33,8 @@ _PADDING = re.compile(
 )
 _NOT_NOW = re.compile(r"\b(?:if|unless|until|when I was|as a (?:kid|child|teenager)|growing up|back then)\b", re.I)
 _FIGURATIVE = re.compile(r"\b(?:basically|practically|virtually|at this point|years ago)\b")
-_ABILITIES = lexicon.words("stand handle stomach bear speak play eat drink")
-_INTENDING = lexicon.words("plan think consider hope want try look need go wish intend aim feel get find know")
+_ABILITIES = word_set("stand handle stomach bear speak play eat drink")
+_INTENDING = word_set("plan think consider hope want try look need go wish intend aim feel get find know")
 _STARTING = {"stop": True, "quit": True, "give": True, "start": False, "begin": False, "take": False}
 _REGIONS = re.compile(
     r"Europe|Asia|Africa|America|Australia|Canada|USA?|UK|United \w+|England|Scotland|Wales|France|Germany|Spain|Italy"
@@ -42,7 +43,7 @@ _REGIONS = re.compile(
     r"|(?:Ire|Po|Fin|Ice|Switzer|Thai)land|(?:Esto|Lithua|Roma|Slove|Tanza)nia|Latvia|Czechia|Hungary|Croatia|Colombia"
 )
 # In the progressive, other verbs tell of the moment.
-_LASTING = lexicon.words("live work study learn use play take date attend drive teach train volunteer eat drink love")
+_LASTING = word_set("live work study learn use play take date attend drive teach train volunteer eat drink love")
 _CAUSING = re.compile(r"(?:cause|trigger|lead to|result in|give (?:me|us)|make (?:me|us)(?: feel)?) (.+)")
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from keepwell.core.words import word_set
 from keepwell.extraction.local.changes import employer_and_job
 from keepwell.extraction.local.grammar import NOUNS, SUBJECTS, is_finite, next_verb, read_clause, written
-from keepwell.extraction.local.lexicon import TIMES, words
+from keepwell.extraction.local.lexicon import TIMES
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
@@ -24,13 +25,17 @@ _TURNS_TO_ASKING = re.compile(
     rf"| (?:(?:and|but|so) )?(?=(?:can|could) you\b|(?:what|how|where) (?:should|can|do) I\b|any (?:tips|ideas)\b)",
     re.I,
 )
-_JOINS = words("and but so yet , ; - :")
-_SUBORDINATORS = words("if when whenever because since although though while after before once unless until as whether")
-_REPORTING = words("think know say tell hope realize realise feel wonder hear guess believe mean notice remember sure")
-_STATES = words(
+_JOINS = word_set("and but so yet , ; - :")
+_SUBORDINATORS = word_set(
+    "if when whenever because since although though while after before once unless until as whether"
+)
+_REPORTING = word_set(
+    "think know say tell hope realize realise feel wonder hear guess believe mean notice remember sure"
+)
+_STATES = word_set(
     "live work speak play like love enjoy hate own use study have be move prefer drive leave quit join sell"
 )
-_LISTING = words("speak play like love enjoy hate dislike use own")
+_LISTING = word_set("speak play like love enjoy hate dislike use own")
 _ASKING = re.compile(
     r"\b(?:you|wonder(?:ing)?|need|looking for|want to (?:know|make sure)|would like|thought|not sure"
     r"|it is (?:great|good|nice) to)\b",

@@ -7,16 +7,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from keepwell.extraction.local.lexicon import AUXILIARIES, MODALS, PEOPLE, PETS, WORKPLACE, words
+from keepwell.core.words import word_set
+from keepwell.extraction.local.lexicon import AUXILIARIES, MODALS, PEOPLE, PETS, WORKPLACE
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
 NOUNS = ("NOUN", "PROPN")
-_ADVERBS = words("not never no longer also just still now both all always often really even already kind sort of")
+_ADVERBS = word_set("not never no longer also just still now both all always often really even already kind sort of")
 _ACTORS = PEOPLE | PETS | WORKPLACE
-_SAME_IN_THE_PAST = words("quit put set hit cut hurt let shut split")
+_SAME_IN_THE_PAST = word_set("quit put set hit cut hurt let shut split")
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,8 @@ def next_verb(word: Token) -> Token | None:
     """The next word that is not an adverb."""
     for after in word.doc[word.i + 1 :]:
         adverb = after.lower_ in _ADVERBS or (after.pos_ == "ADV" and after.lower_ not in ("like", "back"))
-        if not adverb:
+        # The tagger takes some rare verbs for adverbs, but no adverb has an object.
+        if not adverb or (after.lower_ not in _ADVERBS and any(child.dep_ == "dobj" for child in after.rights)):
             return after if after.is_alpha else None
     return None
 
@@ -136,12 +138,16 @@ def is_finite(word: Token) -> bool:
 def third_person(verb: str) -> str:
     if irregular := {"be": "is", "am": "is", "are": "is", "have": "has"}.get(verb):
         return irregular
+    if verb in ("has", "was") or re.search(r"[^asu]s$", verb):
+        return verb  # it has its ending, unlike "miss", "focus" and "bias"
     if re.search(r"[^aeiou]y$", verb):
         return verb[:-1] + "ies"
     return verb + ("es" if re.search(r"(?:s|x|z|ch|sh|[^o]o)$", verb) else "s")
 
 
 def gerund(verb: str) -> str:
+    if re.search(r"[aeiouy].*ing$", verb):
+        return verb  # it has its ending, unlike "bring"
     if re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]", verb):
         return f"{verb}{verb[-1]}ing"
     return re.sub(r"(?<=[^e])e$", "", verb) + "ing"

@@ -3,16 +3,19 @@
 import re
 import unicodedata
 
-from keepwell.extraction.local.lexicon import FUNCTION_WORDS, words
+from keepwell.core.words import word_set
+from keepwell.extraction.local.lexicon import FUNCTION_WORDS
 
 # Each of these is as common in some other language.
-_SHARED = words("a an am as at be by do he her i in is me mine my no of on or over so to us was we will also had has")
-_SHORT_WORDS = words("""
+_SHARED = word_set(
+    "a an am as at be by do he her i in is me mine my no of on or over so to us was we will also had has"
+)
+_SHORT_WORDS = word_set("""
     im ive uh oh woohoo id u ur lol omg btw idk thx pls yep yup yes nah wow hmm mm afk brb tbh ugh rn
     got get go see use try say let put run eat buy
     new old big bad fun job car cat dog day way lot one two six ten kid mom dad gym tea app own bye sec too yet fix add
     """)
-_FOREIGN = words("""
+_FOREIGN = word_set("""
     ich und der das ein eine ist bin nicht mein meine mit auf im je tu il le la les un une est suis et de du des mon ma
     pas en el los las es soy mi una uno y con por para que eu sou em um uma meu minha io sono di ho che non ik het
     een mijn ben van jag og och er jeg har ett min jest nie w na się jsem saya aku dan di ada bir ve ben olen ja on

@@ -1,10 +1,7 @@
 """The classes of English words that the rules refer to. Nouns and verbs are listed as lemmas."""
 
+from keepwell.core.words import word_set
 from keepwell.extraction import sorts
-
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 def either(choices: frozenset[str]) -> str:
@@ -17,15 +14,15 @@ def one_of(patterns: str) -> str:
     return f"(?:{'|'.join(line.strip() for line in patterns.strip().splitlines())})"
 
 
-SINGULAR = words("i me my mine myself")
-PLURAL = words("we us our ours ourselves")
+SINGULAR = word_set("i me my mine myself")
+PLURAL = word_set("we us our ours ourselves")
 FIRST_PERSON = SINGULAR | PLURAL
-SECOND_PERSON = words("you your yours yourself yourselves")
-HE_OR_SHE = words("he him his she her")
-THEY = words("they them their")
-DEMONSTRATIVES = words("this that these those")
-MODALS = words("will would can could may might must shall should")
-AUXILIARIES = MODALS | words("am is are was were do does did have has had")
+SECOND_PERSON = word_set("you your yours yourself yourselves")
+HE_OR_SHE = word_set("he him his she her")
+THEY = word_set("they them their")
+DEMONSTRATIVES = word_set("this that these those")
+MODALS = word_set("will would can could may might must shall should")
+AUXILIARIES = MODALS | word_set("am is are was were do does did have has had")
 FUNCTION_WORDS = (
     FIRST_PERSON
     | SECOND_PERSON
@@ -33,7 +30,7 @@ FUNCTION_WORDS = (
     | THEY
     | DEMONSTRATIVES
     | AUXILIARIES
-    | words("""
+    | word_set("""
     a an the and or but so if because since as than then when while where what which who whom whose why how it its
     be been being not no yes of to in on at by for from with without about into over under after before until
     during between through around near up down out off some any every each all both more most much many very too
@@ -41,27 +38,27 @@ FUNCTION_WORDS = (
     tomorrow recently currently these days something anything everything nothing someone anyone everyone others
     """)
 )
-WEEKDAYS = words("monday tuesday wednesday thursday friday saturday sunday")
-MONTHS = words("january february march april may june july august september october november december")
+WEEKDAYS = word_set("monday tuesday wednesday thursday friday saturday sunday")
+MONTHS = word_set("january february march april may june july august september october november december")
 TIMES = (
     WEEKDAYS
     | MONTHS
-    | words("""
+    | word_set("""
     time day week weekend weekday month year hour minute second moment morning afternoon evening night tonight today
     yesterday tomorrow while future past spring summer autumn fall winter ages
     """)
 )
-LANGUAGES = words("""
+LANGUAGES = word_set("""
     english french german spanish italian portuguese dutch swedish norwegian danish finnish czech russian ukrainian
     greek turkish arabic hebrew hindi tamil urdu bengali chinese mandarin cantonese japanese korean thai vietnamese
     """)
 
-PARTNERS = words("wife husband partner spouse girlfriend boyfriend fiance fiancee fiancé fiancée")
-PETS = words("""
+PARTNERS = word_set("wife husband partner spouse girlfriend boyfriend fiance fiancee fiancé fiancée")
+PETS = word_set("""
     pet dog cat puppy pup kitten kitty rabbit bunny hamster parrot bird horse pony turtle tortoise snake lizard gecko
     goldfish ferret budgie labrador retriever terrier poodle beagle spaniel
     """)
-PEOPLE = PARTNERS | words("""
+PEOPLE = PARTNERS | word_set("""
     mother mom mum father dad parent sister brother sibling son daughter child kid baby toddler twin aunt uncle cousin
     niece nephew grandmother grandma grandfather grandpa grandparent grandson granddaughter stepson stepdaughter
     friend buddy pal neighbour neighbor roommate flatmate housemate colleague coworker teammate classmate boss manager
@@ -87,45 +84,45 @@ SAME_ROLE = {
     "housemate": "roommate",
 }
 OCCUPATIONS = sorts.OCCUPATIONS
-DIETS = words("vegetarian vegan pescatarian pescetarian flexitarian omnivore carnivore keto paleo")
-DRINKS = words("coffee tea alcohol beer wine soda cola milk juice caffeine decaf espresso matcha water")
-FOODS = words("meat beef pork chicken fish seafood dairy cheese egg eggs gluten sugar bread carbs chocolate sweets")
-PLAYED = words("""
+DIETS = word_set("vegetarian vegan pescatarian pescetarian flexitarian omnivore carnivore keto paleo")
+DRINKS = word_set("coffee tea alcohol beer wine soda cola milk juice caffeine decaf espresso matcha water")
+FOODS = word_set("meat beef pork chicken fish seafood dairy cheese egg eggs gluten sugar bread carbs chocolate sweets")
+PLAYED = word_set("""
     piano guitar violin viola cello bass drums flute oboe clarinet saxophone trumpet trombone harp ukulele banjo chess
     tennis football soccer basketball baseball volleyball golf hockey rugby cricket squash badminton poker padel
     """)
 # "My <noun> is X" has one answer at a time.
-SINGLE = words("""
+SINGLE = word_set("""
     car phone laptop computer bank gym doctor dentist therapist vet landlord accountant budget salary rent mortgage
     id number username handle size weight height major editor ide browser provider carrier insurer airport plan tier
     deadline team title role office desk shift database stack language currency score record best nickname pronoun
     pronouns limit target balance rate status level dose dosage code postcode type version system commute
     """)
 # Choices of which one is preferred at a time, unlike "French films" and "short films".
-CHOICES = words("""
+CHOICES = word_set("""
     seat mode theme class cabin unit language format editor airline answer reply response meeting flight room
     delivery payment time tone style milk roast size font indentation
     """)
-NOT_POSSESSIONS = words("""
+NOT_POSSESSIONS = word_set("""
     meeting appointment interview exam test trip flight party wedding deadline class lesson session presentation
     event game match race concert plan goal habit passion interest background degree experience fear problem issue
     trouble allergy condition diabetes asthma anxiety pain injury job routine tendency reservation booking budget
     """)
-WORKPLACE = words("""
+WORKPLACE = word_set("""
     customer client team company office vendor supplier contract project deadline release deploy deployment server
     database api service app repo repository build pipeline meeting standup sprint budget invoice policy warehouse
     depot store shop factory staging production board manager launch audit backup rent lease
     """)
-SOFTWARE = words("""
+SOFTWARE = word_set("""
     python java javascript typescript rust go kotlin swift react linux ubuntu windows mac macos android ios slack teams
     zoom notion jira github gitlab postgres postgresql mysql aws azure kubernetes docker vim emacs chrome firefox gmail
     facebook instagram twitter tiktok linkedin reddit discord mastodon strava tinder duolingo goodreads excel figma
     photoshop
     """)
-GROUPS = words("club gym group class team band choir league course program programme community society party call")
+GROUPS = word_set("club gym group class team band choir league course program programme community society party call")
 
 # Words that say nothing in particular: a statement made only of these is chatter.
-VAGUE_NOUNS = TIMES | words("""
+VAGUE_NOUNS = TIMES | word_set("""
     thing stuff way lot bit kind sort type one part side point place world life people person folk guy other something
     anything everything nothing someone anyone everyone ton bunch couple few rest end top start step chance idea
     thought question answer advice tip suggestion recommendation option information info insight detail example
@@ -146,7 +143,7 @@ VAGUE_NOUNS = TIMES | words("""
     lining talent hiccup grit zone limit subject bliss
     response request guidance feedback topic context term aspect level amount variety mix note strategy method
     """)
-VAGUE_VERBS = words("""
+VAGUE_VERBS = word_set("""
     be have do get go come make take give keep let put see look say tell talk chat speak ask hear listen know think
     feel mean seem sound believe guess hope wish want need like love enjoy try use find help start begin continue stay
     happen work turn bring show share check wait appreciate thank agree understand remember forget remind realize
@@ -157,7 +154,7 @@ VAGUE_VERBS = words("""
     brighten enhance benefit empower uplift fuel strive thrive overcome persevere symbolize represent resonate
     kid joke proceed confirm prefer bet admit suppose promise count mind care lift boost set pursue spread embrace
     """)
-VAGUE_ADJECTIVES = words("""
+VAGUE_ADJECTIVES = word_set("""
     good great nice cool awesome amazing wonderful fantastic incredible lovely beautiful perfect fine okay ok sure
     glad happy sad sorry excited thrilled stoked pumped grateful thankful lucky blessed proud curious interested ready
     tired sleepy exhausted hungry thirsty bored busy late sick cold hot confused lost stuck worried nervous upset angry

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from keepwell.dates import find_dates
 from keepwell.extraction.facts import Fact, News
-from keepwell.extraction.local import changes, cues, implied, lexicon, prose, worth
+from keepwell.extraction.local import changes, implied, lexicon, prose, worth
 from keepwell.extraction.local.claims import OLD_NEWS
 from keepwell.extraction.local.grammar import NOUNS, SUBJECTS, Clause, capitalised, read_clause
 from keepwell.extraction.local.mentions import is_name
+from keepwell.extraction.local.news import cues
 from keepwell.extraction.local.parser import Parser
 from keepwell.extraction.local.referents import Referents, first_thing, spelt_out
 from keepwell.extraction.local.remarks import Form, Remark, Setting

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from keepwell.core import limits
-from keepwell.extraction.local import kinds, lexicon
+from keepwell.extraction.local import entity_types, lexicon
 from keepwell.extraction.local.grammar import NOUNS, written
 from keepwell.extraction.local.worth import is_animate, is_specific
 from keepwell.memories.relations import EntityType, Mention, Relation
@@ -81,7 +81,7 @@ def _is_speakers(noun: Token) -> bool:
 
 
 def named(name: Span) -> Mention:
-    return mention(name.text, kinds.of_name(name))
+    return mention(name.text, entity_types.of_name(name))
 
 
 def phrase(noun: Token) -> str:
@@ -112,7 +112,7 @@ def referent(noun: Token, speaker: Mention) -> Mention | None:
     if owner is None and noun.i and noun.nbor(-1).lower_ in ("my", "our"):
         owner = noun.nbor(-1)
     if owner is None:
-        return mention(phrase(noun).lower(), role_type(role) if is_animate(noun) else kinds.of_phrase(role))
+        return mention(phrase(noun).lower(), role_type(role) if is_animate(noun) else entity_types.of_phrase(role))
     whose = speaker if owner.lower_ in ("my", "our") else referent(owner, speaker)
     return whose and mention(f"{whose.name}'s {phrase(noun)}", role_type(role))
 
@@ -125,10 +125,10 @@ def entities(doc: Doc, speaker: Mention) -> list[Mention]:
                 names.append(found)
         elif word.pos_ == "NOUN" and word.dep_ != "compound" and word.is_alpha and is_specific(word):
             if not is_animate(word):
-                phrases.append(mention(phrase(word).lower(), kinds.of_phrase(word.lemma_)))
+                phrases.append(mention(phrase(word).lower(), entity_types.of_phrase(word.lemma_)))
             elif not name_of(word) and (found := referent(word, speaker)):
                 names.append(found)
-        elif doing := kinds.pastime(word):
+        elif doing := entity_types.pastime(word):
             phrases.append(mention(doing, "activity"))
     phrases.sort(key=lambda one: one.type == "thing")
     return names + phrases[:KEY_PHRASES]

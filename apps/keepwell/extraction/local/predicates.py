@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
+from keepwell.core.words import word_set
 from keepwell.extraction import sorts
-from keepwell.extraction.local import kinds, lexicon
+from keepwell.extraction.local import entity_types, lexicon
 from keepwell.extraction.local.grammar import gerund, third_person
 from keepwell.extraction.local.lexicon import either
 from keepwell.extraction.local.mentions import role_predicate, role_type
@@ -46,7 +47,7 @@ _HABIT = re.compile(
     r" (?:(?:almost )?every .*|(?:once|twice|\w+ times) (?:a|per) .*|daily|weekly|regularly|often|(?:on|at) (?:the )?"
     r"(?:\w+days|weekends?)\b.*|in the (?:morning|evening)s?|in (?:my|the) (?:free|spare) time|fluently|well|for fun)$"
 )
-_NOT_IN_AN_OBJECT = lexicon.words("it them that this these those her him there one i me us you what how")
+_NOT_IN_AN_OBJECT = word_set("it them that this these those her him there one i me us you what how")
 _CLOSED: list[tuple[str, str, EntityType]] = [
     (rf"(?:live|reside|be (?:based|located|settled))(?: alone| with [\w ]{{1,25}}?)? in {_PLACE}", "lives_in", "place"),
     (rf"live (?:just )?outside(?: of)? {_PLACE}", "lives_in", "place"),
@@ -236,7 +237,7 @@ def _reading(predicate: str, text: str, *, negated: bool = False) -> list[Readin
     if len(said) == 1 and said[0].removesuffix("s") in ("kind", "sort", "type", "lot", "thing", "way", "bit", "couple"):
         return []
     kind: EntityType = "topic" if predicate in ("speaks", "is") else "activity" if said[0].endswith("ing") else "thing"
-    kind = kinds.of_phrase(text) if kind == "thing" and len(said) < 4 else kind
+    kind = entity_types.of_phrase(text) if kind == "thing" and len(said) < 4 else kind
     return [Reading(predicate, text, kind, negated=negated)]
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from keepwell.core.words import word_set
 from keepwell.extraction.local import lexicon
 from keepwell.extraction.local.grammar import SUBJECTS, capitalised
 from keepwell.extraction.local.mentions import introductions, is_name, mention, name_of, referent
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
 REACH = 2  # turns
-_WOMEN = lexicon.words("wife girlfriend mother mom mum sister daughter aunt niece grandmother grandma granddaughter")
-_MEN = lexicon.words("husband boyfriend father dad brother son uncle nephew grandfather grandpa grandson")
+_WOMEN = word_set("wife girlfriend mother mom mum sister daughter aunt niece grandmother grandma granddaughter")
+_MEN = word_set("husband boyfriend father dad brother son uncle nephew grandfather grandpa grandson")
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Collection
 
+from keepwell.core.words import word_set
 from keepwell.extraction.local import lexicon
 from keepwell.extraction.local.language import in_dictionary
-from keepwell.extraction.local.lexicon import FUNCTION_WORDS, either, words
+from keepwell.extraction.local.lexicon import FUNCTION_WORDS, either
 
 _SHORTHAND = {
     "i": "I",
@@ -161,7 +162,7 @@ _BEFORE_A_NAME = re.compile(
 _AFTER_A_ROLE = re.compile(
     rf"\b(my {either(lexicon.PEOPLE | lexicon.PETS)} )([a-z]+)\b(?= (?:\w+(?:s|ed)|is|has|was|just|and)\b|\W*$)", re.I
 )
-_NOT_NAMES = FUNCTION_WORDS | words("""
+_NOT_NAMES = FUNCTION_WORDS | word_set("""
     home night nights town fear hope peace sales marketing finance tech school college university work bed hospital
     lunch dinner vacation holiday fun free money years months weekends least times noon constant student shared rural
     central downtown suburbia another remote back later sick like said says left died lives works loves likes hates

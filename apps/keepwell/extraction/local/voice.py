@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from keepwell.core.words import word_set
 from keepwell.dates import DateSpan
 from keepwell.extraction.local import lexicon
 from keepwell.extraction.local.grammar import SUBJECTS, capitalised, is_finite, is_past, next_verb, third_person
@@ -28,7 +29,7 @@ _AS_THEY = {
     "ours": "theirs",
     "ourselves": "themselves",
 }
-_FILLERS = lexicon.words("actually definitely totally literally honestly")
+_FILLERS = word_set("actually definitely totally literally honestly")
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,7 @@ def _with_dates(doc: Doc, said: list[str], dates: Sequence[DateSpan], quoted: se
         if not date.relative or not covered or covered[0].i in quoted:
             continue
         first, last = covered[0], covered[-1]
-        spoken = date.spoken()
+        spoken = date.wording
         before = doc[first.i - 1].lower_ if first.i else ""
         owned = last.i + 1 < len(doc) and last.nbor().text == "'s"
         if (first.dep_ in ("compound", "nmod") and last.head.i > last.i) or before in (

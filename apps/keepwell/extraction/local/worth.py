@@ -6,9 +6,9 @@ import re
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from keepwell.extraction.local import kinds, lexicon
+from keepwell.core.words import word_set
+from keepwell.extraction.local import entity_types, lexicon
 from keepwell.extraction.local.grammar import NOUNS, SUBJECTS, Clause
-from keepwell.extraction.local.lexicon import words
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
@@ -113,9 +113,9 @@ _PLATITUDE = re.compile(
     r"|excited to see|ha(?:ve|d) (?:so )?(?:many|much)|(?:an?|some) \w+ stor(?:y|ies)|getting somewhere"
     r"|keep (?:\w+ing)|th(?:is|at|ese|ose) \w+\W*$)"
 )
-_LASTING = words("always never usually often every allergic")
-_USING = words("read see visit love like try check watch")
-_DUMMY_VERBS = words("be seem feel take sound look")
+_LASTING = word_set("always never usually often every allergic")
+_USING = word_set("read see visit love like try check watch")
+_DUMMY_VERBS = word_set("be seem feel take sound look")
 
 
 def is_specific(word: Token) -> bool:
@@ -213,7 +213,7 @@ def is_vague(doc: Doc, clause: Clause | None) -> bool:
 
 def _is_unexplained(noun: Token) -> bool:
     """As in "I finished that book", which does not say which."""
-    if not noun.i or noun.n_rights or kinds.pastime(noun.head):
+    if not noun.i or noun.n_rights or entity_types.pastime(noun.head):
         return False
     before = noun.nbor(-1).lower_
     return before in lexicon.DEMONSTRATIVES or (

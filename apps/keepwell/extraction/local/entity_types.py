@@ -4,45 +4,45 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from keepwell.core.words import word_set
 from keepwell.extraction.local import lexicon
 from keepwell.extraction.local.grammar import gerund
-from keepwell.extraction.local.lexicon import words
 from keepwell.memories.relations import EntityType
 
 if TYPE_CHECKING:
     from spacy.tokens import Span, Token
 
-_PASTIMES = words("""
+_PASTIMES = word_set("""
     hike camp swim surf ski skate snowboard climb cycle jog kayak sail fish paint sketch knit sew bake cook garden dance
     sing meditate volunteer travel dive
     """)
-_ACTIVITIES = lexicon.PLAYED - words(
+_ACTIVITIES = lexicon.PLAYED - word_set(
     "piano guitar violin viola cello bass drums flute oboe clarinet saxophone"
-) - words("trumpet trombone harp ukulele banjo") | words("""
+) - word_set("trumpet trombone harp ukulele banjo") | word_set("""
     yoga pilates karate judo taekwondo aikido ballet salsa pottery ceramics photography meditation calligraphy crochet
     embroidery woodwork carpentry origami archery athletics gymnastics aerobics crossfit workout karaoke improv softball
     handball lacrosse pickleball hike walk swim jog
     """)
-_NOT_ACTIVITIES = words("""
+_NOT_ACTIVITIES = word_set("""
     building ceiling clothing wedding morning evening spring string ring king wing thing meeting pudding topping icing
     dressing seasoning setting listing booking rating ending opening offering warning funding housing lighting parking
     flooring packaging pricing earring sibling saving finding recording blessing upbringing surrounding being
     """)
 _NOUNS: dict[EntityType, frozenset[str]] = {
-    "place": words("""
+    "place": word_set("""
         beach park lake river mountain forest woods island coast valley canyon desert trail countryside village town
         city hometown neighbourhood neighborhood museum gallery library cafe café restaurant bar pub bakery hotel hostel
         airport station stadium arena theatre theater cinema zoo aquarium gym studio church temple mosque cathedral
         castle shelter hospital clinic farm market mall campus campsite harbour harbor bay street avenue road square
         bridge garden sanctuary resort spa pool playground centre center county falls
         """),
-    "event": words("""
+    "event": word_set("""
         wedding funeral party festival fest concert gig conference convention summit workshop seminar meetup parade
         tournament competition contest championship marathon triathlon race ceremony graduation reunion fundraiser
         exhibition fair expo gala picnic barbecue trip vacation holiday honeymoon retreat interview hackathon
         anniversary birthday recital premiere rally protest olympics christmas thanksgiving easter halloween diwali
         """),
-    "organisation": words("""
+    "organisation": word_set("""
         company firm startup agency charity nonprofit organization organisation foundation association society club
         university college school academy institute bank council union league choir orchestra airlines inc ltd gmbh
         """),
@@ -58,8 +58,8 @@ _RECOGNISED: dict[str, EntityType] = {
     "LANGUAGE": "topic",
     "NORP": "topic",
 }
-_GOING = words("move relocate fly travel drive trip flight journey vacation holiday emigrate")
-_STAYING = words("live stay grow bear base locate camp hike vacation holiday arrive land house flat apartment hotel")
+_GOING = word_set("move relocate fly travel drive trip flight journey vacation holiday emigrate")
+_STAYING = word_set("live stay grow bear base locate camp hike vacation holiday arrive land house flat apartment hotel")
 
 
 def of_phrase(text: str) -> EntityType:

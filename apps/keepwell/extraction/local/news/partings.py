@@ -2,6 +2,7 @@
 
 import re
 
+from keepwell.core.words import word_set
 from keepwell.extraction.endings import ACTIVE, ANY, Tie
 from keepwell.extraction.local import lexicon
 from keepwell.extraction.local.lexicon import either, one_of
@@ -12,7 +13,7 @@ _FILLER = one_of("""
     definitely|then|only|even|successfully|more or less|absolutely|simply|permanently|unfortunately|sort of
 """)
 FILLERS = rf"(?:{_FILLER} ){{0,3}}"
-PET = either(lexicon.PETS | lexicon.words("fish chicken hen rat pig"))
+PET = either(lexicon.PETS | word_set("fish chicken hen rat pig"))
 _AM = rf"(?:(?:am|is|are) )?{FILLERS}"
 _GOT = rf"(?:(?:is|are|was|were|got|been|being|{_FILLER}) ){{0,5}}"
 _GAVE, _MY = "(?:gave|given)", "(?:my|our|the|his|her)"

@@ -205,7 +205,7 @@ class _Reader:
             self.remaining.pop()
 
 
-def gist(messages: Iterable[ChatMessage]) -> Summary:
+def by_rules(messages: Iterable[ChatMessage]) -> Summary:
     reader = _Reader()
     for message in messages:
         reader.read(message)
@@ -233,20 +233,21 @@ def _sentences(text: str) -> Iterator[str]:
     return filter(None, (one_line(_MARKUP.sub("", piece)) for piece in _SENTENCE_END.split(prose)))
 
 
-def _stem(word: str) -> str:
+def _opening(word: str) -> str:
+    """Coarser than a stem, so that "cancellation" meets "cancel"."""
     stem = re.sub(r"(?<=\w{3})(?:ing|ed|e|s)$", "", word.casefold())[:5]
     return _SAME.get(stem, stem)
 
 
 def _topic(text: str) -> frozenset[str]:
-    return frozenset(_stem(word) for word in re.findall(r"[^\W_]{3,}", text) if not _FILLER.match(word))
+    return frozenset(_opening(word) for word in re.findall(r"[^\W_]{3,}", text) if not _FILLER.match(word))
 
 
 def _verbs(text: str) -> frozenset[str]:
     """The first word of substance after each phrase of asking or promising."""
     starts = [found.end() for cue in (_REQUEST, _PROMISE, _FURTHER) for found in cue.finditer(text)] or [0]
     rests = ([word for word in re.findall(r"[^\W_]{3,}", text[start:]) if not _FILLER.match(word)] for start in starts)
-    return frozenset(_stem(words[0]) for words in rests if words)
+    return frozenset(_opening(words[0]) for words in rests if words)
 
 
 def _words(name: str) -> str:
@@ -264,7 +265,7 @@ def _outcome(call: Call, result: Result) -> str:
         news = {name: one for name, one in value.items() if not isinstance(one, dict | list)}
         news = {name: one for name, one in news.items() if not isinstance(given, dict) or name not in given}
         about = _topic(_words(call.name)) | {"id"}
-        telling = [name for name in news if _OUTCOME.search(name) or set(map(_stem, _words(name).split())) <= about]
+        telling = [name for name in news if _OUTCOME.search(name) or set(map(_opening, _words(name).split())) <= about]
         value = {name: news[name] for name in (telling or (news if len(value) <= 4 else []))}
     return f" gave {said}" if (said := one_line(_brief(value), 70)) else ""
 

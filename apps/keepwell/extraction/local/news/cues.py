@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from keepwell.extraction import sorts
 from keepwell.extraction.endings import ACTIVE, ANY, KIN, Ending, Tie
-from keepwell.extraction.local import doubts, lexicon, milestones, partings
+from keepwell.extraction.local import doubts, lexicon
 from keepwell.extraction.local.grammar import gerund
 from keepwell.extraction.local.lexicon import either, one_of
+from keepwell.extraction.local.news import milestones, partings
 from keepwell.extraction.terms import MONTH, WEEKDAY, WRAPPERS, root, roots, terms
 
 LONGEST = 300  # characters

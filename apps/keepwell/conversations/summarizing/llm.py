@@ -1,6 +1,6 @@
 """Sums up turns with a project's LLM, by folding each batch of them into the summary so far."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from keepwell.conversations.chat import ChatMessage
 from keepwell.conversations.summary import MOST_LINES, Summary, one_line
@@ -8,7 +8,7 @@ from keepwell.conversations.tools import calls_in
 from keepwell.core.actor import Origin
 from keepwell.core.shapes import JsonObject
 from keepwell.core.storable import size_of
-from keepwell.inference.chat import Chat, Checkpoint, Prompt, Usage, object_of
+from keepwell.inference.chat import Chat, Prompt, Usage, object_of
 from keepwell.policy.redaction import Redactor
 
 _SYSTEM = f"""\
@@ -28,8 +28,8 @@ PROMPT = Prompt("summary", _SYSTEM, object_of(**dict.fromkeys(Summary.model_fiel
 _TOOL_CHARACTERS = 600
 
 
-def recap(
-    chat: Chat, earlier: Summary, messages: Iterable[ChatMessage], *, usage: Usage, checkpoint: Checkpoint
+def by_llm(
+    chat: Chat, earlier: Summary, messages: Iterable[ChatMessage], *, usage: Usage, checkpoint: Callable[[], None]
 ) -> Summary:
     for batch in _batches(messages, chat.endpoint.window):
         data = {"notes": earlier.model_dump(), "messages": batch}
