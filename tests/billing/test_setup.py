@@ -75,7 +75,7 @@ def test_without_a_key_everything_says_that_billing_is_off(team):
 
 
 def test_neither_the_routes_nor_the_tasks_import_the_sdk():
-    modules = "keepwell.api.billing, keepwell.billing.urls, keepwell.billing.tasks"
+    modules = "keepwell.api.routes.billing, keepwell.billing.urls, keepwell.billing.tasks"
     script = f"import django, sys; django.setup(); import {modules}; sys.exit('stripe' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-P", "-c", script]).returncode == 0

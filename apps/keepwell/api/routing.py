@@ -37,6 +37,8 @@ M = TypeVar("M", bound=Model)
 Answer = BaseModel | tuple[int, BaseModel]
 H = TypeVar("H", bound=Callable[..., Answer])
 
+EXAMPLE_ID = "7d2f4c1e-5b0a-4c53-9f3e-2a6b8c9d0e1f"
+
 
 class Listed(BaseModel, Generic[T]):
     results: list[T]

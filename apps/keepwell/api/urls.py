@@ -13,7 +13,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from keepwell import api
+from keepwell.api import routes
 from keepwell.api.routing import ROUTES, Route
 from keepwell.api.schema import described
 
@@ -46,15 +46,15 @@ def _method(route: Route) -> Callable[..., HttpResponseBase]:
     return method
 
 
-def _pattern(where: str, routes: Sequence[Route]) -> URLPattern:
-    view: type[APIView] = type("Resource", (Resource,), {route.method.lower(): _method(route) for route in routes})
+def _pattern(where: str, served: Sequence[Route]) -> URLPattern:
+    view: type[APIView] = type("Resource", (Resource,), {route.method.lower(): _method(route) for route in served})
     for name in ("document_id", "conversation_id"):
         where = where.replace(f"{{{name}}}", f"<opaque:{name}>")
     return path(where.removeprefix("/").replace("{", "<str:").replace("}", ">"), view.as_view())
 
 
 # Importing a module declares its routes.
-for _module in pkgutil.iter_modules(api.__path__, f"{api.__name__}."):
+for _module in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}."):
     importlib.import_module(_module.name)
 
 # Fixed words go before parameters, so that /memories/batch is not taken for an id.

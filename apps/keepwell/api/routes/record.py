@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from keepwell.api.memories import Deleted
+from keepwell.api.routes.memories import Deleted
 from keepwell.api.routing import Listed, listed, route
 from keepwell.context.brief import Brief, BriefRequest, brief
 from keepwell.core.actor import Actor, Role

@@ -5,8 +5,8 @@ from uuid import UUID
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from keepwell.api.memories import CREATED, Written, written
-from keepwell.api.routing import Listed, route
+from keepwell.api.routes.memories import CREATED, Written, written
+from keepwell.api.routing import EXAMPLE_ID, Listed, route
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Origin, Role
 from keepwell.core.paging import paginate
@@ -87,7 +87,6 @@ class Split(Shape):
         return self
 
 
-_ID = "7d2f4c1e-5b0a-4c53-9f3e-2a6b8c9d0e1f"
 _RELATION = {"user_id": "u1", "subject": "Ana", "predicate": "lives_in", "object": {"name": "Porto", "type": "place"}}
 
 
@@ -119,7 +118,7 @@ def find_paths(actor: Actor, entity_id: UUID, other_id: UUID, query: Between) ->
     return walks.paths(actor, (entity_id, other_id), clocks_for(actor, query), hops=query.max_hops, **options)
 
 
-@route("POST /entities/{entity_id}/merge", Role.ADMIN, {200: Entity}, example={"entity_ids": [_ID]})
+@route("POST /entities/{entity_id}/merge", Role.ADMIN, {200: Entity}, example={"entity_ids": [EXAMPLE_ID]})
 def merge_entities(actor: Actor, entity_id: UUID, body: Merge) -> Entity:
     """Make other entities aliases of this one."""
     return entities.merge(actor, entity_id, body.entity_ids)

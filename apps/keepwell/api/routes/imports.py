@@ -1,4 +1,4 @@
-"""Routes for importing memories from a file of rows."""
+"""Routes for importing memories from a file of rows, and for importing an archive."""
 
 from uuid import UUID
 
@@ -11,6 +11,7 @@ from keepwell.importing import jobs, report
 from keepwell.importing.options import ImportOptions
 from keepwell.importing.report import RowProblem
 from keepwell.operations.shown import ShownOperation
+from keepwell.transfer import imports
 
 
 class ImportQuery(ImportOptions, Waiting):
@@ -28,3 +29,9 @@ def import_memories(actor: Actor, upload: Incoming, query: ImportQuery) -> Shown
 def list_import_problems(actor: Actor, import_id: UUID, query: Paged) -> Listed[RowProblem]:
     """List the rows of an import that were bad, refused or skipped. Its id is its operation's."""
     return listed(paginate(report.problems(actor, import_id), ("number",), query), RowProblem.of)
+
+
+@route("POST /archives", Role.ADMIN, {202: ShownOperation})
+def import_archive(actor: Actor, upload: Incoming) -> ShownOperation:
+    """Load an archive into the project. The body is the file."""
+    return ShownOperation.of(imports.start(actor, upload))

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from keepwell.api.routing import Listed, listed, route
+from keepwell.api.routing import EXAMPLE_ID, Listed, listed, route
 from keepwell.core.actor import Actor, Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged, Scoped
@@ -13,7 +13,6 @@ from keepwell.recall.query import Search
 from keepwell.recall.replay import Replay, replay
 
 _EXAMPLE = {"query": "How should we reach them?", "user_id": "u1", "include": ["memories", "messages"]}
-_ID = "7d2f4c1e-5b0a-4c53-9f3e-2a6b8c9d0e1f"
 
 
 class Missed(Search):
@@ -30,7 +29,9 @@ def search(actor: Actor, body: Search) -> recall.Recall:
     return recall.search(actor, body)
 
 
-@route("POST /search/why-not", Role.READER, {200: Whereabouts}, example=_EXAMPLE | {"memory_id": _ID}, reads=True)
+@route(
+    "POST /search/why-not", Role.READER, {200: Whereabouts}, example=_EXAMPLE | {"memory_id": EXAMPLE_ID}, reads=True
+)
 def why_not_recalled(actor: Actor, body: Missed) -> Whereabouts:
     """Name the stage of a search that drops a memory."""
     return why_not(actor, body, body.memory_id)

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from keepwell.api.routing import Listed, listed, route
+from keepwell.api.routing import EXAMPLE_ID, Listed, listed, route
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Invalid
@@ -16,7 +16,7 @@ from keepwell.memories.clocks import Clocks, Timed, clocks_for
 from keepwell.memories.selectors import Listing, Selection
 from keepwell.memories.shown import LedgerEntry, Memory
 from keepwell.memories.state import State
-from keepwell.policy import corrections, deletion, gate
+from keepwell.policy import corrections, deletion, gate, restoration
 from keepwell.policy.acts import Outcome, Result
 from keepwell.policy.drafting import secrets_in
 from keepwell.policy.proposals import Correction, NewMemory
@@ -107,7 +107,6 @@ def _batch(actor: Actor, outcomes: list[Outcome]) -> WrittenBatch:
 CREATED = {201: Written, 200: Written, 202: Written}
 CHANGED = {200: Written, 202: Written}
 _EXAMPLE = {"text": "Prefers to be contacted by phone.", "user_id": "u1", "key": "contact", "value": "phone"}
-_ID = "7d2f4c1e-5b0a-4c53-9f3e-2a6b8c9d0e1f"
 
 
 @route("POST /memories", Role.AGENT, CREATED, example=_EXAMPLE)
@@ -202,14 +201,31 @@ def create_batch(actor: Actor, body: NewMemories) -> WrittenBatch:
     return _batch(actor, gate.remember(actor, body.memories, field="memories"))
 
 
-@route("PATCH /memories/batch", Role.AGENT, {200: WrittenBatch}, example={"memories": [{"id": _ID, "confidence": 0.5}]})
+@route(
+    "PATCH /memories/batch",
+    Role.AGENT,
+    {200: WrittenBatch},
+    example={"memories": [{"id": EXAMPLE_ID, "confidence": 0.5}]},
+)
 def correct_batch(actor: Actor, body: Corrections) -> WrittenBatch:
     """Correct several memories, all or none."""
     edits = [(one.id, Correction(**one.model_dump(exclude_unset=True, exclude={"id"}))) for one in body.memories]
     return _batch(actor, corrections.correct(actor, edits, field="memories"))
 
 
-@route("POST /memories/batch/delete", Role.AGENT, {200: WrittenBatch}, example={"ids": [_ID]})
+@route("POST /memories/batch/delete", Role.AGENT, {200: WrittenBatch}, example={"ids": [EXAMPLE_ID]})
 def delete_batch(actor: Actor, body: Removals) -> WrittenBatch:
     """Delete several memories, all or none."""
     return _batch(actor, deletion.delete(actor, body.ids, reason=body.reason, field="ids"))
+
+
+@route("POST /memories/{memory_id}/restore", Role.AGENT, CHANGED, example={"reason": "Deleted by mistake."})
+def restore_memory(actor: Actor, memory_id: UUID, body: Justified) -> tuple[int, Written]:
+    """Restore a deleted memory, within the project's `restore_days`."""
+    return written(actor, restoration.restore(actor, [memory_id], reason=body.reason)[0])
+
+
+@route("POST /memories/batch/restore", Role.AGENT, {200: WrittenBatch}, example={"ids": [EXAMPLE_ID]})
+def restore_batch(actor: Actor, body: Removals) -> WrittenBatch:
+    """Restore several deleted memories, all or none."""
+    return _batch(actor, restoration.restore(actor, body.ids, reason=body.reason, field="ids"))

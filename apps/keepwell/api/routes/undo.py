@@ -1,22 +1,17 @@
-"""Routes for restoring deleted memories, and undoing what a source wrote."""
-
-from uuid import UUID
+"""Routes for undoing what a source wrote."""
 
 from pydantic import BaseModel
 
-from keepwell.api.memories import CHANGED, Justified, Removals, Written, WrittenBatch, written
-from keepwell.api.routing import route
+from keepwell.api.routing import EXAMPLE_ID, route
 from keepwell.core.actor import Actor, Role
 from keepwell.memories.clocks import clocks_for
 from keepwell.memories.shown import Memory
 from keepwell.operations.shown import ShownOperation
-from keepwell.policy import restoration
 from keepwell.policy.reverting import Effect
 from keepwell.undo import undoing
 from keepwell.undo.requests import NewUndo, UndoTrial
 
-_ID = "7d2f4c1e-5b0a-4c53-9f3e-2a6b8c9d0e1f"
-_SOURCE = {"key_id": _ID, "since": "2025-06-10"}
+_SOURCE = {"key_id": EXAMPLE_ID, "since": "2025-06-10"}
 
 
 class Reversal(BaseModel):
@@ -33,19 +28,6 @@ class UndoPreview(BaseModel):
     """False if the source is too large to plan in a request. The counts of memories then cover a part."""
     fingerprint: str
     memories: list[Reversal]
-
-
-@route("POST /memories/{memory_id}/restore", Role.AGENT, CHANGED, example={"reason": "Deleted by mistake."})
-def restore_memory(actor: Actor, memory_id: UUID, body: Justified) -> tuple[int, Written]:
-    """Restore a deleted memory, within the project's `restore_days`."""
-    return written(actor, restoration.restore(actor, [memory_id], reason=body.reason)[0])
-
-
-@route("POST /memories/batch/restore", Role.AGENT, {200: WrittenBatch}, example={"ids": [_ID]})
-def restore_batch(actor: Actor, body: Removals) -> WrittenBatch:
-    """Restore several deleted memories, all or none."""
-    outcomes, clocks = restoration.restore(actor, body.ids, reason=body.reason, field="ids"), clocks_for(actor)
-    return WrittenBatch(results=[Written.after(outcome, clocks) for outcome in outcomes])
 
 
 @route("POST /undos/preview", Role.ADMIN, {200: UndoPreview}, example=_SOURCE, reads=True)

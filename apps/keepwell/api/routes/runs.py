@@ -1,6 +1,6 @@
 """Routes for the working state of runs. Run ids may hold any character, so they go in the query or the body."""
 
-from keepwell.api.memories import Deleted
+from keepwell.api.routes.memories import Deleted
 from keepwell.api.routing import Listed, listed, route
 from keepwell.core.actor import Actor, Role
 from keepwell.core.paging import paginate

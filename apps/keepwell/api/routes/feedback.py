@@ -2,8 +2,8 @@
 
 from uuid import UUID
 
-from keepwell.api.memories import Deleted
-from keepwell.api.routing import Listed, listed, route
+from keepwell.api.routes.memories import Deleted
+from keepwell.api.routing import EXAMPLE_ID, Listed, listed, route
 from keepwell.core.actor import Actor, Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged, Scoped
@@ -12,7 +12,7 @@ from keepwell.feedback.shapes import NewFeedback, Reset, ShownFeedback
 from keepwell.recall import feedback
 from keepwell.recall.procedures import Guidance, Situation, guidance
 
-_EXAMPLE = {"recall_id": "7d2f4c1e-5b0a-4c53-9f3e-2a6b8c9d0e1f", "signal": "outcome", "reward": 1.0}
+_EXAMPLE = {"recall_id": EXAMPLE_ID, "signal": "outcome", "reward": 1.0}
 _SITUATION = {"situation": "A customer has missed a connecting flight.", "agent_id": "support"}
 
 

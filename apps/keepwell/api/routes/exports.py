@@ -1,4 +1,4 @@
-"""Routes for exports, and for importing an archive."""
+"""Routes for exports."""
 
 from uuid import UUID
 
@@ -6,11 +6,10 @@ from pydantic import BaseModel
 
 from keepwell.api.routing import Attachment, Listed, listed, route
 from keepwell.core.actor import Actor, Role
-from keepwell.core.incoming import Incoming
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged
 from keepwell.operations.shown import ShownOperation
-from keepwell.transfer import exports, imports
+from keepwell.transfer import exports
 from keepwell.transfer.exports import NewExport, ShownExport
 
 
@@ -49,9 +48,3 @@ def delete_export(actor: Actor, export_id: UUID) -> DeletedExport:
     """Delete an export before it expires."""
     exports.delete(actor, export_id)
     return DeletedExport(id=export_id)
-
-
-@route("POST /archives", Role.ADMIN, {202: ShownOperation})
-def import_archive(actor: Actor, upload: Incoming) -> ShownOperation:
-    """Load an archive into the project. The body is the file."""
-    return ShownOperation.of(imports.start(actor, upload))

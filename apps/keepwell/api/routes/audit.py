@@ -1,4 +1,4 @@
-"""Routes for a project's settings, audit log and ledger."""
+"""Routes for a project's audit log and ledger."""
 
 from datetime import datetime
 from uuid import UUID
@@ -11,7 +11,6 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import JsonObject, Name, Paged
 from keepwell.memories import chain
-from keepwell.projects.settings import Settings, change_settings, settings_of
 
 
 class AuditEvent(BaseModel):
@@ -36,19 +35,6 @@ class LedgerCheck(BaseModel):
     project: chain.Check
     workspace: chain.Check
     """Of the records that the whole workspace shares."""
-
-
-@route("GET /settings", Role.ADMIN, {200: Settings})
-def get_settings(actor: Actor) -> Settings:
-    """Read the project's settings."""
-    actor.require_whole_project("Reading the project's settings")
-    return settings_of(actor)
-
-
-@route("PATCH /settings", Role.ADMIN, {200: Settings}, example={"stale_after_days": 180})
-def update_settings(actor: Actor, body: Settings) -> Settings:
-    """Change some of the project's settings."""
-    return change_settings(actor, body)
 
 
 @route("GET /audit", Role.ADMIN, {200: Listed[AuditEvent]})
