@@ -1,9 +1,9 @@
 """Where each interface is mounted."""
 
 from django.urls import include, path
-from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from keepwell.api import health, problems
+from keepwell.api import health, problems, reference
 
 urlpatterns = [
     path("v1/", include("keepwell.api.urls")),
@@ -14,7 +14,7 @@ urlpatterns = [
     path("", include("keepwell.dashboard.urls")),
     path("healthz", health.Alive.as_view()),
     path("readyz", health.Ready.as_view()),
-    path("openapi.json", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("openapi.json", reference.Schema.as_view(), name="schema"),
     path("docs", SpectacularSwaggerSplitView.as_view(url_name="schema")),
 ]
 

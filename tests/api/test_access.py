@@ -10,7 +10,7 @@ from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 from pydantic import TypeAdapter
 
-from keepwell.api import urls
+from keepwell.api import reference, urls
 from keepwell.core.shapes import parse
 from tests.api import access
 from tests.api.access import UNSEEN
@@ -79,6 +79,7 @@ def test_no_two_shapes_in_the_schema_have_one_name():
 
 def test_the_schema_is_valid_and_every_body_has_an_example_that_parses(database):
     GENERATOR_STATS.reset()
+    reference.rendered.cache_clear()
     schema = Client().get("/openapi.json").json()
 
     validate_schema(schema)
@@ -88,6 +89,13 @@ def test_the_schema_is_valid_and_every_body_has_an_example_that_parses(database)
         if "body" in route.inputs:
             [example] = described["requestBody"]["content"]["application/json"]["examples"].values()
             parse(route.inputs["body"], example["value"])
+
+
+def test_the_schema_is_made_once_whatever_is_asked(database):
+    replies = [Client().get(f"/openapi.json{query}") for query in ("", "?version=2", "?lang=de")]
+
+    assert len({reply.content for reply in replies}) == 1
+    assert reference.rendered.cache_info().misses == 1
 
 
 def test_the_reference_page_loads_nothing_from_elsewhere(database):
