@@ -175,6 +175,15 @@ def test_eight_equal_posts_of_messages_with_one_key_make_one_operation(agent):
     assert len(agent.all("/operations")) == 1
 
 
+def test_a_repeat_that_waits_does_not_quote_a_memory_that_was_deleted_since(agent):
+    body = {"messages": [{"role": "user", "content": "I live in Tartu."}], "user_id": "u1"}
+    once = {"headers": {"Idempotency-Key": "k"}, "wait": 20}
+    [added] = agent.post("/messages", body, **once)["result"]["added"]
+    agent.delete(f"/memories/{added['id']}")
+
+    assert agent.post("/messages", body, **once)["result"]["added"] == [{"removed": True}]
+
+
 def test_a_failed_write_does_not_use_up_its_idempotency_key(agent):
     once = {"Idempotency-Key": "k"}
 

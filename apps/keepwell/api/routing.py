@@ -25,6 +25,7 @@ from keepwell.core.paging import Page
 from keepwell.core.shapes import Shape, parse
 from keepwell.core.storable import require_storable
 from keepwell.documents.uploads import Upload
+from keepwell.memories.quotes import shown_without_deleted
 from keepwell.metering import rates
 from keepwell.operations import control
 from keepwell.operations.idempotency import Reply, once
@@ -171,4 +172,4 @@ def _waited(actor: Actor, reply: Reply, wait: float) -> bytes:
     if not wait:
         return reply.body
     operation = control.get(actor, UUID(json.loads(reply.body)["id"]), wait=wait)
-    return ShownOperation.of(operation).model_dump_json().encode()
+    return shown_without_deleted([operation])[0].model_dump_json().encode()
