@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection
 
+from celery.apps import worker
 from celery.signals import worker_shutting_down
 
 from keepwell.core.queues import BULK, QUEUES
@@ -31,6 +32,8 @@ def work(queues: Collection[str] = QUEUES, concurrency: int = 3) -> None:
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     # This notice is about late acknowledgement, which we do not use.
     warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced")
+    # Celery announces a stop straight on standard output, whatever the log's format. `stop_within` logs it.
+    worker.safe_say = lambda *_arguments: None
     # Threads share one copy of the models. Workers meet only in the database, so they need no gossip or its like.
     options = f"--pool threads --concurrency {concurrency} --without-gossip --without-mingle --without-heartbeat"
     app.start(["--quiet", "worker", "--queues", ",".join(queues), *options.split()])

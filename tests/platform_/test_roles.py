@@ -58,7 +58,9 @@ def test_the_roles_serve_together_and_a_worker_takes_only_its_own_queues(outside
         assert sum("Migrated the shared tables." in done.stdout for done in both) == 1
 
         for role in (["web", "--port", str(server.port)], ["worker", "--queues", "interactive"]):
-            process = subprocess.Popen([*server.command, *role], env=server.env, cwd=server.working_dir)
+            command = [*server.command, *role]
+            process = subprocess.Popen(command, env=server.env, cwd=server.working_dir, stdout=subprocess.PIPE)
+            running.callback(process.stdout.close)
             running.callback(process.wait, PATIENCE)
             running.callback(process.terminate)
         server.first_key = server.make_key("acme", "bot", "--role", "admin")
@@ -71,6 +73,9 @@ def test_the_roles_serve_together_and_a_worker_takes_only_its_own_queues(outside
         with server.connect() as database:
             assert database.execute("SELECT count(*) FROM pgmq.q_bulk").fetchone() == (1,)
         assert not server.data_dir.exists()
+
+        process.terminate()
+        assert (process.communicate(timeout=PATIENCE)[0], process.returncode) == (b"", 0)
 
 
 def test_a_second_scheduler_stands_by_until_the_first_has_gone(database):
