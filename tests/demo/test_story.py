@@ -2,17 +2,20 @@
 
 from keepwell.projects.keys import NewKey, create_key
 from keepwell.projects.lookup import find_project
+from keepwell_platform.embedded import presence
 from tests.callers import Caller, texts
 from tests.commands import keepwell
 
 
-def test_with_no_worker_the_demo_gives_every_page_something_and_never_doubles_it(own_workspace, paused):
+def test_with_no_worker_the_demo_gives_every_page_something_and_never_doubles_it(own_workspace, paused, settings):
     workspace = own_workspace.workspace
+    settings.PUBLIC_URL = "http://127.0.0.1:8000"
 
-    printed = keepwell("demo", "--workspace", workspace)
+    with presence.serving_at("http://127.0.0.1:8123"):  # and no web server listens, as during its restart
+        printed = keepwell("demo", "--workspace", workspace)
     refusal = keepwell("demo", "--workspace", workspace, expect=1)
 
-    assert f"/app/{workspace}/demo/" in printed
+    assert f"http://127.0.0.1:8123/app/{workspace}/demo/" in printed
     assert "keepwell accounts link" in printed
     assert "exists already" in refusal
     owner = Caller(create_key(find_project(workspace, "demo"), NewKey(role="owner"))[1])

@@ -34,7 +34,7 @@ def setup_for_links() -> None:
 
     from keepwell_platform.embedded import presence
 
-    if not os.environ.get("KEEPWELL_PUBLIC_URL") and (url := presence.local_address()):
+    if not os.environ.get("KEEPWELL_PUBLIC_URL") and (url := presence.announced_address()):
         settings.PUBLIC_URL = url
 
 

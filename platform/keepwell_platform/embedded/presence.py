@@ -21,13 +21,21 @@ def serving_at(url: str) -> Iterator[None]:
         folders.address_file().unlink(missing_ok=True)
 
 
-def local_address() -> str | None:
-    """None unless this data folder's own web server has the port now. A file alone outlives `kill -9`."""
+def announced_address() -> str | None:
+    """While `keepwell up` runs, even if its web server is restarting. A file alone outlives `kill -9`."""
     try:
         url = folders.address_file().read_text()
-        with lock("serving", shared=True, wait=False) as abandoned:
-            if abandoned:
-                return None
+    except (OSError, ValueError):
+        return None
+    with lock("serving", shared=True, wait=False) as abandoned:
+        return None if abandoned else url
+
+
+def local_address() -> str | None:
+    """None unless this data folder's own web server has the port now, so a key may be sent there."""
+    if (url := announced_address()) is None:
+        return None
+    try:
         web = json.loads(folders.processes_file().read_text())["web"]["pid"]
         return url if listens(web, urlsplit(url).port) else None
     except (OSError, ValueError, KeyError):
