@@ -16,6 +16,7 @@ from keepwell.conversations.models import Message
 from keepwell.core import storage
 from keepwell.core.errors import Unavailable
 from keepwell.core.incoming import Incoming
+from keepwell.erasure import tables
 from keepwell.memories.state import State
 from keepwell.operations import runner
 from keepwell.operations.models import Operation
@@ -174,6 +175,16 @@ def test_an_export_is_of_one_moment_while_writes_go_on(admin, monkeypatch):
     assert len(admin.memories()) == 2
     assert b"Was there before." in text
     assert b"meanwhile" not in text
+
+
+def test_a_new_table_of_users_records_must_be_archived_or_named_here():
+    archived = "memories.Memory policy.Review consolidation.Theme feedback.Feedback work.Work work.Handoff"
+    archived += " conversations.Conversation conversations.Message documents.Document documents.Version"
+    left_behind = "operations.Operation operations.Delivery policy.Decision recall.LoggedRecall consolidation.Watched"
+    left_behind += " importing.Row importing.Receipt transfer.StoredFile transfer.SnapshotMemory"
+    left_behind += " evaluation.SavedCase evaluation.Expectation evaluation.Failure"
+
+    assert {table._meta.label for table in tables.scoped()} == {*archived.split(), *left_behind.split()}
 
 
 def test_an_archive_holds_no_secret_and_can_be_read_by_a_person(source):

@@ -47,6 +47,7 @@ CASES = {
     "from the future": (lambda a: rewritten(a, '"recorded_at":"20', '"recorded_at":"30'), "is in the future"),
     "a removal": (lambda a: rewritten(a, '"action":"deleted"', '"action":"erased"'), "own ledger"),
     "a bad setting": (lambda a: rewritten(a, '"recall_log_days":3', '"recall_log_days":-1'), "recall_log_days"),
+    "no reward": (lambda a: rewritten(a, '"helpful"', '"outcome"'), "feedback.jsonl, line 1: "),
     "the workspace's": (lambda a: rewritten(a, '"user_id":"bo"', '"shared":"workspace"'), "role owner"),
 }
 
