@@ -40,6 +40,10 @@ def cluster_dir() -> Path:
     return data_dir() / "postgres"
 
 
+def secret_key_file() -> Path:
+    return data_dir() / "secret_key"
+
+
 def unshown_key_file() -> Path:
     """Holds the first key from when it is made until it has been printed."""
     return data_dir() / "first_key"

@@ -72,7 +72,8 @@ def broker() -> tuple[str, dict[str, Any]]:
 def secret_key() -> str:
     if configured := os.environ.get("KEEPWELL_SECRET_KEY"):
         return configured
-    path = folders.make_data_dir() / "secret_key"
+    folders.make_data_dir()
+    path = folders.secret_key_file()
     try:
         if not path.exists():
             with FileLock(path.with_suffix(".lock"), mode=0o600):

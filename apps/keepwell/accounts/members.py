@@ -42,6 +42,7 @@ def actor_in(membership: Membership) -> Actor:
 
 
 def operator_in(workspace_id: UUID) -> Actor:
+    """Acts on the workspace as a whole. Its operations belong to no project."""
     return Actor(workspace_id, workspace_id, Role.OWNER)
 
 

@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Annotated, Literal, cast
@@ -15,7 +14,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationErro
 
 from keepwell.core.errors import Invalid
 from keepwell.tenants.context import schema_of
-from keepwell.transfer.archive import MOST_PACKING
+from keepwell.transfer.archive import MOST_PACKING, ZIP_ERRORS
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -168,6 +167,5 @@ class Reader:
 def _intact(problem: str) -> Iterator[None]:
     try:
         yield
-    # All that zipfile and json raise for a file that is damaged, encrypted or of a kind that they do not know.
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, OverflowError, RuntimeError, OSError):
+    except (*ZIP_ERRORS, OSError):
         raise Unreadable(f"{problem}.") from None

@@ -9,7 +9,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from keepwell.core.actor import Actor, Role
+from keepwell.accounts.members import operator_in
+from keepwell.core.actor import Actor
 from keepwell.core.errors import NotFound
 from keepwell.documents import lifecycle
 from keepwell.documents.models import Document, Version
@@ -37,7 +38,7 @@ def apply_in_workspace(workspace_id: UUID) -> None:
         except Exception:
             logger.exception("Retention failed in project %s", project.id)
     # What a workspace shares belongs to no project, so no project's setting decides.
-    _purge(Actor(workspace_id, workspace_id, Role.OWNER), workspace_id, _ago(Settings().restore_days))
+    _purge(operator_in(workspace_id), workspace_id, _ago(Settings().restore_days))
 
 
 def apply(project: Project) -> None:

@@ -15,8 +15,6 @@ from keepwell.operations import control, lane
 from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, handles
 
-__all__ = ["ImportOptions", "start"]
-
 KIND = "import_rows"
 _SHORT_SECONDS = 5
 

@@ -10,13 +10,14 @@ from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 
+from keepwell.accounts.members import operator_in
 from keepwell.consolidation.models import Clue, Theme, Watched
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict
 from keepwell.core.sql import Sql, sql
 from keepwell.maintenance import moving
 from keepwell.maintenance.pace import Pace, Stage, paced
-from keepwell.maintenance.starting import caretaker_of, start_once, take_turn, under_way
+from keepwell.maintenance.starting import start_once, take_turn, under_way
 from keepwell.memories.models import Naming
 from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, Postponed, handles
@@ -76,7 +77,7 @@ def compact_all() -> None:
 def compact_if_due(workspace_id: UUID) -> None:
     lately = Operation.objects.filter(realm_id=workspace_id, kind=KIND, created_at__gt=timezone.now() - EVERY)
     if Space.objects.exists() and not lately.exists():
-        start(caretaker_of(workspace_id))
+        start(operator_in(workspace_id))
 
 
 @handles(KIND)

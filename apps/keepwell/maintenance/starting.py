@@ -1,22 +1,15 @@
 """Starts maintenance operations, so that asking twice does not do the work twice."""
 
-from uuid import UUID
-
 from django.db import transaction
 from django.db.models import QuerySet
 
 from keepwell.audit import log
-from keepwell.core.actor import Actor, Role
+from keepwell.core.actor import Actor
 from keepwell.core.locks import lock
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.operations import control
 from keepwell.operations.models import OPEN, Operation
-
-
-def caretaker_of(workspace_id: UUID) -> Actor:
-    """Acts on the workspace as a whole. Its operations belong to no project."""
-    return Actor(workspace_id, workspace_id, Role.OWNER)
 
 
 def take_turn(actor: Actor) -> None:

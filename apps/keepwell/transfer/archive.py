@@ -27,6 +27,8 @@ UNPACKED_BYTES = 100 * 1024**3
 MOST_PACKING = 250
 # ZIP's list of members is the one thing that is held whole. This is room for 350,000 originals.
 DIRECTORY_BYTES = 40 * 2**20
+# All that zipfile raises for a file that is damaged, encrypted or of a kind that it does not know.
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, OverflowError, RuntimeError)
 _MANIFEST_BYTES = 2**16
 _ORIGINALS = "originals/"
 
@@ -208,6 +210,5 @@ def _json_object(text: bytes) -> JsonObject:
 def _intact(problem: str) -> Iterator[None]:
     try:
         yield
-    # All that zipfile raises for a file that is damaged, encrypted or of a kind that it does not know.
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, OverflowError, RuntimeError):
+    except ZIP_ERRORS:
         raise Unreadable(f"{problem}.") from None

@@ -12,6 +12,7 @@ import click
 from keepwell.core.errors import Conflict, Invalid, Unavailable
 from keepwell_platform import folders
 from keepwell_platform.cli.django_setup import load_django, running_database, setup_django
+from keepwell_platform.cli.failures import fail_if_any
 from keepwell_platform.embedded import database_is_embedded
 from keepwell_platform.embedded.locks import lock
 
@@ -29,7 +30,7 @@ def backup(file: Path) -> None:
         raise Invalid("FILE must be an ordinary file: a backup cannot be written to a pipe or a device.")
     generated = not os.environ.get(_KEY)
     # Loading the settings would make up a key, and the backup would carry the wrong one.
-    if generated and not _key_file().exists():
+    if generated and not folders.secret_key_file().exists():
         raise Unavailable(
             f"There is no secret key in {folders.data_dir()}; set {_KEY} or KEEPWELL_DATA_DIR as the server has them."
         )
@@ -43,7 +44,7 @@ def backup(file: Path) -> None:
         click.echo("It holds the secret key and is not encrypted, so keep it private.")
     else:
         click.echo(f"It does not hold {_KEY}, which restoring needs. Keep that safe too.")
-    _report([f"The storage has lost {path}, so the backup lacks it." for path in taken.lost])
+    fail_if_any([f"The storage has lost {path}, so the backup lacks it." for path in taken.lost])
 
 
 @click.command()
@@ -93,10 +94,6 @@ def restore(file: IO[bytes], replace: bool, other_secret_key: bool) -> None:
     _apply_erasures(manifest)
 
 
-def _key_file() -> Path:
-    return folders.data_dir() / "secret_key"
-
-
 def _key_mismatch(reader: "Reader") -> str | None:
     from django.conf import settings
 
@@ -115,7 +112,7 @@ def _adopt_key(reader: "Reader") -> None:
     from django.conf import settings
 
     if reader.secret_key and not os.environ.get(_KEY):
-        folders.write_private(_key_file(), reader.secret_key)
+        folders.write_private(folders.secret_key_file(), reader.secret_key)
         settings.SECRET_KEY = reader.secret_key
     folders.unshown_key_file().unlink(missing_ok=True)
 
@@ -134,14 +131,7 @@ def _apply_erasures(manifest: "Manifest") -> None:
         "If the old storage lists later erasures, what they erased is back: before you start Keepwell, "
         "copy its erasures/ folder into this one and run `keepwell erasures reapply`."
     )
-    _report([f"An erasure could not be applied again. {problem}" for problem in done.unreadable])
-
-
-def _report(problems: list[str]) -> None:
-    for problem in problems:
-        click.echo(problem, err=True)
-    if problems:
-        raise SystemExit(1)
+    fail_if_any([f"An erasure could not be applied again. {problem}" for problem in done.unreadable])
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from typing import IO
 import click
 
 from keepwell_platform.cli.django_setup import load_django, setup_django
+from keepwell_platform.cli.failures import fail_if_any
 from keepwell_platform.cli.operating import enter, finish, project_options
 
 _LARGEST_RECEIPT = 16 * 2**20
@@ -30,13 +31,13 @@ def erase(whole: str | None, yes: bool, workspace: str, project: str, **given: s
 
     if whole == "workspace":
         setup_django()
-        from keepwell.core.actor import Actor, Role
+        from keepwell.accounts.members import operator_in
         from keepwell.erasure import closing
         from keepwell.projects.lookup import find_workspace
 
         found = find_workspace(workspace)
         ask(f"the workspace {found.name!r}, with all its projects,")
-        receipt = closing.delete_workspace(Actor(found.id, found.id, Role.OWNER), confirm=found.name)
+        receipt = closing.delete_workspace(operator_in(found.id), confirm=found.name)
         click.echo(receipt.model_dump_json(indent=2))
         return
 
@@ -77,7 +78,7 @@ def list_erasures(as_json: bool) -> None:
             click.echo(
                 f"{order.id}  {order.requested_at:%Y-%m-%d %H:%M}  {'+'.join(order.named) or order.subject}  {state}"
             )
-    _report(listing.unreadable)
+    fail_if_any(listing.unreadable)
 
 
 @erasures.command()
@@ -112,11 +113,4 @@ def reapply() -> None:
             f"{erasure_id}: removed {', '.join(f'{count:,} {store}' for store, count in sorted(removed.items()))}"
         )
     click.echo(f"Checked {done.checked:,} erasures; {len(done.removed):,} had to be applied again.")
-    _report(done.unreadable)
-
-
-def _report(unreadable: list[str]) -> None:
-    for problem in unreadable:
-        click.echo(problem, err=True)
-    if unreadable:
-        raise SystemExit(1)
+    fail_if_any(done.unreadable)

@@ -24,6 +24,14 @@ def plain_failures() -> Iterator[None]:
         raise SystemExit(1) from None
 
 
+def fail_if_any(problems: list[str]) -> None:
+    """For a command that has gone on in spite of them."""
+    for problem in problems:
+        click.echo(problem, err=True)
+    if problems:
+        raise SystemExit(1)
+
+
 def _database_trouble(error: Exception) -> str | None:
     import psycopg  # slow to import, and not needed until something fails
 

@@ -42,8 +42,9 @@ def import_rows(actor: "Actor", file: IO[bytes], **options: Any) -> None:
     from keepwell.core.incoming import Incoming
     from keepwell.core.shapes import parse
     from keepwell.importing import jobs, report
+    from keepwell.importing.options import ImportOptions
 
-    given = parse(jobs.ImportOptions, {name: value for name, value in options.items() if value is not None})
+    given = parse(ImportOptions, {name: value for name, value in options.items() if value is not None})
     operation = jobs.start(actor, Incoming(file), given)
     result = finish(actor, operation)
     for row in report.problems(actor, operation.id).iterator():

@@ -180,14 +180,14 @@ def _counts(counts: dict[str, int]) -> str:
 
 def _workspaces(only: str | None) -> Iterator[tuple[str, "Actor"]]:
     """Yields each inside its workspace."""
-    from keepwell.maintenance.starting import caretaker_of
+    from keepwell.accounts.members import operator_in
     from keepwell.projects.lookup import find_workspace
     from keepwell.tenants.context import in_workspace
     from keepwell.tenants.models import Workspace
 
     for workspace in list(Workspace.objects.order_by("name")) if only is None else [find_workspace(only)]:
         with in_workspace(workspace.id):
-            yield workspace.name, caretaker_of(workspace.id)
+            yield workspace.name, operator_in(workspace.id)
 
 
 def _realms(workspace: str | None, project: str | None = None) -> Iterator[tuple[str, "Actor"]]:
@@ -195,9 +195,9 @@ def _realms(workspace: str | None, project: str | None = None) -> Iterator[tuple
     from keepwell.projects.lookup import find_project, operator_of
     from keepwell.projects.models import Project
 
-    for name, caretaker in _workspaces(workspace if project is None else workspace or "default"):
+    for name, operator in _workspaces(workspace if project is None else workspace or "default"):
         if project is None:
-            yield f"{name} (shared)", caretaker
-        every = Project.objects.filter(workspace_id=caretaker.workspace_id).order_by("name")
+            yield f"{name} (shared)", operator
+        every = Project.objects.filter(workspace_id=operator.workspace_id).order_by("name")
         for one in list(every) if project is None else [find_project(name, project)]:
             yield f"{name}/{one.name}", operator_of(one)
