@@ -33,7 +33,7 @@ def work(queues: Collection[str] = QUEUES, concurrency: int = 3) -> None:
     # This notice is about late acknowledgement, which we do not use.
     warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced")
     # Celery announces a stop straight on standard output, whatever the log's format. `stop_within` logs it.
-    worker.safe_say = lambda *_arguments: None
+    worker.safe_say = lambda *_arguments: None  # type: ignore[attr-defined]
     # Threads share one copy of the models. Workers meet only in the database, so they need no gossip or its like.
     options = f"--pool threads --concurrency {concurrency} --without-gossip --without-mingle --without-heartbeat"
     app.start(["--quiet", "worker", "--queues", ",".join(queues), *options.split()])

@@ -98,7 +98,8 @@ def test_rows_are_deleted_without_being_loaded(team, admin):
         deleted, _ = Memory.objects.filter(realm_id=team.project.id).delete()
 
     assert deleted == 1
-    assert [one["sql"].split()[0] for one in queries if "memories_memory" in one["sql"]] == ["DELETE"]
+    statements = [one["sql"].partition("; ")[2] for one in queries if "memories_memory" in one["sql"]]
+    assert [statement.split()[0] for statement in statements] == ["DELETE"]
 
 
 def test_it_is_purged_once_it_can_no_longer_be_restored(team, admin, run_retention):
