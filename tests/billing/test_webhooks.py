@@ -4,6 +4,7 @@ from datetime import timedelta
 from random import Random
 
 from django.core import mail
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -49,6 +50,7 @@ def test_an_event_that_comes_while_stripe_is_being_read_is_not_lost(shop, subscr
     def cancel_meanwhile():
         shop.stripe.cancel_subscription(subscription["id"])
         post_webhook(*next(shop.stripe.take_webhooks()))
+        connection.close()  # this is a thread of the fake, and would keep it for good
 
     shop.stripe.fail("GET /v1/subscriptions", cancel_meanwhile)
     shop.set(sync_at=timezone.now())
