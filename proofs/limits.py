@@ -101,7 +101,7 @@ class Server:
         return max(0, self._cpu() - before - self._idle * (time.monotonic() - began)), reply
 
     def _cpu(self) -> float:
-        """Of web, worker, scheduler and PostgreSQL, with their children that have ended."""
+        """Of web, worker and PostgreSQL, with their children that have ended."""
         total = 0.0
         for process in self.installation.parts["up"].processes():
             with suppress(psutil.NoSuchProcess):

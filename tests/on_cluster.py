@@ -19,7 +19,7 @@ ISOLATION = (
     "tests/api/test_access.py",
     "tests/dashboard/test_access.py::test_all_is_closed",
     "tests/memories/test_scopes.py",
-    "tests/projects/test_projects.py",
+    "tests/projects/test_projects.py::test_another_workspace",
     "tests/tenants/test_crossing.py",
 )
 _CLUSTER = pytest.StashKey()
