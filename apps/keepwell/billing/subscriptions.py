@@ -237,4 +237,4 @@ def _advance_or_leave_to_worker(account: Account) -> None:
 
 def _record(actor: Actor, event: str, **details: object) -> None:
     with in_workspace(actor.workspace_id):
-        log.record(actor, event, realm_id=actor.workspace_id, **details)
+        log.record(actor, event, realm_id=actor.workspace_id, subject_id=None, **details)
