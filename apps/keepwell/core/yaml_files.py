@@ -35,7 +35,7 @@ class _Loader(yaml.SafeLoader):
     }
     _depth = _values = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         """Refuses early, since the scanner is slow, and slower at each level."""
         self._depth, self._values = self._depth + 1, self._values + 1
         if self._depth > _DEEPEST:
