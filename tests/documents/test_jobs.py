@@ -10,7 +10,7 @@ from keepwell.documents import lifecycle, originals, projection
 from keepwell.ingestion import documents
 from keepwell.operations import lane, runner
 from tests.callers import in_parallel, texts
-from tests.documents.files import docx, find, put, stored_files, upload
+from tests.documents.files import find, put, stored_files, upload
 
 U1 = {"user_id": "u1"}
 BERTHS = "\n\n".join(f"# Berth {number}\n\nIt takes boats of {number} feet." for number in range(5))
@@ -104,7 +104,7 @@ def test_conversion_is_stopped_at_its_limit_on_time(settings, agent):
 def test_conversion_is_stopped_at_its_limit_on_memory(settings, agent):
     settings.CONVERSION_BYTES = 100 * 2**20
 
-    assert "100 MiB of memory" in upload(agent, "a.docx", docx("x" * 50 * 2**20))["error"]["detail"]
+    assert "100 MiB of memory" in upload(agent, "a.json", b"[" + b"[]," * 2_000_000 + b"0]")["error"]["detail"]
 
 
 def test_abandoned_uploads_and_stray_files_are_tidied_away(monkeypatch, own_workspace, paused):
