@@ -4,6 +4,8 @@ import pytest
 
 CHANGES = {
     "a move told in passing": ("I live in Madrid.", "Since moving to Valencia I've been sleeping so much better."),
+    "a move to a postal district": ("I live in Madrid.", "I moved to Dublin 8."),
+    "a firm joined": ("I work at Halden Bank.", "I joined Novaris, it's a biotech company."),
     "a job left": ("I work at Halden Bank.", "Handed in my notice at Halden."),
     "a habit stopped": ("I volunteer at the food bank on Fridays.", "I had to step back from the food bank."),
     "a habit resumed": ("I'm vegetarian.", "I went back to eating meat."),
@@ -37,6 +39,9 @@ LOOK_ALIKES = {
     "another measure": ("My 5k best is 25 minutes.", "My 10k best is 55 minutes."),
     "a literal drop": ("I use an iPhone.", "I dropped my iPhone."),
     "a literal closing": ("I have a laptop.", "I closed my laptop."),
+    "a numbered room": ("I live in Tartu.", "We moved to Hall B because it was too loud."),
+    "a pastime described": ("I work at Novaris.", "I joined Eastgate Strings, it's an amateur orchestra."),
+    "a pastime named": ("I work at Novaris.", "I joined Elmfield Harriers!"),
     "the end of a day": ("I work at Novaris.", "I'm done with work."),
 }
 

@@ -36,6 +36,11 @@ _ADDING = re.compile(
     r"|both|extra|spare)\b",
     re.I,
 )
+_PASTIME = re.compile(
+    r"\b(?:club|gym|band|choir|chorus|orchestra|singers|league|society|runners|harriers|ramblers|FC|scouts|Rotary"
+    r"|Toastmasters|parkrun|CrossFit|meetup|amateur|volunteer\w*)\b",
+    re.I,
+)
 _LASTING = re.compile(r"\b(?:any ?more|any longer|no longer|after all|for good|ever again|permanently|forever)\b", re.I)
 
 
@@ -49,6 +54,11 @@ def joking(message: str) -> bool:
 
 def resumed(message: str) -> bool:
     return len(message) <= SHORT and bool(_RESUMED.search(message))
+
+
+def pastime(message: str) -> bool:
+    """It names something that one joins without being hired."""
+    return len(message) <= SHORT and bool(_PASTIME.search(message))
 
 
 def unreal(clause: str, message: str) -> bool:

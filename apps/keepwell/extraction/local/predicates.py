@@ -47,6 +47,11 @@ _HABIT = re.compile(
     r" (?:(?:almost )?every .*|(?:once|twice|\w+ times) (?:a|per) .*|daily|weekly|regularly|often|(?:on|at) (?:the )?"
     r"(?:\w+days|weekends?)\b.*|in the (?:morning|evening)s?|in (?:my|the) (?:free|spare) time|fluently|well|for fun)$"
 )
+# "Gate 12", "Hall B", "Plan C": no town is numbered or lettered, though a postal district is.
+_NUMBERED = re.compile(
+    r"(?:\w+ )?(?:Room|Gate|Hall|Floor|Level|Table|Seat|Row|Platform|Terminal|Court|Stage|Studio|Ward|Bay|Lane|Building"
+    r"|Plan|Phase|Step|Chapter|Page|Tier|Version|Class|Grade|Year) (?:[A-Z]?\d+[A-Z]?|[A-Z])\b"
+)
 _NOT_IN_AN_OBJECT = word_set("it them that this these those her him there one i me us you what how")
 _CLOSED: list[tuple[str, str, EntityType]] = [
     (rf"(?:live|reside|be (?:based|located|settled))(?: alone| with [\w ]{{1,25}}?)? in {_PLACE}", "lives_in", "place"),
@@ -320,7 +325,8 @@ def change(verb: str, rest: str) -> list[Reading]:
     ):
         if is_product(found["x"]):
             return _used(found["x"])
-        return [Reading("lives_in", found["x"], "place")] if found["x"].lower() not in lexicon.WEEKDAYS else []
+        no_town = found["x"].lower() in lexicon.WEEKDAYS or _NUMBERED.match(said, found.start("x"))
+        return [] if no_town else [Reading("lives_in", found["x"], "place")]
     if found := re.match(rf"move (?:out of|away from) {_PLACE}", said):
         return [Reading("lives_in", found["x"], "place", negated=True)]
     hired = (

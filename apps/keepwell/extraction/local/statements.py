@@ -33,6 +33,8 @@ def facts_of(doc: Doc, clause: Clause | None, setting: Setting, meant: Mapping[i
         subject = speaker if clause.by_speaker else subject
         claimed = [] if doubts.joking(setting.turn.text) else claims(clause, speaker, subject, dates, said_at.date())
         claimed = [] if claimed and claimed[0].negated and doubts.resumed(setting.turn.text) else claimed
+        if clause.lemma == "join" and " as " not in doc.text and doubts.pastime(setting.turn.text):
+            claimed = [one for one in claimed if one.predicate != "works_at"]
     episodic = clause is not None and not claimed and _is_event(clause)
     introduced = list(introductions(doc, speaker))
     # Without a claim, a semantic fact's first relation would be taken for one.
