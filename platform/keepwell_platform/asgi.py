@@ -23,6 +23,8 @@ from keepwell.passages.scale import scale_of
 from keepwell_platform.door import Door
 
 THREADS = 64
+# A body that has stopped coming holds one of the threads.
+SILENCE_SECONDS = 30
 _PRINTABLE = bytes(range(0x21, 0x7F))
 
 _threads = WSGIMiddleware(cast(Any, get_wsgi_application()), workers=THREADS)
@@ -36,7 +38,10 @@ def _mcp() -> "asyncio.Task[Any]":
 
 async def _more_body(receive: Any) -> Any:
     """a2wsgi would take a caller's leaving for the end of its body, and a part would be carried out as the whole."""
-    message = await receive()
+    try:
+        message = await asyncio.wait_for(receive(), SILENCE_SECONDS)
+    except TimeoutError:
+        raise UnreadablePostError from None
     if message["type"] == "http.disconnect":
         raise UnreadablePostError
     return message

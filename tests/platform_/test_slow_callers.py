@@ -71,3 +71,17 @@ def test_a_body_that_is_cut_off_is_not_taken_for_a_whole_one(admin, path, part, 
     assert replies.get_nowait()["status"] == 400
     assert len(admin.all("/keys")) == 1
     assert admin.all("/operations") == []
+
+
+def test_a_body_that_stops_coming_is_given_up(admin, monkeypatch):
+    monkeypatch.setattr("keepwell_platform.asgi.SILENCE_SECONDS", 0.05)
+
+    async def stalled():
+        yield b"{"
+        await asyncio.Event().wait()
+
+    async def send():
+        async with http(admin.secret) as client:
+            return await client.post(f"{IN_PROCESS}/v1/keys", content=stalled(), headers={"Content-Length": "2"})
+
+    assert asyncio.run(send()).status_code == 400
