@@ -27,6 +27,8 @@ SEARCHES_A_SECOND = 100
 MOST_MEGABYTES = 1000
 MOST_GROWTH = 0.05
 
+_asked: set[tuple[str, str]] = set()
+
 
 @dataclass
 class Client:
@@ -60,6 +62,14 @@ def _owner(workspace: int, user_id: str) -> str:
     return f"{user_id} of team {workspace}"
 
 
+def _new_question(dice: Random, owner: str) -> str:
+    """The server remembers the vectors of a scope's recent queries, and must get no help from that."""
+    while (owner, question := talk.question(dice)) in _asked:
+        pass
+    _asked.add((owner, question))
+    return question
+
+
 def _request(kind: str, dice: Random, owner: str, mark: str) -> tuple[str, dict[str, Any]]:
     stamp = {"metadata": {"owner": owner}}
     if kind == "memory":
@@ -67,18 +77,25 @@ def _request(kind: str, dice: Random, owner: str, mark: str) -> tuple[str, dict[
     if kind == "messages":
         turns = [{"role": "user", "content": talk.statement(dice, mark)}, {"role": "assistant", "content": "Noted."}]
         return "/v1/messages", {"messages": turns, **stamp}
-    return "/v1/search", {"query": talk.question(dice), "rerank": kind == "reranked search"}
+    return "/v1/search", {"query": _new_question(dice, owner), "rerank": kind == "reranked search"}
 
 
 @click.command(help=__doc__)
 @click.option("--cluster", "clustered", is_flag=True, help="Load a cluster, and not `keepwell up`.")
 @click.option("--clients", default=32, show_default=True)
 @click.option("--workspaces", default=50, show_default=True)
-@click.option("--seconds", default=300, show_default=True, help="Of the mixed load. Searches alone get a tenth.")
+@click.option(
+    "--seconds",
+    type=click.IntRange(30, 900),
+    default=300,
+    show_default=True,
+    help="Of the mixed load.",
+)
 def main(clustered: bool, clients: int, workspaces: int, seconds: int) -> None:
     with cluster() if clustered else single() as installation:
         keys = installation.owner_keys([f"team-{number}" for number in range(workspaces)])
-        _stock(Line(installation.ports[0]), keys)
+        line = Line(installation.ports[0])
+        _stock(line, keys)
 
         def run(title: str, mix: dict[str, int], seconds: float) -> tuple[list[Client], float, list[float]]:
             ports = itertools.cycle(installation.ports)
@@ -87,9 +104,10 @@ def main(clustered: bool, clients: int, workspaces: int, seconds: int) -> None:
             _report(title, crowd, spent)
             return crowd, sum(client.statuses.total() for client in crowd) / spent, megabytes
 
+        run("Warming up", {"search": 1}, seconds / 30)
         searchers, rate, _ = run("Searches alone", {"search": 1}, seconds / 10)
         crowd, _, megabytes = run("Searches and writes", MIX, seconds)
-        unfinished = sum(_unfinished(Line(installation.ports[0]), key) for key in keys)
+        unfinished = sum(_unfinished(line, key) for key in keys)
 
     everyone = searchers + crowd
     statuses = sum((client.statuses for client in everyone), Counter[int]())

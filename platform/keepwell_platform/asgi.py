@@ -4,15 +4,13 @@ MCP is served beside it.
 """
 
 import asyncio
+import gc
 import pkgutil
-from functools import cache, partial
-from typing import Any, cast
+from functools import cache
+from typing import Any
 from urllib.parse import quote_from_bytes
 
-from a2wsgi import WSGIMiddleware
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
-from django.http import UnreadablePostError
 from django.urls import get_resolver
 
 import keepwell_platform.celery  # noqa: F401  (names the settings, and sets the broker that jobs go to)
@@ -20,31 +18,16 @@ from keepwell.core.tracing import current_trace
 from keepwell.inference.embedder import get_embedder
 from keepwell.inference.reranker import get_reranker
 from keepwell.passages.scale import scale_of
+from keepwell_platform import threads
 from keepwell_platform.door import Door
 
-THREADS = 64
-# A body that has stopped coming holds one of the threads.
-SILENCE_SECONDS = 30
 _PRINTABLE = bytes(range(0x21, 0x7F))
-
-_threads = WSGIMiddleware(cast(Any, get_wsgi_application()), workers=THREADS)
 
 
 @cache
 def _mcp() -> "asyncio.Task[Any]":
     """The SDK is slow to import and large, so it waits for its first request, and other requests do not wait for it."""
     return asyncio.create_task(asyncio.to_thread(pkgutil.resolve_name, "keepwell.mcp.endpoint:application"))
-
-
-async def _more_body(receive: Any) -> Any:
-    """a2wsgi would take a caller's leaving for the end of its body, and a part would be carried out as the whole."""
-    try:
-        message = await asyncio.wait_for(receive(), SILENCE_SECONDS)
-    except TimeoutError:
-        raise UnreadablePostError from None
-    if message["type"] == "http.disconnect":
-        raise UnreadablePostError
-    return message
 
 
 async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
@@ -56,7 +39,7 @@ async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
             return
         # curl sends `?user_id=zoë` as raw UTF-8, which WSGI cannot carry.
         scope["query_string"] = quote_from_bytes(scope["query_string"], _PRINTABLE).encode()
-    await _threads(scope, partial(_more_body, receive), send)
+    await threads.serve(scope, receive, send)
 
 
 application = Door(_dispatch)
@@ -66,3 +49,6 @@ get_resolver().check()
 if not settings.EMBEDDING_URL:
     scale_of(get_embedder())
 get_reranker()
+# The collector would otherwise walk all of that again and again.
+gc.freeze()
+gc.set_threshold(10_000)

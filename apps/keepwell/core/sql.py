@@ -9,7 +9,7 @@ from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sql:
     text: str
     params: tuple[Any, ...] = ()
@@ -35,22 +35,30 @@ def sql(template: str, *values: object) -> Sql:
     first, *rest = template.split("%s")
     text, params = [first], list[object]()
     for value, following in zip(values, rest, strict=True):
-        piece = value if isinstance(value, Sql) else Sql("%s", (value,))
-        text += [piece.text, following]
-        params += piece.params
+        if isinstance(value, Sql):
+            text += value.text, following
+            params += value.params
+        else:
+            text += "%s", following
+            params.append(value)
     return Sql("".join(text), tuple(params))
 
 
-def joined(separator: str, pieces: Iterable[Sql]) -> Sql:
-    listed = list(pieces)
-    return sql(separator.join(["%s"] * len(listed)), *listed)
+def joined(separator: str, pieces: Iterable[Sql], *, within: str = "{}") -> Sql:
+    text, params = [], list[object]()
+    for piece in pieces:
+        text.append(piece.text)
+        params += piece.params
+    return Sql(within.format(separator.join(text)), tuple(params))
 
 
 def all_of(conditions: Iterable[Sql]) -> Sql:
-    needed = [sql("(%s)", condition) for condition in conditions if condition is not TRUE]
-    return sql("(%s)", joined(" AND ", needed)) if needed else TRUE
+    needed = [condition for condition in conditions if condition is not TRUE]
+    return joined(") AND (", needed, within="(({}))") if needed else TRUE
 
 
 def any_of(conditions: Iterable[Sql]) -> Sql:
-    possible = [sql("(%s)", condition) for condition in conditions if condition is not FALSE]
-    return sql("(%s)", joined(" OR ", possible)) if possible else FALSE
+    possible = [condition for condition in conditions if condition is not FALSE]
+    if any(condition is TRUE for condition in possible):
+        return TRUE
+    return joined(") OR (", possible, within="(({}))") if possible else FALSE

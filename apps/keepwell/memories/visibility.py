@@ -15,11 +15,15 @@ def recallable(actor: Actor, named: Scope, *, all_runs: bool = False) -> Sql:
         raise Forbidden("This key is bound to one run, so it cannot set all_runs.", code="outside_binding")
     scope = actor.stamp(named)
     user, agent, run = (sql(f"{n} = %s", scope.ids[n]) if n in scope.ids else FALSE for n in ID_NAMES)
+    carries_one = any_of([user, agent, run])
+    if len(scope.ids) == 1:
+        # A lone id is then known to match. Planning this condition costs PostgreSQL more than running it.
+        user, agent, run = (TRUE if name in scope.ids else FALSE for name in ID_NAMES)
     other_runs = any_of([user, FALSE if actor.bound.user_id else agent]) if all_runs else FALSE
     own = all_of(
         [
             sql("realm_id = %s", actor.project_id),
-            any_of([user, agent, run]),
+            carries_one,
             any_of([sql("user_id = ''"), user]),
             any_of([sql("run_id = ''"), run, other_runs]),
             any_of([sql("agent_id = ''"), agent if scope.agent_id else any_of([user, run])]),
@@ -52,13 +56,11 @@ def readable(actor: Actor) -> Sql:
 
 def not_overruled(actor: Actor, clocks: Clocks) -> Sql:
     """An admin's shared memory hides those with its key in narrower scopes, for as long as it holds."""
-
-    def ruled(level: str) -> Sql:
-        rules = all_of([_shared(actor, level), sql("origin = 'admin' AND key <> ''"), clocks.condition(IN_FORCE)])
-        return sql("key IN (SELECT key FROM memories_memory WHERE %s)", rules)
-
+    shared = sql("realm_id IN (%s, %s) AND shared <> '' AND origin = 'admin' AND key <> ''", *actor.realms)
+    narrower = "unnest(CASE shared WHEN 'workspace' THEN ARRAY['project', ''] ELSE ARRAY[''] END)"
     return sql(
-        "key = '' OR shared = 'workspace' OR NOT (%s OR (shared = '' AND %s))", ruled("workspace"), ruled("project")
+        f"key = '' OR (key, shared) NOT IN (SELECT key, {narrower} FROM memories_memory WHERE %s)",
+        all_of([shared, clocks.condition(IN_FORCE)]),
     )
 
 

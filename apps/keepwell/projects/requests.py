@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from io import BytesIO
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -81,7 +82,7 @@ def upload(request: HttpRequest) -> Iterator[Incoming]:
 
 def _stream(request: HttpRequest) -> Any:
     chunked = "HTTP_TRANSFER_ENCODING" in request.META
-    if chunked or stated_length(request):
+    if (chunked or stated_length(request)) and not isinstance(request.META["wsgi.input"], BytesIO):
         give_back_connection()  # the sender sets the pace
     # Django takes a chunked body, which states no length, for an empty one.
     return request.META["wsgi.input"] if chunked else request

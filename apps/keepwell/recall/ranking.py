@@ -3,7 +3,6 @@
 import dataclasses
 import logging
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
@@ -14,9 +13,8 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Unavailable
 from keepwell.feedback.sketches import Sketch
 from keepwell.memories.clocks import Clocks
-from keepwell.passages.scale import scale_of
-from keepwell.passages.space import ActiveSpace, changed_model, current_space, embedder_of
-from keepwell.recall import bounds, calibration, features, learning, rerank, rescoring
+from keepwell.passages.space import ActiveSpace, current_space
+from keepwell.recall import bounds, calibration, features, learning, query_vectors, rerank, rescoring
 from keepwell.recall.corpus import Corpus, Indexes, Scores
 from keepwell.recall.field import Field
 from keepwell.recall.gathering import gather, likely_speakers
@@ -29,8 +27,6 @@ from keepwell.recall.stopwatch import Stopwatch
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
-
-_embedding = ThreadPoolExecutor(16, thread_name_prefix="query")
 
 
 class Skipped(BaseModel):
@@ -68,7 +64,7 @@ def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
     watch, skipped = Stopwatch(), list[Skipped]()
     question = Question(asked.query, asked.asked_at or clocks.now)
     space, pool = current_space(), pool_for(actor, asked, clocks)
-    embedding = cache(lambda text: _embedding.submit(_embed, space, text))
+    embedding = cache(lambda text: query_vectors.embedding(space, pool.scope, text))
     if "semantic" in asked.strategies:
         # The model runs while PostgreSQL works out what is visible.
         embedding(question.in_own_words(likely_speakers(pool, space)))
@@ -136,14 +132,6 @@ def _learn(ranking: Ranking, votes: Scores, min_score: float) -> None:
     places = np.argsort(-moved, kind="stable")
     ranking.order, ranking.scores, ranking.unmoved = ranking.order[places], np.minimum(moved, 1)[places], scores[places]
     ranking.factors = np.divide(moved, scores, out=np.ones_like(moved), where=scores > 0)[places]
-
-
-def _embed(space: ActiveSpace, query: str) -> Scores:
-    embedder = embedder_of(space)
-    vector = embedder.embed_query(query)
-    if len(vector) != space.dimensions:
-        raise changed_model(space)
-    return scale_of(embedder).aim(vector)
 
 
 def optional(stage: str, work: Callable[[], T], skipped: list[Skipped]) -> T | None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from keepwell.conversations.selectors import ShownMessage
 from keepwell.core.actor import Actor
-from keepwell.core.sql import Sql, sql
+from keepwell.core.sql import Sql, joined, sql
 from keepwell.core.times import in_offset
 from keepwell.documents.selectors import ShownChunk, readable_chunks
 from keepwell.memories import shown
@@ -58,11 +58,11 @@ def _columns(shape: type[BaseModel], *computed: str) -> Sql:
 
 
 # PostgreSQL writes the JSON and pydantic reads it, which is several times quicker than going through model instances.
-_RESULTS = f"""
+_MEMORIES = f"""
 SELECT row * {REF_TYPES} + {MEMORY}, 0, (SELECT to_json(r)::text FROM (
     SELECT {_columns(shown.Memory, "status").text}, CASE WHEN %s THEN 'stale' ELSE 'active' END AS status
-) r) FROM memories_memory WHERE realm_id IN (%s, %s) AND row = ANY(%s::bigint[]) AND NOT hidden
-UNION ALL
+) r) FROM memories_memory WHERE realm_id IN (%s, %s) AND row = ANY(%s::bigint[]) AND NOT hidden"""
+_MESSAGES = f"""
 SELECT row * {REF_TYPES} + {MESSAGE}, offset_seconds, (SELECT to_json(r)::text FROM (
     SELECT {_columns(ShownMessage, "timestamp").text}, said_at AS timestamp,
            json_build_array(json_build_object('type', 'message', 'id', id, 'conversation_id', conversation_id)) sources
@@ -73,9 +73,9 @@ def read_results(actor: Actor, refs: Sequence[int], clocks: Clocks) -> dict[int,
     """One that was deleted since it was ranked is left out."""
     memories, messages = ([ref // REF_TYPES for ref in refs if ref % REF_TYPES == kind] for kind in (MEMORY, MESSAGE))
     results: dict[int, Result] = {}
-    for ref, offset, text in (
-        sql(_RESULTS, clocks.stale, *actor.realms, memories, *actor.realms, messages).fetch() if refs else []
-    ):
+    selects = [sql(_MEMORIES, clocks.stale, *actor.realms, memories)] if memories else []
+    selects += [sql(_MESSAGES, *actor.realms, messages)] if messages else []
+    for ref, offset, text in joined(" UNION ALL ", selects).fetch() if selects else []:
         if ref % REF_TYPES == MEMORY:
             results[ref] = MemoryResult.model_validate_json(text)
         else:

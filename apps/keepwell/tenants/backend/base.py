@@ -23,7 +23,9 @@ class WorkspaceCursor(ClientCursor[Any]):
         # A failed transaction takes nothing but its rollback.
         if self.search_path is None or self.connection.pgconn.transaction_status == TransactionStatus.INERROR:
             return super().execute(query, params, **options)
-        super().execute(f"SET LOCAL search_path = {self.search_path}; {query}", params, **options)
+        # Filled in first, since psycopg keeps the queries that it has parsed, and the path would make each a new one.
+        statement = query if params is None else self.mogrify(query, params)
+        super().execute(f"SET LOCAL search_path = {self.search_path}; {statement}", **options)
         self.nextset()
         return self
 
