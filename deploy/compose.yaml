@@ -1,4 +1,4 @@
-# Keepwell on one machine, behind TLS. It needs a file `.env` beside this one: see docs/deploy.md.
+# Keepwell on one machine, behind TLS. It needs a file `.env` beside this one: see docs/reference/deploy.md.
 name: keepwell
 
 x-keepwell: &keepwell

@@ -1,4 +1,4 @@
-# Keepwell's own processes. PostgreSQL, the broker, the bucket and the Secret `keepwell` are yours: see docs/deploy.md.
+# Keepwell's own processes. PostgreSQL, the broker, the bucket and the Secret `keepwell` are yours: see docs/reference/deploy.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: keepwell

@@ -54,7 +54,7 @@ def unknown_fields(wanted: Collection[str], known: Collection[str]) -> list[str]
 
 
 class Options(Shape):
-    """A null is an option that was not given. docs/mem0.md lists those that are renamed or unhonoured."""
+    """A null is an option that was not given. docs/reference/mem0.md lists those that are renamed or unhonoured."""
 
     unhonoured: ClassVar[dict[str, str]] = {
         "output_format": "replies always have the shape of v1.1",

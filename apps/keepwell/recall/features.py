@@ -1,4 +1,4 @@
-"""What the rescoring knows about each candidate. docs/recall.md explains the names.
+"""What the rescoring knows about each candidate. docs/reference/recall.md explains the names.
 
 A message and the memories drawn from it are one piece of evidence, so they share the features that are fitted.
 """

@@ -1,4 +1,4 @@
-"""The records of format 1, which docs/archive.md describes. Every later release must still read them."""
+"""The records of format 1, which docs/reference/archive.md describes. Every later release must still read them."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta

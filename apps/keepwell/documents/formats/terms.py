@@ -1,4 +1,4 @@
-"""What the readers take and give, and their limits. docs/documents.md lists those for users."""
+"""What the readers take and give, and their limits. docs/reference/documents.md lists those for users."""
 
 from dataclasses import dataclass
 from typing import Literal
