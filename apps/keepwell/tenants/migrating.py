@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from django.apps import apps
+from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django_tenants.utils import schema_context
 
 from keepwell.core.errors import KeepwellError
@@ -35,6 +38,18 @@ def migrate_all(say: Callable[[str], None] = lambda _line: None) -> None:
                 if Workspace.objects.select_for_update(no_key=True).filter(id=workspace.id).exists():
                     _migrate(workspace.schema_name)
             say(f"Migrated workspace {number} of {len(behind)}: {workspace.name}")
+
+
+def create_schema(schema: str) -> None:
+    """Call in a transaction. Shared apps' migrations do nothing there, slowly, so they are only recorded."""
+    own = {app.label for app in apps.get_app_configs() if app.name in settings.TENANT_APPS}
+    with schema_context(schema), connection.cursor() as cursor:
+        cursor.execute(f"CREATE SCHEMA {connection.ops.quote_name(schema)}")
+        recorder = MigrationRecorder(connection)
+        recorder.ensure_schema()
+        shared = (recorder.Migration(app=app, name=name) for app, name in sorted(_known()) if app not in own)
+        recorder.migration_qs.bulk_create(shared)
+    _migrate(schema)
 
 
 def _migrate(schema: str) -> None:

@@ -16,4 +16,5 @@ class Workspace(TenantMixin):  # type: ignore[misc]
     name = models.TextField(unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    auto_create_schema = False
     objects: "models.Manager[Workspace]" = models.Manager()

@@ -13,6 +13,7 @@ from keepwell.core.errors import Invalid, Unavailable
 from keepwell.core.locks import lock
 from keepwell.core.pool import give_back_connection
 from keepwell.tenants.context import schema_of
+from keepwell.tenants.migrating import create_schema
 from keepwell.tenants.models import Workspace
 
 _LONGEST_WAIT_SECONDS = 30
@@ -48,7 +49,8 @@ def new_workspace(name: str) -> Workspace | None:
     workspace_id = uuid4()
     workspace = Workspace(id=workspace_id, name=name, schema_name=schema_of(workspace_id))
     with schema_context("public"):
-        workspace.save(verbosity=0)
+        workspace.save()
+    create_schema(workspace.schema_name)
     return workspace
 
 

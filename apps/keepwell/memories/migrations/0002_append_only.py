@@ -1,4 +1,4 @@
-"""Has PostgreSQL refuse every change to the ledger, but for removing an entry's payload and salt."""
+"""Refuses every change to the ledger, but for removing a payload and salt, or a deleted realm's entries."""
 
 from django.db import migrations
 
@@ -8,6 +8,10 @@ BEGIN
     IF TG_OP = 'UPDATE' AND NEW.payload IS NULL AND NEW.salt IS NULL
         AND to_jsonb(NEW) - 'payload' - 'salt' = to_jsonb(OLD) - 'payload' - 'salt' THEN
         RETURN NEW;
+    END IF;
+    IF TG_OP = 'DELETE' AND NOT EXISTS (SELECT FROM public.projects_project WHERE id = OLD.realm_id)
+        AND NOT EXISTS (SELECT FROM public.tenants_workspace WHERE id = OLD.realm_id) THEN
+        RETURN OLD;
     END IF;
     RAISE EXCEPTION 'the ledger is append-only' USING ERRCODE = 'integrity_constraint_violation';
 END $$

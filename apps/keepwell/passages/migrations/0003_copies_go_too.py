@@ -8,7 +8,7 @@ from django.db import migrations
 
 
 class Migration(migrations.Migration):
-    dependencies = [("passages", "0003_moves")]
+    dependencies = [("passages", "0002_vectors_inline")]
 
     operations = [
         migrations.RunSQL(
