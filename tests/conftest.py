@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 from keepwell.extraction.local import prepare_parser
 from keepwell.inference.prepare import prepare_models
+from keepwell.inference.runtime import Model
 from keepwell.operations import line, tasks
 from keepwell.tenants.migrating import migrate_all
 from keepwell_platform.celery import app
@@ -30,10 +31,11 @@ django_settings.WHITENOISE_AUTOREFRESH = True
 
 
 def pytest_collection_modifyitems(items):
-    """One worker takes all the tests on `live`, and each other file stays whole. Those that start servers go first."""
+    """One worker takes all the tests of a shared server, and each other file stays whole. Servers go first."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("live" if "live" in item.fixturenames else str(item.path)))
-    items.sort(key=lambda item: ("live" not in item.fixturenames, not hasattr(item.module, "Server")))
+        shared = [name for name in ("live", "spare") if name in item.fixturenames]
+        item.add_marker(pytest.mark.xdist_group(shared[0] if shared else str(item.path)))
+    items.sort(key=lambda item: (not {"live", "spare"} & set(item.fixturenames), not hasattr(item.module, "Server")))
 
 
 @pytest.fixture(scope="session")
@@ -50,8 +52,17 @@ def migrated(django_db_blocker):
     gc.freeze()
 
 
+def _run_once(model, framed, run=Model._run_one, rows={}):  # noqa: B006
+    """The real model, run once for each input. Hundreds of tests store the same sentences."""
+    key = (model.manifest.identity, hash((*framed.ids, *framed.types)))
+    if key not in rows:
+        rows[key] = run(model, framed)
+    return rows[key]
+
+
 @pytest.fixture
-def database(migrated, django_db_blocker):
+def database(migrated, django_db_blocker, monkeypatch):
+    monkeypatch.setattr(Model, "_run_one", _run_once)
     with django_db_blocker.unblock():
         yield
 

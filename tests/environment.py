@@ -9,9 +9,9 @@ import pytest
 from keepwell.core.errors import KeepwellError
 from keepwell_platform import folders
 from keepwell_platform.embedded import hosting, postgres
-from tests.live import KEPT, live
+from tests.live import KEPT, live, spare
 
-__all__ = ["live"]  # a plugin's fixtures reach every test
+__all__ = ["live", "spare"]  # a plugin's fixtures reach every test
 OUTSIDE = pytest.StashKey()
 """Set by a plugin that has brought a database of its own."""
 

@@ -231,3 +231,10 @@ def live():
     """One server for the whole run. Leave it running, and keep to user ids or projects of your own."""
     with SharedServer(env={"KEEPWELL_LEASE_SECONDS": "3", "KEEPWELL_WEBHOOK_ALLOW_PRIVATE_URLS": "true"}) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def spare():
+    """A second shared server, for tests that restart it."""
+    with SharedServer() as server:
+        yield server

@@ -51,4 +51,3 @@ if not settings.EMBEDDING_URL:
 get_reranker()
 # The collector would otherwise walk all of that again and again.
 gc.freeze()
-gc.set_threshold(10_000)

@@ -14,7 +14,6 @@ from keepwell.operations import runner
 from keepwell.passages import index
 from tests.callers import texts
 from tests.conversations.chats import assistant, at, call, kept, result, send, system, turns, user
-from tests.live import Server
 from tests.scripted_llm import refusal
 
 U1 = {"user_id": "u1"}
@@ -40,7 +39,7 @@ def sweep(team, *, days_later=0):
         forget_old_messages(team.project.workspace_id)
 
 
-def test_messages_come_back_as_sent_after_a_restart():
+def test_messages_come_back_as_sent_after_a_restart(spare):
     use = {"type": "tool_use", "id": "t", "name": "sail", "input": {"zone": 1e20, "a": {"y": 1.0, "b": None}}}
     sent = [
         {"content": "Ahoj, 世界", "timestamp": "2024-05-01t00:30+13:00", "role": "user", "id": "m/1"},
@@ -50,14 +49,13 @@ def test_messages_come_back_as_sent_after_a_restart():
         user([{"type": "tool_result", "tool_use_id": "t", "content": "Fine."}]),
     ]
     path = f"/v1{at('trips/2024 #1')}?user_id=u1"
-    with Server() as server:
-        assert server.call("POST", f"{path}&wait=60", {"messages": sent, "infer": False}).json["status"] == "succeeded"
-        server.restart()
+    assert spare.call("POST", f"{path}&wait=60", {"messages": sent, "infer": False}).json["status"] == "succeeded"
+    spare.restart()
 
-        assert json.dumps([one["message"] for one in server.call("GET", path).json["results"]]) == json.dumps(sent)
-        assert server.call("POST", f"{path}&wait=60", {"messages": sent}).json["result"]["known"] == len(sent)
-        compacted = server.call("POST", path.replace("/conversations", "/conversation-compactions") + "&wait=60")
-        assert compacted.json["status"] == "succeeded"
+    assert json.dumps([one["message"] for one in spare.call("GET", path).json["results"]]) == json.dumps(sent)
+    assert spare.call("POST", f"{path}&wait=60", {"messages": sent}).json["result"]["known"] == len(sent)
+    compacted = spare.call("POST", path.replace("/conversations", "/conversation-compactions") + "&wait=60")
+    assert compacted.json["status"] == "succeeded"
 
 
 @pytest.mark.parametrize("name", ["a/b/", "/", "a/messages", "50% & 'x'?*:!", "a%2Fb", "two\nlines"])

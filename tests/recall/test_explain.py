@@ -7,7 +7,8 @@ import pytest
 from django.utils import timezone
 
 from keepwell.core.errors import Unavailable
-from keepwell.recall import log, ranking, rerank
+from keepwell.inference.local import LocalEmbedder
+from keepwell.recall import log, rerank
 from keepwell.recall.models import LoggedRecall
 
 ASKED = {"query": "Which instrument do they play?", "user_id": "u1"}
@@ -30,7 +31,7 @@ def test_a_search_goes_on_without_a_model_that_fails_and_says_so(agent, monkeypa
         raise Unavailable("The endpoint is down.")
 
     agent.store("Plays the oboe.")
-    monkeypatch.setattr(ranking, "embedder_of", down)
+    monkeypatch.setattr("keepwell.recall.query_vectors.embedder_of", down)
     monkeypatch.setattr(rerank, "get_reranker", down)
 
     reply = agent.post("/search", ASKED)
@@ -101,3 +102,17 @@ def test_why_not_does_not_tell_a_hidden_memory_from_a_missing_one(team, agent):
     assert (
         len({limited.post("/search/why-not", ASKED | {"memory_id": id_}, expect=404)["detail"] for id_ in hidden}) == 1
     )
+
+
+def test_a_query_is_embedded_once_for_a_scope_and_again_for_another(agent, monkeypatch):
+    embedded, embed = [], LocalEmbedder.embed_query
+    for user_id in ("u1", "u2"):
+        agent.store("Plays the oboe.", user_id=user_id)
+    agent.search("Anything")  # the first search of a process also measures the embedder
+    monkeypatch.setattr(LocalEmbedder, "embed_query", lambda self, text: embedded.append(text) or embed(self, text))
+
+    first, again, other = (agent.search(ASKED["query"], user_id=user_id) for user_id in ("u1", "u1", "u2"))
+
+    assert embedded == [ASKED["query"]] * 2
+    assert first[0]["score"] == pytest.approx(again[0]["score"], abs=1e-3)
+    assert other[0]["user_id"] == "u2"

@@ -1,7 +1,5 @@
 """The queues that keep one sort of work from delaying another."""
 
-from celery import current_app
-
 INTERACTIVE = "interactive"
 BULK = "bulk"
 DELIVERIES = "deliveries"
@@ -17,4 +15,6 @@ def queue_of(kind: str) -> str:
 
 def is_read_here(queue: str) -> bool:
     """In a worker, whether it was started for this queue."""
+    from celery import current_app  # `keepwell worker --help` reads this module
+
     return queue in current_app.amqp.queues.consume_from

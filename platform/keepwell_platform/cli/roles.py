@@ -6,7 +6,6 @@ import click
 
 from keepwell.core.errors import Invalid
 from keepwell.core.queues import QUEUES
-from keepwell_platform import services
 from keepwell_platform.cli.django_setup import load_django
 from keepwell_platform.embedded import database_is_embedded
 
@@ -60,6 +59,8 @@ def migrate() -> None:
 
 
 def _connect() -> None:
+    from keepwell_platform import services  # its driver would slow every --help
+
     if database_is_embedded():
         raise Invalid("This command needs KEEPWELL_DATABASE_URL; `keepwell up` runs a database of its own.")
     if not os.environ.get("KEEPWELL_SECRET_KEY", "").strip():
