@@ -25,6 +25,8 @@ def load(reader: Reader, schema: str, *, into: str) -> None:
         for table in sorted(expected.keys() | held.tables.keys()):
             if table not in held.tables or held.tables[table].columns != expected.get(table):
                 raise Unreadable(f"The backup is damaged: {schema}.{table} is not as its migrations make it.")
+        # A migration that adds a foreign key leaves it immediate, and tables come in no order.
+        cursor.execute("SET CONSTRAINTS ALL DEFERRED")
         for table, columns in expected.items():
             name, names = table_member(schema, table), SQL(", ").join(map(Identifier, columns))
             statement = SQL("COPY {} ({}) FROM STDIN").format(Identifier(into, table), names)
