@@ -16,7 +16,8 @@ from proofs.installations import cluster
 from tests.environment import OUTSIDE
 
 ISOLATION = (
-    "tests/api/test_access.py",
+    "tests/api/test_access.py::test_a_route_is_closed",
+    "tests/api/test_access.py::test_an_owner_may",
     "tests/dashboard/test_access.py::test_all_is_closed",
     "tests/memories/test_scopes.py",
     "tests/projects/test_projects.py::test_another_workspace",
