@@ -48,7 +48,7 @@ async def _whole_body(receive: Any) -> Any:
     try:
         while more:
             message = await _more_body(receive)
-            body, more = body + message["body"], message.get("more_body", False)
+            body, more = body + message.get("body", b""), message.get("more_body", False)
     except UnreadablePostError:
         return _CutOff()
     return BytesIO(body)

@@ -1,6 +1,6 @@
 stage: facts_kept
 labels: model-labelled
-thresholds: {facts_kept: 0.9}
+thresholds: {facts_kept: 0.96}
 cases:
   - name: A holiday is no move
     steps:
