@@ -30,7 +30,7 @@ async def serve(scope: Any, receive: Any, send: Any) -> None:
     if not _is_small_call(scope):
         await _streaming(scope, partial(_more_body, receive), send)
         return
-    # Streaming wakes the thread and the loop four times more, which is a tenth of what a search costs.
+    # Streaming wakes the thread and the loop four times more, which a small call has no need of.
     environ = build_environ(scope, await _whole_body(receive))
     loop = asyncio.get_running_loop()
     for message in await loop.run_in_executor(_streaming.executor, copy_context().run, _whole_reply, environ):
