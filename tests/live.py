@@ -5,7 +5,6 @@ import json
 import os
 import re
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -19,10 +18,9 @@ import psutil
 import pytest
 
 from keepwell_platform import folders, services
+from proofs.installations import KEEPWELL, KEPT
+from proofs.parts import free_port
 
-# These say where downloads come from and go, and change no behaviour.
-KEPT = {"KEEPWELL_CACHE_DIR", "KEEPWELL_CONDA_CHANNEL", "KEEPWELL_POSTGRES_BIN"}
-KEEPWELL = (sys.executable, "-P", "-m", "keepwell_platform")
 READY = "Keepwell is ready"
 # Only a bound on a hang: a first start may have models to download.
 PATIENCE = 300
@@ -35,11 +33,6 @@ def eventually(condition, *, seconds=90):
         assert time.monotonic() < deadline, f"Still false after {seconds} s: {condition}"
         time.sleep(0.05)
     return value
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def alive(process):
