@@ -44,21 +44,27 @@ def sql(template: str, *values: object) -> Sql:
     return Sql("".join(text), tuple(params))
 
 
-def joined(separator: str, pieces: Iterable[Sql], *, within: str = "{}") -> Sql:
+def joined(separator: str, pieces: Iterable[Sql]) -> Sql:
     text, params = [], list[object]()
     for piece in pieces:
         text.append(piece.text)
         params += piece.params
-    return Sql(within.format(separator.join(text)), tuple(params))
+    return Sql(separator.join(text), tuple(params))
 
 
 def all_of(conditions: Iterable[Sql]) -> Sql:
     needed = [condition for condition in conditions if condition is not TRUE]
-    return joined(") AND (", needed, within="(({}))") if needed else TRUE
+    return _bracketed("AND", needed) if needed else TRUE
 
 
 def any_of(conditions: Iterable[Sql]) -> Sql:
     possible = [condition for condition in conditions if condition is not FALSE]
     if any(condition is TRUE for condition in possible):
         return TRUE
-    return joined(") OR (", possible, within="(({}))") if possible else FALSE
+    return _bracketed("OR", possible) if possible else FALSE
+
+
+def _bracketed(operator: str, conditions: Iterable[Sql]) -> Sql:
+    """Each in brackets, and the whole too."""
+    inner = joined(f") {operator} (", conditions)
+    return Sql(f"(({inner.text}))", inner.params)
