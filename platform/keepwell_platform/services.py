@@ -66,6 +66,8 @@ def broker() -> tuple[str, dict[str, Any]]:
         "wait_time_seconds": 0,
         "polling_interval": 0.05,
         "pool_timeout": 5,
+        # Celery keeps a pool of these clients, and each client a pool of its own.
+        "pool_size": 1,
     }
 
 

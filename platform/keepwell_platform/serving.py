@@ -5,7 +5,7 @@ from types import FrameType
 import uvicorn
 
 from keepwell.core.stopping import stopping
-from keepwell_platform import process_settings
+from keepwell_platform import heap, process_settings
 from keepwell_platform.cli.django_setup import load_django
 from keepwell_platform.shutdown import stop_within
 
@@ -23,6 +23,7 @@ def serve(host: str, port: int) -> None:
     from keepwell_platform import monitoring
 
     monitoring.start()
+    heap.keep_trim()
     drain = process_settings.drain_seconds()
     stop_within(drain + process_settings.stop_seconds())
     config = uvicorn.Config(

@@ -9,7 +9,7 @@ from celery.signals import worker_shutting_down
 from keepwell.core.queues import BULK, QUEUES
 from keepwell.core.stopping import stopping
 from keepwell.tenants import bulk
-from keepwell_platform import process_settings
+from keepwell_platform import heap, process_settings
 from keepwell_platform.celery import app
 from keepwell_platform.cli.django_setup import load_django
 from keepwell_platform.shutdown import stop_within
@@ -27,6 +27,7 @@ def work(queues: Collection[str] = QUEUES, concurrency: int = 3) -> None:
     from keepwell_platform import monitoring
 
     monitoring.start()
+    heap.keep_trim()
     stop_within(process_settings.stop_seconds())
     # Celery's advice is for brokers that carry pickles; ours carries ids, as JSON.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")

@@ -44,14 +44,14 @@ class Table(_Entry):
 
 
 class Schema(_Entry):
-    migrations: list[tuple[Identifier, Annotated[str, Field(pattern=r"^\w{1,200}$")]]]
+    migrations: list[tuple[Identifier, Annotated[str, Field(pattern=r"^\w+$", max_length=200)]]]
     tables: dict[Identifier, Table]
     sequences: dict[Identifier, int]
 
 
 class Manifest(_Entry):
     keepwell_backup: Literal[1]
-    release: Annotated[str, Field(pattern=r"^[\w.+!-]{1,64}$")]
+    release: Annotated[str, Field(pattern=r"^[\w.+!-]+$", max_length=64)]
     taken_at: AwareDatetime
     secret_key_fingerprint: Digest
     public: Schema

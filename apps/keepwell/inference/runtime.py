@@ -68,8 +68,10 @@ class Model:
 
     def run(self, inputs: Sequence[Framed]) -> NDArray[np.float32]:
         """One row for each input."""
-        spread = self._threads > 1 and len(inputs) > 1
-        rows = (_pool(self._threads).map if spread else map)(self._run_one, inputs)
+        # onnxruntime keeps half a megabyte for each thread that has ever called it, so only these few do.
+        # A lone input has threads of its own, or it would wait for a whole batch.
+        threads = _pool("lone", 2 * self._threads) if len(inputs) == 1 else _pool("batch", self._threads)
+        rows = threads.map(self._run_one, inputs)
         return np.array(list(rows), dtype=np.float32).reshape(len(inputs), self.manifest.outputs)
 
     def _run_one(self, framed: Framed) -> NDArray[np.float32]:
@@ -89,8 +91,8 @@ class Model:
 
 
 @cache
-def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, thread_name_prefix="inference")
+def _pool(name: str, threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix=f"inference-{name}")
 
 
 if hasattr(os, "register_at_fork"):

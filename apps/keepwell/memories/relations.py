@@ -53,7 +53,8 @@ def _snake(value: object) -> object:
 
 
 Named = Annotated[Mention, BeforeValidator(_named, json_schema_input_type=Mention | str)]
-Predicate = Annotated[str, Field(pattern=r"^\w{1,64}$"), BeforeValidator(_snake)]
+# A count in the pattern would compile Unicode's letters 64 times over.
+Predicate = Annotated[str, Field(pattern=r"^\w+$", max_length=64), BeforeValidator(_snake)]
 
 
 class Stance(NamedTuple):
