@@ -6,7 +6,7 @@ from pathlib import Path
 import environ
 
 from keepwell.core import limits
-from keepwell_platform import folders, process_settings, services
+from keepwell_platform import folders, given, process_settings, services
 from keepwell_platform.sign_in_settings import *  # noqa: F403
 from keepwell_platform.sign_in_settings import PUBLIC_HOST
 
@@ -67,6 +67,8 @@ INSTALLED_APPS = SHARED_APPS + TENANT_APPS
 TENANT_MODEL = "tenants.Workspace"
 
 _database = services.database()
+_pool_size = given.whole("DATABASE_POOL_SIZE", 16)
+DATABASE_POOL_USUAL = given.whole("DATABASE_POOL_USUAL", _pool_size)
 DATABASES = {
     "default": {
         **_database,
@@ -74,12 +76,7 @@ DATABASES = {
         "CONN_HEALTH_CHECKS": True,
         "OPTIONS": {
             **_database["OPTIONS"],
-            "pool": {
-                "min_size": 1,
-                "max_size": env.int("DATABASE_POOL_SIZE", default=16),
-                "timeout": 10,
-                "max_idle": 60,
-            },
+            "pool": {"min_size": 1, "max_size": _pool_size, "timeout": 10, "max_idle": 10},
         },
     }
 }
@@ -172,35 +169,35 @@ CELERY_TASK_PUBLISH_RETRY = False  # the sweeper resends, so a request never wai
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 4
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-LEASE_SECONDS = env.float("LEASE_SECONDS", default=20)
+LEASE_SECONDS = given.duration("LEASE_SECONDS", 20)
 
 STORAGES = {
     "documents": services.document_storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 AWS_S3_MAX_MEMORY_SIZE = 8 * 2**20  # a larger file from a bucket goes through the disk; by default none does
-CONVERSION_SECONDS = env.float("CONVERSION_SECONDS", default=120)
-CONVERSION_BYTES = env.int("CONVERSION_MB", default=1024) * 2**20
+CONVERSION_SECONDS = given.duration("CONVERSION_SECONDS", 120)
+CONVERSION_BYTES = given.whole("CONVERSION_MB", 1024) * 2**20
 
-SEARCH_CACHE_BYTES = env.int("SEARCH_CACHE_MB", default=96) * 2**20
+SEARCH_CACHE_BYTES = given.whole("SEARCH_CACHE_MB", 96, least=0) * 2**20
 
 MODEL_DIR = folders.cache_dir() / "models"
 EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", default="intfloat/e5-small-v2")
 EMBEDDING_CHOICES = env.list("EMBEDDING_CHOICES", default=[])
 EMBEDDING_URL = env.str("EMBEDDING_URL", default="")
 EMBEDDING_API_KEY = env.str("EMBEDDING_API_KEY", default="")
-EMBEDDING_TIMEOUT = env.float("EMBEDDING_TIMEOUT", default=15)
-EMBEDDING_BATCH = env.int("EMBEDDING_BATCH", default=32)
-EMBEDDING_WINDOW_BYTES = env.int("EMBEDDING_WINDOW_BYTES", default=1500)
+EMBEDDING_TIMEOUT = given.duration("EMBEDDING_TIMEOUT", 15)
+EMBEDDING_BATCH = given.whole("EMBEDDING_BATCH", 32)
+EMBEDDING_WINDOW_BYTES = given.whole("EMBEDDING_WINDOW_BYTES", 1500)
 RERANK_MODEL = env.str("RERANK_MODEL", default="cross-encoder/ms-marco-MiniLM-L6-v2")
-INFERENCE_THREADS = env.int("INFERENCE_THREADS", default=min(4, os.cpu_count() or 1))
+INFERENCE_THREADS = given.whole("INFERENCE_THREADS", min(4, os.cpu_count() or 1))
 
 LLM_URL = env.str("LLM_URL", default="")
 LLM_MODEL = env.str("LLM_MODEL", default="")
 LLM_API_KEY = env.str("LLM_API_KEY", default="")
-LLM_TIMEOUT = env.float("LLM_TIMEOUT", default=120)
-LLM_OUTPUT_TOKENS = env.int("LLM_OUTPUT_TOKENS", default=4096)
-LLM_WINDOW_BYTES = env.int("LLM_WINDOW_BYTES", default=4000)
+LLM_TIMEOUT = given.duration("LLM_TIMEOUT", 120)
+LLM_OUTPUT_TOKENS = given.whole("LLM_OUTPUT_TOKENS", 4096)
+LLM_WINDOW_BYTES = given.whole("LLM_WINDOW_BYTES", 4000)
 LLM_ALLOW_PRIVATE_URLS = env.bool("LLM_ALLOW_PRIVATE_URLS", default=False)
 
 WEBHOOK_ALLOW_PRIVATE_URLS = env.bool("WEBHOOK_ALLOW_PRIVATE_URLS", default=False)
@@ -209,7 +206,7 @@ STRIPE_SECRET_KEY = env.str("STRIPE_SECRET_KEY", default="")
 STRIPE_WEBHOOK_SECRET = env.str("STRIPE_WEBHOOK_SECRET", default="")
 STRIPE_API_URL = env.str("STRIPE_API_URL", default="")
 PLANS_FILE = env.str("PLANS_FILE", default="")
-GRACE_DAYS = env.float("GRACE_DAYS", default=7)
+GRACE_DAYS = given.duration("GRACE_DAYS", 7, least=0)
 
 LOGGING = {
     "version": 1,

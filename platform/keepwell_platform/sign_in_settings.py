@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import environ
 
 from keepwell.core.errors import Invalid
+from keepwell_platform import given
 
 _env = environ.Env()
 _env.prefix = "KEEPWELL_"
@@ -14,7 +15,7 @@ _public = urlsplit(PUBLIC_URL)
 if _public.scheme not in ("http", "https") or not _public.hostname or _public.path or _public.query:
     raise Invalid("KEEPWELL_PUBLIC_URL must look like https://memory.example.com, with no path.")
 PUBLIC_HOST = f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname
-TRUSTED_PROXIES = _env.int("TRUSTED_PROXIES", default=0)
+TRUSTED_PROXIES = given.whole("TRUSTED_PROXIES", 0, least=0)
 
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
@@ -56,7 +57,7 @@ if SIGNUP not in ("open", "invitation", "closed"):
     raise Invalid("KEEPWELL_SIGNUP must be open, invitation or closed.")
 if SIGNUP == "open" and not SENDS_MAIL:
     raise Invalid("KEEPWELL_SIGNUP=open needs KEEPWELL_EMAIL_URL, to verify the addresses of those who sign up.")
-WORKSPACES_PER_PERSON = _env.int("WORKSPACES_PER_PERSON", default=5)
+WORKSPACES_PER_PERSON = given.whole("WORKSPACES_PER_PERSON", 5, least=0)
 
 AUTH_USER_MODEL = "accounts.Person"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]

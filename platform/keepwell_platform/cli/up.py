@@ -68,8 +68,6 @@ def _set_defaults(url: str) -> None:
         "KEEPWELL_PUBLIC_URL": url,
         # Someone at a terminal is waiting.
         "KEEPWELL_STOP_SECONDS": "4",
-        # More requests at once than the cores can run only add memory: each connection caches every workspace's tables.
-        "KEEPWELL_DATABASE_POOL_SIZE": str(min(16, 3 * max(2, os.cpu_count() or 1))),
     }
     os.environ.update({name: default for name, default in defaults.items() if not os.environ.get(name)})
 

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from keepwell_platform import folders, process_settings
 from keepwell_platform.cli.failures import plain_failures
+from keepwell_platform.embedded import database_is_embedded
 from keepwell_platform.embedded.processes import Child, dying_with_parent
 
 HOST = "127.0.0.1"
+_CORES = max(2, os.cpu_count() or 1)
 
 
 def spawn(role: str, *arguments: str) -> Child:
@@ -43,6 +45,7 @@ def prepare() -> None:
 def web(port: str) -> None:
     from keepwell_platform.serving import serve
 
+    _share_cores(_CORES + 1)
     serve(HOST, int(port))
 
 
@@ -52,8 +55,16 @@ def worker() -> None:
 
     if port := process_settings.metrics_port():
         os.environ["KEEPWELL_METRICS_PORT"] = str(port + 1)  # the web server has the first
+    _share_cores(_CORES // 2)
     schedule_within_worker()
     work()
+
+
+def _share_cores(connections: int) -> None:
+    """With the database and the models on these same cores, nothing is done sooner for more being begun at once."""
+    all_here = database_is_embedded() and not os.environ.get("KEEPWELL_EMBEDDING_URL")
+    if all_here and not os.environ.get("KEEPWELL_DATABASE_POOL_USUAL"):
+        os.environ["KEEPWELL_DATABASE_POOL_USUAL"] = str(connections)
 
 
 _ROLES: dict[str, Callable[..., None]] = {role.__name__: role for role in (prepare, web, worker)}

@@ -7,12 +7,16 @@ wrong workspace. `SET LOCAL`, in one message with the statement, ends with it, a
 from collections.abc import Iterable
 from typing import Any, Self
 
+from django.conf import settings
 from django_tenants.postgresql_backend import base
 from django_tenants.utils import quote_schema_name
 from psycopg import ClientCursor
 from psycopg.pq import TransactionStatus
 
 from keepwell.tenants.backend.introspection import SchemaIntrospection
+from keepwell.tenants.backend.turns import Turns
+
+_turns = Turns(settings.DATABASE_POOL_USUAL)
 
 
 class WorkspaceCursor(ClientCursor[Any]):
@@ -42,6 +46,20 @@ class DatabaseWrapper(base.DatabaseWrapper):  # type: ignore[misc]
 
     def get_connection_params(self) -> dict[str, Any]:
         return {**super().get_connection_params(), "cursor_factory": WorkspaceCursor}
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        _turns.take(self)
+        try:
+            return super().get_new_connection(conn_params)
+        except BaseException:
+            _turns.give_back(self)
+            raise
+
+    def _close(self) -> None:
+        try:
+            super()._close()
+        finally:
+            _turns.give_back(self)
 
     @property
     def search_path(self) -> str:
