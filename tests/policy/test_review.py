@@ -57,7 +57,7 @@ def test_a_rejected_memory_is_gone_and_a_review_is_decided_once(agent, admin):
 
     assert sorted(codes) == [200, 409, 409, 409]
     admin.post(f"{path}/approve", expect=409)
-    assert (agent.memories(status="all"), admin.get(path)["note"]) == ([], "No.")
+    assert (agent.memories(status="all"), admin.get(path)["decided_reason"]) == ([], "No.")
 
 
 def test_an_approved_external_memory_still_loses_to_the_users_word(agent, admin):

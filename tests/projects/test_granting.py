@@ -51,7 +51,7 @@ def test_revoking_is_audited_once_under_the_name_of_whoever_did_it(admin):
 
     assert refusal(Caller(made["secret"])) == "revoked_key"
     events = [(one["event"], one["key_id"]) for one in admin.all("/audit") if one["subject_id"] == made["id"]]
-    assert events == [("key.revoked", made["created_by"]), ("key.created", str(admin.actor.key_id))]
+    assert events == [("key.revoked", made["created_by_key_id"]), ("key.created", str(admin.actor.key_id))]
 
 
 def test_both_keys_work_until_the_overlap_ends(team, admin):
@@ -137,7 +137,7 @@ def test_tidying_keeps_only_who_minted_the_keys_that_were_used(admin, agent):
     admin.get(f"/keys/{unused}", expect=404)
     [entry] = admin.all(f"/memories/{memory['id']}/history")
     kept = admin.get(f"/keys/{entry['actor']['key_id']}")
-    assert (kept["created_by"], kept["user_id"], kept["status"]) == (str(agent.actor.key_id), None, "expired")
+    assert (kept["created_by_key_id"], kept["user_id"], kept["status"]) == (str(agent.actor.key_id), None, "expired")
     assert len(admin.all("/keys", short_lived="true")) == 1
 
 

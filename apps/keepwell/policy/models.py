@@ -59,7 +59,7 @@ class Review(ScopedRow):
     created_at = models.DateTimeField(auto_now_add=True)
     decided_by = models.JSONField(null=True)
     decided_at = models.DateTimeField(null=True)
-    note = models.TextField(default="")
+    decided_reason = models.TextField(default="")
 
     class Meta:
         indexes = [

@@ -102,8 +102,8 @@ def _open(actor: Actor, review_id: UUID) -> Review:
     return review
 
 
-def _close(act: Act, review: Review, status: Review.Status, note: str | None) -> None:
-    review.status, review.note = status, note or ""
+def _close(act: Act, review: Review, status: Review.Status, reason: str | None) -> None:
+    review.status, review.decided_reason = status, reason or ""
     review.decided_at, review.decided_by = act.now, act.actor.signature.as_json()
     review.save()
     act.announce(review)

@@ -195,7 +195,7 @@ class ReviewRecord(Owned):
     created_at: Past
     decided_by: Signature | None = None
     decided_at: Past | None = None
-    note: Note
+    decided_reason: Note
 
     @model_validator(mode="after")
     def _can_be_decided(self) -> Self:

@@ -47,7 +47,7 @@ def rewind_reviews(load: Load) -> None:
         for review in changes.filter(id__in=ids):
             if memory := memories.filter(id=review.memory_id).first():
                 review.status, review.memory_version = Review.Status.OPEN, memory.version
-                review.decided_at, review.decided_by, review.note = None, None, ""
+                review.decided_at, review.decided_by, review.decided_reason = None, None, ""
                 review.save()
 
 

@@ -30,7 +30,7 @@ class ShownKey(BaseModel):
     namespaces: list[str]
     """Empty means all."""
     short_lived: bool
-    created_by: UUID | None
+    created_by_key_id: UUID | None
     """The key that made it. Null for a command on the server."""
     replaced_by: UUID | None
     created_at: datetime
@@ -41,7 +41,12 @@ class ShownKey(BaseModel):
     @classmethod
     def of(cls, key: Key, secret: str | None = None) -> Self:
         named = {name: getattr(key, name) or None for name in ("name", "prefix", *ID_NAMES)}
-        derived = {"status": key.status, "expires_at": key.ends_at, "created_by": key.created_by_id, "secret": secret}
+        derived = {
+            "status": key.status,
+            "expires_at": key.ends_at,
+            "created_by_key_id": key.created_by_id,
+            "secret": secret,
+        }
         return cls.model_validate(vars(key) | named | derived)
 
 

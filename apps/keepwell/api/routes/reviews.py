@@ -37,7 +37,8 @@ class Review(BaseModel):
     created_at: datetime
     decided_by: Signature | None
     decided_at: datetime | None
-    note: str
+    decided_reason: str
+    """The `reason` that it was approved or rejected with, or empty."""
     redactions: dict[str, int] = {}
     """How many secrets of each kind were taken out of this request."""
 

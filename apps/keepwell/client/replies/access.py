@@ -24,7 +24,7 @@ class Key(Reply):
     run_id: str | None
     namespaces: list[str]
     short_lived: bool
-    created_by: str | None
+    created_by_key_id: str | None
     replaced_by: str | None
     created_at: datetime
     expires_at: datetime | None

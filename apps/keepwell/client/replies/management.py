@@ -142,7 +142,7 @@ class Review(Reply):
     created_at: datetime
     decided_by: Signature | None
     decided_at: datetime | None
-    note: str
+    decided_reason: str
     redactions: dict[str, int]
 
 

@@ -58,7 +58,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("decided_by", models.JSONField(null=True)),
                 ("decided_at", models.DateTimeField(null=True)),
-                ("note", models.TextField(default="")),
+                ("decided_reason", models.TextField(default="")),
             ],
             options={
                 "indexes": [
