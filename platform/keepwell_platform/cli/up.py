@@ -3,11 +3,15 @@
 import errno
 import json
 import os
+import shlex
+import shutil
 import signal
 import socket
+import sys
 import time
 from contextlib import ExitStack, suppress
 from functools import partial
+from pathlib import Path
 from types import FrameType
 
 import click
@@ -117,7 +121,7 @@ def _await_listening(web: Child, port: int) -> None:
     while web.poll() is None:
         if presence.listens(web.pid, port):
             return
-        time.sleep(0.05)
+        time.sleep(0.1)
     _require_free(port)
     raise Unavailable(f"The web server {describe_exit(web)} before it was ready.")
 
@@ -130,9 +134,14 @@ def _announce(url: str) -> None:
         for path, body in _EXAMPLES.items():
             headers = f"-H 'Authorization: Bearer {key}' -H 'Content-Type: application/json'"
             click.echo(f"  curl {url}{path} {headers} -d '{json.dumps(body)}'\n")
-        click.echo('From a shell here, no key is needed: keepwell remember "...", then keepwell recall "...".\n')
+        click.echo(f'From a shell here, no key is needed: {_program()} remember "...", then recall "...".\n')
         unshown.unlink()
     if (link := children.unshown_link_file()).exists():
         click.echo(f"Open the dashboard with this link, which works once, for 15 minutes:\n\n  {link.read_text()}\n")
         link.unlink()
     click.echo(f"Keepwell is ready at {url}, with its API reference at {url}/docs. Ctrl-C stops it.")
+
+
+def _program() -> str:
+    """`make up` runs us from a virtual environment that is not on the PATH."""
+    return "keepwell" if shutil.which("keepwell") else shlex.quote(str(Path(sys.executable).with_name("keepwell")))
