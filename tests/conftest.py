@@ -29,13 +29,24 @@ settings.load_profile("seeded")
 # Each test client loads the middleware anew, and would list every static file. Real servers still do.
 django_settings.WHITENOISE_AUTOREFRESH = True
 
+SHARED = ("live", "spare")
+_shared = set()
+
 
 def pytest_collection_modifyitems(items):
     """One worker takes all the tests of a shared server, and each other file stays whole. Servers go first."""
     for item in items:
-        shared = [name for name in ("live", "spare") if name in item.fixturenames]
+        shared = [name for name in SHARED if name in item.fixturenames]
         item.add_marker(pytest.mark.xdist_group(shared[0] if shared else str(item.path)))
-    items.sort(key=lambda item: (not {"live", "spare"} & set(item.fixturenames), not hasattr(item.module, "Server")))
+    items.sort(key=lambda item: (not set(SHARED) & set(item.fixturenames), not hasattr(item.module, "Server")))
+
+
+def pytest_runtest_teardown(item, nextitem):
+    """An idle server still polls its queues, for as long as all the other tests take."""
+    _shared.update(server for name in SHARED if (server := item.funcargs.get(name)))
+    if nextitem and not set(SHARED) & set(nextitem.fixturenames):
+        while _shared:
+            _shared.pop().stop()
 
 
 @pytest.fixture(scope="session")

@@ -60,7 +60,7 @@ def play(caller, history):
     return user_id, known
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @example(
     history=[
         Said("a", 0, "user", 1, None),

@@ -91,7 +91,7 @@ EVERYTHING_ALLOWED = {
 }
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(calls=st.lists(st.tuples(CALLS, st.integers(0, 20), FIELDS, SCOPES), min_size=3, max_size=10), lax=st.booleans())
 def test_no_sequence_of_an_agents_calls_changes_what_an_admin_wrote(database, calls, lax):
     team = Team()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from django.utils import timezone
 
-FIXTURE = Path(__file__).with_name("format-1.zip")
+FIXTURE = Path(__file__).parents[1] / "releases/0.1.0/archive.zip"
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 ANA = {"user_id": "ana"}
 RUN = {**ANA, "agent_id": "planner", "run_id": "trip"}
