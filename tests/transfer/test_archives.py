@@ -202,9 +202,9 @@ def test_an_archive_of_format_1_still_opens(admin):
 
     result = load(admin, FIXTURE.read_bytes())
 
-    # The deleted memory is only on the ledger.
+    # The deleted memory and the erased one are only on the ledger.
     expected = {name.removesuffix(".jsonl"): part["records"] for name, part in counts.items()}
-    assert result["added"] == expected | {"memories": expected["memories"] + 1}
+    assert result["added"] == expected | {"memories": expected["memories"] + 2}
     assert "Lives in Oslo." in texts(admin.memories(as_of="2021-01-01", **ANA))
     assert texts(admin.search("ferry", include=["documents"], **ANA)) == ["The last ferry leaves at 19:15."]
 
