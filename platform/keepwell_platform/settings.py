@@ -76,7 +76,8 @@ DATABASES = {
         "CONN_HEALTH_CHECKS": True,
         "OPTIONS": {
             **_database["OPTIONS"],
-            "pool": {"min_size": 1, "max_size": _pool_size, "timeout": 10, "max_idle": 10},
+            # Only closing a connection frees what it has cached of the workspaces that it served.
+            "pool": {"min_size": 1, "max_size": _pool_size, "timeout": 10, "max_idle": 10, "max_lifetime": 600},
         },
     }
 }

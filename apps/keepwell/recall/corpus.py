@@ -1,7 +1,8 @@
 """Records as arrays, which is how strategies rank them. It holds vectors, hashes and dates, and no text."""
 
+import mmap
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, get_args
 
@@ -18,6 +19,7 @@ Mask = NDArray[np.bool_]
 Columns = dict[str, NDArray[Any]]
 
 NOWHERE = -1
+_WORTH_PAGES = 64 * 1024  # bytes
 
 RECORD = {
     "ref": np.int64,
@@ -83,6 +85,15 @@ class Corpus:
                 for ours, theirs, shift in zip(self._tables, other._tables, shifts, strict=True)
             )
         )
+
+    def lasting(self) -> "Corpus":
+        """With its vectors in pages of their own. On the heap, each larger successor would leave a hole behind."""
+        vectors = self.passages["vector"]
+        if vectors.nbytes < _WORTH_PAGES:
+            return self
+        moved = np.ndarray(vectors.shape, vectors.dtype, mmap.mmap(-1, vectors.nbytes, mmap.MAP_PRIVATE))
+        moved[:] = vectors
+        return replace(self, passages=self.passages | {"vector": moved})
 
     def best_of_passages(self, scores: Scores) -> Scores:
         return np.maximum.reduceat(scores, self.first_passage)

@@ -81,10 +81,10 @@ def _listing(select: Sql, pool: Pool, question: Question) -> tuple[NDArray[np.in
 def _refreshed(key: tuple[object, ...], refs: NDArray[np.int64], space: ActiveSpace) -> Corpus:
     corpus = _corpora.get(key)
     if corpus is None:
-        corpus = load(refs, space)
+        corpus = load(refs, space).lasting()
     elif not np.array_equal(corpus.sorted_refs, refs):
         missing = np.setdiff1d(refs, corpus.sorted_refs, assume_unique=True)
         corpus = corpus.keeping(np.isin(corpus.records["ref"], refs))
-        corpus = corpus.plus(load(missing, space)) if len(missing) else corpus
+        corpus = (corpus.plus(load(missing, space)) if len(missing) else corpus).lasting()
     _corpora.put(key, corpus, corpus.size + _OVERHEAD)
     return corpus

@@ -39,8 +39,8 @@ _SETTINGS = {
     "timezone": "UTC",
     # Compiling costs more than any of our queries takes to run.
     "jit": "off",
-    # Half the default. The system's cache holds the rest, and gives it up when memory is short.
-    "shared_buffers": "64MB",
+    # A quarter of the default. The system's cache holds the rest, and gives it up when memory is short.
+    "shared_buffers": "32MB",
 }
 _NOT_DURABLE = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
 
