@@ -96,20 +96,23 @@ def main(clustered: bool, clients: int, workspaces: int, seconds: int) -> None:
         keys = installation.owner_keys([f"team-{number}" for number in range(workspaces)])
         line = Line(installation.ports[0])
         _stock(line, keys)
+        numbers = itertools.count()  # a client's number seeds what it writes, and no two may write the same
 
         def run(title: str, mix: dict[str, int], seconds: float) -> tuple[list[Client], float, list[float]]:
             ports = itertools.cycle(installation.ports)
-            crowd = [Client(number, Line(next(ports)), keys) for number in range(clients)]
+            crowd = [Client(next(numbers), Line(next(ports)), keys) for _ in range(clients)]
             spent, megabytes = _drive(crowd, mix, seconds, lambda: _megabytes(installation))
             _report(title, crowd, spent)
             return crowd, sum(client.statuses.total() for client in crowd) / spent, megabytes
 
         run("Warming up", {"search": 1}, seconds / 30)
         searchers, rate, _ = run("Searches alone", {"search": 1}, seconds / 10)
+        # The worker loads its models, and each connection meets each workspace's tables.
+        early, _, filling = run("Warming up for writes", MIX, seconds / 5)
         crowd, _, megabytes = run("Searches and writes", MIX, seconds)
         unfinished = sum(_unfinished(line, key) for key in keys)
 
-    everyone = searchers + crowd
+    everyone = searchers + early + crowd
     statuses = sum((client.statuses for client in everyone), Counter[int]())
     results = sum(client.results for client in everyone)
     fifths = [statistics.mean(megabytes[at * len(megabytes) // 5 : (at + 1) * len(megabytes) // 5]) for at in range(5)]
@@ -119,12 +122,13 @@ def main(clustered: bool, clients: int, workspaces: int, seconds: int) -> None:
         f"None of {results:,} results was another user's or workspace's": (
             results > 0 and not any(client.crossed for client in everyone)
         ),
-        f"Memory is flat once the models are loaded: {', '.join(f'{one:,.0f}' for one in fifths)} MB by fifths": (
+        f"Memory is flat once warm: {', '.join(f'{one:,.0f}' for one in fifths)} MB by fifths": (
             fifths[-1] <= fifths[1] * (1 + MOST_GROWTH)
         ),
     }
     if not clustered:
-        claims[f"Memory peaked at {max(megabytes):,.0f} MB"] = max(megabytes) < MOST_MEGABYTES
+        peak = max(filling + megabytes)
+        claims[f"Memory peaked at {peak:,.0f} MB"] = peak < MOST_MEGABYTES
         claims[f"Searches alone reached {rate:.0f} a second"] = rate >= SEARCHES_A_SECOND
     conclude(claims)
 
