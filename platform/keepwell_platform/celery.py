@@ -9,8 +9,10 @@ from typing import Any
 from celery import Celery
 from celery.loaders.app import AppLoader
 from celery.signals import setup_logging
+from kombu.transport import TRANSPORT_ALIASES
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "keepwell_platform.settings")
+TRANSPORT_ALIASES["pgmq"] = "keepwell_platform.database_broker:Transport"
 
 
 class _InstalledModules(AppLoader):

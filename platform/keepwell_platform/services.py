@@ -55,7 +55,10 @@ def broker() -> tuple[str, dict[str, Any]]:
                 "KEEPWELL_BROKER_URL must start with redis:// (for Valkey too), rediss://, amqp:// or amqps://."
             )
         # The sweeper resends, so a request does not wait for a broker that is down or silent.
-        return url, {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
+        impatient = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
+        # An acknowledgement that is kept in Redis fails while Redis is down, and its message then holds its place in
+        # the worker for ever. A worker that is full of those never asks for more, so it never reconnects.
+        return url, impatient | {"ack_emulation": False}
     # pgmq keeps five parameters and pastes them into a new string unquoted, password last. That drops
     # `sslmode` and breaks on a space. So the whole string rides behind the password, where libpq lets it win.
     # The URL's host is not used, but kombu warns when there is none.
