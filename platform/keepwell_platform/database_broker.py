@@ -4,9 +4,13 @@ Otherwise a busy worker fills up with such messages during an outage, asks for n
 must reconnect. The message comes again later, which every task is ready for.
 """
 
+import warnings
 from typing import Any
 
 from kombu.transport import pgmq
+
+# kombu silences this only around each call, which fails when two threads connect at once.
+warnings.filterwarnings("ignore", r"list_queues\(\) now returns")
 
 
 class _Channel(pgmq.Channel):

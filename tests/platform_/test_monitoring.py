@@ -99,6 +99,6 @@ def test_a_server_is_watched_refuses_a_crowd_and_stops_without_losing_work():
         [ended] = [line for line in lines if line["message"] == "Operation" and line["operation_id"] == job]
         [asked] = [line for line in lines if line["message"] == "Request" and line["request_id"] == ended["request_id"]]
         assert (ended["outcome"], ended["attempt"], asked["route"]) == ("succeeded", 1, "/v1/messages")
-        assert {line["level"] for line in lines} == {"INFO"}
+        assert [line for line in lines if line["level"] != "INFO"] == []
         assert "zebra" not in "".join(logged)
         assert server.first_key not in "".join(logged)
