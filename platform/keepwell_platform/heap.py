@@ -10,7 +10,7 @@ _EVERY_SECONDS = 5
 
 
 def keep_trim() -> None:
-    """Cached arrays are replaced by slightly larger ones, which leaves holes that nothing fits."""
+    """glibc returns only the top of a heap by itself, and a busy process frees much below that."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         threading.Thread(target=_repeat, args=(trim,), name="heap", daemon=True).start()
 

@@ -187,12 +187,7 @@ class Act:
         if is_new:
             # The earlier decision stays on record.
             review.id, review._state.adding = uuid4(), True
-            review.status, review.decided_at, review.decided_by, review.decided_reason = (
-                Review.Status.OPEN,
-                None,
-                None,
-                "",
-            )
+            review.reopen()
         review.memory_version, review.namespace, review.origin = pending.version, pending.namespace, pending.origin
         review.save()
         if is_new:

@@ -77,6 +77,10 @@ class Review(ScopedRow):
         """Rejecting a new memory is what deletes it, and the review is the record of what was rejected."""
         return self.action == "create" and self.status == self.Status.REJECTED
 
+    def reopen(self) -> None:
+        """Forgets its decision. The caller saves it."""
+        self.status, self.decided_at, self.decided_by, self.decided_reason = self.Status.OPEN, None, None, ""
+
 
 class UndoMark(models.Model):
     """One undo's word on one entry. The latest stands, so an undo is undone by saying the opposite."""

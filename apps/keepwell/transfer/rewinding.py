@@ -46,8 +46,8 @@ def rewind_reviews(load: Load) -> None:
         memories = Memory.objects.filter(CURRENT, realm_id=project_id).exclude(standing=Standing.DELETED)
         for review in changes.filter(id__in=ids):
             if memory := memories.filter(id=review.memory_id).first():
-                review.status, review.memory_version = Review.Status.OPEN, memory.version
-                review.decided_at, review.decided_by, review.decided_reason = None, None, ""
+                review.reopen()
+                review.memory_version = memory.version
                 review.save()
 
 

@@ -97,11 +97,12 @@ def _placed(load: Load, copies: Sequence[Copy]) -> list[tuple[UUID, list[Copy]]]
 
 def _review(load: Load, record: ReviewRecord, review_id: UUID, memory_ids: dict[UUID, UUID]) -> None:
     owner, memory_id = scope_columns(load.actor.realm_of(record.scope), record.scope), memory_ids[record.memory_id]
-    decided = {"status": record.status, "decided_at": record.decided_at}
-    verdict = {"decided_by": record.decided_by and record.decided_by.as_json()}
-    outcome = (
-        decided | verdict | {"decided_reason": load.redacted(record.scope, record.namespace, record.decided_reason)}
-    )
+    outcome = {
+        "status": record.status,
+        "decided_at": record.decided_at,
+        "decided_by": record.decided_by and record.decided_by.as_json(),
+        "decided_reason": load.redacted(record.scope, record.namespace, record.decided_reason),
+    }
     memory = Memory.objects.filter(CURRENT, id=memory_id, scope_digest=owner["scope_digest"]).first()
     pending, is_open = memory and memory.standing == Standing.PENDING, record.status == Review.Status.OPEN
     stored = Review.objects.filter(id=review_id)
