@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from typing import Annotated, Literal
+from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
@@ -14,6 +15,7 @@ from keepwell.core.errors import Invalid
 from keepwell.core.shapes import Flag, Name, Shape
 from keepwell.inference.chat import Chat, ChatEndpoint, LlmFailed, completions_url
 from keepwell.inference.outbound import names_private_address
+from keepwell.projects import access
 from keepwell.projects.models import LlmChoice, Project
 from keepwell.projects.sealing import seal, unseal
 
@@ -57,6 +59,8 @@ class ShownLlm(BaseModel):
     server_model: str | None
     has_api_key: bool
     instructions: str
+    access_ended: bool
+    """Whoever set the project's endpoint has lost access. Nothing is sent to it until an admin sets it again."""
 
 
 @dataclass(frozen=True)
@@ -92,11 +96,13 @@ def show_llm(actor: Actor) -> ShownLlm:
         server_model=settings.LLM_MODEL if settings.LLM_URL else None,
         has_api_key=bool(choice.sealed_key),
         instructions=choice.instructions,
+        access_ended=access.has_ended(choice.set_by),
     )
 
 
 @transaction.atomic
-def set_llm(actor: Actor, new: NewLlm) -> ShownLlm:
+def set_llm(actor: Actor, new: NewLlm, *, take_over: bool = True) -> ShownLlm:
+    """With `take_over`, an endpoint that has stopped because someone lost access becomes the actor's."""
     actor.require_whole_project("Changing the project's LLM")
     _require_usable(new)
     Project.objects.select_for_update(no_key=True).get(id=actor.project_id)
@@ -112,6 +118,7 @@ def set_llm(actor: Actor, new: NewLlm) -> ShownLlm:
         choice.sealed_key = seal(new.api_key, purpose=_purpose(choice))
     elif "api_key" not in new.model_fields_set and choice.url == old.url:
         choice.sealed_key = old.sealed_key
+    choice.set_by = _set_by(actor, old, new, take_over=take_over)
     choice.save()
     log.record(
         actor,
@@ -128,7 +135,8 @@ def set_instructions(actor: Actor, instructions: str) -> ShownLlm:
     """Leaves the endpoint as it is."""
     Project.objects.select_for_update(no_key=True).get(id=actor.project_id)
     old = show_llm(actor)
-    return set_llm(actor, NewLlm(enabled=old.enabled, url=old.url, model=old.model, instructions=instructions))
+    new = NewLlm(enabled=old.enabled, url=old.url, model=old.model, instructions=instructions)
+    return set_llm(actor, new, take_over=False)
 
 
 @transaction.atomic
@@ -160,6 +168,15 @@ def _source(choice: LlmChoice) -> Literal["project", "server", "none"]:
     return "project" if choice.url else "server" if settings.LLM_URL else "none"
 
 
+def _set_by(actor: Actor, old: LlmChoice, new: NewLlm, *, take_over: bool) -> list[UUID]:
+    if not new.url:
+        return []
+    if new.url != old.url or (take_over and new.enabled and access.has_ended(old.set_by)):
+        return access.key_ids_of(actor)
+    # Whoever owns the account behind an API key can often read its requests.
+    return list({*old.set_by, *access.key_ids_of(actor)}) if new.api_key else old.set_by
+
+
 def _purpose(choice: LlmChoice) -> str:
     return f"llm {choice.project_id} {choice.url}"
 
@@ -184,6 +201,12 @@ def _public_only(url: str) -> bool:
 
 
 def _own_endpoint(choice: LlmChoice) -> ChatEndpoint:
+    if access.has_ended(choice.set_by):
+        raise LlmFailed(
+            "The person or key that set the project's LLM has lost access, so nothing is sent to it. "
+            "An admin can check its address and key, and set it again.",
+            code="llm_access_ended",
+        )
     key = unseal(bytes(choice.sealed_key), purpose=_purpose(choice)) if choice.sealed_key else ""
     if key is None:
         raise _misconfigured("The project's LLM key cannot be decrypted with this KEEPWELL_SECRET_KEY: set it again.")

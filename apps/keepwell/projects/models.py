@@ -89,3 +89,5 @@ class LlmChoice(models.Model):
     model = models.TextField(default="")
     sealed_key = models.BinaryField(default=b"")
     instructions = models.TextField(default="")
+    # The keys that gave the URL and its API key. Text goes there only while all of them have access.
+    set_by = ArrayField(models.UUIDField(), default=list)

@@ -19,13 +19,14 @@ from keepwell.core.shapes import Flag, Shape, stated
 from keepwell.inference import outbound
 from keepwell.operations.events import EventType
 from keepwell.operations.models import Delivery, Subscription
+from keepwell.projects import access
 from keepwell.webhooks import signing
 from keepwell.webhooks.mem0_format import MEANINGS
 from keepwell.webhooks.models import Endpoint
 
 ENDPOINTS = 16
 
-DisabledReason = Literal["by_admin", "gone", "failing"]
+DisabledReason = Literal["by_admin", "gone", "failing", "access_ended"]
 
 
 def _address(text: str) -> str:
@@ -60,6 +61,7 @@ class EndpointChange(Shape):
     events: Events | None = None
     name: Label | None = None
     enabled: Flag | None = None
+    """True also takes over an endpoint that has stopped with `access_ended`."""
     format: Format | None = None
 
 
@@ -84,7 +86,8 @@ class ShownEndpoint(BaseModel):
 
     @classmethod
     def of(cls, endpoint: Endpoint, **more: object) -> Self:
-        derived = {"enabled": endpoint.enabled, "disabled_reason": endpoint.disabled_reason or None}
+        reason = "access_ended" if endpoint.access_ended else endpoint.disabled_reason
+        derived = {"enabled": not reason, "disabled_reason": reason or None}
         return cls.model_validate(vars(endpoint) | derived | more)
 
 
@@ -111,6 +114,7 @@ def create_endpoint(actor: Actor, new: NewEndpoint) -> tuple[Endpoint, str]:
     _require_allowed(new.url)
     endpoint = Endpoint(
         project_id=actor.project_id,
+        set_by=access.key_ids_of(actor),
         disabled_reason="" if new.enabled else "by_admin",
         **new.model_dump(exclude={"enabled"}),
     )
@@ -125,15 +129,19 @@ def change_endpoint(actor: Actor, endpoint_id: UUID, change: EndpointChange) -> 
     if change.url and change.url != endpoint.url:
         _require_allowed(change.url)
         endpoint.failing_since = None
+        endpoint.set_by = access.key_ids_of(actor)
     for name, value in change.model_dump(exclude={"enabled"}, exclude_none=True).items():
         setattr(endpoint, name, value)
-    if change.enabled in (None, endpoint.enabled):
-        _save(actor, endpoint, "webhook.changed")
-    elif change.enabled:
-        endpoint.disabled_reason, endpoint.failing_since = "", None
+    if change.enabled and not endpoint.enabled:
+        if endpoint.access_ended:
+            endpoint.set_by = access.key_ids_of(actor)
+        endpoint.disabled_reason = ""
+        endpoint.failing_since = None
         _save(actor, endpoint, "webhook.enabled")
-    else:
+    elif change.enabled is False and not endpoint.disabled_reason:
         disable(actor, endpoint, "by_admin")
+    else:
+        _save(actor, endpoint, "webhook.changed")
     return endpoint
 
 
@@ -179,10 +187,10 @@ def _save(actor: Actor, endpoint: Endpoint, happening: str) -> None:
     if not subscription.filter(events__contains=[EventType.MEMORY_EXPIRED]).exists():
         endpoint.expiries_told_to = timezone.now()
     endpoint.save()
-    if endpoint.enabled:
-        Subscription(id=endpoint.id, project_id=endpoint.project_id, events=wanted).save()
-    else:
+    if endpoint.disabled_reason:
         subscription.delete()
+    else:
+        Subscription(id=endpoint.id, project_id=endpoint.project_id, events=wanted).save()
     # Only the host, since a path or a query often holds a token.
     host = httpx2.URL(endpoint.url).host
     log.record(

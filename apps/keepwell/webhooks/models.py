@@ -6,12 +6,16 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
+from keepwell.projects import access
+
 
 class Endpoint(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4)
     project_id = models.UUIDField(db_index=True)
     name = models.TextField()
     url = models.TextField()
+    # The keys that gave the URL. Events go there only while all of them have access.
+    set_by = ArrayField(models.UUIDField(), default=list)
     events = ArrayField(models.TextField())
     format = models.TextField()
     sealed_secret = models.BinaryField()
@@ -26,5 +30,9 @@ class Endpoint(models.Model):
     updated_at = models.DateTimeField(auto_now=True)
 
     @property
+    def access_ended(self) -> bool:
+        return access.has_ended(self.set_by)
+
+    @property
     def enabled(self) -> bool:
-        return not self.disabled_reason
+        return not (self.disabled_reason or self.access_ended)

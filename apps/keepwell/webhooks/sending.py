@@ -73,6 +73,10 @@ def _send_next(workspace_id: UUID, lease: _Lease) -> bool:
         if endpoint is None:
             return False
         due = Delivery.objects.filter(endpoint_id=endpoint.id, due_at__lte=timezone.now())
+        if endpoint.access_ended:
+            # They stay in the log, so that whoever takes the endpoint over can replay them.
+            due.update(status=Delivery.Status.FAILED, cause="access_ended", due_at=None)
+            return False
         delivery = due.order_by("due_at").first()
         if delivery is None:
             return False
@@ -110,11 +114,11 @@ def _record(workspace_id: UUID, lease: _Lease, delivery_id: UUID, attempt: Attem
         delivery.status, delivery.due_at = Delivery.Status.SUCCEEDED, None
     else:
         delivery.failing_since = delivery.failing_since or now
-        again = endpoint.enabled and not gone
+        again = not (endpoint.disabled_reason or gone)
         delivery.due_at = attempts.next_try(delivery.failing_since, now, attempt.retry_after) if again else None
         delivery.status = Delivery.Status.PENDING if delivery.due_at else Delivery.Status.FAILED
     delivery.save()
-    if url != endpoint.url or not endpoint.enabled:
+    if url != endpoint.url or endpoint.disabled_reason:
         return
     endpoint.failing_since = (endpoint.failing_since or now) if attempt.cause else None
     endpoint.save(update_fields=["failing_since"])

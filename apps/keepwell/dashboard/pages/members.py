@@ -25,6 +25,7 @@ _RIGHTS = {
     "owner": "Also manages projects, owners and the workspace itself.",
 }
 _KEEP_KEYS = {"keep_keys": "Leave those keys working, except owner keys"}
+_ENDPOINTS = "Webhooks and LLM endpoints that {} set stop until an admin takes them over."
 
 
 class Inviting(Shape):
@@ -76,6 +77,8 @@ def change_role(visit: Visit, person_id: UUID, form: RoleChange) -> Done:
     title = f"Change the role of {member.person.email} to {role}?"
     if KEY_ROLES[role].rank < KEY_ROLES[member.role].rank:
         detail = "API keys that they made are revoked if those may do more than the new role."
+        if KEY_ROLES[role].rank < Role.ADMIN.rank <= KEY_ROLES[member.role].rank:
+            detail += " " + _ENDPOINTS.format("they")
         visit.confirm(title, detail, button="Change role", options=_KEEP_KEYS)
     elif role == MemberRole.OWNER:
         visit.confirm(title, "An owner can remove you, and delete the workspace.", button="Change role")
@@ -88,7 +91,8 @@ def remove_member(visit: Visit, person_id: UUID, form: Departure) -> Done:
     if person_id == visit.membership.person_id:
         return leave_workspace(visit, form)
     address = _managed(visit, person_id).person.email
-    detail = "They lose access at once. Their invitations and the API keys that they made are revoked."
+    detail = "They lose access at once. Their invitations and the API keys that they made are revoked. "
+    detail += _ENDPOINTS.format("they")
     visit.confirm(f"Remove {address}?", detail, button="Remove", options=_KEEP_KEYS)
     revoked = team.remove(visit.actor, person_id, keep_keys=form.keep_keys)
     return Done(f"{address} is removed.{_of_keys(revoked)}")
@@ -97,7 +101,8 @@ def remove_member(visit: Visit, person_id: UUID, form: Departure) -> Done:
 @action("members/leave", Role.READER)
 def leave_workspace(visit: Visit, form: Departure) -> Done:
     name = visit.membership.workspace.name
-    detail = "You need an invitation to come back. Your invitations and the API keys that you made are revoked."
+    detail = "You need an invitation to come back. Your invitations and the API keys that you made are revoked. "
+    detail += _ENDPOINTS.format("you")
     visit.confirm(f"Leave {name}?", detail, button="Leave", options=_KEEP_KEYS)
     revoked = team.leave(visit.membership, keep_keys=form.keep_keys)
     return Done(f"You have left {name}.{_of_keys(revoked)}", reverse("dashboard:home"))
