@@ -11,6 +11,7 @@ from django.utils import timezone
 from keepwell.erasure import retention
 from keepwell.memories import projection
 from keepwell.memories.models import Memory
+from keepwell.policy import verdicts
 from tests.callers import texts
 from tests.erasure.planting import done, new_marker, observed, once
 from tests.erasure.searching import traces
@@ -179,3 +180,63 @@ def test_operations_decisions_and_documents_are_kept_as_long_as_the_project_says
         run_retention(in_days=days)
         assert [len(admin.all(path)) for path in paths] == left
     assert traces(team.project.workspace_id, marker) == set()
+
+
+def record(admin):
+    return texts(admin.all("/record/rules") + admin.all("/record/decisions"))
+
+
+@pytest.mark.parametrize("general", [{}, {"scope": "project"}, {"kind": "semantic"}])
+def test_only_a_rule_that_names_their_namespace_deletes_standing_rules_and_decisions(admin, run_retention, general):
+    admin.post("/record/rules", {"text": "Never refund cash."})
+    admin.post("/record/decisions", {"text": "We ship by rail.", "reason": "It is cheaper."})
+    admin.store("The office is shut today.", shared="project")
+    admin.patch("/settings", {"retention": [{**general, "days": 1}]})
+
+    run_retention(in_days=2)
+    assert texts(admin.memories()) == record(admin) == ["Never refund cash.", "We ship by rail."]
+
+    admin.patch("/settings", {"retention": [{**general, "namespace": "policy", "days": 1}]})
+    run_retention(in_days=2)
+    assert record(admin) == ["We ship by rail."]
+
+
+@pytest.mark.parametrize("term", ["default_expiry_days", "retention_days"])
+def test_only_a_rule_that_names_their_namespace_gives_them_an_expiry(admin, agent, term):
+    admin.put("/policy", {"rules": [{"name": "all", term: 30}]})
+    proposed = agent.post("/record/rules", {"text": "Never refund cash."})
+    admin.post(f"/reviews/{proposed['review_id']}/approve")
+    admin.patch(f"/memories/{proposed['id']}", {"text": "Never refund in cash."})
+    admin.post("/record/decisions", {"text": "We ship by rail.", "reason": "It is cheaper."})
+    admin.store("Always answer her in Dutch.", namespace="policy", origin="admin")
+    admin.store("Likes tea.")
+    admin.store("Chose the blue one.", namespace="decisions")
+    admin.put("/policy", {"rules": [{"name": "named", "match": {"namespace": "policy"}, term: 30}]})
+    admin.post("/record/rules", {"text": "Offer the summer discount."})
+
+    expiring = [one for one in admin.memories() if one["expires_at"]]
+    assert texts(expiring) == ["Chose the blue one.", "Likes tea.", "Offer the summer discount."]
+
+
+def test_an_expiry_that_a_general_rule_gave_them_in_an_earlier_release_is_removed(
+    admin, agent, run_retention, monkeypatch
+):
+    chosen = (timezone.now() + timedelta(days=30)).isoformat()
+    named = {"name": "named", "match": {"namespace": "decisions"}, "default_expiry_days": 10}
+    admin.put("/policy", {"rules": [{"name": "all", "default_expiry_days": 30}, named]})
+    with monkeypatch.context() as earlier:
+        earlier.setattr(verdicts, "holds_rulings", lambda *_: False)
+        proposed = agent.post("/record/rules", {"text": "Never refund cash."})
+        admin.post(f"/reviews/{proposed['review_id']}/approve")
+        for _ in range(2):
+            admin.post("/record/rules", {"text": "Greet by name."})
+        admin.store("Offer the discount.", namespace="policy", origin="admin", shared="project", expires_at=chosen)
+        admin.post("/record/decisions", {"text": "We ship by rail.", "reason": "It is cheaper."})
+    admin.put("/policy", {"rules": []})
+    assert all(one["expires_at"] for one in admin.memories())
+
+    run_retention()
+
+    assert texts(one for one in admin.memories() if one["expires_at"]) == ["Offer the discount.", "We ship by rail."]
+    assert len(record(admin)) == 4
+    assert admin.get("/ledger/verify")["intact"]

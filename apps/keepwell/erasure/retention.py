@@ -21,7 +21,7 @@ from keepwell.erasure.tally import Tally
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.memories.state import State
 from keepwell.operations.models import Operation
-from keepwell.policy import removal
+from keepwell.policy import removal, ruling_expiry
 from keepwell.policy.acts import Act
 from keepwell.policy.models import Decision
 from keepwell.projects.lookup import operator_of
@@ -39,10 +39,12 @@ def apply_in_workspace(workspace_id: UUID) -> None:
             logger.exception("Retention failed in project %s", project.id)
     # What a workspace shares belongs to no project, so no project's setting decides.
     _purge(operator_in(workspace_id), workspace_id, _ago(Settings().restore_days))
+    ruling_expiry.remove_general_expiries(operator_in(workspace_id), workspace_id)
 
 
 def apply(project: Project) -> None:
     actor, settings = operator_of(project), Settings.model_validate(project.settings)
+    ruling_expiry.remove_general_expiries(actor, project.id)
     for rule in settings.retention:
         _delete_memories(actor, rule)
     if settings.document_days:
@@ -71,6 +73,8 @@ def _delete_memories(actor: Actor, rule: Retention) -> None:
     before, named = _ago(rule.days), rule.model_dump(include={"namespace", "kind"}, exclude_none=True)
     due = Memory.objects.filter(CURRENT, realm_id=actor.project_id, hidden=False, **named)
     due = due.filter(created_at__lt=before, last_said_at__lt=before)
+    if not rule.namespace:
+        due = due.exclude(ruling_expiry.RULINGS)
     if rule.scope:
         due = due.exclude(**{"shared" if rule.scope == "project" else f"{rule.scope}_id": ""})
     for batch in Tally().batches("memories", list(due.values_list("id", flat=True))):

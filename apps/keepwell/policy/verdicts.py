@@ -108,13 +108,19 @@ def decide(rulebook: Rulebook, write: Write) -> Verdict:
         *_conditions(write, every),
         Verdict(Effect.ALLOW, NO_RULE),
     ]
+    expiring = [rule for _, rule in every if rule.match.namespace or not holds_rulings(write.namespace, write.scope)]
     return replace(
         strictest(verdicts),
-        default_expiry=_shortest(rule.default_expiry_days for _, rule in every),
-        retention=_shortest(rule.retention_days for _, rule in every),
+        default_expiry=_shortest(rule.default_expiry_days for rule in expiring),
+        retention=_shortest(rule.retention_days for rule in expiring),
         redact_personal_data=any(rule.personal_data == "redact" for _, rule in every),
         screens_personal_data=any(rule.personal_data == "hold" for _, rule in every),
     )
+
+
+def holds_rulings(namespace: str, scope: Scope) -> bool:
+    """Standing rules and the project's decisions are here. Only a rule that names the namespace may end them."""
+    return namespace == "policy" or (namespace == "decisions" and scope.shared == "project")
 
 
 def strictest(verdicts: Iterable[Verdict]) -> Verdict:
