@@ -70,7 +70,11 @@ LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
 
 ACCOUNT_ADAPTER = "keepwell.accounts.adapters.AccountAdapter"
-ACCOUNT_FORMS = {"signup": "keepwell.accounts.adapters.Signup"}
+ACCOUNT_FORMS = {
+    "signup": "keepwell.accounts.forms.Signup",
+    "reset_password": "keepwell.accounts.forms.ResetPassword",
+    "reset_password_from_key": "keepwell.accounts.forms.ChoosePassword",
+}
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
@@ -98,6 +102,7 @@ _provider = {
 }
 if _issuer and not _provider["client_id"]:
     raise Invalid("KEEPWELL_OIDC_ISSUER needs KEEPWELL_OIDC_CLIENT_ID.")
+SOCIALACCOUNT_ADAPTER = "keepwell.accounts.adapters.SingleSignOnAdapter"
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider] if _issuer else []}}
 # The operator chose the provider, so an address that it has verified finds its account here.
 SOCIALACCOUNT_EMAIL_AUTHENTICATION = SOCIALACCOUNT_EMAIL_AUTHENTICATION_AUTO_CONNECT = True

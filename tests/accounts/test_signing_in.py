@@ -48,6 +48,7 @@ def test_an_account_works_once_its_address_is_verified(open_signup):
     assert browser.who is None
 
     browser.submit(mailed_link(address))
+    assert browser.who == address
     other = Browser()
     assert other.sign_in(address.upper()).url == "/"
     assert other.who == address

@@ -7,15 +7,22 @@ from contextlib import suppress
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.account.forms import SignupForm
+from allauth.account.forms import default_token_generator
+from allauth.account.stages import EmailVerificationStage, LoginStageController
+from allauth.account.utils import user_pk_to_url_str
 from allauth.core import context
+from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.mfa.adapter import DefaultMFAAdapter
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from django.conf import settings
-from django.db import IntegrityError, transaction
-from django.http import HttpRequest
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 
-from keepwell.accounts import invitations, mail, people
+from keepwell.accounts import invitations, mail, ownership
 from keepwell.accounts.models import Invitation, Person
 from keepwell.core.errors import Unavailable
 from keepwell.projects.sealing import seal, unseal
@@ -40,10 +47,31 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             raise self.validation_error("email_taken")
         return email
 
+    def new_user(self, request: HttpRequest) -> Person:
+        return Person(vouched_for=not settings.SENDS_MAIL)
+
     def confirm_email(self, request: HttpRequest, email_address: Any) -> bool:
-        if email_address.email != email_address.user.email:
-            people.release(email_address.email)
-        return bool(super().confirm_email(request, email_address))
+        """The link shows who holds the address. It does not show that they made the account, or asked for a change."""
+        person = email_address.user
+        is_change = email_address.email != person.email
+        if is_change and request.user != person:
+            messages.info(request, "Sign in with the account's present address to confirm its new one.")
+            raise ImmediateHttpResponse(redirect_to_login(request.path))
+        with transaction.atomic():
+            ownership.lock_address(email_address.email)
+            is_theirs = is_change or _began_sign_in(request, person)
+            if is_change:
+                ownership.release(email_address.email, changing_to_it=person)
+            if not is_theirs:
+                ownership.replace_credentials(person, password=None)
+            # allauth saves the whole person, and must not put back a password that was replaced meanwhile.
+            person.refresh_from_db()
+            confirmed = bool(super().confirm_email(request, email_address))
+            if confirmed:
+                ownership.mark_proved(person)
+        if confirmed and not is_theirs:
+            raise ImmediateHttpResponse(_to_choose_password(request, person))
+        return confirmed
 
     def get_client_ip(self, request: HttpRequest) -> str:
         """Each of our proxies appends its caller to X-Forwarded-For. What comes before is the caller's invention."""
@@ -86,23 +114,29 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             super().send_notification_mail(*args, **kwargs)
 
 
-class Signup(SignupForm):  # type: ignore[misc]
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if invitation := invitation_of(context.request):
-            self.initial["email"] = invitation.email
-            self.fields["email"].disabled = True
+def _began_sign_in(request: HttpRequest, person: Person) -> bool:
+    """Whether this browser has just given the person's present password, or come from their single sign-on."""
+    stage = LoginStageController.enter(request, EmailVerificationStage.key)
+    return bool(stage and stage.login.user == person)
 
-    def save(self, request: HttpRequest) -> Any:
-        with transaction.atomic():
-            return super().save(request)
 
-    def try_save(self, request: HttpRequest) -> Any:
-        try:
-            return super().try_save(request)
-        except IntegrityError:  # a double click
-            self.account_already_exists = True
-            return super().try_save(request)
+def _to_choose_password(request: HttpRequest, person: Person) -> HttpResponse:
+    messages.info(request, "Choose a password to finish, since this account was not started in this browser just now.")
+    token = default_token_generator.make_token(person)
+    return redirect("account_reset_password_from_key", uidb36=user_pk_to_url_str(person), key=token)
+
+
+class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def authenticate_by_email(self, sociallogin: Any) -> Any:
+        visitor = context.request.user
+        for address in [one.email.lower() for one in sociallogin.email_addresses if one.verified]:
+            if visitor.is_authenticated and visitor.email == address:
+                ownership.mark_proved(visitor)
+            else:
+                ownership.prove(address)
+            if sociallogin.user.email.lower() == address:
+                sociallogin.user.vouched_for = False
+        return super().authenticate_by_email(sociallogin)
 
 
 class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]

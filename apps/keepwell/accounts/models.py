@@ -13,6 +13,8 @@ from keepwell.tenants.models import Workspace
 class Person(AbstractBaseUser):
     id = models.UUIDField(primary_key=True, default=uuid4)
     email = models.EmailField(unique=True)
+    # Only an inviter on a server without mail says that the address is this person's.
+    vouched_for = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = BaseUserManager()

@@ -7,10 +7,9 @@ from django.contrib.auth.hashers import make_password
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from keepwell.accounts import members
+from keepwell.accounts import members, ownership
 from keepwell.accounts.mail import LOCAL_OWNER
 from keepwell.accounts.models import Invitation, MemberRole, Membership, Person
 from keepwell.core.errors import Invalid, NotFound
@@ -43,21 +42,15 @@ def find(address: str) -> Person:
 def ensure(address: str) -> Person:
     """On the operator's word, the address counts as verified. A new person has no password."""
     address = clean_address(address)
-    lock(f"address {address}")
-    release(address)
+    ownership.prove(address)
     person, new = Person.objects.get_or_create(email=address, defaults={"password": make_password(None)})
     if new:
         EmailAddress.objects.create(user=person, email=address, verified=True, primary=True)
     return person
 
 
-def release(address: str) -> None:
-    """Whoever signed up with an address and never verified it must not keep it, nor a password to its account."""
-    _unverified().filter(email=address).delete()
-
-
 def forget_unverified() -> None:
-    _unverified().filter(created_at__lt=timezone.now() - _TIME_TO_VERIFY).delete()
+    ownership.unverified().filter(created_at__lt=timezone.now() - _TIME_TO_VERIFY).delete()
 
 
 def local_owner() -> Person | None:
@@ -78,8 +71,3 @@ def delete(person: Person, *, keep_keys: bool = False, by_operator: bool = False
         members.remove(actor, person.id, keep_keys=keep_keys, leaving=True)
     Invitation.objects.filter(email=person.email).delete()
     Person.objects.filter(id=person.id).delete()
-
-
-def _unverified() -> QuerySet[Person]:
-    verified = EmailAddress.objects.filter(verified=True).values("user")
-    return Person.objects.filter(memberships=None).exclude(id__in=verified)

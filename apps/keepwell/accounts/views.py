@@ -17,7 +17,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
-from keepwell.accounts import adapters, invitations, links, people, workspaces
+from keepwell.accounts import adapters, invitations, links, ownership, people, workspaces
 from keepwell.accounts.models import Person
 from keepwell.core.errors import Conflict, Forbidden, Invalid, NotFound
 
@@ -58,7 +58,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         messages.success(request, f"You have joined {found.workspace.name}.")
         return redirect(settings.LOGIN_REDIRECT_URL)
     logout(request)
-    people.release(found.email)
+    ownership.release(found.email)
     back = urlencode({"next": request.path})
     if Person.objects.filter(email=found.email).exists():
         return redirect(f"{reverse('account_login')}?{back}")

@@ -27,6 +27,7 @@ def add(email: str, workspace: str, role: str | None) -> None:
 
     found = find_workspace(workspace)
     with transaction.atomic():
+        _prove(email)
         person = ensure(email)
         held = person.memberships.filter(workspace=found).values_list("role", flat=True).first()
         membership = members.add(members.operator_in(found.id), person, role or held or "member")
@@ -88,10 +89,19 @@ def link(email: str, reset_password: bool, reset_two_factor: bool) -> None:
     from keepwell.accounts.links import sign_in_link
     from keepwell.accounts.people import ensure, find
 
-    person = ensure(find(email).email)
+    address = find(email).email
+    _prove(address)
+    person = ensure(address)
     if reset_password:
         person.set_unusable_password()
         person.save(update_fields=["password"])
     if reset_two_factor:
         Authenticator.objects.filter(user=person).delete()
     click.echo(sign_in_link(person))
+
+
+def _prove(email: str) -> None:
+    from keepwell.accounts import ownership, people
+
+    if ownership.prove(people.clean_address(email)):
+        click.echo("Only an inviter had vouched for this address, so its password is cleared.", err=True)
