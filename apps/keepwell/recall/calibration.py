@@ -24,7 +24,7 @@ def scores(field: Field, signals: Signals, ranked: Indexes, totals: Scores, logi
     coverage = signals.wording.coverage[ranked]
     likeness = signals.meaning.likeness[ranked] if signals.meaning.likeness.any() else coverage
     ones = np.ones_like(coverage)
-    measures = np.array([ones, likeness, coverage, ones * np.log(max(field.weights.sum(), _FEWEST))])
+    measures = np.array([ones, likeness, coverage, ones * np.log(max(field.contenders, _FEWEST))])
     odds = np.where(np.isnan(logits), UNREAD @ measures, READ @ measures + LOGIT * logits)
     bearing = 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
     # What is ranked above a relevant record is taken to be at least as relevant. But the first measures are the

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.recall.corpus import Corpus, Mask, Scores
+from keepwell.recall.pool import REF_TYPES
 
 
 @dataclass(frozen=True)
@@ -23,3 +24,12 @@ class Field:
     @cached_property
     def weights(self) -> Scores:
         return np.ones(len(self.corpus), np.float32) if self.stands_for is None else self.stands_for
+
+    @property
+    def contenders(self) -> float:
+        """How many records the results are the best of. Those that a filter rejects do not count."""
+        if self.stands_for is not None:
+            return float(self.stands_for.sum())
+        types = self.corpus.records["ref"] % REF_TYPES
+        passing = self.wanted.sum() / np.isin(types, types[self.wanted]).sum()
+        return float(passing * len(self.corpus))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from keepwell.recall.corpus import CAUSAL, ENTITY_TYPES, NAMED, RELATED, Corpus, Indexes, Mask, Scores, name_hash, top
+from keepwell.recall.field import Field
 from keepwell.recall.question import Question
 
 KEPT = 0.5
@@ -52,11 +53,13 @@ def naming(corpus: Corpus, entity: int) -> Mask:
     return marked
 
 
-def nearness(corpus: Corpus, question: Question, entities: Indexes, relevance: Scores) -> dict[str, Scores]:
+def nearness(field: Field, question: Question, entities: Indexes, relevance: Scores) -> dict[str, Scores]:
     """Each path's reciprocal ranks. `relevance` picks the seeds, and steers mass to what bears on the query."""
+    corpus = field.corpus
     ranks = {name: np.zeros(len(corpus), np.float32) for name in META_PATHS}
     if not len(corpus.entity):
         return ranks
+    beside_wanted = np.isin(corpus.anchor, corpus.anchor[field.wanted])
     pull = np.exp(np.minimum(relevance - relevance.max(), 0) / 2)
     from_query = np.zeros(len(corpus.degree))
     from_query[entities] = 1 / np.sqrt(corpus.degree[entities])
@@ -70,7 +73,7 @@ def nearness(corpus: Corpus, question: Question, entities: Indexes, relevance: S
             passable = _with_answer(corpus, question, entities)[corpus.names["of"]]
         if start.any() and passable.any() and (path.cue is None or path.cue in question.cues):
             mass = push(corpus, start / start.sum(), passable, pull)
-            ranked = top(mass, mass > 0, RANKED)
+            ranked = top(mass, beside_wanted & (mass > 0), RANKED)
             ranks[name][ranked] = DAMPING / (DAMPING + np.arange(len(ranked)))
     return ranks
 

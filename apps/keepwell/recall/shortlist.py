@@ -98,16 +98,23 @@ def shortlist(
 
 
 def nearest(pool: Pool, space: ActiveSpace, query: Scores, count: int) -> Refs:
-    """The index goes on scanning until it has found enough that are visible."""
+    """The index scans on until it has found enough that are wanted. If it gives up first, they are all compared."""
+    distance = approximate.distance(space, query)
     rows = sql(
         f"""%s; SELECT ref FROM passages_passage p, LATERAL (%s) AS r (ref)
             WHERE space_id = %s ORDER BY %s LIMIT {2 * count}""",
         approximate.SCAN_SETTINGS,
         _owners(pool),
         space.id,
-        approximate.distance(space, query),
+        distance,
     ).fetch()
-    return np.array(list(dict.fromkeys(ref for (ref,) in rows))[:count], np.int64)
+    refs = list(dict.fromkeys(ref for (ref,) in rows))
+    if len(refs) >= count:
+        return np.array(refs[:count], np.int64)
+    wanted = pool.of_wanted(lambda table: sql("SELECT %s, passage_key FROM %s", table.ref, table.where()))
+    exact = f"""SELECT ref FROM (%s) AS r (ref, owned) JOIN passages_passage ON key = owned AND space_id = %s
+                GROUP BY ref ORDER BY min(%s) LIMIT {count}"""
+    return _refs(sql(exact, wanted, space.id, distance))
 
 
 def _owners(pool: Pool) -> Sql:
@@ -168,7 +175,7 @@ def _by_date(pool: Pool, space: ActiveSpace, question: Question, query: Scores |
 
 
 def _by_entity(pool: Pool, phrases: list[str], seeds: Refs, count: int) -> Refs:
-    """The latest few memories of each entity that the query or a seed names."""
+    """The latest few wanted memories of each entity that the query or a seed names."""
     table = pool.memories
     return _refs(
         sql(
@@ -181,7 +188,7 @@ def _by_entity(pool: Pool, phrases: list[str], seeds: Refs, count: int) -> Refs:
                 )
                 SELECT ref FROM entities e, LATERAL (
                     SELECT ref FROM (SELECT memory_row FROM memories_naming WHERE entity_id = e.entity_id
-                                     ORDER BY memory_row DESC LIMIT {4 * FAN_OUT}) n,
+                                     ORDER BY memory_row DESC OFFSET 0) n,
                     LATERAL (SELECT %s FROM %s OFFSET 0) AS r (ref) LIMIT {FAN_OUT}
                 ) reached LIMIT {count}""",
             pool.graphs,

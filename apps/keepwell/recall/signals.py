@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from keepwell.recall import graph, lexical, semantic, temporal
-from keepwell.recall.corpus import NOWHERE, Indexes, Scores, best_by, top
+from keepwell.recall.corpus import NOWHERE, Corpus, Indexes, Mask, Scores, best_by, top
 from keepwell.recall.field import Field
 from keepwell.recall.fusion import fuse
 from keepwell.recall.query import Strategy
@@ -51,7 +51,7 @@ def signals_for(
     relevance = meaning.standard + wording.relative
     paths = dict.fromkeys(graph.META_PATHS, np.zeros_like(relevance))
     if "graph" in strategies:
-        paths = graph.nearness(corpus, question, entities, relevance)
+        paths = graph.nearness(field, question, entities, relevance)
     nearness = np.sum(list(paths.values()), axis=0)
     watch.lap("graph")
 
@@ -64,16 +64,23 @@ def signals_for(
         "graph": (nearness, nearness > 0),
         "temporal": (timing.activation + timing.speaks_of, np.maximum(timing.speaks_of, timing.said_in) > 0),
     }
-    rankings = {name: top(*found[name], max(RANKED, depth)) for name in strategies}
-    return Signals(meaning, wording, paths, timing, rankings, _candidates(field, fuse(rankings, len(corpus)), depth))
+
+    def ranked(among: Mask) -> dict[Strategy, Indexes]:
+        return {name: top(found[name][0], found[name][1] & among, max(RANKED, depth)) for name in strategies}
+
+    # The wanted records are ranked on their own, so that no number of others can crowd them out.
+    rankings = ranked(field.wanted)
+    lent = _lent(corpus, fuse(ranked(np.ones_like(field.wanted)), len(corpus)))
+    fused = fuse(rankings, len(corpus)) + lent
+    candidates = top(fused, field.wanted & (fused > 0), max(CANDIDATES, depth))
+    return Signals(meaning, wording, paths, timing, rankings, candidates)
 
 
-def _candidates(field: Field, own: Scores, depth: int) -> Indexes:
+def _lent(corpus: Corpus, own: Scores) -> Scores:
     """A record also rides on its group, and on the turns around it: an answer seldom repeats its question."""
-    corpus = field.corpus
     fused = best_by(corpus.anchor, own)
     leading = np.zeros(len(corpus), np.bool_)
     leading[corpus.anchor[top(own, own > 0, WITH_NEIGHBOURS)]] = True
     for beside in corpus.neighbours.values():
         fused = np.maximum(fused, np.where((beside != NOWHERE) & leading[beside], fused[beside], 0))
-    return top(fused + own, field.wanted & (fused > 0), max(CANDIDATES, depth))
+    return fused
