@@ -2,9 +2,11 @@
 
 import os
 import secrets
+import ssl
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import psycopg
 from filelock import FileLock
@@ -58,7 +60,7 @@ def broker() -> tuple[str, dict[str, Any]]:
         impatient = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
         # An acknowledgement that is kept in Redis fails while Redis is down, and its message then holds its place in
         # the worker for ever. A worker that is full of those never asks for more, so it never reconnects.
-        return url, impatient | {"ack_emulation": False}
+        return _without_tls_options(url), impatient | {"ack_emulation": False}
     # pgmq keeps five parameters and pastes them into a new string unquoted, password last. That drops
     # `sslmode` and breaks on a space. So the whole string rides behind the password, where libpq lets it win.
     # The URL's host is not used, but kombu warns when there is none.
@@ -72,6 +74,42 @@ def broker() -> tuple[str, dict[str, Any]]:
         # Celery keeps a pool of these clients, and each client a pool of its own.
         "pool_size": 1,
     }
+
+
+def broker_tls() -> dict[str, Any] | None:
+    """Celery's TLS options. Without them it checks no certificate of Redis, and no host name of RabbitMQ."""
+    url = os.environ.get("KEEPWELL_BROKER_URL", "")
+    ca_file = os.environ.get("KEEPWELL_BROKER_CA_FILE") or None
+    if not url.startswith(("rediss://", "amqps://")):
+        if ca_file:
+            raise Invalid("KEEPWELL_BROKER_CA_FILE needs a KEEPWELL_BROKER_URL with rediss:// or amqps://.")
+        return None
+    if ca_file:
+        try:
+            ssl.create_default_context(cafile=ca_file)
+        except OSError as error:
+            raise Invalid(f"KEEPWELL_BROKER_CA_FILE must name a file of PEM certificates ({error.strerror}).") from None
+    parts = urlsplit(url)
+    if url.startswith("amqps://"):
+        return {"cert_reqs": ssl.CERT_REQUIRED, "server_hostname": parts.hostname, "ca_certs": ca_file}
+    given = {name: value for name, value in parse_qsl(parts.query) if name.startswith("ssl_")}
+    checks_issuer = given.get("ssl_cert_reqs", "required") in ("required", "CERT_REQUIRED")
+    checks_name = given.get("ssl_check_hostname", "true").lower() == "true"
+    if not (checks_issuer and checks_name):
+        raise Invalid(
+            "KEEPWELL_BROKER_URL cannot turn off the check of the broker's certificate; "
+            "name a private CA in KEEPWELL_BROKER_CA_FILE."
+        )
+    return {"ssl_ca_certs": ca_file, **given, "ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+
+
+def _without_tls_options(url: str) -> str:
+    """Any that stayed in the address would replace all of `broker_tls`."""
+    if not url.startswith(("rediss://", "amqps://")):
+        return url
+    parts = urlsplit(url)
+    others = [(name, value) for name, value in parse_qsl(parts.query) if not name.startswith("ssl")]
+    return parts._replace(query=urlencode(others)).geturl()
 
 
 def secret_key() -> str:

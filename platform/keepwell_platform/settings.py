@@ -143,6 +143,7 @@ SPECTACULAR_SETTINGS = {
 }
 
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = services.broker()
+CELERY_BROKER_USE_SSL = services.broker_tls()
 CELERY_IMPORTS = [
     "keepwell.accounts.tasks",
     "keepwell.billing.tasks",
