@@ -82,17 +82,18 @@ def test_a_round_trip_through_the_embedded_database_keeps_all_and_erases_again(s
 
     with installation(tmp_path / "embedded"), running_database():
         assert fingerprint(settings.SECRET_KEY) != fingerprint((source.folder / "secret_key").read_text())
-        said = keepwell("restore", altered(source.backup, tmp_path, make_older))
+        said = keepwell("restore", altered(source.backup, tmp_path, make_older), "--keys", "keep")
         assert "lists no erasure made since the backup" in said
         assert state() == source.state
         assert services.secret_key() == (source.folder / "secret_key").read_text()
         keepwell("backup", tmp_path / "back")
+        markers = {path for path in storage.walk("erasures/backups") if path not in source.state}
     assert (tmp_path / "back").stat().st_mode & 0o777 == 0o600
 
     OWNER.store("Came after the backup.", **ANA)
     done(OWNER, "PUT", "/documents/late", {"text": "So did this.", **ANA})
-    keepwell("restore", tmp_path / "back", "--replace")
-    assert state() == source.state
+    keepwell("restore", tmp_path / "back", "--replace", "--keys", "keep")
+    assert {name: held for name, held in state().items() if name not in markers} == source.state
 
     receipt = erase(OWNER, user_id="bo")
     said = keepwell("restore", tmp_path / "back", "--replace")

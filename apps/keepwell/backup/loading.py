@@ -18,6 +18,10 @@ def load(reader: Reader, schema: str, *, into: str) -> None:
         needed = dict.fromkeys(step for target in held.migrations for step in graph.forwards_plan(target))
         if needed.keys() != set(held.migrations):
             raise Unreadable(f"The backup is damaged: {schema} lacks a migration that its others need.")
+        for step in needed:
+            # These only change rows. There are none yet, and the public schema may not be the backup's yet.
+            migration = graph.nodes[step]
+            migration.operations = [operation for operation in migration.operations if not operation.elidable]
         executor.migrate(held.migrations, [(graph.nodes[step], False) for step in needed])
     with connection.cursor() as wrapper:
         cursor = wrapper.cursor

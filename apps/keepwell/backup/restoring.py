@@ -16,19 +16,18 @@ import psycopg
 from django.db import DatabaseError, connection, transaction
 from psycopg.sql import Identifier
 
-from keepwell.backup import layout
+from keepwell.backup import access, layout
 from keepwell.backup.format import Manifest, Reader, Unreadable, file_member
 from keepwell.backup.loading import load
 from keepwell.core import storage
 from keepwell.core.errors import Conflict
 from keepwell.core.sql import sql
-from keepwell.erasure import register
+from keepwell.erasure import leftovers, register
+from keepwell.erasure.leftovers import DRAFT, REPLACED, WORKSPACE
 from keepwell.tenants.context import schema_of
 from keepwell.tenants.direct import direct_connection
 from keepwell.tenants.models import Workspace
 
-_DRAFT, _REPLACED = "restoring_", "replaced_"
-_WORKSPACE = "ws_[0-9a-f]{32}"
 # The server notices a closed connection only a moment later.
 _LINGERING_SECONDS = 2
 
@@ -41,26 +40,37 @@ def require_known(manifest: Manifest) -> None:
         )
 
 
-def restore(reader: Reader, *, replace: bool, loaded: Callable[[], None], committed: Callable[[], None]) -> None:
+def restore(
+    reader: Reader,
+    *,
+    replace: bool,
+    keys: access.Keys | None,
+    loaded: Callable[[], None],
+    committed: Callable[[], None],
+) -> None:
     """Calls `loaded` after each workspace, and `committed` as soon as the database is the backup's."""
     _require_unused()
     _require_room(replace=replace)
-    former = _schemas(_WORKSPACE)
-    _drop_leftovers()
+    former = leftovers.schemas(WORKSPACE)
+    access.list_revocations(reader.manifest, former)
+    if keys is None:
+        access.require_lists(reader.manifest)
+    leftovers.drop()
     try:
         _execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
         for schema in map(schema_of, reader.manifest.workspaces):
             with _loading(schema):
-                _execute(f"CREATE SCHEMA {_DRAFT}{schema}")
-                load(reader, schema, into=_DRAFT + schema)
+                _execute(f"CREATE SCHEMA {DRAFT}{schema}")
+                load(reader, schema, into=DRAFT + schema)
             loaded()
         _require_unused()
         with _loading("public"):
             _swap(reader, former)
-            _put_files(reader)
+            access.end_credentials(all_keys=keys == "revoke")
+            _put_files(reader, with_markers=keys != "revoke")
         committed()
     finally:
-        _drop_leftovers()
+        leftovers.drop()
     for schema in former:
         _remove_other_files(reader.manifest, schema)
 
@@ -117,13 +127,15 @@ def _swap(reader: Reader, former: list[str]) -> None:
     if set(sql("SELECT id, schema_name FROM public.tenants_workspace").fetch()) != listed:
         raise Unreadable("The backup is damaged: its workspaces are not those that its manifest lists.")
     for schema in former:
-        _execute(f"ALTER SCHEMA {schema} RENAME TO {_REPLACED}{schema}")
+        _execute(f"ALTER SCHEMA {schema} RENAME TO {REPLACED}{schema}")
     for _, schema in listed:
-        _execute(f"ALTER SCHEMA {_DRAFT}{schema} RENAME TO {schema}")
+        _execute(f"ALTER SCHEMA {DRAFT}{schema} RENAME TO {schema}")
 
 
-def _put_files(reader: Reader) -> None:
+def _put_files(reader: Reader, *, with_markers: bool) -> None:
     for path, digest in reader.manifest.files.items():
+        if access.is_marker(path) and not with_markers:
+            continue
         if (present := storage.opened_if_present(path)) is not None:
             with present:
                 same = hashlib.file_digest(cast(io.BufferedIOBase, present), "sha256").hexdigest() == digest
@@ -138,17 +150,6 @@ def _remove_other_files(manifest: Manifest, schema: str) -> None:
     for path in list(storage.walk(str(UUID(schema.removeprefix("ws_"))))):
         if path not in manifest.files:
             storage.remove(path)
-
-
-def _drop_leftovers() -> None:
-    for schema in _schemas(f"({_DRAFT}|{_REPLACED}){_WORKSPACE}"):
-        _execute(f"DROP SCHEMA {schema} CASCADE")
-
-
-def _schemas(pattern: str) -> list[str]:
-    return [
-        name for (name,) in sql("SELECT nspname::text FROM pg_namespace WHERE nspname ~ %s", f"^{pattern}$").fetch()
-    ]
 
 
 def _public_tables() -> list[str]:

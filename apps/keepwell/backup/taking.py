@@ -11,7 +11,7 @@ import psycopg
 from django.conf import settings
 from psycopg.sql import SQL, Identifier
 
-from keepwell.backup import layout
+from keepwell.backup import access, layout
 from keepwell.backup.format import Manifest, Schema, Table, Writer, blocks, file_member, fingerprint, table_member
 from keepwell.core import storage
 from keepwell.core.errors import Conflict
@@ -65,6 +65,7 @@ def _capture(cursor: Cursor, writer: Writer) -> Taken:
             schemas = {id_: _copy_schema(cursor, writer, schema_of(id_)) for id_ in workspaces}
         # Last, so that the list also has the erasures made meanwhile. An empty file is still being written.
         erasures = [path for path in storage.walk(register.FOLDER) if storage.current().size(path)]
+        erasures.append(access.leave_marker(taken_at))
         files = {path: copied[path] for path in owned if path not in lost}
         files |= {path: copied[path] for path in erasures if _copy_file(writer, path, copied)}
         manifest = Manifest(

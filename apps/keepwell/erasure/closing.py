@@ -15,7 +15,7 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, Invalid, NotFound
 from keepwell.core.scope import Scope
 from keepwell.core.sql import sql
-from keepwell.erasure import receipts, register, tables
+from keepwell.erasure import leftovers, receipts, register, tables
 from keepwell.erasure.models import Erasure
 from keepwell.erasure.receipts import Order, Receipt
 from keepwell.erasure.tally import Tally
@@ -53,6 +53,7 @@ def delete_workspace(actor: Actor, *, confirm: str) -> Receipt:
 
 def clear(order: Order) -> Counter[str]:
     """Removes whatever is there of the order's project or workspace, the keys first. It may be repeated."""
+    leftovers.drop()
     with in_workspace(order.workspace_id):
         if order.project_id is None:
             return _clear_workspace(order.workspace_id) + _clear_files(str(order.workspace_id))

@@ -12,7 +12,7 @@ from django.utils import timezone
 from keepwell.audit import log
 from keepwell.core.actor import Actor, Role
 from keepwell.core.scope import Scope
-from keepwell.erasure import closing, erasing, receipts, register, tables, traces
+from keepwell.erasure import closing, erasing, leftovers, receipts, register, revoking, tables, traces
 from keepwell.erasure.models import Erasure
 from keepwell.erasure.receipts import Order, Receipt
 from keepwell.erasure.sweep import Sweep
@@ -41,6 +41,7 @@ class Reapplied:
 
 def reapply(*, thorough: bool) -> Reapplied:
     """Unless `thorough`, it trusts the database about the erasures that it knows of."""
+    leftovers.drop()
     known = set() if thorough else _known()
     listing = register.read("workspace", "project", "ids", skip=known.__contains__)
     done, identities = Reapplied(unreadable=listing.unreadable), cache(_identities)
@@ -60,6 +61,11 @@ def reapply(*, thorough: bool) -> Reapplied:
 
 
 def reapply_at_start() -> None:
+    revoked = revoking.reapply()
+    for revocation in revoked.applied:
+        logger.warning("The event %s of %s was applied again", revocation.event, revocation.subject_id)
+    for problem in revoked.unreadable:
+        logger.error("A revocation could not be applied again. %s", problem)
     done = reapply(thorough=False)
     for erasure_id, removed in done.removed.items():
         logger.warning("Erasure %s was applied again, and removed %s records", erasure_id, removed.total())

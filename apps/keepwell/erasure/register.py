@@ -26,9 +26,12 @@ class Listing:
 
 
 def append(order: Order) -> None:
+    write(f"{FOLDER}/{order.subject}/{order.id}.{uuid4().hex[:8]}.json", order.model_dump_json().encode())
+
+
+def write(path: str, content: bytes) -> None:
     """It is on disk when this returns."""
-    path = f"{FOLDER}/{order.subject}/{order.id}.{uuid4().hex[:8]}.json"
-    storage.save(path, io.BytesIO(order.model_dump_json().encode()))
+    storage.save(path, io.BytesIO(content))
     if isinstance(folder := storage.current(), FileSystemStorage):
         try:
             _sync(Path(folder.path(path)))
@@ -64,7 +67,7 @@ def _progress(order: Order) -> tuple[object, ...]:
 
 def _sync(file: Path) -> None:
     """The folders too, since any of them may be new."""
-    for path in (file, *file.parents[:3]):
+    for path in (file, *file.parents[:4]):
         descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)

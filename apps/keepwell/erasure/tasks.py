@@ -1,7 +1,7 @@
 """What the worker does for this app: erasures, retention, and finishing what was stopped."""
 
 from keepwell.core.queues import BULK
-from keepwell.erasure import erasing, reapplying, retention
+from keepwell.erasure import erasing, leftovers, reapplying, retention, revocation_list
 from keepwell.tenants.tasks import in_every_workspace, scheduled
 
 
@@ -14,3 +14,5 @@ def apply_retention() -> None:
 def finish_erasures() -> None:
     in_every_workspace(erasing.retry_failed)
     reapplying.finish_deletions()
+    leftovers.drop()
+    in_every_workspace(revocation_list.catch_up)

@@ -12,11 +12,13 @@ import click
 from keepwell.core.errors import Conflict, Invalid, Unavailable
 from keepwell_platform import folders
 from keepwell_platform.cli.django_setup import load_django, running_database, setup_django
+from keepwell_platform.cli.erasure import reapply_revocations
 from keepwell_platform.cli.failures import fail_if_any
 from keepwell_platform.embedded import database_is_embedded
 from keepwell_platform.embedded.locks import lock
 
 if TYPE_CHECKING:
+    from keepwell.backup.access import Keys
     from keepwell.backup.format import Manifest, Reader
 
 _KEY = "KEEPWELL_SECRET_KEY"
@@ -51,8 +53,13 @@ def backup(file: Path) -> None:
 @click.argument("file", type=click.File("rb"))
 @click.option("--replace", is_flag=True, help="Delete the installation that the database holds.")
 @click.option("--other-secret-key", is_flag=True, help="Go on without the backup's key, and lose what it protects.")
-def restore(file: IO[bytes], replace: bool, other_secret_key: bool) -> None:
-    """Bring back the installation in FILE, migrate it, and apply later erasures. The server must be stopped."""
+@click.option(
+    "--keys",
+    type=click.Choice(["revoke", "keep"]),
+    help="Go on without the old storage's list of revocations, and revoke or keep all the backup's keys.",
+)
+def restore(file: IO[bytes], replace: bool, other_secret_key: bool, keys: "Keys | None") -> None:
+    """Bring back the installation in FILE, and apply later erasures and revocations. The server must be stopped."""
     from rich.console import Console
     from rich.progress import Progress
 
@@ -82,7 +89,11 @@ def restore(file: IO[bytes], replace: bool, other_secret_key: bool) -> None:
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         bar = progress.add_task("Workspaces", total=len(manifest.workspaces))
         restoring.restore(
-            reader, replace=replace, loaded=lambda: progress.advance(bar), committed=lambda: _adopt_key(reader)
+            reader,
+            replace=replace,
+            keys=keys,
+            loaded=lambda: progress.advance(bar),
+            committed=lambda: _adopt_key(reader),
         )
     migrate_all()
     click.echo(f"Restored the backup of {manifest.taken_at:%Y-%m-%d %H:%M:%S %Z} ({manifest.summary}).")
@@ -91,7 +102,9 @@ def restore(file: IO[bytes], replace: bool, other_secret_key: bool) -> None:
             "The secret key is not the backup's. Set projects' LLM keys, webhooks' secrets and second factors again. "
             "Erasures made under the old key cannot be applied again."
         )
-    _apply_erasures(manifest)
+    if keys == "revoke":
+        click.echo("Every key is revoked; `keepwell keys create` makes new ones. Check each workspace's members.")
+    fail_if_any([*reapply_revocations(), *_apply_erasures(manifest)])
 
 
 def _key_mismatch(reader: "Reader") -> str | None:
@@ -117,7 +130,8 @@ def _adopt_key(reader: "Reader") -> None:
     folders.unshown_key_file().unlink(missing_ok=True)
 
 
-def _apply_erasures(manifest: "Manifest") -> None:
+def _apply_erasures(manifest: "Manifest") -> list[str]:
+    """Gives a sentence for each that could not be applied."""
     from keepwell.erasure import reapplying, register
 
     done = reapplying.reapply(thorough=True)
@@ -128,10 +142,10 @@ def _apply_erasures(manifest: "Manifest") -> None:
     if not later:
         click.echo("This storage lists no erasure made since the backup.")
     click.echo(
-        "If the old storage lists later erasures, what they erased is back: before you start Keepwell, "
+        "If the old storage lists later erasures or revocations, what they ended is back: before you start Keepwell, "
         "copy its erasures/ folder into this one and run `keepwell erasures reapply`."
     )
-    fail_if_any([f"An erasure could not be applied again. {problem}" for problem in done.unreadable])
+    return [f"An erasure could not be applied again. {problem}" for problem in done.unreadable]
 
 
 @contextmanager

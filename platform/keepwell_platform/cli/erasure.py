@@ -103,14 +103,25 @@ def verify(file: IO[bytes], public_key: str | None) -> None:
 
 @erasures.command()
 def reapply() -> None:
-    """Apply every listed erasure again, to what was written before it. For after a restore."""
+    """Apply every listed erasure and revocation again, to what came before it. For after a restore."""
     setup_django()
     from keepwell.erasure import reapplying
 
+    problems = reapply_revocations()
     done = reapplying.reapply(thorough=True)
     for erasure_id, removed in done.removed.items():
         click.echo(
             f"{erasure_id}: removed {', '.join(f'{count:,} {store}' for store, count in sorted(removed.items()))}"
         )
     click.echo(f"Checked {done.checked:,} erasures; {len(done.removed):,} had to be applied again.")
-    fail_if_any(done.unreadable)
+    fail_if_any([*problems, *done.unreadable])
+
+
+def reapply_revocations() -> list[str]:
+    """Names each that took something away. Gives a sentence for each that could not be applied."""
+    from keepwell.erasure import revoking
+
+    done = revoking.reapply()
+    for one in done.applied:
+        click.echo(f"Applied again: {one.event} {one.subject_id}, of {one.created_at:%Y-%m-%d %H:%M:%S %Z}.")
+    return [f"A revocation could not be applied again. {problem}" for problem in done.unreadable]

@@ -1,0 +1,108 @@
+"""Applies the list of revocations to a database that may have been restored from before them.
+
+It only ever takes access away. What was granted since the backup, perhaps by an intruder, is not granted again.
+"""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+import httpx2
+from django.db import transaction
+from django.db.models import Q
+
+from keepwell.accounts.models import KEY_ROLES, Invitation, Membership
+from keepwell.audit.models import AuditEvent
+from keepwell.erasure import revocation_list
+from keepwell.erasure.revocation_list import Revocation
+from keepwell.projects.lookup import operator_of
+from keepwell.projects.models import Key, Project
+from keepwell.tenants.context import in_workspace, workspace_ids
+from keepwell.webhooks import endpoints
+from keepwell.webhooks.models import Endpoint
+
+
+@dataclass
+class Revoked:
+    applied: list[Revocation] = field(default_factory=list)
+    """Those that found something to take away."""
+    unreadable: list[str] = field(default_factory=list)
+
+
+def reapply() -> Revoked:
+    done = Revoked()
+    for workspace_id in workspace_ids():
+        with in_workspace(workspace_id):
+            revocation_list.catch_up(workspace_id)
+            revocations, unreadable = revocation_list.unknown_to_database(workspace_id)
+            done.unreadable += unreadable
+            realms = {workspace_id, *Project.objects.filter(workspace=workspace_id).values_list("id", flat=True)}
+            for revocation in revocations:
+                if revocation.realm_id in realms and _apply_once(workspace_id, revocation):
+                    done.applied.append(revocation)
+    return done
+
+
+@transaction.atomic
+def _apply_once(workspace_id: UUID, revocation: Revocation) -> bool:
+    """The event goes back into the audit log, which tells the next start that there is nothing to do."""
+    applied = _apply(workspace_id, revocation)
+    # Not `save`, whose signal would list it a second time.
+    AuditEvent.objects.bulk_create([AuditEvent(**dict(revocation))], ignore_conflicts=True)
+    AuditEvent.objects.filter(id=revocation.id).update(created_at=revocation.created_at)
+    return applied
+
+
+def _apply(workspace_id: UUID, revocation: Revocation) -> bool:
+    subject_id, details = revocation.subject_id, revocation.details
+    keys = Key.objects.filter(project_id=revocation.realm_id)
+    invitations = Invitation.objects.filter(workspace_id=workspace_id)
+    match revocation.event:
+        case "key.revoked":
+            return bool(keys.filter(id=subject_id, revoked_at=None).update(revoked_at=revocation.created_at))
+        case "key.rotated":
+            end = datetime.fromisoformat(details["expires_at"])
+            outlasting = keys.filter(Q(expires_at=None) | Q(expires_at__gt=end), id=subject_id)
+            return bool(outlasting.update(expires_at=end))
+        case "invitation.revoked":
+            return bool(invitations.filter(id=subject_id).delete()[0])
+        case "member.added":
+            return bool(invitations.filter(id=details["invitation"]).delete()[0])
+        case "member.removed" | "member.role_changed":
+            return _lower_member(workspace_id, revocation)
+        case "webhook.deleted" | "webhook.disabled" | "webhook.changed":
+            return _stop_webhook(revocation)
+    return False
+
+
+def _lower_member(workspace_id: UUID, revocation: Revocation) -> bool:
+    """Even the last owner goes. The operator can add another."""
+    membership = Membership.objects.filter(workspace_id=workspace_id, person_id=revocation.subject_id).first()
+    if membership is None or membership.created_at > revocation.created_at:
+        return False
+    # The keys and invitations that went with the member have revocations of their own.
+    if revocation.event == "member.removed":
+        membership.delete()
+        return True
+    role = revocation.details["role"]
+    if KEY_ROLES[role].rank >= KEY_ROLES[membership.role].rank:
+        return False
+    membership.role = role
+    membership.save(update_fields=["role"])
+    return True
+
+
+def _stop_webhook(revocation: Revocation) -> bool:
+    """One that was moved to another host is disabled, since the log does not keep its new address."""
+    rows = Endpoint.objects.filter(id=revocation.subject_id, project_id=revocation.realm_id)
+    if (endpoint := rows.select_for_update().first()) is None:
+        return False
+    operator = operator_of(Project.objects.get(id=endpoint.project_id))
+    if revocation.event == "webhook.deleted":
+        endpoints.delete_endpoint(operator, endpoint.id)
+        return True
+    moved = httpx2.URL(endpoint.url).host != revocation.details["host"]
+    if endpoint.disabled_reason or (revocation.event == "webhook.changed" and not moved):
+        return False
+    endpoints.disable(operator, endpoint, revocation.details["reason"] or "by_admin")
+    return True
