@@ -141,8 +141,20 @@ def test_a_bound_key_keeps_all_its_items_to_its_user(team, store):
 
 def test_a_key_that_is_bound_to_an_agent_and_a_run_works(team):
     bound = KeepwellStore(in_process(team.key(agent_id="a1", run_id="r1")))
-    bound.put(ADA, "k", {"text": "Likes tea."})
-    assert bound.search(ADA, query="tea")[0].score
+    bound.put(("notes",), "k", {"text": "Likes tea."})
+    assert bound.search(("notes",), query="tea")[0].score
+    with pytest.raises(Forbidden):
+        bound.put(ADA, "k", {"text": "Likes tea."})
+
+
+@pytest.mark.parametrize("binding", [{"user_id": "bob"}, {"run_id": "r1"}])
+def test_an_end_users_key_reads_no_item_of_a_namespace_that_is_nobodys(team, agent, store, binding):
+    store.put(("ada", "memories"), "k", {"text": "Has asthma."})
+    bob, asked = team.key(**binding), {"query": "asthma", "agent_id": "langgraph"}
+
+    [item] = agent.post("/search", asked)["results"]
+    assert bob.post("/search", asked)["results"] == []
+    bob.get(f"/memories/{item['id']}", expect=404)
 
 
 @pytest.mark.parametrize(("effect", "error"), [("hold", NotStored), ("refuse", Forbidden)])

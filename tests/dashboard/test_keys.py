@@ -27,6 +27,17 @@ def test_a_rotated_key_works_for_as_long_as_the_overlap(owner, agent, overlap, s
     assert [key.request("GET", "/operations").status_code for key in (agent, new)] == [status, 200]
 
 
+def test_a_key_is_marked_as_a_teammates_when_it_is_made_or_later(owner):
+    ana = Caller(owner.send("create_key", user_id="ana", teammate="true").pre.text)
+    ana.post("/record/handoffs", {"summary": "Done."})
+    assert f"by Key {ana.secret[:11]} user ana" in text_of(owner.open("record_handoffs"))
+
+    owner.send("mark_key", ana.actor.key_id, teammate="false")
+    ana.get("/record/tasks", expect=403)
+    owner.send("mark_key", ana.actor.key_id, teammate="true", confirmed="yes")
+    ana.get("/record/tasks", expect=200)
+
+
 def test_a_revoked_key_stops_and_moves_to_its_own_list(owner, agent):
     owner.send("revoke_key", agent.actor.key_id, confirmed="yes")
 

@@ -25,8 +25,8 @@ def listed(host):
     return host.ask(lambda client: client.list_tools()).tools
 
 
-def test_no_tool_lets_the_model_choose_a_user_a_project_or_an_origin(ana):
-    tools = listed(ana)
+def test_no_tool_lets_the_model_choose_a_user_a_project_or_an_origin(agent, ana):
+    tools = listed(Host(agent))
     assert {tool.name for tool in tools if tool.annotations.read_only_hint} == READING
     assert len(tools) == 13
     for tool in tools:
@@ -156,7 +156,7 @@ def test_working_state_is_saved_resumed_and_private(ana, agent):
     assert ana.call("get_working_state")["runs"] == []
 
 
-def test_a_hand_off_reaches_the_brief_and_its_proposals_wait_even_with_an_admins_key(admin, agent):
+def test_a_hand_off_reaches_the_brief_and_its_proposals_wait_even_with_an_admins_key(team, admin):
     host = Host(admin)
     host.call("save_working_state", run_id="r1", goal="Export.")
     handed = host.call(
@@ -172,7 +172,7 @@ def test_a_hand_off_reaches_the_brief_and_its_proposals_wait_even_with_an_admins
     assert [admin.get(f"/memories/{one['id']}")["origin"] for one in written] == ["model"] * 3
     admin.post(f"/reviews/{handed['proposals'][1]['review_id']}/approve")
 
-    teammate = Host(agent, user_id="bo")
+    teammate = Host(team.key(user_id="bo", teammate=True))
     text = teammate.call("load_brief")["text"]
     assert "<rules>\n- Never export drafts." in text
     assert all(part in text for part in ("Wrote the exporter.", "[export]", "does not apply) Exports are CSV."))
@@ -180,7 +180,9 @@ def test_a_hand_off_reaches_the_brief_and_its_proposals_wait_even_with_an_admins
     assert teammate.ask(lambda client: client.read_resource(resource.uri)).contents[0].text == text
 
 
-def test_two_users_of_one_key_who_hand_off_alike_each_finish_their_own_run(ana, agent):
+def test_two_users_of_one_key_who_hand_off_alike_each_finish_their_own_run(team):
+    agent = team.key(teammate=True)
+    ana = Host(agent, user_id="ana")
     same = {"summary": "Done.", "run": {"run_id": "r1"}}
     for host in (ana, Host(agent, user_id="bo")):
         host.call("save_working_state", run_id="r1", goal="Export.")

@@ -5,6 +5,7 @@ from itertools import product
 import pytest
 
 from tests.callers import Team, texts
+from tests.mcp_.hosts import Host
 
 IDS = ("user_id", "agent_id", "run_id")
 SCOPES = [
@@ -47,6 +48,65 @@ def test_search_follows_the_scope_table_for_every_combination(database, stocked,
             body = {"query": "scope", "limit": 50, "rerank": False, "all_runs": all_runs, "include": [include]}
             expected = [str(one) for one in SCOPES if visible(one, request, all_runs=all_runs, user_bound=user_bound)]
             assert texts(caller.post("/search", body | request)["results"]) == sorted(expected), request
+
+
+def reaches(binding, record):
+    """Whether the record leaves the key's ids open. A key with a run and no user reaches no user's."""
+    if "run_id" in binding and "user_id" not in binding and "user_id" in record:
+        return False
+    return all(record.get(name, value) == value for name, value in binding.items())
+
+
+BINDINGS = [scope for scope in SCOPES if scope and all(value.endswith("1") for value in scope.values())]
+
+
+@pytest.mark.parametrize("binding", BINDINGS, ids="+".join)
+def test_a_bound_key_reaches_by_every_way_only_what_its_binding_opens(database, stocked, binding):
+    caller = stocked.key("reader", **binding)
+    within = [one for one in SCOPES if reaches(binding, one)]
+    for request in SCOPES:
+        body = {"query": "scope", "limit": 50, "rerank": False, **request}
+        if request not in within:
+            caller.post("/search", body, expect=403)
+            caller.post("/context", body, expect=403)
+            for path in ("/memories", "/conversations", "/documents", "/runs", "/recalls", "/feedback", "/stats"):
+                caller.get(path, expect=403, **request)
+            continue
+        named = request | binding
+        found = [str(one) for one in within if visible(one, named, all_runs=False, user_bound=False)]
+        assert texts(caller.post("/search", body)["results"]) == sorted(found), request
+        assert texts(caller.memories(**request)) == sorted(str(s) for s in within if named.items() <= s.items())
+    stored = stocked.key("reader").memories()
+    opened = [one for one in stored if caller.request("GET", f"/memories/{one['id']}").status_code == 200]
+    assert texts(opened) == sorted(map(str, within))
+
+
+def test_a_key_bound_to_a_run_and_no_user_neither_reads_nor_changes_a_users_records(team, agent):
+    theirs = {"user_id": "u1", "run_id": "r1"}
+    memory = agent.store("Has asthma.", **theirs)
+    operation = agent.say("I keep goats.", infer=False, **theirs)
+    recall_id = agent.post("/search", {"query": "asthma", **theirs})["recall_id"]
+    agent.post("/feedback", {"recall_id": recall_id, "signal": "helpful"})
+    agent.post("/runs", {"goal": "Treat it.", **theirs})
+    users_key = team.key(**theirs)
+    run = team.key("admin", run_id="r1")
+
+    run.store("Planted.", user_id="u1", expect=403)
+    run.post("/messages", {"messages": [{"role": "user", "content": "Planted."}], "user_id": "u1"}, expect=403)
+    run.put("/documents/planted", {"text": "Planted.", "user_id": "u1"}, expect=403)
+    run.patch(f"/memories/{memory['id']}", {"text": "Planted."}, expect=404)
+    run.post("/keys/short-lived", {"user_id": "u1"}, expect=403)
+    run.post("/keys", {"user_id": "u1"}, expect=403)
+    run.post(f"/keys/{users_key.actor.key_id}/rotate", expect=404)
+    run.post("/exports", expect=403)
+    run.post("/erasures", {"run_id": "r1"}, expect=403)
+    run.get(f"/operations/{operation['id']}", expect=404)
+    assert [run.all(path) for path in ("/conversations", "/runs", "/recalls", "/feedback")] == [[]] * 4
+    own = run.post("/memories", {"text": "The cart has two items."})
+    assert Host(run).recalled("asthma, or the cart") == [own["text"]]
+    assert Host(run).call("remember", text="The cart is paid.")["outcome"] == "created"
+    assert run.delete("/memories", run_id="r1") == {"deleted": 2}
+    assert texts(agent.memories()) == ["Has asthma."]
 
 
 def test_list_matches_the_named_ids_and_leaves_the_others_free(database, stocked):

@@ -109,6 +109,7 @@ def test_the_local_key_is_kept_until_it_is_revoked_and_no_project_is_made_for_it
     key = shell_key("")
 
     assert (shell_key(key), authenticate(key).role) == (key, "admin")
+    assert authenticate(key).teammate
     revoke_key(key)
     assert authenticate(shell_key(key)).project_id == project.id
     with transaction.atomic():

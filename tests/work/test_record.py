@@ -18,7 +18,7 @@ HANDOFF = {
 
 
 def test_teammates_with_bound_keys_update_one_task(team, outsider):
-    ana, coder = team.key(user_id="ana"), team.key(agent_id="coder")
+    ana, coder = team.key(user_id="ana", teammate=True), team.key(agent_id="coder")
     assert ana.post("/record/tasks", TASK, expect=201)["status"] == "planned"
     coder.post("/record/tasks", TASK, expect=200)
     coder.post("/record/tasks", {**TASK, "goal": "Something else."}, expect=409)
@@ -73,7 +73,7 @@ def test_a_hand_off_changes_tasks_proposes_and_pauses_the_run(team, agent):
         ("decision", "pending"),
         ("rule", "pending"),
     ]
-    brief = team.key("reader", user_id="ana").get("/record/brief")
+    brief = team.key("reader", user_id="ana", teammate=True).get("/record/brief")
     assert brief["handoff"].items() >= {"agent_id": "coder", "remaining": HANDOFF["remaining"]}.items()
     assert (brief["tasks"], brief["runs"]) == (handed["tasks"], [])
     assert "Build the export." in agent.get("/record/brief", **RUN)["text"]

@@ -23,7 +23,7 @@ def context(caller, query="Which format are invoices exported in?"):
 
 @pytest.mark.parametrize("binding", [{}, {"agent_id": "coder"}, {"user_id": "ana"}, {"role": "admin", "user_id": "a"}])
 def test_a_proposal_counts_only_once_it_is_signed_off(team, agent, binding):
-    proposer, lead = team.key(name="Coder", **binding), team.key("admin", name="Lead")
+    proposer, lead = team.key(name="Coder", teammate=True, **binding), team.key("admin", name="Lead")
     proposals = [proposer.post("/record/decisions", CSV, expect=202), proposer.post("/record/rules", RULE, expect=202)]
 
     waiting = proposer.get("/record/brief")

@@ -51,7 +51,7 @@ class Brief(BaseModel):
 
 def brief(actor: Actor, asked: BriefRequest) -> Brief:
     clocks = Clocks()
-    closed = [name for name in _NAMESPACES if actor.namespaces and name not in actor.namespaces]
+    closed = [name for name in _NAMESPACES if not _is_open(actor, name)]
     rules = record.shown(actor, standing_rules(actor, asked.scope, clocks))
     signed, pending = (
         [State.model_validate(row) for row in rows.order_by(*NEWEST_FIRST)[: _MOST_RULINGS + 1]]
@@ -77,6 +77,9 @@ def brief(actor: Actor, asked: BriefRequest) -> Brief:
         *own.extras,
     ]
     block = layout.fit(offered, asked.max_tokens)
+    if opening and opening[0] not in block.items:
+        # No line of a hand-off is shown without its author.
+        block = layout.fit([item for item in offered if item.section != "handoff"], asked.max_tokens)
     cut = {"decisions": len(signed) > len(decisions), "tasks": len(unfinished) > len(tasks)}
     cut["awaiting_sign_off"] = len(pending) > len(awaiting)
     return Brief(
@@ -92,3 +95,9 @@ def brief(actor: Actor, asked: BriefRequest) -> Brief:
         truncated=[name for name, more in cut.items() if more],
         closed_namespaces=closed,
     )
+
+
+def _is_open(actor: Actor, namespace: str) -> bool:
+    if actor.namespaces and namespace not in actor.namespaces:
+        return False
+    return actor.has_record or namespace == record.NAMESPACES["rule"]

@@ -76,16 +76,23 @@ def with_reason(text: str, reason: str | None) -> str:
 
 
 def of_handoff(handoff: Handoff) -> tuple[list[Item], list[Item]]:
-    """What the next agent needs first, and the rest."""
+    """What the next agent needs first, starting with who wrote it, and the rest."""
 
     def lines(note: str, texts: Sequence[str]) -> list[Item]:
         return [Item("handoff", "handoff", str(handoff.id), text, note, cited=False) for text in texts]
 
-    summary = " | ".join(filter(None, [handoff.summary, handoff.agent_id and f"From: {handoff.agent_id}"]))
-    first = lines(f"handed off {handoff.created_at:%Y-%m-%d %H:%M} UTC", [summary or "No summary."])
+    first = lines(f"handed off {handoff.created_at:%Y-%m-%d %H:%M} UTC", [f"From: {_author(handoff)}"])
+    first += lines("summary", [handoff.summary] if handoff.summary else [])
     remaining, completed = lines("remaining", handoff.remaining), lines("completed", handoff.completed)
     few = 2 * _RECENT_STEPS
     return [*first, *remaining[:few], *completed[:_RECENT_STEPS]], [*remaining[few:], *completed[_RECENT_STEPS:]]
+
+
+def _author(handoff: Handoff) -> str:
+    """The agent comes last, since a caller may claim any."""
+    names = {"user": handoff.user_id, "key": handoff.key_name, "agent": handoff.agent_id}
+    named = [f"{label} {json.dumps(name, ensure_ascii=False)}" for label, name in names.items() if name]
+    return ", ".join(named) or "an unknown key"
 
 
 def _of_run(run: Work) -> list[Item]:

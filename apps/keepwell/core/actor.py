@@ -55,6 +55,8 @@ class Actor:
     operation_id: UUID | None = None
     highest_origin: Origin = Origin.ADMIN
     """What it writes ranks no higher than this, whatever it claims."""
+    teammate: bool = False
+    """The users that it acts for belong to the team, so being bound to one does not close the project record."""
 
     def as_model(self, scope: Scope) -> "Actor":
         """A model that uses this key: bound to these ids too, with at most an agent's rights, and origin `model`."""
@@ -81,6 +83,35 @@ class Actor:
         self.require_whole_project(purpose)
 
     @property
+    def has_record(self) -> bool:
+        """An end user gets the standing rules, and nothing else of the project record."""
+        return self.teammate or not self.bound.user_id
+
+    def require_record(self, purpose: str) -> None:
+        if not self.has_record:
+            raise Forbidden(
+                f"{purpose} is for the team. This call is bound to a user, and its key is not marked as a teammate's.",
+                code="not_teammate",
+            )
+
+    @property
+    def closed_to_users(self) -> bool:
+        """Two users may use one run id, so a binding to a run and no user opens no user's records."""
+        return bool(self.bound.run_id) and not self.bound.user_id
+
+    @property
+    def fixed_ids(self) -> dict[str, str]:
+        """The values that the id columns have in every record that it may manage."""
+        return self.bound.ids | ({"user_id": ""} if self.closed_to_users else {})
+
+    def require_users(self, purpose: str) -> None:
+        if self.closed_to_users:
+            raise Forbidden(
+                f"{purpose} reaches users' records, and this key is bound to a run and to no user.",
+                code="outside_binding",
+            )
+
+    @property
     def realms(self) -> tuple[UUID, UUID]:
         """A realm holds records: this project, and the workspace for those that all its projects read."""
         return (self.project_id, self.workspace_id)
@@ -102,10 +133,16 @@ class Actor:
 
     def stamp(self, scope: Scope) -> Scope:
         """The scope with this key's bound ids added."""
+        if scope.user_id:
+            self.require_users("Naming a user")
         for name, value in self.bound.ids.items():
             if getattr(scope, name) not in ("", value):
                 raise Forbidden(f"This key is bound to another {name}.", code="outside_binding")
         return replace(scope, **self.bound.ids)
+
+    def ids_to_match(self, named: Scope) -> dict[str, str]:
+        """The values of the id columns that a list in this scope filters by."""
+        return self.stamp(named).ids | self.fixed_ids
 
     def scope_to_read(self, scope: Scope) -> Scope:
         """Shared records carry no ids, so a scope that asks for those is not stamped."""
@@ -120,7 +157,7 @@ class Actor:
 
     def require_own(self, scope: Scope) -> None:
         """A bound key reads records that leave its ids open, but changes only those that carry them all."""
-        if not self.bound.ids.items() <= scope.ids.items():
+        if not self.fixed_ids.items() <= vars(scope).items():
             raise Forbidden("This key is bound to ids that this record does not carry.", code="outside_binding")
 
     def require_namespace(self, namespace: str) -> None:

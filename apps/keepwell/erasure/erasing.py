@@ -38,6 +38,7 @@ GRACE_SECONDS = 10
 def erase(actor: Actor, named: Scope) -> Operation:
     """Covers every scope that carries all the named ids, in the project and in its branches."""
     actor.require(Role.ADMIN, "Erasing")
+    actor.require_users("Erasing")
     if not named.ids:
         raise Invalid("Name at least one of user_id, agent_id and run_id to erase.", code="scope_required")
     if actor.namespaces:
@@ -102,6 +103,7 @@ def process(job: Job) -> Commit:
 def erasures(actor: Actor, named: Scope = Scope()) -> QuerySet[Erasure]:
     """Those that named at least these ids."""
     actor.require(Role.ADMIN, "Reading erasures")
+    actor.require_users("Reading erasures")
     rows, ids = Erasure.objects.filter(project_id=actor.project_id), actor.stamp(named)
     return rows.filter(digests__contains=[tombstones.digest_of(actor.project_id, ids)]) if ids.ids else rows
 

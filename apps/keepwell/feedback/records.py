@@ -50,7 +50,7 @@ def id_of(actor: Actor, scope: Scope, recall_id: UUID | None, memory_id: UUID | 
 
 
 def reachable(actor: Actor, scope: Scope = Scope()) -> QuerySet[Feedback]:
-    rows = Feedback.objects.filter(realm_id=actor.project_id, **actor.stamp(scope).ids).prefetch_related("subjects")
+    rows = Feedback.objects.filter(realm_id=actor.project_id, **actor.ids_to_match(scope)).prefetch_related("subjects")
     rows = rows.filter(shared=scope.shared) if scope.shared else rows
     # Another key's feedback is about memories of any namespace.
     return rows.filter(key_id=actor.key_id) if actor.namespaces else rows

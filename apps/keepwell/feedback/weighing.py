@@ -39,9 +39,9 @@ def counting(actor: Actor, named: Scope, clocks: Clocks) -> Sql:
     """A condition on feedback: that given in this scope, in its other runs, or for the whole project."""
     scope = actor.scope_to_read(named)
     if scope.ids:
-        given = visibility.recallable(
-            replace(actor, bound=replace(actor.bound, run_id=""), namespaces=()), scope, all_runs=True
-        )
+        # Feedback has no namespace to be closed by.
+        in_any_run = replace(actor, bound=replace(actor.bound, run_id=""), namespaces=(), teammate=True)
+        given = visibility.recallable(in_any_run, scope, all_runs=True)
     else:
         unnamed = sql("user_id = '' AND agent_id = '' AND run_id = '' AND shared = %s", scope.shared)
         given = any_of([unnamed, sql("shared = 'project'")])
@@ -73,7 +73,7 @@ def votes(counted: Sql, query: Sketch | None, clocks: Clocks) -> Sql:
 
 def worth_in_project(actor: Actor, memory_id: UUID, clocks: Clocks) -> Worth:
     """Over all the scopes that the actor can see into."""
-    reached = [sql(f"{name} = %s", value) for name, value in actor.bound.ids.items()]
+    reached = [sql(f"{name} = %s", value) for name, value in actor.fixed_ids.items()]
     return worths(all_of([_recent(actor, clocks), *reached]), [memory_id], clocks)[memory_id]
 
 

@@ -36,8 +36,11 @@ def model_of(key: Actor, request: Request) -> Actor:
     if request.scope["query_string"]:
         raise Invalid(f"/mcp takes no query string. {_USE_HEADERS}")
     named = _named(request.headers)
-    # There is always a user: a call that was bound only to an agent could read any user's memory by its id.
-    return key.as_model(replace(named, user_id=named.user_id or key.bound.user_id or DEFAULT_USER))
+    if named.user_id or key.bound.user_id or key.closed_to_users:
+        return key.as_model(named)
+    # Without a user, the call could read any user's memory by its id. The default user is the key's own holder, who
+    # has the project record over REST too.
+    return replace(key.as_model(replace(named, user_id=DEFAULT_USER)), teammate=True)
 
 
 def _named(headers: Headers) -> Scope:

@@ -196,7 +196,7 @@ def load_brief(actor: Actor, asked: BriefArguments) -> LoadedBrief:
 def hand_off(actor: Actor, asked: HandoffArguments) -> HandedOff:
     """Leave what you completed and what remains for the next agent, at the end of a session.
 
-    Everyone in the project reads it in the brief, so put nothing private in it. It can also add or update tasks, and
+    The whole team reads it in the brief, so put nothing private in it. It can also add or update tasks, and
     propose decisions and standing rules, which wait for an admin. All of it applies or none. Returns what changed.
     """
     handed = handoffs.hand_off(actor, parse(NewHandoff, given(asked)))

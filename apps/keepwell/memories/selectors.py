@@ -50,7 +50,7 @@ class Selection(Scoped):
             raise Invalid.field("filters", "must be an object")
         named: dict[str, Any] = self.model_dump(include={"kind", "namespace", "key"}, exclude_none=True)
         narrowed = [filters.condition(part, COLUMNS) for part in (named, given)]
-        return all_of([visibility.managed(actor, self.scope), *narrowed])
+        return all_of([visibility.managed(actor, self.scope), visibility.without_proposals(actor), *narrowed])
 
 
 class Listing(Selection, Timed, Paged):
@@ -70,7 +70,7 @@ def list_memories(actor: Actor, listing: Listing, clocks: Clocks) -> Page[Memory
 
 
 def readable(actor: Actor) -> QuerySet[Memory]:
-    return Memory.objects.filter(visibility.readable(actor).condition)
+    return Memory.objects.filter(all_of([visibility.readable(actor), visibility.without_proposals(actor)]).condition)
 
 
 def get_memory(actor: Actor, memory_id: UUID, clocks: Clocks | None = None) -> State:
@@ -89,8 +89,8 @@ def history(actor: Actor, memory_id: UUID) -> QuerySet[Entry]:
     if state.kind == "observation" and (withdrawal := entries.filter(action="withdrawn").order_by("number").last()):
         # What came before quotes its evidence, which may have been deleted.
         entries = entries.filter(number__gte=withdrawal.number)
-    if actor.namespaces:
-        # It may have been moved here from a namespace that is closed to this key.
+    if actor.namespaces or (state.scope.shared and not actor.has_record):
+        # It may have been a proposal, or have been moved here from a namespace that is closed to this key.
         entries = entries.filter(recorded_at__in=readable(actor).filter(id=memory_id).values("known_from"))
     return entries
 

@@ -6,6 +6,10 @@ from keepwell.core.scope import ID_NAMES, Scope
 from keepwell.core.sql import FALSE, TRUE, Sql, all_of, any_of, sql
 from keepwell.memories.clocks import IN_FORCE, Clocks
 
+DECISIONS = "decisions"
+# The default namespace of the LangGraph store.
+_GRAPH_STORE = "langgraph"
+
 
 def recallable(actor: Actor, named: Scope, *, all_runs: bool = False) -> Sql:
     """For search and context: every id that a record carries must pass."""
@@ -27,6 +31,7 @@ def recallable(actor: Actor, named: Scope, *, all_runs: bool = False) -> Sql:
             any_of([sql("user_id = ''"), user]),
             any_of([sql("run_id = ''"), run, other_runs]),
             any_of([sql("agent_id = ''"), agent if scope.agent_id else any_of([user, run])]),
+            _without_graph_items(actor),
         ]
     )
     return all_of([any_of([own, _shared(actor, "project"), _shared(actor, "workspace")]), _namespaces(actor)])
@@ -38,7 +43,7 @@ def managed(actor: Actor, named: Scope) -> Sql:
         if named.ids:
             raise Invalid.field("shared", "cannot be set together with user_id, agent_id or run_id")
         return all_of([_shared(actor, named.shared), _namespaces(actor)])
-    ids = [sql(f"{name} = %s", value) for name, value in actor.stamp(named).ids.items()]
+    ids = [sql(f"{name} = %s", value) for name, value in actor.ids_to_match(named).items()]
     realm = sql("realm_id = %s", actor.project_id) if ids else sql("realm_id IN (%s, %s)", *actor.realms)
     return all_of([realm, *ids, _namespaces(actor)])
 
@@ -50,8 +55,16 @@ def unshared(actor: Actor) -> Sql:
 
 def readable(actor: Actor) -> Sql:
     """For reads by id: whatever some search with this key could find."""
-    ids = [sql(f"{name} IN ('', %s)", value) for name, value in actor.bound.ids.items()]
-    return all_of([sql("realm_id IN (%s, %s)", *actor.realms), *ids, _namespaces(actor)])
+    ids = [sql(f"{name} IN ('', %s)", value) for name, value in actor.fixed_ids.items()]
+    in_reach = any_of([sql("shared = ''"), _open_when_shared(actor)])
+    return all_of(
+        [sql("realm_id IN (%s, %s)", *actor.realms), *ids, in_reach, _without_graph_items(actor), _namespaces(actor)]
+    )
+
+
+def without_proposals(actor: Actor) -> Sql:
+    """For memories of any status. Of the shared ones, an end user sees none that is pending or was turned down."""
+    return TRUE if actor.has_record else sql("shared = '' OR standing = 'accepted'")
 
 
 def not_overruled(actor: Actor, clocks: Clocks) -> Sql:
@@ -65,7 +78,19 @@ def not_overruled(actor: Actor, clocks: Clocks) -> Sql:
 
 
 def _shared(actor: Actor, level: str) -> Sql:
-    return sql("realm_id = %s AND shared = %s", actor.realm_of(Scope(shared=level)), level)
+    at_level = sql("realm_id = %s AND shared = %s", actor.realm_of(Scope(shared=level)), level)
+    return all_of([at_level, _open_when_shared(actor)])
+
+
+def _open_when_shared(actor: Actor) -> Sql:
+    return TRUE if actor.has_record else sql("namespace <> %s", DECISIONS)
+
+
+def _without_graph_items(actor: Actor) -> Sql:
+    """An item that the LangGraph store filed under its agent alone may be about any user, so no end user reads it."""
+    if actor.has_record and not actor.closed_to_users:
+        return TRUE
+    return sql("namespace <> %s OR user_id <> '' OR run_id <> '' OR shared <> ''", _GRAPH_STORE)
 
 
 def _namespaces(actor: Actor) -> Sql:

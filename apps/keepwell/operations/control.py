@@ -77,7 +77,7 @@ def reachable(actor: Actor) -> QuerySet[Operation]:
     operations = Operation.objects.filter(realm_id=actor.project_id)
     if actor.bound.ids:
         # An erasure carries no ids, even if a bound key started it.
-        operations = operations.filter(Q(**actor.bound.ids) | Q(kind=ERASURE, actor__key_id=str(actor.key_id)))
+        operations = operations.filter(Q(**actor.fixed_ids) | Q(kind=ERASURE, actor__key_id=str(actor.key_id)))
     # Results quote memories of any namespace, so a key limited to some sees only its own operations.
     return operations.filter(actor__key_id=str(actor.key_id)) if actor.namespaces else operations
 

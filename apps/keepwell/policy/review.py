@@ -28,6 +28,8 @@ from keepwell.policy.verdicts import Rulebook, Verdict, decide
 
 def reviews(actor: Actor, scope: Scope = Scope()) -> QuerySet[Review]:
     actor.require(Role.ADMIN, "Reviewing")
+    if scope.shared:
+        actor.require_record("Reviewing what is shared")
     return Review.objects.filter(visibility.managed(actor, scope).condition)
 
 

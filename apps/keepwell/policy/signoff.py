@@ -25,7 +25,8 @@ _WITHDRAWAL = Verdict(Effect.ALLOW, "built-in:withdraw-proposal")
 
 
 def draft(actor: Actor, rulebook: Rulebook, memory: NewMemory, *, replaces: Sequence[UUID]) -> Draft:
-    """An admin's own is signed already. A bound key may propose too, since that changes nothing by itself."""
+    """An admin's own is signed already. A teammate's bound key may propose, which changes nothing by itself."""
+    actor.require_record("Proposing")
     signs = _signs(actor)
     memory = memory.model_copy(update={"shared": PROJECT.shared, "origin": Origin.ADMIN if signs else Origin.USER})
     new = gate.draft(replace(actor, bound=Scope()), rulebook, memory)
@@ -35,13 +36,16 @@ def draft(actor: Actor, rulebook: Rulebook, memory: NewMemory, *, replaces: Sequ
 
 
 def awaited(actor: Actor) -> QuerySet[Review]:
-    """The open reviews of proposals. Unlike other reviews, every key of the project may know of these."""
+    """The open reviews of proposals. Unlike other reviews, the whole team may know of these."""
+    if not actor.has_record:
+        return Review.objects.none()
     seen = visibility.managed(actor, PROJECT).condition
     return Review.objects.filter(seen, status=Review.Status.OPEN, action="create", change__sign_off=True)
 
 
 @transaction.atomic
 def withdraw(actor: Actor, memory_id: UUID) -> State:
+    actor.require_record("Withdrawing a proposal")
     act = Act(actor, actor.project_id)
     review = awaited(actor).filter(memory_id=memory_id).first()
     if review is None:

@@ -19,12 +19,14 @@ def create_first_key() -> str | None:
 def shell_key(kept: str) -> str | None:
     """The key for commands on the server's own machine: `kept` while that works, or else a new one.
 
-    It is an admin's, since nobody else may add shared documents. A deleted project is not made again for it.
+    It is an admin's, since nobody else may add shared documents. It is a teammate's, since whoever is on
+    this machine is. A deleted project is not made again for it.
     """
     with suppress(Unauthenticated):
         authenticate(kept)
         return kept
+    new = NewKey(role=Role.ADMIN, name="local shell", teammate=True)
     try:
-        return create_key(find_project("default", "default"), NewKey(role=Role.ADMIN, name="local shell"))[1]
+        return create_key(find_project("default", "default"), new)[1]
     except NotFound:
         return None

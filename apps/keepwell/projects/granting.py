@@ -1,4 +1,4 @@
-"""What one key does with others: create, list, revoke and rotate them. None reaches a key that has more than it has."""
+"""What one key does with others: create, list, mark, revoke and rotate them. None reaches a key that has more."""
 
 from datetime import datetime, timedelta
 from typing import Annotated, Literal, TypeVar
@@ -15,7 +15,7 @@ from keepwell.core.actor import Actor, Origin, Role
 from keepwell.core.errors import Conflict, Forbidden, NotFound, Unauthenticated
 from keepwell.core.locks import lock
 from keepwell.core.scope import ID_NAMES, Scope
-from keepwell.core.shapes import Count, Name, Paged, Shape
+from keepwell.core.shapes import Count, Flag, Name, Paged, Shape
 from keepwell.projects import keys, managing
 from keepwell.projects.keys import NewKey
 from keepwell.projects.models import Key, Project
@@ -41,6 +41,11 @@ class KeyListing(Paged):
     user_id: Name | None = None
     short_lived: bool = False
     """List the short-lived keys instead of the others."""
+
+
+class KeyChange(Shape):
+    teammate: Flag
+    """Opens the project record to a key, or an MCP call, that is bound to a user."""
 
 
 class Rotation(Shape):
@@ -77,6 +82,12 @@ def revoke(actor: Actor, key_id: UUID) -> Key:
     return keys.revoke(actor, key)
 
 
+def update(actor: Actor, key_id: UUID, change: KeyChange) -> Key:
+    key = get(actor, key_id)
+    _require_may_mark(actor)
+    return keys.mark(actor, key, teammate=change.teammate)
+
+
 @transaction.atomic
 def rotate(actor: Actor, key_id: UUID, rotation: Rotation) -> tuple[Key, str]:
     """The new key has the old one's rights and expiry."""
@@ -91,12 +102,12 @@ def rotate(actor: Actor, key_id: UUID, rotation: Rotation) -> tuple[Key, str]:
     if rotation.overlap_seconds:
         _require_room(old.project_id)
     same = {name: getattr(old, name) or None for name in ("role", "name", *ID_NAMES)}
-    copy = NewKey(**same, namespaces=tuple(old.namespaces)).model_copy(update={"expires_at": old.expires_at})
-    new, secret = keys.store_key(actor, old.project_id, copy)
+    copy = NewKey(**same, namespaces=tuple(old.namespaces), teammate=old.teammate)
+    new, secret = keys.store_key(actor, old.project_id, copy.model_copy(update={"expires_at": old.expires_at}))
     end = end_within(rotation.overlap_seconds, old)
     Key.objects.filter(id=old.id).update(expires_at=end, replaced_by=new.id)
     keys.audit(actor, "key.rotated", old, replaced_by=str(new.id), expires_at=end.isoformat())
-    keys.audit(actor, "key.created", new, replaces=str(old.id))
+    keys.audit(actor, "key.created", new, replaces=str(old.id), teammate=new.teammate)
     return new, secret
 
 
@@ -118,6 +129,8 @@ def acting_key(actor: Actor, role: Role) -> Key | None:
 def narrowed(actor: Actor, own: Key | None, new: K) -> K:
     """Fills in the actor's limits, and refuses whatever goes past them."""
     actor.require(new.role, f"Making a key with the role {new.role}")
+    if new.teammate:
+        _require_may_mark(actor)
     bound = actor.stamp(Scope(new.user_id or "", new.agent_id or "", new.run_id or ""))
     for namespace in new.namespaces:
         actor.require_namespace(namespace)
@@ -136,9 +149,16 @@ def end_within(seconds: int, key: Key | None) -> datetime:
     return min(end, key.expires_at) if key and key.expires_at else end
 
 
+def _require_may_mark(actor: Actor) -> None:
+    actor.require(Role.ADMIN, "Marking a key as a teammate's")
+    actor.require_record("Marking a key as a teammate's")
+
+
 def _reachable(actor: Actor) -> QuerySet[Key]:
     own = acting_key(actor, Role.ADMIN)
-    found = Key.objects.filter(role__in=[role for role in Role if actor.has(role)], **actor.bound.ids)
+    found = Key.objects.filter(role__in=[role for role in Role if actor.has(role)], **actor.fixed_ids)
+    if not actor.has_record:
+        found = found.filter(teammate=False)
     if actor.namespaces:
         found = found.filter(namespaces__contained_by=list(actor.namespaces)).exclude(namespaces=[])
     if own and own.expires_at:

@@ -16,7 +16,7 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.digests import digest_of
 from keepwell.core.errors import Conflict, Invalid, NotFound, Unauthenticated
 from keepwell.core.scope import Scope
-from keepwell.core.shapes import Instant, Name, Shape
+from keepwell.core.shapes import Flag, Instant, Name, Shape
 from keepwell.projects.lookup import operator_of
 from keepwell.projects.models import Key, Project
 from keepwell.tenants.context import in_workspace
@@ -34,6 +34,8 @@ class NewKey(Shape):
     run_id: Name | None = None
     namespaces: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
     expires_at: Instant | None = None
+    teammate: Flag = False
+    """Opens the project record to a key, or an MCP call, that is bound to a user. It is never inherited."""
 
 
 @transaction.atomic
@@ -41,7 +43,7 @@ def create_key(project: Project, new: NewKey, *, by: Actor | None = None) -> tup
     """The row, and the secret, which is not kept. Without `by`, the server's operator acts."""
     actor = by or operator_of(project)
     key, secret = store_key(actor, project.id, new)
-    audit(actor, "key.created", key)
+    audit(actor, "key.created", key, teammate=key.teammate)
     return key, secret
 
 
@@ -61,8 +63,7 @@ def store_key(by: Actor, project_id: UUID, new: NewKey, *, short_lived: bool = F
     return key, secret
 
 
-@transaction.atomic
-def revoke_key(reference: str) -> Key:
+def find_key(reference: str) -> Key:
     """`reference` is a key's id, its listed prefix, or the key itself."""
     match = Q(prefix=reference) | Q(digest=digest_of(reference))
     with suppress(ValueError):
@@ -72,7 +73,12 @@ def revoke_key(reference: str) -> Key:
         raise NotFound("No key has that id or prefix.")
     if len(found) > 1:
         raise Conflict("Several keys have that prefix; give the id.")
-    return revoke(operator_of(found[0].project), found[0])
+    return found[0]
+
+
+def revoke_key(reference: str) -> Key:
+    key = find_key(reference)
+    return revoke(operator_of(key.project), key)
 
 
 @transaction.atomic
@@ -83,11 +89,25 @@ def revoke(actor: Actor, key: Key) -> Key:
     return key
 
 
+@transaction.atomic
+def mark(actor: Actor, key: Key, *, teammate: bool) -> Key:
+    """Sets or clears the mark of a teammate's key."""
+    if not key.prefix or key.status != "active":
+        raise Conflict("Only a key that still opens the API can be marked.", code="key_ended")
+    if Key.objects.filter(id=key.id).exclude(teammate=teammate).update(teammate=teammate):
+        audit(actor, "key.marked" if teammate else "key.unmarked", key)
+    if key.user_id and not teammate:
+        # A short-lived key has no more than the one that minted it.
+        Key.objects.filter(created_by=key, short_lived=True, teammate=True).update(teammate=False)
+    key.refresh_from_db()
+    return key
+
+
 def authenticate(secret: str) -> Actor:
     # Plain SQL: this runs on every request, and building the query costs more than running it.
     with connection.cursor() as cursor:
         cursor.execute(
-            """SELECT k.id, p.workspace_id, p.id, k.role, k.user_id, k.agent_id, k.run_id, k.namespaces,
+            """SELECT k.id, p.workspace_id, p.id, k.role, k.user_id, k.agent_id, k.run_id, k.namespaces, k.teammate,
                       least(k.expires_at, parent.expires_at), least(k.revoked_at, parent.revoked_at), k.last_used_at
                FROM public.projects_key k JOIN public.projects_project p ON p.id = k.project_id
                LEFT JOIN public.projects_key parent ON k.short_lived AND parent.id = k.created_by_id
@@ -97,7 +117,7 @@ def authenticate(secret: str) -> Actor:
         row = cursor.fetchone()
     if row is None:
         raise Unauthenticated("This key is not known.", code="invalid_key")
-    key_id, workspace_id, project_id, role, *bound, namespaces, expires_at, revoked_at, last_used_at = row
+    key_id, workspace_id, project_id, role, *bound, namespaces, teammate, expires_at, revoked_at, last_used_at = row
     now = timezone.now()
     if revoked_at:
         raise Unauthenticated("This key has been revoked.", code="revoked_key")
@@ -105,7 +125,7 @@ def authenticate(secret: str) -> Actor:
         raise Unauthenticated("This key has expired.", code="expired_key")
     if last_used_at is None or now - last_used_at > LAST_USE_PRECISION:
         Key.objects.filter(id=key_id).update(last_used_at=now)
-    return Actor(workspace_id, project_id, Role(role), key_id, Scope(*bound), tuple(namespaces))
+    return Actor(workspace_id, project_id, Role(role), key_id, Scope(*bound), tuple(namespaces), teammate=teammate)
 
 
 def audit(actor: Actor, event: str, key: Key, **details: object) -> None:

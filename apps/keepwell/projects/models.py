@@ -46,6 +46,8 @@ class Key(models.Model):
     # Such a key works only while the one that made it does.
     short_lived = models.BooleanField(default=False)
     replaced_by = models.UUIDField(null=True)
+    # The project record stays open to it where it, or an MCP call, is bound to a user.
+    teammate = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         indexes = [

@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Annotated, Literal
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import TextField, Value
 from django.db.models.functions import Cast, Concat
 from django.utils import timezone
@@ -13,7 +14,7 @@ from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict, NotFound
 from keepwell.core.scope import ID_NAMES
-from keepwell.core.shapes import Count, Name, Shape
+from keepwell.core.shapes import Count, Flag, Name, Shape
 from keepwell.projects import granting, keys
 from keepwell.projects.models import UNTIDIED, Key
 
@@ -32,10 +33,13 @@ class NewShortLivedKey(Shape):
     namespaces: Annotated[tuple[Name, ...], Field(max_length=100)] = ()
     expires_in: Annotated[Count, Field(ge=1, le=limits.SHORT_LIFE_SECONDS)] = 3600
     """Seconds. It ends sooner if the key that asks does."""
+    teammate: Flag = False
+    """Opens the project record to it. Needs an admin's key."""
 
 
+@transaction.atomic
 def mint(actor: Actor, asked: NewShortLivedKey) -> tuple[Key, str]:
-    """It is not audited: there may be thousands, and each row says who made it."""
+    """Only a teammate's is audited: there may be thousands of the others, and each row says who made it."""
     own = granting.acting_key(actor, Role.AGENT)
     new = granting.narrowed(actor, own, keys.NewKey(**asked.model_dump(exclude={"expires_in"})))
     # Counted without a lock, which would have a backend's requests wait for each other.
@@ -46,7 +50,10 @@ def mint(actor: Actor, asked: NewShortLivedKey) -> tuple[Key, str]:
             code="too_many_keys",
         )
     new = new.model_copy(update={"expires_at": granting.end_within(asked.expires_in, own)})
-    return keys.store_key(actor, actor.project_id, new, short_lived=True)
+    key, secret = keys.store_key(actor, actor.project_id, new, short_lived=True)
+    if key.teammate:
+        keys.audit(actor, "key.created", key, teammate=True)
+    return key, secret
 
 
 def revoke(actor: Actor, key_id: UUID) -> Key:

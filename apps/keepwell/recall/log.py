@@ -83,7 +83,7 @@ def record(
 
 def recalls(actor: Actor, scope: Scope = Scope()) -> QuerySet[LoggedRecall]:
     rows = LoggedRecall.objects.filter(
-        realm_id=actor.project_id, keep_until__gt=timezone.now(), **actor.stamp(scope).ids
+        realm_id=actor.project_id, keep_until__gt=timezone.now(), **actor.ids_to_match(scope)
     )
     rows = rows.filter(shared=scope.shared) if scope.shared else rows
     # Another key's recall names memories of any namespace.

@@ -94,7 +94,8 @@ def dump(selection: Selection, writer: Writer, report: Callable[[str, int, int],
     writer.add(records.MESSAGES, map(line_of, _messages(selection, report)))
     revisions = Revision.objects.filter(work__in=of(Work)).select_related("work").order_by("work_id", "version")
     add(records.WORK, revisions, _revision)
-    add(records.HANDOFFS, of(Handoff).order_by("created_at", "id"), lambda row: _fields(row, records.HandoffRecord))
+    handoffs = of(Handoff) if selection.actor.has_record else Handoff.objects.none()
+    add(records.HANDOFFS, handoffs.order_by("created_at", "id"), lambda row: _fields(row, records.HandoffRecord))
 
 
 def _fields(row: Any, shape: type[Record], **others: object) -> JsonObject:

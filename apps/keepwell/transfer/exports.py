@@ -7,7 +7,7 @@ from typing import IO, Literal, Self
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
@@ -66,6 +66,7 @@ class ShownExport(BaseModel):
 
 def require_transfer(actor: Actor, purpose: str) -> None:
     actor.require(Role.ADMIN, purpose)
+    actor.require_users(purpose)
     if actor.namespaces:
         raise Forbidden(f"{purpose} needs a key that is not limited to namespaces.", code="outside_namespaces")
 
@@ -88,6 +89,8 @@ def exports(actor: Actor) -> QuerySet[StoredFile]:
     require_transfer(actor, "Reading exports")
     rows = StoredFile.objects.filter(realm_id=actor.project_id, purpose=StoredFile.Purpose.EXPORT, **actor.bound.ids)
     rows = rows.filter(expires_at__gt=timezone.now())
+    if not actor.has_record:
+        rows = rows.filter(Q(format="csv") | Q(counts__handoffs=0))
     return rows if actor.has(Role.OWNER) else rows.filter(includes_workspace=False)
 
 

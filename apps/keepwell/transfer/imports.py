@@ -27,7 +27,7 @@ from keepwell.transfer.exports import require_transfer
 from keepwell.transfer.loading import stages
 from keepwell.transfer.loading.load import Load
 from keepwell.transfer.models import StoredFile
-from keepwell.transfer.records import Record
+from keepwell.transfer.records import HandoffRecord, Record
 
 KIND = "import_archive"
 # So that an import that failed or was cancelled can be retried.
@@ -77,5 +77,7 @@ def run(job: Job) -> Commit:
 def _permit(actor: Actor, record: Record) -> None:
     if record.owner.shared == "workspace":
         actor.require(Role.OWNER, "Importing an archive that holds what a workspace shares")
+    if isinstance(record, HandoffRecord):
+        actor.require_record("Importing an archive that holds hand-offs")
     if not actor.bound.ids.items() <= record.owner.ids.items():
         raise Forbidden("The archive holds records without the ids that this key is bound to.", code="outside_binding")

@@ -57,10 +57,12 @@ def delete_task(actor: Actor, task_id: str) -> None:
 
 
 def get_task(actor: Actor, task_id: str) -> Work:
+    actor.require_record("Reading tasks")
     return _found(_visible(actor).filter(id=journal.work_id(actor, PROJECT, task_id)).first())
 
 
 def list_tasks(actor: Actor, listing: TaskListing) -> Page[Work]:
+    actor.require_record("Reading tasks")
     actor.require_namespace(NAMESPACE)
     rows = _visible(actor).filter(status__in=listing.status)
     if listing.assignee:
@@ -79,12 +81,14 @@ def named(actor: Actor, task_ids: Collection[str]) -> QuerySet[Work]:
 
 
 def require_writer(actor: Actor) -> None:
-    """A key that is bound to ids is a teammate like any other. Only its namespaces can shut it out."""
     actor.require(Role.AGENT, "Writing")
+    actor.require_record("Writing tasks and hand-offs")
     actor.require_namespace(NAMESPACE)
 
 
 def _visible(actor: Actor) -> QuerySet[Work]:
+    if not actor.has_record:
+        return Work.objects.none()
     return Work.objects.filter(visibility.managed(actor, PROJECT).condition)
 
 

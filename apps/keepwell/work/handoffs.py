@@ -8,7 +8,9 @@ from typing import Any, Self
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery, TextField, UUIDField, Value
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast, Coalesce, NullIf
 from django.utils.crypto import salted_hmac
 from pydantic import BaseModel
 
@@ -26,6 +28,7 @@ from keepwell.policy.intake import Draft
 from keepwell.policy.rulebook import rulebook_of
 from keepwell.policy.signoff import PROJECT
 from keepwell.policy.verdicts import Rulebook
+from keepwell.projects.models import Key
 from keepwell.work import board, journal, models, record, runs
 from keepwell.work.journal import Saved
 from keepwell.work.progress import UNFINISHED, WorkStatus
@@ -36,6 +39,10 @@ from keepwell.work.shown import Redacted, SavedRun, Task
 
 class Handoff(BaseModel):
     id: UUID
+    key_name: str | None = None
+    """The name of the key that wrote it, or that key's prefix if it has no name."""
+    user_id: str | None = None
+    """The user that it was written for: the one that the call was bound to, or that of its run."""
     agent_id: str | None
     summary: str | None
     completed: list[str]
@@ -47,7 +54,9 @@ class Handoff(BaseModel):
 
     @classmethod
     def of(cls, row: models.Handoff, **more: object) -> Self:
-        return cls.model_validate(vars(row) | {"agent_id": row.agent_id or None, "summary": row.summary or None} | more)
+        """The row comes from `handoffs`, which adds the key's name."""
+        optional = {name: getattr(row, name) or None for name in ("key_name", "user_id", "agent_id", "summary")}
+        return cls.model_validate(vars(row) | optional | more)
 
 
 class HandedOff(Redacted, Handoff):
@@ -74,8 +83,13 @@ def hand_off(actor: Actor, new: NewHandoff) -> HandedOff:
 
 
 def handoffs(actor: Actor) -> QuerySet[models.Handoff]:
+    actor.require_record("Reading hand-offs")
     actor.require_namespace(board.NAMESPACE)
-    return models.Handoff.objects.filter(realm_id=actor.project_id)
+    key_id = Cast(KeyTextTransform("key_id", OuterRef("created_by")), UUIDField())
+    # An archive may name any key, and another workspace's must stay unknown.
+    key = Key.objects.filter(id=key_id, project__workspace_id=actor.workspace_id)
+    key_name = Subquery(key.values(shown=Coalesce(NullIf("name", Value("")), "prefix", output_field=TextField())))
+    return models.Handoff.objects.filter(realm_id=actor.project_id).annotate(key_name=key_name)
 
 
 @transaction.atomic
@@ -116,7 +130,7 @@ def _write(actor: Actor, new: NewHandoff) -> HandedOff:
     # The run counts its own in `run`: they are mostly these steps over again.
     found = [*(one.redactions for one in tasks.values()), *(one.redactions for one in outcomes)]
     return HandedOff.of(
-        row,
+        handoffs(actor).get(id=row.id),
         tasks=[Task.of(tasks[report.id].work) for report in new.tasks],
         proposals=proposals,
         run=run and (runs.with_episode(run, outcomes[-1]) if episodes else runs.shown(run)),

@@ -31,7 +31,7 @@ from keepwell.work.requests import NewStandingRule
 from keepwell.work.shown import Redacted
 
 RulingType = Literal["decision", "rule"]
-NAMESPACES: dict[RulingType, str] = {"decision": "decisions", "rule": "policy"}
+NAMESPACES: dict[RulingType, str] = {"decision": visibility.DECISIONS, "rule": "policy"}
 
 
 class Signer(BaseModel):
@@ -97,6 +97,8 @@ def awaiting(actor: Actor) -> QuerySet[Memory]:
 
 
 def list_rulings(actor: Actor, type_: RulingType, listing: RulingListing) -> tuple[list[Ruling], str | None]:
+    if type_ == "decision" or listing.status == "pending":
+        actor.require_record("Reading decisions and proposals")
     actor.require_namespace(NAMESPACES[type_])
     if listing.status == "pending":
         rows = awaiting(actor).filter(namespace=NAMESPACES[type_])

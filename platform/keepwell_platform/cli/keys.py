@@ -1,4 +1,4 @@
-"""`keepwell keys`: create, list and revoke API keys, straight in the database."""
+"""`keepwell keys`: create, list, mark and revoke API keys, straight in the database."""
 
 import json
 from datetime import datetime
@@ -11,10 +11,12 @@ from keepwell_platform.cli.django_setup import setup_django
 if TYPE_CHECKING:
     from keepwell.projects.models import Key
 
+_TEAMMATE = "Open the project record to the key, even where it or an MCP call is bound to a user."
+
 
 @click.group()
 def keys() -> None:
-    """Create, list and revoke API keys."""
+    """Create, list, mark and revoke API keys."""
 
 
 @keys.command()
@@ -29,6 +31,7 @@ def keys() -> None:
 @click.option("--run-id", help="Bind the key to this run.")
 @click.option("--namespace", "namespaces", multiple=True, help="Limit the key to this namespace. Repeat for more.")
 @click.option("--expires-at", metavar="TIME", help="An ISO 8601 date or time.")
+@click.option("--teammate", is_flag=True, help=_TEAMMATE)
 @click.option("--create", "make", is_flag=True, help="Make the workspace and the project if they are missing.")
 def create(workspace: str, project: str, make: bool, **options: Any) -> None:
     """Print a new key. It is shown only this once."""
@@ -79,6 +82,22 @@ def list_keys(workspace: str | None, project: str | None, as_json: bool) -> None
 
 @keys.command()
 @click.argument("key")
+@click.option("--teammate/--no-teammate", default=None, help=_TEAMMATE)
+def update(key: str, teammate: bool | None) -> None:
+    """Mark a key as a teammate's, or take the mark away. Name it by its prefix, its id or itself."""
+    if teammate is None:
+        raise click.UsageError("Give --teammate or --no-teammate.")
+    setup_django()
+    from keepwell.projects.keys import find_key, mark
+    from keepwell.projects.lookup import operator_of
+
+    found = find_key(key)
+    mark(operator_of(found.project), found, teammate=teammate)
+    click.echo(f"{found.prefix} is {'a' if teammate else 'not a'} teammate's key.")
+
+
+@keys.command()
+@click.argument("key")
 def revoke(key: str) -> None:
     """Revoke a key, named by its prefix, its id or itself."""
     setup_django()
@@ -90,7 +109,7 @@ def revoke(key: str) -> None:
 def _described(key: "Key") -> dict[str, Any]:
     names = ("id", "prefix", "name", "role", "status", "namespaces", "created_at", "expires_at", "last_used_at")
     place = {"workspace": key.project.workspace.name, "project": key.project.name, "bound": key.bound.ids}
-    return {name: getattr(key, name) for name in names} | place
+    return {name: getattr(key, name) for name in (*names, "teammate")} | place
 
 
 def _print_table(described: list[dict[str, Any]]) -> None:
@@ -100,7 +119,18 @@ def _print_table(described: list[dict[str, Any]]) -> None:
         text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
         return "".join(letter if letter.isprintable() else "?" for letter in text) if value else "-"
 
-    columns = ("prefix", "workspace", "project", "role", "status", "bound", "expires_at", "last_used_at", "name")
+    columns = (
+        "prefix",
+        "workspace",
+        "project",
+        "role",
+        "status",
+        "bound",
+        "expires_at",
+        "last_used_at",
+        "teammate",
+        "name",
+    )
     rows = [[name.upper() for name in columns], *([cell(key[name]) for name in columns] for key in described)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

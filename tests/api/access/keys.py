@@ -12,6 +12,7 @@ ROWS = [
     ("POST /keys", {}, lambda ids: {"user_id": "u1", "project_id": ids["project_id"]}, "admin", 201, (403, 404)),
     ("GET /keys", {}, None, "admin", 200, UNSEEN),
     ("GET /keys/{key_id}", {}, None, "admin", 200, 404),
+    ("PATCH /keys/{key_id}", {}, {"teammate": False}, "admin", 200, 404),
     ("DELETE /keys/{key_id}", {}, None, "admin", 200, 404),
     ("POST /keys/{key_id}/rotate", {}, {}, "admin", 201, 404),
     ("POST /keys/short-lived", {}, {"user_id": "u1"}, "agent", 201, 403),

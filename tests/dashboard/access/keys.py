@@ -5,6 +5,7 @@ ROWS = [
     Row("keys", "admin"),
     Row("new_key", "admin"),
     Row("create_key", "admin", sent={"name": HOSTILE}),
+    Row("mark_key", "admin", ("key",), {"teammate": "true"}, asks=True),
     Row("key_rotation", "admin", ("key",)),
     Row("rotate_key", "admin", ("key",), {"overlap_seconds": 60}),
     Row("revoke_key", "admin", ("key",), asks=True),

@@ -11,7 +11,7 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.scope import ID_NAMES
 from keepwell.projects import granting, short_lived
-from keepwell.projects.granting import Grant, KeyListing, Rotation
+from keepwell.projects.granting import Grant, KeyChange, KeyListing, Rotation
 from keepwell.projects.models import Key
 from keepwell.projects.short_lived import NewShortLivedKey
 
@@ -29,6 +29,8 @@ class ShownKey(BaseModel):
     run_id: str | None
     namespaces: list[str]
     """Empty means all."""
+    teammate: bool
+    """Whether it has the project record even where it, or an MCP call, is bound to a user."""
     short_lived: bool
     created_by_key_id: UUID | None
     """The key that made it. Null for a command on the server."""
@@ -71,6 +73,12 @@ def list_keys(actor: Actor, query: KeyListing) -> Listed[ShownKey]:
 def get_key(actor: Actor, key_id: UUID) -> ShownKey:
     """Describe a key."""
     return ShownKey.of(granting.get(actor, key_id))
+
+
+@route("PATCH /keys/{key_id}", Role.ADMIN, {200: ShownKey}, example={"teammate": True})
+def update_key(actor: Actor, key_id: UUID, body: KeyChange) -> ShownKey:
+    """Mark a key as a teammate's, or take the mark away."""
+    return ShownKey.of(granting.update(actor, key_id, body))
 
 
 @route("DELETE /keys/{key_id}", Role.ADMIN, {200: ShownKey})

@@ -45,7 +45,7 @@ def get_brief(actor: Actor, query: BriefRequest) -> Brief:
 
 @route("POST /record/handoffs", Role.AGENT, {201: HandedOff, 200: HandedOff}, example=_HANDOFF)
 def hand_off(actor: Actor, body: NewHandoff) -> tuple[int, HandedOff]:
-    """Leave completed work and remaining steps for the whole project, with changes to tasks and proposals.
+    """Leave completed work and remaining steps for the whole team, with changes to tasks and proposals.
 
     All or none. Sending the same again within 24 hours changes nothing, and is a 200.
     """
@@ -112,7 +112,7 @@ def withdraw_proposal(actor: Actor, proposal_id: UUID) -> Ruling:
     example={"id": "csv-export", "goal": "Let customers export their invoices."},
 )
 def add_task(actor: Actor, body: NewTask) -> tuple[int, SavedTask]:
-    """Add a task that the whole project sees.
+    """Add a task that the whole team sees.
 
     If the task exists with this goal, nothing changes, and the reply is a 200 with its state.
     """

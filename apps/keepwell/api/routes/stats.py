@@ -27,6 +27,8 @@ class Identity(BaseModel):
     """The ids that the key is bound to."""
     namespaces: list[str]
     """The only ones open to it; empty means all."""
+    teammate: bool
+    """Whether an admin has marked it as a teammate's."""
     expires_at: datetime | None
     version: str
     """The server's."""
@@ -45,6 +47,7 @@ def whoami(actor: Actor) -> Identity:
         role=actor.role,
         bound=actor.bound.ids,
         namespaces=list(actor.namespaces),
+        teammate=actor.teammate,
         expires_at=key.ends_at,
         version=_VERSION,
     )

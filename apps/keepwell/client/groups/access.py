@@ -19,6 +19,7 @@ class NewKey(Ids, Write, total=False):
     namespaces: Names | None
     expires_at: Time | None
     project_id: str | None
+    teammate: bool | None
 
 
 class KeyListing(Limit, total=False):
@@ -34,6 +35,7 @@ class NewShortLivedKey(Write, total=False):
     role: Literal["reader", "agent"] | None
     namespaces: Names | None
     expires_in: int | None
+    teammate: bool | None
 
 
 class Projects(Group[D]):
@@ -66,6 +68,11 @@ class Keys(Group[D]):
     @Paged
     def list(self, **fields: Unpack[KeyListing]) -> Listing[Key]:
         return listing(Key, "/keys", fields)
+
+    @Method
+    def update(self, key_id: str, *, teammate: bool, **fields: Unpack[Write]) -> Plan[Key]:
+        """Marks it as a teammate's, or takes the mark away."""
+        return send(Key, "PATCH", f"/keys/{part(key_id)}", {"teammate": teammate, **fields})
 
     @Method
     def revoke(self, key_id: str, **fields: Unpack[Write]) -> Plan[Key]:

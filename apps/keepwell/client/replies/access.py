@@ -23,6 +23,7 @@ class Key(Reply):
     agent_id: str | None
     run_id: str | None
     namespaces: list[str]
+    teammate: bool
     short_lived: bool
     created_by_key_id: str | None
     replaced_by: str | None

@@ -97,6 +97,8 @@ class Proposal(Ruling):
 
 class Handoff(Reply):
     id: str
+    key_name: str | None
+    user_id: str | None
     agent_id: str | None
     summary: str | None
     completed: list[str]
@@ -286,5 +288,6 @@ class Identity(Reply):
     role: str
     bound: dict[str, str]
     namespaces: list[str]
+    teammate: bool
     expires_at: datetime | None
     version: str

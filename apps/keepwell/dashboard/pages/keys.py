@@ -1,4 +1,4 @@
-"""Keys: making, rotating and revoking them. A secret is only ever in the reply that makes it."""
+"""Keys: making, marking, rotating and revoking them. A secret is only ever in the reply that makes it."""
 
 from typing import Annotated, Literal
 from uuid import UUID
@@ -14,7 +14,7 @@ from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
 from keepwell.projects import granting
-from keepwell.projects.granting import Grant, KeyListing, Rotation
+from keepwell.projects.granting import Grant, KeyChange, KeyListing, Rotation
 from keepwell.projects.keys import NewKey
 from keepwell.projects.models import Key
 
@@ -33,6 +33,11 @@ class Listing(Paged):
 
 class KeyForm(NewKey):
     namespaces: Annotated[tuple[str, ...], BeforeValidator(lambda texts: lines("\n".join(texts)))] = ()
+    teammate: bool = False
+
+
+class Mark(Shape):
+    teammate: bool
 
 
 class Overlap(Shape):
@@ -54,6 +59,19 @@ def new_key(visit: Visit) -> Dialog:
 def create_key(visit: Visit, form: KeyForm) -> Dialog:
     _, secret = granting.create(visit.actor, parse(Grant, vars(form)))
     return _issued("Your new key", secret)
+
+
+@action("keys/<uuid:key_id>/mark", Role.ADMIN)
+def mark_key(visit: Visit, key_id: UUID, form: Mark) -> Done:
+    key = _key(visit, key_id)
+    if form.teammate:
+        visit.confirm(
+            f"Mark {_name(key)} as a teammate's?",
+            "Every user that it acts for gets the team's decisions, tasks and hand-offs. Never do so for a customer.",
+            button="Mark",
+        )
+    granting.update(visit.actor, key.id, KeyChange(teammate=form.teammate))
+    return Done("The key is marked as a teammate's." if form.teammate else "The mark is removed.")
 
 
 @page("keys/<uuid:key_id>/rotation", Role.ADMIN)

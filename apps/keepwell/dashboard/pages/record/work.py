@@ -10,6 +10,7 @@ from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged, Shape, parse
 from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
+from keepwell.dashboard.signers import signers
 from keepwell.dashboard.visits import Visit
 from keepwell.work import board, handoffs, journal
 from keepwell.work.progress import Progress
@@ -103,7 +104,9 @@ def delete_task(visit: Visit, form: Which) -> Done:
 @page("record/handoffs", Role.READER)
 def record_handoffs(visit: Visit, query: Paged) -> View:
     found = paginate(handoffs.handoffs(visit.actor), NEWEST_FIRST, query)
-    return View("record/handoffs.html", {"tab": "handoffs", "page": found})
+    authors = signers(visit.actor, [row.created_by["key_id"] for row in found.rows])
+    rows = [(row, authors.name(row.created_by["key_id"])) for row in found.rows]
+    return View("record/handoffs.html", {"tab": "handoffs", "page": found, "rows": rows})
 
 
 @page("record/handoffs/new", Role.AGENT)
