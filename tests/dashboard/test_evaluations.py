@@ -1,5 +1,11 @@
+from importlib import import_module
+
+import pytest
+from django.db import connection
 from django.utils import timezone
 
+from keepwell.erasure import retention
+from keepwell.evaluation.models import Expectation
 from keepwell.evaluation.suites import saved
 from tests.commands import keepwell
 from tests.dashboard.visitors import text_of
@@ -101,13 +107,61 @@ def test_erasure_reaches_the_results_that_a_case_quotes_and_then_the_case(team, 
 
     assert traces(workspace_id, of_run) == set()
     assert "has been erased" in text_of(owner.open("saved_cases").main)
-    assert "expects anything" in text_of(owner.send("run_saved_cases", expect=400).main)
+    assert "0 of 1 case passed" in text_of(owner.send("run_saved_cases").main)
 
     owner.send("save_case", **TRIAL, name=of_user, must=of_user)
-    assert len(failures(owner)) == 1
+    assert len(failures(owner)) == 2
     erase(admin, user_id="u1")
     assert traces(workspace_id, of_user) == set()
-    assert len(owner.open("evaluations").select(".list tbody tr")) == 2
+    assert len(owner.open("evaluations").select(".list tbody tr")) == 3
+    assert "no saved case" in text_of(owner.send("run_saved_cases", expect=400).main)
+
+
+@pytest.mark.parametrize("also_expected", ["", "oboe"])
+def test_a_failing_case_does_not_pass_once_its_memory_is_purged(team, admin, owner, also_expected):
+    admin.store("Plays an instrument, the oboe.")
+    harp = admin.store("Learns an instrument, the harp.")
+    owner.send("save_case", **filled(owner, {"harp": "must"}), must=also_expected)
+    owner.send("save_case", **TRIAL, name="Passes", must="oboe")
+    admin.delete(f"/memories/{harp['id']}")
+    assert "1 of 2 cases passed" in text_of(owner.send("run_saved_cases").main)
+
+    admin.patch("/settings", {"restore_days": 0})
+    team.project.refresh_from_db()
+    with team.inside():
+        retention.apply(team.project)
+
+    page = text_of(owner.send("run_saved_cases").main)
+    assert "1 of 2 cases passed" in page
+    assert "removed for good" in page
+    assert "harp" not in page
+    assert "Which instrument?" in text_of(owner.open("download_cases", expect=409).main)
+
+
+@pytest.mark.parametrize("migrated_from_before", [False, True])
+@pytest.mark.parametrize("path", ["/documents/d", "/conversations/c"])
+def test_deleting_a_document_or_a_conversation_reaches_the_cases_that_quote_it(
+    team, admin, owner, path, migrated_from_before
+):
+    marker = new_marker()
+    text = f"An instrument: {marker}."
+    if path == "/documents/d":
+        done(admin, "PUT", path, {"text": text, "user_id": "u1"})
+    else:
+        admin.say(text, conversation_id="c", infer=False)
+    owner.send("save_case", **filled(owner, {marker: "must_not"}, include=["messages", "documents"]))
+    assert len(failures(owner)) == 1
+    if migrated_from_before:
+        migration = import_module("keepwell.evaluation.migrations.0003_find_what_cases_quote")
+        with team.inside(), connection.cursor() as cursor:
+            Expectation.objects.filter(realm_id=team.project.id).update(message=None, version=None)
+            cursor.execute(migration.MESSAGES)
+            cursor.execute(migration.DOCUMENTS)
+
+    admin.delete(path, user_id="u1")
+
+    assert not {"evaluation_expectation", "evaluation_failure"} & places(traces(team.project.workspace_id, marker))
+    assert "0 of 1 case passed" in text_of(owner.send("run_saved_cases").main)
 
 
 def test_a_case_that_cannot_be_saved_says_why(team, owner, monkeypatch):

@@ -4,7 +4,9 @@ from uuid import uuid4
 
 from django.db import models
 
+from keepwell.conversations.models import Message
 from keepwell.core.rows import ScopedRow
+from keepwell.documents.models import Version
 
 
 class SavedCase(ScopedRow):
@@ -12,10 +14,17 @@ class SavedCase(ScopedRow):
     name = models.TextField()
     step = models.JSONField()
     """A read, as a suite has it, without its scope and its expectations."""
+    expected = models.IntegerField(default=1)
+    """How many expectations it was saved with."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         indexes = [models.Index(fields=["realm_id", "created_at"], name="savedcase_listed")]
+
+    @property
+    def is_whole(self) -> bool:
+        """An expectation goes with the record that it quotes."""
+        return len(self.expectations.all()) >= self.expected
 
 
 class Expectation(ScopedRow):
@@ -25,6 +34,8 @@ class Expectation(ScopedRow):
     wanted = models.BooleanField()
     text = models.TextField()
     memory_id = models.UUIDField(null=True, db_index=True)
+    message = models.ForeignKey(Message, models.CASCADE, null=True, related_name="+")
+    version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
 
     class Meta:
         indexes = [models.Index(fields=["realm_id"], name="expectation_realm")]
@@ -51,6 +62,7 @@ class Run(models.Model):
 
 class Failure(ScopedRow):
     of = models.ForeignKey(Run, models.CASCADE, related_name="failures")
+    case = models.ForeignKey(SavedCase, models.CASCADE, null=True)
     expectation = models.ForeignKey(Expectation, models.CASCADE, null=True)
     """The one that its cause quotes."""
     name = models.TextField()

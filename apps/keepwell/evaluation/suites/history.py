@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from keepwell.core.actor import Actor
 from keepwell.core.errors import NotFound
 from keepwell.core.rows import scope_columns
-from keepwell.evaluation.models import Expectation, Failure, Run
+from keepwell.evaluation.models import Expectation, Failure, Run, SavedCase
 from keepwell.evaluation.suites.reports import UNSTAGED, Report
 
 KEPT = 500
@@ -39,12 +39,14 @@ def record(actor: Actor, report: Report) -> Run:
         **report.model_dump(include={"stages", "setting"}),
     )
     # One may have been erased while the cases ran.
-    quoted = Expectation.objects.filter(id__in=[one.expectation_id for case in report.cases for one in case.faults])
-    left = {None, *quoted.order_by("id").select_for_update().values_list("id", flat=True)}
+    faults = [fault for case in report.cases for fault in case.faults]
+    expectations_left = _locked(Expectation.objects.filter(id__in=[fault.expectation_id for fault in faults]))
+    cases_left = _locked(SavedCase.objects.filter(id__in=[fault.case_id for fault in faults]))
     Failure.objects.bulk_create(
         Failure(
             **scope_columns(actor.project_id, fault.scope),
             of=run,
+            case_id=fault.case_id,
             expectation_id=fault.expectation_id,
             name=case.name,
             stage=case.stage or UNSTAGED,
@@ -52,6 +54,11 @@ def record(actor: Actor, report: Report) -> Run:
         )
         for case in report.cases
         for fault in case.faults
-        if fault.expectation_id in left
+        if fault.expectation_id in expectations_left and fault.case_id in cases_left
     )
     return run
+
+
+def _locked(rows: QuerySet[Expectation] | QuerySet[SavedCase]) -> set[object]:
+    """Their ids, and None for the faults of a suite that is not saved."""
+    return {None, *rows.order_by("id").select_for_update().values_list("id", flat=True)}

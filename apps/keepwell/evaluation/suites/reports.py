@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Literal, Self
+from uuid import UUID
 
 from pydantic import BaseModel, Field, computed_field
 
@@ -22,6 +23,7 @@ class Fault(BaseModel):
     """What came back."""
     scope: Scope = Field(Scope(), exclude=True)
     pattern: Pattern | None = Field(None, exclude=True)
+    case_id: UUID | None = Field(None, exclude=True)
     expectation_id: int | None = Field(None, exclude=True)
 
 

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
+from django.utils import timezone
 
 from keepwell.context.assembly import ContextRequest
 from keepwell.core import limits
@@ -18,6 +19,7 @@ from keepwell.core.shapes import JsonObject, Scoped, parse
 from keepwell.evaluation.models import Expectation, Run, SavedCase
 from keepwell.evaluation.suites import history, phrases, sandbox
 from keepwell.evaluation.suites.files import write_suite
+from keepwell.evaluation.suites.reports import Fault, Outcome, Report
 from keepwell.evaluation.suites.running import run_suites
 from keepwell.evaluation.suites.shapes import Suite
 from keepwell.metering import charges
@@ -27,15 +29,18 @@ from keepwell.recall.query import Search
 SUITE = "Saved cases"
 MOST = 100
 """They are all run within one request."""
+_INCOMPLETE = "A record that the case quoted has been removed for good. Remove the case, or save it anew."
 
 
 @dataclass(frozen=True)
 class Quote:
-    """A text, and whose erasure removes it."""
+    """A text, and the owner and the record whose removal takes it too."""
 
     text: str
     scope: Scope
     memory_id: UUID | None = None
+    message_id: int | None = None
+    version_id: UUID | None = None
 
 
 def cases(actor: Actor) -> QuerySet[SavedCase]:
@@ -67,7 +72,9 @@ def save(actor: Actor, name: str, asked: Search, *, must: Sequence[Quote], must_
         raise Conflict("Another case has this name.")
     if cases(actor).count() >= MOST:
         raise Conflict(f"A project keeps {MOST} cases at most. Download them as a suite, and remove some.")
-    case = SavedCase.objects.create(**scope_columns(actor.project_id, asked.scope), name=name, step=_step(asked))
+    case = SavedCase.objects.create(
+        **scope_columns(actor.project_id, asked.scope), name=name, step=_step(asked), expected=len(must) + len(must_not)
+    )
     Expectation.objects.bulk_create(
         Expectation(
             **scope_columns(actor.realm_of(quote.scope), quote.scope),
@@ -75,6 +82,8 @@ def save(actor: Actor, name: str, asked: Search, *, must: Sequence[Quote], must_
             wanted=wanted,
             text=quote.text[: limits.MEMORY_CHARACTERS],
             memory_id=quote.memory_id,
+            message_id=quote.message_id,
+            version_id=quote.version_id,
         )
         for wanted, quotes in ((True, must), (False, must_not))
         for quote in quotes
@@ -84,11 +93,25 @@ def save(actor: Actor, name: str, asked: Search, *, must: Sequence[Quote], must_
 
 
 def as_yaml(actor: Actor) -> str:
-    return write_suite(_suite(_checkable(actor)))
+    found = _at_least_one(actor)
+    if names := [repr(case.name) for case in found if not case.is_whole]:
+        raise Conflict(f"A suite would leave out what these cases expected: {', '.join(names)}. {_INCOMPLETE}")
+    return write_suite(_suite(found))
 
 
 def run(actor: Actor) -> Run:
-    found = _checkable(actor)
+    """A case that has lost an expectation is an error, since what is left of it may pass."""
+    found = _at_least_one(actor)
+    whole = [case for case in found if case.is_whole]
+    errors = [_error(case) for case in found if not case.is_whole]
+    if not whole:
+        return history.record(actor, Report(started_at=timezone.now(), setting={}, cases=errors))
+    report = _run_whole(actor, whole)
+    report.cases += errors
+    return history.record(actor, report)
+
+
+def _run_whole(actor: Actor, found: Sequence[SavedCase]) -> Report:
     suite, searches = parse(Suite, _suite(found)), {Meter.SEARCHES: len(found)}
     # The sandbox takes back the count of a search, with all else.
     charges.require(actor, searches)
@@ -97,16 +120,20 @@ def run(actor: Actor) -> Run:
     for case, outcome in zip(found, report.cases, strict=True):
         ids = {one.text: one.id for one in case.expectations.all()}
         for fault in outcome.faults:
-            # An error quotes none of them, and must still go with its case.
-            fault.expectation_id = ids[fault.pattern.all[0]] if fault.pattern else min(ids.values())
-    return history.record(actor, report)
+            fault.case_id = case.id
+            fault.expectation_id = ids[fault.pattern.all[0]] if fault.pattern else None
+    return report
 
 
-def _checkable(actor: Actor) -> list[SavedCase]:
-    """Erasure may have taken all that a case expected."""
-    if found := [case for case in cases(actor) if case.expectations.all()]:
+def _error(case: SavedCase) -> Outcome:
+    fault = Fault(cause=_INCOMPLETE, scope=case.scope, case_id=case.id)
+    return Outcome(suite=SUITE, name=case.name, stage=None, status="error", faults=[fault], seconds=0)
+
+
+def _at_least_one(actor: Actor) -> list[SavedCase]:
+    if found := list(cases(actor)):
         return found
-    raise Invalid("No saved case expects anything. Save one from the playground.")
+    raise Invalid("There is no saved case. Save one from the playground.")
 
 
 def _step(asked: Search) -> JsonObject:

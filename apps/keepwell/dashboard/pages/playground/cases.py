@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from keepwell.context.assembly import ContextRequest, assemble
+from keepwell.conversations.models import Message
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict
@@ -15,12 +16,13 @@ from keepwell.dashboard.pages.playground.form import Trial
 from keepwell.dashboard.replies import Dialog, Done
 from keepwell.dashboard.routing import action
 from keepwell.dashboard.visits import Visit
+from keepwell.documents.models import Chunk
 from keepwell.evaluation.suites import saved
 from keepwell.evaluation.suites.saved import Quote
 from keepwell.memories import selectors
 from keepwell.memories.clocks import clocks_for
 from keepwell.recall.query import Search
-from keepwell.recall.results import MemoryResult, Result
+from keepwell.recall.results import MemoryResult, MessageResult, Result
 from keepwell.recall.search import search
 
 Lines = Annotated[str, Field(max_length=limits.QUERY_CHARACTERS)]
@@ -66,10 +68,17 @@ def _offered(actor: Actor, asked: Search) -> dict[str, Quote]:
         rows = {str(row.id): row for row in selectors.readable(actor).filter(seen.condition, id__in=ids)}
         quotes = [Quote(row.text, row.scope, row.id) for id_ in ids if (row := rows.get(id_))]
     else:
-        quotes = list(map(_quote, search(actor, asked).results))
+        quotes = [_quote(actor, result) for result in search(actor, asked).results]
     return {hashlib.sha256(repr(quote).encode()).hexdigest(): quote for quote in quotes}
 
 
-def _quote(result: Result) -> Quote:
+def _quote(actor: Actor, result: Result) -> Quote:
     scope = Scope(result.user_id or "", result.agent_id or "", result.run_id or "", result.shared or "")
-    return Quote(result.text, scope, result.id if isinstance(result, MemoryResult) else None)
+    if isinstance(result, MemoryResult):
+        return Quote(result.text, scope, memory_id=result.id)
+    if isinstance(result, MessageResult):
+        digest = scope.digest(actor.realm_of(scope))
+        messages = Message.objects.filter(scope_digest=digest, conversation_id=result.conversation_id, id=result.id)
+        return Quote(result.text, scope, message_id=messages.values_list("row", flat=True).first())
+    chunks = Chunk.objects.filter(id=result.id)
+    return Quote(result.text, scope, version_id=chunks.values_list("version_id", flat=True).first())
