@@ -214,6 +214,24 @@ def test_a_cancellation_can_be_withdrawn(shop, subscription, in_portal):
     assert shop.owner.post("/billing/resume")["cancel_at"] is subscription["cancel_at"] is None
 
 
+@pytest.mark.parametrize("in_portal", [False, True])
+def test_a_downgrade_waits_during_a_cancellation_and_happens_once_that_is_withdrawn(shop, in_portal):
+    subscription = shop.subscribe("scale")
+    change(shop, "pro")
+    if in_portal:
+        subscription["cancel_at"] = subscription["items"]["data"][0]["current_period_end"]
+    else:
+        shop.owner.post("/billing/cancel")
+    shop.set(change_at=timezone.now())
+    shop.work()
+    assert shop.billing["plan"] == "scale"
+
+    assert shop.owner.post("/billing/resume")["next_plan"] == "pro"
+    shop.work()
+
+    assert shop.billing["plan"] == "pro"
+
+
 def test_cancelling_at_once_ends_the_plan_now_and_invoices_once_stripe_has_counted(shop, subscription):
     charges.charge(shop.owner.actor, {Meter.SEARCHES: 8})
     shop.stripe.uncounted = True

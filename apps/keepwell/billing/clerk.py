@@ -44,7 +44,9 @@ def due() -> list[UUID]:
     now = timezone.now()
     unsent = Report.objects.filter(workspace_id=OuterRef("pk"), sent_at=None)
     waiting = MeterEvent.objects.filter(account=OuterRef("pk"), state=MeterEvent.State.WAITING)
-    work = Q(sync_at__lte=now) | Q(change_at__lte=now) | Q(ending=True) | Exists(unsent) | Exists(waiting)
+    work = (
+        Q(sync_at__lte=now) | Q(change_at__lte=now, cancel_at=None) | Q(ending=True) | Exists(unsent) | Exists(waiting)
+    )
     ready = Account.objects.filter(work).exclude(customer_id="").exclude(retry_at__gt=now)
     return list(ready.values_list("pk", flat=True))
 

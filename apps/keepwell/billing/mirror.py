@@ -94,7 +94,7 @@ def _follow(account: Account, subscription: "Subscription") -> None:
     account.plan, account.plan_since = item.price.metadata[PLAN_MARK], instant(item.created)
     account.period_start, account.period_end = start, end
     account.cancel_at = instant(subscription.cancel_at) if subscription.cancel_at else None
-    if account.next_plan == account.plan or account.cancel_at or account.ending:
+    if account.next_plan == account.plan or account.ending or (account.cancel_at and not _is_downgrade(account)):
         _drop_change(account)
     _follow_payment(account)
     if account.ending or account.lapsed or account.status not in (*PAID, *OVERDUE):
@@ -133,6 +133,13 @@ def _end(account: Account) -> None:
     account.plan_since = account.period_start = account.period_end = account.cancel_at = account.grace_until = None
     account.lapsed = account.ending = False
     _drop_change(account)
+
+
+def _is_downgrade(account: Account) -> bool:
+    """It outlasts a cancellation, which may be withdrawn. An upgrade does not, since it would charge the card then."""
+    current = all_plans().get(account.plan)
+    coming = all_plans().get(account.next_plan)
+    return bool(current and coming and coming.price <= current.price)
 
 
 def _drop_change(account: Account) -> None:

@@ -43,6 +43,7 @@ class ShownBilling(BaseModel):
     grace_until: datetime | None
     """A payment has failed, and the plan lasts until then."""
     next_plan: str | None
+    """While `cancel_at` is set, the change happens only if the subscription is resumed."""
     change_at: datetime | None
     has_portal: bool
 

@@ -54,7 +54,7 @@ def update(account: Account, **fields: object) -> None:
 
 
 def _change_is_due(account: Account) -> bool:
-    return account.change_at is not None and account.change_at <= timezone.now()
+    return account.change_at is not None and account.change_at <= timezone.now() and not account.cancel_at
 
 
 def _cancel(account: Account) -> None:
@@ -83,7 +83,7 @@ def _change(account: Account) -> None:
 def _swap_items(account: Account) -> None:
     """Stripe invoices the old prices' usage and starts a period, so that both sides count included amounts alike."""
     subscription = mirror.sync(account)
-    if subscription is None or not account.next_plan:
+    if subscription is None or not account.next_plan or account.cancel_at:
         return
     plans = catalogue.for_sale()
     if account.next_plan not in plans:
