@@ -9,6 +9,7 @@ from keepwell.metering import allowances, rollup, tasks
 from keepwell.operations import runner
 from keepwell.operations.models import Delivery, Subscription
 from tests.callers import Team, in_parallel
+from tests.consolidation.conftest import COMPLAINTS
 from tests.documents import files
 from tests.mcp_.hosts import Host
 from tests.mem0_.calling import Mem0
@@ -158,6 +159,44 @@ def test_a_full_store_takes_repeats_and_has_room_as_soon_as_a_memory_is_deleted(
     agent.store("Rows.", expect=200)
     agent.delete(f"/memories/{first['id']}")
     agent.store("Sails.", expect=201)
+
+
+HOBBIES = "I play the oboe. I keep bees. I live in Cork. I own a canoe."
+
+
+@pytest.mark.parametrize("way", ["message", "document", "consolidation"])
+def test_a_job_that_would_pass_the_limit_on_memories_stores_none_and_can_be_retried(team, agent, admin, host, way):
+    for month, text in enumerate(COMPLAINTS, 1):
+        agent.store(text, timestamp=f"2024-0{month}-01")
+    host(stored_memories=3 if way == "consolidation" else 4)
+    if way == "message":
+        operation = agent.post("/messages", said(HOBBIES), wait=30)
+    elif way == "document":
+        text = "The ferry leaves Cork at noon. The harbour office closes on Sundays. A ticket costs twelve euros."
+        agent.put("/documents/d", {"text": text, "user_id": "u1"}, wait=30)
+        operation = agent.post("/document-proposals/d", {"user_id": "u1"}, wait=30)
+    else:
+        operation = agent.post("/consolidations", {"user_id": "u1"}, wait=30)
+
+    assert (operation["status"], operation["error"]["code"]) == ("failed", "quota_exceeded")
+    assert "stored_memories" in operation["error"]["detail"]
+    assert admin.get("/usage")["meters"]["stored_memories"] == 3
+
+    upgrade(team)
+    assert admin.post(f"/operations/{operation['id']}/retry", wait=30)["status"] == "succeeded"
+    assert admin.get("/usage")["meters"]["stored_memories"] > 3
+
+
+def test_neither_a_batch_nor_an_archive_passes_the_limit_on_memories(team, admin, host):
+    batch = {"memories": [{"text": text, "user_id": "u1"} for text in COMPLAINTS]}
+    elsewhere = Team().key("admin")
+    elsewhere.post("/memories/batch", batch)
+    archive = projects.export(elsewhere)
+    host(stored_memories=2)
+
+    assert admin.post("/memories/batch", batch, expect=402)["limit"] == "stored_memories"
+    assert admin.post("/archives", archive, wait=30)["error"]["code"] == "quota_exceeded"
+    assert admin.memories() == []
 
 
 def test_the_cap_stops_only_what_would_cost_more_until_it_is_raised(team, agent, owner, host, told):

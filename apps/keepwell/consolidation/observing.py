@@ -86,6 +86,8 @@ class _Pass:
         moved = set(changed.filter(memory_id__in=set().union(*parts.values())).values_list("memory_id", flat=True))
         keys = set(themes.touched(self._shelf, until=until))
         affected = [theme for theme in self._themes if theme.key in keys or moved & parts[theme]]
+        # A plan's limit can stop the pass at a new observation, which must not keep an outdated one standing.
+        affected.sort(key=lambda theme: self._observation(theme) is None)
         tallies = {one.key: one for one in themes.tally(keys | {theme.key for theme in affected}, self._size)}
         for theme in affected:
             if self._shift.over:
@@ -120,6 +122,7 @@ class _Pass:
             return
         text: str | None = wording.summary(name, evidence, agreement)
         tokens = 0
+        charges.require(self._shift.actor, {Meter.STORED_MEMORIES: int(self._observation(theme) is None)})
         if llm := llm_for(self._shift.actor):
             charges.require(self._shift.actor, {Meter.LLM_TOKENS: int(llm.metered)})
             before = self._shift.usage.total
@@ -183,6 +186,7 @@ class _Pass:
             if new and draft:
                 new.observation_id = upkeep.observe(draft, replacing=before.id if before else None)
                 index.store(passages if new.observation_id else [])
+                charges.spend(actor, {Meter.STORED_MEMORIES: int(bool(new.observation_id) and not before)})
             elif before:
                 upkeep.withdraw(before.id)
             if old:

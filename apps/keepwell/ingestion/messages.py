@@ -125,7 +125,8 @@ def _extract(job: Job, messages: list[Message]) -> Commit:
 
     def commit() -> JsonObject:
         account = proposals.commit()
-        charges.spend(job.actor, {Meter.EXTRACTED_MESSAGES: len(messages)})
+        new = len(account["added"]) + len(account["held"])
+        charges.spend(job.actor, {Meter.EXTRACTED_MESSAGES: len(messages), Meter.STORED_MEMORIES: new})
         charges.charge(job.actor, {Meter.LLM_TOKENS: found.usage.total if llm and llm.metered else 0})
         return {"extractor": extractor.name, "tokens": found.usage.as_json()} | account
 
