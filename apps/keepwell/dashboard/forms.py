@@ -1,18 +1,43 @@
 """Reads what a browser's form sent into a shape."""
 
+from collections.abc import Mapping
 from types import UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 from django.http import QueryDict
-from pydantic import BaseModel
+from pydantic import BaseModel, Json
+from pydantic_core import to_jsonable_python
 
-from keepwell.core.errors import Invalid
-from keepwell.core.shapes import parse
+from keepwell.core.errors import Conflict, Invalid
+from keepwell.core.shapes import JsonObject, Shape, parse
 from keepwell.core.storable import require_storable
 
 S = TypeVar("S", bound=BaseModel)
 
 OWN_FIELDS = ("csrfmiddlewaretoken", "confirmed")
+
+
+class Editing(Shape):
+    """A form for a record that has no version. The tag `shown` has it send back the values that it was opened with."""
+
+    shown: Json[JsonObject] | None = None
+
+    def changes(self, typed: Mapping[str, object], now: Mapping[str, object]) -> JsonObject:
+        """The fields that the person changed. Refuses if someone else has changed one of those meanwhile."""
+        changed = {}
+        for name, value in typed.items():
+            current = to_jsonable_python(now[name])
+            shown = (self.shown or {}).get(name, current)
+            if to_jsonable_python(value) in (shown, current):
+                continue
+            if shown != current:
+                raise changed_meanwhile()
+            changed[name] = value
+        return changed
+
+
+def changed_meanwhile() -> Conflict:
+    return Conflict("Someone has changed this since you opened the page, so nothing was saved. Reload it to see how.")
 
 
 def read(shape: type[S], sent: QueryDict) -> S:

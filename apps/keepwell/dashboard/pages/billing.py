@@ -8,6 +8,7 @@ from keepwell.core.actor import Role
 from keepwell.core.errors import Invalid, Unavailable
 from keepwell.core.shapes import Name, Shape
 from keepwell.dashboard import responses
+from keepwell.dashboard.forms import Editing
 from keepwell.dashboard.replies import Done, Reply, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.templatetags.dashboard import day
@@ -30,7 +31,7 @@ class Cancellation(Shape):
     at_once: bool = False
 
 
-class Cap(Shape):
+class Cap(Editing):
     amount: Money | None = None
 
 
@@ -100,6 +101,9 @@ def resume_subscription(visit: Visit) -> Done:
 
 @action("billing/cap", Role.OWNER)
 def cap_spending(visit: Visit, form: Cap) -> Done:
+    typed = None if form.amount is None else float(form.amount)
+    if not form.changes({"amount": typed}, {"amount": shown.this_period(visit.actor).spending_cap}):
+        return Done("Nothing was changed.")
     allowances.cap_spending(visit.actor, form.amount)
     if form.amount is None:
         return Done("There is no spending cap now.")

@@ -14,6 +14,7 @@ from keepwell.core.actor import Role
 from keepwell.core.errors import NotFound
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged, Shape
+from keepwell.dashboard.forms import Editing
 from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
@@ -37,7 +38,7 @@ class Departure(Shape):
     keep_keys: bool = False
 
 
-class RoleChange(Departure):
+class RoleChange(Departure, Editing):
     role: MemberRole
 
 
@@ -74,6 +75,8 @@ def revoke_invitation(visit: Visit, invitation_id: UUID) -> Done:
 def change_role(visit: Visit, person_id: UUID, form: RoleChange) -> Done:
     member, role = _managed(visit, person_id), form.role.value
     team.require_rank(visit.actor, role)
+    if not form.changes({"role": role}, {"role": member.role}):
+        return Done("Nothing was changed.")
     title = f"Change the role of {member.person.email} to {role}?"
     if KEY_ROLES[role].rank < KEY_ROLES[member.role].rank:
         detail = "API keys that they made are revoked if those may do more than the new role."

@@ -8,6 +8,7 @@ from keepwell.core.actor import Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Name, Paged, Shape
 from keepwell.dashboard import navigation
+from keepwell.dashboard.forms import Editing
 from keepwell.dashboard.replies import Dialog, Done, Part, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
@@ -17,7 +18,7 @@ from keepwell.metering.plans import hosted
 from keepwell.projects import managing
 
 
-class Naming(Shape):
+class Naming(Editing):
     name: Name
 
 
@@ -50,6 +51,8 @@ def project_name(visit: Visit, project_id: UUID) -> Dialog:
 
 @action("projects/<uuid:project_id>/rename", Role.OWNER)
 def rename_project(visit: Visit, project_id: UUID, form: Naming) -> Done:
+    if not form.changes({"name": form.name}, {"name": managing.get(visit.actor, project_id).name}):
+        return Done("Nothing was changed.")
     renamed = managing.rename(visit.actor, project_id, form.name)
     here = renamed if project_id == visit.project.id else visit.project
     return Done(f"The project is now called “{renamed.name}”.", _address("projects", visit, here.name))

@@ -2,12 +2,14 @@
 
 from uuid import UUID
 
+from django.db import transaction
 from django.utils import timezone
 
 from keepwell.core.actor import Role
 from keepwell.core.errors import Invalid
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Instant, JsonObject, Paged, Shape, parse
+from keepwell.dashboard.forms import Editing
 from keepwell.dashboard.pages.keys import Overlap
 from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
@@ -16,9 +18,10 @@ from keepwell.operations.events import EventType
 from keepwell.webhooks import deliveries, endpoints
 from keepwell.webhooks.deliveries import DeliveryStatus, ShownDelivery
 from keepwell.webhooks.endpoints import EndpointChange, NewEndpoint, SecretRotation
+from keepwell.webhooks.models import Endpoint
 
 
-class EndpointForm(Shape):
+class EndpointForm(Editing):
     url: str
     name: str = ""
     events: list[str] = []
@@ -27,7 +30,7 @@ class EndpointForm(Shape):
     def fields(self) -> JsonObject:
         if not self.events:
             raise Invalid("Choose at least one event.")
-        return self.model_dump()
+        return self.model_dump(exclude={"shown"}) | {"events": sorted(self.events)}
 
 
 class Log(Paged):
@@ -76,12 +79,14 @@ def edit_webhook(visit: Visit, endpoint_id: UUID) -> Dialog:
     # Mem0's names are offered only to an endpoint that has them, which would otherwise lose them.
     events = list(dict.fromkeys([*EventType, *endpoint.events]))
     to = visit.url("change_webhook", endpoint_id)
-    return Dialog("webhooks/form.html", {"endpoint": endpoint, "events": events, "to": to})
+    return Dialog("webhooks/form.html", {"endpoint": endpoint, "events": events, "to": to, "now": _editable(endpoint)})
 
 
 @action("webhooks/<uuid:endpoint_id>/change", Role.ADMIN)
+@transaction.atomic
 def change_webhook(visit: Visit, endpoint_id: UUID, form: EndpointForm) -> Done:
-    endpoints.change_endpoint(visit.actor, endpoint_id, parse(EndpointChange, form.fields()))
+    now = _editable(endpoints.get_endpoint(visit.actor, endpoint_id, locked=True))
+    endpoints.change_endpoint(visit.actor, endpoint_id, parse(EndpointChange, form.changes(form.fields(), now)))
     return Done("The endpoint is saved.")
 
 
@@ -144,6 +149,10 @@ def delivery(visit: Visit, endpoint_id: UUID, delivery_id: UUID) -> Dialog:
 def replay_delivery(visit: Visit, endpoint_id: UUID, delivery_id: UUID) -> Done:
     deliveries.replay(visit.actor, endpoint_id, delivery_id)
     return Done("The event is queued again, with the same id.")
+
+
+def _editable(endpoint: Endpoint) -> JsonObject:
+    return {"url": endpoint.url, "name": endpoint.name, "events": sorted(endpoint.events), "format": endpoint.format}
 
 
 def _issued(title: str, secret: str) -> Dialog:

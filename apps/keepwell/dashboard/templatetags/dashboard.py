@@ -1,6 +1,7 @@
 """The tags and filters that the dashboard's templates share."""
 
 import json
+from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -36,6 +37,13 @@ def form(context: template.Context, content: SafeString, to: str, **options: Any
     """Posts to the address `to`, and shows a refusal in place. Takes `id`, `class`, `target` and `files`."""
     given = {"to": to, "content": content, "csrf_token": context.get("csrf_token"), **options}
     return render_to_string("dashboard/parts/form.html", given)
+
+
+@register.simple_tag
+def shown(record: Mapping[str, object] | None = None, /, **fields: object) -> SafeString:
+    """`{% shown name=project.name %}` tells `forms.Editing` what the form was opened with."""
+    values = json.dumps(to_jsonable_python({**(record or {}), **fields}))
+    return format_html('<input type="hidden" name="shown" value="{}">', values)
 
 
 @register.inclusion_tag("dashboard/parts/sidebar.html", takes_context=True)

@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from math import inf
 
+from django.db import transaction
+
 from keepwell.core.actor import Role
-from keepwell.core.shapes import Shape, parse
+from keepwell.core.shapes import parse
+from keepwell.dashboard.forms import Editing
 from keepwell.dashboard.replies import Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
+from keepwell.projects.models import Project
 from keepwell.projects.settings import Settings, change_settings, settings_of
 
 
@@ -41,7 +45,7 @@ _KEEPING = {
 }
 
 
-class Periods(Shape):
+class Periods(Editing):
     stale_after_days: float | None = None
     consolidate_after_seconds: float | None = None
     restore_days: float
@@ -59,13 +63,15 @@ def settings(visit: Visit) -> View:
         title: [(name, period, plain(now[name])) for name, period in periods.items()]
         for title, periods in {"Upkeep": _UPKEEP, "How long things are kept": _KEEPING}.items()
     }
-    return View("settings/general.html", {"groups": groups})
+    return View("settings/general.html", {"groups": groups, "now": {name: now[name] for name in _UPKEEP | _KEEPING}})
 
 
 @action("settings/save", Role.ADMIN)
+@transaction.atomic
 def save_settings(visit: Visit, form: Periods) -> Done:
+    Project.objects.select_for_update(no_key=True).get(id=visit.project.id)
     now = vars(settings_of(visit.actor))
-    changed = {name: value for name, value in vars(form).items() if value != now[name]}
+    changed = form.changes(form.model_dump(exclude={"shown"}), now)
     if not changed:
         return Done("Nothing was changed.")
     changes = parse(Settings, changed)

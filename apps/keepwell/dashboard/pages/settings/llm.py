@@ -2,19 +2,22 @@
 
 from typing import Literal
 
+from django.db import transaction
 from pydantic import Field
 
 from keepwell.core.actor import Role
 from keepwell.core.errors import Invalid
-from keepwell.core.shapes import JsonObject, Shape, parse
+from keepwell.core.shapes import JsonObject, parse
+from keepwell.dashboard.forms import Editing, changed_meanwhile
 from keepwell.dashboard.replies import Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
 from keepwell.projects import llm
 from keepwell.projects.llm import NewLlm
+from keepwell.projects.models import Project
 
 
-class LlmForm(Shape):
+class LlmForm(Editing):
     source: Literal["server", "project", "none"]
     url: str | None = None
     model: str | None = None
@@ -25,12 +28,18 @@ class LlmForm(Shape):
 
 @page("settings/llm", Role.ADMIN)
 def llm_settings(visit: Visit) -> View:
-    return View("settings/llm.html", {"llm": llm.show_llm(visit.actor), "most": llm.INSTRUCTION_CHARACTERS})
+    now = llm.show_llm(visit.actor)
+    return View("settings/llm.html", {"llm": now, "now": now.model_dump(), "most": llm.INSTRUCTION_CHARACTERS})
 
 
 @action("settings/llm/save", Role.ADMIN)
+@transaction.atomic
 def save_llm(visit: Visit, form: LlmForm) -> Done:
     """It asks no question, since a question would send the key back to the browser."""
+    Project.objects.select_for_update(no_key=True).get(id=visit.project.id)
+    # Its fields depend on each other: a key that was typed for one address must not go to another.
+    if form.shown not in (None, llm.show_llm(visit.actor).model_dump()):
+        raise changed_meanwhile()
     llm.set_llm(visit.actor, parse(NewLlm, _endpoint(visit, form) | {"instructions": form.instructions}))
     return Done("The choice of LLM is saved.")
 
