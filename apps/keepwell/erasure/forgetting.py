@@ -18,6 +18,7 @@ from keepwell.memories.state import Standing, State
 from keepwell.operations.models import Operation
 from keepwell.policy import removal
 from keepwell.policy.models import Decision
+from keepwell.transfer import files
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Forgetting:
         self._scrub(users, memory_ids)
         for batch in self.tally.batches("memories", memory_ids):
             with self.tally.step() as removed:
+                # A snapshot's batch that is being loaded ends first, and the next one sees what this removes.
+                files.take_turn(self.actor.workspace_id)
                 projection.lock_head(self.realm_id)
                 due = list(self._rows(batch).filter(still).values_list("id", flat=True)) if still else batch
                 removed += self._forget(due)

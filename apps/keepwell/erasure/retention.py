@@ -27,19 +27,20 @@ from keepwell.policy.models import Decision
 from keepwell.projects.lookup import operator_of
 from keepwell.projects.models import Project
 from keepwell.projects.settings import Retention, Settings
+from keepwell.transfer import purging
 
 logger = logging.getLogger(__name__)
 
 
 def apply_in_workspace(workspace_id: UUID) -> None:
+    # What a workspace shares belongs to no project, so no project's setting decides. Their exports may hold it.
+    _purge(operator_in(workspace_id), workspace_id, _ago(Settings().restore_days))
+    ruling_expiry.remove_general_expiries(operator_in(workspace_id), workspace_id)
     for project in Project.objects.filter(workspace_id=workspace_id):
         try:
             apply(project)
         except Exception:
             logger.exception("Retention failed in project %s", project.id)
-    # What a workspace shares belongs to no project, so no project's setting decides.
-    _purge(operator_in(workspace_id), workspace_id, _ago(Settings().restore_days))
-    ruling_expiry.remove_general_expiries(operator_in(workspace_id), workspace_id)
 
 
 def apply(project: Project) -> None:
@@ -50,6 +51,7 @@ def apply(project: Project) -> None:
     if settings.document_days:
         _delete_documents(actor, _ago(settings.document_days))
     _purge(actor, project.id, _ago(settings.restore_days))
+    purging.purge_files(actor.workspace_id, project.id)
     if settings.operation_days:
         ended = Operation.objects.filter(realm_id=project.id, finished_at__lt=_ago(settings.operation_days))
         unfinished = Erasure.objects.filter(receipt__isnull=True).values("id")

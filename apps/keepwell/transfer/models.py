@@ -25,6 +25,8 @@ class StoredFile(ScopedRow):
     counts = models.JSONField(default=dict)
     setup = models.JSONField(default=dict)
     """A snapshot's rules and settings, so that comparing does not open its file."""
+    purged_to = models.JSONField(default=dict, db_default={})
+    """For each ledger, by its realm's id: the file holds no memory that an entry up to this number purged."""
     taken_at = models.DateTimeField(null=True)
     created_by = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,4 +1,4 @@
-"""What erasures take out of an archive: their ids' records, and what lasting memories owe to their runs."""
+"""What erasures and purges take out of an archive: their records, and what the other memories owe to those."""
 
 import json
 from collections import defaultdict
@@ -19,18 +19,33 @@ from keepwell.transfer.records import LEDGER, EntryRecord, MemoryRecord, Record,
 class Omission:
     erased: Callable[[Scope], bool]
     dropped: Set[UUID] = frozenset()
-    """Memories that only an erased run had said, and the observations that quote them."""
+    """Memories that were purged or that only an erased run had said, and the observations that quote them."""
     citing: Mapping[UUID, Set[str]] = field(default_factory=dict)
     """Memories that stay, with the erased runs that they cite."""
+    rivals: Set[UUID] = frozenset()
+    """Memories that stay, and were in conflict with a dropped one."""
 
     @classmethod
-    def of(cls, reader: Reader, erased: Callable[[Scope], bool], checkpoint: Callable[[], None]) -> Self:
+    def of(
+        cls,
+        reader: Reader,
+        erased: Callable[[Scope], bool],
+        checkpoint: Callable[[], None],
+        *,
+        purged: Set[UUID] = frozenset(),
+    ) -> Self:
         """Reads the archive's ledger, twice if it cites an erased run."""
         citing, evidence = defaultdict[UUID, set[str]](set), defaultdict[UUID, set[UUID]](set)
+        dropped = set[UUID]()
+        conflicts = defaultdict[UUID, set[UUID]](set)
         for number, entry in enumerate(reader.records(LEDGER)):
             if number % 500 == 0:
                 checkpoint()
             state, scope = entry.memory.state(), entry.owner
+            if state.id in purged:
+                dropped.add(state.id)
+            if state.conflicts_with:
+                conflicts[state.id].update(state.conflicts_with)
             if not (scope.run_id or scope.shared or erased(scope)):
                 for run in citations.runs_cited(state):
                     if erased(replace(scope, run_id=run)):
@@ -42,21 +57,31 @@ class Omission:
             if entry.memory.id in citing:
                 histories[entry.memory.id].append(citations.Step(entry.action, entry.actor, entry.memory.state()))
         staying = {id_: runs for id_, runs in citing.items() if citations.stands_without(histories[id_], runs)}
-        dropped = citing.keys() - staying.keys()
-        return cls(erased, dropped | {id_ for id_, cited in evidence.items() if cited & dropped}, staying)
+        dropped |= citing.keys() - staying.keys()
+        dropped |= {id_ for id_, cited in evidence.items() if cited & dropped}
+        return cls(erased, dropped, staying, {id_ for id_, others in conflicts.items() if others & dropped})
+
+    @property
+    def edited(self) -> Set[UUID]:
+        """The memories that `cleaned` changes."""
+        return {*self.citing, *self.rivals}
 
     def keeps(self, record: Record) -> bool:
         return not self.erased(record.owner) and self.dropped.isdisjoint(_memories_in(record))
 
     def cleaned(self, state: State) -> State:
+        if state.id in self.rivals:
+            state = state.but(conflicts_with=tuple(id_ for id_ in state.conflicts_with if id_ not in self.dropped))
         return citations.without(state, self.citing[state.id]) if state.id in self.citing else state
 
     def cleaned_line(self, line: bytes, record: Record) -> bytes:
         memory = record.memory if isinstance(record, EntryRecord) else record
-        if not isinstance(memory, MemoryRecord) or memory.id not in self.citing:
+        if not isinstance(memory, MemoryRecord) or not (memory.id in self.citing or memory.id in self.rivals):
             return line
         members, state = json.loads(line), self.cleaned(memory.state())
-        members.get("memory", members).update(sources=state.sources, metadata=state.metadata)
+        members.get("memory", members).update(
+            sources=state.sources, metadata=state.metadata, conflicts_with=state.conflicts_with
+        )
         return line_of(members)
 
 

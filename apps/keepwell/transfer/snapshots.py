@@ -23,7 +23,7 @@ from keepwell.operations.lane import long_job
 from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, handles
 from keepwell.tenants.provisioning import clean_name
-from keepwell.transfer import capturing, files, identity
+from keepwell.transfer import capturing, files, identity, purging
 from keepwell.transfer.archive import Reader
 from keepwell.transfer.dumping import Selection
 from keepwell.transfer.loading.load import BATCH
@@ -118,6 +118,7 @@ def take(job: Job, snapshot_id: UUID, checkpoint: Callable[[], None]) -> StoredF
     row = needed_by(job, snapshot_id)
     if row.path:
         return row
+    row.purged_to = purging.ends_of(row.realm_id)
     with tempfile.TemporaryFile() as file:
         manifest = capturing.write_archive(job, Selection(job.actor, Scope()), file, checkpoint)
         reader, done = Reader(file), 0

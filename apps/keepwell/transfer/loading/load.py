@@ -20,7 +20,7 @@ from keepwell.operations.tombstones import erased_after
 from keepwell.policy.evidence import redactor_for
 from keepwell.policy.redaction import Redactor
 from keepwell.projects.models import Project
-from keepwell.transfer import files
+from keepwell.transfer import files, purging
 from keepwell.transfer.archive import Reader
 from keepwell.transfer.models import StoredFile
 from keepwell.transfer.omitting import Omission
@@ -42,15 +42,17 @@ class Load:
     reader: Reader
     checkpoint: Callable[[], None]
     _personal: dict[tuple[Scope, str], bool] = field(default_factory=dict)
-    _omissions: dict[int, Omission] = field(default_factory=dict)
-    """By the number of erasures that each knows of."""
+    _omissions: dict[tuple[int, int], Omission] = field(default_factory=dict)
+    """By the numbers of erasures and of purged memories that each knows of."""
+    _purged: set[UUID] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         """Its place is kept in the operation's payload, and commits with each batch."""
+        self._purges_read_to: purging.Places = self.stored.purged_to
         heads = dict(Head.objects.filter(realm_id__in=self.actor.realms).values_list("realm_id", "number"))
         since = {str(realm_id): heads.get(realm_id, 0) for realm_id in self.actor.realms}
         self._place: JsonObject = self.job.payload.setdefault("place", {"since": since, "tally": {}, "secrets": {}})
-        if self._place.get("sha256") != self.stored.sha256:  # an erasure has rewritten it, or this is the start
+        if self._place.get("sha256") != self.stored.sha256:  # it has been rewritten, or this is the start
             self._place |= {"sha256": self.stored.sha256, "done": {}, "checked": False}
             self._place["tally"] = {outcome: self.counted(outcome) for outcome in ("added", "removed")}
 
@@ -109,18 +111,25 @@ class Load:
         return lambda scope: any(test(scope) for test in tests)
 
     def omission(self) -> Omission:
-        """What those erasures take out of it."""
+        """What those erasures take out of it, and for a snapshot the purges that its file has yet to follow."""
+        if self.trusted:
+            end = purging.ends_of(self.stored.realm_id)
+            self._purged |= purging.purged_between(self._purges_read_to, end)
+            self._purges_read_to = end
         count = Tombstone.objects.filter(
             project_id__in=self._projects, erased_at__gt=self.reader.manifest.taken_at
         ).count()
-        if count not in self._omissions:
-            erased = self.erased()
-            self._omissions[count] = Omission.of(self.reader, erased, self.checkpoint) if count else Omission(erased)
-        return self._omissions[count]
+        known = (count, len(self._purged))
+        if known not in self._omissions:
+            omission = Omission(self.erased())
+            if any(known):
+                omission = Omission.of(self.reader, omission.erased, self.checkpoint, purged=self._purged)
+            self._omissions[known] = omission
+        return self._omissions[known]
 
     @contextmanager
     def turn(self) -> Iterator[Callable[[Scope], bool]]:
-        """A transaction that no erasure can overlap unseen. Gives the test for what is erased."""
+        """A transaction that no erasure or purge can overlap unseen. Gives the test for what is erased."""
         with self.job.step():
             files.take_turn(self.actor.workspace_id)
             if not Project.objects.filter(id=self.actor.project_id).exists():
