@@ -7,7 +7,8 @@ import pytest
 
 from keepwell.passages import index
 from keepwell.projects.models import Project
-from tests.callers import Caller, texts
+from keepwell.transfer import snapshots
+from tests.callers import Caller, in_parallel, texts
 from tests.commands import keepwell
 from tests.transfer.projects import ANA, CHAT, RUN, answers, by_lineage, load, run
 
@@ -148,3 +149,54 @@ def test_the_commands_do_the_same(team, admin):
     snapshots("delete", "a")
     assert snapshots("list").startswith("before-restore-")
     assert texts(admin.memories()) == ["Was there before."]
+
+
+def test_a_restore_rewinds_what_is_written_to_meanwhile_and_keeps_those_writes(admin, monkeypatch):
+    def say(text, conversation_id):
+        admin.say(text, conversation_id=conversation_id, infer=False, **ANA)
+
+    def said(conversation_id):
+        return [one["message"]["content"] for one in admin.all(f"/conversations/{conversation_id}", **ANA)]
+
+    def upload(text):
+        run(admin, "/documents/ferry", {"text": text, **ANA}, "PUT")
+
+    def write_meanwhile(_):
+        say("Meanwhile.", "old")
+        say("Meanwhile.", "new")
+        upload("Meanwhile.")
+        admin.patch("/runs/state", {**RUN, "add_completed": ["Meanwhile."]})
+        admin.store("Lives in Cork.", key="city", **ANA)
+        admin.patch(f"/memories/{note['id']}", {"text": "Edited meanwhile."})
+
+    say("Good.", "old")
+    upload("Good.")
+    admin.post("/runs", {**RUN, "goal": "Plan.", "next_step": "Good."})
+    admin.store("Lives in Oslo.", key="city", **ANA)
+    note = admin.store("Good note.", **ANA)
+    run(admin, "/snapshots", {"name": "good"})
+    say("Bad.", "old")
+    say("Bad.", "new")
+    upload("Bad.")
+    admin.patch("/runs/state", {**RUN, "next_step": "Bad.", "add_completed": ["Bad."]})
+    admin.store("Lives in Bad Ems.", key="city", **ANA)
+    take = snapshots.take
+    monkeypatch.setattr(snapshots, "take", lambda *given: (take(*given), in_parallel(write_meanwhile, [None]))[0])
+
+    result = run(admin, "/snapshots/good/restore")
+
+    assert (said("old"), said("new")) == (["Good.", "Meanwhile."], ["Meanwhile."])
+    assert sorted(one["version"] for one in admin.all("/document-versions/ferry", **ANA)) == [1, 3]
+    assert texts(admin.search("good bad meanwhile", include=["documents"], rerank=False, **ANA)) == ["Meanwhile."]
+    state = admin.get("/runs/state", **RUN)
+    assert (state["next_step"], state["completed"]) == ("Good.", ["Meanwhile."])
+    assert texts(admin.memories()) == ["Good note.", "Lives in Cork."]
+    assert texts(admin.memories(status="superseded")) == ["Lives in Oslo."]
+    assert result["removed"] == {"messages": 2, "documents": 1}
+    assert result["meanwhile"] == {
+        "kept": {"memories": 1, "messages": 2, "documents": 1, "work": 1},
+        "overwritten": {"memories": 1},
+    }
+    turns = [{"role": "user", "content": text} for text in ("Good.", "Meanwhile.", "Later.")]
+    admin.say(*turns, conversation_id="old", infer=False, **ANA)
+    assert said("old") == ["Good.", "Meanwhile.", "Later."]

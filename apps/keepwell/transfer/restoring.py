@@ -1,6 +1,7 @@
 """Takes a project back to a snapshot. It first takes another, by which the restore can itself be undone."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 from uuid import UUID, uuid5
 
@@ -21,11 +22,11 @@ from keepwell.operations import control
 from keepwell.operations.lane import long_job
 from keepwell.operations.models import OPEN, Operation
 from keepwell.operations.runner import Commit, Job, handles
-from keepwell.policy import earlier_states
+from keepwell.policy import earlier_states, transcribing
 from keepwell.policy.rulebook import set_rules
 from keepwell.policy.rules import RuleSet
 from keepwell.projects.models import Project
-from keepwell.transfer import files, identity, rewinding, snapshots
+from keepwell.transfer import files, identity, meanwhile, rewinding, snapshots
 from keepwell.transfer.capturing import GRACE_SECONDS
 from keepwell.transfer.loading import memories, stages
 from keepwell.transfer.loading.load import BATCH, Load
@@ -56,15 +57,17 @@ def run(job: Job) -> Commit:
             if not snapshots.snapshots(actor).filter(id=safety_id).exists():
                 snapshots.reserve(actor, f"before-restore-{job.operation_id.hex[:8]}", safety_id)
         safety = snapshots.take(job, safety_id, checkpoint)
+        began = safety.taken_at or safety.created_at
         snapshot = snapshots.needed_by(job, job.payload["snapshot_id"])
         with files.opened(snapshot) as reader:
             load = Load(job, actor, snapshot, reader, checkpoint)
             load.check()
             _restore_setup(load)
-            rewinding.rewind_evidence(load, until=safety.taken_at or safety.created_at)
+            with files.opened(snapshots.needed_by(job, safety_id)) as saved:
+                rewinding.rewind_evidence(load, saved, until=began)
             stages.load_records(load)
-            _restore_memories(load)
-            rewinding.rewind_reviews(load)
+            _restore_memories(load, began)
+            rewinding.rewind_reviews(load, until=began)
             if not load.begun(THEMES):
                 with load.turn():
                     Theme.objects.filter(realm_id=actor.project_id).delete()
@@ -73,7 +76,8 @@ def run(job: Job) -> Commit:
     def commit() -> JsonObject:
         entries = Entry.objects.filter(realm_id=actor.project_id, number__gt=load.since(actor.project_id))
         changed = entries.filter(operation_id=job.operation_id).count()
-        result = {"snapshot": snapshot.name, "undo_with": safety.name, "memories_changed": changed}
+        result: JsonObject = {"snapshot": snapshot.name, "undo_with": safety.name, "memories_changed": changed}
+        result["meanwhile"] = meanwhile.counted(actor.project_id, job.operation_id, began)
         return result | {"removed": load.counted("removed")} | load.result
 
     return commit
@@ -88,10 +92,10 @@ def _restore_setup(load: Load) -> None:
             log.record(load.actor, "settings.changed", **setup["settings"])
 
 
-def _restore_memories(load: Load) -> None:
+def _restore_memories(load: Load, began: datetime) -> None:
     """What is newer goes first, so that no key has two holders meanwhile."""
     actor = load.actor
-    for ids in _newer(load):
+    for ids in _newer(load, began):
         load.checkpoint()
         with load.turn():
             # A deleted snapshot holds nothing, and everything would seem newer than it.
@@ -102,10 +106,16 @@ def _restore_memories(load: Load) -> None:
         with load.step(MEMORIES, batch) as records:
             cleaned = load.omission().cleaned
             _set(actor, identity.relocated(actor, (cleaned(record.state()) for record in records)))
+    # A memory that was written meanwhile may have the key of one that is back.
+    for slot in set(meanwhile.memories(actor.project_id, began).values_list("slot", flat=True)):
+        load.checkpoint()
+        with load.turn():
+            transcribing.settle(actor, actor.project_id, [slot])
 
 
-def _newer(load: Load) -> Iterator[list[UUID]]:
+def _newer(load: Load, began: datetime) -> Iterator[list[UUID]]:
     present = Memory.objects.filter(CURRENT, realm_id=load.actor.project_id).exclude(standing=Standing.DELETED)
+    present = present.exclude(id__in=meanwhile.memories(load.actor.project_id, began).values("id"))
     lineage = Collate(Left(Cast("id", TextField()), identity.LINEAGE_CHARACTERS), "C")
     held = SnapshotMemory.objects.filter(snapshot=load.stored, lineage=OuterRef("lineage"))
     ids = present.annotate(lineage=lineage).filter(~Exists(held)).values_list("id", flat=True).iterator()

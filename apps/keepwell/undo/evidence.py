@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
-from typing import Any
+from itertools import pairwise
 from uuid import UUID
 
 from keepwell.conversations import removal
@@ -11,9 +11,8 @@ from keepwell.core.actor import Actor
 from keepwell.documents import lifecycle, selectors
 from keepwell.documents.models import Document
 from keepwell.feedback.models import Feedback
-from keepwell.memories.replay import carried
 from keepwell.undo.traces import Traces
-from keepwell.work import journal
+from keepwell.work import journal, replaying
 from keepwell.work.models import Revision, Work
 from keepwell.work.progress import Progress, changed
 
@@ -88,19 +87,10 @@ def _without(traces: Traces, work: Work) -> Progress | None:
     revisions = list(Revision.objects.filter(work=work).order_by("version"))
     if len(theirs) == len(revisions):
         return None
-    before = kept = revisions[0].state
+    kept = revisions[0].state
     if revisions[0].version in theirs:
         kept = Progress(goal=kept["goal"], status=kept["status"]).model_dump(mode="json")
-    for revision in revisions[1:]:
+    for before, revision in pairwise(revisions):
         if revision.version not in theirs:
-            kept = kept | {name: _carried(kept[name], before[name], revision.state[name]) for name in revision.changed}
-        before = revision.state
+            kept = replaying.with_change(kept, before, revision)
     return Progress.model_validate(kept)
-
-
-def _carried(kept: Any, before: Any, after: Any) -> Any:
-    if isinstance(after, dict):
-        return carried(kept, before, after)
-    if isinstance(after, list):
-        return list(carried(*map(dict.fromkeys, (kept, before, after))))
-    return after

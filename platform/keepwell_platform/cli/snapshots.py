@@ -97,4 +97,7 @@ def restore(name: str, workspace: str, project: str) -> None:
     result = finish(actor, restoring.start(actor, name))
     click.echo(f"Changed {result['memories_changed']:,} memories, and removed {spelt(result['removed'])}.")
     print_loaded(result | {"known": {}})
+    for fate, counts in result["meanwhile"].items():
+        if counts:
+            click.echo(f"Written during the restore, and {fate}: {spelt(counts)}.")
     click.echo(f"To undo this, restore {result['undo_with']}.")
