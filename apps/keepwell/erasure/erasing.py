@@ -16,7 +16,7 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict, Forbidden, Invalid, NotFound
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
-from keepwell.erasure import receipts, register
+from keepwell.erasure import leftovers, receipts, register
 from keepwell.erasure.models import Erasure
 from keepwell.erasure.receipts import Order
 from keepwell.erasure.sweep import Sweep
@@ -78,6 +78,7 @@ def process(job: Job) -> Commit:
         raise Conflict("The secret key has changed since this erasure was asked for; ask again.", code="key_changed")
     ids = Scope(**json.loads(opened))
     with long_job(job, grace=GRACE_SECONDS) as checkpoint:
+        leftovers.drop()
         tally = Tally(
             Counter(record.get().counts), job.step, checkpoint, job.report, lambda so_far: record.update(counts=so_far)
         )
