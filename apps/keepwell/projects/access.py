@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef
+
 from keepwell.core.actor import Actor, Role
 from keepwell.projects.models import Key
 
@@ -14,35 +16,34 @@ def key_ids_of(actor: Actor) -> list[UUID]:
 
 def has_ended(key_ids: Iterable[UUID]) -> bool:
     """Ask before each use, since access also ends by the clock."""
-    return not all(_has_access(key_id) for key_id in key_ids)
+    return bool(ended_among(key_ids))
 
 
-def _has_access(key_id: UUID) -> bool:
-    key = Key.objects.filter(id=key_id).first()
-    if key is None or key.status == "revoked":
-        return False
-    if _stands_for_person(key):
-        return _person_is_admin(key)
-    if key.status == "active":
-        return True
-    # A routine rotation stops nothing. A removal does not revoke keys that have expired, so their maker is checked.
-    return key.replaced_by is not None and _maker_is_admin(key) and _has_access(key.replaced_by)
+def ended_among(key_ids: Iterable[UUID]) -> set[UUID]:
+    asked = set(key_ids)
+    # A person's key has the role that they had at their last visit, so their membership decides.
+    of_admin = Key.objects.filter(
+        id=OuterRef("id"),
+        holder__person__memberships__workspace=OuterRef("project__workspace"),
+        holder__person__memberships__role__in=[Role.ADMIN, Role.OWNER],
+    )
+    found = Key.objects.filter(id__in=asked).annotate(of_admin=Exists(of_admin))
+    return asked - {key.id for key in found if (key.of_admin if _stands_for_person(key) else _still_works(key))}
 
 
-def _maker_is_admin(key: Key) -> bool:
+def _still_works(key: Key) -> bool:
+    """A routine rotation stops nothing."""
+    if key.status == "expired" and key.replaced_by:
+        # A removal does not revoke keys that have expired, so their maker is checked here.
+        return not has_ended([key.replaced_by, *_person_who_made(key)])
+    return key.status == "active"
+
+
+def _person_who_made(key: Key) -> list[UUID]:
     while key.created_by:
         key = key.created_by
-    return not _stands_for_person(key) or _person_is_admin(key)
+    return [key.id] if _stands_for_person(key) else []
 
 
 def _stands_for_person(key: Key) -> bool:
     return key.digest == f"person {key.id}"
-
-
-def _person_is_admin(key: Key) -> bool:
-    # The key's own role is the one that the person had at their last visit.
-    return Key.objects.filter(
-        id=key.id,
-        holder__person__memberships__workspace=key.project.workspace_id,
-        holder__person__memberships__role__in=[Role.ADMIN, Role.OWNER],
-    ).exists()

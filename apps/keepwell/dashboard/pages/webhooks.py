@@ -15,6 +15,7 @@ from keepwell.dashboard.replies import Dialog, Done, View
 from keepwell.dashboard.routing import action, page
 from keepwell.dashboard.visits import Visit
 from keepwell.operations.events import EventType
+from keepwell.projects import access
 from keepwell.webhooks import deliveries, endpoints
 from keepwell.webhooks.deliveries import DeliveryStatus, ShownDelivery
 from keepwell.webhooks.endpoints import EndpointChange, NewEndpoint, SecretRotation
@@ -43,7 +44,10 @@ class FailedSince(Shape):
 
 @page("webhooks", Role.ADMIN)
 def webhooks(visit: Visit) -> View:
-    return View("webhooks/list.html", {"endpoints": endpoints.list_endpoints(visit.actor)})
+    found = list(endpoints.list_endpoints(visit.actor))
+    ended = access.ended_among(key_id for endpoint in found for key_id in endpoint.set_by)
+    rows = [(endpoint, not ended.isdisjoint(endpoint.set_by)) for endpoint in found]
+    return View("webhooks/list.html", {"endpoints": rows})
 
 
 @page("webhooks/new", Role.ADMIN)
@@ -63,6 +67,8 @@ def webhook(visit: Visit, endpoint_id: UUID, query: Log) -> View:
     found = paginate(deliveries.list_deliveries(visit.actor, endpoint_id, status=query.status), NEWEST_FIRST, query)
     context = {
         "endpoint": endpoint,
+        "enabled": endpoint.enabled,
+        "access_ended": endpoint.access_ended,
         "page": found,
         "query": query,
         "statuses": ("succeeded", "pending", "failed", "skipped"),
