@@ -21,7 +21,6 @@ from keepwell.importing.records import Record
 from keepwell.memories.state import State
 from keepwell.policy.proposals import NewMemory
 
-_SCOPE = (*ID_NAMES, "shared")
 _OCCURRED = ("occurred_start", "occurred_end")
 _STRUCTURES = ("metadata", "episode", "procedure", "relations", "entities")
 _NULLS = ("NULL", "\\N", "#N/A")
@@ -50,6 +49,8 @@ def proposal(record: Record, options: ImportOptions) -> Proposal:
         target = meant[name]
         if target == IGNORE or _is_empty(value, null_words=bool(record.delimiter) and not own and target != "text"):
             continue
+        if target in ID_NAMES and isinstance(value, str) and value.isspace():
+            continue
         if isinstance(value, str) and _UNDECODED.search(value):
             raise Invalid("The row has bytes that are not text in the file's encoding; name that in `encoding`.")
         if target.startswith(METADATA):
@@ -64,9 +65,12 @@ def proposal(record: Record, options: ImportOptions) -> Proposal:
     if extra and isinstance(metadata := fields.setdefault("metadata", {}), dict):
         for name, value in extra.items():
             _keep(metadata, name, value)
-    defaults = {"namespace", "origin", *(_SCOPE if fields.keys().isdisjoint(_SCOPE) else ())}
+    if record.listed_user is not None:
+        fields.setdefault("user_id", _field("user_id", record.listed_user, record, options))
     require_storable(fields)
-    memory = parse(NewMemory, options.model_dump(include=defaults, exclude_none=True) | fields)
+    defaults = options.model_dump(include={"namespace", "origin"}, exclude_none=True)
+    scope = _scope(fields, options, needs_user=_needs_user(record, meant, options))
+    memory = parse(NewMemory, defaults | fields | scope)
     return Proposal(memory=memory, occurred=tuple(occurred) if set(_OCCURRED) <= set(meant.values()) else None)
 
 
@@ -74,6 +78,28 @@ def cause_of(error: KeepwellError) -> str:
     """Without the path below a field, whose names are the file's own words."""
     causes = (f"{name.partition('.')[0]}: {problems[0]}" for name, problems in error.fields.items())
     return "; ".join(dict.fromkeys(causes)) or error.detail
+
+
+def _needs_user(record: Record, meant: dict[str, str], options: ImportOptions) -> bool:
+    """A row with a place for a user must fill it. Keepwell and Mem0 leave it empty for an agent's own memory."""
+    from_mem0 = names.MEM0_ID in meant.values() and not record.delimiter
+    has_place = "user_id" in (*meant.values(), *options.columns.values())
+    return has_place and not from_mem0 and not names.is_own(record.members)
+
+
+def _scope(fields: JsonObject, options: ImportOptions, *, needs_user: bool) -> JsonObject:
+    """Each id that was given with the file applies unless the row has its own."""
+    given = options.scope.ids
+    ids = given | {name: fields[name] for name in ID_NAMES if name in fields}
+    if "shared" in fields:
+        if given:
+            raise Invalid.field("shared", f"would take the row away from the import's {' and '.join(given)}")
+        return ids
+    if not ids:
+        return {"shared": options.shared}
+    if needs_user and "user_id" not in ids:
+        raise Invalid.field("user_id", "is blank, which would show the row to other users; fill it in, or give one")
+    return ids
 
 
 def _is_empty(value: object, *, null_words: bool) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from keepwell.importing.options import IGNORE, METADATA
 from keepwell.policy.proposals import NewMemory
 
+MEM0_ID = f"{METADATA}mem0_id"
+
 # Where a file has several names for one field, the first here wins and the others are metadata.
 _ALIASES = {
     "text": ("memory", "content"),
@@ -37,6 +39,12 @@ def is_own(names: Iterable[str]) -> bool:
     return set(map(folded, _OWN_MARKS)) <= set(map(folded, names))
 
 
+def user_in(members: Mapping[str, object], columns: Mapping[str, str]) -> object:
+    """The value that stands for the user, or None."""
+    given = (members[name] for name, target in targets(members, columns).items() if target == "user_id")
+    return next((value for value in given if value not in (None, "")), None)
+
+
 def targets(names: Iterable[str], columns: Mapping[str, str]) -> dict[str, str]:
     """For each name: a field, `metadata.NAME` or `ignore`."""
     names = list(names)
@@ -46,7 +54,7 @@ def targets(names: Iterable[str], columns: Mapping[str, str]) -> dict[str, str]:
     if is_own(names):
         known |= {folded(name): IGNORE for name in _BOOKKEEPING} | {folded(name): name for name in _OWN_FIELDS}
     elif "memory" in spelt:
-        known["id"] = f"{METADATA}mem0_id"
+        known["id"] = MEM0_ID
     for alias, target in known.items():
         if alias in spelt and (target == IGNORE or target not in found.values()):
             found.setdefault(spelt[alias], target)

@@ -3,8 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import IO
 
+from keepwell.documents.formats.terms import Unreadable
+from keepwell.importing import names
+from keepwell.importing.options import ImportOptions
 from keepwell.importing.records import ROW_CHARACTERS, TOO_LONG, Flaw, Record
 
 _PAGE_LISTS = ("results", "memories")
@@ -90,20 +94,20 @@ class _Cursor:
         self._at, self._after_return = to, passed.endswith("\r")
 
 
-def read(text: IO[str]) -> Iterator[Record | Flaw]:
+def read(text: IO[str], options: ImportOptions) -> Iterator[Record | Flaw]:
     try:
-        yield from _values(_Cursor(text.read, 1))
+        yield from _values(_Cursor(text.read, 1), options)
     except _Broken as broken:
         yield Flaw(broken.line, f"{broken.cause} The rest of the file was not read.")
 
 
-def read_lines(text: IO[str]) -> Iterator[Record | Flaw]:
+def read_lines(text: IO[str], options: ImportOptions) -> Iterator[Record | Flaw]:
     number = 0
     while first := text.readline(ROW_CHARACTERS):
         number += 1
         pieces = _line(text, first)
         try:
-            yield from _values(_Cursor(lambda _size: next(pieces, ""), number))  # noqa: B023  (used up at once)
+            yield from _values(_Cursor(lambda _size: next(pieces, ""), number), options)  # noqa: B023  (used up at once)
         except _Broken as broken:
             yield Flaw(number, broken.cause)
         for _ in pieces:
@@ -118,31 +122,32 @@ def _line(text: IO[str], piece: str) -> Iterator[str]:
     yield piece.rstrip("\r\n")
 
 
-def _values(cursor: _Cursor) -> Iterator[Record | Flaw]:
+def _values(cursor: _Cursor, options: ImportOptions) -> Iterator[Record | Flaw]:
     while cursor.peek():
         if cursor.peek() not in "[{":
             raise cursor.broken("Expecting an object")
-        yield from _item(cursor, 0)
+        yield from _item(cursor, 0, options)
         cursor.take(",")
 
 
-def _item(cursor: _Cursor, depth: int) -> Iterator[Record | Flaw]:
+def _item(cursor: _Cursor, depth: int, options: ImportOptions) -> Iterator[Record | Flaw]:
     mark, line = cursor.peek(), cursor.line
     if mark == "{":
-        yield from _object(cursor, depth)
+        yield from _object(cursor, depth, options)
     elif mark == "[" and depth < _NESTED_LISTS and (not depth or cursor.at_objects()):
         for _ in cursor.each("[", "]"):
-            yield from _item(cursor, depth + 1)
+            yield from _item(cursor, depth + 1, options)
     else:
         cursor.value()
         yield Flaw(line, 'The row must be an object, such as {"text": "..."}.')
 
 
-def _object(cursor: _Cursor, depth: int) -> Iterator[Record | Flaw]:
+def _object(cursor: _Cursor, depth: int, options: ImportOptions) -> Iterator[Record | Flaw]:
     """A member at a time, since it may turn out to be a page of any size."""
     line, start, repeats = cursor.line, cursor.passed, cursor.repeats
     pairs: list[tuple[str, object]] = []
     page = False
+    ownerless = False
     for _ in cursor.each("{", "}"):
         if cursor.peek() != '"':
             raise cursor.broken("Expecting a name in double quotes")
@@ -151,7 +156,12 @@ def _object(cursor: _Cursor, depth: int) -> Iterator[Record | Flaw]:
         worded = any(earlier in ("text", "memory") for earlier, _ in pairs[:20]) if name in _PAGE_LISTS else True
         if not worded and depth < _NESTED_LISTS and cursor.at_objects():
             page = True
-            yield from _item(cursor, depth + 1)
+            owner = names.user_in(dict(pairs), options.columns)
+            for row in _item(cursor, depth + 1, options):
+                if isinstance(row, Record) and names.user_in(row.members, options.columns) is None:
+                    row = replace(row, listed_user=row.listed_user or owner)
+                    ownerless = ownerless or row.listed_user is None
+                yield row
         elif page and cursor.peek() == "[":
             beside = cursor.line
             if sum(cursor.value() is not None for _ in cursor.each("[", "]")):
@@ -163,6 +173,11 @@ def _object(cursor: _Cursor, depth: int) -> Iterator[Record | Flaw]:
             if cursor.passed - start <= ROW_CHARACTERS:
                 pairs.append((name, value))
     members = cursor.members(pairs)
+    if ownerless and (late := names.user_in(members, options.columns)) and str(late) != options.user_id:
+        raise Unreadable(
+            f"The object at line {line} names a user after its list of rows. "
+            "Move the user before the list, or give it as `user_id`."
+        )
     if page:
         return
     if cursor.passed - start > ROW_CHARACTERS:

@@ -45,7 +45,7 @@ def _encoding(name: str) -> str:
 
 
 class ImportOptions(Scoped):
-    """The scope, namespace and origin are for rows that have none."""
+    """Each id, the namespace and the origin are for rows that leave it out. `shared` is for rows with no id."""
 
     format: Format | None = None
     """Told from the content, unless given."""

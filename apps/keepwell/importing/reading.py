@@ -34,7 +34,7 @@ def records(file: IO[bytes], options: ImportOptions) -> Iterator[Record | Flaw]:
         if kind == "csv":
             yield from tables.read(text, head, options.columns)
         else:
-            yield from objects.read_lines(text) if kind == "jsonl" else objects.read(text)
+            yield from objects.read_lines(text, options) if kind == "jsonl" else objects.read(text, options)
     except UnicodeError:
         raise Unreadable(f"The file is not text in {encoding}; name its own in `encoding`.") from None
 

@@ -12,6 +12,8 @@ class Record:
     members: dict[str, object]
     delimiter: str | None = None
     """Set if the members are a table's cells, and so all text."""
+    listed_user: object = None
+    """The user that stands beside the list that holds the row."""
 
 
 @dataclass(frozen=True)

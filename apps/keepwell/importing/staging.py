@@ -43,7 +43,9 @@ def stage(actor: Actor, import_id: UUID, progress: Callable[[int, int], None]) -
         source = _unstaged(import_id)
         file = source and storage.opened(path)
     if source and file:
-        options, rulebook = ImportOptions.model_validate(source.options), rulebook_of(actor)
+        options = ImportOptions.model_validate(source.options)
+        options = options.model_copy(update={"user_id": options.user_id or actor.bound.user_id or None})
+        rulebook = rulebook_of(actor)
         with file:
             size = file.seek(0, 2)
             file.seek(0)

@@ -15,9 +15,9 @@ _OPTIONS = (
         "--format", type=click.Choice(["csv", "json", "jsonl", "mem0"]), help="Told from the content, unless given."
     ),
     click.option("--dry-run", is_flag=True, help="Count and report, but store no memory."),
-    click.option("--user-id", help="For rows that name no scope."),
-    click.option("--agent-id", help="For rows that name no scope."),
-    click.option("--run-id", help="For rows that name no scope."),
+    click.option("--user-id", help="For rows that name no user."),
+    click.option("--agent-id", help="For rows that name no agent."),
+    click.option("--run-id", help="For rows that name no run."),
     click.option("--shared", type=click.Choice(["project", "workspace"]), help="For rows that name no scope."),
     click.option("--namespace", help="For rows that have none."),
     click.option(
