@@ -109,7 +109,7 @@ def answers(caller, half_way, **scope):
     if not scope:
         paths = ("/policy/versions", "/record/handoffs", "/record/tasks", "/record/decisions")
         found |= {path: caller.all(path) for path in paths} | {"settings": caller.get("/settings")}
-    return _without(found, {"number", "link", "imported_by"})
+    return _without(found, {"number", "link", "imported_by", "key_name"})
 
 
 def by_lineage(found):

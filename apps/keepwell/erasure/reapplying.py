@@ -12,7 +12,7 @@ from django.utils import timezone
 from keepwell.audit import log
 from keepwell.core.actor import Actor, Role
 from keepwell.core.scope import Scope
-from keepwell.erasure import closing, erasing, leftovers, receipts, register, revoking, tables, traces
+from keepwell.erasure import closing, contributions, erasing, leftovers, receipts, register, revoking, tables, traces
 from keepwell.erasure.models import Erasure
 from keepwell.erasure.receipts import Order, Receipt
 from keepwell.erasure.sweep import Sweep
@@ -107,6 +107,7 @@ def _identities(project_id: UUID, root_id: UUID) -> dict[str, Scope]:
     """The list has only digests, so the ids are found again among those that a project holds."""
     keys = Key.objects.filter(project_id=project_id)
     scopes = {*tables.scopes(project_id), *traces.scopes(project_id), *(key.bound for key in keys)}
+    scopes.update(contributions.authors(project_id))
     return {tombstones.digest_of(root_id, ids): ids for scope in scopes for ids in tombstones.covering(scope)}
 
 

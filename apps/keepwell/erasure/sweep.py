@@ -18,7 +18,7 @@ from keepwell.core.scope import ID_NAMES, Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.core.sql import sql
 from keepwell.documents.models import Document, Version
-from keepwell.erasure import quotes, tables, traces
+from keepwell.erasure import contributions, quotes, tables, traces
 from keepwell.erasure.forgetting import Forgetting
 from keepwell.erasure.tally import Tally
 from keepwell.importing import erasing as importing
@@ -26,7 +26,7 @@ from keepwell.memories import citations, projection
 from keepwell.memories.models import Head, Memory
 from keepwell.operations import idempotency, runner, tombstones
 from keepwell.operations.models import OPEN, Operation, StoredReply
-from keepwell.projects.models import Key
+from keepwell.projects.models import ERASED_USER, Key
 from keepwell.transfer import erasing as transfer
 
 _HAS_NO_MEMORY = ~Exists(Memory.objects.filter(id=OuterRef("memory_id")))
@@ -51,13 +51,18 @@ class Sweep:
     def _realm_id(self) -> UUID:
         return self.actor.project_id
 
+    @property
+    def _is_whole_user(self) -> bool:
+        return list(self.ids.ids) == ["user_id"]
+
     def stop_writers(self, before: datetime | None = None) -> None:
         """Revokes the keys that are bound to the ids, and takes their jobs' claims away."""
         keys = _older(Key.objects.filter(project_id=self._realm_id, **self.ids.ids), before)
+        erased = ERASED_USER if self._is_whole_user else "erased "
         with self.tally.step() as removed:
             # With its ids blank the key would be unbound, so its digest goes too.
             removed["keys"] += keys.update(
-                digest=Concat(Value("erased "), Cast(F("id"), TextField()), output_field=TextField()),
+                digest=Concat(Value(erased), Cast(F("id"), TextField()), output_field=TextField()),
                 revoked_at=Coalesce("revoked_at", Now()),
                 name="",
                 namespaces=[],
@@ -81,6 +86,8 @@ class Sweep:
         self._passages()
         self._operations(before)
         self._memories(before)
+        if self._is_whole_user:
+            contributions.erase(self.actor, self.ids.user_id, self.tally, before)
         for table in tables.scoped():
             if table not in (Memory, Operation):
                 self._drain(self._own(table, before))

@@ -166,6 +166,7 @@ class Act:
                 "origin": write.origin,
                 "rule": verdict.rule,
                 "requested_by": self.actor.signature.as_json(),
+                "author": self.actor.bound.user_id if write.for_sign_off else "",
             },
         )
         if is_new:

@@ -56,6 +56,8 @@ class Review(ScopedRow):
     change = models.JSONField()
     rule = models.TextField()
     requested_by = models.JSONField()
+    author = models.TextField(default="", db_default="")
+    """For a proposed decision or rule, the user that the call was bound to. Erasing that user removes it."""
     created_at = models.DateTimeField(auto_now_add=True)
     decided_by = models.JSONField(null=True)
     decided_at = models.DateTimeField(null=True)

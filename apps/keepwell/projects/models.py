@@ -11,6 +11,8 @@ from keepwell.core.scope import Scope
 from keepwell.tenants.models import Workspace
 
 UNTIDIED = models.Q(short_lived=True) & ~models.Q(prefix="")
+# How the digest starts once a key's user is erased. It tells that all which the key wrote was that user's.
+ERASED_USER = "erased user "
 
 
 class Project(models.Model):

@@ -85,7 +85,7 @@ def dump(selection: Selection, writer: Writer, report: Callable[[str, int, int],
     entries = Entry.objects.filter(realm_id__in=selection.realms, payload__isnull=False)
     entries = entries.filter(Exists(memories.filter(id=OuterRef("memory_id"))))
     add(records.LEDGER, entries.order_by("realm_id", "number"), _entry)
-    add(records.REVIEWS, of(Review).order_by("created_at", "id"), lambda row: _fields(row, records.ReviewRecord))
+    add(records.REVIEWS, of(Review).order_by("created_at", "id"), _review)
     add(records.THEMES, of(Theme).order_by("id"), _theme)
     feedback = of(Feedback).prefetch_related("subjects").order_by("created_at", "id")
     add(records.FEEDBACK, feedback, partial(_feedback, selection.actor, dict(Space.objects.values_list("id", "model"))))
@@ -181,8 +181,12 @@ def _document(version: Version) -> JsonObject:
     return _fields(version, records.DocumentRecord, sent_as=version.hints, encoding=version.encoding or None, **named)
 
 
+def _review(review: Review) -> JsonObject:
+    return _fields(review, records.ReviewRecord, author=review.author or None)
+
+
 def _revision(revision: Revision) -> JsonObject:
     work = revision.work
     of_work = {"task_id": work.task_id or None, "namespace": work.namespace, "episode_id": work.episode_id}
     own = {name: getattr(revision, name) for name in ("version", "state", "changed", "reason", "actor", "created_at")}
-    return _owner(work.scope) | of_work | own
+    return _owner(work.scope) | of_work | own | {"author": revision.author or None}

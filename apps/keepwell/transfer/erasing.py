@@ -7,6 +7,7 @@ from keepwell.core.scope import Scope
 from keepwell.projects.models import Project
 from keepwell.transfer import files, rewriting
 from keepwell.transfer.archive import Reader, Unreadable
+from keepwell.transfer.authors import Authors
 from keepwell.transfer.models import SnapshotMemory, StoredFile
 from keepwell.transfer.omitting import Omission
 
@@ -39,7 +40,8 @@ def _rewrite(workspace_id: UUID, file_id: UUID, ids: Scope, checkpoint: Callable
         return ids.ids.items() <= scope.ids.items()
 
     def omission_for(reader: Reader) -> Omission:
-        return Omission.of(reader, carries, checkpoint) if ids.run_id else Omission(carries)
+        omission = Omission.of(reader, carries, checkpoint) if ids.run_id else Omission(carries)
+        return omission.with_contributions(reader, Authors.of(reader, workspace_id, checkpoint))
 
     try:
         return rewriting.rewrite(workspace_id, file_id, omission_for, checkpoint)

@@ -12,6 +12,7 @@ from keepwell.core.scope import Scope
 from keepwell.memories import citations
 from keepwell.memories.state import State
 from keepwell.transfer.archive import Reader, line_of
+from keepwell.transfer.authors import Authors, Contributions
 from keepwell.transfer.records import LEDGER, EntryRecord, MemoryRecord, Record, ReviewRecord, ThemeRecord
 
 
@@ -24,6 +25,7 @@ class Omission:
     """Memories that stay, with the erased runs that they cite."""
     rivals: Set[UUID] = frozenset()
     """Memories that stay, and were in conflict with a dropped one."""
+    contributions: Contributions = field(default_factory=Contributions)
 
     @classmethod
     def of(
@@ -61,13 +63,20 @@ class Omission:
         dropped |= {id_ for id_, cited in evidence.items() if cited & dropped}
         return cls(erased, dropped, staying, {id_ for id_, others in conflicts.items() if others & dropped})
 
+    def with_contributions(self, reader: Reader, authors: Authors) -> Self:
+        """Adds what the erased users wrote in the project record."""
+        theirs = Contributions.of(reader, authors, self.erased)
+        return replace(self, dropped={*self.dropped, *theirs.unsigned}, contributions=theirs)
+
     @property
     def edited(self) -> Set[UUID]:
         """The memories that `cleaned` changes."""
         return {*self.citing, *self.rivals}
 
     def keeps(self, record: Record) -> bool:
-        return not self.erased(record.owner) and self.dropped.isdisjoint(_memories_in(record))
+        if self.erased(record.owner):
+            return False
+        return self.dropped.isdisjoint(_memories_in(record)) and self.contributions.keeps(record)
 
     def cleaned(self, state: State) -> State:
         if state.id in self.rivals:
@@ -75,6 +84,8 @@ class Omission:
         return citations.without(state, self.citing[state.id]) if state.id in self.citing else state
 
     def cleaned_line(self, line: bytes, record: Record) -> bytes:
+        if changes := self.contributions.changes(record):
+            return line_of(json.loads(line) | changes)
         memory = record.memory if isinstance(record, EntryRecord) else record
         if not isinstance(memory, MemoryRecord) or not (memory.id in self.citing or memory.id in self.rivals):
             return line

@@ -192,6 +192,7 @@ class ReviewRecord(Owned):
     change: JsonObject
     rule: Note
     requested_by: Signature
+    author: Name | None = None
     created_at: Past
     decided_by: Signature | None = None
     decided_at: Past | None = None
@@ -290,6 +291,7 @@ class WorkRecord(Owned):
     changed: Annotated[list[Word], Field(max_length=100)]
     reason: Note
     actor: Signature
+    author: Name | None = None
     created_at: Past
 
     @model_validator(mode="after")

@@ -115,5 +115,6 @@ def _write(actor: Actor, work: Work, before: Progress | None, after: Progress, r
         changed=changed,
         reason=reason or "",
         actor=work.updated_by,
+        author=actor.bound.user_id if work.task_id else "",
         created_at=work.updated_at,
     )

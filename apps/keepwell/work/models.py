@@ -45,6 +45,8 @@ class Revision(models.Model):
     changed = models.JSONField()
     reason = models.TextField(default="")
     actor = models.JSONField()
+    author = models.TextField(default="", db_default="")
+    """For a task, the user that the call was bound to. Erasing that user removes what it wrote."""
     imported_by = models.UUIDField(null=True)
     """The operation that loaded it from an archive."""
     created_at = models.DateTimeField()
@@ -54,7 +56,7 @@ class Revision(models.Model):
 
 
 class Handoff(ScopedRow):
-    """The whole project reads it. Its ids are those of its agent and its run, and it is erased with them."""
+    """The whole team reads it. Its ids are those of its writer and its run, and it is erased with them."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     summary = models.TextField(default="")

@@ -24,5 +24,5 @@ class Migration(migrations.Migration):
             name="teammate",
             field=models.BooleanField(db_default=False, default=False),
         ),
-        migrations.RunPython(mark_local_shell, migrations.RunPython.noop),
+        migrations.RunPython(mark_local_shell, migrations.RunPython.noop, elidable=True),
     ]

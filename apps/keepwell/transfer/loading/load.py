@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 from uuid import UUID
 
@@ -22,6 +23,7 @@ from keepwell.policy.redaction import Redactor
 from keepwell.projects.models import Project
 from keepwell.transfer import files, purging
 from keepwell.transfer.archive import Reader
+from keepwell.transfer.authors import Authors
 from keepwell.transfer.models import StoredFile
 from keepwell.transfer.omitting import Omission
 from keepwell.transfer.records import HANDOFFS, MEMORIES, MESSAGES, WORK, Part, R
@@ -60,6 +62,10 @@ class Load:
     def trusted(self) -> bool:
         """A snapshot never left this server, so its records have passed redaction and the rules."""
         return self.stored.purpose == StoredFile.Purpose.SNAPSHOT
+
+    @cached_property
+    def authors(self) -> Authors:
+        return Authors.of(self.reader, self.actor.workspace_id, self.checkpoint)
 
     @property
     def result(self) -> JsonObject:
@@ -124,6 +130,7 @@ class Load:
             omission = Omission(self.erased())
             if any(known):
                 omission = Omission.of(self.reader, omission.erased, self.checkpoint, purged=self._purged)
+                omission = omission.with_contributions(self.reader, self.authors)
             self._omissions[known] = omission
         return self._omissions[known]
 

@@ -59,13 +59,15 @@ def settle_rivals(load: Load) -> None:
 
 
 def load_reviews(load: Load) -> None:
+    authors = load.authors
     for batch in load.batches(REVIEWS):
         with load.step(REVIEWS, batch) as records:
             ids = identity.resolve(load.actor, identity.REVIEWS, (record.id for record in records))
             cited = [UUID(id_) for record in records for id_ in record.change.get("supersedes", ())]
             memory_ids = identity.resolve(load.actor, identity.MEMORIES, [*cited, *(one.memory_id for one in records)])
             for record in records:
-                _review(load, record, ids[record.id], memory_ids)
+                is_erased = record.id in load.omission().contributions.places
+                _review(load, record, ids[record.id], memory_ids, author="" if is_erased else authors.name(record))
 
 
 def load_themes(load: Load) -> None:
@@ -95,7 +97,7 @@ def _placed(load: Load, copies: Sequence[Copy]) -> list[tuple[UUID, list[Copy]]]
     return [(realm_id, list(own)) for realm_id, own in groupby(moved, realm_of)]
 
 
-def _review(load: Load, record: ReviewRecord, review_id: UUID, memory_ids: dict[UUID, UUID]) -> None:
+def _review(load: Load, record: ReviewRecord, review_id: UUID, memory_ids: dict[UUID, UUID], *, author: str) -> None:
     owner, memory_id = scope_columns(load.actor.realm_of(record.scope), record.scope), memory_ids[record.memory_id]
     outcome = {
         "status": record.status,
@@ -122,6 +124,7 @@ def _review(load: Load, record: ReviewRecord, review_id: UUID, memory_ids: dict[
             rule=load.redacted(record.scope, record.namespace, record.rule),
             change=_change(load, record, memory, memory_ids),
             requested_by=record.requested_by.as_json(),
+            author=author,
         )
         stored.update(created_at=record.created_at)
         load.count("added", REVIEWS.name)

@@ -10,10 +10,11 @@ from keepwell.work.models import Handoff, Revision, Work
 
 
 def load_work(load: Load) -> None:
+    authors = load.authors
     for batch in load.batches(WORK):
         with load.step(WORK, batch) as records:
             for record in records:
-                _revision(load, record)
+                _revision(load, record, authors.name(record))
 
 
 def load_handoffs(load: Load) -> None:
@@ -38,7 +39,7 @@ def load_handoffs(load: Load) -> None:
                 load.count("added" if created else "known", HANDOFFS.name)
 
 
-def _revision(load: Load, record: WorkRecord) -> None:
+def _revision(load: Load, record: WorkRecord, author: str) -> None:
     """The project keeps its own state unless the archive's is later."""
     actor, task_id = load.actor, record.task_id or ""
     work = journal.locked(actor, record.scope, task_id)
@@ -54,8 +55,9 @@ def _revision(load: Load, record: WorkRecord) -> None:
         version=0,
         created_at=record.created_at,
     )
-    state = record.state.model_dump(mode="json")
-    work.state, reason = load.redacted(record.scope, record.namespace, [state, record.reason])
+    told = {"state": record.state.model_dump(mode="json"), "reason": record.reason, "author": author}
+    told |= load.omission().contributions.changes(record)
+    work.state, reason = load.redacted(record.scope, record.namespace, [told["state"], told["reason"]])
     work.status, work.version = record.state.status, max(record.version, work.version + 1)
     work.updated_at, work.updated_by = record.created_at, record.actor.as_json()
     if record.episode_id:
@@ -68,6 +70,7 @@ def _revision(load: Load, record: WorkRecord) -> None:
         changed=record.changed,
         reason=reason,
         actor=work.updated_by,
+        author=told["author"] or "",
         imported_by=load.job.operation_id,
         created_at=work.updated_at,
     )
