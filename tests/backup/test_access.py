@@ -27,6 +27,7 @@ def story(migrated, django_db_blocker, tmp_path_factory):
         keepwell("restore", FROZEN)
         keepwell("erase", "--workspace", "halden", "--whole", "workspace", "--yes")
         made = {name: OWNER.post("/keys", {}) for name in ("revoked", "rotated", "untouched")}
+        teammate = OWNER.post("/keys", {"user_id": "ana", "name": "unmarked", "teammate": True})
         made["erased"] = OWNER.post("/keys", {"user_id": "eve"})
         made["signed out"] = OWNER.post("/keys/short-lived", {"user_id": "ana"})
         operator = members.operator_in(OWNER.actor.workspace_id)
@@ -44,6 +45,7 @@ def story(migrated, django_db_blocker, tmp_path_factory):
         OWNER.delete(f"/keys/{made['revoked']['id']}")
         OWNER.post(f"/keys/{made['rotated']['id']}/rotate", {"overlap_seconds": 0})
         OWNER.delete(f"/keys/short-lived/{made['signed out']['id']}")
+        OWNER.patch(f"/keys/{teammate['id']}", {"teammate": False})
         erase(OWNER, user_id="eve")
         members.remove(operator, staff["gone"].id)
         members.change_role(operator, staff["lowered"].id, "viewer")
@@ -65,6 +67,7 @@ def working(story):
 
 def assert_shut_out(story):
     assert working(story) == ["untouched"]
+    assert [one["teammate"] for one in OWNER.all("/keys") if one["name"] == "unmarked"] == [False]
     roles = dict(Membership.objects.values_list("person__email", "role"))
     assert roles == {"irena@example.com": "owner", "lowered@example.com": "viewer", "raised@example.com": "viewer"}
     assert "late@example.com" not in [one["email"] for one in OWNER.all("/invitations")]

@@ -28,6 +28,7 @@ ACCOUNTED_FOR = {
     "projects_key": "a bound key is revoked and blanked",
     "memories_head": "hashes",
     "consolidation_watermark": "a number",
+    "operations_expiredoperation": "our own ids",
     "operations_tombstone": "keyed digests",
     "erasure_erasure": "keyed digests and counts",
     "audit_auditevent": "our own ids and names",

@@ -3,6 +3,7 @@
 import json
 from datetime import timedelta
 from unittest import mock
+from uuid import uuid4
 
 import yaml
 from allauth.account.models import EmailAddress, EmailConfirmation
@@ -20,6 +21,7 @@ from keepwell.evaluation.suites import saved
 from keepwell.metering.tasks import settle
 from keepwell.operations import tasks
 from keepwell.operations.events import EventType
+from keepwell.operations.models import ExpiredOperation
 from keepwell.recall.latency import count_hours
 from keepwell.recall.models import LoggedRecall
 from keepwell.recall.query import Search
@@ -58,6 +60,10 @@ def _govern(team, owner):
     done(owner, "POST", "/undos", {"key_id": str(mistaken.actor.key_id), "reason": "It was wrong."})
     owner.store("Cleo rows on Sundays.", user_id="cleo")
     erase(owner, user_id="cleo")
+    with team.inside():
+        ExpiredOperation.objects.create(
+            id=uuid4(), realm_id=team.project.id, loaded_archive=False, created_at=timezone.now()
+        )
     done(owner, "POST", "/snapshots", {"name": "spring"})
     done(owner, "POST", "/exports", {"format": "csv"})
 

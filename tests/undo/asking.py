@@ -7,6 +7,7 @@ def undo(admin, **source):
     operation = admin.post("/undos", source | {"fingerprint": told["fingerprint"]}, wait=30)
     assert operation["status"] == "succeeded", operation
     assert operation["result"]["counts"] == told["counts"]
+    assert operation["result"]["not_undone"] == told["not_undone"]
     return operation | {"counts": {name: count for name, count in told["counts"].items() if count}}
 
 

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.timezone import now
 
+from keepwell.audit import log
 from keepwell.conversations import selectors, transcript
 from keepwell.conversations.models import Conversation, Message
 from keepwell.core.actor import Actor
@@ -33,6 +34,7 @@ def delete_conversation(actor: Actor, name: str, address: selectors.Address) -> 
     keys = remove_rows(Message.objects.filter(thread=conversation))
     Conversation.objects.filter(id=conversation.id).delete()
     remove_unused_passages(keys)
+    log.record(actor, "conversation.deleted", messages=len(keys))
     return len(keys)
 
 

@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from keepwell.audit import log
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, NotFound
 from keepwell.core.rows import scope_columns
@@ -73,6 +74,7 @@ def delete(actor: Actor, named: Scope, name: str) -> list[UUID]:
     if not Document.objects.filter(id=document.id).select_for_update().exists():
         raise NotFound("There is no such document in this scope.")
     remove(actor.workspace_id, list(selectors.versions(document)))
+    log.record(actor, "document.deleted")
     return sourcing.reconsider(actor, document.scope, name, lambda _source: None, reason="Its source was deleted.")
 
 

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q
+from django.db.models.fields.json import KT
 from django.utils import timezone
 
 from keepwell.accounts.members import operator_in
@@ -20,7 +21,7 @@ from keepwell.erasure.models import Erasure
 from keepwell.erasure.tally import Tally
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.memories.state import State
-from keepwell.operations.models import Operation
+from keepwell.operations.models import ExpiredOperation, Operation
 from keepwell.policy import removal, ruling_expiry
 from keepwell.policy.acts import Act
 from keepwell.policy.models import Decision
@@ -53,9 +54,7 @@ def apply(project: Project) -> None:
     _purge(actor, project.id, _ago(settings.restore_days))
     purging.purge_files(actor.workspace_id, project.id)
     if settings.operation_days:
-        ended = Operation.objects.filter(realm_id=project.id, finished_at__lt=_ago(settings.operation_days))
-        unfinished = Erasure.objects.filter(receipt__isnull=True).values("id")
-        tables.drain(Tally(), actor.workspace_id, ended.exclude(id__in=unfinished))
+        _expire_operations(actor, _ago(settings.operation_days))
     if settings.decision_days:
         old = Decision.objects.filter(realm_id=project.id, created_at__lt=_ago(settings.decision_days))
         tables.drain(Tally(), actor.workspace_id, old)
@@ -83,6 +82,17 @@ def _delete_memories(actor: Actor, rule: Retention) -> None:
         with transaction.atomic():
             act = Act(actor, actor.project_id)
             removal.delete_aged(act, [State.model_validate(row) for row in due.filter(id__in=batch)])
+
+
+def _expire_operations(actor: Actor, before: datetime) -> None:
+    unfinished = Erasure.objects.filter(receipt__isnull=True).values("id")
+    ended = Operation.objects.filter(realm_id=actor.project_id, finished_at__lt=before).exclude(id__in=unfinished)
+    loads = ExpressionWrapper(Q(payload__has_key="loads_into"), BooleanField())
+    notes = ended.values("id", "realm_id", "created_at", key_id=KT("actor__key_id"), loaded_archive=loads)
+    for batch in Tally().batches("operations", list(ended.values_list("id", flat=True))):
+        expired = [ExpiredOperation(**note) for note in notes.filter(id__in=batch)]
+        ExpiredOperation.objects.bulk_create(expired, ignore_conflicts=True)
+    tables.drain(Tally(), actor.workspace_id, ended)
 
 
 def _delete_documents(actor: Actor, before: datetime) -> None:

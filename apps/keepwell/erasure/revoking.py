@@ -64,6 +64,9 @@ def _apply(workspace_id: UUID, revocation: Revocation) -> bool:
             end = datetime.fromisoformat(details["expires_at"])
             outlasting = keys.filter(Q(expires_at=None) | Q(expires_at__gt=end), id=subject_id)
             return bool(outlasting.update(expires_at=end))
+        case "key.unmarked":
+            minted = Q(created_by=subject_id, created_by__user_id__gt="", short_lived=True)
+            return bool(keys.filter(Q(id=subject_id) | minted, teammate=True).update(teammate=False))
         case "invitation.revoked":
             return bool(invitations.filter(id=subject_id).delete()[0])
         case "member.added":

@@ -15,6 +15,7 @@ from keepwell.memories import conflicts, placement
 from keepwell.memories.state import STATEMENT, Sighting, Standing, State
 
 UNDONE, REJOINED = "undone", "rejoined"
+ROLLED_BACK = "rolled_back"
 
 _WORDING = STATEMENT | {"entities", "offset_seconds"}
 _WORDS = {"text", "value", "episode", "procedure"}
@@ -122,6 +123,9 @@ class _Replay:
         state = step.state
         if self._together and self._together[0].actual.updated_at != state.updated_at:
             self._together = []
+        if step.action == ROLLED_BACK:
+            # It may have gone back over this memory's half of a merge.
+            self._absorbing.pop(state.id, None)
         if line := self.lines.get(state.id):
             self._follow(line, step)
         else:

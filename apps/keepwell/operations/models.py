@@ -67,6 +67,16 @@ OPEN = (Operation.Status.PENDING, Operation.Status.RUNNING)
 ERASURE = "erasure"
 
 
+class ExpiredOperation(models.Model):
+    """Who started an operation that is no longer kept, so that an undo still finds what it wrote."""
+
+    id = models.UUIDField(primary_key=True)
+    realm_id = models.UUIDField()
+    key_id = models.UUIDField(null=True, db_index=True)
+    loaded_archive = models.BooleanField()
+    created_at = models.DateTimeField()
+
+
 class StoredReply(models.Model):
     """The first reply to a request with an Idempotency-Key."""
 

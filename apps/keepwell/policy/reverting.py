@@ -16,7 +16,7 @@ from keepwell.memories.placement import Slot
 from keepwell.memories.replay import REJOINED, UNDONE, Line, Step
 from keepwell.memories.state import Standing, State
 from keepwell.passages import index
-from keepwell.policy import earlier_states, resettling, withdrawal
+from keepwell.policy import earlier_states, resettling, rewinds, withdrawal
 from keepwell.policy.acts import Act
 
 Effect = Literal["removed", "changed", "restored", "merged", "withdrawn", "kept"]
@@ -105,7 +105,10 @@ def _read(
 ) -> tuple[list[Step], set[UUID], set[UUID], set[UUID]]:
     """The steps; the memories that the source wrote to; those that others then did; and its own that are purged."""
     steps, named, contested, purged = [], set[UUID](), set[UUID](), set[UUID]()
+    passed_over = rewinds.passed_over(rewinds.restored(realm_id, memory_ids), omissions.left_out)
     for entry in Entry.objects.filter(realm_id=realm_id, memory_id__in=memory_ids).order_by("number"):
+        if entry.number in passed_over:
+            continue
         left_out = omissions.left_out.get(entry.number)
         derived = entry.action == UNDONE and entry.operation_id in omissions.undos
         if entry.payload is None:

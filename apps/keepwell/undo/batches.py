@@ -1,15 +1,17 @@
 """Plans an undo of ledger entries, some memories at a time. The preview and the revert both go through here."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef
 
 from keepwell.memories.models import Entry
-from keepwell.memories.replay import REJOINED, UNDONE
-from keepwell.policy import reverting
+from keepwell.memories.replay import REJOINED, ROLLED_BACK, UNDONE
+from keepwell.policy import reverting, rewinds
 from keepwell.policy.acts import Act
 from keepwell.policy.models import UndoMark
 from keepwell.policy.reverting import Omissions, Reversal
@@ -41,6 +43,13 @@ class Backlog:
         entries = traces.entries.filter(realm_id=realm_id).exclude(undone).order_by("number")
         for memory_id, number in entries.values_list("memory_id", "number"):
             self._wanted[memory_id][number] = True
+        restored = Entry.objects.filter(memory_id=OuterRef("memory_id"), action=ROLLED_BACK)
+        perhaps_back = traces.entries.filter(undone, Exists(restored), realm_id=realm_id).order_by("memory_id")
+        for memory_id, numbers in groupby(perhaps_back.values_list("memory_id", "number"), itemgetter(0)):
+            marked = _standing_marks(realm_id, [memory_id], {})
+            for _, number in numbers:
+                if not marked.get(number):
+                    self._wanted[memory_id][number] = True
 
     def __len__(self) -> int:
         return sum(map(len, self._wanted.values()))
@@ -54,8 +63,7 @@ class Backlog:
     def take(self, memory_ids: list[UUID]) -> Batch:
         """Covers whatever is entangled with them too, so that no later batch depends on this one."""
         ids = reverting.entangled(self.realm_id, memory_ids)
-        earlier = UndoMark.objects.filter(realm_id=self.realm_id, memory_id__in=ids).order_by("id")
-        left_out = dict(earlier.values_list("number", "left_out"))
+        left_out = _standing_marks(self.realm_id, ids, {})
         marks = [
             (id_, number, wanted)
             for id_ in ids
@@ -65,10 +73,25 @@ class Backlog:
         new = {number: wanted for _, number, wanted in marks}
         undoing = Entry.objects.filter(realm_id=self.realm_id, memory_id__in=ids, action=UNDONE)
         known = undoing.filter(Exists(UndoMark.objects.filter(operation_id=OuterRef("operation_id"))))
-        omissions = Omissions(
-            left_out | new, new.keys(), set(filter(None, known.values_list("operation_id", flat=True)))
-        )
+        undos = set(filter(None, known.values_list("operation_id", flat=True)))
+        omissions = Omissions(_standing_marks(self.realm_id, ids, new), new.keys(), undos)
         return Batch(marks, reverting.plan(self.realm_id, ids, omissions) if marks else [])
+
+
+def _standing_marks(realm_id: UUID, memory_ids: Collection[UUID], new: Mapping[int, bool]) -> dict[int, bool]:
+    """Whether each marked entry is left out. An undo's marks lapse if a restore goes back over what it wrote."""
+    marks = list(UndoMark.objects.filter(realm_id=realm_id, memory_id__in=memory_ids).order_by("id"))
+    entries = rewinds.restored(realm_id, memory_ids)
+    while True:
+        left_out = {mark.number: mark.left_out for mark in marks} | dict(new)
+        passed_over = rewinds.passed_over(entries, left_out)
+        gone = {(entry.memory_id, entry.operation_id) for entry in entries if entry.number in passed_over}
+        gone -= {(entry.memory_id, entry.operation_id) for entry in entries if entry.number not in passed_over}
+        standing = [one for one in marks if one.number in passed_over or (one.memory_id, one.operation_id) not in gone]
+        if len(standing) == len(marks):
+            return left_out
+        # A restore whose own undo has lapsed counts again, and may go back over further undos.
+        marks = standing
 
 
 def carry_out(act: Act, batch: Batch, *, operation_id: UUID, reason: str | None) -> None:

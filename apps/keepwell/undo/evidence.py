@@ -1,5 +1,6 @@
 """Removes the messages, document versions and feedback that a source wrote, and sets its working state back."""
 
+import json
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import pairwise
@@ -90,7 +91,15 @@ def _without(traces: Traces, work: Work) -> Progress | None:
     kept = revisions[0].state
     if revisions[0].version in theirs:
         kept = Progress(goal=kept["goal"], status=kept["status"]).model_dump(mode="json")
+    kept_at = {_spelt(revisions[0]): kept}
     for before, revision in pairwise(revisions):
         if revision.version not in theirs:
-            kept = replaying.with_change(kept, before, revision)
+            # A restore brings back an earlier state, and what the source had put into that is still the source's.
+            earlier = kept_at.get(_spelt(revision)) if revision.actor.get("operation_id") else None
+            kept = earlier or replaying.with_change(kept, before, revision)
+        kept_at[_spelt(revision)] = kept
     return Progress.model_validate(kept)
+
+
+def _spelt(revision: Revision) -> str:
+    return json.dumps(revision.state, sort_keys=True)

@@ -20,7 +20,7 @@ from keepwell.core.sql import Sql, sql
 from keepwell.documents.models import Version
 from keepwell.feedback.models import Feedback
 from keepwell.memories.models import Entry, Memory
-from keepwell.operations.models import Operation
+from keepwell.operations.models import ExpiredOperation, Operation
 from keepwell.policy.models import Review, UndoMark
 from keepwell.projects.models import Key
 from keepwell.undo.requests import Source
@@ -73,25 +73,31 @@ def identified(actor: Actor, source: Source) -> Source:
     return source
 
 
-def traces_of(actor: Actor, source: Source) -> Traces:
-    def within(column: str) -> Q:
-        bounds = {f"{column}__gte": source.since, f"{column}__lt": source.until}
-        return Q(**{bound: moment for bound, moment in bounds.items() if moment})
+def within(source: Source, column: str) -> Q:
+    bounds = {f"{column}__gte": source.since, f"{column}__lt": source.until}
+    return Q(**{bound: moment for bound, moment in bounds.items() if moment})
 
+
+def traces_of(actor: Actor, source: Source) -> Traces:
     ours = Operation.objects.filter(_operations(actor, source), realm_id=actor.project_id)
     ours = ours.exclude(id=actor.operation_id) if actor.operation_id else ours
-    started = ours.filter(within("created_at"))
+    started = ours.filter(within(source, "created_at"))
+    expired = _expired(actor, source).filter(within(source, "created_at"))
+    started_ids = started.values("id").union(expired.values("id"))
+    unrecorded = _unrecorded(actor, source)
     entries = Entry.objects.filter(realm_id__in=actor.realms)
     # What an operation wrote after `until` counts, if it began in time.
     direct = _entries(actor, source) | Q(operation_id__in=ours.values("id"))
-    written = direct & within("recorded_at") | Q(operation_id__in=started.values("id"))
+    written = direct & within(source, "recorded_at") | Q(operation_id__in=started_ids)
     # What an archive brought has the archive's times and authors, so it goes by the operation that loaded it.
     loads = list(started.filter(payload__has_key="loads_into").values_list("id", flat=True))
+    loads += expired.filter(loaded_archive=True).values_list("id", flat=True)
+    loads += _unrecorded_loads(actor, source)
     written |= _imported_entries(loads)
     imported = Q(imported_by__in=loads)
     reviews = Review.objects.filter(
-        _signed("requested_by", source) & within("created_at")
-        | Q(sql("(requested_by->>'operation_id')::uuid IN (%s)", _ids(started)).condition),
+        _signed("requested_by", source) & within(source, "created_at")
+        | Q(sql("(requested_by->>'operation_id')::uuid IN (%s)", _ids(started_ids)).condition),
         realm_id__in=actor.realms,
     )
     approved = reviews.filter(status=Review.Status.APPROVED).exclude(action="create")
@@ -99,25 +105,25 @@ def traces_of(actor: Actor, source: Source) -> Traces:
         recorded_at__in=approved.values("decided_at"), memory_id__in=approved.values("memory_id")
     )
     undos = UndoMark.objects.filter(realm_id__in=actor.realms)
-    evidence = imported | Q(operation_id__in=started.values("id"))
+    evidence = imported | Q(operation_id__in=started_ids) | unrecorded & within(source, "created_at")
     messages, versions, work = _evidence(actor, source)
     return Traces(
         operations=started,
         entries=entries.filter(written | Q(id__in=approvals.values("id")))
         .exclude(action__in=["withdrawn", "split"])
         .exclude(Exists(undos.filter(operation_id=OuterRef("operation_id")))),
-        marks=undos.filter(operation_id__in=started.values("id")),
+        marks=undos.filter(operation_id__in=started_ids),
         reviews=reviews,
-        messages=Message.objects.filter(evidence | messages & within("created_at"), realm_id__in=actor.realms),
-        versions=Version.objects.filter(evidence | versions & within("created_at"), realm_id__in=actor.realms),
+        messages=Message.objects.filter(evidence | messages & within(source, "created_at"), realm_id__in=actor.realms),
+        versions=Version.objects.filter(evidence | versions & within(source, "created_at"), realm_id__in=actor.realms),
         revisions=Revision.objects.filter(
-            imported | (work | _signed("actor", source)) & within("created_at"), work__realm_id=actor.project_id
+            imported | (work | _signed("actor", source)) & within(source, "created_at"), work__realm_id=actor.project_id
         ),
         handoffs=Handoff.objects.filter(
-            imported | _signed("created_by", source) & within("created_at"), realm_id=actor.project_id
+            imported | _signed("created_by", source) & within(source, "created_at"), realm_id=actor.project_id
         ),
         feedback=Feedback.objects.filter(
-            imported | _feedback(source) & within("created_at"), realm_id=actor.project_id
+            imported | _feedback(source) & within(source, "created_at"), realm_id=actor.project_id
         ),
     )
 
@@ -126,18 +132,56 @@ def _left_any(traces: Traces) -> bool:
     return any(rows.exists() for rows in vars(traces).values())
 
 
-def _ids(operations: QuerySet[Operation]) -> Sql:
-    text, params = operations.values("id").query.sql_with_params()
+def _ids(ids: QuerySet[Any, Any]) -> Sql:
+    text, params = ids.query.sql_with_params()
     return Sql(text, tuple(params))
 
 
-def _with_minted(key_id: UUID) -> QuerySet[Key]:
+def _expired(actor: Actor, source: Source) -> QuerySet[ExpiredOperation]:
+    """The other sources find their records by scope."""
+    by_key = Q(key_id__in=with_minted(source.key_id).values("id")) if source.key_id else Q(id=source.operation_id)
+    return ExpiredOperation.objects.filter(by_key, realm_id=actor.project_id)
+
+
+def _unrecorded(actor: Actor, source: Source) -> Q:
+    """The evidence of operations that release 0.1.0 let expire, of which it kept no note."""
+    if source.operation_id:
+        return Q(operation_id=source.operation_id, realm_id=actor.project_id)
+    if not source.key_id:
+        return _NOTHING
+    signed = Entry.objects.filter(realm_id__in=actor.realms, key_id__in=with_minted(source.key_id).values("id"))
+    return Q(operation_id__in=signed.exclude(operation_id=None).values("operation_id"))
+
+
+def _unrecorded_loads(actor: Actor, source: Source) -> list[UUID]:
+    """Likewise the imports. Each entry that one brought names it, and its key."""
+    if source.key_id:
+        may_have = Key.objects.filter(id=source.key_id, role__in=[Role.ADMIN, Role.OWNER]).exists()
+    else:
+        may_have = bool(source.operation_id) and not Operation.objects.filter(id__in=[source.operation_id]).exists()
+    if not may_have:
+        return []
+    named = source.operation_id or source.key_id
+    found = sql(
+        """SELECT DISTINCT (signature->>'operation_id')::uuid AS id FROM (
+               SELECT payload::jsonb->'imported_by' AS signature FROM memories_entry
+               WHERE realm_id = %s AND strpos(payload, '"imported_by":{') > 0 AND strpos(payload, %s) > 0
+           ) imported WHERE %s IN (signature->>'operation_id', signature->>'key_id')
+           EXCEPT SELECT id FROM operations_operation EXCEPT SELECT id FROM operations_expiredoperation""",
+        actor.project_id,
+        str(named),
+        str(named),
+    )
+    return [id_ for (id_,) in found.fetch()]
+
+
+def with_minted(key_id: UUID) -> QuerySet[Key]:
     """Or a leaked key could write through short-lived ones, out of an undo's reach."""
     return Key.objects.filter(Q(id=key_id) | Q(created_by=key_id, short_lived=True))
 
 
 def _by_key(path: str, key_id: UUID) -> Q:
-    return Q(In(KT(path), _with_minted(key_id).values(text=Cast("id", TextField())).query))
+    return Q(In(KT(path), with_minted(key_id).values(text=Cast("id", TextField())).query))
 
 
 def _signed(column: str, source: Source) -> Q:
@@ -183,7 +227,7 @@ def _evidence(actor: Actor, source: Source) -> tuple[Q, Q, Q]:
 
 def _feedback(source: Source) -> Q:
     if source.key_id:
-        return Q(key_id__in=_with_minted(source.key_id).values("id"))
+        return Q(key_id__in=with_minted(source.key_id).values("id"))
     return _NOTHING if source.operation_id or source.conversation_id or source.document_id else Q(**source.scope.ids)
 
 
@@ -192,7 +236,7 @@ def _entries(actor: Actor, source: Source) -> Q:
         # A workspace's ledger is shared, and may have another project's operation.
         return Q(operation_id=source.operation_id, realm_id=actor.project_id)
     if source.key_id:
-        return Q(key_id__in=_with_minted(source.key_id).values("id"))
+        return Q(key_id__in=with_minted(source.key_id).values("id"))
     scope = source.scope
     rows = Memory.objects.filter(realm_id=actor.realm_of(scope))
     if source.document_id:

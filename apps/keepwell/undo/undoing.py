@@ -22,8 +22,9 @@ from keepwell.policy.acts import Act
 from keepwell.policy.models import Review
 from keepwell.policy.redaction import Redactor
 from keepwell.policy.reverting import Effect, Reversal
-from keepwell.undo import batches, evidence
+from keepwell.undo import batches, evidence, remains
 from keepwell.undo.batches import Backlog
+from keepwell.undo.remains import NotUndone
 from keepwell.undo.requests import NewUndo, Source
 from keepwell.undo.traces import Traces, identified, traces_of
 
@@ -43,11 +44,13 @@ class Preview:
     complete: bool
     fingerprint: str
     listed: list[Reversal]
+    not_undone: list[NotUndone]
 
 
 def preview(actor: Actor, source: Source, *, offset: int = 0, limit: int = 0) -> Preview:
     """Writes nothing."""
-    traces = traces_of(actor, identified(actor, source))
+    source = identified(actor, source)
+    traces = traces_of(actor, source)
     backlogs = _backlogs(actor, traces)
     counts = Counter(evidence.counted(traces) if source.evidence == "remove" else {})
     counts.update(entries=sum(map(len, backlogs)), operations=_unfinished(traces).count())
@@ -65,7 +68,8 @@ def preview(actor: Actor, source: Source, *, offset: int = 0, limit: int = 0) ->
                 counts[one.effect] += 1
                 digest.update(f"{one.effect} {one.before and (one.before.id, one.before.updated_at)}".encode())
     digest.update(repr(_all(counts)).encode())
-    return Preview(_all(counts), not any(backlogs), digest.hexdigest()[:32], listed)
+    not_undone = remains.not_undone(actor, source, traces)
+    return Preview(_all(counts), not any(backlogs), digest.hexdigest()[:32], listed, not_undone)
 
 
 def start(actor: Actor, new: NewUndo) -> Operation:
@@ -119,7 +123,8 @@ def process(job: Job) -> Commit:
             with job.step():
                 counts.update(removal())
                 note("evidence", total)
-    result: JsonObject = {"counts": _all(counts)}
+    not_undone = [one.model_dump() for one in remains.not_undone(actor, source, traces)]
+    result: JsonObject = {"counts": _all(counts), "not_undone": not_undone}
     return lambda: result
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
+from keepwell.audit import log
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict, Invalid, NotFound
@@ -71,6 +72,8 @@ def delete_runs(actor: Actor, ids: RunIds) -> int:
     # Locked first, so that no writer adds a revision between the two deletions.
     found = list(rows.order_by("id").select_for_update().values_list("id", flat=True))
     Work.objects.filter(id__in=found).only("id").delete()
+    if found:
+        log.record(actor, "run.deleted", runs=len(found))
     return len(found)
 
 

@@ -36,13 +36,16 @@ def undo(workspace: str, project: str, yes: bool, **given: Any) -> None:
     new = parse(NewUndo, {name: value for name, value in given.items() if value is not None})
     if yes:
         operation = undoing.start(actor, new)
-        click.echo(f"Undone by operation {operation.id}. {_summary(finish(actor, operation)['counts'])}")
+        result = finish(actor, operation)
+        click.echo(f"Undone by operation {operation.id}. {_summary(result['counts'], result['not_undone'])}")
         return
     found = undoing.preview(actor, new, limit=50)
     for one in found.listed:
         earlier = f"{_quoted(one.before)} -> " if one.before and one.before.text != one.after.text else ""
         click.echo(f"{one.effect:<9} {one.after.id} {earlier}{_quoted(one.after)}")
-    click.echo(_summary(found.counts) + ("" if found.complete else " Only the first memories are counted."))
+    click.echo(_summary(found.counts, [one.model_dump() for one in found.not_undone]))
+    if not found.complete:
+        click.echo("Only the first memories are counted.")
     click.echo("Nothing was changed. Add --yes to revert.")
 
 
@@ -67,6 +70,8 @@ def _quoted(state: "State") -> str:
     return repr(state.text[:80])
 
 
-def _summary(counts: dict[str, int]) -> str:
+def _summary(counts: dict[str, int], not_undone: list[dict[str, Any]]) -> str:
     told = ", ".join(f"{name.replace('_', ' ')}: {count:,}" for name, count in counts.items() if count)
-    return f"{told.capitalize()}." if told else "There is nothing to undo."
+    lines = [f"{told.capitalize()}."] if told else []
+    lines += [f"Not undone ({one['count']:,}): {one['detail']}" for one in not_undone]
+    return "\n".join(lines) or "There is nothing to undo."

@@ -9,6 +9,7 @@ from keepwell.memories.shown import Memory
 from keepwell.operations.shown import ShownOperation
 from keepwell.policy.reverting import Effect
 from keepwell.undo import undoing
+from keepwell.undo.remains import NotUndone
 from keepwell.undo.requests import NewUndo, UndoTrial
 
 _SOURCE = {"key_id": EXAMPLE_ID, "since": "2025-06-10"}
@@ -28,6 +29,8 @@ class UndoPreview(BaseModel):
     """False if the source is too large to plan in a request. The counts of memories then cover a part."""
     fingerprint: str
     memories: list[Reversal]
+    not_undone: list[NotUndone]
+    """What the source did that an undo cannot take back."""
 
 
 @route("POST /undos/preview", Role.ADMIN, {200: UndoPreview}, example=_SOURCE, reads=True)
@@ -43,7 +46,13 @@ def preview_undo(actor: Actor, body: UndoTrial) -> UndoPreview:
         )
         for one in found.listed
     ]
-    return UndoPreview(counts=found.counts, complete=found.complete, fingerprint=found.fingerprint, memories=memories)
+    return UndoPreview(
+        counts=found.counts,
+        complete=found.complete,
+        fingerprint=found.fingerprint,
+        memories=memories,
+        not_undone=found.not_undone,
+    )
 
 
 @route("POST /undos", Role.ADMIN, {202: ShownOperation}, example=_SOURCE | {"reason": "The key leaked."})

@@ -212,11 +212,18 @@ class Reversal(Reply):
     later_work: bool
 
 
+class NotUndone(Reply):
+    what: str
+    count: int
+    detail: str
+
+
 class UndoPreview(Reply):
     counts: dict[str, int]
     complete: bool
     fingerprint: str
     memories: list[Reversal]
+    not_undone: list[NotUndone]
 
 
 class Export(Reply):
