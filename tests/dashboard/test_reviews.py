@@ -43,6 +43,17 @@ def test_only_what_the_reviewer_changed_is_an_edit(owner, agent):
     assert (after["text"], after["key"], after["origin"], after["status"]) == ("Takes coffee.", None, "user", "active")
 
 
+@pytest.mark.parametrize(("ticked", "value"), [({}, None), ({"keep": "on"}, 5000)])
+def test_an_edited_text_keeps_the_proposed_value_only_if_the_reviewer_says_so(owner, agent, ticked, value):
+    held = agent.store("Credit limit is 5000 euros.", value=5000, origin="external", expect=202)
+    form = owner.open("review_editor", held["review_id"]).main.form
+
+    owner.send("amend_review", held["review_id"], **fields_of(form) | {"text": "Has a credit limit."} | ticked)
+
+    assert "5000" in text_of(form.dl)
+    assert agent.get(f"/memories/{held['id']}")["value"] == value
+
+
 def test_the_reviewer_is_warned_of_a_memory_that_would_lose_to_its_rival(owner, agent):
     agent.store("Lives in Oslo.", key="city")
     weak, alone = (agent.store("Lives on Mars.", key=key, origin="external", expect=202) for key in ("city", "home"))

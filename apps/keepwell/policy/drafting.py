@@ -13,6 +13,7 @@ from keepwell.core.times import in_offset, offset_seconds
 from keepwell.dates import occurred
 from keepwell.memories.kinds import Kind
 from keepwell.memories.state import Sighting, State
+from keepwell.policy import rewording
 from keepwell.policy.proposals import WORDING, Content, Correction
 from keepwell.policy.redaction import Redactor
 from keepwell.policy.redaction.names import is_opaque
@@ -117,9 +118,7 @@ def corrected(state: State, correction: Correction, *, origin: Origin, now: date
         given["value"] = as_stored(given["value"])
     plain = {name: given[name] for name in (*_CONTENT, "kind", "namespace") if name in given}
     plain |= {name: given[name] or empty for name, empty in _EMPTY.items() if name in given}
-    # The relations were drawn from the old words, and would go on asserting them.
-    outdated = {"relations": (), "entities": ()} if given.get("text", state.text) != state.text else {}
-    after = state.but(**(outdated | plain))
+    after = state.but(**(rewording.outdated_by(state, given.get("text", state.text)) | plain))
     old, new = state.episode or state.procedure, after.episode or after.procedure
     if old and new and "text" not in given and state.text == old.describe():
         after = after.but(text=new.describe())

@@ -16,7 +16,7 @@ from keepwell.memories import placement, selectors, visibility
 from keepwell.memories.ledger import Change
 from keepwell.memories.state import Standing, State
 from keepwell.passages import index
-from keepwell.policy import acts, corrections, deletion, drafting, intake, restoration
+from keepwell.policy import acts, corrections, deletion, drafting, intake, restoration, rewording
 from keepwell.policy.acts import Act
 from keepwell.policy.models import Review
 from keepwell.policy.proposals import Correction
@@ -119,6 +119,9 @@ def _amended(
 ) -> tuple[State, Correction]:
     """The memory as approval leaves it, and the redacted correction that makes it so."""
     proposed = review.change if review.action == "update" else {"origin": Origin.ADMIN} if review.signs_off else {}
+    if edits.text not in (None, proposed.get("text", memory.text)):
+        # A reviewer who rewrites the text approves that text, and what they send with it.
+        proposed = proposed | rewording.cleared(memory, proposed)
     correction = parse(Correction, proposed | edits.model_dump(exclude_unset=True))
     # Approval lets a memory in. It does not raise its origin, unless it is a sign-off or the reviewer says so.
     origin = correction.origin or Origin(review.origin)

@@ -8,7 +8,7 @@ from pydantic import Field
 from keepwell.core.actor import Actor, Origin, Role
 from keepwell.core.errors import NotFound
 from keepwell.core.paging import NEWEST_FIRST, paginate
-from keepwell.core.shapes import Name, Paged, Reason, Scoped, Shape, parse
+from keepwell.core.shapes import JsonObject, Name, Paged, Reason, Scoped, Shape, parse
 from keepwell.dashboard.pages.policy import wording
 from keepwell.dashboard.pages.reviews import cases
 from keepwell.dashboard.pages.reviews.cases import Case, Side
@@ -20,6 +20,7 @@ from keepwell.memories import selectors
 from keepwell.memories.shown import LedgerEntry
 from keepwell.memories.state import State
 from keepwell.policy import review as queue
+from keepwell.policy import rewording
 from keepwell.policy.drafting import secrets_in
 from keepwell.policy.models import Review
 from keepwell.policy.proposals import Correction
@@ -44,6 +45,8 @@ class Amendment(Approval):
     namespace: Name
     key: Name | None = None
     origin: Origin | None = None
+    keep: bool = False
+    """Whether what the proposal says besides its text stays, though the text changes."""
 
 
 @page("reviews", Role.ADMIN)
@@ -84,12 +87,16 @@ def approve_review(visit: Visit, review_id: UUID, form: Approval) -> Done:
 @page("reviews/<uuid:review_id>/edit", Role.ADMIN)
 def review_editor(visit: Visit, review_id: UUID) -> Dialog:
     case = _case(visit.actor, review_id)
-    return Dialog("reviews/edit.html", {"case": case, "proposed": _proposed(case), "origins": list(Origin)})
+    proposed = _proposed(case)
+    besides = {name: proposed.fields[name] for name in _beside_text(case)}
+    shown = {"case": case, "proposed": proposed, "besides": besides, "origins": list(Origin)}
+    return Dialog("reviews/edit.html", shown)
 
 
 @action("reviews/<uuid:review_id>/amend", Role.ADMIN)
 def amend_review(visit: Visit, review_id: UUID, form: Amendment) -> Done:
-    proposed = _proposed(_case(visit.actor, review_id))
+    case = _case(visit.actor, review_id)
+    proposed = _proposed(case)
     offered = {
         "text": proposed.text.replace("\r\n", "\n"),
         "namespace": proposed.fields["namespace"],
@@ -98,7 +105,10 @@ def amend_review(visit: Visit, review_id: UUID, form: Amendment) -> Done:
         "reason": None,
     }
     # What the reviewer left alone is not their write, and is not judged as theirs.
-    edits = parse(Correction, {name: value for name, value in form if name not in offered or value != offered[name]})
+    typed = form.model_dump(exclude={"keep"})
+    changed = {name: value for name, value in typed.items() if name not in offered or value != offered[name]}
+    kept = _beside_text(case) if form.keep and "text" in changed else {}
+    edits = parse(Correction, changed | kept)
     queue.approve(visit.actor, review_id, edits)
     said = "Approved, with your edits." if edits.named else "Approved."
     return Done(said + " Secrets were taken out of what you wrote." * bool(secrets_in(edits)), visit.url("reviews"))
@@ -124,6 +134,10 @@ def _proposed(case: Case) -> Side:
     if case.proposed is None:
         raise NotFound("The memory of this review has been deleted.")
     return case.proposed
+
+
+def _beside_text(case: Case) -> JsonObject:
+    return rewording.beside_text(case.memory, case.correction) if case.memory else {}
 
 
 def _facts(side: Side, other: Side | None) -> list[tuple[str, str, bool]]:
