@@ -213,3 +213,4 @@ def test_repeats_do_not_grow_metadata_past_its_limit(agent):
     kept = [sorted(agent.store("Keeps bees.", metadata={name: third})["metadata"]) for name in "abc"]
 
     assert kept == [["a"], ["a", "b"], ["c"]]
+    assert len(agent.memories(user_id="u1")) == 2

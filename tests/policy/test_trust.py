@@ -129,7 +129,7 @@ def test_no_sequence_of_an_agents_calls_changes_what_an_admin_wrote(database, ca
 
 
 @pytest.mark.parametrize("effect", ["hold", "refuse"])
-@pytest.mark.parametrize("change", [{"expires_at": "2090-01-01"}, {"metadata": {"checked": False}}])
+@pytest.mark.parametrize("change", [{"expires_at": "2090-01-01"}, {"metadata": {"urgent": True}}])
 def test_a_repeat_is_no_way_round_a_rule_on_updates(agent, admin, effect, change):
     admin.put("/policy", {"rules": [{"name": "r", "match": {"role": "agent", "action": "update"}, "effect": effect}]})
     agent.store("Keeps bees.", metadata={"checked": True})

@@ -65,7 +65,7 @@ def test_deleting_a_scope_hides_what_an_undo_removed_from_the_past_too(bad, admi
 
 def test_evidence_is_taken_apart(agent, bad, admin):
     ours = agent.store("Likes tea.", metadata={"a": 1})
-    bad.store("Likes tea.", metadata={"a": 2, "b": 2})
+    bad.store("Likes tea.", metadata={"a": 1, "b": 2})
     theirs = bad.store("Likes jazz.", metadata={"b": 2}, timestamp="2025-01-01")
     agent.store("Likes jazz.", metadata={"c": 3}, timestamp="2025-02-01")
 

@@ -10,6 +10,7 @@ from keepwell.consolidation.models import Watched
 from keepwell.consolidation.shift import Shift
 from keepwell.core.actor import Origin
 from keepwell.extraction.sameness import gist, same
+from keepwell.memories import repeats
 from keepwell.memories.clocks import IN_FORCE, Status, clocks_for
 from keepwell.memories.state import State
 from keepwell.policy.upkeep import Upkeep
@@ -77,13 +78,13 @@ def compare(one: State, other: State) -> Finding | None:
 
 def _absorbs(kept: State, lost: State) -> bool:
     """Whether nothing would go missing if only `kept` remained."""
-    extracted = bool(kept.sources and lost.sources)
     relations = [{(one.question, one.stance) for one in state.relations} for state in (kept, lost)]
     return (
         Origin.ADMIN not in (kept.origin, lost.origin)
         and kept.origin.rank >= lost.origin.rank
         and not (lost.key or lost.value is not None or lost.procedure or kept.key)
-        and (extracted or lost.metadata in ({}, kept.metadata))
+        and repeats.at_one_time(lost, kept)
+        and (repeats.has_borrowed_metadata(lost) or lost.metadata in ({}, kept.metadata))
         and relations[1] <= relations[0]
         and (kept.expires_at is None) == (lost.expires_at is None)
     )

@@ -1,5 +1,6 @@
 """What both extractors take, and what both give."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -20,6 +21,11 @@ class Turn:
     speaker: str = ""
     fresh: bool = True
     """False for an earlier turn, which is there only to be referred to and yields no facts."""
+
+    def __post_init__(self) -> None:
+        # The parser and the word lists know composed accents only.
+        object.__setattr__(self, "text", unicodedata.normalize("NFC", self.text))
+        object.__setattr__(self, "speaker", unicodedata.normalize("NFC", self.speaker))
 
 
 @dataclass(frozen=True)

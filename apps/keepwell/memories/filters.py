@@ -13,6 +13,7 @@ from keepwell.core import limits
 from keepwell.core.errors import Invalid
 from keepwell.core.sql import FALSE, TRUE, Sql, all_of, any_of, joined, sql
 from keepwell.core.times import parse_instant
+from keepwell.memories.state import composed
 
 FieldType = Literal["text", "number", "time", "date", "json"]
 Columns = Mapping[str, str]
@@ -96,6 +97,9 @@ class _Compiler:
         column = Sql(self.available[target.name]) if target.name in self.available else None
         if column and kind == "json":
             column = member_of(column, *target.path)
+        if column and target.name == "text":
+            column = sql("normalize(%s)", column)
+            operand = composed(operand)
         return comparing(column, kind, operator, operand, target.where)
 
 

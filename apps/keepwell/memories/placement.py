@@ -1,6 +1,7 @@
 """Works out what a new or altered memory does to the others in its slot. Nothing here writes."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,11 +9,10 @@ from uuid import UUID, uuid4
 
 from django.db.models import F, Q, QuerySet
 
-from keepwell.core import limits
 from keepwell.core.actor import Origin
 from keepwell.core.shapes import JsonObject
-from keepwell.core.storable import size_of
-from keepwell.memories import conflicts
+from keepwell.core.sql import sql
+from keepwell.memories import conflicts, repeats
 from keepwell.memories.conflicts import NEVER, Claim, Stretch
 from keepwell.memories.models import CURRENT, Memory
 from keepwell.memories.relations import Stance
@@ -40,19 +40,39 @@ class Slot:
 
     def twins(self, state: State) -> list[State]:
         statement = state.statement(self.realm_id)
-        return [member for member in self.members if member.statement(self.realm_id) == statement]
+        alike = (member for member in self.members if member.statement(self.realm_id) == statement)
+        return [member for member in alike if repeats.is_repeat(state, member)]
 
 
 def load_slot(realm_id: UUID, state: State, *, since: datetime, until: datetime | None = None) -> Slot:
     accepted = _accepted(realm_id).filter(valid_from__lte=until) if until else _accepted(realm_id)
     unexpired = Q(expires_at=None) | Q(expires_at__gte=since)
     affected = Q(valid_to=None) & unexpired | Q(valid_to__gte=since) | Q(last_said_at__gte=since)
-    rows = list(accepted.filter(affected, slot=state.slot(realm_id)))
-    if state.key or state.claim:
+    members = accepted.filter(affected, slot=state.slot(realm_id))
+    if state.competes:
         # A repeat that loses again joins the memory that lost before.
-        rows += accepted.filter(statement=state.statement(realm_id)).order_by("-last_said_at")[:1]
+        rows = [*members, *accepted.filter(statement=state.statement(realm_id)).order_by("-last_said_at")[:1]]
+    else:
+        rows = list(repeated_by(state, members))
     ordered = sorted(rows, key=lambda row: (row.created_at, row.id))
     return Slot(realm_id, since, ()).having(*map(State.model_validate, ordered))
+
+
+def repeated_by(state: State, alike: QuerySet[Memory]) -> QuerySet[Memory]:
+    """The few of the memories in the same words that it may repeat. A log can have thousands of one event."""
+    if span := repeats.occasion(state):
+        alike = alike.filter(last_said_at__gte=span[0], valid_from__lte=span[1])
+    if state.metadata and not repeats.has_borrowed_metadata(state):
+        given = json.dumps(state.metadata)
+        alike = alike.filter(sql("(metadata || %s::jsonb) = (%s::jsonb || metadata)", given, given).condition)
+    return alike.order_by("-last_said_at")[: repeats.COMPARED]
+
+
+def latest_like(realm_id: UUID, state: State) -> State | None:
+    """The latest memory with its words and all its metadata, whenever that was said."""
+    alike = _accepted(realm_id).filter(statement=state.statement(realm_id), metadata__contains=state.metadata)
+    row = alike.order_by("-last_said_at").first()
+    return State.model_validate(row) if row else None
 
 
 def load_surroundings(realm_id: UUID, new: State) -> Slot | None:
@@ -101,12 +121,11 @@ def settled(slot: Slot, *, withdrawn: Collection[UUID] = ()) -> list[State]:
 
 
 def with_evidence(memory: State, repeat: State) -> State:
-    newer = repeat.valid_from >= memory.sightings[-1].at
     return memory.but(
         sightings=thinned({*memory.sightings, *repeat.sightings}),
         sources=cited([*memory.sources, *repeat.sources]),
         evidence_count=memory.evidence_count + 1,
-        metadata=_merged(memory.metadata, repeat.metadata) if newer else _merged(repeat.metadata, memory.metadata),
+        metadata=repeats.merged_metadata(memory.metadata, repeat.metadata),
         last_verified_at=max(memory.last_verified_at, repeat.last_verified_at),
     )
 
@@ -130,30 +149,30 @@ def _accepted(realm_id: UUID) -> QuerySet[Memory]:
     return Memory.objects.filter(CURRENT, realm_id=realm_id, standing=Standing.ACCEPTED)
 
 
-def _merged(older: JsonObject, newer: JsonObject) -> JsonObject:
-    both = older | newer
-    return both if size_of(both) <= limits.METADATA_BYTES else newer
-
-
 def _in_order(sighting: Sighting) -> tuple[object, ...]:
     return (sighting.at, conflicts.rank(sighting), sighting.expires_at or NEVER)
 
 
 def _stretches(slot: Slot, withdrawn: Collection[UUID] = ()) -> dict[UUID, list[Stretch]]:
     present = {state.id for state in slot.members} | set(withdrawn)
-    claims = [
-        Claim(
+    groups = repeats.grouped(slot.realm_id, slot.members)
+    contests = defaultdict[UUID | None, list[Claim]](list)
+    for state in slot.members:
+        group = groups[state.id]
+        claim = Claim(
             state.id,
-            statement := state.statement(slot.realm_id),
-            state.claim.stance if state.claim else Stance(statement.hex),
+            state.statement(slot.realm_id) if state.claim else group,
+            state.claim.stance if state.claim else Stance(group.hex),
             state.sightings,
             state.valid_from,
             state.valid_to,
             closed=state.closed or state.superseded_by not in present,
         )
-        for state in slot.members
-    ]
-    return conflicts.settle(claims, since=slot.since)
+        contests[None if state.competes else group].append(claim)
+    stretches = {}
+    for claims in contests.values():
+        stretches |= conflicts.settle(claims, since=slot.since)
+    return stretches
 
 
 def _states(slot: Slot, stretches: dict[UUID, list[Stretch]], withdrawn: Collection[UUID] = ()) -> list[State]:
@@ -168,7 +187,7 @@ def _states(slot: Slot, stretches: dict[UUID, list[Stretch]], withdrawn: Collect
         for index, stretch in enumerate(own):
             sightings = _between(state.sightings, bounds[index], bounds[index + 1]) or (stretch.best,)
             winner = stretch.winner and ids.get(stretch.winner, stretch.winner.claim.id)
-            tied = [ids[other] for other in conflicts.ties(stretch, standing)]
+            tied = [ids[other] for other in conflicts.ties(stretch, standing)] if state.competes else []
             states.append(
                 state.but(
                     id=ids[stretch],

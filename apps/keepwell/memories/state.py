@@ -1,6 +1,7 @@
 """A memory at one moment, as an immutable value. Every ledger entry holds one, whole."""
 
 import json
+import unicodedata
 from datetime import UTC, date, datetime
 from enum import StrEnum
 from typing import Annotated, Any, Self
@@ -19,11 +20,9 @@ Utc = Annotated[datetime, AfterValidator(lambda moment: moment.astimezone(UTC))]
 
 # The member of metadata that names an application. Memories of two applications never repeat or rival each other.
 APP = "app_id"
+_WORDS = ("text", "value", "episode", "procedure", "relations")
 # Two memories that agree in these say the same thing.
-STATEMENT = {
-    *("kind", "namespace", "key", "text", "value", "episode", "procedure"),
-    *("occurred_start", "occurred_end", "relations"),
-}
+STATEMENT = {"kind", "namespace", "key", "occurred_start", "occurred_end", *_WORDS}
 
 
 class Standing(StrEnum):
@@ -105,7 +104,9 @@ class State(BaseModel):
         return uuid5(digest, self.app) if self.app else digest
 
     def statement(self, realm_id: UUID) -> UUID:
-        return uuid5(self._home(realm_id), _canonical(self.model_dump(mode="json", include=STATEMENT)))
+        said = self.model_dump(mode="json", include=STATEMENT)
+        said |= {name: composed(said[name]) for name in _WORDS}
+        return uuid5(self._home(realm_id), _canonical(said))
 
     @property
     def taken_back(self) -> bool:
@@ -116,6 +117,11 @@ class State(BaseModel):
     def claim(self) -> Relation | None:
         """The relation by which it competes with other memories, if it has no key to do so by."""
         return self.relations[0] if self.relations and self.kind == "semantic" and not self.key else None
+
+    @property
+    def competes(self) -> bool:
+        """Whether a memory in other words can be its rival."""
+        return bool(self.key or self.claim)
 
     @property
     def mentions(self) -> list[Mention]:
@@ -157,6 +163,17 @@ def graph_digest(realm_id: UUID, scope: Scope) -> UUID:
 
 def entity_id(realm_id: UUID, scope: Scope, key: str) -> UUID:
     return uuid5(graph_digest(realm_id, scope), key)
+
+
+def composed(value: object) -> object:
+    """An accent may be part of its letter or a character of its own, and both are the same text."""
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value)
+    if isinstance(value, list):
+        return [composed(member) for member in value]
+    if isinstance(value, dict):
+        return {name: composed(member) for name, member in value.items()}
+    return value
 
 
 def _canonical(value: object) -> str:

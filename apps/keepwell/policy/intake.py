@@ -7,7 +7,7 @@ from uuid import UUID
 from keepwell.core.actor import Actor, Origin
 from keepwell.core.errors import Conflict
 from keepwell.core.shapes import JsonObject
-from keepwell.memories import placement
+from keepwell.memories import placement, repeats
 from keepwell.memories.conflicts import NEVER
 from keepwell.memories.ledger import Change
 from keepwell.memories.models import CURRENT, Memory
@@ -67,7 +67,7 @@ class Intake:
         state = drafting.on_terms(state, verdict, new=True)
         slot, targets = self._slot(state, alone=not new.supersedes), _targets(act, new, state)
         twin = None if targets else placement.standing_twin(slot, state)
-        if new.copied and (original := _original(slot.twins(state), twin, new)):
+        if new.copied and (original := _original(slot, twin, new, state)):
             return Outcome("repeated", original, verdict)
         if new.write.for_sign_off and not (twin and twin.origin == Origin.ADMIN):
             # What it displaces is judged by the admin who signs it.
@@ -96,7 +96,7 @@ class Intake:
         return [state for state in states if state.standing == Standing.ACCEPTED and not state.valid_to]
 
     def _protected_twin(self, changes: Sequence[Change], subject: UUID, origin: Origin) -> State | None:
-        """A repeat that alters metadata or shortens a life is an update, which this writer may not be allowed."""
+        """A repeat that adds metadata or shortens a life is an update, which this writer may not be allowed."""
         for change in changes:
             before, after = change.before, change.after
             if before and before.id == subject:
@@ -143,9 +143,15 @@ def _require_not_erased(realm_id: UUID, drafts: Sequence[Draft]) -> None:
             raise Conflict("This scope was erased while the write was under way.", code="erased_meanwhile")
 
 
-def _original(twins: Sequence[State], standing: State | None, new: Draft) -> State | None:
+def _original(slot: placement.Slot, standing: State | None, new: Draft, state: State) -> State | None:
     """The memory to which a copy would add nothing."""
-    at, expires_at = new.content.timestamp, new.content.expires_at
+    at = new.content.timestamp
+    expires_at = new.content.expires_at
+    twins = slot.twins(state)
+    if at is None and state.kind == "episodic" and not state.competes:
+        # The copy of an undated event does not say that it has happened again.
+        standing = placement.latest_like(slot.realm_id, state)
+        twins = [standing] if standing else []
     for twin in twins:
         said = any(one.at == new.state.valid_from for one in twin.sightings) if at else twin is standing
         trusted = twin.origin.rank >= new.state.origin.rank
@@ -163,7 +169,7 @@ def _targets(act: Act, new: Draft, state: State) -> list[State]:
         acts.require_version(target, new.expected_version)
         if target.standing == Standing.PENDING or target.valid_to:
             raise Conflict("Only a memory that still holds can be superseded.", code="not_current")
-        if target.statement(act.realm_id) == state.statement(act.realm_id):
+        if target.statement(act.realm_id) == state.statement(act.realm_id) and repeats.is_repeat(state, target):
             raise Conflict("The successor says the same as this memory; verify it instead.", code="same_statement")
     return targets
 
@@ -174,7 +180,9 @@ def _hold(act: Act, new: Draft, state: State, verdict: Verdict) -> Outcome:
     change: JsonObject = {"supersedes": [str(target) for target in new.supersedes]}
     change |= {"sign_off": True} if new.write.for_sign_off else {}
     same = pending.filter(statement=state.statement(act.realm_id), origin=state.origin)
-    asked = Review.objects.filter(realm_id=act.realm_id, memory_id__in=same.values("id"), change=change).first()
+    alike = map(State.model_validate, placement.repeated_by(state, same))
+    twins = [one.id for one in alike if repeats.is_repeat(state, one)]
+    asked = Review.objects.filter(realm_id=act.realm_id, memory_id__in=twins, change=change).first()
     if asked:
         [before] = act.current([asked.memory_id])
         entry = Change("repeated", before, placement.with_evidence(before, state).but(metadata=before.metadata))

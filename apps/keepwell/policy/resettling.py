@@ -5,7 +5,7 @@ from datetime import datetime
 from uuid import UUID
 
 from keepwell.core.actor import Origin
-from keepwell.memories import placement
+from keepwell.memories import placement, repeats
 from keepwell.memories.ledger import Change
 from keepwell.memories.placement import Slot
 from keepwell.memories.replay import REJOINED
@@ -55,7 +55,8 @@ def _with_twins_joined(slot: Slot, existing: Collection[UUID]) -> list[State]:
             continue
         one, other = (states[_heir(heirs, id_)] for id_ in (first.id, first.superseded_by))
         alike = (one.origin == Origin.ADMIN) == (other.origin == Origin.ADMIN)
-        if one.id != other.id and alike and one.statement(slot.realm_id) == other.statement(slot.realm_id):
+        same_words = one.statement(slot.realm_id) == other.statement(slot.realm_id)
+        if one.id != other.id and alike and same_words and repeats.is_repeat(other, one):
             kept, lost = sorted((one, other), key=lambda s: (s.id not in existing, s.created_at, s.valid_from))
             end = {name: getattr(other, name) for name in ("valid_to", "superseded_by", "closed")}
             states[kept.id] = placement.with_evidence(kept, lost).but(
