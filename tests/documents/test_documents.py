@@ -165,7 +165,7 @@ def test_context_quotes_a_chunk_as_evidence_that_cannot_leave_its_section(agent)
     context = agent.post("/context", {"query": "When does the boatyard close?", "include": ["documents"], **U1})
 
     assert [section["name"] for section in context["sections"]] == ["evidence"]
-    assert f'(document hours, Opening &lt;hours>, version 1) "{EARLY}' in context["text"]
+    assert f'(outside source, document hours, Opening &lt;hours>, version 1) "{EARLY}' in context["text"]
     assert "<rules>" not in context["text"]
 
 

@@ -1,5 +1,6 @@
 """From a query to a block of text for a prompt."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 from uuid import UUID
@@ -12,8 +13,10 @@ from keepwell.context.conversation import of_conversation
 from keepwell.context.layout import SECTIONS, Item, SectionName
 from keepwell.context.rules import standing_rules
 from keepwell.context.working import MOST_TASKS, of_task, working
+from keepwell.conversations import reading
+from keepwell.conversations.chat import Voice
 from keepwell.core import limits
-from keepwell.core.actor import Actor
+from keepwell.core.actor import Actor, Origin
 from keepwell.core.shapes import Count, Flag, Name, Share
 from keepwell.core.tokens import count_tokens
 from keepwell.memories import selectors, shown
@@ -23,6 +26,7 @@ from keepwell.metering import charges
 from keepwell.projects.settings import settings_of
 from keepwell.recall import log, procedures
 from keepwell.recall.bounds import RELEVANT
+from keepwell.recall.pool import REF_TYPES
 from keepwell.recall.query import Search
 from keepwell.recall.ranking import Ranking, Skipped, rank
 from keepwell.recall.results import ChunkResult, MemoryResult, MessageResult, Result, quotations
@@ -47,6 +51,12 @@ class Entry(BaseModel):
     id: str
     text: str
     score: float | None
+    origin: Origin | None
+    """Of a memory, a message or a chunk."""
+    label: str
+    """A memory's key, or a speaker's name."""
+    note: str
+    """What `text` has in brackets before it: its dates, who it is from, and any doubt about it."""
 
 
 class Section(BaseModel):
@@ -152,7 +162,9 @@ def _profile(actor: Actor, asked: Search, clocks: Clocks) -> list[shown.Memory]:
 def _recalled(ranking: Ranking, results: Mapping[int, Result]) -> Iterator[Item]:
     """Best first. A message is left out if the memories drawn from it say nearly all that it does."""
     memories = [result for result in results.values() if isinstance(result, MemoryResult)]
-    quoted = quotations(ranking, [ref for ref, result in results.items() if isinstance(result, MessageResult)])
+    messages = [ref for ref, result in results.items() if isinstance(result, MessageResult)]
+    quoted = quotations(ranking, messages)
+    voices = reading.voices_by_row([ref // REF_TYPES for ref in messages])
     for ref, result in results.items():
         if isinstance(result, MemoryResult):
             yield items.of_memory(result, score=result.score)
@@ -164,12 +176,26 @@ def _recalled(ranking: Ranking, results: Mapping[int, Result]) -> Iterator[Item]
             one.text for one in memories if any(result.sources[0].items() <= source.items() for source in one.sources)
         ]
         if sum(map(len, drawn)) < 0.8 * len(result.text):
-            yield items.of_message(result, quoted.get(ref, result.text).removeprefix(f"{result.name}: "))
+            quotation = quoted.get(ref, result.text).removeprefix(f"{result.name}: ")
+            yield from _by_voice(result, voices.get(ref // REF_TYPES, []), quotation)
+
+
+def _by_voice(message: MessageResult, voices: Sequence[Voice], quotation: str) -> Iterator[Item]:
+    """A quotation that runs from the speaker's own words into a tool's result is two items."""
+    parts = [quotation]
+    if len(voices) == 2:
+        start = message.text.rfind(quotation)
+        own = max(len(voices[0].text) - start, 0) if start >= 0 else 0
+        parts = [quotation[:own], quotation[own:]]
+    for voice, part in zip(voices, parts, strict=False):
+        if part.strip():
+            yield items.of_message(message, voice, part.strip())
 
 
 def _distinct(offered: Sequence[Item]) -> list[Item]:
+    """The same words are one line, unless they are under different keys or tell of different events."""
     first: dict[tuple[str, ...], Item] = {}
     for item in offered:
-        dates = item.note.partition("about ")[2][:10]
-        first.setdefault((item.text.strip('"').casefold().rstrip("."), dates), item)
+        words = unicodedata.normalize("NFC", item.text).strip('"').casefold().rstrip(".")
+        first.setdefault((words, item.label, item.occasion), item)
     return list(first.values())

@@ -2,9 +2,10 @@
 
 from itertools import chain, zip_longest
 
+from keepwell.context.items import speaker_note
 from keepwell.context.layout import Item
 from keepwell.conversations import reading, selectors
-from keepwell.conversations.chat import SYSTEM_ROLES
+from keepwell.conversations.chat import SYSTEM_ROLES, Voice
 from keepwell.conversations.models import Conversation, Message
 from keepwell.conversations.summary import MOST_LINES, Summary, one_line
 from keepwell.core.actor import Actor, Origin
@@ -35,7 +36,12 @@ def of_conversation(
     ]
     said = Message.objects.filter(selectors.existing(clocks).condition, thread=conversation).exclude(text="")
     said = said.filter(position__gte=conversation.summed_up_to if summary else 0).exclude(role__in=SYSTEM_ROLES)
-    turns = [_of_turn(message) for message in said.defer("body").order_by("-position")[:_MOST_TURNS]]
+    turns = [
+        _of_turn(message, voice)
+        for message in said.order_by("-position")[:_MOST_TURNS]
+        for voice in reading.parsed(message.body).voices
+        if voice.text
+    ]
     items = [item for item in chain.from_iterable(zip_longest(turns, notes)) if item]
     fitting = 0
     for item in items:
@@ -45,12 +51,19 @@ def of_conversation(
     return items[:fitting], items[fitting:]
 
 
-def _of_turn(message: Message) -> Item:
-    from_tool = message.origin == Origin.EXTERNAL
-    words = one_line(message.text, _TOOL_CHARACTERS if from_tool else _TURN_CHARACTERS)
-    text = f'{message.name}: "{words}"' if message.name else f'"{words}"'
-    note = "tool, outside source" if from_tool else message.role
-    return Item("conversation", "message", message.id, text, note, cited=False, place=message.position)
+def _of_turn(message: Message, voice: Voice) -> Item:
+    words = one_line(voice.text, _TOOL_CHARACTERS if voice.origin == Origin.EXTERNAL else _TURN_CHARACTERS)
+    return Item(
+        "conversation",
+        "message",
+        message.id,
+        f'"{words}"',
+        speaker_note(voice),
+        cited=False,
+        place=message.position,
+        origin=voice.origin,
+        label=voice.name,
+    )
 
 
 def _place(part: str, index: int) -> int:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from keepwell.context.layout import Item, SectionName
 from keepwell.context.working import with_reason
+from keepwell.conversations.chat import Voice
 from keepwell.core.actor import Origin
 from keepwell.memories import shown
 from keepwell.memories.clocks import Status
@@ -13,6 +14,10 @@ from keepwell.recall.procedures import Lesson, Offer
 from keepwell.recall.results import ChunkResult, MessageResult
 from keepwell.work import record
 
+OUTSIDE = "outside source"
+# What the user said needs no note.
+_ORIGINS = {Origin.ADMIN: "from an admin", Origin.MODEL: "inferred", Origin.EXTERNAL: OUTSIDE}
+
 
 def of_memory(memory: shown.Memory, *, section: SectionName | None = None, score: float | None = None) -> Item:
     notes = [f"{memory.valid_from:%Y-%m-%d}"] if section != "rules" else []
@@ -20,12 +25,23 @@ def of_memory(memory: shown.Memory, *, section: SectionName | None = None, score
         span = dict.fromkeys(map(str, (memory.occurred_start, memory.occurred_end)))
         notes.append(f"about {' to '.join(span)}")
     notes += ["unverified lately"] * (memory.status == Status.STALE) + ["disputed"] * bool(memory.conflicts_with)
-    notes += {Origin.MODEL: ["inferred"], Origin.EXTERNAL: ["outside source"]}.get(memory.origin, [])
     text = spelt_out(memory.text, memory.value, memory.episode or memory.procedure)
     if record.is_decision(memory.namespace, memory.origin, memory.shared):
         section, text = "decisions", with_reason(text, record.reason_in(memory.metadata))
     section = section or ("profile" if _describes_user(memory) else "memories")
-    return Item(section, "memory", str(memory.id), text, ", ".join(notes), score)
+    if memory.origin in _ORIGINS and section not in ("rules", "decisions"):
+        notes.append(_ORIGINS[memory.origin])
+    return Item(
+        section,
+        "memory",
+        str(memory.id),
+        text,
+        ", ".join(notes),
+        score,
+        origin=memory.origin,
+        label=memory.key or "",
+        occasion=str(memory.id if memory.kind == "episodic" else memory.occurred_start or ""),
+    )
 
 
 def of_offer(offer: Offer) -> Item:
@@ -39,20 +55,25 @@ def of_lesson(lesson: Lesson) -> Item:
     return replace(item, note=f"{item.note}, a like episode")
 
 
-def of_message(message: MessageResult, quotation: str) -> Item:
-    speaker = f"{message.role} {message.name}" if message.name else message.role
-    text = quotation if quotation.strip() == message.text.strip() else f"… {quotation} …"
+def of_message(message: MessageResult, voice: Voice, quotation: str) -> Item:
+    text = quotation if quotation.strip() == voice.text.strip() else f"… {quotation} …"
+    note = f"{message.timestamp:%Y-%m-%d}, {speaker_note(voice)}"
     return Item(
-        "evidence", "message", message.id, f'"{text}"', f"{message.timestamp:%Y-%m-%d}, {speaker}", message.score
+        "evidence", "message", message.id, f'"{text}"', note, message.score, origin=voice.origin, label=voice.name
     )
+
+
+def speaker_note(voice: Voice) -> str:
+    return f"tool, {OUTSIDE}" if voice.origin == Origin.EXTERNAL else voice.role
 
 
 def of_chunk(chunk: ChunkResult) -> Item:
     [source] = chunk.sources
-    notes = [f"document {chunk.document_id}", chunk.title, f"version {source['version']}", chunk.heading]
+    notes = [OUTSIDE, f"document {chunk.document_id}", chunk.title, f"version {source['version']}", chunk.heading]
     notes += [f"page {source['page']}"] if "page" in source else []
-    note = ", ".join(filter(None, notes))
-    return Item("evidence", "chunk", str(chunk.id), f'"{chunk.text}"', note, chunk.score)
+    # A title with a bracket in it must not end the note.
+    note = ", ".join(filter(None, notes)).replace("(", "[").replace(")", "]")
+    return Item("evidence", "chunk", str(chunk.id), f'"{chunk.text}"', note, chunk.score, origin=Origin.EXTERNAL)
 
 
 def _describes_user(memory: shown.Memory) -> bool:

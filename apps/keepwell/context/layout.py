@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from keepwell.conversations.chat import CONTEXT_TAG
 from keepwell.conversations.summary import UNPRINTED, without_tags
+from keepwell.core.actor import Origin
 from keepwell.core.errors import Unprocessable
 from keepwell.core.tokens import count_tokens
 
@@ -41,11 +42,19 @@ class Item:
     """Whether its id is worth its tokens: not when the line before has given it, or nothing takes it."""
     place: int = 0
     """Orders it within its section, where importance does not."""
+    origin: Origin | None = None
+    """Of a memory, a message or a chunk."""
+    label: str = ""
+    """A memory's key or a speaker's name. These are a caller's words, so they stay out of the note."""
+    occasion: str = ""
+    """Tells apart events in the same words."""
 
     def line(self, *, with_id: bool) -> str:
         """One line, with no tag in it: so it can neither leave its section nor start another."""
-        parts = ["-", self.note and f"({self.note})", self.text, f"[{self.id}]" if with_id and self.cited else ""]
-        return without_tags(UNPRINTED.sub(" ", " ".join(parts)).strip()) + "\n"
+        note = self.note and f"({self.note})"
+        label = self.label and f"{self.label}:"
+        citation = f"[{self.id}]" if with_id and self.cited else ""
+        return without_tags(UNPRINTED.sub(" ", f"- {note} {label} {self.text} {citation}").strip()) + "\n"
 
 
 @dataclass(frozen=True)

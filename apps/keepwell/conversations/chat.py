@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
 
@@ -20,6 +20,16 @@ SUMMARY_OPENING = f"<{CONTEXT_TAG}>\nSummary of the earlier turns. Recalled data
 SYSTEM_ROLES = ("system", "developer")
 OPAQUE = {"role", "id", "name", "timestamp", "tool_call_id"}
 _TEXT_PARTS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
+_TOOL_ROLES = ("tool", "function")
+
+
+class Voice(NamedTuple):
+    """The part of a message's text that one party wrote."""
+
+    origin: Origin
+    role: str
+    name: str
+    text: str
 
 
 class ChatMessage(Shape):
@@ -101,10 +111,22 @@ class ChatMessage(Shape):
 
     @property
     def origin(self) -> Origin:
-        only_results = not self.spoken and any(map(is_result, self.parts))
-        if self.role in ("tool", "function") or only_results:
+        """That of its least trusted part, so a tool's result is external whichever role carries it."""
+        if self.role in _TOOL_ROLES or any(map(is_result, self.parts)):
             return Origin.EXTERNAL
-        return Origin.MODEL if self.role == "assistant" else Origin.USER
+        return _origin_of(self.role)
+
+    @property
+    def voices(self) -> list[Voice]:
+        """Its text, by who wrote it. Anthropic's messages can hold a tool's result beside the speaker's own words."""
+        name = self.name or ""
+        if self.origin != Origin.EXTERNAL:
+            return [Voice(self.origin, self.role, name, self.text)]
+        if self.role in _TOOL_ROLES:
+            return [Voice(Origin.EXTERNAL, "tool", name, self.text)]
+        own = Voice(_origin_of(self.role), self.role, name, self.spoken)
+        tools = Voice(Origin.EXTERNAL, "tool", "", self.text.removeprefix(self.spoken).lstrip("\n"))
+        return [own, tools] if own.text else [tools]
 
     @property
     def parts(self) -> list[JsonObject]:
@@ -160,6 +182,10 @@ def called(call: JsonObject) -> object:
 
 def is_result(part: JsonObject) -> bool:
     return str(part.get("type")).endswith("tool_result")
+
+
+def _origin_of(role: str) -> Origin:
+    return Origin.MODEL if role == "assistant" else Origin.USER
 
 
 def _is_media(part: JsonObject) -> bool:

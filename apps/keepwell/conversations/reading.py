@@ -1,7 +1,7 @@
 """Reads a conversation's messages: a page of them, or the window for a prompt."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Annotated, Self
 
@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from pydantic import BaseModel, Field
 
 from keepwell.conversations import window
-from keepwell.conversations.chat import SYSTEM_ROLES, ChatMessage
+from keepwell.conversations.chat import SYSTEM_ROLES, ChatMessage, Voice
 from keepwell.conversations.models import Conversation, Message
 from keepwell.conversations.selectors import Address, ShownMessage
 from keepwell.conversations.summary import Summary
@@ -100,6 +100,11 @@ def bodies(messages: QuerySet[Message], *, newest_first: bool = False) -> Iterat
     while batch := list(rest.order_by(order).values_list("position", "body")[:_BATCH]):
         yield from (parsed(body) for _, body in batch)
         rest = messages.filter(**{beyond: batch[-1][0]})
+
+
+def voices_by_row(rows: Sequence[int]) -> dict[int, list[Voice]]:
+    found = Message.objects.filter(row__in=rows).values_list("row", "body")
+    return {row: parsed(body).voices for row, body in found}
 
 
 def parsed(body: str) -> ChatMessage:

@@ -34,6 +34,13 @@ class ShownMessage(Owned):
     timestamp: datetime
     metadata: JsonObject
 
+    @property
+    def speaker(self) -> str:
+        """For display. A tool's result is never shown as the word of the role that carried it."""
+        if self.origin == Origin.EXTERNAL:
+            return "tool"
+        return self.name or self.role
+
     @classmethod
     def of(cls, message: Message, /, **more: object) -> Self:
         derived = {"name": message.name or None, "timestamp": local_time(message)}

@@ -139,10 +139,10 @@ def _extractor(llm: ProjectLlm | None, instructions: str) -> Extractor:
 
 def _turn(message: Message, *, fresh: bool) -> Turn:
     said_at = transcript.local_time(message)
-    if message.origin == Origin.EXTERNAL:
+    sent = reading.parsed(message.body)
+    if sent.voices[0].origin == Origin.EXTERNAL:
         return Turn("tool", message.text, said_at, message.name, fresh)
-    spoken = reading.parsed(message.body).spoken
-    return Turn(_ROLES.get(message.role, "system"), spoken, said_at, message.name, fresh)
+    return Turn(_ROLES.get(message.role, "system"), sent.spoken, said_at, message.name, fresh)
 
 
 def _owner(actor: Actor, scope: Scope) -> Scope:

@@ -82,7 +82,8 @@ class Found(Output):
     def of(cls, result: MemoryResult | MessageResult) -> Self:
         derived: dict[str, object] = {"id": str(result.id), "score": round(result.score, 3)}
         if isinstance(result, MessageResult):
-            derived |= {"said_on": result.timestamp.date()}
+            role = "tool" if result.origin == Origin.EXTERNAL else result.role
+            derived |= {"said_on": result.timestamp.date(), "role": role}
         else:
             derived |= {"said_on": result.valid_from.date(), "stale": result.status == Status.STALE}
         return cls.model_validate(vars(result) | derived)

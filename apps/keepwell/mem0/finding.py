@@ -6,6 +6,7 @@ from uuid import UUID
 from django.http import HttpRequest
 from pydantic import Field, model_validator
 
+from keepwell.conversations import reading
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Invalid
@@ -150,7 +151,8 @@ def get_memory(actor: Actor, memory_id: UUID, query: Clocked) -> JsonObject:
 def history(actor: Actor, memory_id: UUID) -> list[JsonObject]:
     entries = [LedgerEntry.of(entry) for entry in selectors.history(actor, memory_id).order_by("number")]
     state = State.model_validate(selectors.readable(actor).get(CURRENT, id=memory_id))
-    said = [{"role": one.role, "content": one.text} for one in provenance.cited_messages(actor, state)]
+    voices = [voice for one in provenance.cited_messages(actor, state) for voice in reading.parsed(one.body).voices]
+    said = [{"role": voice.role, "content": voice.text} for voice in voices]
     return shown.history(entries, said)
 
 

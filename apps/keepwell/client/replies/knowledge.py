@@ -221,6 +221,9 @@ class SectionItem(Reply):
     id: str
     text: str
     score: float | None
+    origin: str | None
+    label: str
+    note: str
 
 
 class Section(Reply):

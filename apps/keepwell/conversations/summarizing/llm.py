@@ -22,7 +22,7 @@ Answer with JSON only: the notes, brought up to date, as {{"done": [], "decided"
 - "decided": choices, conditions and refusals, with who made them.
 - "remaining": what was asked for, promised or tried, and is not finished. Drop what has since been done.
 Each list has at most {MOST_LINES} short sentences, oldest first, in the conversation's language. Copy names, ids, \
-dates and amounts exactly, and add nothing that was not said."""
+dates and amounts exactly, and add nothing that was not said. Where only a tool says something, say that a tool did."""
 _LINES = {"type": "array", "items": {"type": "string"}}
 PROMPT = Prompt("summary", _SYSTEM, object_of(**dict.fromkeys(Summary.model_fields, _LINES)))
 _TOOL_CHARACTERS = 600
@@ -52,13 +52,15 @@ def _batches(messages: Iterable[ChatMessage], size: int) -> Iterator[list[JsonOb
 
 def _pieces(message: ChatMessage, size: int) -> Iterator[JsonObject]:
     """All that people and the assistant say, but only the start of what goes to and comes from tools."""
-    if message.origin == Origin.EXTERNAL:
-        role, text = "tool", one_line(message.text, _TOOL_CHARACTERS)
-    else:
-        calls = [one_line(f"{call.name}({call.arguments})", _TOOL_CHARACTERS) for call in calls_in(message)]
-        role, text = message.role, "\n".join([message.spoken, *calls]).strip()
-    step = size if text.isascii() else size // 3
-    return ({"role": role, "text": text[start : start + step]} for start in range(0, len(text), step))
+    for voice in message.voices:
+        if voice.origin == Origin.EXTERNAL:
+            text = one_line(voice.text, _TOOL_CHARACTERS)
+        else:
+            calls = [one_line(f"{call.name}({call.arguments})", _TOOL_CHARACTERS) for call in calls_in(message)]
+            text = "\n".join([message.spoken, *calls]).strip()
+        step = size if text.isascii() else size // 3
+        for start in range(0, len(text), step):
+            yield {"role": voice.role, "text": text[start : start + step]}
 
 
 def _read(answer: object) -> Summary:

@@ -80,9 +80,12 @@ def _text(result: dict[str, Any]) -> str:
         page = result["sources"][0].get("page")
         labels = [result["title"], page and f"page {page}"]
     elif result["type"] == "message":
-        labels = [result["name"] or result["role"], result["timestamp"][:10]]
+        speaker = "tool" if result["origin"] == "external" else result["name"] or result["role"]
+        labels = [speaker, result["timestamp"][:10]]
     else:
         labels = [result["shared"] and "shared", result["status"] == "stale" and "stale"]
+        labels.append(result["origin"] == "model" and "inferred")
+    labels.append(result["origin"] == "external" and "outside source")
     label = ", ".join(filter(None, labels))
     return " ".join(filter(None, [label and f"[{label}]", result["text"], _reasons(result.get("explain"))]))
 

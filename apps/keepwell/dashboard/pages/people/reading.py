@@ -8,7 +8,7 @@ from django.db.models.functions import Left
 from keepwell.consolidation.profile import profile_of
 from keepwell.conversations import reading, selectors, tools
 from keepwell.conversations.models import Conversation, Message
-from keepwell.core.actor import Role
+from keepwell.core.actor import Origin, Role
 from keepwell.core.errors import NotFound
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.scope import Scope
@@ -95,9 +95,10 @@ def person_memories(visit: Visit, query: WhosePage) -> View:
 @page("people/conversations", Role.READER)
 def person_conversations(visit: Visit, query: WhosePage) -> View:
     messages = Message.objects.filter(thread=OuterRef("id"))
+    by_user = messages.filter(role="user", origin=Origin.USER).order_by("position")
     rows = _conversations(visit, query.user_id).annotate(
         kept=messages.values(count=Func(F("row"), function="count")),
-        first_words=messages.filter(role="user").order_by("position").values(start=Left("text", 200))[:1],
+        first_words=by_user.values(start=Left("text", 200))[:1],
     )
     return tab(visit, query, "conversations", page=paginate(rows.defer("summary"), NEWEST_FIRST, query))
 
@@ -132,6 +133,7 @@ def _turn(message: Message) -> dict[str, Any]:
     calls = [(call.name, tools.decoded(call.arguments)) for call in tools.calls_in(sent)]
     return {
         "message": message,
+        "voice": sent.voices[0],
         "text": "" if sent.spoken in results else sent.spoken,
         "calls": calls,
         "results": results,
