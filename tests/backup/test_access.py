@@ -12,11 +12,15 @@ from keepwell.accounts.models import Membership
 from keepwell.backup import restoring
 from keepwell.core import storage
 from keepwell.erasure import leftovers, reapplying, revocation_list
+from keepwell.operations.models import Delivery, Operation
+from keepwell.tenants.context import in_workspace
 from tests.backup.test_backup import FROZEN, OWNER
 from tests.callers import Caller
 from tests.commands import keepwell
-from tests.erasure.planting import erase
+from tests.erasure.planting import erase, new_marker
+from tests.erasure.searching import traces
 from tests.installations import installation, outside_database
+from tests.transfer.projects import run
 
 
 @pytest.fixture(scope="module")
@@ -135,3 +139,21 @@ def test_the_copies_that_a_killed_restore_leaves_go_with_the_next_erasure_or_sta
     reapplying.reapply_at_start()
 
     assert (leftovers.schemas("replaced_.*"), list(orphan.iterdir())) == ([], [])
+
+
+def test_a_user_who_is_only_in_a_restored_snapshot_is_erased_again(story, tmp_path):
+    marker, workspace_id = new_marker(), OWNER.actor.workspace_id
+    OWNER.say(f"Call me {marker}.", user_id="fay", conversation_id="c", infer=False)
+    run(OWNER, "/snapshots", {"name": "with-fay"})
+    run(OWNER, "/exports", {})
+    OWNER.delete("/conversations/c", user_id="fay")
+    with in_workspace(workspace_id):
+        Operation.objects.filter(user_id="fay").delete()
+        Delivery.objects.filter(user_id="fay").delete()
+    keepwell("backup", tmp_path / "backup")
+    erase(OWNER, user_id="fay")
+
+    keepwell("restore", tmp_path / "backup", "--replace")
+
+    assert traces(workspace_id, marker) == set()
+    assert OWNER.get("/snapshots/with-fay")["status"] == "ready"

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cache
@@ -22,6 +23,7 @@ from keepwell.operations.models import Operation, Tombstone
 from keepwell.projects.models import Key, Project
 from keepwell.tenants.context import in_workspace, workspace_ids
 from keepwell.tenants.models import Workspace
+from keepwell.transfer import erasing as transfer
 
 logger = logging.getLogger(__name__)
 
@@ -111,6 +113,17 @@ def _identities(project_id: UUID, root_id: UUID) -> dict[str, Scope]:
     return {tombstones.digest_of(root_id, ids): ids for scope in scopes for ids in tombstones.covering(scope)}
 
 
+def _test_for(order: Order) -> Callable[[Scope], bool]:
+    """Says whether a scope carries the ids that the order named."""
+    root_id = order.project_id or order.workspace_id
+
+    @cache
+    def erased(scope: Scope) -> bool:
+        return any(tombstones.digest_of(root_id, ids) == order.digests[root_id] for ids in tombstones.covering(scope))
+
+    return erased
+
+
 def _erase(order: Order, found: dict[UUID, Scope | None]) -> Counter[str]:
     ended = isinstance(order, Receipt)
     if not ended and Operation.objects.filter(id=order.id).exists():
@@ -124,6 +137,10 @@ def _erase(order: Order, found: dict[UUID, Scope | None]) -> Counter[str]:
             while sweep.run(before):
                 pass
             log.record(actor, "erasure.reapplied", subject_id=order.id)
+        if not Tombstone.objects.filter(erasure_id=order.id, project_id=project_id).exists():
+            # The database may have no trace of ids that a file still holds.
+            of_run = "run_id" in order.named
+            tally.counts.update(transfer.erase_from_older(project_id, _test_for(order), before, of_run=of_run))
     receipt = order if ended else receipts.receipt_for(order, erased_at=before, counts={"memories": 0, **tally.counts})
     if not ended:
         register.append(receipt)

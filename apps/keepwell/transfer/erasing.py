@@ -1,6 +1,8 @@
 """Takes an erased user, agent or run out of a project's snapshots, exports and uploaded archives."""
 
+from collections import Counter
 from collections.abc import Callable
+from datetime import datetime
 from uuid import UUID
 
 from keepwell.core.scope import Scope
@@ -19,6 +21,10 @@ def erase(project_id: UUID, ids: Scope, checkpoint: Callable[[], None]) -> dict[
 
     This waits for any batch that is being loaded, and later batches see the tombstone.
     """
+
+    def carries(scope: Scope) -> bool:
+        return ids.ids.items() <= scope.ids.items()
+
     workspace_id = Project.objects.get(id=project_id).workspace_id
     stored = StoredFile.objects.filter(realm_id=project_id)
     # An export is spared only if it is of somebody else.
@@ -28,19 +34,31 @@ def erase(project_id: UUID, ids: Scope, checkpoint: Callable[[], None]) -> dict[
     SnapshotMemory.objects.filter(realm_id=project_id, **ids.ids).delete()
     for file_id, purpose in list(stored.exclude(purpose=Purpose.EXPORT).exclude(path="").values_list("id", "purpose")):
         store = "snapshots" if purpose == Purpose.SNAPSHOT else "uploaded_archives"
-        counts[store] += _rewrite(workspace_id, file_id, ids, checkpoint)
+        counts[store] += _rewrite(workspace_id, file_id, carries, checkpoint, of_run=bool(ids.run_id))
     files.remove_strays(workspace_id, project_id)
     return counts
 
 
-def _rewrite(workspace_id: UUID, file_id: UUID, ids: Scope, checkpoint: Callable[[], None]) -> bool:
-    """Whether it held any of their records."""
+def erase_from_older(
+    project_id: UUID, erased: Callable[[Scope], bool], before: datetime, *, of_run: bool
+) -> dict[str, int]:
+    """For the files that came back with a backup, where only a digest of the ids is known."""
+    workspace_id = Project.objects.get(id=project_id).workspace_id
+    stored = StoredFile.objects.filter(realm_id=project_id, created_at__lt=before).exclude(path="")
+    counts = Counter(exports=files.drop(workspace_id, stored.filter(purpose=Purpose.EXPORT)))
+    for file_id, purpose in list(stored.values_list("id", "purpose")):
+        store = "snapshots" if purpose == Purpose.SNAPSHOT else "uploaded_archives"
+        counts[store] += _rewrite(workspace_id, file_id, erased, lambda: None, of_run=of_run)
+    return +counts
 
-    def carries(scope: Scope) -> bool:
-        return ids.ids.items() <= scope.ids.items()
+
+def _rewrite(
+    workspace_id: UUID, file_id: UUID, erased: Callable[[Scope], bool], checkpoint: Callable[[], None], *, of_run: bool
+) -> bool:
+    """Whether it held any of their records. Only a run's erasure needs a reading of the ledger."""
 
     def omission_for(reader: Reader) -> Omission:
-        omission = Omission.of(reader, carries, checkpoint) if ids.run_id else Omission(carries)
+        omission = Omission.of(reader, erased, checkpoint) if of_run else Omission(erased)
         return omission.with_contributions(reader, Authors.of(reader, workspace_id, checkpoint))
 
     try:
