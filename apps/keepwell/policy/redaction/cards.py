@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from keepwell.policy.redaction.hits import WORD_START, Hit
+from keepwell.policy.redaction.vocabulary import any_of
 
 _GAP = r"(?:[ .\t\u00a0\u2009\u202f\u3000\u2010-\u2015\uff0d-]|\ -\ |\ \ )"
 # A lookahead, so that a number in front of the card cannot swallow its first group.
@@ -27,18 +28,27 @@ _ISSUED = re.compile(
 )
 # One long number in ten passes the Luhn check by chance, so believe a label that calls it something else.
 _OTHER_LABEL = re.compile(
-    r"""(?:(?<![a-z])(?:order|tracking|invoice|reservation|booking|confirmation|ticket|serial|reference|transaction
-                       |isbn|ean|imei|barcode|timestamp|seed)(?:[ _-]?(?:number|no\.?|id|code))?
-          |(?<!card.)(?<![a-z])id|(?-i:(?<![Cc]ard)Id)|/status/)
-        (?:\ is)?[\s"':=\#]{0,4}\Z""",
-    re.VERBOSE | re.IGNORECASE,
+    rf"""(?:{any_of("other")}|(?<=[a-z])Id|/status/)
+        (?>(?:[ _-]?{any_of("other", "number")}){{0,4}})
+        (?:[ ]{any_of("openers")}(?:[ ][\w-]{{1,20}}){{1,3}}?(?=[ ]{any_of("links")}))?
+        (?:[ ,]{{0,2}}{any_of("links", "fillers", "asks_after")}){{0,3}}
+        (?:[^\s?？]{{0,8}}[ ]?[?？]\s{{1,4}}(?:\w{{1,20}}[:：][ ]?)?  # a question, and who answers it
+           (?:[ ,]{{0,2}}{any_of("offers", "links", "fillers")}){{0,3}})?
+        [\s"':：=\#*(.–-]{{0,5}}(?:\d{{4}}[ ]){{0,3}}\Z""",
+    re.VERBOSE,
 )
+_OTHER_LABEL_AFTER = re.compile(
+    rf"[ ]{any_of('links')}[ ]{any_of('owners')}[ ](?:{any_of('number')}[ ]){{0,2}}{any_of('other')}"
+)
+# "The card for my order is ..." and "card id" name a card after all.
+_PAYMENT = re.compile(rf"{any_of('payment')}(?:[ _-]?|[ ]{any_of('openers')}[ ](?:\w{{1,12}}[ ])?)\Z")
+_NEARBY = 80
 _NOT_DIGIT = re.compile(r"\D")
 _DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
 
 
-def find_cards(text: str, name: str = "") -> Iterator[Hit]:
-    """`name` is the JSON member that holds the text, which labels it as words in front of it would."""
+def find_cards(text: str, label: str = "") -> Iterator[Hit]:
+    """`label` counts as words in front of the text: the JSON member that holds it, or the question that it answers."""
     taken = 0
     for match in _CANDIDATE.finditer(text):
         start = match.start()
@@ -47,9 +57,17 @@ def find_cards(text: str, name: str = "") -> Iterator[Hit]:
         # Three digits after the fourth group are a security code, or the end of a 19-digit number.
         ends = (match.end(1), match.end("tail")) if match["tail"] else (match.end(1),)
         end = next((end for end in ends if _is_card(text[start:end])), None)
-        if end and not _OTHER_LABEL.search(text[max(0, start - 32) : start] or name[-32:]):
+        if end is None:
+            continue
+        before = f"{label[-_NEARBY:]} {text[:start]}" if start < _NEARBY else text[start - _NEARBY : start]
+        if not (_names_another_number(before) or _OTHER_LABEL_AFTER.match(text, end)):
             taken = end
             yield Hit(start, end, "card_number")
+
+
+def _names_another_number(before: str) -> bool:
+    label = _OTHER_LABEL.search(before)
+    return label is not None and not _PAYMENT.search(before, 0, label.start())
 
 
 def _is_card(written: str) -> bool:

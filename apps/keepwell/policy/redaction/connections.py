@@ -1,4 +1,4 @@
-"""Credentials on their way to a server: in authorization headers, URLs and curl commands."""
+"""Credentials on their way to a server: in authorization headers, URLs and commands."""
 
 import base64
 import re
@@ -12,6 +12,12 @@ _AUTHORIZATION = re.compile(r"authorization\W{1,6}\Z", re.IGNORECASE)
 # The password runs to the last "@", as people paste it without escaping. A port and a path are not one.
 _URL = re.compile(r"""://[^\s:/?#"'<>\[]{0,128}+:(?!\d{1,5}[/?#,])([^\s/"'<>]{1,256})@(?=[\w\[$<{/-])""")
 _CURL = re.compile(r"""curl [^\n]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:"'\[]{1,128}+:([^\s"']++)""")
+_COMMAND = re.compile(
+    r"""(?: (?:mysql|mysqldump|mariadb)[ ][^\n]{0,200}?(?<=[ ])-p | redis-cli[ ][^\n]{0,200}?(?<=[ ])-a[ ]
+          | sshpass[ ]-p[ ] ) ["']?([^\s"']++)""",
+    re.VERBOSE,
+)
+_SQL = re.compile(r"IDENTIFIED BY '([^'\n]{1,256}+)'", re.IGNORECASE)
 _SIGNED_URL = re.compile(r"[?&](?:sig|X-Amz-Signature|X-Goog-Signature)=([\w%+/=-]{24,})", re.ASCII)
 
 
@@ -25,10 +31,10 @@ def find_connection_secrets(text: str) -> Iterator[Hit]:
             in_header = _AUTHORIZATION.search(text, max(0, match.start() - 20), match.start())
             if (in_header and len(value) >= 6) or is_opaque(value, 8 if scheme == "bearer" else 24):
                 yield Hit(start, start + len(value), "token")
-    for pattern, kind in ((_URL, "password"), (_CURL, "password"), (_SIGNED_URL, "token")):
+    for pattern in (_URL, _CURL, _COMMAND, _SQL, _SIGNED_URL):
         for match in pattern.finditer(text):
             if not is_placeholder(match[1]):
-                yield Hit(*match.span(1), kind)
+                yield Hit(*match.span(1), "token" if pattern is _SIGNED_URL else "password")
 
 
 def _is_login(value: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 _OPENS = re.compile(r'[ \t\r\n]*+[{\["]')
 _TOKEN = re.compile(r'(?P<string>"(?>(?:[^"\\]++|\\.)*)")(?P<colon>\s*+:)?|(?P<number>-?\d[\d.eE+-]*+)|[\[\]{}]')
+_ADDRESS_MEMBERS = {spelt for name in ("street", "city", "district", "locality") for spelt in (name, name.title())}
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -25,6 +26,9 @@ class Keys:
     def __init__(self) -> None:
         self._used: set[object] = set()
         self._last = 1
+
+    def describe_an_address(self) -> bool:
+        return not self._used.isdisjoint(_ADDRESS_MEMBERS)
 
     def distinct(self, original: str, redacted: str) -> str:
         key = redacted
@@ -51,7 +55,7 @@ def rewrite_json(text: str, rewrite: Callable[[str, str], str]) -> str:
         elif token["string"] or written.isdigit():
             value = json.loads(token["string"]) if token["string"] else written
             if token["colon"]:
-                names[-1] = member_name(value, names[-2])
+                names[-1] = member_name(value, names[-2], keys[-1])
                 changed = keys[-1].distinct(value, rewrite(value, ""))
             else:
                 changed = rewrite(value, names[-1])
@@ -62,6 +66,8 @@ def rewrite_json(text: str, rewrite: Callable[[str, str], str]) -> str:
     return _TOKEN.sub(replace, text)
 
 
-def member_name(key: str, parent: str) -> str:
+def member_name(key: str, parent: str, earlier: Keys) -> str:
     """In {"password": {"value": ...}} it is the outer name that says what the value is."""
+    if key.lower() == "pin" and (parent.lower().endswith("address") or earlier.describe_an_address()):
+        return "pincode"
     return parent if key in ("value", "old", "new", "current") else key
