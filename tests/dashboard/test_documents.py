@@ -27,6 +27,14 @@ def test_an_uploaded_file_can_be_read_searched_downloaded_and_deleted(member, ag
     assert "No documents yet" in text_of(member.send("delete_document", **which, confirmed="yes"))
 
 
+def test_a_documents_page_shows_how_it_was_read(member):
+    file = SimpleUploadedFile("ports.txt", "Ports\nŁódź has none.".encode("cp1250"))
+
+    page = member.send("add_document", file=file, user_id="u1", encoding="windows-1250")
+
+    assert "Encoding cp1250 A line as read Łódź has none." in text_of(page)
+
+
 def test_a_new_version_keeps_the_metadata_and_the_old_one_stays_readable(member, agent):
     agent.put("/documents/a/ferry.md", {"user_id": "u1", "text": "It leaves at six.", "metadata": {"port": "Cobh"}})
 

@@ -1,10 +1,11 @@
-"""Makes small PDF and DOCX files, and sends files as a client does."""
+"""Makes small PDF, DOCX and XLSX files, and sends files as a client does."""
 
 import io
 import zipfile
 from urllib.parse import quote, urlencode
 from xml.sax.saxutils import escape
 
+import openpyxl
 from django.core.files.storage import storages
 from django.test import Client
 
@@ -47,6 +48,22 @@ def docx(*paragraphs, **more):
         for text in paragraphs
     )
     return zipped({"word/document.xml": f'<w:document xmlns:w="{_WORD}"><w:body>{body}</w:body></w:document>', **more})
+
+
+def xlsx(**sheets):
+    """Each sheet is its rows. A cell is a value, or a value and its number format."""
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for line, row in enumerate(rows, 1):
+            for column, given in enumerate(row, 1):
+                cell = sheet.cell(line, column, given[0] if isinstance(given, tuple) else given)
+                if isinstance(given, tuple):
+                    cell.number_format = given[1]
+    saved = io.BytesIO()
+    book.save(saved)
+    return saved.getvalue()
 
 
 def zipped(entries):

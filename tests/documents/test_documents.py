@@ -218,3 +218,26 @@ def test_a_bad_form_is_a_400_that_names_the_field_and_keeps_no_file(team, agent,
 
 def test_too_large_a_file_is_a_413(agent):
     assert send(agent, "a", form(b"x" * limits.REQUEST_BYTES, "a.txt"), **U1).status_code == 413
+
+
+def test_the_result_shows_how_a_file_was_read_until_the_document_is_deleted(agent):
+    key = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    operation = upload(agent, "fees.txt", f"Fees\nIn Köln it’s €300, with {key}\n".encode("cp1252"))
+
+    assert operation["result"]["encoding"] == "cp1252"
+    assert operation["result"]["sample"].startswith("In Köln it’s €300, with [REDACTED")
+    agent.delete("/documents/fees.txt", **U1)
+    assert agent.get(f"/operations/{operation['id']}")["result"]["sample"] is None
+
+
+def test_an_original_with_secrets_is_only_for_keys_that_may_replace_it(team, admin):
+    key = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    put(admin, "deploy", f"Push with {key}", shared="project")
+    put(admin, "hours", "It opens at nine.", shared="project")
+
+    def status(caller, name):
+        return caller.request("GET", f"/document-originals/{name}", shared="project").status_code
+
+    for caller in (team.key("reader"), team.key(user_id="ben"), team.key("admin", user_id="ben")):
+        assert (status(caller, "deploy"), status(caller, "hours")) == (403, 200)
+    assert status(admin, "deploy") == 200

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from keepwell.core.decoding import Unreadable
 from keepwell.documents import chunking
 from keepwell.documents.formats import terms
 from keepwell.documents.formats.reading import convert
-from keepwell.documents.formats.terms import Hints, Unreadable
+from keepwell.documents.formats.terms import Hints
 from keepwell.documents.statements import most_telling, statements
 from tests.documents.files import docx, pdf, zipped
 
@@ -60,6 +61,35 @@ def test_a_title_above_a_table_is_not_taken_for_its_header():
     assert read("a.csv", "Goods,,Cost,\nitem,size,net,tax\nRope\x00,9,4,1\n").startswith("Goods, Cost\n\nitem: Rope\n")
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Rope", "4"], ["Oar", "12"], ["Sail", "90"]],
+        [["Ana", "Riga"], ["Bo", "Oslo"]],
+        [["2024-03-05", "The ferry left late."], ["2024-03-06", "It was on time."]],
+        [["ana@example.org", "gold"], ["bo@example.org", "silver"]],
+    ],
+)
+def test_a_table_without_a_header_keeps_its_first_row_and_gets_no_names(rows):
+    assert read("a.csv", "\n".join(map(";".join, rows))) == "\n\n".join(map(", ".join, rows))
+
+
+@pytest.mark.parametrize(
+    ("saved", "record"),
+    [
+        ("Port,2023,2024\nCobh,41,57", "Port: Cobh\n2023: 41\n2024: 57"),
+        ("Frage,Antwort\nWann,Um sechs Uhr am Abend.", "Frage: Wann\nAntwort: Um sechs Uhr am Abend."),
+        ("Name,Port\nTern,Cobh", "Name: Tern\nPort: Cobh"),
+    ],
+)
+def test_a_header_is_told_from_the_rows_below_it(saved, record):
+    assert read("a.csv", saved) == record
+
+
+def test_a_log_with_colour_codes_is_text():
+    assert read("a.log", "\x1b[31mCafé down\x1b[0m") == "\x1b[31mCafé down\x1b[0m"
+
+
 def test_json_keeps_its_paths_and_the_spelling_of_its_numbers():
     saved = '{"boats": [{"name": "Tern", "m": 4.50}, {"name": "Auk", "sold": true}]}'
 
@@ -83,13 +113,13 @@ def test_html_and_docx_keep_headings_and_lose_scripts():
         ("a.docx", b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted_file", "password"),
         ("a.doc", b"\xd0\xcf\x11\xe0", "unknown_format", "older Office"),
         ("a.docx", docx("Hi", padding="0" * 9000), "too_large", "unpacked"),
-        ("a.xlsx", zipped({"xl/workbook.xml": ""}), "unknown_format", "not a DOCX"),
+        ("a.odt", zipped({"content.xml": ""}), "unknown_format", "not a DOCX"),
         ("a.png", b"\x89PNG\r\n", "unknown_format", ".png"),
         ("a.txt", bytes(range(256)) * 4, "unknown_format", "binary"),
         ("a.json", b'{"a":\n', "unreadable_file", "line 2"),
         ("a.json", b"[" * 5000, "unreadable_file", "nested"),
         ("a.html", b"<div>" * 5000, "unreadable_file", "nested"),
-        ("a.csv", b"h" * 900 + b",b\n" + b"1,2\n" * 20, "too_large", "characters"),
+        ("a.csv", b"h" * 50 + b",b\n" + b"1,2\n" * 200, "too_large", "characters"),
         ("a.txt", b" \n", "no_text", "no text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -129,6 +159,12 @@ def test_chunks_follow_headings_but_not_comments_in_code():
     text = "# Boats\n## Tern\nA skiff.\n```\n# no heading\n```\n## Auk\nA ketch.\n# Crew\nTwo."
 
     assert [span.heading for span in chunking.chunks(text, "markdown")] == ["Boats > Tern", "Boats > Auk", "Crew"]
+
+
+def test_an_underlined_heading_starts_a_section_but_a_rule_or_front_matter_does_not():
+    text = "---\nby: Vey\n---\n\nBoats\n=====\n## Tern\n- A skiff\n---\nOld.\n\n---\n\nAuk\n---\nA ketch."
+
+    assert [span.heading for span in chunking.chunks(text, "markdown")] == ["", "Boats > Tern", "Boats > Auk"]
 
 
 def test_an_insertion_moves_only_the_cuts_near_it():

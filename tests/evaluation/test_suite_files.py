@@ -66,7 +66,7 @@ def test_values_are_the_text_that_was_typed_except_in_filters(read):
         ("", "holds no suite"),
         ("- name: One", "holds no suite"),
         ("cases: []", 'line 1: "cases"'),
-        (SUITE.encode("cp1252"), "UTF-8"),
+        (bytes(range(256)), "UTF-8"),
         (SUITE.replace("    steps", "\tsteps"), "not tabs"),
         (SUITE.replace("name: ", "name:\xa0"), "no-break spaces"),
         (f"```yaml\n{SUITE}```", "Markdown fence"),

@@ -34,7 +34,7 @@ GERMAN += '"Zoë likes crème brûlée,\nand tea.";007;0,5;25.03.2024;;\r\n;;;\r
 def read(data, **given):
     """By line: each row's fields, or its cause."""
     options, found = ImportOptions(**given), []
-    for record in reading.records(io.BytesIO(data.encode() if isinstance(data, str) else data), options):
+    for record in reading.read(io.BytesIO(data.encode() if isinstance(data, str) else data), options)[0]:
         try:
             row = record.cause if isinstance(record, Flaw) else proposal(record, options).memory
         except (Invalid, Skipped) as error:
@@ -69,13 +69,13 @@ def test_every_way_to_save_a_file_gives_the_same_rows(data):
 def test_an_accent_far_down_the_file_decides_its_encoding():
     data = "text\n" + "Plain words.\n" * 6000 + "Café crème à Zürich.\n"
 
-    *_, last = reading.records(io.BytesIO(data.encode("cp1252")), ImportOptions())
+    *_, last = reading.read(io.BytesIO(data.encode("cp1252")), ImportOptions())[0]
 
     assert last.members == {"text": "Café crème à Zürich."}
 
 
 def test_one_broken_byte_spoils_only_its_row():
-    (_, first), (_, second) = read("text\nZoë in Zürich.\n".encode() + b"Caf\xe9\n")
+    (_, first), (_, second) = read("text\nZoë in Zürich.\n".encode() + b"Caf\xe9\n", encoding="utf-8")
 
     assert first == {"text": "Zoë in Zürich."}
     assert "encoding" in second
@@ -102,7 +102,8 @@ def test_a_broken_row_is_named_by_its_line_and_the_rows_below_are_read():
     [
         ("note,user\nHello,a\n", "no header"),
         ("text,Text\na,b\n", "Columns 1 and 2"),
-        (b"PK\x03\x04...", "workbook"),
+        (b"PK\x03\x04...", "damaged"),
+        (b"\xd0\xcf\x11\xe0", "Save it as XLSX"),
         (" \n", "empty"),
     ],
 )
@@ -156,7 +157,7 @@ def test_a_date_that_could_be_two_is_not_guessed(written, cause):
 @settings(max_examples=200)
 @given(st.sampled_from(["text,date\n", "  [{", "   {", '{"results":[']), st.text('"\n\r,;:{}[]a1 /\\\x00', max_size=30))
 def test_no_file_crashes_a_reader(start, rest):
-    assert all(1 <= line <= 32 for line, _ in read(start + rest))
+    assert all(1 <= line <= 32 for line, _ in read(start + rest, encoding="utf-8"))
 
 
 @settings(max_examples=300)
@@ -173,7 +174,7 @@ def test_one_json_array_is_not_held_whole():
     file = io.BytesIO(json.dumps({"results": [{"memory": "x" * 20_000}] * 1500}).encode())
 
     tracemalloc.start()
-    count = sum(1 for _ in reading.records(file, ImportOptions()))
+    count = sum(1 for _ in reading.read(file, ImportOptions())[0])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 

@@ -63,10 +63,10 @@ def test_each_bad_file_is_named_and_the_rest_go_on(shell, tmp_path):
     assert [cause for cause in causes if cause not in done.stderr] == []
 
 
-def test_a_transcript_that_grows_is_extended_and_one_that_is_edited_or_cut_is_replaced(shell, tmp_path):
+def test_a_transcript_that_grows_is_extended_and_one_that_is_edited_or_cut_can_be_replaced(shell, tmp_path):
     def ingest(*values):
         (tmp_path / "chat.jsonl").write_text(lines(*values), encoding="utf-16")
-        [outcome], counts = outcomes(shell.json("ingest", tmp_path)), shell.json("stats")
+        [outcome], counts = outcomes(shell.json("ingest", tmp_path, "--replace")), shell.json("stats")
         return outcome, counts["conversations"], counts["messages"]
 
     edited, prompt = REPLY | {"content": "Lovely."}, {"role": "system", "content": "Be brief."}
@@ -82,6 +82,42 @@ def test_a_transcript_that_grows_is_extended_and_one_that_is_edited_or_cut_is_re
     assert ingest(HELLO, edited) == ("replaced", 1, 2)
     found = shell.json("recall", "Where do they live?")["results"]
     assert sorted(one["type"] for one in found if "Zürich" in one["text"]) == ["memory", "message"]
+
+
+def test_a_rotated_log_adds_to_what_came_before(shell, tmp_path):
+    def ingest(*values):
+        (tmp_path / "chat.jsonl").write_text(lines(*values))
+        [result] = shell.json("ingest", tmp_path, "--no-infer")["results"]
+        counts = shell.json("stats")
+        return result["outcome"], counts["conversations"], counts["messages"], result["earlier_conversations"]
+
+    later = HELLO | {"content": "I keep bees."}
+
+    assert ingest(HELLO, REPLY) == ("added", 1, 2, 0)
+    assert ingest(later) == ("extended", 2, 3, 1)
+    assert ingest(later, REPLY) == ("extended", 2, 4, 1)
+    assert ingest(later, REPLY) == ("unchanged", 2, 4, 1)
+    assert ingest(later) == ("unchanged", 2, 4, 1)
+    assert ingest(later, HELLO) == ("extended", 3, 6, 2)
+    assert ingest(REPLY | {"conversation_id": "monday"}) == ("extended", 4, 7, 3)
+    assert ingest(REPLY | {"conversation_id": "tuesday"}) == ("extended", 5, 8, 4)
+
+
+def test_it_shows_how_each_file_was_read_without_its_secrets(shell, tmp_path):
+    said = "Lives in Köln, with ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    (tmp_path / "chat.jsonl").write_text(json.dumps(HELLO | {"content": said}, ensure_ascii=False), "cp1252")
+    (tmp_path / "notes.txt").write_text(said, "cp1252")
+
+    notes = shell("ingest", tmp_path, "--no-infer").stderr
+
+    assert notes.count("read as cp1252: Lives in Köln, with [REDACTED") == 2
+    assert "cp1252: Lives in Köln, with [REDACTED" in shell("remember", input=said.encode("cp1252")).stderr
+
+
+def test_the_user_beside_a_list_of_conversations_owns_them():
+    [chat] = transcripts.read(json.dumps({"user_id": "ada", "conversations": [[HELLO]]})).chats
+
+    assert chat.user_id == "ada"
 
 
 def test_a_long_transcript_goes_in_several_requests(shell, tmp_path):

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 
 import yaml
-from yaml.reader import ReaderError
 
+from keepwell.core.decoding import Unreadable, decode
 from keepwell.core.errors import Invalid, TooLarge
 from keepwell.core.limits import require_within
 
@@ -65,7 +65,7 @@ def read_yaml(content: bytes) -> object:
 def compose_yaml(content: bytes) -> yaml.Node | None:
     """The file's nodes, which know their lines."""
     with _explained():
-        root: yaml.Node | None = yaml.compose(content, _Loader)
+        root: yaml.Node | None = yaml.compose(decode(content)[0], _Loader)
     _require_modest(root)
     return root
 
@@ -76,13 +76,13 @@ def _explained() -> Iterator[None]:
         yield
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         raise Invalid(f"The file is not valid YAML: {_cause(error)}") from None
+    except Unreadable:
+        raise Invalid("The file is not valid YAML: it is not text. Save it as UTF-8.") from None
     except LookupError:
         raise Invalid("The file is not valid YAML: a value is not what its tag, such as !!int, says.") from None
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, ReaderError) and error.encoding != "unicode":
-        return f"byte {error.position + 1} is not {error.encoding.upper()}. Save it as UTF-8."
     if not isinstance(error, yaml.MarkedYAMLError) or not (mark := error.problem_mark):
         return " ".join(str(error).split())
     # The fault is often on the line before the one at which YAML gives up.

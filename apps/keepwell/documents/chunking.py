@@ -18,7 +18,15 @@ HEADING_CHARACTERS = 160
 _PART = 880
 _WINDOW = 5 * _PART
 _splitter = TextSplitter(_PART)
-_FENCE_OR_HEADING = re.compile(r"^ {0,3}(?:(```|~~~)|(#{1,6})[ \t]+(\S.*))", re.MULTILINE)
+_FENCE_OR_HEADING = re.compile(
+    r"""^[ ]{0,3}(?:
+        (?P<fence>```|~~~)
+        | (?P<marks>\#{1,6})[ \t]+(?P<title>\S.*)
+        | (?![-*+][ \t]|\d+[.)][ \t]|[>|]|[-=*_ ]+$)(?P<underlined>\S.*+)\n[ ]{0,3}(?P<rule>=+|-+)[ \t]*$
+    )""",
+    re.MULTILINE | re.VERBOSE,
+)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n[\w-]+:.*?\n---[ \t]*$", re.MULTILINE | re.DOTALL)
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*+\S.*)*")
 _WRAPPED = re.compile(r"(?<![.!?:])\n(?=[a-z])")
 
@@ -46,7 +54,7 @@ def sections(text: str, format_: str) -> Iterator[Span]:
         for number, page in enumerate(text.split(PAGE_BREAK), 1):
             yield Span(start, start + len(page), page=number)
             start += len(page) + 1
-    elif format_ in ("markdown", "html", "docx"):
+    elif format_ in ("markdown", "html", "docx", "xlsx", "pptx"):
         yield from _under_headings(text)
     else:
         yield Span(0, len(text))
@@ -61,16 +69,18 @@ def _under_headings(text: str) -> Iterator[Span]:
     """A heading with nothing under it stays with the next."""
     path: dict[int, str] = {}
     start, body, fence = 0, 0, ""
-    for found in _FENCE_OR_HEADING.finditer(text):
-        if found[1]:
-            fence = "" if fence == found[1] else fence or found[1]
+    front_matter = _FRONT_MATTER.match(text)
+    for found in _FENCE_OR_HEADING.finditer(text, front_matter.end() if front_matter else 0):
+        if found["fence"]:
+            fence = "" if fence == found["fence"] else fence or found["fence"]
         elif not fence:
             if text[body : found.start()].strip():
                 yield Span(start, found.start(), heading=_spelt(path))
                 start = found.start()
-            level, body = len(found[2]), found.end()
+            level = len(found["marks"]) if found["marks"] else 1 if "=" in found["rule"] else 2
+            body = found.end()
             path = {above: name for above, name in path.items() if above < level}
-            path[level] = found[3].strip()[:HEADING_CHARACTERS]
+            path[level] = (found["title"] or found["underlined"]).strip()[:HEADING_CHARACTERS]
     yield Span(start, len(text), heading=_spelt(path))
 
 

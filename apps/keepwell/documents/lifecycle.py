@@ -7,6 +7,7 @@ from functools import cache
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from keepwell.audit import log
@@ -82,6 +83,9 @@ def remove(workspace_id: UUID, versions: Sequence[Version]) -> None:
     """Needs their documents' locks. A document goes with its last version, and the files once this commits."""
     paths = [originals.path_of(workspace_id, version) for version in versions]
     projection.drop_chunks(versions)
+    # The result of an upload quotes a line of it.
+    quoting = Operation.objects.filter(id__in=[one.operation_id for one in versions], result__has_key="sample")
+    quoting.update(result=RawSQL("jsonb_set(result, '{sample}', 'null')", []))
     Version.objects.filter(version_id__in=[one.version_id for one in versions]).only("version_id").delete()
     Document.objects.filter(id__in={one.document_id for one in versions}, version=None).delete()
     transaction.on_commit(lambda: originals.remove(paths))

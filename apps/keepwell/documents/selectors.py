@@ -18,6 +18,7 @@ from keepwell.documents.models import CURRENT, Chunk, Document, Version
 from keepwell.memories import filters, visibility
 from keepwell.memories.clocks import Clocks
 from keepwell.memories.shown import Owned, Source, owner
+from keepwell.policy.evidence import role_for_evidence
 
 CHUNKS = "documents_chunk JOIN documents_version USING (version_id)"
 _OF_VERSION = filters.columns(
@@ -142,6 +143,15 @@ def get_version(actor: Actor, named: Scope, name: str, number: int | None = None
     )
     if version is None:
         raise NotFound("This document has no such version.")
+    return version
+
+
+def get_downloadable(actor: Actor, named: Scope, name: str, number: int | None) -> Version:
+    """An original still holds what was redacted from its text, so only a key that could have sent it may have it."""
+    version = get_version(actor, named, name, number)
+    if version.redactions or not version.format:
+        actor.require(role_for_evidence(version.scope, version.namespace), "Downloading a file that may hold secrets")
+        actor.require_own(version.scope)
     return version
 
 

@@ -32,5 +32,6 @@ def erase(project_id: UUID, ids: Scope, checkpoint: Callable[[], None]) -> dict[
         checkpoint()
         with uploads.locked(import_id):
             rows += Row.objects.filter(source_id=import_id, **ids.ids).delete()[0]
+            imports.filter(pk=import_id, sample__contains=ids.ids).update(sample=None)
     receipts, _ = Receipt.objects.filter(realm_id=project_id, **ids.ids).delete()
     return {"import_files": files, "import_rows": rows, "import_receipts": receipts}

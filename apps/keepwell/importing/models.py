@@ -18,6 +18,9 @@ class Import(models.Model):
     turn = models.IntegerField(default=0)
     """Of the last row that was settled."""
     redactions = models.JSONField(default=dict)
+    encoding = models.TextField(default="")
+    sample = models.JSONField(null=True)
+    """A redacted line that is not ASCII, with its memory's id and its owner's. It moves into the result."""
 
 
 class Row(ScopedRow):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import IO
 
-from keepwell.documents.formats.terms import Unreadable
+from keepwell.core.decoding import Unreadable
 from keepwell.importing import names
 from keepwell.importing.options import ImportOptions
 from keepwell.importing.records import ROW_CHARACTERS, TOO_LONG, Flaw, Record

@@ -11,7 +11,7 @@ from keepwell.core.storable import read_json
 from keepwell.policy.proposals import NewMemory
 from keepwell.policy.redaction.labels import Label
 
-Format = Literal["csv", "json", "jsonl", "mem0"]
+Format = Literal["csv", "xlsx", "json", "jsonl", "mem0"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 IGNORE = "ignore"

@@ -1,25 +1,40 @@
 """Tells a file's encoding and format, and streams its records."""
 
+import codecs
 import io
-import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
-from keepwell.documents.formats.decoding import decoded
-from keepwell.documents.formats.terms import Unreadable
-from keepwell.importing import objects, tables
+from keepwell.core import decoding
+from keepwell.core.decoding import Unreadable
+from keepwell.documents.formats import office
+from keepwell.importing import objects, tables, workbooks
 from keepwell.importing.options import Format, ImportOptions
 from keepwell.importing.records import ROW_CHARACTERS, Flaw, Record
 
 _SAMPLE = 2**16
-_PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"%PDF")
+_UNSUPPORTED = (b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"%PDF")
 
 
-def records(file: IO[bytes], options: ImportOptions) -> Iterator[Record | Flaw]:
-    if file.read(4).startswith(_PACKED):
-        raise Unreadable("The file is a workbook, a PDF or an archive. Save it as CSV, or unpack it.")
-    encoding = options.encoding or _encoding_of(file)
+def read(
+    file: IO[bytes], options: ImportOptions, checkpoint: Callable[[], None] = lambda: None
+) -> tuple[Iterator[Record | Flaw], str | None]:
+    """Returns the records, and the encoding. A workbook has none."""
+    start = file.read(4)
+    file.seek(0)
+    if start.startswith(_UNSUPPORTED):
+        raise Unreadable(
+            "The file is a PDF, an archive, or a workbook that is old or has a password. "
+            "Save it as XLSX or CSV, or unpack it."
+        )
+    if start == office.SIGNATURE or options.format == "xlsx":
+        return workbooks.read(file, options.columns, checkpoint), None
+    encoding = options.encoding or decoding.encoding_of(_excerpt(file))
+    return _records(file, encoding, options), codecs.lookup(encoding).name
+
+
+def _records(file: IO[bytes], encoding: str, options: ImportOptions) -> Iterator[Record | Flaw]:
     file.seek(0)
     # A byte that the encoding lacks then spoils only its own row.
     text = io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
@@ -36,23 +51,16 @@ def records(file: IO[bytes], options: ImportOptions) -> Iterator[Record | Flaw]:
         else:
             yield from objects.read_lines(text, options) if kind == "jsonl" else objects.read(text, options)
     except UnicodeError:
-        raise Unreadable(f"The file is not text in {encoding}; name its own in `encoding`.") from None
+        raise decoding.not_text_in(encoding) from None
 
 
-def _encoding_of(file: IO[bytes]) -> str:
-    """The first accent may come late in a large file, so the sample is of the lines that are not UTF-8."""
-    file.seek(0)
-    if (marked := json.detect_encoding(file.read(4))) != "utf-8":
-        return marked
-    file.seek(0)
-    sample, lead = bytearray(), 0
-    while len(sample) < _SAMPLE and (line := file.readline(ROW_CHARACTERS)):
+def _excerpt(file: IO[bytes]) -> bytes:
+    """A file may not fit in memory and its first accent may come late, so later lines of plain ASCII are left out."""
+    excerpt = bytearray(file.read(_SAMPLE) + file.readline(ROW_CHARACTERS))
+    while len(excerpt) < 4 * _SAMPLE and (line := file.readline(ROW_CHARACTERS)):
         if not line.isascii():
-            read = line.decode(errors="replace")
-            broken = read.count("\ufffd")
-            lead += len(read) - len(read.encode("ascii", "ignore")) - 2 * broken
-            sample += line if broken else b""
-    return "utf-8" if lead > 0 or not sample else decoded(bytes(sample), None, html=False)[1]
+            excerpt += line
+    return bytes(excerpt)
 
 
 def _format_of(head: str) -> Format:

@@ -1,5 +1,6 @@
 """What the readers give, and their limit."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 ROW_CHARACTERS = 1_000_000
@@ -14,6 +15,7 @@ class Record:
     """Set if the members are a table's cells, and so all text."""
     listed_user: object = None
     """The user that stands beside the list that holds the row."""
+    sheet: int | None = None
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,8 @@ class Flaw:
     cause: str
     skipped: bool = False
     """Nothing is wrong with it."""
+    sheet: int | None = None
+
+
+# A table's rows, each with its line.
+Table = Iterable[tuple[int, list[str]] | Flaw]

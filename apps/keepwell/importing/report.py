@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import NotFound
 from keepwell.core.shapes import JsonObject
+from keepwell.importing import uploads
 from keepwell.importing.models import Import, Row
 from keepwell.operations import control
 
@@ -37,7 +38,10 @@ def problems(actor: Actor, import_id: UUID) -> QuerySet[Row]:
 
 def conclude(import_id: UUID) -> JsonObject:
     """Gives the operation's result, and drops all that was staged but the problems."""
-    source, rows = Import.objects.get(pk=import_id), Row.objects.filter(source_id=import_id)
+    with uploads.locked(import_id):  # until the result is committed, so that an erasure finds the sample in one place
+        source = Import.objects.get(pk=import_id)
+        Import.objects.filter(pk=import_id).update(sample=None)
+    rows = Row.objects.filter(source_id=import_id)
     counts = dict.fromkeys(Row.Result.values, 0) | dict(rows.values_list("result").annotate(Count("id")))
     rows.filter(cause="").delete()
     rows.exclude(slot=None).update(content=None, slot=None, digest=None)
@@ -47,5 +51,7 @@ def conclude(import_id: UUID) -> JsonObject:
         **counts,
         "erased": source.rows - sum(counts.values()),
         "redactions": source.redactions,
+        "encoding": source.encoding or None,
+        "sample": source.sample,
         "problems": [RowProblem.of(row).model_dump() for row in rows.order_by("number")[:PROBLEMS_IN_RESULT]],
     }

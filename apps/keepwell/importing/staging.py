@@ -49,7 +49,8 @@ def stage(actor: Actor, import_id: UUID, progress: Callable[[int, int], None]) -
         with file:
             size = file.seek(0, 2)
             file.seek(0)
-            numbered = islice(enumerate(reading.records(file, options), 1), source.rows, None)
+            records, encoding = reading.read(file, options, lambda: progress(0, size))
+            numbered = islice(enumerate(records, 1), source.rows, None)
             rows = (_row(actor, rulebook, options, number, record) for number, record in numbered)
             for batch in _batches(rows):
                 progress(size if file.closed else file.tell(), size)
@@ -57,7 +58,7 @@ def stage(actor: Actor, import_id: UUID, progress: Callable[[int, int], None]) -
         with uploads.locked(import_id), connection.cursor() as cursor:
             if _unstaged(import_id):
                 cursor.execute(_ORDER, [import_id])
-                Import.objects.filter(pk=import_id).update(staged=True)
+                Import.objects.filter(pk=import_id).update(staged=True, encoding=encoding or "")
     uploads.discard(import_id, path)
 
 
@@ -89,6 +90,7 @@ def _row(
 
     def unusable(result: str, cause: str) -> tuple[Row, Counter[str]]:
         nobody = scope_columns(actor.project_id, Scope())
+        cause = f"Sheet {record.sheet}: {cause}" if record.sheet else cause
         return Row(**nobody, number=number, line=record.line, result=result, cause=cause), Counter()
 
     if isinstance(record, Flaw):

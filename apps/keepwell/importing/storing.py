@@ -1,5 +1,6 @@
 """Takes staged rows through policy, a batch to a transaction. A dry run does the same, and rolls each back."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from uuid import UUID, uuid5
@@ -7,8 +8,10 @@ from uuid import UUID, uuid5
 from django.db import transaction
 
 from keepwell.core.actor import Actor
+from keepwell.core.decoding import sample_of
 from keepwell.core.errors import Forbidden, Invalid
 from keepwell.core.rows import scope_columns
+from keepwell.core.shapes import JsonObject
 from keepwell.importing import uploads
 from keepwell.importing.interpreting import Proposal, cause_of
 from keepwell.importing.models import Import, Receipt, Row
@@ -44,13 +47,14 @@ def _settle(job: Job, source: Import, rows: list[Row], checkpoint: Callable[[], 
     allowed = [draft for draft in drafts.values() if decide(rulebook, draft.write).effect != Effect.REFUSE]
     passages = [] if source.dry_run else gate.embed(actor, allowed, checkpoint=checkpoint)
     realms = {actor.realm_of(row.scope) for row in drafts}
+    samples: list[JsonObject] = []
     with job.step(), uploads.locked(source.pk):
         with acts.one_transaction(realms):
             stored: set[UUID] = set()
             for realm_id in realms:
                 own = {row: draft for row, draft in drafts.items() if actor.realm_of(row.scope) == realm_id}
                 with Intake(actor, rulebook, realm_id, list(own.values())) as intake:
-                    stored |= _submit(intake, realm_id, _unerased(source, own))
+                    stored |= _submit(intake, realm_id, _unerased(source, own), samples)
             index.store([passage for passage in passages if passage.key in stored])
             transaction.set_rollback(source.dry_run)
         if not source.dry_run:
@@ -59,6 +63,8 @@ def _settle(job: Job, source: Import, rows: list[Row], checkpoint: Callable[[], 
         _record([row for row in rows if row.turn and row.turn > source.turn], keep_content=source.dry_run)
         source.turn = rows[-1].turn or 0
         source.save(update_fields=["turn"])
+        if samples and source.encoding:
+            Import.objects.filter(pk=source.pk, sample__isnull=True).update(sample=samples[0])
 
 
 def _drafts(actor: Actor, rulebook: Rulebook, rows: Sequence[Row]) -> dict[Row, Draft]:
@@ -82,8 +88,8 @@ def _unerased(source: Import, drafts: dict[Row, Draft]) -> dict[Row, Draft]:
     return {row: draft for row, draft in drafts.items() if row.id in present and not erased(row.scope)}
 
 
-def _submit(intake: Intake, realm_id: UUID, drafts: dict[Row, Draft]) -> set[UUID]:
-    """Sets each row's result. Returns the keys of the passages that are now needed."""
+def _submit(intake: Intake, realm_id: UUID, drafts: dict[Row, Draft], samples: list[JsonObject]) -> set[UUID]:
+    """Sets each row's result, and adds to `samples`. Returns the keys of the passages that are now needed."""
     ids = {row: uuid5(row.digest, str(row.occurrence)) for row in drafts if row.digest}
     receipts = Receipt.objects.filter(realm_id=realm_id).in_bulk(list(ids.values()))
     memories = Memory.objects.filter(CURRENT, id__in=[one.memory_id for one in receipts.values()], hidden=False)
@@ -93,6 +99,7 @@ def _submit(intake: Intake, realm_id: UUID, drafts: dict[Row, Draft]) -> set[UUI
         receipt = receipts.get(ids[row])
         if receipt and receipt.memory_id in kept:
             row.result = Row.Result.REPEATED
+            samples += _samples(row, draft, receipt.memory_id)
             continue
         try:
             outcome = intake.submit(_in_its_old_place(draft, receipt) if receipt else draft)
@@ -102,6 +109,7 @@ def _submit(intake: Intake, realm_id: UUID, drafts: dict[Row, Draft]) -> set[UUI
                 refusal.decision.save()
             continue
         row.result, memory = outcome.result, outcome.memory
+        samples += _samples(row, draft, memory.id)
         passages.add(memory.searchable(realm_id).key)
         columns = scope_columns(realm_id, row.scope)
         issued.append(Receipt(**columns, id=ids[row], memory_id=memory.id, said_at=memory.valid_from))
@@ -109,6 +117,13 @@ def _submit(intake: Intake, realm_id: UUID, drafts: dict[Row, Draft]) -> set[UUI
         issued, update_conflicts=True, unique_fields=["id"], update_fields=["memory_id", "said_at"]
     )
     return passages
+
+
+def _samples(row: Row, draft: Draft, memory_id: UUID) -> list[JsonObject]:
+    """None or one. Erasing, purging and deleting find a quotation in a result by the ids beside it."""
+    fields = json.dumps(draft.content.model_dump(mode="json"), ensure_ascii=False, indent=0)
+    text = sample_of(draft.content.text or "") or sample_of(fields)
+    return [{"line": row.line, "text": text, "id": str(memory_id), **row.scope.ids}] if text else []
 
 
 def _in_its_old_place(draft: Draft, receipt: Receipt) -> Draft:

@@ -6,15 +6,19 @@ import re
 from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import IO
+from typing import IO, NamedTuple
 
+from keepwell.core.decoding import Unreadable
 from keepwell.documents.formats import terms
-from keepwell.documents.formats.terms import Unreadable
 from keepwell.importing import names
 from keepwell.importing.guard import unguarded
-from keepwell.importing.records import ROW_CHARACTERS, TOO_LONG, Flaw, Record
+from keepwell.importing.records import ROW_CHARACTERS, TOO_LONG, Flaw, Record, Table
 
 COLUMNS = 1_000
+NO_HEADER = (
+    "no header names a column `text`, `memory` or `content`. "
+    'Add one, or name the column in `columns`, as {"Note": "text"}.'
+)
 
 _DELIMITERS = ",;\t|"
 # In a file of one column, a comma is part of the text.
@@ -23,18 +27,33 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
 _SEARCHED_ROWS = 50
 
 
+class Header(NamedTuple):
+    """Of two rows that could be the header, the one that sorts first is."""
+
+    names_only_text: bool
+    line: int
+    negative_width: int
+    cells: list[str]
+
+
 def read(text: IO[str], head: str, columns: Mapping[str, str]) -> Iterator[Record | Flaw]:
     """`head` is the start of the text."""
     csv.field_size_limit(terms.CHARACTERS)  # one setting for the whole process
-    header_line, delimiter, header = _header(head, columns)
-    labels, own = _labels(header, columns), names.is_own(header)
-    for row in _rows(text, delimiter):
+    header, delimiter = _header(head, columns)
+    return records(_rows(text, delimiter), header, delimiter, columns)
+
+
+def records(rows: Table, found: Header, delimiter: str, columns: Mapping[str, str]) -> Iterator[Record | Flaw]:
+    header = found.cells
+    labels = _labels(header, columns)
+    own = names.is_own(header)
+    for row in rows:
         if isinstance(row, Flaw):
-            if row.line > header_line:
+            if row.line > found.line:
                 yield row
             continue
         line, cells = row
-        if line <= header_line or [cell.strip().lstrip("\ufeff") for cell in cells] == header:
+        if line <= found.line or [cell.strip().lstrip("\ufeff") for cell in cells] == header:
             continue
         if cells == ["```"]:  # the end of a table that was copied from a chat
             continue
@@ -45,24 +64,29 @@ def read(text: IO[str], head: str, columns: Mapping[str, str]) -> Iterator[Recor
         yield Record(line, dict(zip(labels, cells, strict=False)), delimiter)
 
 
-def _header(head: str, columns: Mapping[str, str]) -> tuple[int, str, list[str]]:
+def header_among(rows: Table, columns: Mapping[str, str]) -> Header | None:
     """The first row that names a column for the text, and others. Whatever stands above it is a title."""
+    found = []
+    for row in islice(rows, _SEARCHED_ROWS):
+        if not isinstance(row, Flaw):
+            cells = [cell.strip() for cell in row[1]]
+            if "text" in (meant := names.targets(filter(None, cells), columns).values()):
+                fields = sum("." not in target for target in meant)
+                found.append(Header(fields < 2, row[0], -len(cells), cells))
+    return min(found, default=None)
+
+
+def _header(head: str, columns: Mapping[str, str]) -> tuple[Header, str]:
+    """Returns the delimiter too."""
     hint = _EXCEL_HINT.match(head)
     found = []
     for delimiter in hint[1] if hint and hint[1] not in '" ' else _DELIMITERS:
-        for row in islice(_rows(io.StringIO(head, newline=""), delimiter), _SEARCHED_ROWS):
-            if not isinstance(row, Flaw):
-                line, cells = row[0], [cell.strip() for cell in row[1]]
-                if "text" in (meant := names.targets(filter(None, cells), columns).values()):
-                    fields = sum("." not in target for target in meant)
-                    found.append(((fields < 2, line, -len(cells)), line, delimiter, cells))
+        if header := header_among(_rows(io.StringIO(head, newline=""), delimiter), columns):
+            found.append((header, delimiter))
     if not found:
-        raise Unreadable(
-            "The file does not start as JSON does, and no header names a column `text`, `memory` or `content`. "
-            'Add one, or name the column in `columns`, as {"Note": "text"}.'
-        )
-    _, line, delimiter, cells = min(found)
-    return line, delimiter if len(cells) > 1 else _NO_DELIMITER, cells
+        raise Unreadable(f"The file does not start as JSON does, and {NO_HEADER}")
+    header, delimiter = min(found)
+    return header, delimiter if len(header.cells) > 1 else _NO_DELIMITER
 
 
 def _labels(header: list[str], columns: Mapping[str, str]) -> list[str]:

@@ -11,12 +11,13 @@ from pydantic import Field
 
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Origin
+from keepwell.core.decoding import Unreadable, sample_of
 from keepwell.core.errors import Conflict, Invalid
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import DEFAULT_NAMESPACE, Count, JsonObject, Scoped
 from keepwell.documents import chunking, conversion, lifecycle, originals, projection, selectors
-from keepwell.documents.formats.terms import PAGE_BREAK, Hints, Unreadable
+from keepwell.documents.formats.terms import PAGE_BREAK, Hints
 from keepwell.documents.models import CURRENT, Document, Version
 from keepwell.documents.statements import most_telling, statements
 from keepwell.documents.uploads import NewDocument, Upload
@@ -91,7 +92,7 @@ def put_document(actor: Actor, name: str, new: NewDocument, file: Upload | None)
 def process(job: Job) -> Commit:
     version = _version_of(job)
     if version.published_at:
-        return lambda: _summary(version) | {"outcome": "unchanged", "embedded": 0, "retired": []}
+        return lambda: _summary(version) | {"outcome": "unchanged", "embedded": 0, "retired": [], "sample": None}
     is_small = version.size < SMALL_BYTES and job.progress is None
     try:
         with long_job(job, grace=GRACE_SECONDS if is_small else 0) as checkpoint:
@@ -112,7 +113,9 @@ def process(job: Job) -> Commit:
         if not version.retired_at:
             data = {"version_id": str(version.version_id), "operation_id": str(job.operation_id)}
             emit(version.realm_id, Event(EventType.DOCUMENT_INDEXED, data, version.scope))
-        return _summary(version) | {"outcome": "superseded" if version.retired_at else "stored", "retired": retired}
+        outcome = "superseded" if version.retired_at else "stored"
+        sample = sample_of(version.content) if version.encoding else None
+        return _summary(version) | {"outcome": outcome, "retired": retired, "sample": sample}
 
     return commit
 

@@ -5,6 +5,7 @@ from typing import BinaryIO
 import yaml
 
 from keepwell.core import limits
+from keepwell.core.decoding import decode
 from keepwell.core.errors import Invalid, TooLarge
 from keepwell.core.shapes import JsonObject, parse
 from keepwell.core.storable import read_json, require_storable
@@ -16,7 +17,7 @@ def read_rules(file: BinaryIO) -> RuleSet:
     content = file.read(limits.RULES_FILE_BYTES + 1)
     if len(content) > limits.RULES_FILE_BYTES:
         raise TooLarge(f"A rules file may have {limits.RULES_FILE_BYTES:,} bytes at most.")
-    found = read_json(content, field="file") if file.name.lower().endswith(".json") else read_yaml(content)
+    found = read_json(decode(content)[0], field="file") if file.name.lower().endswith(".json") else read_yaml(content)
     if not isinstance(found, dict | list):
         raise Invalid("The file holds no rules. To remove them all, write `rules: []`.")
     require_storable(found)

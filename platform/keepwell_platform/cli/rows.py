@@ -1,4 +1,4 @@
-"""The part of `keepwell import` that takes CSV, JSON, JSON Lines and Mem0's list."""
+"""The part of `keepwell import` that takes CSV, XLSX, JSON, JSON Lines and Mem0's list."""
 
 from collections.abc import Callable
 from typing import IO, TYPE_CHECKING, Any
@@ -6,13 +6,16 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 
 from keepwell_platform.cli.operating import finish
+from keepwell_platform.cli.shell import output
 
 if TYPE_CHECKING:
     from keepwell.core.actor import Actor
 
 _OPTIONS = (
     click.option(
-        "--format", type=click.Choice(["csv", "json", "jsonl", "mem0"]), help="Told from the content, unless given."
+        "--format",
+        type=click.Choice(["csv", "xlsx", "json", "jsonl", "mem0"]),
+        help="Told from the content, unless given.",
     ),
     click.option("--dry-run", is_flag=True, help="Count and report, but store no memory."),
     click.option("--user-id", help="For rows that name no user."),
@@ -49,6 +52,10 @@ def import_rows(actor: "Actor", file: IO[bytes], **options: Any) -> None:
     result = finish(actor, operation)
     for row in report.problems(actor, operation.id).iterator():
         click.echo(f"line {row.line} (row {row.number}): {row.result}: {row.cause}", err=True)
+    if result["encoding"]:
+        sample = result["sample"] or {}
+        shown = f" Line {sample['line']} reads: {sample['text']}" if "text" in sample else ""
+        output.note(f"Read as {result['encoding']}.{shown}")
     counts = ", ".join(f"{result[name]:,} {name}" for name in _COUNTS if result[name] or name in _COUNTS[:5])
     click.echo(f"{'Dry run of ' if given.dry_run else ''}{result['rows']:,} rows: {counts}.")
     if result["bad"] or result["refused"]:

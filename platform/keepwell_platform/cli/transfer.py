@@ -48,16 +48,20 @@ def export(file: IO[bytes], workspace: str, project: str, **asked: Any) -> None:
 @click.option("--create", is_flag=True, help="Make the workspace and the project if they are missing.")
 @row_options
 def import_file(file: IO[bytes], workspace: str, project: str, create: bool, **options: Any) -> None:
-    """Load FILE: an archive, or memories as CSV, JSON, JSON Lines or Mem0's list. The other options are for those."""
+    """Load FILE: an archive, or memories as CSV, XLSX, JSON, JSON Lines or Mem0's list.
+
+    The other options are for memories.
+    """
     actor = enter(workspace, project, create=create)
     from keepwell.core.incoming import Incoming
+    from keepwell.importing import workbooks
     from keepwell.transfer import archive, imports
 
     if not file.seekable():
         piped, file = file, click.get_current_context().with_resource(tempfile.TemporaryFile())  # noqa: SIM115
         shutil.copyfileobj(piped, file)
         file.seek(0)
-    if not archive.is_archive(file):
+    if not archive.is_archive(file) or workbooks.is_workbook(file):
         import_rows(actor, file, **options)
     elif given := [name for name, value in options.items() if value]:
         raise click.UsageError(f"--{given[0].replace('_', '-')} is for rows, and this file is an archive.")

@@ -100,8 +100,8 @@ def get_document_text(actor: Actor, document_id: str, query: AtVersion) -> Docum
 
 @route("GET /document-originals/{document_id}", Role.READER, {200: Attachment})
 def download_document(actor: Actor, document_id: str, query: AtVersion) -> Attachment:
-    """Download the file as it was sent. Nothing in it is redacted."""
-    version = selectors.get_version(actor, query.scope, document_id, query.version)
+    """Download the file as it was sent. If secrets were found in it, the key must be one that may replace it."""
+    version = selectors.get_downloadable(actor, query.scope, document_id, query.version)
     file = storage.opened(originals.path_of(actor.workspace_id, version))
     return Attachment(filename=version.hints["filename"] or document_id, file=file)
 

@@ -20,7 +20,7 @@ class ImportQuery(ImportOptions, Waiting):
 
 @route("POST /imports", Role.ADMIN, {202: ShownOperation})
 def import_memories(actor: Actor, upload: Incoming, query: ImportQuery) -> ShownOperation:
-    """Import memories from CSV, JSON, JSON Lines or Mem0's list. The body is the file."""
+    """Import memories from CSV, XLSX, JSON, JSON Lines or Mem0's list. The body is the file."""
     options = ImportOptions.model_validate(query.model_dump(exclude={"wait"}))
     return ShownOperation.of(jobs.start(actor, upload, options))
 

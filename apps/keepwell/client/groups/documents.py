@@ -12,7 +12,7 @@ from keepwell.client.replies import DeletedDocument, Document, DocumentText, Ope
 
 class NewDocument(Scope, Start, total=False):
     title: str | None
-    format: Literal["text", "markdown", "html", "pdf", "docx", "csv", "json"] | None
+    format: Literal["text", "markdown", "html", "pdf", "docx", "xlsx", "pptx", "csv", "json"] | None
     encoding: str | None
     namespace: str | None
     metadata: Object | None

@@ -24,7 +24,7 @@ class NewExport(Ids, Start, total=False):
 
 
 class NewImport(Scope, Start, total=False):
-    format: Literal["csv", "json", "jsonl", "mem0"] | None
+    format: Literal["csv", "xlsx", "json", "jsonl", "mem0"] | None
     columns: Object | None
     encoding: str | None
     date_order: Literal["dmy", "mdy", "ymd"] | None

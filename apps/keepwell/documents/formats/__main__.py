@@ -4,9 +4,11 @@ import json
 import resource
 import sys
 from contextlib import suppress
+from typing import Any
 
-from keepwell.documents.formats.reading import convert
-from keepwell.documents.formats.terms import PAGE_BREAK, Hints, Unreadable
+from keepwell.core.decoding import Unreadable
+from keepwell.documents.formats.reading import convert, format_of
+from keepwell.documents.formats.terms import PAGE_BREAK, Hints
 from keepwell.policy.redaction import Redactor
 
 
@@ -19,11 +21,8 @@ def main() -> None:
             resource.setrlimit(kind, (cap, cap))
     answer: dict[str, object]
     try:
-        converted = convert(sys.stdin.buffer.read(), Hints(**options["hints"]))
-        redactor = Redactor(personal=options["personal"])
-        # Page by page, so that no marker takes the place of a page break.
-        pages = converted.text.split(PAGE_BREAK) if converted.format == "pdf" else [converted.text]
-        answer = vars(converted) | {"text": PAGE_BREAK.join(map(redactor.text, pages)), "found": redactor.found}
+        data = sys.stdin.buffer.read()
+        answer = _sheets(data) if options["wanted"] == "sheets" else _text(data, options)
     except Unreadable as error:
         answer = {"code": error.code, "detail": error.detail}
     except MemoryError:
@@ -33,6 +32,22 @@ def main() -> None:
         # Parsers fail in many ways on a damaged file, and their messages may quote it.
         answer = {"code": Unreadable.code, "detail": f"The file is damaged ({type(error).__name__})."}
     sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=False).encode(errors="replace"))
+
+
+def _text(data: bytes, options: dict[str, Any]) -> dict[str, object]:
+    converted = convert(data, Hints(**options["hints"]))
+    redactor = Redactor(personal=options["personal"])
+    # Page by page, so that no marker takes the place of a page break.
+    pages = converted.text.split(PAGE_BREAK) if converted.format == "pdf" else [converted.text]
+    return vars(converted) | {"text": PAGE_BREAK.join(map(redactor.text, pages)), "found": redactor.found}
+
+
+def _sheets(data: bytes) -> dict[str, object]:
+    from keepwell.documents.formats.workbooks import read_sheets
+
+    if format_of(data, Hints(format="xlsx")) != "xlsx":
+        raise Unreadable("The file is a document, and no workbook. Add it as a document.", code="unknown_format")
+    return {"sheets": [vars(sheet) for sheet in read_sheets(data)]}
 
 
 if __name__ == "__main__":

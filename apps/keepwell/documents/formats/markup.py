@@ -1,17 +1,19 @@
 """Reads HTML and DOCX as Markdown, which keeps their headings, lists and tables."""
 
 import io
+import re
 import zipfile
+from xml.etree import ElementTree
 
 import mammoth
 from bs4 import BeautifulSoup
 from markdownify import ATX, MarkdownConverter
 
-from keepwell.documents.formats import terms
-from keepwell.documents.formats.terms import Unreadable
+from keepwell.core.decoding import Unreadable
 
 _UNSEEN = ["script", "style", "template", "svg", "title"]
-_ENCRYPTED = 0x1
+_MARGIN_PART = re.compile(r"word/(header|footer)[^/]*\.xml")
+_AS_TEXT = {"p": "\n", "br": "\n", "tab": " ", "ptab": " ", "noBreakHyphen": "-"}
 # Nothing is escaped or emphasised, so that a quotation has the source's own characters.
 _markdown = MarkdownConverter(
     heading_style=ATX,
@@ -36,15 +38,20 @@ def read_html(html: str) -> str:
 
 
 def read_docx(data: bytes) -> str:
-    try:
-        entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
-    except zipfile.BadZipFile:
-        raise Unreadable("The file is not a DOCX, or is damaged.") from None
-    if any(entry.flag_bits & _ENCRYPTED for entry in entries):
-        raise Unreadable("The file is encrypted; save a copy without the password.", code="encrypted_file")
-    if not any(entry.filename.startswith("word/") for entry in entries):
-        raise Unreadable("This format is not supported: it is a ZIP archive, but not a DOCX.", code="unknown_format")
-    # zipfile never unpacks more than an entry declares.
-    terms.require_at_most(sum(entry.file_size for entry in entries), terms.UNPACKED_BYTES, "bytes when unpacked")
+    """Headers and footers come first, where they fall under no heading."""
     no_images = mammoth.images.img_element(lambda _image: {})
-    return read_html(mammoth.convert_to_html(io.BytesIO(data), convert_image=no_images).value)
+    body = read_html(mammoth.convert_to_html(io.BytesIO(data), convert_image=no_images).value)
+    return "\n\n".join([*_headers_and_footers(data), body]).strip()
+
+
+def _headers_and_footers(data: bytes) -> list[str]:
+    """Mammoth leaves them out. Sections often repeat them, so each line is given once."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    parts = sorted(filter(_MARGIN_PART.fullmatch, archive.namelist()), key=lambda name: ("footer" in name, name))
+    pieces = []
+    for part in parts:
+        for element in ElementTree.fromstring(archive.read(part)).iter():
+            tag = element.tag.rpartition("}")[2]
+            pieces.append(element.text or "" if tag == "t" else _AS_TEXT.get(tag, ""))
+    lines = (" ".join(line.split()) for line in "".join(pieces).split("\n"))
+    return list(dict.fromkeys(filter(None, lines)))

@@ -5,8 +5,9 @@ from contextlib import closing
 import pypdfium2
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
+from keepwell.core.decoding import Unreadable
 from keepwell.documents.formats import terms
-from keepwell.documents.formats.terms import PAGE_BREAK, Unreadable
+from keepwell.documents.formats.terms import PAGE_BREAK
 
 # PDFium marks a hyphen that parts a word at the end of a line.
 _CLEANED = str.maketrans({"\x02": "", "\ufffe": "", PAGE_BREAK: "\n"})

@@ -3,11 +3,11 @@
 import re
 from pathlib import PurePosixPath
 
+from keepwell.core.decoding import Unreadable, decode
 from keepwell.core.storable import UNSTORABLE
-from keepwell.documents.formats import terms
-from keepwell.documents.formats.decoding import decoded
+from keepwell.documents.formats import office, terms
 from keepwell.documents.formats.records import read_csv, read_json
-from keepwell.documents.formats.terms import Converted, Format, Hints, Unreadable
+from keepwell.documents.formats.terms import Converted, Format, Hints
 
 BY_SUFFIX: dict[str, Format] = {
     **dict.fromkeys([".txt", ".text", ".log", ".rst"], "text"),
@@ -17,6 +17,8 @@ BY_SUFFIX: dict[str, Format] = {
     ".json": "json",
     ".pdf": "pdf",
     ".docx": "docx",
+    ".xlsx": "xlsx",
+    ".pptx": "pptx",
 }
 _MEDIA_TYPES: dict[Format, str] = {
     "text": "text/plain",
@@ -26,8 +28,10 @@ _MEDIA_TYPES: dict[Format, str] = {
     "json": "application/json",
     "pdf": "application/pdf",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
 }
-_KNOWN = "Send text, Markdown, HTML, PDF, DOCX, CSV or JSON."
+_KNOWN = "Send text, Markdown, HTML, PDF, DOCX, XLSX, PPTX, CSV or JSON."
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 _LINE_END = re.compile("\r\n?")
 
@@ -43,9 +47,17 @@ def convert(data: bytes, hints: Hints) -> Converted:
         from keepwell.documents.formats.markup import read_docx
 
         text = read_docx(data)
+    elif format_ == "xlsx":
+        from keepwell.documents.formats.workbooks import read_xlsx
+
+        text = read_xlsx(data)
+    elif format_ == "pptx":
+        from keepwell.documents.formats.slides import read_pptx
+
+        text = read_pptx(data)
     else:
-        text, encoding = decoded(data, hints.encoding, html=format_ == "html")
-        text = _restructured(_LINE_END.sub("\n", text), format_)
+        text, encoding = decode(data, hints.encoding)
+        text = _restructured(_LINE_END.sub("\n", text.replace("\x00", "")), format_)
     terms.require_at_most(len(text), terms.CHARACTERS, "characters of text")
     if not text.strip():
         raise Unreadable("The document holds no text.", code="no_text")
@@ -53,18 +65,23 @@ def convert(data: bytes, hints: Hints) -> Converted:
 
 
 def format_of(data: bytes, hints: Hints) -> Format:
+    claimed = _claimed_format(data, hints)
+    return office.format_of(data) if claimed in ("docx", "xlsx", "pptx") else claimed
+
+
+def _claimed_format(data: bytes, hints: Hints) -> Format:
     """A file's first bytes count for more than its name, and its name for more than its media type."""
     if data.startswith(_OLD_OFFICE):
-        # Word wraps a DOCX that has a password in its older container.
+        # Office wraps a file that has a password in its older container.
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise Unreadable("The file is encrypted; save a copy without the password.", code="encrypted_file")
-        raise Unreadable("The file is in an older Office format; save it as DOCX or PDF.", code="unknown_format")
+        raise Unreadable("The file is in an older Office format; save it as DOCX, XLSX or PPTX.", code="unknown_format")
     if hints.format:
         return hints.format
     if data.startswith(b"%PDF-"):
         return "pdf"
-    if data.startswith(b"PK\x03\x04"):
-        return "docx"
+    if data.startswith(office.SIGNATURE):
+        return office.format_of(data)
     suffix = PurePosixPath(hints.filename).suffix.lower()
     by_type = (format_ for format_, media_type in _MEDIA_TYPES.items() if media_type == hints.media_type)
     if found := BY_SUFFIX.get(suffix) or next(by_type, None):

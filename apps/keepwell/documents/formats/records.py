@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, zip_longest
 from statistics import median_high
 
-from keepwell.documents.formats import terms
-from keepwell.documents.formats.terms import Unreadable
+from keepwell.core.decoding import Unreadable
+from keepwell.documents.formats import headers, terms
 
 _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r"sep=(.)\n")
@@ -26,14 +26,14 @@ def read_csv(text: str) -> str:
     hint = _EXCEL_HINT.match(text)
     text = text[hint.end() :] if hint else text
     delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda one: _regularity(text, one))
-    return _joined(_records(list(_rows(text, delimiter))))
+    return joined(paragraphs(list(_rows(text, delimiter))))
 
 
 def read_json(text: str) -> str:
     try:
         # Numbers keep their spelling.
         value = json.loads(text, parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=_Members)
-        return _joined(_members(value, "")).strip()
+        return joined(_members(value, "")).strip()
     except json.JSONDecodeError as error:
         raise Unreadable(f"The file is not valid JSON: {error.msg} at line {error.lineno}.") from None
     except RecursionError:
@@ -53,12 +53,15 @@ def _regularity(text: str, delimiter: str) -> tuple[int, int]:
     return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
 
 
-def _records(rows: list[list[str]]) -> Iterator[str]:
-    """Rows above the header, such as a title, fill fewer cells than most rows do. They are kept as lines."""
+def paragraphs(rows: list[list[str]]) -> Iterator[str]:
+    """Rows above the header, such as a title, fill fewer cells than most rows do. They are kept as lines.
+
+    So are all the rows of a table that has no header.
+    """
     filled = [sum(map(bool, row)) for row in rows[:_SAMPLED_ROWS]]
     usual = median_high(filled or [0])
     at = next((at for at, count in enumerate(filled) if count >= max(2, usual - 1)), None)
-    if at is None or at == len(rows) - 1:
+    if at is None or not headers.is_header(rows[at], rows[at + 1 : at + _SAMPLED_ROWS]):
         at = len(rows)
     for row in rows[:at]:
         yield ", ".join(filter(None, row)) + "\n\n"
@@ -81,7 +84,7 @@ def _members(value: object, path: str) -> Iterator[str]:
         yield f"{path}: {written}\n" if path else f"{written}\n"
 
 
-def _joined(pieces: Iterable[str]) -> str:
+def joined(pieces: Iterable[str]) -> str:
     """Names are repeated for every value, so a small file can spell out to a great deal."""
     text = io.StringIO()
     for piece in pieces:

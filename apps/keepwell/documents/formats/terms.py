@@ -1,16 +1,19 @@
 """What the readers take and give, and their limits. docs/reference/documents.md lists those for users."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from keepwell.core.errors import Unprocessable
+from keepwell.core.decoding import Unreadable
 
-Format = Literal["text", "markdown", "html", "pdf", "docx", "csv", "json"]
+Format = Literal["text", "markdown", "html", "pdf", "docx", "xlsx", "pptx", "csv", "json"]
 
 CHARACTERS = 4_000_000
 CHUNKS = 20_000
 PAGES = 2_000
 UNPACKED_BYTES = 64 * 2**20
+PACKED_FILES = 20_000
+CELLS = 2_000_000
+CELL_CHARACTERS = 32_000_000
 PAGE_BREAK = "\f"
 
 
@@ -32,10 +35,16 @@ class Converted:
     encoding: str | None = None
 
 
-class Unreadable(Unprocessable):
-    code = "unreadable_file"
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    hidden: bool
+    rows: list[tuple[int, list[str]]] = field(default_factory=list)
+    """Each row that is not empty, with its number."""
+    uncalculated: list[int] = field(default_factory=list)
+    """The rows in which a formula stands, because its result was not saved."""
 
 
 def require_at_most(count: int, limit: int, unit: str) -> None:
     if count > limit:
-        raise Unreadable(f"The document has more than {limit:,} {unit}, which is the limit.", code="too_large")
+        raise Unreadable(f"The file has more than {limit:,} {unit}, which is the limit.", code="too_large")

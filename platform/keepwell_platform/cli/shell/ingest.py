@@ -24,6 +24,7 @@ _NAMED_SKIPS = 5
 )
 @click.option("--encoding", type=TEXT, help="Of text files. Told from each file, unless given.")
 @click.option("--infer/--no-infer", default=True, show_default=True, help="Extract memories from transcripts.")
+@click.option("--replace", is_flag=True, help="Delete a transcript's messages that are no longer in its file.")
 @click.option(
     "--root",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
@@ -34,10 +35,10 @@ _NAMED_SKIPS = 5
 )
 @scope_options
 def ingest(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Upload files and folders: text, Markdown, HTML, PDF, DOCX, CSV, JSON, and chat transcripts in JSON or JSON Lines.
+    """Upload files and folders: text, Markdown, HTML, PDF, DOCX, XLSX, PPTX, CSV, JSON, and chat transcripts.
 
-    A file that is ingested again takes its own place. It belongs to the key's own user, or else to the user `default`,
-    unless you name a scope.
+    A document that is ingested again takes its own place, and a transcript adds what is new. A file belongs to the
+    key's own user, or else to the user `default`, unless you name a scope.
     """
     if "" in paths:
         raise click.BadParameter("it is empty.", param_hint="PATH")
@@ -80,6 +81,8 @@ def _print(results: list[dict[str, Any]], skipped: list[sources.Source]) -> None
     for one in results:
         if "error" in one:
             output.note(f"{one['path']}: {one['error']['detail']}")
+        elif one.get("sample"):
+            output.note(f"{one['path']}, read as {one['encoding']}: {one['sample']}")
     if skipped:
         named = ", ".join(f"{one.path} ({one.skipped})" for one in skipped[:_NAMED_SKIPS])
         more = f", and {len(skipped) - _NAMED_SKIPS:,} more that --json lists" if skipped[_NAMED_SKIPS:] else ""
@@ -92,10 +95,9 @@ def _print(results: list[dict[str, Any]], skipped: list[sources.Source]) -> None
 
 def _details(result: dict[str, Any]) -> str:
     if result["type"] == "document":
-        blank, encoding = result.get("pages_without_text"), result["encoding"]
+        blank = result.get("pages_without_text")
         parts = [
             output.counted(result["chunks"], "chunk"),
-            encoding not in (None, "utf_8", "utf-8") and f"read as {encoding}",
             blank and f"{output.counted(len(blank), 'page')} without text",
         ]
     else:
@@ -103,8 +105,11 @@ def _details(result: dict[str, Any]) -> str:
             output.counted(result["messages"], "message"),
             result["memories"] and output.counted(result["memories"], "new memory", "new memories"),
             result["held"] and f"{result['held']:,} held for review",
+            result["earlier_conversations"]
+            and f"{output.counted(result['earlier_conversations'], 'earlier conversation')} kept",
             result["ignored_fields"] and f"ignored fields: {' '.join(result['ignored_fields'])}",
         ]
+    parts.append(result["encoding"] not in (None, "ascii", "utf-8", "utf_8") and f"read as {result['encoding']}")
     secrets = sum(result["redactions"].values())
     parts.append(secrets and f"{output.counted(secrets, 'secret')} taken out")
     return ", ".join(str(part) for part in parts if part)

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from keepwell.core import limits
+from keepwell.core.decoding import Unreadable, decode, sample_of
 from keepwell.core.errors import Invalid, TooLarge
 from keepwell_platform.cli.shell import output
 from keepwell_platform.cli.shell.calling import TEXT, connect, describe, scope_of, scope_options
@@ -32,10 +33,13 @@ def remember(words: tuple[str, ...], metadata: tuple[str, ...], as_json: bool, *
 
     It belongs to the key's own user, or else to the user `default`, unless you name a scope.
     """
-    text, parsed = _piped() if words in ((), ("-",)) else " ".join(words), _metadata(metadata)
+    text, encoding = _piped() if words in ((), ("-",)) else (" ".join(words), None)
+    parsed = _metadata(metadata)
     client = connect()
     scope = scope_of(client, options)
     written = client.memories.add(text, **{**scope, **options, "metadata": parsed}).raw
+    if encoding and (sample := sample_of(written["text"])):
+        output.note(f"Read as {encoding}: {sample}")
     if as_json:
         output.print_json(written)
         return
@@ -63,19 +67,21 @@ def history(memory_id: str, as_json: bool) -> None:
     output.table(["when (UTC)", "action", "version", "by", "text"], [_row(entry) for entry in entries])
 
 
-def _piped() -> str:
+def _piped() -> tuple[str, str]:
+    """Returns the encoding too."""
     if not sys.stdin or sys.stdin.isatty():
         raise click.UsageError('Give the text, as in keepwell remember "Prefers tea.", or pipe it in.')
     most = limits.MEMORY_CHARACTERS * _LONGEST_CHARACTER
     if len(data := sys.stdin.buffer.read(most + 1)) > most:
         raise TooLarge(f"A memory has at most {limits.MEMORY_CHARACTERS:,} characters; `keepwell ingest` takes files.")
     try:
-        text = data.decode("utf-8-sig").replace("\r\n", "\n").strip()
-    except UnicodeError:
-        raise Invalid("Standard input is not UTF-8.") from None
+        text, encoding = decode(data)
+    except Unreadable:
+        raise Invalid("Standard input is not text; send it as UTF-8.") from None
+    text = text.replace("\r\n", "\n").strip()
     if not text:
         raise Invalid("There is no text: give it as an argument, or on standard input.")
-    return text
+    return text, encoding
 
 
 def _metadata(given: tuple[str, ...]) -> dict[str, Any] | None:

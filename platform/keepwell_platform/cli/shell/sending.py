@@ -1,9 +1,10 @@
-"""Sends one file to the server, as a document or as conversations, in the place of what it sent before."""
+"""Sends one file to the server, as a document or as conversations."""
 
 import json
 import mimetypes
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,9 +14,9 @@ from keepwell.client import Conflict, Keepwell, NotFound, OperationFailed
 from keepwell.client.fields import Scope
 from keepwell.client.replies import Operation
 from keepwell.core import limits
+from keepwell.core.decoding import decode, sample_of
 from keepwell.core.errors import Invalid, KeepwellError, TooLarge
 from keepwell.core.scope import ID_NAMES
-from keepwell.documents.formats.decoding import decoded
 from keepwell.documents.formats.reading import BY_SUFFIX
 from keepwell_platform.cli.shell import sources, transcripts
 from keepwell_platform.cli.shell.references import Reference
@@ -27,6 +28,7 @@ TRANSCRIPT_BYTES = 256 * 2**20
 CONTENT_BYTES = limits.REQUEST_BYTES - 2**14
 # Small enough for one request, and for the bar to move.
 _BATCH_MESSAGES, _BATCH_BYTES = 200, 2_000_000
+_NUMBERED = re.compile(r"(.*~[0-9a-f]+)-([0-9]+)")
 
 
 @dataclass
@@ -41,6 +43,7 @@ class Sender:
     format: str | None
     encoding: str | None
     infer: bool
+    replace: bool
 
     def send(self, source: Source) -> Object:
         suffix = source.path.suffix.lower()
@@ -48,8 +51,11 @@ class Sender:
         may_be_chat = must_be_chat or (not self.format and suffix == ".json")
         place = source.place(self.root)
         data = source.read(TRANSCRIPT_BYTES if may_be_chat else CONTENT_BYTES)
-        if may_be_chat and (transcript := transcripts.read(decoded(data, self.encoding, html=False)[0])):
-            return self._transcript(sources.id_of(place), transcript)
+        if may_be_chat:
+            text, encoding = decode(data, self.encoding)
+            if transcript := transcripts.read(text):
+                result = self._transcript(sources.id_of(place), transcript)
+                return result | {"encoding": encoding, "sample": self._sample(result["ids"], transcript)}
         if must_be_chat:
             raise Invalid("It has no message with a `role` and `content`. For rows of memories, use `keepwell import`.")
         sources.require_at_most(len(data), CONTENT_BYTES)
@@ -82,25 +88,54 @@ class Sender:
         batches = {name: list(_batches(chat)) for name, chat in chats.items()}
         before, counts, secrets = self._kept.get(stem, {}), Counter[str](), Counter[str]()
         total, done = sum(len(chat.messages) for chat in chats.values()), 0
+        names = []
+        latest = _latest_names(before)
         for name in chats:
-            for ended in self._replacing(name, batches[name], before.get(name, 0), counts):
+            if self.replace:
+                operations = self._replacing(name, batches[name], before.get(name, 0), counts)
+            else:
+                operations = self._continuing(latest.get(name, name), batches[name])
+            for ended in operations:
                 result = ended.raw["result"]
                 counts.update(stored=result["stored"], memories=len(result.get("added", [])))
                 counts.update(held=len(result.get("held", [])))
                 secrets.update(ended.redactions)
                 self.report("reading messages", min(done := done + result["stored"] + result["known"], total), total)
-        for name in before.keys() - chats.keys():
+            names.append(result["conversation_id"])
+        earlier = before.keys() - names
+        for name in earlier if self.replace else ():
             self._remove(name, counts)
         changed = "replaced" if counts["removed"] else "extended" if counts["stored"] else "unchanged"
         return {
             "type": "transcript",
             "outcome": changed if before else "added",
-            "ids": [str(Reference("conversation", name, self.scope.get("shared"))) for name in chats],
+            "ids": [str(Reference("conversation", name, self.scope.get("shared"))) for name in names],
+            "earlier_conversations": 0 if self.replace else len(earlier),
             "messages": total,
             **{name: counts[name] for name in ("stored", "memories", "held")},
             "ignored_fields": sorted(transcript.ignored),
             "redactions": secrets,
         }
+
+    def _sample(self, ids: list[str], transcript: Transcript) -> str | None:
+        """It is read back from the server, which has redacted it."""
+        for id_, chat in zip(ids, transcript.chats, strict=True):
+            if any(not str(message.get("content")).isascii() for message in chat.messages):
+                name = Reference.parse(id_).id
+                with suppress(NotFound):  # the project may keep no transcripts
+                    stored = self.client.messages.list(name, namespace=self.namespace or "default", **self.scope)
+                    if sample := next(filter(None, (sample_of(one.text) for one in stored)), None):
+                        return sample
+        return None
+
+    def _continuing(self, name: str, batches: list[list[Object]]) -> Iterator[Operation]:
+        """Adds what is new. A file that contradicts the conversation, as a rotated log does, starts the next one."""
+        try:
+            yield from self._appending(name, batches)
+        except Conflict as conflict:
+            if conflict.code != "message_id_taken":
+                raise
+            yield from self._appending(_following(name), batches)
 
     def _replacing(self, name: str, batches: list[list[Object]], had: int, counts: Counter[str]) -> Iterator[Operation]:
         """Adds what is new. Only a conversation in which something was changed or taken out is sent afresh."""
@@ -141,6 +176,21 @@ class Sender:
             if all(one.raw[name] == self.scope.get(name) for name in (*ID_NAMES, "shared")):
                 kept.setdefault(one.id.rpartition("~")[0], {})[one.id] = one.messages
         return kept
+
+
+def _latest_names(kept: Iterable[str]) -> dict[str, str]:
+    """The conversations that one place in a file has held are NAME, NAME-2, NAME-3 and so on. Maps NAME to the last."""
+    return {_parts(name)[0]: name for name in sorted(kept, key=_parts)}
+
+
+def _following(name: str) -> str:
+    first_name, number = _parts(name)
+    return f"{first_name}-{number + 1}"
+
+
+def _parts(name: str) -> tuple[str, int]:
+    numbered = _NUMBERED.fullmatch(name)
+    return (numbered[1], int(numbered[2])) if numbered else (name, 1)
 
 
 def _batches(chat: Chat) -> Iterator[list[Object]]:

@@ -69,9 +69,16 @@ def _items(text: str) -> Iterator[tuple[str, Any]]:
     if len(values) == 1 and isinstance(only := values[0][1], dict | list):
         listed = only.get("conversations", only) if isinstance(only, dict) else only
         if isinstance(listed, list):
-            values = [(f"item {number}", item) for number, item in enumerate(listed, 1)]
+            user_id = only.get("user_id") if isinstance(only, dict) else None
+            values = [(f"item {number}", _of_user(item, user_id)) for number, item in enumerate(listed, 1)]
     for where, value in values:
         yield where, {"messages": value} if isinstance(value, list) else value
+
+
+def _of_user(item: object, user_id: object) -> object:
+    """The user that stands beside a list of conversations owns those that name none."""
+    item = {"messages": item} if isinstance(item, list) else item
+    return item | {"user_id": _first(item, ["user_id"], user_id)} if isinstance(item, dict) else item
 
 
 def _values(text: str) -> Iterator[tuple[str, object]]:

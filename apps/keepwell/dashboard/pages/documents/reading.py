@@ -7,6 +7,7 @@ from pydantic import Field
 
 from keepwell.core import storage
 from keepwell.core.actor import Role
+from keepwell.core.decoding import sample_of
 from keepwell.core.downloads import download
 from keepwell.core.paging import paginate
 from keepwell.core.scope import Scope
@@ -76,7 +77,7 @@ def document_versions(visit: Visit, query: Reading) -> View:
 
 @page("documents/original", Role.READER)
 def document_original(visit: Visit, query: AtVersion) -> FileResponse:
-    version = selectors.get_version(visit.actor, query.scope, query.id, query.version)
+    version = selectors.get_downloadable(visit.actor, query.scope, query.id, query.version)
     file = storage.opened(originals.path_of(visit.actor.workspace_id, version))
     return download(version.hints["filename"] or query.id, file)
 
@@ -101,6 +102,7 @@ def _about(visit: Visit, version: Version) -> dict[str, Any]:
     pages = ("document", "document_versions", "document_original")
     return {
         "document": ShownDocument.of(version),
+        "sample": sample_of(selectors.text_of(version)) if version.encoding else None,
         "urls": {one: address(visit, one, name, scope, version=version.number) for one in pages},
         "replacing": address(visit, "new_document", name, scope),
         "naming": {"id": name, **vars(scope)},
