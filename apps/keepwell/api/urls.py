@@ -48,7 +48,7 @@ def _method(route: Route) -> Callable[..., HttpResponseBase]:
 
 def _pattern(where: str, served: Sequence[Route]) -> URLPattern:
     view: type[APIView] = type("Resource", (Resource,), {route.method.lower(): _method(route) for route in served})
-    for name in ("document_id", "conversation_id"):
+    for name in ("document_id", "conversation_id", "message_id"):
         where = where.replace(f"{{{name}}}", f"<opaque:{name}>")
     return path(where.removeprefix("/").replace("{", "<str:").replace("}", ">"), view.as_view())
 

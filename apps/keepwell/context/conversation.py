@@ -34,7 +34,7 @@ def of_conversation(
         Item("conversation", "summary", name, line, f"earlier, {part}", cited=False, place=_place(part, index))
         for part, index, line in (summary.by_importance() if summary else [])
     ]
-    said = Message.objects.filter(selectors.existing(clocks).condition, thread=conversation).exclude(text="")
+    said = Message.objects.filter(selectors.recallable(clocks).condition, thread=conversation).exclude(text="")
     said = said.filter(position__gte=conversation.summed_up_to if summary else 0).exclude(role__in=SYSTEM_ROLES)
     turns = [
         _of_turn(message, voice)

@@ -1,8 +1,12 @@
 """Conversations and their messages."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from keepwell.core.rows import ScopedRow, scope_indexes
+
+UNHIDDEN = models.Q(hidden_by=[])
+"""The messages that may be recalled."""
 
 
 class Conversation(ScopedRow):
@@ -24,6 +28,8 @@ class Conversation(ScopedRow):
     summary = models.JSONField(null=True)
     summed_up_to = models.IntegerField(default=0)
     """The first position that the summary does not cover."""
+    summary_omits = ArrayField(models.IntegerField(), default=list)
+    """The positions of the messages that were hidden when the summary was made, so that it does not rest on them."""
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -68,6 +74,8 @@ class Message(ScopedRow):
     operation_id = models.UUIDField()
     imported_by = models.UUIDField(null=True)
     """The operation that loaded it from an archive."""
+    hidden_by = ArrayField(models.UUIDField(), default=list)
+    """The deleted memories that it states."""
 
     id = models.TextField()
     conversation_id = models.TextField()
@@ -102,4 +110,5 @@ class Message(ScopedRow):
             ),
             models.Index(fields=["passage_key"], name="message_passage"),
             models.Index(fields=["operation_id"], name="message_operation"),
+            models.Index(fields=["realm_id", "thread"], condition=~UNHIDDEN, name="message_hidden"),
         ]

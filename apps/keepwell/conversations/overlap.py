@@ -20,6 +20,8 @@ class Stored:
     digest: UUID
     follows: int | None
     """None for the opening turn."""
+    left_out: bool = False
+    """It is hidden or deleted, so a transcript that was built from a window does not have it."""
 
 
 class Tree:
@@ -28,8 +30,17 @@ class Tree:
         self.last = turns[-1] if turns else None
         self._next = {(turn.follows, turn.digest): turn for turn in turns}
         self._alike = defaultdict[UUID, list[Stored]](list)
+        kept_before: dict[int | None, int | None] = {}
         for turn in turns:
             self._alike[turn.digest].append(turn)
+            follows = kept_before.get(turn.follows, turn.follows)
+            self._next.setdefault((follows, turn.digest), turn)
+            if turn.left_out:
+                kept_before[turn.position] = follows
+        self._ends = {self.last.position, kept_before.get(self.last.position)} if self.last else set()
+
+    def ends_with(self, turn: Stored) -> bool:
+        return turn.position in self._ends
 
     def opening(self, digest: UUID) -> Stored | None:
         return self._next.get((None, digest))
@@ -63,7 +74,7 @@ def recognise(
     used: set[Stored] = set()
     while len(found) < len(sent) and tree.last not in used:
         run = tree.run(sent, len(found))
-        continues = bool(run) and not found and run[-1] == tree.last
+        continues = bool(run) and not found and tree.ends_with(run[-1])
         reopens = len(run) > 1 and not found and run[0].follows is None and not piecemeal
         if (continues or reopens or len(run) >= SURE_RUN) and used.isdisjoint(run):
             found += run
@@ -89,7 +100,7 @@ def belonging(tree: Tree, sent: Sequence[UUID], *, telling: bool) -> tuple[bool,
     if not run:
         return None
     from_start = run[0].follows is None
-    if run[-1] == tree.last:
+    if tree.ends_with(run[-1]):
         return (True, len(run)) if len(run) > 1 or from_start or telling else None
     within = skipped + len(run) == len(sent) and (from_start or len(run) >= SURE_RUN)
     return (False, len(run)) if within else None

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from keepwell.conversations import window
 from keepwell.conversations.chat import SYSTEM_ROLES, ChatMessage, Voice
-from keepwell.conversations.models import Conversation, Message
+from keepwell.conversations.models import UNHIDDEN, Conversation, Message
 from keepwell.conversations.selectors import Address, ShownMessage
 from keepwell.conversations.summary import Summary
 from keepwell.core import limits
@@ -21,7 +21,7 @@ _BATCH = 50
 
 
 class ConversationSummary(Summary):
-    """Of the older turns, once the conversation has been compacted."""
+    """Of the older turns, once the conversation has been compacted, unless it rests on a hidden message."""
 
 
 class ShownConversation(Owned):
@@ -36,16 +36,20 @@ class ShownConversation(Owned):
     @classmethod
     def of(cls, conversation: Conversation, **more: object) -> Self:
         derived = {"id": conversation.name, "messages": Message.objects.filter(thread=conversation).count()}
+        summary = summary_of(conversation)
+        derived["summary"] = summary and summary.model_dump()
         return cls.model_validate(vars(conversation) | owner(conversation.scope) | derived | more)
 
 
 class KeptMessage(ShownMessage):
     message: JsonObject
     """As it was sent, but for redactions."""
+    hidden: bool
+    """Whether it states a deleted memory, so that no search, context or window has it."""
 
     @classmethod
     def with_body(cls, message: Message) -> Self:
-        return cls.of(message, message=json.loads(message.body))
+        return cls.of(message, message=json.loads(message.body), hidden=bool(message.hidden_by))
 
 
 class Transcript(ShownConversation):
@@ -72,8 +76,10 @@ def window_of(conversation: Conversation, budget: int) -> ShownWindow:
     kept = Message.objects.filter(thread=conversation)
     pinned = prompt_of(conversation)
     prompt = list(bodies(pinned))
-    later = kept.filter(position__gte=conversation.summed_up_to).exclude(row__in=pinned.values("row"))
-    chosen = window.fit(prompt, summary_of(conversation), bodies(later, newest_first=True), budget)
+    summary = summary_of(conversation)
+    later = kept.filter(UNHIDDEN, position__gte=conversation.summed_up_to if summary else 0)
+    later = later.exclude(row__in=pinned.values("row"))
+    chosen = window.fit(prompt, summary, bodies(later, newest_first=True), budget)
     return ShownWindow(
         messages=[message.sent for message in chosen.messages],
         tokens=sum(map(window.cost, chosen.messages)),
@@ -90,7 +96,17 @@ def prompt_of(conversation: Conversation) -> QuerySet[Message]:
 
 
 def summary_of(conversation: Conversation) -> Summary | None:
-    return None if conversation.summary is None else Summary.model_validate(conversation.summary)
+    if conversation.summary is None:
+        return None
+    if not set(conversation.summary_omits).issuperset(hidden_before(conversation, conversation.summed_up_to)):
+        return None
+    return Summary.model_validate(conversation.summary)
+
+
+def hidden_before(conversation: Conversation, position: int) -> list[int]:
+    """The positions of its hidden messages, in order."""
+    earlier = Message.objects.filter(realm_id=conversation.realm_id, thread=conversation, position__lt=position)
+    return list(earlier.filter(~UNHIDDEN).order_by("position").values_list("position", flat=True))
 
 
 def bodies(messages: QuerySet[Message], *, newest_first: bool = False) -> Iterator[ChatMessage]:

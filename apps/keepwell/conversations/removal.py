@@ -12,6 +12,7 @@ from keepwell.audit import log
 from keepwell.conversations import selectors, transcript
 from keepwell.conversations.models import Conversation, Message
 from keepwell.core.actor import Actor
+from keepwell.core.errors import NotFound
 from keepwell.core.sql import sql
 from keepwell.operations.models import OPEN, Operation
 from keepwell.passages.models import Passage
@@ -31,11 +32,33 @@ def delete_conversation(actor: Actor, name: str, address: selectors.Address) -> 
     conversation = selectors.get_conversation(actor, name, address)
     evidence.scope_for_evidence(actor, conversation.scope, conversation.namespace)
     transcript.lock_scope(conversation.scope_digest)
-    keys = remove_rows(Message.objects.filter(thread=conversation))
+    messages = Message.objects.filter(thread=conversation)
+    _remove_rejected_facts(messages)
+    keys = remove_rows(messages)
     Conversation.objects.filter(id=conversation.id).delete()
     remove_unused_passages(keys)
     log.record(actor, "conversation.deleted", messages=len(keys))
     return len(keys)
+
+
+@transaction.atomic
+def delete_message(actor: Actor, name: str, message_id: str, address: selectors.Address) -> None:
+    conversation = selectors.get_conversation(actor, name, address)
+    evidence.scope_for_evidence(actor, conversation.scope, conversation.namespace)
+    message = Message.objects.filter(thread=conversation, id=message_id)
+    if not message.exists():
+        raise NotFound("This conversation has no such message.")
+    _remove_rejected_facts(message)
+    forget(conversation.scope_digest, message)
+    log.record(actor, "message.deleted")
+
+
+def _remove_rejected_facts(messages: QuerySet[Message]) -> None:
+    """Operations' results quote them, and do not say which message each came from."""
+    quoting = Operation.objects.filter(id__in=messages.values("operation_id"), result__rejected__0__isnull=False)
+    for operation_id, result in quoting.values_list("id", "result"):
+        removed = [{"removed": True} for _ in result["rejected"]]
+        Operation.objects.filter(id=operation_id).update(result=result | {"rejected": removed})
 
 
 def remove_rows(messages: QuerySet[Message]) -> list[UUID]:
@@ -60,7 +83,7 @@ def forget(scope_digest: UUID, messages: QuerySet[Message]) -> None:
         thread_id=OuterRef("id"), position__lt=OuterRef("summed_up_to"), position__gte=OuterRef("opening")
     )
     threads = Conversation.objects.filter(id__in=messages.values("thread_id"), summary__isnull=False)
-    threads.filter(Exists(summed_up)).update(summary=None, summed_up_to=0)
+    threads.filter(Exists(summed_up)).update(summary=None, summed_up_to=0, summary_omits=[])
     remove_unused_passages(remove_rows(messages))
 
 

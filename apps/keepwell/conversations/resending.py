@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from uuid import UUID, uuid5
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils.crypto import salted_hmac
 
 from keepwell.conversations import overlap
 from keepwell.conversations.chat import ChatMessage
-from keepwell.conversations.models import Conversation, Mark
+from keepwell.conversations.models import UNHIDDEN, Conversation, Mark, Message
 from keepwell.core.errors import Conflict
 from keepwell.core.sql import sql
 
@@ -162,11 +162,21 @@ def _marks(conversation: Conversation, request: Request) -> list[Mark]:
     """Both ends of the conversation: a late copy of an early transcript lies at one, and anything else at the other."""
     reach = 2 * len(request.items) + _SLACK
     ends = Q(position__lt=reach) | Q(position__gte=conversation.length - reach)
-    return list(Mark.objects.filter(ends, thread=conversation).order_by("position")) if conversation.length else []
+    message = Message.objects.filter(UNHIDDEN, thread=conversation, position=OuterRef("position"))
+    marks = Mark.objects.filter(ends, thread=conversation).annotate(shown=Exists(message)).order_by("position")
+    return list(marks) if conversation.length else []
 
 
 def _tree(marks: Sequence[Mark]) -> overlap.Tree:
-    return overlap.Tree([overlap.Stored(mark.position, mark.digest, mark.follows) for mark in marks if mark.turn])
+    """The turns before the first that is shown are no gap: a project may keep only its latest messages, or none."""
+    turns = []
+    begun = False
+    for mark in marks:
+        if mark.turn:
+            shown = vars(mark)["shown"]
+            turns.append(overlap.Stored(mark.position, mark.digest, mark.follows, left_out=begun and not shown))
+            begun = begun or shown
+    return overlap.Tree(turns)
 
 
 def _ending_in(column: str, endings: Sequence[UUID]) -> list[int]:

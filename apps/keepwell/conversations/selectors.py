@@ -74,9 +74,11 @@ def get_conversation(actor: Actor, name: str, address: Address) -> Conversation:
     raise NotFound("There is no such conversation.")
 
 
-def existing(clocks: Clocks) -> Sql:
+def recallable(clocks: Clocks) -> Sql:
+    """Like a deleted memory, a hidden message is not found by either clock."""
     said = sql("said_at <= %s", clocks.as_of) if clocks.as_of else TRUE
-    return all_of([said, sql("created_at <= %s", clocks.known_at) if clocks.known_at else TRUE])
+    received = sql("created_at <= %s", clocks.known_at) if clocks.known_at else TRUE
+    return all_of([sql("hidden_by = '{}'"), said, received])
 
 
 def source_of(message: Message) -> JsonObject:

@@ -80,12 +80,24 @@ def _latest(newest_first: Iterable[ChatMessage], budget: int) -> list[ChatMessag
         if (budget := budget - cost(message)) < 0:
             break
         fitting.append(message)
-    fitting.reverse()
+    fitting = _without_lost_calls(fitting[::-1])
     # Providers refuse a result without its call. Such a message is left out, and so is whatever it also answers.
     calls = _pairing(fitting)
     mixed = max((index for index, of in enumerate(calls) if None in of and len(of) > 1), default=-1)
     start = next((index for index in starts(fitting) if index > mixed), len(fitting))
     return [message for message, of in zip(fitting[start:], calls[start:], strict=True) if None not in of]
+
+
+def _without_lost_calls(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
+    """Providers refuse a call whose result is missing, as a deleted one is. The last calls may still await theirs."""
+    settled = len(messages) - waiting(messages)
+    answered: set[str] = set()
+    kept = []
+    for index in reversed(range(len(messages))):
+        answered.update(result.call_id for result in results_in(messages[index]))
+        if index >= settled or all(call.id in answered for call in calls_in(messages[index])):
+            kept.append(messages[index])
+    return kept[::-1]
 
 
 def _pairing(messages: Sequence[ChatMessage]) -> list[set[int | None]]:

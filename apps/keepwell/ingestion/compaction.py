@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from pydantic import Field
 
 from keepwell.conversations import reading, selectors, transcript, window
@@ -46,16 +46,20 @@ def process(job: Job) -> Commit:
     if (conversation := threads.first()) is None:
         raise _gone()
     turns = Message.objects.filter(thread=conversation, position__gte=conversation.opening)
-    cut = _cut(turns.filter(position__gte=conversation.summed_up_to), job.payload["keep_messages"])
-    older = turns.filter(position__lt=cut)
+    # A summary is begun again once a message before its end has been hidden or shown.
+    goes_on = reading.hidden_before(conversation, conversation.summed_up_to) == conversation.summary_omits
+    start = conversation.summed_up_to if goes_on else 0
+    cut = _cut(turns.filter(position__gte=start), job.payload["keep_messages"])
+    omits = reading.hidden_before(conversation, cut)
+    older = turns.filter(position__lt=cut).exclude(position__in=omits)
     count, llm, usage = older.count(), llm_for(job.actor), Usage()
     result: JsonObject = {"conversation_id": conversation.name}
-    if cut <= conversation.summed_up_to or not count:
+    if cut <= start or not count:
         return lambda: result | {"outcome": "nothing_to_compact"}
     if llm:
         charges.require(job.actor, {Meter.LLM_TOKENS: int(llm.metered)})
-        unread = reading.bodies(older.filter(position__gte=conversation.summed_up_to))
-        earlier = reading.summary_of(conversation) or Summary()
+        unread = reading.bodies(older.filter(position__gte=start))
+        earlier = Summary.model_validate(conversation.summary if start and conversation.summary else {})
         summary = by_llm(llm.chat, earlier, unread, usage=usage, checkpoint=job.checkpoint)
     else:
         summary = by_rules(reading.bodies(older))
@@ -64,7 +68,8 @@ def process(job: Job) -> Commit:
         transcript.lock_scope(conversation.scope_digest)
         if older.count() < count:
             raise _gone()
-        threads.filter(summed_up_to__lt=cut).update(summary=summary.model_dump(), summed_up_to=cut)
+        behind = threads.filter(Q(summed_up_to__lt=cut) | Q(summed_up_to=conversation.summed_up_to))
+        behind.update(summary=summary.model_dump(), summed_up_to=cut, summary_omits=omits)
         # The summary is not in the result, which would outlive the conversation.
         tokens = usage.as_json()
         charges.charge(job.actor, {Meter.LLM_TOKENS: usage.total if llm and llm.metered else 0})

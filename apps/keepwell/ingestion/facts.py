@@ -1,7 +1,8 @@
 """From an extractor's facts to memories, through policy, and the account of what became of each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from uuid import UUID
 
 from keepwell.core.actor import Actor
@@ -47,6 +48,14 @@ class Proposals:
     passages: list[Passage] = field(default_factory=list)
     sourced: list[Sourced] = field(default_factory=list)
     """One for each draft."""
+
+    def without(self, source_ids: Set[str]) -> "Proposals":
+        """Less the facts that cite any of these."""
+        kept = [source_ids.isdisjoint(source["id"] for source in one.sources) for one in self.sourced]
+        drafts = list(compress(self.drafts, kept))
+        keys = {draft.state.searchable(self.realm_id).key for draft in drafts}
+        passages = [passage for passage in self.passages if passage.key in keys]
+        return replace(self, drafts=drafts, sourced=list(compress(self.sourced, kept)), passages=passages)
 
     def commit(self) -> JsonObject:
         outcomes, unused = [], set()

@@ -75,7 +75,7 @@ def process(job: Job) -> Commit:
     learn = _extract(job, said) if job.payload["infer"] else lambda: {"outcome": "not_inferred"}
 
     def commit() -> JsonObject:
-        if summary["stored"] and not (stored.filter(row=said[0].row).exists() if said else messages):
+        if summary["stored"] and not (stored.exclude(role__in=SYSTEM_ROLES).exists() if said else messages):
             return {**summary, "outcome": "messages_removed"}
         result = {**summary, **learn()}
         if messages and not kept:
@@ -111,6 +111,7 @@ def _index(job: Job, stored: QuerySet[Message], messages: Sequence[Message]) -> 
 def _extract(job: Job, messages: list[Message]) -> Commit:
     _require_room(job.actor, len(messages))  # again, since the jobs ahead of it may have taken that
     context = transcript.before(messages[0], count=CONTEXT_MESSAGES) if messages else []
+    context = [one for one in context if not one.hidden_by]
     turns = [_turn(one, fresh=False) for one in context] + [_turn(one, fresh=True) for one in messages]
     llm = llm_for(job.actor)
     extractor = _extractor(llm, job.payload.get("instructions", ""))
@@ -124,7 +125,9 @@ def _extract(job: Job, messages: list[Message]) -> Commit:
     proposals = facts.propose(job.actor, scope, sourced, found.rejected, checkpoint=job.checkpoint)
 
     def commit() -> JsonObject:
-        account = proposals.commit()
+        # Some may have been deleted while they were being read.
+        left = set(_stored_by(job.actor, job.operation_id).values_list("id", flat=True))
+        account = proposals.without({one.id for one in messages} - left).commit()
         new = len(account["added"]) + len(account["held"])
         charges.spend(job.actor, {Meter.EXTRACTED_MESSAGES: len(messages), Meter.STORED_MEMORIES: new})
         charges.charge(job.actor, {Meter.LLM_TOKENS: found.usage.total if llm and llm.metered else 0})

@@ -12,7 +12,8 @@ from keepwell.core.actor import Actor, Signature
 from keepwell.memories import chain, projection
 from keepwell.memories.models import Entry, Head
 from keepwell.memories.news import news_of
-from keepwell.memories.state import State
+from keepwell.memories.signals import deletions_changed
+from keepwell.memories.state import Standing, State
 from keepwell.operations.events import Event, emit
 
 # More evidence for a memory is no reason to fail someone's update of it.
@@ -35,6 +36,7 @@ class Ledger:
         self._head = projection.lock_head(realm_id)
         self._unwritten: list[tuple[Entry, State]] = []
         self._news: list[Event] = []
+        self._deleted_or_back: set[UUID] = set()
         self.now = _after(self._head.recorded_at)
 
     def tick(self) -> None:
@@ -55,6 +57,8 @@ class Ledger:
             )
             entry = self._next_entry(actor.signature, self.now, change.action, state.id, payload.model_dump_json())
             written.append((entry, state))
+            if any(one and one.standing == Standing.DELETED for one in (change.before, state)):
+                self._deleted_or_back.add(state.id)
             data = {"action": change.action, "entry": entry.number, "changed": changed}
             news = news_of(change.before, state, self.now)
             self._news += [Event(one, data, state.scope, state.id, self.now) for one in news]
@@ -65,6 +69,7 @@ class Ledger:
         """Appends an entry of another ledger, with its own time. That must not precede its memory's last entry."""
         entry = self._next_entry(by, recorded_at, action, payload.state.id, payload.model_dump_json())
         self._unwritten.append((entry, payload.state))
+        self._deleted_or_back.add(payload.state.id)  # nothing here says which of them were
         self.now = max(self.now, recorded_at)
 
     def flush(self) -> None:
@@ -74,6 +79,9 @@ class Ledger:
             projection.project(self.realm_id, [(entry.recorded_at, state) for entry, state in written])
             emit(self.realm_id, *self._news)
             self._news = []
+        if self._deleted_or_back:
+            deletions_changed.send(Ledger, realm_id=self.realm_id, memory_ids=self._deleted_or_back)
+            self._deleted_or_back = set()
 
     def empty(self, actor: Actor, memory_ids: Collection[UUID], *, action: str) -> int:
         """Removes the payloads of these memories' entries, and counts them. `action` is one of `chain.REMOVALS`."""

@@ -83,7 +83,7 @@ def pool_for(actor: Actor, search: Search, clocks: Clocks) -> Pool:
 
     named = actor.scope_to_read(search.scope)
     in_force = all_of([scope, clocks.condition(IN_FORCE), visibility.not_overruled(actor, clocks)])
-    said = all_of([scope, sql("indexed"), messages.existing(clocks)])
+    said = all_of([scope, sql("indexed"), messages.recallable(clocks)])
     chunks = None
     if "documents" in search.include:
         published = all_of([scope, documents.in_force(clocks)])
@@ -104,7 +104,7 @@ def _managed_pool(actor: Actor, search: ManagedSearch, clocks: Clocks) -> Pool:
     among, allowed = search.among, visibility.unshared(actor)
     scope = all_of([allowed, among.owners])
     seen = all_of([scope, clocks.condition(among.statuses), visibility.not_overruled(actor, clocks)])
-    said = all_of([allowed, among.evidence, sql("indexed"), messages.existing(clocks)])
+    said = all_of([allowed, among.evidence, sql("indexed"), messages.recallable(clocks)])
     return Pool(
         Table(MEMORY, "memories_memory", seen, among.wanted),
         Table(MESSAGE, "conversations_message", said, FALSE),

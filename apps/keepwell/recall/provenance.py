@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Q
 from pydantic import BaseModel
 
-from keepwell.conversations.models import Message
+from keepwell.conversations.models import UNHIDDEN, Message
 from keepwell.conversations.selectors import ShownMessage
 from keepwell.core.actor import Actor, Signature
 from keepwell.documents.selectors import ShownChunk, cited_chunks
@@ -30,7 +30,7 @@ class Provenance(BaseModel):
     sightings: list[Sighting]
     """The times that it was said."""
     messages: list[ShownMessage]
-    """Its sources that still exist, quoted."""
+    """Its sources that still exist and are not hidden, quoted."""
     chunks: list[ShownChunk]
     """The parts of documents that it cites."""
     evidence: list[shown.Memory]
@@ -70,6 +70,6 @@ def cited_messages(actor: Actor, state: State) -> list[Message]:
     for source in state.sources:
         if source["type"] == "message":
             cited |= Q(id=source["id"], conversation_id=source["conversation_id"])
-    rows = Message.objects.filter(cited, visibility.readable(actor).condition, shared=state.scope.shared)
+    rows = Message.objects.filter(cited, UNHIDDEN, visibility.readable(actor).condition, shared=state.scope.shared)
     ids = state.scope.ids | {"user_id": state.scope.user_id}  # with no user, it cites no user's message
     return list(rows.filter(**ids).order_by("said_at", "position"))

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from keepwell.conversations.models import Message
+from keepwell.conversations.models import UNHIDDEN, Message
 from keepwell.conversations.selectors import ShownMessage
 from keepwell.core.actor import Actor
 from keepwell.documents.selectors import ShownChunk, readable_chunks
@@ -41,7 +41,7 @@ def replay(actor: Actor, recall_id: UUID) -> Replay:
     seen = rows.filter(known_from__in=revisions.values()).order_by("row")
     then = {row.id: State.model_validate(row) for row in seen if row.known_from == revisions[row.id]}
     now = {row.id: State.model_validate(row) for row in rows.filter(CURRENT)}
-    readable = Message.objects.filter(visibility.readable(actor).condition)
+    readable = Message.objects.filter(UNHIDDEN, visibility.readable(actor).condition)
     messages = readable.in_bulk([one[1] for one in logged.results if one[0] == "message"])
     cited = [one[1] for one in logged.results if one[0] == "chunk"]
     chunks = {str(chunk.id): chunk for chunk in readable_chunks(actor, id=cited)}

@@ -66,7 +66,7 @@ _MESSAGES = f"""
 SELECT row * {REF_TYPES} + {MESSAGE}, offset_seconds, (SELECT to_json(r)::text FROM (
     SELECT {_columns(ShownMessage, "timestamp").text}, said_at AS timestamp,
            json_build_array(json_build_object('type', 'message', 'id', id, 'conversation_id', conversation_id)) sources
-) r) FROM conversations_message WHERE realm_id IN (%s, %s) AND row = ANY(%s::bigint[])"""
+) r) FROM conversations_message WHERE realm_id IN (%s, %s) AND row = ANY(%s::bigint[]) AND hidden_by = '{{}}'"""
 
 
 def read_results(actor: Actor, refs: Sequence[int], clocks: Clocks) -> dict[int, Result]:

@@ -170,7 +170,7 @@ def _messages(selection: Selection, report: Callable[[str, int, int], None]) -> 
         record |= {"id": mark.id, "position": mark.position, "follows": mark.follows, "turn": mark.turn}
         if message and (message.thread_id, message.position) == (mark.thread_id, mark.position):
             receipt = {"said_at": transcript.local_time(message), "received_at": message.created_at}
-            rest = {"operation_id": message.operation_id, "metadata": message.metadata}
+            rest = {"operation_id": message.operation_id, "metadata": message.metadata, "hidden_by": message.hidden_by}
             record |= {"message": json.loads(message.body), "receipt": receipt | rest}
             message = next(messages, None)
         yield record

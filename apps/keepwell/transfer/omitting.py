@@ -13,7 +13,18 @@ from keepwell.memories import citations
 from keepwell.memories.state import State
 from keepwell.transfer.archive import Reader, line_of
 from keepwell.transfer.authors import Authors, Contributions
-from keepwell.transfer.records import LEDGER, EntryRecord, MemoryRecord, Record, ReviewRecord, ThemeRecord
+from keepwell.transfer.records import (
+    LEDGER,
+    EntryRecord,
+    MemoryRecord,
+    MessageRecord,
+    Record,
+    ReviewRecord,
+    ThemeRecord,
+)
+
+MessageKey = tuple[Scope, str, str]
+"""A scope, a conversation's id and a message's id."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +37,8 @@ class Omission:
     rivals: Set[UUID] = frozenset()
     """Memories that stay, and were in conflict with a dropped one."""
     contributions: Contributions = field(default_factory=Contributions)
+    stating: Mapping[MessageKey, Set[UUID]] = field(default_factory=dict)
+    """The messages that state purged memories. They stay, hidden."""
 
     @classmethod
     def of(
@@ -39,6 +52,7 @@ class Omission:
         """Reads the archive's ledger, twice if it cites an erased run."""
         citing, evidence = defaultdict[UUID, set[str]](set), defaultdict[UUID, set[UUID]](set)
         dropped = set[UUID]()
+        stating = defaultdict[MessageKey, set[UUID]](set)
         conflicts = defaultdict[UUID, set[UUID]](set)
         for number, entry in enumerate(reader.records(LEDGER)):
             if number % 500 == 0:
@@ -46,6 +60,8 @@ class Omission:
             state, scope = entry.memory.state(), entry.owner
             if state.id in purged:
                 dropped.add(state.id)
+                for key in _messages_cited(state):
+                    stating[key].add(state.id)
             if state.conflicts_with:
                 conflicts[state.id].update(state.conflicts_with)
             if not (scope.run_id or scope.shared or erased(scope)):
@@ -61,7 +77,8 @@ class Omission:
         staying = {id_: runs for id_, runs in citing.items() if citations.stands_without(histories[id_], runs)}
         dropped |= citing.keys() - staying.keys()
         dropped |= {id_ for id_, cited in evidence.items() if cited & dropped}
-        return cls(erased, dropped, staying, {id_ for id_, others in conflicts.items() if others & dropped})
+        rivals = {id_ for id_, others in conflicts.items() if others & dropped}
+        return cls(erased, dropped, staying, rivals, stating=stating)
 
     def with_contributions(self, reader: Reader, authors: Authors) -> Self:
         """Adds what the erased users wrote in the project record."""
@@ -83,7 +100,15 @@ class Omission:
             state = state.but(conflicts_with=tuple(id_ for id_ in state.conflicts_with if id_ not in self.dropped))
         return citations.without(state, self.citing[state.id]) if state.id in self.citing else state
 
+    def hidden_by(self, record: MessageRecord) -> set[UUID]:
+        purged = self.stating.get((record.scope, record.conversation_id, record.id), ())
+        return {*record.receipt.hidden_by, *purged} if record.receipt else set()
+
     def cleaned_line(self, line: bytes, record: Record) -> bytes:
+        if isinstance(record, MessageRecord) and (hidden_by := self.hidden_by(record)):
+            members = json.loads(line)
+            members["receipt"]["hidden_by"] = sorted(map(str, hidden_by))
+            return line_of(members)
         if changes := self.contributions.changes(record):
             return line_of(json.loads(line) | changes)
         memory = record.memory if isinstance(record, EntryRecord) else record
@@ -94,6 +119,14 @@ class Omission:
             sources=state.sources, metadata=state.metadata, conflicts_with=state.conflicts_with
         )
         return line_of(members)
+
+
+def _messages_cited(state: State) -> list[MessageKey]:
+    return [
+        (replace(state.scope, run_id=one.get("run_id", state.scope.run_id)), one["conversation_id"], one["id"])
+        for one in state.sources
+        if one["type"] == "message"
+    ]
 
 
 def _memories_in(record: Record) -> list[UUID]:

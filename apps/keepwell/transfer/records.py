@@ -224,6 +224,7 @@ class ConversationRecord(Owned):
     piecemeal: Flag
     summary: Summary | None = None
     summed_up_to: Number
+    summary_omits: list[Number] = []
     created_at: Past
     updated_at: Past
 
@@ -233,6 +234,7 @@ class KeptText(Shape):
     received_at: Past
     operation_id: UUID
     metadata: Small[JsonObject]
+    hidden_by: list[UUID] = []
 
 
 class MessageRecord(Owned):

@@ -1,8 +1,13 @@
 """Routes for messages."""
 
+from pydantic import BaseModel
+
 from keepwell.api.routing import route
+from keepwell.conversations import removal
 from keepwell.conversations.chat import NewMessages
+from keepwell.conversations.selectors import Address
 from keepwell.core.actor import Actor, Role
+from keepwell.core.shapes import Name
 from keepwell.ingestion import messages
 from keepwell.operations.shown import ShownOperation
 
@@ -16,6 +21,16 @@ _EXAMPLE = {
 }
 
 
+class MessageAddress(Address):
+    conversation_id: Name
+
+
+class DeletedMessage(BaseModel):
+    id: str
+    conversation_id: str
+    deleted: bool = True
+
+
 @route("POST /messages", Role.AGENT, {202: ShownOperation}, example=_EXAMPLE)
 def add_messages(actor: Actor, body: NewMessages) -> ShownOperation:
     """Keep chat messages as evidence, and extract memories from them.
@@ -24,3 +39,13 @@ def add_messages(actor: Actor, body: NewMessages) -> ShownOperation:
     what was added, merged, superseded, held and rejected.
     """
     return ShownOperation.of(messages.add_messages(actor, body))
+
+
+@route("DELETE /messages/{message_id}", Role.AGENT, {200: DeletedMessage})
+def delete_message(actor: Actor, message_id: Name, query: MessageAddress) -> DeletedMessage:
+    """Delete one message for good, with any summary that covers it.
+
+    The memories that were drawn from it stay. A transcript that is sent again does not bring it back.
+    """
+    removal.delete_message(actor, query.conversation_id, message_id, query)
+    return DeletedMessage(id=message_id, conversation_id=query.conversation_id)

@@ -7,7 +7,7 @@ from keepwell.client.encoding import quote_id
 from keepwell.client.fields import Limit, Object, Scope, Start, Time, Write
 from keepwell.client.methods import D, Group, Method, Paged
 from keepwell.client.plans import Listing, Plan, ask, listing, start
-from keepwell.client.replies import Conversation, DeletedConversation, Message, Operation, Window
+from keepwell.client.replies import Conversation, DeletedConversation, DeletedMessage, Message, Operation, Window
 
 
 class SdkMessage(Protocol):
@@ -50,6 +50,13 @@ class Messages(Group[D]):
     def list(self, conversation_id: str, **fields: Unpack[PlaceListing]) -> Listing[Message]:
         """A conversation's transcript, in order."""
         return listing(Message, f"/conversations/{quote_id(conversation_id)}", fields)
+
+    @Method
+    def delete(
+        self, message_id: str, *, conversation_id: str, **fields: Unpack[ConversationRemoval]
+    ) -> Plan[DeletedMessage]:
+        query = {"conversation_id": conversation_id, **fields}
+        return ask(DeletedMessage, "DELETE", f"/messages/{quote_id(message_id)}", query)
 
 
 class Conversations(Group[D]):

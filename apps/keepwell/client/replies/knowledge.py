@@ -146,6 +146,7 @@ class Message(Scoped):
     timestamp: datetime
     metadata: Json
     message: Json
+    hidden: bool
 
 
 class Provenance(Reply):
@@ -295,6 +296,12 @@ class DeletedConversation(Reply):
     id: str
     deleted: bool
     messages: int
+
+
+class DeletedMessage(Reply):
+    id: str
+    conversation_id: str
+    deleted: bool
 
 
 class Document(Scoped):

@@ -37,4 +37,4 @@ def digest_again(apps, schema_editor):
 class Migration(migrations.Migration):
     dependencies = [("memories", "0002_append_only")]
 
-    operations = [migrations.RunPython(digest_again, migrations.RunPython.noop)]
+    operations = [migrations.RunPython(digest_again, migrations.RunPython.noop, elidable=True)]

@@ -7,7 +7,7 @@ from django.db.models.functions import Left
 
 from keepwell.consolidation.profile import profile_of
 from keepwell.conversations import reading, selectors, tools
-from keepwell.conversations.models import Conversation, Message
+from keepwell.conversations.models import UNHIDDEN, Conversation, Message
 from keepwell.core.actor import Origin, Role
 from keepwell.core.errors import NotFound
 from keepwell.core.paging import NEWEST_FIRST, paginate
@@ -95,7 +95,7 @@ def person_memories(visit: Visit, query: WhosePage) -> View:
 @page("people/conversations", Role.READER)
 def person_conversations(visit: Visit, query: WhosePage) -> View:
     messages = Message.objects.filter(thread=OuterRef("id"))
-    by_user = messages.filter(role="user", origin=Origin.USER).order_by("position")
+    by_user = messages.filter(UNHIDDEN, role="user", origin=Origin.USER).order_by("position")
     rows = _conversations(visit, query.user_id).annotate(
         kept=messages.values(count=Func(F("row"), function="count")),
         first_words=by_user.values(start=Left("text", 200))[:1],
@@ -110,7 +110,7 @@ def person_conversation(visit: Visit, row: int, query: Paged) -> View:
         raise NotFound("There is no such conversation.")
     found = paginate(Message.objects.filter(thread=conversation), ["position"], query)
     context = {"conversation": conversation, "page": found, "turns": list(map(_turn, found.rows))}
-    return View("people/conversation.html", context)
+    return View("people/conversation.html", context | {"summary": reading.summary_of(conversation)})
 
 
 @page("people/documents", Role.READER)
