@@ -142,6 +142,17 @@ def test_secrets_stay_only_in_the_original(agent):
     assert agent.request("GET", "/document-originals/deploy", **U1).getvalue() == text.encode()
 
 
+def test_a_secret_that_runs_over_a_page_goes_whole_and_the_pages_keep_their_numbers(agent):
+    line = "MadeUp00" * 8
+    label = "PRIVATE" + " KEY-----"
+    data = pdf(f"-----BEGIN {label}\n{line}", f"{line}\n-----END {label}", "The crane lifts eight tonnes.")
+
+    upload(agent, "keys.pdf", data, **U1)
+
+    pages = agent.get("/document-texts/keys.pdf", **U1)["text"].split("\f")
+    assert [page.strip() for page in pages] == ["[REDACTED:private_key]", "", "The crane lifts eight tonnes."]
+
+
 @pytest.mark.parametrize("large", [False, True])
 def test_search_filters_chunks_and_mixes_them_with_memories(monkeypatch, agent, large):
     put(agent, "manual", MANUAL + "\n\n# Launch\n\nShe was launched on 3 May 2021.", metadata={"level": 10})

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, ModelWrapValidatorHandler, PrivateAttr, model_validator
@@ -73,8 +74,10 @@ class ChatMessage(Shape):
         """With its members' order and its timestamp's spelling, which parsing loses."""
         return self._sent
 
-    def redacted(self, redactor: Redactor) -> Self:
-        worded = redactor.json({name: value for name, value in self._sent.items() if name not in OPAQUE})
+    def redacted(self, redactor: Redactor, earlier: Sequence[str] = ()) -> Self:
+        """`earlier` is what was said before it, which may have asked for a secret."""
+        worded = {name: value for name, value in self._sent.items() if name not in OPAQUE}
+        worded = redactor.json(worded, earlier=earlier)
         clean = self.model_copy(update=worded)
         clean._sent = self._sent | worded
         return clean

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from keepwell.conversations import appending, reading, removal, transcript
 from keepwell.conversations.chat import SYSTEM_ROLES, NewMessages
+from keepwell.conversations.dialogue import Dialogue
 from keepwell.conversations.models import Message
 from keepwell.conversations.selectors import source_of
 from keepwell.core.actor import Actor, Origin
@@ -43,7 +44,8 @@ def add_messages(
     namespace = new.namespace or DEFAULT_NAMESPACE
     scope = evidence.scope_for_evidence(actor, new.scope, namespace)
     redactor = evidence.redactor_for(actor, scope, namespace)
-    redacted = [message.redacted(redactor) for message in new.messages]
+    dialogue = Dialogue.stored(actor.realm_of(scope), scope, namespace, new.conversation_id)
+    redacted = [dialogue.redacted(message, redactor) for message in new.messages]
     new, operation_id = new.model_copy(update={"metadata": redactor.json(new.metadata)}), uuid4()
     terms = {"expires_at": expires_at and expires_at.isoformat(), "instructions": redactor.text(instructions)}
     with transaction.atomic():

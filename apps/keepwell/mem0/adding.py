@@ -1,26 +1,32 @@
 """Mem0's add: messages to extract memories from, or to store as they are."""
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any
 from uuid import UUID, uuid4
 
+from django.utils import timezone
 from pydantic import Field, model_validator
 
 from keepwell.conversations.chat import ChatMessage, NewMessages
+from keepwell.conversations.dialogue import OPEN_FOR, Dialogue
 from keepwell.core import limits
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict, Invalid, about_item
+from keepwell.core.rows import scope_columns
 from keepwell.core.shapes import DEFAULT_NAMESPACE, Flag, JsonObject, parse
 from keepwell.ingestion import facts, messages
 from keepwell.mem0 import events, filters, owners
 from keepwell.mem0.options import LastMoment, Moment, Options, instant, not_applied
 from keepwell.mem0.owners import Id
 from keepwell.mem0.routing import Answer, route
+from keepwell.memories.models import Memory
 from keepwell.memories.state import APP
 from keepwell.operations import control
 from keepwell.policy import evidence, gate
 from keepwell.policy.proposals import NewMemory
+from keepwell.policy.redaction import EARLIER_MESSAGES, Redactor
 from keepwell.policy.redaction.labels import Label
 from keepwell.projects.llm import INSTRUCTION_CHARACTERS, llm_for
 
@@ -137,12 +143,32 @@ def _infer(actor: Actor, new: NewMessages, body: Addition, *, guided: bool) -> J
     return {"message": "Memories are being extracted; the event tells what became of each.", **receipt}
 
 
+def _stored_before(actor: Actor, new: NewMessages) -> Dialogue:
+    """With `infer` off, the earlier messages are the scope's latest memories."""
+    scope = actor.scope_to_write(new.scope)
+    recent = Memory.objects.filter(
+        **scope_columns(actor.realm_of(scope), scope),
+        namespace=new.namespace or DEFAULT_NAMESPACE,
+        known_from__gt=timezone.now() - OPEN_FOR,
+        known_to=None,
+    )
+    newest_first = recent.order_by("-known_from", "-row").values_list("text", flat=True)[:EARLIER_MESSAGES]
+    return Dialogue(reversed(list(newest_first)))
+
+
 def _store(actor: Actor, new: NewMessages, body: Addition) -> tuple[int, JsonObject]:
     limits.require_within(len(new.messages), limits.MEM0_BATCH, field="messages", unit="messages")
     common = new.scope.ids | {"namespace": new.namespace, "expires_at": body.expiration_date}
     memories = []
-    for position, message in enumerate(new.messages):
+    found = []
+    dialogue = _stored_before(actor, new)
+    redactor = Redactor()
+    for position, sent in enumerate(new.messages):
+        # The gate sees one memory at a time, and so cannot tell that one answers another.
+        counted = redactor.found.copy()
+        message = dialogue.redacted(sent, redactor)
         if message.text.strip() and not message.is_system:
+            found.append(redactor.found - counted)
             said = {"text": message.text, "origin": message.origin, "timestamp": message.timestamp or new.timestamp}
             metadata = (new.metadata or {}) | (message.metadata or {})
             with about_item("messages", position):
@@ -150,7 +176,10 @@ def _store(actor: Actor, new: NewMessages, body: Addition) -> tuple[int, JsonObj
     actor = replace(actor, operation_id=uuid4())
     outcomes = gate.remember(actor, memories) if memories else []
     event = control.record(actor, kind=events.STORED, scope=new.scope, result=facts.account_of(outcomes))
-    results = [events.result(*facts.line_for(one)) | {"redactions": one.redactions} for one in outcomes]
+    results = [
+        events.result(*facts.line_for(one)) | {"redactions": secrets + Counter(one.redactions)}
+        for one, secrets in zip(outcomes, found, strict=True)
+    ]
     held, left_out = sum(one.result == "held" for one in outcomes), len(new.messages) - len(memories)
     notes = [f"Stored {len(memories) - held} of {len(new.messages)} messages."]
     notes += [f"Held for review: {held}."] if held else []

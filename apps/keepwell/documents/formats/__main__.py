@@ -8,7 +8,7 @@ from typing import Any
 
 from keepwell.core.decoding import Unreadable
 from keepwell.documents.formats.reading import convert, format_of
-from keepwell.documents.formats.terms import PAGE_BREAK, Hints
+from keepwell.documents.formats.terms import Hints
 from keepwell.policy.redaction import Redactor
 
 
@@ -37,9 +37,7 @@ def main() -> None:
 def _text(data: bytes, options: dict[str, Any]) -> dict[str, object]:
     converted = convert(data, Hints(**options["hints"]))
     redactor = Redactor(personal=options["personal"])
-    # Page by page, so that no marker takes the place of a page break.
-    pages = converted.text.split(PAGE_BREAK) if converted.format == "pdf" else [converted.text]
-    return vars(converted) | {"text": PAGE_BREAK.join(map(redactor.text, pages)), "found": redactor.found}
+    return vars(converted) | {"text": redactor.text(converted.text), "found": redactor.found}
 
 
 def _sheets(data: bytes) -> dict[str, object]:

@@ -21,7 +21,11 @@ _SENTENCE = re.compile(r"(?:[^.!?\n。！？]|[.!](?=\w))+[?？]?")
 _ASKS_BEFORE = re.compile(rf"{any_of('asks')}(?:[ ]?[^\s,]{{1,20}}[ ]){{0,5}}?[{UNSPACED}]{{0,10}}[ ]?\Z")
 _ASKS_AFTER = re.compile(rf"[ ]?{any_of('asks_after')}|[ ]?{any_of('links')}[ ]?[:：]?\Z")
 _PROMPT = re.compile(r"\W{0,4}(?:[\w'’-]{1,20}[ ,]{1,2}){0,3}\w{0,8}\Z")
-_PROMPT_END = re.compile(rf"(?:[ ,]{{0,2}}{any_of('fillers', 'links')}){{0,2}}[ ]?[?？:：][ ]?\Z|,?[ ]please")
+_PROMPT_END = re.compile(
+    rf"""(?:[ ]for(?:[ ][\w@.-]{{1,30}}+){{1,3}})?(?:[ ,]{{0,2}}{any_of("fillers", "links")}){{0,2}}[ ]?[?？:：][ ]?\Z
+       | ,?[ ]please""",
+    re.VERBOSE,
+)
 # Where an answer's value may begin: with the answer or one of its clauses, or after "it's", "I tried" and the like.
 _LEAD = re.compile(
     rf"(?:\A|[\n、。，]|[,.;:!/–—-][ ]|{any_of('links', 'offers')}(?:[ ]|(?<=[{UNSPACED}])))\s{{0,4}}(?=\S)"
@@ -138,6 +142,10 @@ def _question_in(text: str) -> Question | None:
 
 
 def _is_asked_for(sentence: str, mention: Mention) -> bool:
+    if words("asks_about").match(sentence.lstrip("¿")) or (
+        mention.claim.kind == "secret" and not mention.claim.certain
+    ):
+        return False
     if words("refusals").search(sentence) and not sentence.endswith(("?", "？")):
         return False
     if _ASKS_AFTER.match(sentence, mention.end):

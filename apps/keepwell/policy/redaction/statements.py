@@ -29,7 +29,7 @@ _LINK = re.compile(
 )
 # What may stand between the name and the link: "will", "has been changed", "for the staging server".
 _BETWEEN = re.compile(
-    rf"""(?>(?:[ ,]{{0,2}}{any_of("links", "fillers", "changes")}){{0,4}})[ ,]{{0,2}}
+    rf"""(?:[.!](?=[ ][Ii]t))? (?>(?:[ ,]{{0,2}}{any_of("links", "fillers", "changes")}){{0,4}})[ ,]{{0,2}}
        | [ ]?\([^()\n]{{1,40}}\)[ ]?
        | ,?[ ]{any_of("openers")}(?:(?!{any_of("breaks")}|[.!?;][ ]).)*""",
     re.VERBOSE,
@@ -43,6 +43,8 @@ _VALUE_FIRST = re.compile(
 )
 _NAME_ENDS = re.compile(rf"[ ]?(?:{CLAUSE_END}|[(:–—-]|{any_of('links', 'fillers', 'openers', 'breaks', 'as')})")
 _WORD_ENDS = re.compile(rf"""(?<=!)|[ ]{{0,8}}(?!\?)(?:{CLAUSE_END}|{any_of("fillers")}[.!]?(?:\n|\Z))|[{UNSPACED}]""")
+_ALTERNATIVE = re.compile(rf"""["'`”]?,?[ ]?{any_of("alternatives")}[ ]?(?:{any_of("fillers")}[ ])?""")
+_JOINED_WORDS = re.compile(r"(?:[A-Z][a-z]{2,}+){3}")
 _CLAUSE_BEGINS = re.compile(r"(?:\A|[\n.,:!?])[ ]?\Z")
 _PHRASE = re.compile(rf"[a-z]{{2,12}}(?:[ ][a-z]{{2,12}}){{2,23}}(?={CLAUSE_END})")
 _LOGIN = re.compile(
@@ -61,8 +63,13 @@ def stated_secrets(text: str, mention: Mention) -> Iterator[Hit]:
             continue
         if link["into"] and not _is_change(text, mention, link["into"]):
             continue
-        if hit := secret_at(text, link.end(), mention, plain=not link["into"]):
+        # "I forgot my password, it's hell" says what it is like.
+        plain = not link["into"] and not text.startswith((",", ".", "!"), mention.end)
+        if hit := secret_at(text, link.end(), mention, plain=plain):
             yield hit
+            alternative = _ALTERNATIVE.match(text, hit.end)
+            if alternative and (hit := secret_at(text, alternative.end(), mention, plain=False)):
+                yield hit
     if hit := _secret_before(text, mention):
         yield hit
 
@@ -89,7 +96,7 @@ def secret_at(text: str, start: int, mention: Mention, *, plain: bool, question:
         return None
     if claim.kind != "password":
         secret = is_secret(claim, value.text) and is_opaque(value.text, 6 if value.quoted else 10)
-    elif has_password_form(value.text) and " " not in value.text:
+    elif (has_password_form(value.text) or _JOINED_WORDS.match(value.text)) and " " not in value.text:
         secret = (claim.certain or len(value.text) >= 6) and not (value.text.isdigit() and is_amount(text, value.end))
     elif value.quoted:
         secret = is_secret(claim, value.text) and (" " in value.text or not is_ordinary(value.text, ("en",)))

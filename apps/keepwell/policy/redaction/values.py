@@ -16,8 +16,9 @@ _BARE = re.compile(rf"""["']?((?>(?:(?![&;,][\w ]{{1,32}}=|\\[nr]|</|\[REDACTED:
 _PASSWORD_SIGN = re.compile(r"\d|[@#$%^&*+=~]|[!?_]\w")
 _DESCRIPTION = re.compile(
     r"""\d+\+?(?:-\d\d?)?(?:-[^\W\d]+(?:-[a-z]+)*)?(?<!\d{3})
-      | \d+(?:%|x|st|nd|rd|th|fa|h|min|[ap]m) | (?:19|20)\d\d(?:-20\d\d.*)?
+      | \d+(?:%|x|st|nd|rd|th|fa|h|min|[ap]m)(?:-[a-z]+)? | (?:19|20)\d\d(?:-20\d\d.*)?
       | (?:sha|aes|md|base|utf|argon|pbkdf|rsa|oauth|wpa|fido|windows|win|ios|iphone)-?\d+(?:id|-[a-z]+)? | 1password
+      | [a-z]+\(\d+
       | \d{4}-\d\d-\d\d | \d\d?[./]\d\d?[./]\d{2,4} | \d\d?:\d\d(?:[ap]m)? | v\d+(?:\.\d+)+
       | \w+://.* | ~?/[\w.-]+/.* | [a-z]:\\.* | [\w.+-]+@[a-z][\w-]*(?:\.[a-z]{2,})+
       | [$€£]\d[\d.,]*(?:/\w+)? | !(?:ref|sub|env|vault|secret)""",

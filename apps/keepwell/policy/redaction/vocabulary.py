@@ -14,8 +14,10 @@ A file has lists of words with commas between them. A `*` stands for the rest of
     openers, breaks             What begins a description of the secret, and what ends its clause: "for" and "but".
     unlinked                    Openers whose description needs no link after it.
     changes, into               A verb, and the link that it needs: "changed" and "to".
+    alternatives                What joins two values: "or".
     as, owners                  For a value that comes first: "as" and "my".
     asks, asks_after, refusals  What asks for a secret, before its name or after it, and what takes that back.
+    asks_about                  What opens a question about a secret, rather than for it: "how".
     offers                      What leads up to an answer: "sure".
     speakers                    Who answers in a transcript.
     ordinary                    What people say about a password, or in place of one: "expired", "sorry".

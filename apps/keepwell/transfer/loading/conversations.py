@@ -7,6 +7,7 @@ from uuid import uuid5
 
 from keepwell.conversations import resending, transcript
 from keepwell.conversations.chat import OPAQUE, ChatMessage
+from keepwell.conversations.dialogue import Dialogue
 from keepwell.conversations.models import Conversation, Mark, Message
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
@@ -30,7 +31,8 @@ def load_conversations(load: Load) -> None:
 
 def load_messages(load: Load) -> None:
     for batch in load.batches(MESSAGES):
-        received, erased = {id(record): _received(load, record) for record in batch}, load.erased()
+        received = _all_received(load, batch)
+        erased = load.erased()
         fresh = [one for own in _threads(batch) if not erased(own[0].scope) for one in _unknown(load, own)]
         messages = [message for record in fresh if (message := received[id(record)][1])]
         vectors = Vectors((twinned(load, one.scope, transcript.searchable(one)) for one in messages), load.checkpoint)
@@ -128,15 +130,30 @@ def _append(load: Load, records: Sequence[MessageRecord], received: dict[int, Re
     return messages
 
 
-def _received(load: Load, record: MessageRecord) -> Received:
+def _all_received(load: Load, batch: Sequence[MessageRecord]) -> dict[int, Received]:
+    received = {}
+    for records in _threads(batch):
+        dialogue = Dialogue()
+        if records[0].position > 0:
+            # The question that it answers may have come in the batch before.
+            earlier = Message.objects.filter(thread=_thread(load, records[0]), position__lt=records[0].position)
+            dialogue = Dialogue.ending_with(earlier.order_by("-position"))
+        for record in records:
+            received[id(record)] = _received(load, record, dialogue)
+    return received
+
+
+def _received(load: Load, record: MessageRecord, dialogue: Dialogue) -> Received:
     digest = resending.UNKNOWN
     mark = Mark(position=record.position, id=record.id, digest=digest, turn=record.turn, follows=record.follows)
     if not (record.message and (receipt := record.receipt)):
         return mark, None
     owner, sent = _owner(load, record.scope), record.message.sent
     worded = {name: value for name, value in sent.items() if name not in OPAQUE}
-    worded, metadata = load.redacted(record.scope, record.namespace, [worded, receipt.metadata])
+    earlier = dialogue.before(record.message)
+    worded, metadata = load.redacted(record.scope, record.namespace, [worded, receipt.metadata], earlier=earlier)
     message = parse(ChatMessage, sent | worded)
+    dialogue.add(message)
     mark.digest = resending.digest_of(message, owner["scope_digest"], record.namespace)
     row = Message(
         **owner,

@@ -175,8 +175,8 @@ class Load:
     def count_secrets(self, found: Mapping[str, int]) -> None:
         self._place["secrets"] = dict(Counter(self._place["secrets"]) + Counter(found))
 
-    def redacted(self, scope: Scope, namespace: str, value: Any) -> Any:
-        """A copy of some JSON, as a write to that place would be redacted."""
+    def redacted(self, scope: Scope, namespace: str, value: Any, *, earlier: Sequence[str] = ()) -> Any:
+        """A copy of some JSON, as a write to that place would be redacted after the messages in `earlier`."""
         if self.trusted:
             return value
         if (scope, namespace) not in self._personal:
@@ -184,6 +184,6 @@ class Load:
                 self._personal.clear()
             self._personal[scope, namespace] = redactor_for(self.actor, scope, namespace).personal
         redactor = Redactor(personal=self._personal[scope, namespace])
-        value = redactor.json(value)
+        value = redactor.json(value, earlier=earlier)
         self.count_secrets(redactor.found)
         return value

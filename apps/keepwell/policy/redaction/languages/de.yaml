@@ -15,11 +15,13 @@ openers: für, fürs, vom, von, zum, zur, zu, des, der, bei, beim, im, das
 breaks: und, aber, weil, wenn, oder, nicht
 changes: "*änder*, *gesetzt, setz*"
 into: auf, zu, in
+alternatives: oder
 as: als
 owners: mein, meine, dein, ihr, unser, das, die, der
 asks: wie lautet, wie ist, wie war, wie heißt, was ist, welches passwort, geben, gib, nennen, nenn, sagen, sag, schick*,
   bestätig*, brauche, benötige, teilen
 asks_after: ein, an, eingeben, nennen, mitteilen, angeben
+asks_about: wie kann, warum, wo, wann
 refusals: nie, niemals, nicht
 offers: ja, klar, mit, und
 speakers: kunde, kundin, nutzer, benutzer, ich

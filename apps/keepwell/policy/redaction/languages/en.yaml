@@ -31,12 +31,14 @@ openers: for, to, on, of, at, in, from, by, with, that, which, i, you, we, they,
 breaks: and, but, because, so, since, if, when, while, although, though, or, not, n't, n’t, never
 changes: chang*, set, sets, setting, reset*, updat*, switch*, rotated
 into: to, from, as
+alternatives: or
 as: as, for
 owners: my, our, your, his, her, their, the
 asks: what is, what's, what’s, whats, what was, what are, what were, what would, what will, what should, what password,
   which password, what pin, which pin, what code, enter, re-enter, type, retype, input, provide, give, tell, send, share,
   paste, confirm, read, repeat, supply, state, choose, pick, create, set, need, have, get, know, remember, ask for,
   let me know, verify
+asks_about: how, why, where, when
 refusals: never, not, don't, don’t, won't, won’t, didn't, didn’t, no need
 offers: try, tried, use, used, using, typed, entered, with, make it, go, and, or, sure, ok, okay, yes, yeah, yep, oh, um
 speakers: user, customer, client, caller, human, me, guest, visitor
@@ -52,4 +54,4 @@ ordinary: >-
   useless, messy, huge, tiny, next, last, first, soon, later, today, tomorrow, yesterday, never, always, once, twice,
   perfect, nope, yeah, sure, sorry, thanks, thank, cheers, hello, help, wait, stop, cancel, skip, forgot, dunno, unsure,
   maybe, perhaps, please, really, hmmm, oops, cool, nice, alright, goodbye, problem, issue, trouble, neither, both,
-  chosen, given, kept, sent, held, built, left, read, made, found, seen, drawn, thrown, split, void, absent, missing
+  chosen, given, kept, sent, held, built, left, read, made, found, seen, drawn, thrown, split, void, absent, success

@@ -18,10 +18,12 @@ openers: de, del, para, en, que
 breaks: y, pero, porque, cuando, no
 changes: cambi*, actualiz*, actualic*, restablec*, puse, pon*
 into: a, por
+alternatives: o
 as: como, de
 owners: mi, tu, su, la, el, nuestra
 asks: cuál es, cual es, cuál era, cuál será, qué contraseña, introdu*, ingres*, escrib*, indí*, indi*, dime, dígame, dame,
   deme, dar*, decir*, proporcion*, confirm*, envía*, necesito, recuerda*
+asks_about: cómo, por qué, dónde, cuándo
 refusals: nunca, no
 offers: sí, claro, vale, con, y, probé, usa
 speakers: usuario, cliente, yo

@@ -16,10 +16,12 @@ openers: de, du, des, pour, sur, que
 breaks: et, mais, parce, quand, ou, pas, ne
 changes: chang*, modifi*, remplac*, réinitialis*, mis
 into: en, par, pour, à
+alternatives: ou
 as: comme
 owners: mon, ton, votre, notre, son, le
 asks: quel est, quel était, quel sera, quel mot de passe, quoi, entre*, saisi*, tape*, donne*, indique*, confirme*,
   envoie*, envoye*, communique*, fourni*, besoin
+asks_about: comment, pourquoi, où, quand
 refusals: jamais, pas, ne
 offers: oui, voici, voilà, avec, et, essayé
 speakers: utilisateur, cliente, moi

@@ -15,9 +15,11 @@ openers: di, della, dello, dell', dell’, per, che
 breaks: ma, perché, non
 changes: cambiat*, cambia, cambio, impostat*, reimpostat*, modificat*
 into: in, con, a
+alternatives: o, oppure
 as: come
 owners: la mia, la tua, la sua, la nostra, il mio, mia, il
 asks: qual è, qual'è, quale è, quale password, inseri*, dimmi, dammi, dica, dirmi, darmi, conferm*, comunic*, serve
+asks_about: come, perché, dove, quando
 refusals: mai, non
 offers: sì, certo, ecco, provato
 speakers: utente, io

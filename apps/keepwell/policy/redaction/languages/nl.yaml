@@ -14,9 +14,11 @@ openers: van, voor, op, bij, dat
 breaks: maar, omdat, want, niet
 changes: "*wijzig*, verander*, *gezet, ingesteld, aangepast"
 into: naar, in, op
+alternatives: of
 owners: mijn, m'n, je, jouw, uw, ons, het
 asks: wat is, wat was, wat wordt, welk wachtwoord, voer, geef, vul, typ, stuur, noem, bevestig
 asks_after: invoeren, gevengeven, invullen, sturen, nodig
+asks_about: hoe, waarom, waar, wanneer
 refusals: nooit, niet
 offers: met, natuurlijk
 speakers: klant, gebruiker, ik

@@ -15,9 +15,11 @@ openers: do, da, dos, pro, pra
 breaks: mas, quando, não
 changes: mud*, troc*, troqu*, alter*, redefin*
 into: para, pra, por
+alternatives: ou
 owners: minha, a minha, sua, a sua, tua, nossa, a, meu, o meu
 asks: qual é, qual a, qual o, qual era, qual será, qual senha, digit*, inform*, insira, diga, dizer, passa*, passe, envi*,
   forne*, preciso
+asks_about: como, por que, onde, quando
 refusals: não
 offers: sim, com, tentei
 speakers: usuário, utilizador, eu
