@@ -50,7 +50,6 @@ def read(data, **given):
         GERMAN,
         f"```csv\n{CLEAN}```\n",
         "sep=;\r\n" + GERMAN,
-        "Memory\nExported for the team; March\n\n" + GERMAN,
         GERMAN.replace(";", "\t"),
         json.dumps(ROWS),
         json.dumps(ROWS, indent=2).encode("utf-16"),
@@ -64,6 +63,13 @@ def read(data, **given):
 )
 def test_every_way_to_save_a_file_gives_the_same_rows(data):
     assert [row for _, row in read(data)] == ROWS
+
+
+def test_rows_above_the_header_are_reported():
+    first, second, *rows = read("Memory\nExported for the team; March\n\n" + GERMAN)
+
+    assert [(line, "above the header" in cause) for line, cause in (first, second)] == [(1, True), (2, True)]
+    assert [row for _, row in rows] == ROWS
 
 
 def test_an_accent_far_down_the_file_decides_its_encoding():

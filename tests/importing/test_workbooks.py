@@ -27,6 +27,7 @@ def test_every_sheet_with_a_header_is_imported_and_the_rest_is_reported(admin):
     assert rows["valid_from"] == "2024-03-05T14:30:00Z"
     assert (swims["text"], swims["user_id"]) == ("Swims.", "12")
     assert [(one["line"], one["result"], one["cause"][:20]) for one in result["problems"]] == [
+        (1, "skipped", "Sheet 1: It stands a"),
         (5, "bad", "Sheet 1: A formula h"),
         (6, "bad", "Sheet 1: user_id: wa"),
         (1, "skipped", "Sheet 2: No header n"),

@@ -25,6 +25,9 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
 _SEARCHED_ROWS = 50
+# Excel's hint, and the fence around a table that was copied from a chat.
+_NO_ROW = re.compile(r"sep=.|```\w*", re.IGNORECASE)
+_ABOVE_HEADER = "It stands above the header, and is taken for a title."
 
 
 class Header(NamedTuple):
@@ -49,13 +52,15 @@ def records(rows: Table, found: Header, delimiter: str, columns: Mapping[str, st
     own = names.is_own(header)
     for row in rows:
         if isinstance(row, Flaw):
-            if row.line > found.line:
-                yield row
+            yield row if row.line > found.line else Flaw(row.line, _ABOVE_HEADER, skipped=True)
             continue
         line, cells = row
-        if line <= found.line or [cell.strip().lstrip("\ufeff") for cell in cells] == header:
+        if line == found.line or [cell.strip().lstrip("\ufeff") for cell in cells] == header:
             continue
-        if cells == ["```"]:  # the end of a table that was copied from a chat
+        if _NO_ROW.fullmatch(delimiter.join(cells)):
+            continue
+        if line < found.line:
+            yield Flaw(line, _ABOVE_HEADER, skipped=True)
             continue
         if any(cell.strip() for cell in cells[len(header) :]):
             yield Flaw(line, f"The row has more cells than the header's {len(header)}; quote any with {delimiter!r}.")
