@@ -20,6 +20,7 @@ _ANSWER_CHARACTERS = 200
 _SENTENCE = re.compile(r"(?:[^.!?\n。！？]|[.!](?=\w))+[?？]?")
 _ASKS_BEFORE = re.compile(rf"{any_of('asks')}(?:[ ]?[^\s,]{{1,20}}[ ]){{0,5}}?[{UNSPACED}]{{0,10}}[ ]?\Z")
 _ASKS_AFTER = re.compile(rf"[ ]?{any_of('asks_after')}|[ ]?{any_of('links')}[ ]?[:：]?\Z")
+_OWNED = re.compile(rf"{any_of('owners')}[ ](?:\w{{1,20}}+[ ])?\Z")
 _PROMPT = re.compile(r"\W{0,4}(?:[\w'’-]{1,20}[ ,]{1,2}){0,3}\w{0,8}\Z")
 _PROMPT_END = re.compile(
     rf"""(?:[ ]for(?:[ ][\w@.-]{{1,30}}+){{1,3}})?(?:[ ,]{{0,2}}{any_of("fillers", "links")}){{0,2}}[ ]?[?？:：][ ]?\Z
@@ -142,9 +143,7 @@ def _question_in(text: str) -> Question | None:
 
 
 def _is_asked_for(sentence: str, mention: Mention) -> bool:
-    if words("asks_about").match(sentence.lstrip("¿")) or (
-        mention.claim.kind == "secret" and not mention.claim.certain
-    ):
+    if words("asks_about").match(sentence.lstrip("¿")) or _has_everyday_sense(sentence, mention):
         return False
     if words("refusals").search(sentence) and not sentence.endswith(("?", "？")):
         return False
@@ -157,3 +156,10 @@ def _is_asked_for(sentence: str, mention: Mention) -> bool:
         return not words("other").match(sentence, mention.end + 1)
     before = _ASKS_BEFORE.search(sentence, max(0, mention.start - 80), mention.start)
     return before is not None and names_the_secret_itself(sentence, mention)
+
+
+def _has_everyday_sense(sentence: str, mention: Mention) -> bool:
+    """True of "the secret of your success" and "you need to pass it", but not of "your pass"."""
+    if mention.claim.certain or mention.claim.kind == "pin":
+        return False
+    return mention.claim.kind == "secret" or not _OWNED.search(sentence, 0, mention.start)
