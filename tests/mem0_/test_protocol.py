@@ -72,11 +72,18 @@ def test_a_mistaken_add_is_refused_by_name(mem0, options, named):
 @pytest.mark.parametrize("infer", [True, False])
 def test_an_add_goes_on_without_what_cannot_be_honoured_and_says_so(mem0, infer):
     options = {"custom_categories": [{"a": "b"}], "immutable": True, "output_format": "v1.0", "enable_graph": True}
-    options |= {"temporal_reasoning": False, "custom_instructions": "Skip pets.", "excludes": "prices"}
+    options |= {"temporal_reasoning": False, "custom_instructions": "Skip pets.", "includes": "places"}
     reply = mem0.add("I live in Cork.", infer=infer, **ANA, **options)
 
     assert {warning.partition(" was not applied: ")[0] for warning in reply["warnings"]} == set(options)
     assert len(mem0.all(ANA)) == 1
+
+
+def test_an_add_that_excludes_something_stores_nothing_without_an_llm(mem0):
+    refusal = mem0.call("POST", "/v3/memories/add/", HELLO | {"excludes": "health"}, expect=400)
+
+    assert "needs an LLM" in refusal["detail"]
+    assert mem0.rest.all("/conversations") == []
 
 
 def test_options_that_ask_for_what_happens_anyway_give_no_warning(mem0):

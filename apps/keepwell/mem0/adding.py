@@ -105,6 +105,8 @@ def add(actor: Actor, body: Addition) -> Answer:
         if APP in (message.metadata or {}):
             raise Invalid.field(f"messages.{position}.metadata.{APP}", "is reserved")
     guided = bool(body.guidance and body.infer and llm_for(actor))
+    if body.infer and body.excludes.strip() and not guided:
+        raise Invalid.field("excludes", "needs an LLM, and this project has none, so what it excludes would be stored")
     status, reply = (200, _infer(actor, new, body, guided=guided)) if body.infer else _store(actor, new, body)
     return status, reply | {"warnings": _unread(body, new, guided=guided)}
 
