@@ -153,7 +153,7 @@ class Sweep:
                 transcript.lock_scope(digest)
                 kept = Message.objects.filter(thread=id_).values("position")
                 if marks := tables.delete(Mark.objects.filter(thread=id_).exclude(position__in=kept)):
-                    old.filter(id=id_).update(summary=None, summed_up_to=0, path=None, pair=None)
+                    old.filter(id=id_).update(summary=None, summed_up_to=0, summary_omits=[], path=None, pair=None)
                 removed += marks
 
 

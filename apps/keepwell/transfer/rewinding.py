@@ -114,7 +114,7 @@ def _set_back(load: Load, thread: Conversation, record: ConversationRecord | Non
         rows.delete()
         load.count("removed", CONVERSATIONS.name)
         return
-    state: JsonObject = {"summary": None, "summed_up_to": 0}
+    state: JsonObject = {"summary": None, "summed_up_to": 0, "summary_omits": []}
     if record:
         state = conversations.state_of(load, record) | {"created_at": record.created_at}
     if has_gone_on:

@@ -47,7 +47,7 @@ ROWS = [
     ("GET /conversations/{conversation_id}", U1, None, "reader", 200, (403, 404)),
     ("POST /conversations/{conversation_id}", U1, {"messages": [{"role": "user"}]}, "agent", 202, 403),
     ("DELETE /conversations/{conversation_id}", U1, None, "agent", 200, (403, 404)),
-    ("DELETE /messages/{message_id}", {"conversation_id": "c1", **U1}, None, "agent", 200, (403, 404)),
+    ("DELETE /messages/{message_id}", {"conversation_id": "booking", **U1}, None, "agent", 200, (403, 404)),
     ("GET /conversation-windows/{conversation_id}", {"max_tokens": 99, **U1}, None, "reader", 200, (403, 404)),
     ("POST /conversation-compactions/{conversation_id}", U1, None, "agent", 202, (403, 404)),
     ("POST /search", {}, {"query": "note", **U1}, "reader", 200, 403),
@@ -113,7 +113,7 @@ def furnish(team):
     """One of each record that u1 can have, and a way to call a route on them."""
     agent, admin = team.key("agent"), team.key("admin")
     said = [{"id": "note/1", "role": "user", "content": NOTE["text"]}]
-    operation = agent.post("/messages", {"messages": said, "conversation_id": "c1", **U1})
+    operation = agent.post("/messages", {"messages": said, "conversation_id": "booking", **U1})
     agent.post(f"/operations/{operation['id']}/cancel")
     [conversation] = agent.all("/conversations")
     agent.post("/relations", {"subject": "Ana", "predicate": "lives_in", "object": "Riga", **U1})

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 from itertools import groupby
-from uuid import uuid5
+from uuid import UUID, uuid5
 
-from keepwell.conversations import resending, transcript
+from keepwell.conversations import hiding, resending, transcript
 from keepwell.conversations.chat import OPAQUE, ChatMessage
 from keepwell.conversations.dialogue import Dialogue
 from keepwell.conversations.models import Conversation, Mark, Message
@@ -13,7 +13,9 @@ from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, parse
 from keepwell.core.times import offset_seconds
-from keepwell.transfer.loading.load import Load
+from keepwell.memories.models import CURRENT, Memory
+from keepwell.transfer import identity
+from keepwell.transfer.loading.load import BATCH, Load
 from keepwell.transfer.loading.vectors import Vectors, twinned
 from keepwell.transfer.records import CONVERSATIONS, MESSAGES, ConversationRecord, MessageRecord
 
@@ -41,12 +43,18 @@ def load_messages(load: Load) -> None:
                 transcript.lock_scope(digest)
             written = [one for own in _threads(records) for one in _append(load, own, received)]
             vectors.store([transcript.searchable(message) for message in written])
+    for realm_id in load.actor.realms:
+        # The project may have deleted a memory that one of these messages states.
+        deleted = list(hiding.deleted_memories(realm_id).values_list("id", flat=True))
+        for start in range(0, len(deleted), BATCH):
+            with load.turn():
+                hiding.follow_deletions(realm_id, deleted[start : start + BATCH])
 
 
 def state_of(load: Load, record: ConversationRecord) -> JsonObject:
     """The columns that change as a conversation goes on."""
     summary = record.summary and load.redacted(record.scope, record.namespace, record.summary.model_dump())
-    changing = {"length", "opening", "piecemeal", "summed_up_to", "updated_at"}
+    changing = {"length", "opening", "piecemeal", "summed_up_to", "summary_omits", "updated_at"}
     return record.model_dump(include=changing) | {"summary": summary}
 
 
@@ -120,6 +128,7 @@ def _append(load: Load, records: Sequence[MessageRecord], received: dict[int, Re
         marks.append(mark)
         if message:
             message.thread, message.position = thread, mark.position
+            message.hidden_by = _still_hiding(load, record)
             messages.append(message)
     if marks:
         Mark.objects.bulk_create(marks)
@@ -128,6 +137,15 @@ def _append(load: Load, records: Sequence[MessageRecord], received: dict[int, Re
         note_ending(thread)
     load.count("added", MESSAGES.name, len(marks))
     return messages
+
+
+def _still_hiding(load: Load, record: MessageRecord) -> list[UUID]:
+    """The memories that hide a message, by their ids here, less those that this project has restored."""
+    if not (hidden_by := load.omission().hidden_by(record)):
+        return []
+    ids = set(identity.resolve(load.actor, identity.MEMORIES, hidden_by).values())
+    restored = Memory.objects.filter(CURRENT, realm_id__in=load.actor.realms, id__in=ids, hidden=False)
+    return sorted(ids.difference(restored.values_list("id", flat=True)))
 
 
 def _all_received(load: Load, batch: Sequence[MessageRecord]) -> dict[int, Received]:
