@@ -56,9 +56,10 @@ def delete_message(actor: Actor, name: str, message_id: str, address: selectors.
 def _remove_rejected_facts(messages: QuerySet[Message]) -> None:
     """Operations' results quote them, and do not say which message each came from."""
     quoting = Operation.objects.filter(id__in=messages.values("operation_id"), result__rejected__0__isnull=False)
-    for operation_id, result in quoting.values_list("id", "result"):
-        removed = [{"removed": True} for _ in result["rejected"]]
-        Operation.objects.filter(id=operation_id).update(result=result | {"rejected": removed})
+    for operation in quoting.only("result"):
+        result = operation.result or {}
+        result["rejected"] = [{"removed": True} for _ in result["rejected"]]
+        operation.save(update_fields=["result"])
 
 
 def remove_rows(messages: QuerySet[Message]) -> list[UUID]:

@@ -24,7 +24,9 @@ from keepwell.work.models import Revision, Work
 
 def erase(actor: Actor, user_id: str, tally: Tally, before: datetime | None) -> None:
     """With `before`, what they wrote later stays."""
-    theirs = {"author": user_id} | ({"created_at__lt": before} if before else {})
+    theirs: dict[str, object] = {"author": user_id}
+    if before:
+        theirs["created_at__lt"] = before
     _erase_proposals(actor, tally, theirs)
     revisions = Revision.objects.filter(work__realm_id=actor.project_id, **theirs)
     task_ids = list(revisions.values_list("work__task_id", flat=True).distinct())

@@ -169,7 +169,7 @@ def _stretches(slot: Slot, withdrawn: Collection[UUID] = ()) -> dict[UUID, list[
             closed=state.closed or state.superseded_by not in present,
         )
         contests[None if state.competes else group].append(claim)
-    stretches = {}
+    stretches: dict[UUID, list[Stretch]] = {}
     for claims in contests.values():
         stretches |= conflicts.settle(claims, since=slot.since)
     return stretches

@@ -145,7 +145,8 @@ def _place(record: WorkRecord | ReviewRecord) -> TaskVersion | UUID:
 def _made_by(handoff: HandoffRecord, timelines: Mapping[str | UUID, list[_Written]]) -> list[TaskVersion | UUID]:
     """For each task and proposal that it names, the last record from just before it."""
     found = []
-    for subject in [*handoff.task_ids, *handoff.proposal_ids]:
+    subjects: list[str | UUID] = [*handoff.task_ids, *handoff.proposal_ids]
+    for subject in subjects:
         written = timelines.get(subject, [])
         found += [place for at, place in written if timedelta() <= handoff.created_at - at <= _SAME_CALL][-1:]
     return found

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from uuid import uuid5
 
+from django.apps.registry import Apps
 from django.db import migrations
 from django.db.models import BooleanField
 from django.db.models.expressions import RawSQL
@@ -12,7 +13,7 @@ WORDS = ("text", "value", "episode", "procedure", "relations")
 DECOMPOSED = f"concat({', '.join(WORDS)}) IS NOT NFC NORMALIZED"
 
 
-def composed(value):
+def composed(value: object) -> object:
     if isinstance(value, str):
         return unicodedata.normalize("NFC", value)
     if isinstance(value, list):
@@ -22,7 +23,7 @@ def composed(value):
     return value
 
 
-def digest_again(apps, schema_editor):
+def digest_again(apps: Apps, schema_editor: object) -> None:
     rows = apps.get_model("memories", "Memory").objects.filter(RawSQL(DECOMPOSED, (), output_field=BooleanField()))
     for row in rows.iterator():
         app = row.metadata.get("app_id")

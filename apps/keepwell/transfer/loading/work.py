@@ -1,6 +1,7 @@
 """Loads working state with its revisions, and hand-offs."""
 
 from keepwell.core.rows import scope_columns
+from keepwell.core.shapes import JsonObject
 from keepwell.policy.signoff import PROJECT
 from keepwell.transfer import identity
 from keepwell.transfer.loading.load import Load
@@ -55,7 +56,7 @@ def _revision(load: Load, record: WorkRecord, author: str) -> None:
         version=0,
         created_at=record.created_at,
     )
-    told = {"state": record.state.model_dump(mode="json"), "reason": record.reason, "author": author}
+    told: JsonObject = {"state": record.state.model_dump(mode="json"), "reason": record.reason, "author": author}
     told |= load.omission().contributions.changes(record)
     work.state, reason = load.redacted(record.scope, record.namespace, [told["state"], told["reason"]])
     work.status, work.version = record.state.status, max(record.version, work.version + 1)
