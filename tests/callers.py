@@ -8,9 +8,10 @@ from uuid import uuid4
 from django.db import connection
 from django.test import Client
 
-from keepwell.projects.keys import NewKey, authenticate, create_key
-from keepwell.projects.lookup import ensure_project
-from keepwell.tenants.context import in_workspace
+from keepwell.workspaces.projects.authentication import authenticate
+from keepwell.workspaces.projects.keys import NewKey, create_key
+from keepwell.workspaces.projects.lookup import ensure_project
+from keepwell.workspaces.tenants.context import in_workspace
 
 
 class Team:

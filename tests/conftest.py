@@ -7,11 +7,11 @@ import pytest
 from django.conf import settings as django_settings
 from hypothesis import HealthCheck, Phase, settings
 
-from keepwell.extraction.local import prepare_parser
-from keepwell.inference.prepare import prepare_models
-from keepwell.inference.runtime import Model
-from keepwell.operations import line, tasks
-from keepwell.tenants.migrating import migrate_all
+from keepwell.language.inference.prepare import prepare_models
+from keepwell.language.inference.runtime import Model
+from keepwell.operations import fair_queue, tasks
+from keepwell.workspaces.tenants.migrating import migrate_all
+from keepwell.writing.extraction.local import prepare_parser
 from keepwell_platform.celery import app
 from tests.callers import Team
 from tests.scripted_llm import llm, other_llm  # noqa: F401  (fixtures)
@@ -58,7 +58,7 @@ def migrated(django_db_blocker):
     # Jobs run in the thread that starts them. Tests on `live` use a real broker and worker.
     app.conf.CELERY_TASK_ALWAYS_EAGER = True
     # Nor do they wait in line, behind the jobs that earlier tests left unfinished.
-    line.AHEAD = 10**9
+    fair_queue.AHEAD = 10**9
     # Every full collection would otherwise walk all the modules, tests and models.
     gc.freeze()
 

@@ -18,8 +18,8 @@ import psutil
 import pytest
 
 from keepwell_platform import folders, services
-from proofs.installations import KEEPWELL, KEPT
-from proofs.parts import free_port
+from tests.proofs.installations import KEEPWELL, KEPT
+from tests.proofs.parts import free_port
 
 READY = "Keepwell is ready"
 # Only a bound on a hang: a first start may have models to download.

@@ -1,4 +1,4 @@
-"""`pytest -p tests.on_cluster` runs the isolation tests on a real cluster: see `proofs.installations.cluster`.
+"""`pytest -p tests.on_cluster` runs the isolation tests on a real cluster: see `tests.proofs.installations.cluster`.
 
 The test process reaches the database through PgBouncer too. Whatever Django's test client sends goes over HTTP, to
 the two web processes in turn.
@@ -12,16 +12,16 @@ from urllib.parse import quote
 
 import pytest
 
-from proofs.installations import cluster
 from tests.environment import OUTSIDE
+from tests.proofs.installations import cluster
 
 ISOLATION = (
-    "tests/api/test_access.py::test_a_route_is_closed",
-    "tests/api/test_access.py::test_an_owner_may",
-    "tests/dashboard/test_access.py::test_all_is_closed",
-    "tests/memories/test_scopes.py",
-    "tests/projects/test_projects.py::test_another_workspace",
-    "tests/tenants/test_crossing.py",
+    "tests/interfaces/api/test_access.py::test_a_route_is_closed",
+    "tests/interfaces/api/test_access.py::test_an_owner_may",
+    "tests/interfaces/dashboard/test_access.py::test_all_is_closed",
+    "tests/store/memories/test_scopes.py",
+    "tests/workspaces/projects/test_projects.py::test_another_workspace",
+    "tests/workspaces/tenants/test_crossing.py",
 )
 _CLUSTER = pytest.StashKey()
 

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from keepwell.inference.chat import Chat, ChatEndpoint
+from keepwell.language.inference.chat import Chat, ChatEndpoint
 
 
 @dataclass

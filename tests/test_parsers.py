@@ -12,21 +12,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keepwell.api.urls import ROUTES
 from keepwell.core.errors import Invalid, Unprocessable
 from keepwell.core.times import YEARS, parse_instant
 from keepwell.core.yaml_files import read_yaml
-from keepwell.dates import find_dates
-from keepwell.importing.moments import Unclear, read_moment
-from keepwell.memories.filters import FIELDS, OPERATORS
-from keepwell.policy.files import read_rules, write_rules
-from keepwell.transfer import archive as archives
+from keepwell.interfaces.api.urls import ROUTES
+from keepwell.language.dates import find_dates
+from keepwell.lifecycle.importing.moments import Unclear, read_moment
+from keepwell.lifecycle.transfer import archive as archives
+from keepwell.store.memories.filters import FIELDS, OPERATORS
+from keepwell.store.policy.rule_files import read_rules, write_rules
 from tests.callers import Team
-from tests.dates.test_dates import WORDS as DATE_WORDS
 from tests.fuzzing import examples
-from tests.importing.test_reading import read
-from tests.mem0_.calling import Mem0
-from tests.transfer.projects import FIXTURE, packed, unpacked
+from tests.interfaces.mem0.calling import Mem0
+from tests.language.dates.test_dates import WORDS as DATE_WORDS
+from tests.lifecycle.importing.test_reading import read
+from tests.lifecycle.transfer.projects import FIXTURE, packed, unpacked
 
 ID = "5f0c8a52-7d0e-4c1b-9a57-3f6f1c2b9d10"
 TIMES = ["2024-02-29", "1000-01-01T00:00+15:59", "8999-12-31T23:59:59-15:59", "0001-01-01T00:00+01:00", "9999-12-31"]

@@ -15,11 +15,11 @@ from django.urls import get_resolver
 
 import keepwell_platform.celery  # noqa: F401  (names the settings, and sets the broker that jobs go to)
 from keepwell.core.tracing import current_trace
-from keepwell.inference.embedder import get_embedder
-from keepwell.inference.reranker import get_reranker
-from keepwell.passages.scale import scale_of
+from keepwell.language.inference.embedder import get_embedder
+from keepwell.language.inference.reranker import get_reranker
+from keepwell.store.passages.scale import scale_of
 from keepwell_platform import threads
-from keepwell_platform.door import Door
+from keepwell_platform.admission import AdmissionMiddleware
 
 _PRINTABLE = bytes(range(0x21, 0x7F))
 
@@ -27,7 +27,7 @@ _PRINTABLE = bytes(range(0x21, 0x7F))
 @cache
 def _mcp() -> "asyncio.Task[Any]":
     """The SDK is slow to import and large, so it waits for its first request, and other requests do not wait for it."""
-    return asyncio.create_task(asyncio.to_thread(pkgutil.resolve_name, "keepwell.mcp.endpoint:application"))
+    return asyncio.create_task(asyncio.to_thread(pkgutil.resolve_name, "keepwell.interfaces.mcp.endpoint:application"))
 
 
 async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
@@ -42,7 +42,7 @@ async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
     await threads.serve(scope, receive, send)
 
 
-application = Door(_dispatch)
+application = AdmissionMiddleware(_dispatch)
 
 # Load the routes and models now, so that the first request is as quick as any other.
 get_resolver().check()

@@ -6,22 +6,22 @@ import psycopg
 from pgmq.install import get_embedded_install_sql
 
 from keepwell.core.errors import Unavailable
-from keepwell.tenants import migrating
-from keepwell.tenants.direct import direct_connection, try_lock
+from keepwell.workspaces.tenants import migrating
+from keepwell.workspaces.tenants.direct import direct_connection, try_lock
 from keepwell_platform import services
 from keepwell_platform.embedded import broker_is_embedded
 
 
 def fetch_models() -> None:
-    from keepwell.extraction.local import prepare_parser
-    from keepwell.inference.prepare import prepare_models
+    from keepwell.language.inference.prepare import prepare_models
+    from keepwell.writing.extraction.local import prepare_parser
 
     prepare_models()
     prepare_parser()
 
 
 def migrate(say: Callable[[str], None] = lambda _line: None) -> None:
-    from keepwell.erasure.reapplying import reapply_at_start
+    from keepwell.lifecycle.erasure.reapplying import reapply_at_start
 
     with direct_connection() as direct:
         if not try_lock(direct, "migrate"):

@@ -10,7 +10,7 @@ import psycopg
 from celery.beat import Scheduler, Service
 from celery.signals import worker_ready
 
-from keepwell.tenants.direct import try_lock
+from keepwell.workspaces.tenants.direct import try_lock
 from keepwell_platform import services
 from keepwell_platform.celery import app
 

@@ -69,11 +69,11 @@ PASSWORD_RESET_TIMEOUT = 3600
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
 
-ACCOUNT_ADAPTER = "keepwell.accounts.adapters.AccountAdapter"
+ACCOUNT_ADAPTER = "keepwell.workspaces.accounts.adapters.AccountAdapter"
 ACCOUNT_FORMS = {
-    "signup": "keepwell.accounts.forms.Signup",
-    "reset_password": "keepwell.accounts.forms.ResetPassword",
-    "reset_password_from_key": "keepwell.accounts.forms.ChoosePassword",
+    "signup": "keepwell.workspaces.accounts.forms.Signup",
+    "reset_password": "keepwell.workspaces.accounts.forms.ResetPassword",
+    "reset_password_from_key": "keepwell.workspaces.accounts.forms.ChoosePassword",
 }
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_LOGIN_METHODS = {"email"}
@@ -87,7 +87,7 @@ ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_DEFAULT_HTTP_PROTOCOL = _public.scheme
 ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
-MFA_ADAPTER = "keepwell.accounts.adapters.SecondFactorAdapter"
+MFA_ADAPTER = "keepwell.workspaces.accounts.adapters.SecondFactorAdapter"
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Keepwell"
 MFA_TOTP_TOLERANCE = 1
@@ -102,7 +102,7 @@ _provider = {
 }
 if _issuer and not _provider["client_id"]:
     raise Invalid("KEEPWELL_OIDC_ISSUER needs KEEPWELL_OIDC_CLIENT_ID.")
-SOCIALACCOUNT_ADAPTER = "keepwell.accounts.adapters.SingleSignOnAdapter"
+SOCIALACCOUNT_ADAPTER = "keepwell.workspaces.accounts.adapters.SingleSignOnAdapter"
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider] if _issuer else []}}
 # The operator chose the provider, so an address that it has verified finds its account here.
 SOCIALACCOUNT_EMAIL_AUTHENTICATION = SOCIALACCOUNT_EMAIL_AUTHENTICATION_AUTO_CONNECT = True

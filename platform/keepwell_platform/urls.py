@@ -3,15 +3,15 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from keepwell.api import health, problems, reference
+from keepwell.interfaces.api import health, problems, reference
 
 urlpatterns = [
-    path("v1/", include("keepwell.api.urls")),
-    path("mem0/", include("keepwell.mem0.urls")),
-    path("stripe/", include("keepwell.billing.urls")),
-    path("accounts/", include("keepwell.accounts.urls")),
+    path("v1/", include("keepwell.interfaces.api.urls")),
+    path("mem0/", include("keepwell.interfaces.mem0.urls")),
+    path("stripe/", include("keepwell.billing.payments.urls")),
+    path("accounts/", include("keepwell.workspaces.accounts.urls")),
     path("accounts/", include("allauth.urls")),
-    path("", include("keepwell.dashboard.urls")),
+    path("", include("keepwell.interfaces.dashboard.urls")),
     path("healthz", health.Alive.as_view()),
     path("readyz", health.Ready.as_view()),
     path("openapi.json", reference.Schema.as_view(), name="schema"),

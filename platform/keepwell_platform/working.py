@@ -8,7 +8,7 @@ from celery.signals import worker_shutting_down
 
 from keepwell.core.queues import BULK, QUEUES
 from keepwell.core.stopping import stopping
-from keepwell.tenants import bulk
+from keepwell.operations import bulk_threads
 from keepwell_platform import heap, process_settings
 from keepwell_platform.celery import app
 from keepwell_platform.cli.django_setup import load_django
@@ -22,7 +22,7 @@ def _stop(**_signal: object) -> None:
 
 
 def work(queues: Collection[str] = QUEUES, concurrency: int = 3) -> None:
-    bulk.threads.most = concurrency if set(queues) == {BULK} else max(1, concurrency - 1)
+    bulk_threads.threads.most = concurrency if set(queues) == {BULK} else max(1, concurrency - 1)
     load_django()
     from keepwell_platform import monitoring
 

@@ -3,7 +3,7 @@
 import json
 from uuid import uuid4
 
-from keepwell.recall import rescoring
+from keepwell.recall.search import rescoring
 from tests.commands import keepwell
 
 THINGS = ["oboe", "kayak", "telescope", "beehive"]
@@ -37,7 +37,7 @@ def test_a_file_of_another_kind_is_refused(database, tmp_path):
 
 
 def test_the_scale_benchmark_compares_the_index_with_an_exact_scan(database, monkeypatch):
-    monkeypatch.setattr("keepwell.recall.gathering.EXACT_RECORDS", 120)
+    monkeypatch.setattr("keepwell.recall.search.gathering.EXACT_RECORDS", 120)
     monkeypatch.setattr("keepwell.evaluation.scale.QUERIES", 5)
 
     steps = [json.loads(line) for line in keepwell("eval", "scale", 150, "--workspace", uuid4().hex).splitlines()]

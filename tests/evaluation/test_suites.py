@@ -11,10 +11,10 @@ import pytest
 from keepwell.core import storage
 from keepwell.core.sql import sql
 from keepwell.evaluation.suites import history
-from keepwell.tenants.models import Workspace
+from keepwell.workspaces.tenants.models import Workspace
 from tests.commands import keepwell
-from tests.erasure.planting import done, erase, new_marker
-from tests.erasure.searching import traces
+from tests.lifecycle.erasure.planting import done, erase, new_marker
+from tests.lifecycle.erasure.searching import traces
 from tests.live import KEEPWELL
 from tests.manual.pages import example
 

@@ -8,7 +8,7 @@ NOT_RUN = {
         "export KEEPWELL_EMBEDDING_",
     ],
     "Needs an outside database, Docker, Kubernetes or systemd": ["deploy: "],
-    "Covers the whole installation; tests/backup has a round trip": ["keepwell backup", "keepwell restore"],
+    "Covers the whole installation; tests/lifecycle/backup has a round trip": ["keepwell backup", "keepwell restore"],
     "Needs an LLM": ["export KEEPWELL_LLM_", "llama-server"],
     "Needs another embedding model": ["keepwell reembed"],
     "Needs Stripe": ["keepwell billing"],
@@ -16,7 +16,7 @@ NOT_RUN = {
     "Needs a public data file": [f"keepwell eval {name}" for name in ("locomo", "longmemeval", "fit", "learning")],
     "Takes minutes": ["keepwell eval scale", "keepwell eval run --builtin"],
     "Works on the checkout": ["contributing: ", "proofs: ", "make test", ".venv/bin/python manage.py dbshell"],
-    "Is run by tests/client and tests/demo": ["langgraph: ", "python: import os", "keepwell demo"],
+    "Is run by tests/client and tests/evaluation/demo": ["langgraph: ", "python: import os", "keepwell demo"],
     "Is a diagram, or text for a prompt": ["architecture: write:", "<keepwell_context>", "conversations: - done:"],
 }
 NAMES = [name for names in NOT_RUN.values() for name in names]

@@ -3,9 +3,9 @@
 from pathlib import Path
 from uuid import UUID, uuid4
 
-from keepwell.webhooks import sending
-from tests.documents.files import pdf
+from keepwell.interfaces.webhooks import sending
 from tests.manual.pages import example
+from tests.writing.documents.files import pdf
 
 PROPS = {}
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import httpx2
 
+from keepwell.billing.metering.plans import all_plans
 from keepwell.core.shapes import parse
 from keepwell.core.yaml_files import read_yaml
 from keepwell.evaluation.suites.files import read_suites
-from keepwell.metering.plans import all_plans
-from keepwell.policy.rules import RuleSet
+from keepwell.store.policy.rules import RuleSet
 from keepwell_platform.logs import JsonFormatter
 from tests.live import PATIENCE, eventually
 from tests.manual.props import delivered

@@ -5,15 +5,15 @@ import shlex
 
 import pytest
 
+from tests.interfaces.mem0.library import new_sdk  # noqa: F401  (a fixture)
+from tests.interfaces.webhooks.receivers import new_receiver  # noqa: F401  (a fixture)
 from tests.live import free_port
 from tests.manual.not_run import NAMES, is_run
 from tests.manual.pages import PAGES, examples
 from tests.manual.props import PROPS
 from tests.manual.reader import Reader, command_of
 from tests.manual.shapes import SHAPES
-from tests.mem0_.library import new_sdk  # noqa: F401  (a fixture)
 from tests.serving import serving
-from tests.webhooks.receivers import new_receiver  # noqa: F401  (a fixture)
 
 EXAMPLES = [one for page in PAGES for one in examples(page)]
 

@@ -5,8 +5,8 @@ from urllib.parse import unquote
 
 import click
 
-import keepwell.api.urls  # noqa: F401  (declares the routes)
-from keepwell.api.routing import ROUTES
+import keepwell.interfaces.api.urls  # noqa: F401  (declares the routes)
+from keepwell.interfaces.api.routing import ROUTES
 from keepwell_platform.cli import main
 from tests.manual.pages import FENCE, PAGES, settings_read, text_of
 

@@ -7,13 +7,13 @@ import pytest
 from django.utils import timezone
 
 from keepwell.core.scope import Scope
-from keepwell.operations import backlog, control, events
+from keepwell.operations import backlog, control, webhook_outbox
 from keepwell.operations.models import Delivery, Operation
 
 
 def test_only_what_is_due_counts_and_a_missing_workspace_hides_nothing(own_workspace, paused, monkeypatch):
     actor, now = own_workspace.key().actor, timezone.now()
-    monkeypatch.setattr("keepwell.tenants.survey.workspace_ids", lambda: [uuid4(), actor.workspace_id])
+    monkeypatch.setattr("keepwell.workspaces.tenants.survey.workspace_ids", lambda: [uuid4(), actor.workspace_id])
 
     def job(kind, minutes_due):
         started = control.start(actor, kind=kind, scope=Scope(user_id="u1"), payload={})
@@ -26,7 +26,7 @@ def test_only_what_is_due_counts_and_a_missing_workspace_hides_nothing(own_works
         job("messages", 20)
         control.cancel(actor, job("messages", 90))
         job("export", -60)
-        events.enqueue(actor.project_id, uuid4(), [events.Event("memory.created", {})])
+        webhook_outbox.enqueue(actor.project_id, uuid4(), [webhook_outbox.Event("memory.created", {})])
         Delivery.objects.update(due_at=now - timedelta(minutes=30))
 
     assert backlog.queue_ages() == pytest.approx({"interactive": 1200, "bulk": 0, "deliveries": 1800}, rel=0.1)

@@ -12,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from psycopg import sql
 
 from keepwell.client import Keepwell
-from keepwell.tenants.context import schema_of
+from keepwell.workspaces.tenants.context import schema_of
 from tests.live import PATIENCE, Server, eventually, free_port
 
 PLACES = 4

@@ -7,8 +7,8 @@ import pytest
 from django.db import connection
 
 from keepwell_platform.asgi import application
-from tests.dashboard.visitors import Visitor
-from tests.mcp_.hosts import IN_PROCESS, http
+from tests.interfaces.dashboard.visitors import Visitor
+from tests.interfaces.mcp.hosts import IN_PROCESS, http
 
 TOKEN = "a" * 32
 FORM = "application/x-www-form-urlencoded"

@@ -14,8 +14,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from keepwell.accounts import mail
 from keepwell.core.errors import Invalid, Unavailable
+from keepwell.workspaces.accounts import mail
 from keepwell_platform import services
 
 CASES = pytest.mark.parametrize(

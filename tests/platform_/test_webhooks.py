@@ -1,7 +1,7 @@
 """Webhooks through a real worker."""
 
+from tests.interfaces.webhooks.receivers import new_receiver  # noqa: F401  (a fixture)
 from tests.live import eventually
-from tests.webhooks.receivers import new_receiver  # noqa: F401  (a fixture)
 
 
 def test_operations_run_beside_stuck_receivers_and_a_kill_leads_to_a_resend(live, new_receiver):  # noqa: F811

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from psycopg import sql
 
-from keepwell.tenants.context import schema_of
+from keepwell.workspaces.tenants.context import schema_of
 from tests.live import eventually
 
 # Each project writes its own word into everything, so that a stray row or result names its source.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from keepwell.backup.layout import LEFT_OUT
+from keepwell.lifecycle.backup.layout import LEFT_OUT
 from tests.installations import row_counts
 
 RELEASES = sorted(

@@ -35,13 +35,13 @@ def _freeze(folder, scratch):
     from django.db import connection
     from django.test.utils import setup_test_environment
 
-    from keepwell.extraction.local import prepare_parser
-    from keepwell.inference.prepare import prepare_models
-    from keepwell.tenants.migrating import migrate_all
+    from keepwell.language.inference.prepare import prepare_models
+    from keepwell.workspaces.tenants.migrating import migrate_all
+    from keepwell.writing.extraction.local import prepare_parser
     from keepwell_platform.celery import app
     from tests.commands import keepwell
+    from tests.lifecycle.transfer.projects import export
     from tests.releases import contents, story, surface
-    from tests.transfer.projects import export
 
     setup_test_environment()
     app.conf.CELERY_TASK_ALWAYS_EAGER = True

@@ -13,23 +13,23 @@ from django.contrib.auth.models import Group, Permission
 from django.test import Client, override_settings
 from django.utils import timezone
 
-from keepwell.accounts import links, mail, members, people
-from keepwell.billing.catalogue import set_up
+from keepwell.billing.metering.tasks import settle
+from keepwell.billing.payments.catalogue import set_up
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import parse
 from keepwell.evaluation.suites import saved
-from keepwell.metering.tasks import settle
 from keepwell.operations import tasks
-from keepwell.operations.events import EventType
 from keepwell.operations.models import ExpiredOperation
-from keepwell.recall.latency import count_hours
-from keepwell.recall.models import LoggedRecall
-from keepwell.recall.query import Search
-from tests.billing.fake.server import FakeStripe
-from tests.billing.shop import Shop, write_plans
+from keepwell.operations.webhook_outbox import EventType
+from keepwell.recall.search.latency import count_hours
+from keepwell.recall.search.models import LoggedRecall
+from keepwell.recall.search.query import Search
+from keepwell.workspaces.accounts import links, mail, members, people
+from tests.billing.payments.fake.server import FakeStripe
+from tests.billing.payments.shop import Shop, write_plans
 from tests.callers import Team
-from tests.erasure.planting import done, erase, once
-from tests.transfer.projects import ANA, furnish
+from tests.lifecycle.erasure.planting import done, erase, once
+from tests.lifecycle.transfer.projects import ANA, furnish
 
 
 def tell(scratch):

@@ -13,7 +13,7 @@ import keepwell.client
 from keepwell.client import Keepwell, replies
 from keepwell.client.methods import Group
 from keepwell.client.reply import Reply, fields_of
-from keepwell.mcp.server import TOOLS
+from keepwell.interfaces.mcp.server import TOOLS
 from keepwell_platform.cli import main
 
 

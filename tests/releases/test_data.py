@@ -6,17 +6,17 @@ from uuid import uuid4
 import pytest
 
 from keepwell.core import storage
+from keepwell.interfaces.webhooks.models import Endpoint
+from keepwell.interfaces.webhooks.signing import headers_for
 from keepwell.operations import runner
 from keepwell.operations.models import OPEN, Operation
-from keepwell.tenants.context import in_workspace
-from keepwell.tenants.migrating import is_migrated
-from keepwell.webhooks.models import Endpoint
-from keepwell.webhooks.signing import headers_for
+from keepwell.workspaces.tenants.context import in_workspace
+from keepwell.workspaces.tenants.migrating import is_migrated
 from tests.callers import Caller, Team, texts
 from tests.commands import keepwell
 from tests.installations import installation, outside_database
+from tests.lifecycle.transfer.projects import ANA, load, unpacked
 from tests.releases import contents
-from tests.transfer.projects import ANA, load, unpacked
 
 
 @pytest.fixture(scope="module", params=contents.RELEASES, ids=lambda release: release.name)

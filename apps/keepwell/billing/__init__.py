@@ -1,1 +1,1 @@
-"""Subscriptions and usage-based billing, through Stripe."""
+"""What a workspace uses, and what it pays."""

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from keepwell.conversations.models import Message
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
 from keepwell.evaluation.datasets.histories import Case, History
-from keepwell.memories.clocks import Clocks
-from keepwell.recall import rescoring
-from keepwell.recall.pool import MESSAGE, REF_TYPES
-from keepwell.recall.query import Search, Strategy
-from keepwell.recall.ranking import rank
+from keepwell.recall.search import rescoring
+from keepwell.recall.search.pool import MESSAGE, REF_TYPES
+from keepwell.recall.search.query import Search, Strategy
+from keepwell.recall.search.ranking import rank
+from keepwell.store.memories.clocks import Clocks
+from keepwell.writing.conversations.models import Message
 
 FOLDS = 5
 SHRINKAGE = 0.003

@@ -11,13 +11,13 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject
 from keepwell.evaluation.datasets.histories import Case, Evidence, History
-from keepwell.feedback import records
-from keepwell.feedback.shapes import NewFeedback, Reset
-from keepwell.memories.kinds import Prose
-from keepwell.recall import feedback
-from keepwell.recall.query import Search
-from keepwell.recall.results import Result
-from keepwell.recall.search import Recall, search
+from keepwell.recall.search import feedback
+from keepwell.recall.search.pipeline import Recall, search
+from keepwell.recall.search.query import Search
+from keepwell.recall.search.results import Result
+from keepwell.store.memories.kinds import Prose
+from keepwell.writing.feedback import records
+from keepwell.writing.feedback.shapes import NewFeedback, Reset
 
 READ = 10
 """How many results of a question are judged, and measured."""

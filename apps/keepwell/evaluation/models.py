@@ -4,9 +4,9 @@ from uuid import uuid4
 
 from django.db import models
 
-from keepwell.conversations.models import Message
 from keepwell.core.rows import ScopedRow
-from keepwell.documents.models import Version
+from keepwell.writing.conversations.models import Message
+from keepwell.writing.documents.models import Version
 
 
 class SavedCase(ScopedRow):

@@ -11,17 +11,17 @@ import numpy as np
 from keepwell.core import limits
 from keepwell.core.actor import Actor
 from keepwell.core.sql import sql
-from keepwell.memories.clocks import Clocks
-from keepwell.memories.models import CURRENT, Memory
-from keepwell.passages import approximate
-from keepwell.passages.scale import scale_of
-from keepwell.passages.space import current_space, embedder_of
-from keepwell.policy import gate
-from keepwell.policy.proposals import NewMemory
-from keepwell.recall import shortlist
-from keepwell.recall.pool import pool_for
-from keepwell.recall.query import Search
-from keepwell.recall.search import search
+from keepwell.recall.search import shortlist
+from keepwell.recall.search.pipeline import search
+from keepwell.recall.search.pool import pool_for
+from keepwell.recall.search.query import Search
+from keepwell.store.actions import creating
+from keepwell.store.actions.proposals import NewMemory
+from keepwell.store.memories.clocks import Clocks
+from keepwell.store.memories.models import CURRENT, Memory
+from keepwell.store.passages import approximate
+from keepwell.store.passages.scale import scale_of
+from keepwell.store.passages.space import current_space, embedder_of
 
 QUERIES = 200
 COMPARED = 50
@@ -71,7 +71,9 @@ def fill(actor: Actor, user_id: str, count: int) -> Iterator[int]:
     for start in range(have, count, limits.BATCH):
         numbers = range(start, min(start + limits.BATCH, count))
         sentence = "{name} {deed} the {quality} {thing} in {place} before the {occasion} (note {number})."
-        gate.remember(actor, [NewMemory(user_id=user_id, text=sentence.format(number=n, **_story(n))) for n in numbers])
+        creating.remember(
+            actor, [NewMemory(user_id=user_id, text=sentence.format(number=n, **_story(n))) for n in numbers]
+        )
         yield len(numbers)
     approximate.ensure_index(actor.workspace_id)
     sql("ANALYZE memories_memory, passages_passage; SELECT").fetch()

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from keepwell.core.queues import DELIVERIES, QUEUES
 from keepwell.core.sql import sql
-from keepwell.tenants.survey import survey
+from keepwell.workspaces.tenants.survey import survey
 
 # Both read partial indexes, which hold only unfinished work. A job in its pause or its lease is not due yet.
 _FIRST_DUE = sql(

@@ -11,15 +11,15 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from keepwell.core.actor import Actor, Role
+from keepwell.core.database import give_back_connection
 from keepwell.core.errors import Conflict, NotFound
-from keepwell.core.pool import give_back_connection
 from keepwell.core.queues import queue_of
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.core.stopping import stopping
 from keepwell.core.tracing import current_trace
-from keepwell.operations import line, runner, tasks
+from keepwell.operations import fair_queue, runner, tasks
 from keepwell.operations.models import ERASURE, OPEN, Operation
 
 # A waiting request holds one of the server's threads and places; past this many, `wait` returns at once.
@@ -47,7 +47,7 @@ def start(
         payload=payload,
         last_attempt=runner.ATTEMPTS,
         free_at=now,
-        resend_at=now + line.RESEND_AFTER,
+        resend_at=now + fair_queue.RESEND_AFTER,
         turn=Operation.Turn.AWAITED,
     )
     transaction.on_commit(lambda: tasks.send_next(actor.workspace_id))
@@ -114,7 +114,7 @@ def retry(actor: Actor, operation_id: UUID) -> Operation:
         status=Operation.Status.PENDING,
         last_attempt=F("attempts") + runner.ATTEMPTS,
         free_at=now,
-        resend_at=now + line.RESEND_AFTER,
+        resend_at=now + fair_queue.RESEND_AFTER,
         turn=Operation.Turn.AWAITED,
         error=None,
         finished_at=None,

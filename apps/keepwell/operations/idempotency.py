@@ -14,11 +14,11 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from keepwell.core.actor import Actor
+from keepwell.core.crypto import seal, unseal
+from keepwell.core.database import lock
 from keepwell.core.errors import Conflict, Forbidden, Unprocessable
-from keepwell.core.locks import lock
 from keepwell.operations.models import ERASURE, StoredReply
 from keepwell.operations.tombstones import covering, scopes_in
-from keepwell.projects.sealing import seal, unseal
 
 KEPT_FOR = timedelta(hours=24)
 _REMOVED = 410

@@ -25,9 +25,9 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import KeepwellError, Unavailable
 from keepwell.core.shapes import JsonObject
 from keepwell.core.tracing import Trace, traced
-from keepwell.operations.events import Event, emit
 from keepwell.operations.models import OPEN, Operation
-from keepwell.tenants.context import in_workspace
+from keepwell.operations.webhook_outbox import Event, emit
+from keepwell.workspaces.tenants.context import in_workspace
 
 logger = logging.getLogger(__name__)
 

@@ -9,12 +9,11 @@ from celery.signals import worker_ready
 from django.db import connection
 
 from keepwell.core.queues import BULK, INTERACTIVE
-from keepwell.operations import line, runner
+from keepwell.operations import bulk_threads, fair_queue, runner
 from keepwell.operations.idempotency import forget_old_replies
-from keepwell.projects import short_lived
-from keepwell.tenants import bulk
-from keepwell.tenants.context import in_workspace
-from keepwell.tenants.tasks import in_every_workspace, in_workspaces, scheduled
+from keepwell.workspaces.projects import short_lived
+from keepwell.workspaces.tenants.context import in_workspace
+from keepwell.workspaces.tenants.tasks import in_every_workspace, in_workspaces, scheduled
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +21,7 @@ logger = logging.getLogger(__name__)
 @shared_task(name="keepwell.run_operation")
 def run_operation(workspace_id: str, operation_id: str, queue: str = INTERACTIVE) -> None:
     if queue == BULK:
-        bulk.threads.run(operation_id, partial(_run, workspace_id, operation_id))
+        bulk_threads.threads.run(operation_id, partial(_run, workspace_id, operation_id))
     else:
         _run(workspace_id, operation_id)
 
@@ -50,7 +49,7 @@ def resend_at_start(**_signal: object) -> None:
 
 @scheduled("keepwell.sweep", every=2)
 def sweep() -> None:
-    in_workspaces(line.workspaces_with_overdue(), resend_overdue)
+    in_workspaces(fair_queue.workspaces_with_overdue(), resend_overdue)
 
 
 @scheduled("keepwell.forget_replies", every=3600)
@@ -66,17 +65,17 @@ def tidy_keys() -> None:
 def send_next(workspace_id: UUID) -> None:
     try:
         with in_workspace(workspace_id):
-            for operation_id, queue in line.take_next(workspace_id):
+            for operation_id, queue in fair_queue.take_next(workspace_id):
                 run_operation.delay(str(workspace_id), str(operation_id), queue)
     except Exception:
         logger.exception("Could not send the operations of workspace %s; the sweeper will", workspace_id)
 
 
 def resend_overdue(workspace_id: UUID) -> None:
-    line.return_overdue()
+    fair_queue.return_overdue()
     send_next(workspace_id)
 
 
 def _resend_head(workspace_id: UUID) -> None:
-    line.return_sent()
+    fair_queue.return_sent()
     send_next(workspace_id)

@@ -1,1 +1,1 @@
-"""From a query to ranked results."""
+"""Reading memory: search, context for a prompt, profiles and counts."""

@@ -21,9 +21,9 @@ def add(email: str, workspace: str, role: str | None) -> None:
     setup_for_links()
     from django.db import transaction
 
-    from keepwell.accounts import links, members
-    from keepwell.accounts.people import ensure
-    from keepwell.projects.lookup import find_workspace
+    from keepwell.workspaces.accounts import links, members
+    from keepwell.workspaces.accounts.people import ensure
+    from keepwell.workspaces.projects.lookup import find_workspace
 
     found = find_workspace(workspace)
     with transaction.atomic():
@@ -41,8 +41,8 @@ def add(email: str, workspace: str, role: str | None) -> None:
 def list_accounts(workspace: str | None, as_json: bool) -> None:
     """List accounts, with their workspaces and roles."""
     setup_django()
-    from keepwell.accounts.models import Person
-    from keepwell.projects.lookup import find_workspace
+    from keepwell.workspaces.accounts.models import Person
+    from keepwell.workspaces.projects.lookup import find_workspace
 
     found = Person.objects.order_by("email").prefetch_related("memberships__workspace")
     if workspace:
@@ -64,9 +64,9 @@ def list_accounts(workspace: str | None, as_json: bool) -> None:
 def remove(email: str, workspace: str | None, keep_keys: bool, yes: bool) -> None:
     """Delete someone's account, or remove them from one workspace."""
     setup_django()
-    from keepwell.accounts import members
-    from keepwell.accounts.people import delete, find
-    from keepwell.projects.lookup import find_workspace
+    from keepwell.workspaces.accounts import members
+    from keepwell.workspaces.accounts.people import delete, find
+    from keepwell.workspaces.projects.lookup import find_workspace
 
     person = find(email)
     if workspace is not None:
@@ -86,8 +86,8 @@ def link(email: str, reset_password: bool, reset_two_factor: bool) -> None:
     setup_for_links()
     from allauth.mfa.models import Authenticator
 
-    from keepwell.accounts.links import sign_in_link
-    from keepwell.accounts.people import ensure, find
+    from keepwell.workspaces.accounts.links import sign_in_link
+    from keepwell.workspaces.accounts.people import ensure, find
 
     address = find(email).email
     _prove(address)
@@ -101,7 +101,7 @@ def link(email: str, reset_password: bool, reset_two_factor: bool) -> None:
 
 
 def _prove(email: str) -> None:
-    from keepwell.accounts import ownership, people
+    from keepwell.workspaces.accounts import ownership, people
 
     if ownership.prove(people.clean_address(email)):
         click.echo("Only an inviter had vouched for this address, so its password is cleared.", err=True)

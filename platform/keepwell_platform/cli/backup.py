@@ -18,8 +18,8 @@ from keepwell_platform.embedded import database_is_embedded
 from keepwell_platform.embedded.locks import lock
 
 if TYPE_CHECKING:
-    from keepwell.backup.access import Keys
-    from keepwell.backup.format import Manifest, Reader
+    from keepwell.lifecycle.backup.access import Keys
+    from keepwell.lifecycle.backup.format import Manifest, Reader
 
 _KEY = "KEEPWELL_SECRET_KEY"
 
@@ -37,7 +37,7 @@ def backup(file: Path) -> None:
             f"There is no secret key in {folders.data_dir()}; set {_KEY} or KEEPWELL_DATA_DIR as the server has them."
         )
     setup_django()
-    from keepwell.backup import taking
+    from keepwell.lifecycle.backup import taking
 
     with _whole_or_not_at_all(file) as draft:
         taken = taking.take(draft, with_secret_key=generated)
@@ -75,9 +75,9 @@ def restore(file: IO[bytes], replace: bool, other_secret_key: bool, keys: "Keys 
         # A pooler would keep our own connections open, and they would pass for a server's.
         os.environ["KEEPWELL_DATABASE_URL"] = services.direct_database()
     load_django()
-    from keepwell.backup import restoring
-    from keepwell.backup.format import Reader
-    from keepwell.tenants.migrating import migrate_all
+    from keepwell.lifecycle.backup import restoring
+    from keepwell.lifecycle.backup.format import Reader
+    from keepwell.workspaces.tenants.migrating import migrate_all
 
     reader = Reader(file)
     manifest = reader.manifest
@@ -110,7 +110,7 @@ def restore(file: IO[bytes], replace: bool, other_secret_key: bool, keys: "Keys 
 def _key_mismatch(reader: "Reader") -> str | None:
     from django.conf import settings
 
-    from keepwell.backup.format import fingerprint
+    from keepwell.lifecycle.backup.format import fingerprint
 
     if fingerprint(settings.SECRET_KEY) == reader.manifest.secret_key_fingerprint:
         return None
@@ -132,10 +132,12 @@ def _adopt_key(reader: "Reader") -> None:
 
 def _apply_erasures(manifest: "Manifest") -> list[str]:
     """Gives a sentence for each that could not be applied."""
-    from keepwell.erasure import reapplying, register
+    from keepwell.lifecycle.erasure import erasure_list, reapplying
 
     done = reapplying.reapply(thorough=True)
-    later = [one for one in register.read("workspace", "project", "ids").orders if one.requested_at > manifest.taken_at]
+    later = [
+        one for one in erasure_list.read("workspace", "project", "ids").orders if one.requested_at > manifest.taken_at
+    ]
     for order in later:
         removed = done.removed[order.id].total() if order.id in done.removed else 0
         click.echo(f"Erasure {order.id} came after the backup, and was applied again (records removed: {removed:,}).")

@@ -20,7 +20,7 @@ def setup() -> None:
     Run it again after changing the plans. Subscribers keep the prices that they have.
     """
     load_django()
-    from keepwell.billing.catalogue import set_up
+    from keepwell.billing.payments.catalogue import set_up
 
     for change in set_up():
         output.say(change)
@@ -40,10 +40,10 @@ def setup() -> None:
 def reconcile(workspace: str | None, settle: int, send_missing: bool) -> None:
     """Compare our counts with Stripe's meters. The exit status is 1 if any differ."""
     setup_django()
-    from keepwell.billing import reconciling
+    from keepwell.billing.payments import reconciling
     from keepwell.core.errors import Unavailable
-    from keepwell.projects.lookup import find_workspace
-    from keepwell.tenants.models import Workspace
+    from keepwell.workspaces.projects.lookup import find_workspace
+    from keepwell.workspaces.tenants.models import Workspace
 
     customers = reconciling.customers()
     if workspace is not None:

@@ -14,14 +14,14 @@ def demo(workspace: str, project: str) -> None:
     from django.conf import settings
     from django.urls import reverse
 
-    from keepwell.accounts import links, members
-    from keepwell.accounts.mail import LOCAL_OWNER
-    from keepwell.accounts.models import Person
     from keepwell.core.errors import Conflict
-    from keepwell.demo.story import fill
-    from keepwell.projects import managing
-    from keepwell.projects.lookup import find_workspace, operator_of
-    from keepwell.tenants.context import in_workspace
+    from keepwell.evaluation.demo.story import fill
+    from keepwell.workspaces.accounts import links, members
+    from keepwell.workspaces.accounts.mail import LOCAL_OWNER
+    from keepwell.workspaces.accounts.models import Person
+    from keepwell.workspaces.projects import managing
+    from keepwell.workspaces.projects.lookup import find_workspace, operator_of
+    from keepwell.workspaces.tenants.context import in_workspace
 
     found = find_workspace(workspace)
     operator = members.operator_in(found.id)

@@ -31,29 +31,29 @@ def erase(whole: str | None, yes: bool, workspace: str, project: str, **given: s
 
     if whole == "workspace":
         setup_django()
-        from keepwell.accounts.members import operator_in
-        from keepwell.erasure import closing
-        from keepwell.projects.lookup import find_workspace
+        from keepwell.lifecycle.erasure import project_deletion
+        from keepwell.workspaces.accounts.members import operator_in
+        from keepwell.workspaces.projects.lookup import find_workspace
 
         found = find_workspace(workspace)
         ask(f"the workspace {found.name!r}, with all its projects,")
-        receipt = closing.delete_workspace(operator_in(found.id), confirm=found.name)
+        receipt = project_deletion.delete_workspace(operator_in(found.id), confirm=found.name)
         click.echo(receipt.model_dump_json(indent=2))
         return
 
     actor = enter(workspace, project)
     from keepwell.core.shapes import Scoped, parse
     from keepwell.core.storable import require_storable
-    from keepwell.erasure import closing, erasing
+    from keepwell.lifecycle.erasure import project_deletion, user_erasure
 
     if whole:
         ask(f"the project {project!r} of the workspace {workspace!r}")
-        click.echo(closing.delete_project(actor, actor.project_id).model_dump_json(indent=2))
+        click.echo(project_deletion.delete_project(actor, actor.project_id).model_dump_json(indent=2))
         return
     require_storable(ids)
     scope = parse(Scoped, ids).scope
     ask(f"all that has {' and '.join(f'{name} {value!r}' for name, value in ids.items())} in {workspace}/{project}")
-    click.echo(json.dumps(finish(actor, erasing.erase(actor, scope)), indent=2))
+    click.echo(json.dumps(finish(actor, user_erasure.erase(actor, scope)), indent=2))
 
 
 @click.group()
@@ -66,10 +66,10 @@ def erasures() -> None:
 def list_erasures(as_json: bool) -> None:
     """List every erasure of this installation, from the list outside the database."""
     load_django()
-    from keepwell.erasure import register
-    from keepwell.erasure.receipts import Receipt
+    from keepwell.lifecycle.erasure import erasure_list
+    from keepwell.lifecycle.erasure.receipts import Receipt
 
-    listing = register.read("ids", "project", "workspace")
+    listing = erasure_list.read("ids", "project", "workspace")
     if as_json:
         click.echo(json.dumps([order.model_dump(mode="json") for order in listing.orders], indent=2))
     else:
@@ -88,7 +88,7 @@ def verify(file: IO[bytes], public_key: str | None) -> None:
     """Check a receipt's signature. It needs no server and no database."""
     from keepwell.core import limits
     from keepwell.core.errors import Invalid
-    from keepwell.erasure import receipts
+    from keepwell.lifecycle.erasure import receipts
 
     if public_key is None:
         load_django()
@@ -105,7 +105,7 @@ def verify(file: IO[bytes], public_key: str | None) -> None:
 def reapply() -> None:
     """Apply every listed erasure and revocation again, to what came before it. For after a restore."""
     setup_django()
-    from keepwell.erasure import reapplying
+    from keepwell.lifecycle.erasure import reapplying
 
     problems = reapply_revocations()
     done = reapplying.reapply(thorough=True)
@@ -119,7 +119,7 @@ def reapply() -> None:
 
 def reapply_revocations() -> list[str]:
     """Names each that took something away. Gives a sentence for each that could not be applied."""
-    from keepwell.erasure import revoking
+    from keepwell.lifecycle.erasure import revoking
 
     done = revoking.reapply()
     for one in done.applied:

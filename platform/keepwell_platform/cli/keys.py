@@ -9,7 +9,7 @@ import click
 from keepwell_platform.cli.django_setup import setup_django
 
 if TYPE_CHECKING:
-    from keepwell.projects.models import Key
+    from keepwell.workspaces.projects.models import Key
 
 _TEAMMATE = "Open the project record to the key, even where it or an MCP call is bound to a user."
 
@@ -39,8 +39,8 @@ def create(workspace: str, project: str, make: bool, **options: Any) -> None:
     from keepwell.core.errors import NotFound
     from keepwell.core.shapes import parse
     from keepwell.core.storable import require_storable
-    from keepwell.projects.keys import NewKey, create_key
-    from keepwell.projects.lookup import ensure_project, find_project
+    from keepwell.workspaces.projects.keys import NewKey, create_key
+    from keepwell.workspaces.projects.lookup import ensure_project, find_project
 
     options["namespaces"] = list(options["namespaces"])
     require_storable(options)
@@ -61,8 +61,8 @@ def list_keys(workspace: str | None, project: str | None, as_json: bool) -> None
     if project and not workspace:
         raise click.UsageError("--project needs --workspace.")
     setup_django()
-    from keepwell.projects.lookup import find_project, find_workspace
-    from keepwell.projects.models import Key
+    from keepwell.workspaces.projects.lookup import find_project, find_workspace
+    from keepwell.workspaces.projects.models import Key
 
     found = (
         Key.objects.filter(short_lived=False)
@@ -88,8 +88,8 @@ def update(key: str, teammate: bool | None) -> None:
     if teammate is None:
         raise click.UsageError("Give --teammate or --no-teammate.")
     setup_django()
-    from keepwell.projects.keys import find_key, mark
-    from keepwell.projects.lookup import operator_of
+    from keepwell.workspaces.projects.keys import find_key, mark
+    from keepwell.workspaces.projects.lookup import operator_of
 
     found = find_key(key)
     mark(operator_of(found.project), found, teammate=teammate)
@@ -101,7 +101,7 @@ def update(key: str, teammate: bool | None) -> None:
 def revoke(key: str) -> None:
     """Revoke a key, named by its prefix, its id or itself."""
     setup_django()
-    from keepwell.projects.keys import revoke_key
+    from keepwell.workspaces.projects.keys import revoke_key
 
     click.echo(f"Revoked {revoke_key(key).prefix}.")
 

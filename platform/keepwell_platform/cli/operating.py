@@ -22,8 +22,8 @@ def project_options(command: Callable[..., None]) -> Callable[..., None]:
 def enter(workspace: str, project: str, *, create: bool = False) -> "Actor":
     """The rest of the command runs in the workspace."""
     setup_django()
-    from keepwell.projects.lookup import ensure_project, find_project, operator_of
-    from keepwell.tenants.context import in_workspace
+    from keepwell.workspaces.projects.lookup import ensure_project, find_project, operator_of
+    from keepwell.workspaces.tenants.context import in_workspace
 
     actor = operator_of((ensure_project if create else find_project)(workspace, project))
     click.get_current_context().with_resource(in_workspace(actor.workspace_id))
@@ -59,7 +59,7 @@ def _work_on(workspace_id: UUID, operation_id: UUID, ended: threading.Event) -> 
     from django.db import connection
 
     from keepwell.operations import runner
-    from keepwell.tenants.context import in_workspace
+    from keepwell.workspaces.tenants.context import in_workspace
     from keepwell_platform.celery import app
 
     app.loader.import_default_modules()

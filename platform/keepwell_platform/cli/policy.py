@@ -10,7 +10,7 @@ from keepwell_platform.cli.django_setup import setup_django
 
 if TYPE_CHECKING:
     from keepwell.core.actor import Actor
-    from keepwell.policy.rulebook import Tier
+    from keepwell.store.policy.rulebook import Tier
 
 
 def _place(command: Callable[..., None]) -> Callable[..., None]:
@@ -29,10 +29,10 @@ def policy() -> None:
 def show(workspace: str, project: str | None, version: int | None) -> None:
     """Print the rules as a file that `apply` takes."""
     actor, tier = _enter(workspace, project)
-    from keepwell.policy import files, rulebook
+    from keepwell.store.policy import rule_files, rulebook
 
     found = rulebook.get_rules(actor, tier, version=version)
-    click.echo(f"# version {found.version}\n{files.write_rules(found.rules)}", nl=False)
+    click.echo(f"# version {found.version}\n{rule_files.write_rules(found.rules)}", nl=False)
 
 
 @policy.command()
@@ -41,9 +41,9 @@ def show(workspace: str, project: str | None, version: int | None) -> None:
 def apply(file: BinaryIO, workspace: str, project: str | None) -> None:
     """Make the rules in a YAML or JSON file the new version."""
     actor, tier = _enter(workspace, project)
-    from keepwell.policy import files, rulebook
+    from keepwell.store.policy import rule_files, rulebook
 
-    stored = rulebook.set_rules(actor, tier, files.read_rules(file))
+    stored = rulebook.set_rules(actor, tier, rule_files.read_rules(file))
     click.echo(f"The {tier}'s rules are at version {stored.version}: {len(stored.rules)} in all.")
 
 
@@ -58,18 +58,18 @@ def try_rules(memory: str, workspace: str, project: str | None, file: BinaryIO |
     actor, tier = _enter(workspace, project)
     from keepwell.core.shapes import parse
     from keepwell.core.storable import read_json
-    from keepwell.policy import files
-    from keepwell.policy.dry_run import Trial, dry_run
+    from keepwell.store.actions.dry_run import Trial, dry_run
+    from keepwell.store.policy import rule_files
 
-    trial |= {"memory": read_json(memory, field="memory"), tier: file and files.read_rules(file)}
+    trial |= {"memory": read_json(memory, field="memory"), tier: file and rule_files.read_rules(file)}
     click.echo(dry_run(actor, parse(Trial, trial)).model_dump_json(indent=2))
 
 
 def _enter(workspace: str, project: str | None) -> tuple["Actor", "Tier"]:
     setup_django()
     from keepwell.core.actor import Actor, Role
-    from keepwell.projects.lookup import find_project, find_workspace, operator_of
-    from keepwell.tenants.context import in_workspace
+    from keepwell.workspaces.projects.lookup import find_project, find_workspace, operator_of
+    from keepwell.workspaces.tenants.context import in_workspace
 
     workspace_id = find_workspace(workspace).id
     click.get_current_context().with_resource(in_workspace(workspace_id))

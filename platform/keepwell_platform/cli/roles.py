@@ -82,7 +82,7 @@ def _start(*, with_models: bool) -> None:
 
     installation.require_migrated()
     if with_models:
-        from keepwell.passages.space import check_all_workspaces
+        from keepwell.store.passages.space import check_all_workspaces
 
         installation.fetch_models()
         check_all_workspaces()

@@ -42,10 +42,10 @@ def row_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def import_rows(actor: "Actor", file: IO[bytes], **options: Any) -> None:
     """`file` is seekable. Exits with 1 if any row was bad or refused."""
-    from keepwell.core.incoming import Incoming
+    from keepwell.core.files import Incoming
     from keepwell.core.shapes import parse
-    from keepwell.importing import jobs, report
-    from keepwell.importing.options import ImportOptions
+    from keepwell.lifecycle.importing import jobs, report
+    from keepwell.lifecycle.importing.options import ImportOptions
 
     given = parse(ImportOptions, {name: value for name, value in options.items() if value is not None})
     operation = jobs.start(actor, Incoming(file), given)

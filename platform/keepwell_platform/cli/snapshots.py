@@ -19,7 +19,7 @@ def snapshots() -> None:
 def take(name: str, workspace: str, project: str) -> None:
     """Take a snapshot of the project."""
     actor = enter(workspace, project)
-    from keepwell.transfer.snapshots import start
+    from keepwell.lifecycle.transfer.snapshots import start
 
     result = finish(actor, start(actor, name))
     click.echo(f"Took {result['snapshot']}: {spelt(result['counts'])}.")
@@ -30,7 +30,7 @@ def take(name: str, workspace: str, project: str) -> None:
 def list_snapshots(workspace: str, project: str) -> None:
     """List the project's snapshots, oldest first."""
     actor = enter(workspace, project)
-    from keepwell.transfer import snapshots as stored
+    from keepwell.lifecycle.transfer import snapshots as stored
 
     for row in stored.snapshots(actor).order_by("created_at"):
         taken = row.taken_at.isoformat(timespec="seconds") if row.taken_at else "pending"
@@ -43,7 +43,7 @@ def list_snapshots(workspace: str, project: str) -> None:
 def delete(name: str, workspace: str, project: str) -> None:
     """Delete a snapshot. Its branches stay."""
     actor = enter(workspace, project)
-    from keepwell.transfer import snapshots as stored
+    from keepwell.lifecycle.transfer import snapshots as stored
 
     stored.delete(actor, name)
     click.echo(f"Deleted {name}.")
@@ -56,7 +56,7 @@ def delete(name: str, workspace: str, project: str) -> None:
 def branch(name: str, new_project: str, workspace: str, project: str) -> None:
     """Copy a snapshot into a new project. `keepwell keys create` gives a key for it."""
     actor = enter(workspace, project)
-    from keepwell.transfer import branches
+    from keepwell.lifecycle.transfer import branches
 
     print_loaded(finish(actor, branches.start(actor, name, new_project)))
 
@@ -71,7 +71,7 @@ def compare(name: str, workspace: str, project: str, **other: str | None) -> Non
     actor = enter(workspace, project)
     from keepwell.core import limits
     from keepwell.core.shapes import parse
-    from keepwell.transfer import comparing
+    from keepwell.lifecycle.transfer import comparing
 
     asked = parse(comparing.Comparing, other | {"limit": limits.PAGE})
     page = comparing.compare(actor, name, asked)
@@ -92,7 +92,7 @@ def compare(name: str, workspace: str, project: str, **other: str | None) -> Non
 def restore(name: str, workspace: str, project: str) -> None:
     """Take the project back to a snapshot."""
     actor = enter(workspace, project)
-    from keepwell.transfer import restoring
+    from keepwell.lifecycle.transfer import restoring
 
     result = finish(actor, restoring.start(actor, name))
     click.echo(f"Changed {result['memories_changed']:,} memories, and removed {spelt(result['removed'])}.")

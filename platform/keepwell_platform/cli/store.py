@@ -12,7 +12,7 @@ from keepwell_platform.cli.operating import finish
 
 if TYPE_CHECKING:
     from keepwell.core.actor import Actor
-    from keepwell.inference.endpoint import Source
+    from keepwell.language.inference.endpoint import Source
     from keepwell.operations.models import Operation
 
 _workspace = click.option("--workspace", help="Only this one, instead of all.")
@@ -24,7 +24,7 @@ _detach = click.option("--detach", is_flag=True, help="Leave it to the server's 
 def verify(workspace: str | None) -> None:
     """Check the ledger's hash chain. Exits with 1, naming the first broken entry, if it was altered."""
     setup_django()
-    from keepwell.memories import chain
+    from keepwell.store.memories import chain
 
     intact = True
     for name, actor in _realms(workspace):
@@ -45,7 +45,7 @@ def verify(workspace: str | None) -> None:
 def reindex(workspace: str | None, project: str | None, detach: bool) -> None:
     """Rebuild every projection from the ledger, the messages and the documents' text."""
     setup_django()
-    from keepwell.maintenance import reindex as reindexing
+    from keepwell.lifecycle.maintenance import reindex as reindexing
 
     run = _Run(detach)
     for name, actor in _realms(workspace, project):
@@ -62,7 +62,7 @@ def reindex(workspace: str | None, project: str | None, detach: bool) -> None:
 def compact(workspace: str | None, drop_old_vectors: bool, detach: bool) -> None:
     """Drop projections that no read can reach. The ledger stays whole."""
     setup_django()
-    from keepwell.maintenance import compaction
+    from keepwell.lifecycle.maintenance import compaction
 
     run = _Run(detach)
     for name, actor in _workspaces(workspace):
@@ -88,7 +88,7 @@ def reembed(
     if model == "" or url == "" or (url and not model):
         raise click.UsageError("--model needs a name, and --url needs an address and --model.")
     setup_django()
-    from keepwell.maintenance import moving
+    from keepwell.lifecycle.maintenance import moving
 
     if status:
         for name, actor in _workspaces(workspace):
@@ -136,8 +136,8 @@ class _Run:
 
 def _tried(model: str | None, url: str | None) -> "Source":
     """A wrong name or address is refused here, before any workspace is touched."""
-    from keepwell.inference.embedder import get_embedder
-    from keepwell.inference.endpoint import Source, configured_source
+    from keepwell.language.inference.embedder import get_embedder
+    from keepwell.language.inference.endpoint import Source, configured_source
 
     source = Source.named(model, url or "") if model else configured_source()
     get_embedder(source).embed_query(".")
@@ -145,9 +145,9 @@ def _tried(model: str | None, url: str | None) -> "Source":
 
 
 def _show_move(name: str, result: dict[str, Any]) -> None:
-    from keepwell.inference.embedder import embedder_identity
-    from keepwell.passages.models import Space
-    from keepwell.passages.space import advice
+    from keepwell.language.inference.embedder import embedder_identity
+    from keepwell.store.passages.models import Space
+    from keepwell.store.passages.space import advice
 
     model = f"{result['model']} ({result['dimensions']:,} dimensions)"
     if result["outcome"] == "moved":
@@ -159,7 +159,7 @@ def _show_move(name: str, result: dict[str, Any]) -> None:
 
 
 def _show_status(name: str, actor: "Actor") -> None:
-    from keepwell.maintenance import embedders
+    from keepwell.lifecycle.maintenance import embedders
 
     found = embedders.status(actor)
     if found.active is None:
@@ -180,10 +180,10 @@ def _counts(counts: dict[str, int]) -> str:
 
 def _workspaces(only: str | None) -> Iterator[tuple[str, "Actor"]]:
     """Yields each inside its workspace."""
-    from keepwell.accounts.members import operator_in
-    from keepwell.projects.lookup import find_workspace
-    from keepwell.tenants.context import in_workspace
-    from keepwell.tenants.models import Workspace
+    from keepwell.workspaces.accounts.members import operator_in
+    from keepwell.workspaces.projects.lookup import find_workspace
+    from keepwell.workspaces.tenants.context import in_workspace
+    from keepwell.workspaces.tenants.models import Workspace
 
     for workspace in list(Workspace.objects.order_by("name")) if only is None else [find_workspace(only)]:
         with in_workspace(workspace.id):
@@ -192,8 +192,8 @@ def _workspaces(only: str | None) -> Iterator[tuple[str, "Actor"]]:
 
 def _realms(workspace: str | None, project: str | None = None) -> Iterator[tuple[str, "Actor"]]:
     """What each workspace shares, then its projects. The actor's `project_id` is the realm."""
-    from keepwell.projects.lookup import find_project, operator_of
-    from keepwell.projects.models import Project
+    from keepwell.workspaces.projects.lookup import find_project, operator_of
+    from keepwell.workspaces.projects.models import Project
 
     for name, operator in _workspaces(workspace if project is None else workspace or "default"):
         if project is None:

@@ -29,7 +29,7 @@ def export(file: IO[bytes], workspace: str, project: str, **asked: Any) -> None:
     actor = enter(workspace, project)
     from keepwell.core import storage
     from keepwell.core.shapes import parse
-    from keepwell.transfer import exports
+    from keepwell.lifecycle.transfer import exports
 
     asked["format"] = asked["format"] or ("csv" if file.name.lower().endswith(".csv") else "archive")
     operation = exports.start(actor, parse(exports.NewExport, asked))
@@ -53,9 +53,9 @@ def import_file(file: IO[bytes], workspace: str, project: str, create: bool, **o
     The other options are for memories.
     """
     actor = enter(workspace, project, create=create)
-    from keepwell.core.incoming import Incoming
-    from keepwell.importing import workbooks
-    from keepwell.transfer import archive, imports
+    from keepwell.core.files import Incoming
+    from keepwell.lifecycle.importing import workbooks
+    from keepwell.lifecycle.transfer import archive, imports
 
     if not file.seekable():
         piped, file = file, click.get_current_context().with_resource(tempfile.TemporaryFile())  # noqa: SIM115

@@ -8,7 +8,7 @@ import click
 from keepwell_platform.cli.operating import enter, finish, project_options
 
 if TYPE_CHECKING:
-    from keepwell.memories.state import State
+    from keepwell.store.memories.state import State
 
 
 @click.command()
@@ -30,8 +30,8 @@ def undo(workspace: str, project: str, yes: bool, **given: Any) -> None:
     """Preview, or with --yes revert, all that one operation, conversation, document, run or key wrote."""
     actor = enter(workspace, project)
     from keepwell.core.shapes import parse
-    from keepwell.undo import undoing
-    from keepwell.undo.requests import NewUndo
+    from keepwell.lifecycle.undo import undoing
+    from keepwell.lifecycle.undo.requests import NewUndo
 
     new = parse(NewUndo, {name: value for name, value in given.items() if value is not None})
     if yes:
@@ -57,11 +57,11 @@ def undelete(memory_ids: tuple[UUID, ...], workspace: str, project: str, reason:
     """Restore deleted memories, all or none."""
     actor = enter(workspace, project)
     from keepwell.core.shapes import parse
-    from keepwell.policy import restoration
-    from keepwell.policy.proposals import Correction
+    from keepwell.store.actions import restoring
+    from keepwell.store.actions.proposals import Correction
 
     reason = parse(Correction, {"reason": reason}).reason
-    for outcome in restoration.restore(actor, memory_ids, reason=reason, field="ids"):
+    for outcome in restoring.restore(actor, memory_ids, reason=reason, field="ids"):
         click.echo(f"{outcome.result:<9} {outcome.memory.id} {_quoted(outcome.memory)}")
 
 

@@ -12,9 +12,9 @@ from keepwell_platform.cli.shell import output
 def usage(workspace: str, as_json: bool) -> None:
     """Show what a workspace has used in this period."""
     setup_django()
-    from keepwell.accounts.members import operator_in
-    from keepwell.metering.shown import this_period
-    from keepwell.projects.lookup import find_workspace
+    from keepwell.billing.metering.shown import this_period
+    from keepwell.workspaces.accounts.members import operator_in
+    from keepwell.workspaces.projects.lookup import find_workspace
 
     found = find_workspace(workspace)
     shown = this_period(operator_in(found.id))

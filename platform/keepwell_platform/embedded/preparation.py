@@ -12,7 +12,7 @@ def prepare_everything() -> None:
     services.check_database()
     load_django()
 
-    from keepwell.passages.space import check_all_workspaces
+    from keepwell.store.passages.space import check_all_workspaces
     from keepwell_platform import installation
 
     installation.fetch_models()
@@ -25,7 +25,7 @@ def prepare_everything() -> None:
 
 
 def _make_first_key() -> None:
-    from keepwell.projects.first_start import create_first_key
+    from keepwell.workspaces.projects.first_start import create_first_key
 
     # On disk before the commit, so that no failure leaves a key which nobody has seen.
     with transaction.atomic():
@@ -34,7 +34,7 @@ def _make_first_key() -> None:
 
 
 def _keep_shell_key() -> None:
-    from keepwell.projects.first_start import shell_key
+    from keepwell.workspaces.projects.first_start import shell_key
 
     file = folders.shell_key_file()
     with transaction.atomic():
@@ -45,7 +45,7 @@ def _keep_shell_key() -> None:
 
 
 def _make_sign_in_link() -> None:
-    from keepwell.accounts import links, people
+    from keepwell.workspaces.accounts import links, people
 
     owner = people.local_owner()
     if owner and not owner.has_usable_password():

@@ -15,7 +15,7 @@ from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject, Name, parse
 from keepwell.evaluation.datasets.files import entries
 from keepwell.evaluation.datasets.names import LOCOMO, LONGMEMEVAL
-from keepwell.inference.answers import storable
+from keepwell.language.inference.answers import storable
 
 # The fifth, of adversarial questions, has no answers.
 _LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}

@@ -5,14 +5,14 @@ import json
 
 from django.db import transaction
 
-from keepwell.conversations.chat import NewMessages
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Unavailable
 from keepwell.core.shapes import parse
 from keepwell.evaluation.datasets.histories import History
-from keepwell.ingestion.messages import add_messages
 from keepwell.operations import control, runner
 from keepwell.operations.models import Operation
+from keepwell.writing.conversations.chat import NewMessages
+from keepwell.writing.ingestion.messages import add_messages
 
 
 def user_of(history: History) -> str:

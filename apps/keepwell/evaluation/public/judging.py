@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from keepwell.core.errors import Unavailable
 from keepwell.core.shapes import JsonObject
 from keepwell.evaluation.datasets.histories import Case
-from keepwell.inference.chat import Chat, ChatEndpoint, LlmFailed, Prompt, TooLong, Usage
+from keepwell.language.inference.chat import Chat, ChatEndpoint, LlmFailed, Prompt, TooLong, Usage
 
 ANSWERING = Prompt(
     "answer",

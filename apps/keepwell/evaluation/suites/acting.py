@@ -5,27 +5,28 @@ from collections.abc import Collection
 from dataclasses import replace
 from uuid import UUID
 
-from keepwell.conversations.chat import NewMessages
-from keepwell.conversations.removal import delete_conversation
-from keepwell.conversations.selectors import Address
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, Scoped, parse
-from keepwell.documents import lifecycle
-from keepwell.documents.uploads import NewDocument
-from keepwell.erasure.erasing import erase
 from keepwell.evaluation.suites import steps
 from keepwell.evaluation.suites.phrases import Pattern
-from keepwell.ingestion.documents import Proposing, propose_memories, put_document
-from keepwell.ingestion.messages import add_messages
-from keepwell.memories import selectors, visibility
-from keepwell.memories.clocks import IN_FORCE, Clocks, Status
-from keepwell.memories.models import Memory
+from keepwell.lifecycle.erasure.user_erasure import erase
 from keepwell.operations import runner
 from keepwell.operations.models import Operation
-from keepwell.policy import corrections, deletion, gate, review
-from keepwell.policy.proposals import Correction, NewMemory
+from keepwell.store.actions import correcting, creating, deleting
+from keepwell.store.actions.proposals import Correction, NewMemory
+from keepwell.store.memories import selectors, visibility
+from keepwell.store.memories.clocks import IN_FORCE, Clocks, Status
+from keepwell.store.memories.models import Memory
+from keepwell.store.review import approval
+from keepwell.writing.conversations.chat import NewMessages
+from keepwell.writing.conversations.removal import delete_conversation
+from keepwell.writing.conversations.selectors import Address
+from keepwell.writing.documents import lifecycle
+from keepwell.writing.documents.uploads import NewDocument
+from keepwell.writing.ingestion.documents import Proposing, propose_memories, put_document
+from keepwell.writing.ingestion.messages import add_messages
 
 
 def act(step: steps.Step, actor: Actor, owner: Actor) -> None:
@@ -38,7 +39,7 @@ def act(step: steps.Step, actor: Actor, owner: Actor) -> None:
         case steps.Remember():
             fields = options(step, "origin", "kind", "namespace", "key", "confidence", "expires_at", "metadata")
             for text in step.remember:
-                gate.remember(actor, [parse(NewMemory, fields | {"text": text, "timestamp": step.at})])
+                creating.remember(actor, [parse(NewMemory, fields | {"text": text, "timestamp": step.at})])
         case steps.Upload():
             document = parse(NewDocument, options(step, "title", "namespace") | {"text": step.upload})
             _finish(put_document(actor, step.id, document, None))
@@ -47,13 +48,13 @@ def act(step: steps.Step, actor: Actor, owner: Actor) -> None:
         case steps.Correct():
             given = {"text": step.to, "origin": step.origin, "timestamp": step.at}
             correction = parse(Correction, {name: value for name, value in given.items() if value})
-            corrections.correct(actor, [(id_, correction) for id_ in _meant(owner, step, step.correct, IN_FORCE)])
+            correcting.correct(actor, [(id_, correction) for id_ in _meant(owner, step, step.correct, IN_FORCE)])
         case steps.Delete():
-            deletion.delete(actor, _meant(owner, step, step.delete, selectors.UNDELETED), reason=None)
+            deleting.delete(actor, _meant(owner, step, step.delete, selectors.UNDELETED), reason=None)
         case steps.Approve():
             held = _meant(owner, step, step.approve, {Status.PENDING})
-            for one in list(review.reviews(owner).filter(memory_id__in=held, status="open")):
-                review.approve(actor, one.id, Correction())
+            for one in list(approval.reviews(owner).filter(memory_id__in=held, status="open")):
+                approval.approve(actor, one.id, Correction())
         case steps.DeleteDocument():
             lifecycle.delete(actor, step.scope, step.delete_document)
         case steps.DeleteConversation():

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from keepwell.context.assembly import ContextRequest, assemble
 from keepwell.core import limits
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
@@ -11,11 +10,12 @@ from keepwell.evaluation.suites import steps
 from keepwell.evaluation.suites.acting import options
 from keepwell.evaluation.suites.phrases import quoted
 from keepwell.evaluation.suites.reports import Fault
-from keepwell.memories import selectors
-from keepwell.memories.clocks import IN_FORCE, Status, clocks_for
-from keepwell.recall.query import Search
-from keepwell.recall.ranking import Skipped
-from keepwell.recall.search import search
+from keepwell.recall.context.assembly import ContextRequest, assemble
+from keepwell.recall.search.pipeline import search
+from keepwell.recall.search.query import Search
+from keepwell.recall.search.ranking import Skipped
+from keepwell.store.memories import selectors
+from keepwell.store.memories.clocks import IN_FORCE, Status, clocks_for
 
 _SHOWN = 5
 _ASKED = steps.Context.model_fields.keys() - steps.Check.model_fields.keys() - {"context"}

@@ -17,9 +17,9 @@ from keepwell.evaluation.suites.asking import check
 from keepwell.evaluation.suites.reports import Fault, Outcome, Report, Status
 from keepwell.evaluation.suites.sandbox import Sandbox
 from keepwell.evaluation.suites.shapes import Case, Suite
-from keepwell.memories.models import Memory
-from keepwell.passages.space import current_space
-from keepwell.projects.llm import show_llm
+from keepwell.store.memories.models import Memory
+from keepwell.store.passages.space import current_space
+from keepwell.workspaces.projects.llm import show_llm
 
 DEFAULT_USER = "user"
 

@@ -16,15 +16,15 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
 from keepwell.evaluation.suites.shapes import Suite
 from keepwell.evaluation.suites.steps import Check
-from keepwell.policy import rulebook
-from keepwell.policy.rulebook import Tier
-from keepwell.policy.rules import RuleSet
-from keepwell.projects.llm import copy_llm
-from keepwell.projects.lookup import operator_of
-from keepwell.projects.models import Project
-from keepwell.tenants.context import in_workspace
-from keepwell.tenants.models import Workspace
-from keepwell.tenants.provisioning import new_workspace, turn
+from keepwell.store.policy import rulebook
+from keepwell.store.policy.rulebook import Tier
+from keepwell.store.policy.rules import RuleSet
+from keepwell.workspaces.projects.llm import copy_llm
+from keepwell.workspaces.projects.lookup import operator_of
+from keepwell.workspaces.projects.models import Project
+from keepwell.workspaces.tenants.context import in_workspace
+from keepwell.workspaces.tenants.models import Workspace
+from keepwell.workspaces.tenants.provisioning import new_workspace, turn
 
 
 @dataclass(frozen=True)

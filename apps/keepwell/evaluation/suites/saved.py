@@ -8,11 +8,12 @@ from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
 
-from keepwell.context.assembly import ContextRequest
+from keepwell.billing.metering import charges
+from keepwell.billing.metering.plans import Meter
 from keepwell.core import limits
 from keepwell.core.actor import Actor
+from keepwell.core.database import lock
 from keepwell.core.errors import Conflict, Invalid, NotFound
-from keepwell.core.locks import lock
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, Scoped, parse
@@ -22,9 +23,8 @@ from keepwell.evaluation.suites.files import write_suite
 from keepwell.evaluation.suites.reports import Fault, Outcome, Report
 from keepwell.evaluation.suites.running import run_suites
 from keepwell.evaluation.suites.shapes import Suite
-from keepwell.metering import charges
-from keepwell.metering.plans import Meter
-from keepwell.recall.query import Search
+from keepwell.recall.context.assembly import ContextRequest
+from keepwell.recall.search.query import Search
 
 SUITE = "Saved cases"
 MOST = 100

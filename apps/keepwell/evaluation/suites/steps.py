@@ -8,8 +8,8 @@ from keepwell.core import limits
 from keepwell.core.actor import Origin, Role
 from keepwell.core.shapes import Instant, JsonObject, Name, Scoped, Shape
 from keepwell.evaluation.suites.phrases import Pattern, Several
-from keepwell.memories.kinds import Kind, Prose
-from keepwell.recall.query import Strategy
+from keepwell.recall.search.query import Strategy
+from keepwell.store.memories.kinds import Kind, Prose
 
 Rate = Annotated[float, Field(ge=0, le=1)]
 

@@ -25,7 +25,7 @@ def fit(files: tuple[Path, ...], workspace: str, ablate: bool, output: TextIO | 
     from keepwell.evaluation import fitting
     from keepwell.evaluation.datasets import stocking
     from keepwell.evaluation.datasets.histories import read_histories
-    from keepwell.recall.query import STRATEGIES
+    from keepwell.recall.search.query import STRATEGIES
 
     histories = {path: read_histories(path) for path in files}
     actor = click.get_current_context().with_resource(inside(workspace))

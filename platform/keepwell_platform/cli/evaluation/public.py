@@ -124,7 +124,7 @@ def _examiner(no_answers: bool, judge_model: str | None) -> "Examiner | None":
         return None
     load_django()
     from keepwell.evaluation.public.judging import Examiner
-    from keepwell.projects.llm import server_endpoint
+    from keepwell.workspaces.projects.llm import server_endpoint
 
     return Examiner(server_endpoint(), judge_model)
 

@@ -75,7 +75,7 @@ def run(
         from keepwell.evaluation.suites import history, sandbox, thresholds
         from keepwell.evaluation.suites.junit import as_junit
         from keepwell.evaluation.suites.running import run_suites
-        from keepwell.policy.files import read_rules
+        from keepwell.store.policy.rule_files import read_rules
 
         suites = suite_files.read_suites([*files, *[suite_files.BUILTIN] * builtin])
         wanted = thresholds.thresholds_for(suites, _overrides(threshold))
@@ -141,7 +141,7 @@ def _any_database() -> None:
     server = context.with_resource(hosting.hosted(durable=False)).start()
     context.call_on_close(lambda: postgres.stop(server))
     load_django()
-    from keepwell.tenants.migrating import migrate_all
+    from keepwell.workspaces.tenants.migrating import migrate_all
     from keepwell_platform import installation
 
     installation.fetch_models()

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 @contextmanager
 def inside(workspace: str) -> Iterator["Actor"]:
-    from keepwell.projects.lookup import ensure_project, operator_of
-    from keepwell.tenants.context import in_workspace
+    from keepwell.workspaces.projects.lookup import ensure_project, operator_of
+    from keepwell.workspaces.tenants.context import in_workspace
 
     actor = operator_of(ensure_project(workspace, "benchmarks"))
     with in_workspace(actor.workspace_id):

@@ -17,7 +17,7 @@ from keepwell.core import limits
 from keepwell.core.decoding import decode, sample_of
 from keepwell.core.errors import Invalid, KeepwellError, TooLarge
 from keepwell.core.scope import ID_NAMES
-from keepwell.documents.formats.reading import BY_SUFFIX
+from keepwell.writing.documents.formats.reading import BY_SUFFIX
 from keepwell_platform.cli.shell import sources, transcripts
 from keepwell_platform.cli.shell.references import Reference
 from keepwell_platform.cli.shell.sources import Source

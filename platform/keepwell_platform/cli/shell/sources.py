@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keepwell.core.errors import Invalid, TooLarge
-from keepwell.documents.formats.reading import BY_SUFFIX
+from keepwell.writing.documents.formats.reading import BY_SUFFIX
 
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 _UNSAFE = re.compile(r"[^\w.-]+")

@@ -1,0 +1,37 @@
+"""The span of time that limits and bills apply to."""
+
+from calendar import monthrange
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import count
+
+from keepwell.billing.metering.models import Allowance
+
+
+@dataclass(frozen=True)
+class Period:
+    start: datetime
+    end: datetime
+
+
+def period_at(allowance: Allowance, moment: datetime) -> Period:
+    """The granted period, or else the calendar month. Until billing tells of a renewal, it is taken to be monthly."""
+    start, end = allowance.period_start, allowance.period_end
+    if start is None or end is None:
+        start = midnight(moment).replace(day=1)
+        return Period(start, _months_after(start, 1))
+    if moment < end:
+        return Period(start, end)
+    # 31 January to 28 February goes on to 31 March.
+    anchor, first = (start, 1) if _months_after(start, 1) == end else (end, 0)
+    months = next(months for months in count(first) if moment < _months_after(anchor, months + 1))
+    return Period(_months_after(anchor, months), _months_after(anchor, months + 1))
+
+
+def midnight(moment: datetime) -> datetime:
+    return moment.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def _months_after(moment: datetime, months: int) -> datetime:
+    year, month = divmod(moment.year * 12 + moment.month - 1 + months, 12)
+    return moment.replace(year=year, month=month + 1, day=min(moment.day, monthrange(year, month + 1)[1]))

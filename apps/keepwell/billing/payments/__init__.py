@@ -1,0 +1,1 @@
+"""Subscriptions and usage-based billing, through Stripe."""

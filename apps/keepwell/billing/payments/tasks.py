@@ -1,0 +1,22 @@
+"""What the worker does for this app: keep accounts in line with Stripe, and forget old meter events."""
+
+import threading
+
+from celery.signals import worker_ready
+
+from keepwell.billing.metering.plans import hosted
+from keepwell.billing.payments import reconciling, reporting, sync_pool
+from keepwell.core.queues import DELIVERIES, is_read_here
+from keepwell.workspaces.tenants.tasks import scheduled
+
+
+@worker_ready.connect
+def start_clerk(**_signal: object) -> None:
+    if hosted() and is_read_here(DELIVERIES):
+        threading.Thread(target=sync_pool.run, name="clerk", daemon=True).start()
+
+
+@scheduled("keepwell.forget_meter_events", every=3600)
+def forget_meter_events() -> None:
+    reporting.forget_old()
+    reconciling.tally_old_usage()

@@ -1,6 +1,0 @@
-"""The days that English text speaks of, as inclusive ranges anchored on when it was said."""
-
-from keepwell.dates.finder import find_dates, occurred
-from keepwell.dates.spans import DateSpan
-
-__all__ = ["DateSpan", "find_dates", "occurred"]

@@ -1,0 +1,30 @@
+"""Serves the OpenAPI schema. It needs no key and takes a second to make, so each process makes it once."""
+
+from functools import cache
+from threading import Lock
+
+from django.http import HttpResponse
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.renderers import OpenApiJsonRenderer
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from keepwell.interfaces.api.urls import AlwaysJson
+
+# Or each of a burst of first requests would make its own.
+_MAKING = Lock()
+
+
+@cache
+def rendered() -> bytes:
+    described = SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]
+    return bytes(OpenApiJsonRenderer().render(described, renderer_context={}))
+
+
+class Schema(APIView):
+    content_negotiation_class = AlwaysJson
+    schema = None  # it does not describe itself
+
+    def get(self, request: Request) -> HttpResponse:
+        with _MAKING:
+            return HttpResponse(rendered(), content_type="application/json")

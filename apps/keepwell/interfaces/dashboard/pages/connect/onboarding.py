@@ -1,0 +1,54 @@
+"""Connect: a key, code to copy, and a watch for the write that the code makes."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.http import HttpResponse
+
+from keepwell.core.actor import Role
+from keepwell.core.paging import NEWEST_FIRST
+from keepwell.core.shapes import Name, Shape
+from keepwell.interfaces.dashboard.pages.connect.snippets import snippets
+from keepwell.interfaces.dashboard.replies import Part, View
+from keepwell.interfaces.dashboard.routing import action, page
+from keepwell.interfaces.dashboard.visits import Visit
+from keepwell.store.memories import selectors
+from keepwell.store.memories.clocks import Clocks
+from keepwell.store.memories.models import Memory
+from keepwell.workspaces.projects import granting
+
+
+class Named(Shape):
+    name: Name
+
+
+class Watching(Shape):
+    seen: UUID | None = None
+
+
+@page("connect", Role.READER)
+def connect(visit: Visit) -> View:
+    return View("connect/page.html", {"snippets": snippets(settings.PUBLIC_URL, "YOUR_KEY"), "latest": _latest(visit)})
+
+
+@action("connect/key", Role.ADMIN)
+def connect_with_key(visit: Visit, form: Named) -> Part:
+    _, secret = granting.create(visit.actor, granting.Grant(role=Role.AGENT, name=form.name))
+    return Part("connect/snippets.html", {"snippets": snippets(settings.PUBLIC_URL, secret), "secret": secret})
+
+
+@page("connect/latest", Role.READER)
+def latest_write(visit: Visit, query: Watching) -> Part | HttpResponse:
+    """Polled. While there is no news, the page is left alone, so a screen reader does not repeat it."""
+    latest = _latest(visit)
+    if (latest.id if latest else None) == query.seen:
+        return HttpResponse(status=204)
+    return Part("connect/latest.html", {"latest": latest})
+
+
+def _latest(visit: Visit) -> Memory | None:
+    """What the workspace shares is no sign that this project is connected."""
+    own = selectors.readable(visit.actor).filter(
+        Clocks().condition(selectors.UNDELETED).condition, realm_id=visit.project.id
+    )
+    return own.order_by(*NEWEST_FIRST).first()

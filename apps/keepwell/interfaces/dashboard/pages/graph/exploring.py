@@ -1,0 +1,86 @@
+"""The graph: a picture of one entity's relations, and the memories that back them."""
+
+from dataclasses import replace
+from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import Field
+
+from keepwell.core.actor import Actor, Role
+from keepwell.core.paging import paginate
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import Instant, Name, Paged, Scoped
+from keepwell.interfaces.dashboard.pages.graph import layout
+from keepwell.interfaces.dashboard.pages.graph.hubs import hubs, with_entities
+from keepwell.interfaces.dashboard.pages.people import directory
+from keepwell.interfaces.dashboard.replies import View
+from keepwell.interfaces.dashboard.routing import page
+from keepwell.interfaces.dashboard.visits import Visit
+from keepwell.store.graph import selectors
+from keepwell.store.graph.selectors import Entity
+from keepwell.store.memories import visibility
+from keepwell.store.memories.clocks import Clocks, Timed, clocks_for
+
+_LATEST_FIRST = ("-valid_from", "-created_at", "-id")
+_PEOPLE, _EACH_PERSON, _OFFERED, _MENTIONS = 12, 5, 20, 5
+
+
+class Looking(Scoped, Paged):
+    entity: Name | None = None
+    """Its id, or a part of its name."""
+    as_of: Instant | None = None
+    limit: Annotated[int, Field(ge=1, le=50)] = 16
+    """How many memories are drawn at once."""
+
+    @property
+    def entity_id(self) -> UUID | None:
+        try:
+            return UUID(self.entity or "")
+        except ValueError:
+            return None
+
+
+@page("graph", Role.READER)
+def graph(visit: Visit, query: Looking) -> View:
+    """Without an entity, it draws the scope's best-connected one. Without a scope either, it offers the people."""
+    actor, scope = visit.actor, query.scope
+    clocks = clocks_for(actor, Timed(as_of=query.as_of))
+    context: dict[str, Any] = {"query": query, "as_of": query.as_of and query.as_of.isoformat()}
+    if scope == Scope() and not query.entity:
+        return View("graph/start.html", context | _start(actor, clocks, query.cursor))
+    entity, name = None, (query.entity or "").strip()
+    if query.entity_id:
+        # By today's clock, so that it can be followed back to before it was known.
+        entity, name = selectors.get_entity(actor, query.entity_id, replace(clocks, as_of=None)), ""
+        scope = Scope(entity.user_id or "", entity.agent_id or "", entity.run_id or "", entity.shared or "")
+    [offered] = hubs(actor, [visibility.managed(actor, scope)], clocks, each=_OFFERED, name=name)
+    entity = entity or next((hub.entity for hub in offered), None)
+    drawn = _neighbourhood(actor, entity, clocks, query) if entity else {}
+    return View("graph/entity.html", context | drawn | {"scope": scope, "name": name, "hubs": offered})
+
+
+def _start(actor: Actor, clocks: Clocks, cursor: str | None) -> dict[str, Any]:
+    users = directory.users(actor, containing="", after=cursor or "", limit=_PEOPLE, remembering=with_entities(clocks))
+    scopes = [*map(Scope, users.rows), *([] if cursor else [Scope(shared="project"), Scope(shared="workspace")])]
+    conditions = [visibility.managed(actor, scope) for scope in scopes]
+    found = zip(scopes, hubs(actor, conditions, clocks, each=_EACH_PERSON) if scopes else [], strict=True)
+    return {"page": users, "cards": [(scope, best) for scope, best in found if best]}
+
+
+def _neighbourhood(actor: Actor, entity: Entity, clocks: Clocks, paged: Paged) -> dict[str, Any]:
+    naming, stating = selectors.naming([entity.id], selectors.seen(actor, clocks)), selectors.stating([]).condition
+    found = paginate(naming.filter(stating), _LATEST_FIRST, paged)
+    edges = [edge for edge in selectors.edges_of(found.rows, clocks) if entity.id in (edge.subject.id, edge.object.id)]
+    # One memory may call an entity by another name, or not know its type.
+    ends = {node.id for edge in edges for node in (edge.subject, edge.object)} - {entity.id}
+    known = {one.id: one for one in [entity, *selectors.entities(actor, ends, clocks)]}
+    for edge in edges:
+        edge.subject, edge.object = known.get(edge.subject.id, edge.subject), known.get(edge.object.id, edge.object)
+    return {
+        "entity": entity,
+        "aliases": [alias for alias in entity.aliases if alias.casefold() != entity.name.casefold()],
+        "page": found,
+        "edges": edges,
+        "pictures": {"fan": layout.fan(entity, edges), "tree": layout.tree(entity, edges)},
+        "mentions": list(naming.exclude(stating).order_by(*_LATEST_FIRST)[:_MENTIONS]),
+    }

@@ -1,0 +1,58 @@
+"""Tells a person what came of their writes to memories."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from django.contrib import messages
+
+from keepwell.core.errors import KeepwellError
+from keepwell.interfaces.dashboard.replies import Dialog, Done
+from keepwell.store.actions.ledger_writes import Outcome
+
+T = TypeVar("T")
+
+_INSTEAD = {"held": "held for review", "repeated": "known already", "unchanged": "unchanged"}
+
+
+@dataclass(frozen=True)
+class Refusal:
+    text: str
+    why: str
+
+
+def told(outcome: Outcome, verb: str, *, to: str | None = None) -> Done:
+    """`verb` says what was asked for, as in "deleted"."""
+    said = {
+        "held": f"This awaits review, and takes effect once an admin approves it ({outcome.verdict.rule}).",
+        "repeated": "This was known already, so no new memory was made.",
+        "unchanged": "Nothing changed.",
+    }.get(outcome.result, f"The memory is {verb}.")
+    return Done(said + _side_effects([outcome]), to, _level([outcome]))
+
+
+def each(items: Iterable[tuple[str, T]], write: Callable[[T], Outcome], verb: str) -> Done | Dialog:
+    """Items come with their text. One that is refused stops no other, and is listed with the cause."""
+    outcomes, refusals = [], []
+    for text, item in items:
+        try:
+            outcomes.append(write(item))
+        except KeepwellError as error:
+            refusals.append(Refusal(text, error.detail))
+    counts = Counter(_INSTEAD.get(outcome.result, verb) for outcome in outcomes) + Counter(refused=len(refusals))
+    summary = ", ".join(f"{count} {what}" for what, count in counts.items()) + "." + _side_effects(outcomes)
+    if refusals:
+        return Dialog("memories/refusals.html", {"summary": summary, "refusals": refusals, "verb": verb})
+    return Done(summary, level=_level(outcomes))
+
+
+def _side_effects(outcomes: Sequence[Outcome]) -> str:
+    superseded = sum(len(outcome.superseded) for outcome in outcomes)
+    redacted = sorted({kind.replace("_", " ") for outcome in outcomes for kind in outcome.redactions})
+    said = f" That superseded {superseded} {'memory' if superseded == 1 else 'memories'}." if superseded else ""
+    return said + (f" Redacted: {', '.join(redacted)}." if redacted else "")
+
+
+def _level(outcomes: Sequence[Outcome]) -> int:
+    return messages.WARNING if any(outcome.result == "held" for outcome in outcomes) else messages.SUCCESS

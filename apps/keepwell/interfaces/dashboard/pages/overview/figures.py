@@ -1,0 +1,85 @@
+"""What a project did in a period, step by step."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+from django.db.models import Count, QuerySet
+from django.db.models.functions import Trunc
+from django.utils import timezone
+
+from keepwell.billing.metering import usage
+from keepwell.billing.metering.models import DailyUse
+from keepwell.billing.metering.periods import midnight
+from keepwell.billing.metering.plans import Meter
+from keepwell.core.actor import Actor
+from keepwell.core.sql import sql
+from keepwell.operations import control
+from keepwell.operations.models import Operation
+from keepwell.recall.search import latency
+from keepwell.store.memories.models import CURRENT, Memory
+
+Step = Literal["hour", "day"]
+
+_LENGTHS = {"hour": timedelta(hours=1), "day": timedelta(days=1)}
+_COUNTED_AFRESH = 10_000
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Each list has an entry for each of `starts`."""
+
+    starts: list[datetime]
+    writes: list[int]
+    searches: list[int]
+    spreads: list[latency.Spread]
+    failed: list[int]
+
+
+def figures(actor: Actor, step: Step, count: int) -> Figures:
+    """Usage is metered by the day. By the hour, new memories stand in for writes, and the log for searches."""
+    now = timezone.now()
+    last = midnight(now) if step == "day" else now.replace(minute=0, second=0, microsecond=0)
+    starts = [last - back * _LENGTHS[step] for back in reversed(range(count))]
+    spreads = latency.spreads(actor, starts[0], step)
+    if step == "day":
+        writes, searches = (_metered(actor, meter, starts[0]) for meter in (Meter.WRITES, Meter.SEARCHES))
+    else:
+        writes = _counted(Memory.objects.filter(realm_id=actor.project_id), "created_at", starts[0], step)
+        searches = Counter({start: spread.count for start, spread in spreads.items()})
+    failed = _counted(control.reachable(actor).filter(status=Operation.Status.FAILED), "finished_at", starts[0], step)
+    return Figures(
+        starts=starts,
+        writes=[writes[start] for start in starts],
+        searches=[searches[start] for start in starts],
+        spreads=[spreads.get(start, latency.Spread()) for start in starts],
+        failed=[failed[start] for start in starts],
+    )
+
+
+def stored_memories(actor: Actor) -> int:
+    """Those that are not deleted. Of a large project, as metering last measured them."""
+    counted = Memory.objects.filter(CURRENT, realm_id=actor.project_id, hidden=False)[:_COUNTED_AFRESH].count()
+    if counted < _COUNTED_AFRESH:
+        return counted
+    measures = DailyUse.objects.filter(
+        workspace_id=actor.workspace_id, project_id=actor.project_id, meter=Meter.STORED_MEMORIES
+    )
+    return max(counted, measures.order_by("since").values_list("amount", flat=True).last() or 0)
+
+
+def _metered(actor: Actor, meter: Meter, start: datetime) -> Counter[datetime]:
+    days = sql(
+        """SELECT date_trunc('day', since), sum(amount)::bigint FROM (%s) u
+           WHERE project_id = %s AND meter = %s AND since >= %s GROUP BY 1""",
+        *(usage.days_of(actor.workspace_id), actor.project_id, meter.value, start),
+    )
+    return Counter(dict(days.fetch()))
+
+
+def _counted(
+    rows: QuerySet[Memory] | QuerySet[Operation], column: str, start: datetime, step: Step
+) -> Counter[datetime]:
+    steps = rows.filter(**{f"{column}__gte": start}).values_list(Trunc(column, step))
+    return Counter(dict(steps.annotate(count=Count("id", distinct=True))))

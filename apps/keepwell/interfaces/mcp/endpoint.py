@@ -1,0 +1,86 @@
+"""The ASGI application at /mcp. Django's middleware does not run here, so it admits each request itself."""
+
+import pydantic_core
+from django.http import HttpRequest
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.types import INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse
+from starlette.types import Message, Receive, Scope, Send
+
+from keepwell.billing.metering import rate_limits
+from keepwell.core import limits
+from keepwell.core.errors import Invalid, KeepwellError
+from keepwell.core.http_errors import headers_for, request_id
+from keepwell.core.storable import read_json, require_few_values
+from keepwell.interfaces.mcp import admission
+from keepwell.interfaces.mcp.server import server
+from keepwell.interfaces.mcp.threads import in_thread
+from keepwell.workspaces.projects.authentication import caller
+
+_NOT_JSON = "not_json"
+
+
+async def application(scope: Scope, receive: Receive, send: Send) -> None:
+    # Django's form of the request, without its body, is what the other interfaces take keys from and log faults by.
+    request, head = Request(scope, receive), HttpRequest()
+    head.META["HTTP_AUTHORIZATION"] = request.headers.get("authorization", "")
+
+    async def reply(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            ours = [(b"x-request-id", request_id(head).encode()), (b"cache-control", b"no-store")]
+            message = {**message, "headers": [*message["headers"], *ours]}
+        await send(message)
+
+    try:
+        admission.require_own_site(request.headers)
+        actor = admission.model_of(await in_thread(head, lambda: rate_limits.admit(caller(head))), request)
+        body = await _body(request)
+    except KeepwellError as error:
+        await _refusal(error, head)(scope, receive, reply)
+        return
+    except ClientDisconnect:
+        return
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    # Nothing outlives a request, so each has a manager of its own, and the web server needs no lifespan.
+    manager = StreamableHTTPSessionManager(
+        server, stateless=True, json_response=True, max_request_body_size=limits.REQUEST_BYTES
+    )
+    async with manager.run():
+        await manager.handle_request({**scope, "state": {"actor": actor, "head": head}}, replay, reply)
+
+
+async def _body(request: Request) -> bytes:
+    """The SDK would refuse the same bodies, but without saying why."""
+    stated = int(request.headers.get("content-length", 0))
+    limits.require_within(stated, limits.REQUEST_BYTES, field="body", unit="bytes")
+    body = bytearray()
+    async for piece in request.stream():
+        body += piece
+        limits.require_within(len(body), limits.REQUEST_BYTES, field="body", unit="bytes or more")
+    if body:
+        _require_json(bytes(body))
+    return bytes(body)
+
+
+def _require_json(body: bytes) -> None:
+    require_few_values(body, field="body")
+    try:
+        pydantic_core.from_json(body)
+    except ValueError as error:
+        try:
+            read_json(body, field="body")  # names the field that holds a lone surrogate
+        except Invalid as named:
+            raise Invalid(named.detail, code=_NOT_JSON) from None
+        raise Invalid(f"body: is not valid JSON in UTF-8 ({error})", code=_NOT_JSON) from None
+
+
+def _refusal(error: KeepwellError, head: HttpRequest) -> JSONResponse:
+    """A JSON-RPC error and not a problem document, since that is what MCP clients show."""
+    code = INTERNAL_ERROR if error.status >= 500 else PARSE_ERROR if error.code == _NOT_JSON else INVALID_REQUEST
+    said = {"code": code, "message": error.detail, "data": {"code": error.code, "request_id": request_id(head)}}
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": said}, error.status, headers_for(error))

@@ -1,0 +1,13 @@
+"""Lets webhooks hear of the revocations that a restore applies again."""
+
+from django.apps import AppConfig
+
+
+class WebhooksConfig(AppConfig):
+    name = "keepwell.interfaces.webhooks"
+
+    def ready(self) -> None:
+        from keepwell.interfaces.webhooks.revoking import stop_webhook
+        from keepwell.lifecycle.erasure.revoking import webhook_revoked
+
+        webhook_revoked.connect(stop_webhook)

@@ -1,0 +1,35 @@
+"""What the worker does for this app: send deliveries, notice expiries, and forget the old log."""
+
+import threading
+
+from celery.signals import worker_ready, worker_shutdown
+
+from keepwell.core.queues import DELIVERIES, is_read_here
+from keepwell.core.sql import sql
+from keepwell.interfaces.webhooks import delivery_log, expiries
+from keepwell.interfaces.webhooks.sender_pool import Courier
+from keepwell.workspaces.tenants.survey import workspaces_with
+from keepwell.workspaces.tenants.tasks import in_every_workspace, in_workspaces, scheduled
+
+_courier = Courier()
+
+
+@worker_ready.connect
+def start_courier(**_signal: object) -> None:
+    if is_read_here(DELIVERIES):
+        threading.Thread(target=_courier.run, name="courier", daemon=True).start()
+
+
+@worker_shutdown.connect
+def await_courier(**_signal: object) -> None:
+    _courier.finish()
+
+
+@scheduled("keepwell.announce_expiries", every=5)
+def announce_expiries() -> None:
+    in_workspaces(workspaces_with(sql("SELECT FROM {schema}.operations_subscription")), expiries.announce)
+
+
+@scheduled("keepwell.forget_deliveries", every=3600)
+def forget_deliveries() -> None:
+    in_every_workspace(delivery_log.forget_old)

@@ -1,0 +1,1 @@
+"""Models and dates: what reads text without knowing whose it is."""

@@ -1,0 +1,144 @@
+"""Takes a backup of one moment, while the server runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import IO, Any
+from uuid import UUID
+
+import psycopg
+from django.conf import settings
+from psycopg.sql import SQL, Identifier
+
+from keepwell.core import storage
+from keepwell.core.errors import Conflict
+from keepwell.lifecycle.backup import access, layout
+from keepwell.lifecycle.backup.format import (
+    Manifest,
+    Schema,
+    Table,
+    Writer,
+    blocks,
+    file_member,
+    fingerprint,
+    table_member,
+)
+from keepwell.lifecycle.erasure import erasure_list
+from keepwell.workspaces.tenants.context import schema_of
+from keepwell.workspaces.tenants.direct import direct_connection
+
+Cursor = psycopg.Cursor[Any]
+
+_ATTEMPTS = 10
+# Rows are written as text, which must read the same on any server. A backup takes as long as it takes.
+_SESSION = """SET client_encoding = UTF8; SET DateStyle = ISO; SET IntervalStyle = postgres; SET TimeZone = UTC;
+    SET extra_float_digits = 3; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0"""
+_CHANGED = "A workspace was deleted or migrated while the backup was being taken; run it again."
+
+
+@dataclass(frozen=True)
+class Taken:
+    manifest: Manifest
+    lost: list[str]
+    """Files that the database names, and the storage lacks."""
+
+
+def take(file: IO[bytes], *, with_secret_key: bool) -> Taken:
+    with direct_connection() as direct, direct.cursor() as cursor, Writer(file) as writer:
+        cursor.execute(_SESSION)
+        direct.isolation_level, direct.read_only = psycopg.IsolationLevel.REPEATABLE_READ, True
+        taken = _capture(cursor, writer)
+        # A migration that rewrites a table hides its rows from a snapshot taken before.
+        for schema, held in taken.manifest.schemas.items():
+            with _visiting(cursor):
+                if _migrations(cursor, schema) != set(held.migrations):
+                    raise Conflict(_CHANGED)
+        writer.finish(taken.manifest, settings.SECRET_KEY if with_secret_key else None)
+    return taken
+
+
+def _capture(cursor: Cursor, writer: Writer) -> Taken:
+    """A file is stored before its row and removed after it. So if one is gone, a later moment will not need it."""
+    copied, missed = dict[str, str](), set[str]()
+    for _ in range(_ATTEMPTS):
+        with cursor.connection.transaction():
+            [(taken_at,)] = cursor.execute("SELECT now()").fetchall()
+            workspaces = [id_ for (id_,) in cursor.execute("SELECT id FROM public.tenants_workspace ORDER BY id")]
+            owned = [path for id_ in workspaces for path in _owned_files(cursor, id_)]
+            lost = {path for path in owned if not _copy_file(writer, path, copied)}
+            if lost - missed:
+                missed |= lost
+                continue
+            public = _copy_schema(cursor, writer, "public")
+            schemas = {id_: _copy_schema(cursor, writer, schema_of(id_)) for id_ in workspaces}
+        # Last, so that the list also has the erasures made meanwhile. An empty file is still being written.
+        erasures = [path for path in storage.walk(erasure_list.FOLDER) if storage.current().size(path)]
+        erasures.append(access.leave_marker(taken_at))
+        files = {path: copied[path] for path in owned if path not in lost}
+        files |= {path: copied[path] for path in erasures if _copy_file(writer, path, copied)}
+        manifest = Manifest(
+            keepwell_backup=1,
+            release=version("keepwell"),
+            taken_at=taken_at,
+            secret_key_fingerprint=fingerprint(settings.SECRET_KEY),
+            public=public,
+            workspaces=schemas,
+            files=files,
+        )
+        return Taken(manifest, sorted(lost))
+    raise Conflict(f"Files were deleted faster than they could be copied, {_ATTEMPTS} times over; run it again later.")
+
+
+@contextmanager
+def _visiting(cursor: Cursor) -> Iterator[None]:
+    """Gives back the locks on a schema's tables: PostgreSQL has no room for those of every workspace at once."""
+    try:
+        with cursor.connection.transaction(force_rollback=True):
+            yield
+    except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn, psycopg.errors.InvalidSchemaName):
+        raise Conflict(_CHANGED) from None
+
+
+def _owned_files(cursor: Cursor, workspace_id: UUID) -> list[str]:
+    """Documents' originals, archives, and imports not yet read. A file that no row owns may be half written."""
+    query = SQL(
+        """SELECT concat_ws('/', {id}, realm_id, version_id) FROM {schema}.documents_version
+           UNION SELECT path FROM {schema}.transfer_storedfile WHERE path <> ''
+           UNION SELECT concat_ws('/', {id}, realm_id, 'imports', id) FROM {schema}.importing_import
+               JOIN {schema}.operations_operation ON id = operation_id WHERE options IS NOT NULL AND NOT staged
+           ORDER BY 1"""
+    ).format(id=workspace_id, schema=Identifier(schema_of(workspace_id)))
+    with _visiting(cursor):
+        return [path for (path,) in cursor.execute(query)]
+
+
+def _copy_file(writer: Writer, path: str, copied: dict[str, str]) -> bool:
+    if path not in copied and (file := storage.opened_if_present(path)) is not None:
+        with file:
+            copied[path] = writer.add(file_member(path), blocks(file))
+    return path in copied
+
+
+def _migrations(cursor: Cursor, schema: str) -> layout.Migrations:
+    return frozenset(cursor.execute(SQL("SELECT app, name FROM {}.django_migrations").format(Identifier(schema))))
+
+
+def _copy_schema(cursor: Cursor, writer: Writer, schema: str) -> Schema:
+    with _visiting(cursor):
+        migrations, tables = _migrations(cursor, schema), {}
+        if newer := layout.unknown(migrations):
+            raise Conflict(f"The database has the migration {newer}, which this release lacks; use a newer release.")
+        for table, columns in layout.columns(cursor, schema, migrations).items():
+            names = SQL(", ").join(map(Identifier, columns))
+            with cursor.copy(SQL("COPY {} ({}) TO STDOUT").format(Identifier(schema, table), names)) as rows:
+                digest = writer.add(table_member(schema, table), map(bytes, rows))
+            tables[table] = Table(columns=columns, rows=cursor.rowcount, sha256=digest)
+        cursor.execute(
+            """SELECT s.relname::text, pg_sequence_last_value(s.oid) FROM pg_class s
+               JOIN pg_depend ON objid = s.oid AND classid = 'pg_class'::regclass JOIN pg_class t ON t.oid = refobjid
+               WHERE s.relkind = 'S' AND t.relnamespace = %s::regnamespace AND t.relname = ANY(%s) ORDER BY 1""",
+            [schema, list(tables)],
+        )
+        sequences = {name: last for name, last in cursor.fetchall() if last is not None}
+    return Schema(migrations=sorted(migrations), tables=tables, sequences=sequences)

@@ -1,0 +1,28 @@
+"""Drops the copies of workspaces that a killed `keepwell restore` leaves, which no erasure would otherwise reach."""
+
+from uuid import UUID
+
+from django.db import connection
+
+from keepwell.core import storage
+from keepwell.core.sql import sql
+from keepwell.workspaces.tenants.models import Workspace
+
+DRAFT, REPLACED = "restoring_", "replaced_"
+WORKSPACE = "ws_[0-9a-f]{32}"
+
+
+def drop() -> None:
+    """A restore that is still running then fails, and changes nothing. It needs the database to itself anyway."""
+    for schema in schemas(f"({DRAFT}|{REPLACED}){WORKSPACE}"):
+        workspace_id = UUID(schema.rpartition("_")[2])
+        if schema.startswith(REPLACED) and not Workspace.objects.filter(id=workspace_id).exists():
+            for path in list(storage.walk(str(workspace_id))):
+                storage.remove(path)
+        with connection.cursor() as cursor:
+            cursor.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+
+
+def schemas(pattern: str) -> list[str]:
+    found = sql("SELECT nspname::text FROM pg_namespace WHERE nspname ~ %s", f"^{pattern}$").fetch()
+    return [name for (name,) in found]

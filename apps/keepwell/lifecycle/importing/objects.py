@@ -1,0 +1,188 @@
+"""Streams the objects of JSON and JSON Lines, each with its line: alone, in a list, or in pages of results."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import IO
+
+from keepwell.core.decoding import Unreadable
+from keepwell.lifecycle.importing import names
+from keepwell.lifecycle.importing.options import ImportOptions
+from keepwell.lifecycle.importing.records import ROW_CHARACTERS, TOO_LONG, Flaw, Record
+
+_PAGE_LISTS = ("results", "memories")
+_NESTED_LISTS = 4
+_SPACE = re.compile(r"[\s\ufeff\x1a]*")
+_OBJECTS = re.compile(r"\[\s*[{\]]")
+
+
+class _Broken(Exception):
+    def __init__(self, line: int, cause: str) -> None:
+        self.line, self.cause = line, cause
+
+
+class _Cursor:
+    """Keeps more than a row's worth of text ahead, so that the standard decoder can read any one value whole."""
+
+    def __init__(self, more: Callable[[int], str], line: int) -> None:
+        self._more, self.line = more, line
+        self._text, self._at, self._ended, self._after_return = "", 0, False, False
+        self._decoder = json.JSONDecoder(object_pairs_hook=self.members)
+        self.passed = 0
+        self.repeats = 0
+        """How many objects so far gave a name twice."""
+
+    def members(self, pairs: list[tuple[str, object]]) -> dict[str, object]:
+        found = dict(pairs)
+        self.repeats += len(found) < len(pairs)
+        return found
+
+    def peek(self) -> str:
+        while True:
+            if not self._ended and len(self._text) - self._at <= ROW_CHARACTERS:
+                piece = self._more(2 * ROW_CHARACTERS)
+                self._text, self._at, self._ended = self._text[self._at :] + piece, 0, not piece
+            elif (space := _SPACE.match(self._text, self._at)) and space[0]:
+                self._move(space.end())
+            else:
+                return self._text[self._at : self._at + 1]
+
+    def at_objects(self) -> bool:
+        return self.peek() == "[" and bool(_OBJECTS.match(self._text, self._at))
+
+    def take(self, mark: str) -> bool:
+        if found := self.peek() == mark:
+            self._move(self._at + 1)
+        return found
+
+    def require(self, mark: str) -> None:
+        if not self.take(mark):
+            raise self.broken(f"Expecting '{mark}'")
+
+    def each(self, opening: str, closing: str) -> Iterator[None]:
+        self.require(opening)
+        while not self.take(closing):
+            yield
+            if self.peek() != closing:
+                self.require(",")
+
+    def value(self) -> object:
+        self.peek()
+        try:
+            value, end = self._decoder.raw_decode(self._text, self._at)
+        except json.JSONDecodeError as error:
+            unended = error.msg.startswith("Unterminated") and len(self._text) - self._at > ROW_CHARACTERS
+            if unended or error.pos - self._at > ROW_CHARACTERS:
+                raise _Broken(self.line, TOO_LONG) from None
+            self._move(error.pos)
+            raise self.broken(error.msg.removesuffix(" at").removesuffix(" starting")) from None
+        except (RecursionError, ValueError):
+            raise _Broken(self.line, "The JSON is nested too deeply, or has a number that is too long.") from None
+        self._move(end)
+        return value
+
+    def broken(self, problem: str) -> _Broken:
+        return _Broken(self.line, f"It is not valid JSON: {problem if self.peek() else 'it ends too soon'}.")
+
+    def _move(self, to: int) -> None:
+        passed = self._text[self._at : to]
+        self.line += passed.count("\n") + passed.count("\r") - passed.count("\r\n")
+        self.passed += len(passed)
+        # Space that runs to the end of the buffer may stop between the two characters of a line break.
+        self.line -= passed.startswith("\n") and self._after_return
+        self._at, self._after_return = to, passed.endswith("\r")
+
+
+def read(text: IO[str], options: ImportOptions) -> Iterator[Record | Flaw]:
+    try:
+        yield from _values(_Cursor(text.read, 1), options)
+    except _Broken as broken:
+        yield Flaw(broken.line, f"{broken.cause} The rest of the file was not read.")
+
+
+def read_lines(text: IO[str], options: ImportOptions) -> Iterator[Record | Flaw]:
+    number = 0
+    while first := text.readline(ROW_CHARACTERS):
+        number += 1
+        pieces = _line(text, first)
+        try:
+            yield from _values(_Cursor(lambda _size: next(pieces, ""), number), options)  # noqa: B023  (used up at once)
+        except _Broken as broken:
+            yield Flaw(number, broken.cause)
+        for _ in pieces:
+            pass
+
+
+def _line(text: IO[str], piece: str) -> Iterator[str]:
+    """In pieces, since one line may be a whole page of results."""
+    while piece and not piece.endswith(("\r", "\n")):
+        yield piece
+        piece = text.readline(ROW_CHARACTERS)
+    yield piece.rstrip("\r\n")
+
+
+def _values(cursor: _Cursor, options: ImportOptions) -> Iterator[Record | Flaw]:
+    while cursor.peek():
+        if cursor.peek() not in "[{":
+            raise cursor.broken("Expecting an object")
+        yield from _item(cursor, 0, options)
+        cursor.take(",")
+
+
+def _item(cursor: _Cursor, depth: int, options: ImportOptions) -> Iterator[Record | Flaw]:
+    mark, line = cursor.peek(), cursor.line
+    if mark == "{":
+        yield from _object(cursor, depth, options)
+    elif mark == "[" and depth < _NESTED_LISTS and (not depth or cursor.at_objects()):
+        for _ in cursor.each("[", "]"):
+            yield from _item(cursor, depth + 1, options)
+    else:
+        cursor.value()
+        yield Flaw(line, 'The row must be an object, such as {"text": "..."}.')
+
+
+def _object(cursor: _Cursor, depth: int, options: ImportOptions) -> Iterator[Record | Flaw]:
+    """A member at a time, since it may turn out to be a page of any size."""
+    line, start, repeats = cursor.line, cursor.passed, cursor.repeats
+    pairs: list[tuple[str, object]] = []
+    page = False
+    ownerless = False
+    for _ in cursor.each("{", "}"):
+        if cursor.peek() != '"':
+            raise cursor.broken("Expecting a name in double quotes")
+        name = str(cursor.value())
+        cursor.require(":")
+        worded = any(earlier in ("text", "memory") for earlier, _ in pairs[:20]) if name in _PAGE_LISTS else True
+        if not worded and depth < _NESTED_LISTS and cursor.at_objects():
+            page = True
+            owner = names.user_in(dict(pairs), options.columns)
+            for row in _item(cursor, depth + 1, options):
+                if isinstance(row, Record) and names.user_in(row.members, options.columns) is None:
+                    row = replace(row, listed_user=row.listed_user or owner)
+                    ownerless = ownerless or row.listed_user is None
+                yield row
+        elif page and cursor.peek() == "[":
+            beside = cursor.line
+            if sum(cursor.value() is not None for _ in cursor.each("[", "]")):
+                yield Flaw(
+                    beside, "A list beside the results, such as Mem0's relations, is not imported.", skipped=True
+                )
+        else:
+            value = cursor.value()
+            if cursor.passed - start <= ROW_CHARACTERS:
+                pairs.append((name, value))
+    members = cursor.members(pairs)
+    if ownerless and (late := names.user_in(members, options.columns)) and str(late) != options.user_id:
+        raise Unreadable(
+            f"The object at line {line} names a user after its list of rows. "
+            "Move the user before the list, or give it as `user_id`."
+        )
+    if page:
+        return
+    if cursor.passed - start > ROW_CHARACTERS:
+        yield Flaw(line, TOO_LONG)
+    elif cursor.repeats > repeats:
+        yield Flaw(line, "The row gives a name twice in one object.")
+    else:
+        yield Record(line, members)

@@ -1,0 +1,48 @@
+"""The worker's side of imports: their handler, and clearing up after them."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from keepwell.core.sql import sql
+from keepwell.lifecycle.importing import (
+    jobs,  # noqa: F401  (jobs registers its handler)
+    uploads,
+)
+from keepwell.lifecycle.importing.models import Import, Receipt
+from keepwell.store.memories.models import CURRENT, Memory
+from keepwell.workspaces.projects.models import Project
+from keepwell.workspaces.tenants.survey import workspaces_with
+from keepwell.workspaces.tenants.tasks import in_every_workspace, in_workspaces, scheduled
+
+REPORTS_KEPT = timedelta(days=7)
+
+
+@scheduled("keepwell.discard_uploads", every=10)
+def discard_uploads() -> None:
+    unread = sql("SELECT FROM {schema}.importing_import WHERE options IS NOT NULL")
+    in_workspaces(workspaces_with(unread), discard_stopped)
+
+
+@scheduled("keepwell.forget_imports", every=3600)
+def forget_imports() -> None:
+    in_every_workspace(forget_old)
+
+
+def discard_stopped(workspace_id: UUID) -> None:
+    for project_id in set(uploads.stopped().values_list("operation__realm_id", flat=True)):
+        uploads.discard_unneeded(workspace_id, project_id)
+
+
+def forget_old(workspace_id: UUID) -> None:
+    old = Import.objects.filter(operation__finished_at__lt=timezone.now() - REPORTS_KEPT)
+    with transaction.atomic():
+        # Locked, so that a retry cannot start on half of its rows.
+        imports = list(old.select_related("operation").select_for_update())
+        Import.objects.filter(pk__in=[one.pk for one in imports]).delete()
+    Receipt.objects.exclude(Exists(Memory.objects.filter(CURRENT, id=OuterRef("memory_id")))).delete()
+    for project_id in Project.objects.filter(workspace_id=workspace_id).values_list("id", flat=True):
+        uploads.discard_unneeded(workspace_id, project_id)

@@ -1,0 +1,122 @@
+"""Drops what no read can reach. It never touches the ledger, a memory's rows, a message or a document."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Model, QuerySet
+from django.utils import timezone
+
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Conflict
+from keepwell.core.sql import Sql, sql
+from keepwell.lifecycle.maintenance import moving
+from keepwell.lifecycle.maintenance.pace import Pace, Stage, paced
+from keepwell.lifecycle.maintenance.starting import start_once, take_turn, under_way
+from keepwell.operations.models import Operation
+from keepwell.operations.runner import Commit, Job, Postponed, handles
+from keepwell.store.memories.models import Naming
+from keepwell.store.passages import approximate
+from keepwell.store.passages.models import Passage, Space
+from keepwell.store.passages.space import ACTIVE_ID
+from keepwell.workspaces.accounts.members import operator_in
+from keepwell.workspaces.tenants.tasks import in_every_workspace, scheduled
+from keepwell.writing.consolidation.models import Clue, Theme, Watched
+
+KIND = "compact_workspace"
+PAGE = 5_000
+EVERY = timedelta(days=7)
+
+# Earlier revisions and deleted memories have rows too, so what `known_at` or a restoration needs is not dead.
+_DEAD: dict[str, tuple[type[Model], Sql]] = {
+    "passages": (
+        Passage,
+        sql(
+            """space_id = %s
+               AND NOT EXISTS (SELECT FROM memories_memory r WHERE r.passage_key = passages_passage.key)
+               AND NOT EXISTS (SELECT FROM conversations_message r WHERE r.passage_key = passages_passage.key)
+               AND NOT EXISTS (SELECT FROM documents_chunk r WHERE r.passage_key = passages_passage.key)""",
+            ACTIVE_ID,
+        ),
+    ),
+    "namings": (Naming, Sql("NOT EXISTS (SELECT FROM memories_memory m WHERE m.row = memory_row)")),
+    "clues": (Clue, Sql("NOT EXISTS (SELECT FROM memories_memory m WHERE m.id = memory_id)")),
+    "backlog": (Watched, Sql("NOT EXISTS (SELECT FROM memories_memory m WHERE m.id = memory_id)")),
+    # These cannot be rebuilt, so the ledger decides, and not rows that may be damaged.
+    "themes": (
+        Theme,
+        Sql(
+            """NOT EXISTS (SELECT FROM memories_entry e
+                           WHERE e.memory_id = ANY(members || observation_id) AND e.payload IS NOT NULL)"""
+        ),
+    ),
+}
+
+
+@transaction.atomic
+def start(actor: Actor, *, drop_old_vectors: bool = False) -> Operation:
+    """`drop_old_vectors` gives up the rollback at once; the operation then frees the room."""
+    actor.require_whole_workspace("Compacting")
+    if drop_old_vectors:
+        take_turn(actor)
+        if under_way(moving.KIND).exists():
+            raise Conflict("Old vectors cannot be dropped while a move is under way.", code="move_under_way")
+        Space.objects.filter(active=False).update(dropping=True)
+    dropping = Space.objects.filter(dropping=True).order_by("id").values_list("id", flat=True)
+    return start_once(actor, KIND, {"spaces": list(dropping)})
+
+
+@scheduled("keepwell.compact", every=3600)
+def compact_all() -> None:
+    in_every_workspace(compact_if_due)
+
+
+def compact_if_due(workspace_id: UUID) -> None:
+    lately = Operation.objects.filter(realm_id=workspace_id, kind=KIND, created_at__gt=timezone.now() - EVERY)
+    if Space.objects.exists() and not lately.exists():
+        start(operator_in(workspace_id))
+
+
+@handles(KIND)
+def process(job: Job) -> Commit:
+    spaces = Space.objects.filter(id__in=job.payload["spaces"])
+    with paced(job) as pace:
+        old = Stage("old vectors", Passage.objects.filter(space__in=spaces).count, partial(_drop, pace, spaces))
+        sweeps = [Stage(name, _all(model).count, partial(_sweep, pace, name)) for name, (model, _) in _DEAD.items()]
+        pace.go_through([old, *sweeps])
+    return lambda: {"dropped": {name: pace.counts[name] for name in (*_DEAD, "old_spaces", "old_vectors")}}
+
+
+def _drop(pace: Pace, spaces: QuerySet[Space], _after: None) -> Iterator[tuple[None, int]]:
+    for space in spaces.all():
+        if not approximate.drop_index(space):
+            raise Postponed
+        page = Passage.objects.filter(space=space).select_for_update(skip_locked=True).values("id")[:PAGE]
+        while True:
+            with pace.job.step():
+                dropped, _ = Passage.objects.filter(id__in=page).delete()
+            if not dropped:
+                break
+            pace.counts["old_vectors"] += dropped
+            yield None, dropped
+        if Passage.objects.filter(space=space).exists():
+            raise Postponed  # an erasure is at the rest
+        pace.counts["old_spaces"] += spaces.filter(id=space.id).delete()[0]
+
+
+def _sweep(pace: Pace, name: str, after: str | None) -> Iterator[tuple[str, int]]:
+    model, is_dead = _DEAD[name]
+    ids = _all(model).order_by("pk").values_list("pk", flat=True)
+    while page := list((ids.filter(pk__gt=after) if after else ids)[:PAGE]):
+        dead = _all(model).filter(is_dead.condition)
+        if found := list(dead.filter(pk__range=(page[0], page[-1])).values_list("pk", flat=True)):
+            # Asked again once every writer who may be about to point at one has committed. Later ones find it gone.
+            pace.counts[name] += pace.alone(dead.filter(pk__in=found).delete)[0]
+        yield (after := str(page[-1])), len(page)
+
+
+def _all(model: type[Model]) -> QuerySet[Any]:
+    return model._default_manager.all()

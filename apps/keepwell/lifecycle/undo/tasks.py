@@ -1,0 +1,3 @@
+"""What the worker does for this app."""
+
+from keepwell.lifecycle.undo import undoing  # noqa: F401  (registers its handler)

@@ -1,0 +1,51 @@
+"""Takes feedback: finds which memories it is about, and for which scope it counts."""
+
+from uuid import UUID
+
+from keepwell.core.actor import Actor, Role
+from keepwell.core.errors import Invalid
+from keepwell.core.scope import Scope
+from keepwell.recall.search import log
+from keepwell.recall.search.models import LoggedRecall
+from keepwell.store.memories import selectors
+from keepwell.store.memories.models import CURRENT
+from keepwell.writing.feedback import records
+from keepwell.writing.feedback.shapes import NewFeedback, ShownFeedback
+
+
+def give(actor: Actor, new: NewFeedback) -> ShownFeedback:
+    actor.require(Role.AGENT, "Giving feedback")
+    named = actor.stamp(new.scope)
+    if new.shared:
+        actor.scope_to_write(new.scope)
+    memory = selectors.get_memory(actor, new.memory_id) if new.memory_id else None
+    logged = log.get_recall(actor, new.recall_id) if new.recall_id else None
+    if logged:
+        scope, memory_ids = logged.scope, _recalled(actor, logged, named)
+        if memory and memory.id not in memory_ids:
+            raise Invalid.field("memory_id", "is not among the results of that recall")
+    if memory:
+        scope, memory_ids = logged.scope if logged else _giver(named, memory.scope), [memory.id]
+    return ShownFeedback.of(records.keep(actor, scope, new, memory_ids, logged.query if logged else None))
+
+
+def retract(actor: Actor, memory_id: UUID) -> None:
+    """Takes back what this key said of a memory, with no recall and no scope named."""
+    actor.require(Role.AGENT, "Taking back feedback")
+    scope = _giver(actor.bound, selectors.get_memory(actor, memory_id).scope)
+    records.reachable(actor).filter(id=records.id_of(actor, scope, None, memory_id)).delete()
+
+
+def _recalled(actor: Actor, logged: LoggedRecall, named: Scope) -> list[UUID]:
+    if not named.ids.items() <= logged.scope.ids.items() or named.shared not in ("", logged.shared):
+        raise Invalid.field("recall_id", "is of a recall in another scope")
+    returned = [UUID(one[1]) for one in logged.results if one[0] == "memory"]
+    left = set(selectors.readable(actor).filter(CURRENT, id__in=returned, hidden=False).values_list("id", flat=True))
+    return [memory_id for memory_id in dict.fromkeys(returned) if memory_id in left]
+
+
+def _giver(named: Scope, owner: Scope) -> Scope:
+    """It carries the memory's ids too, so that erasing them takes it along."""
+    if owner.ids and (named.shared or any(owner.ids.get(name, given) != given for name, given in named.ids.items())):
+        raise Invalid.field("memory_id", "is of a memory in another scope")
+    return Scope(**owner.ids | named.ids) if owner.ids or named.ids else Scope(shared="project")

@@ -1,0 +1,1 @@
+"""Every change to a memory: creating, correcting, deleting, restoring and the rest. Each asks policy first."""

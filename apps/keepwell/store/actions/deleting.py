@@ -1,0 +1,124 @@
+"""Deletes memories, by id or by scope."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from uuid import UUID
+
+from django.db import transaction
+
+from keepwell.core.actor import Actor
+from keepwell.core.errors import Invalid, about_item
+from keepwell.core.sql import Sql
+from keepwell.store.actions import ledger_writes
+from keepwell.store.actions.ledger_writes import LedgerWrite, Outcome, require_version
+from keepwell.store.actions.withdrawal import withdraw_dependants
+from keepwell.store.memories import selectors
+from keepwell.store.memories.ledger import Change
+from keepwell.store.memories.models import CURRENT, Memory
+from keepwell.store.memories.selectors import Selection
+from keepwell.store.memories.state import Standing, State
+from keepwell.store.policy.models import Decision, Review
+from keepwell.store.policy.rulebook import rulebook_of
+from keepwell.store.policy.rules import Effect
+from keepwell.store.policy.verdicts import Rulebook, Verdict, decide
+from keepwell.store.redaction import Redactor
+
+_BATCH = 500
+_WITHDRAWAL = Verdict(Effect.ALLOW, "built-in:withdraw-own-proposal")
+
+
+def delete(
+    actor: Actor,
+    memory_ids: Sequence[UUID],
+    *,
+    reason: str | None = None,
+    version: int | None = None,
+    field: str | None = None,
+) -> list[Outcome]:
+    """All or none. In a batch, errors name their item under `field`."""
+    rulebook, found, outcomes = rulebook_of(actor), [], {}
+    for position, memory_id in enumerate(memory_ids):
+        with about_item(field, position):
+            found.append(selectors.get_memory(actor, memory_id))
+    # Observations first, since deleting their evidence would take them away.
+    realms = {one.id: actor.realm_of(one.scope) for one in sorted(found, key=lambda one: one.kind != "observation")}
+    with ledger_writes.recording_refusals(), ledger_writes.one_transaction(realms.values()):
+        for memory_id, realm_id in realms.items():
+            with about_item(field, memory_ids.index(memory_id)):
+                act = LedgerWrite(actor, realm_id)
+                state = selectors.get_memory(actor, memory_id)
+                actor.require_own(state.scope)
+                require_version(state, version)
+                ledger_writes.judged(actor, rulebook, ledger_writes.write_on(actor, "delete", state), memory_id)
+                [outcomes[memory_id]] = _delete_allowed(act, rulebook, [state], reason)
+    return [outcomes[memory_id] for memory_id in memory_ids]
+
+
+def delete_selection(actor: Actor, selection: Selection, *, reason: str | None = None) -> Counter[Effect]:
+    if not selection.scope.ids:
+        raise Invalid("Name at least one of user_id, agent_id and run_id to delete by.", code="scope_required")
+    return delete_matching(actor, selection.condition(actor), reason=reason)
+
+
+@transaction.atomic
+def delete_matching(actor: Actor, matching: Sql, *, reason: str | None = None) -> Counter[Effect]:
+    """`matching` includes the visibility rule. Each memory gets its own verdict; those that policy protects stay."""
+    rows = Memory.objects.filter(CURRENT, matching.condition, hidden=False)
+    rulebook, act, effects = rulebook_of(actor), LedgerWrite(actor, actor.project_id), Counter[Effect]()
+    ids = [id_ for id_, _ in sorted(rows.values_list("id", "kind"), key=lambda row: row[1] != "observation")]
+    for start in range(0, len(ids), _BATCH):
+        outcomes = _delete_allowed(act, rulebook, act.current(ids[start : start + _BATCH]), reason)
+        effects.update(outcome.verdict.effect for outcome in outcomes)
+    _hide_taken_back(act, rulebook, matching, reason)
+    return effects
+
+
+def remove(
+    act: LedgerWrite, verdicts: Sequence[tuple[State, Verdict]], *, action: str, reason: str | None
+) -> list[State]:
+    """What a deleted memory had superseded stays superseded: the fact did change."""
+    changes = [
+        Change(action, state, state.but(standing=Standing.DELETED, conflicts_with=()), verdict.rule)
+        for state, verdict in verdicts
+    ]
+    if not changes:
+        return []
+    ids = [state.id for state, _ in verdicts]
+    act.withdraw(Review.objects.filter(realm_id=act.realm_id, memory_id__in=ids))
+    written = act.append(changes, verdicts[0][1], reason=reason)
+    withdraw_dependants(act, [state for state, _ in verdicts])
+    return [written[memory_id] for memory_id in ids]
+
+
+def _hide_taken_back(act: LedgerWrite, rulebook: Rulebook, matching: Sql, reason: str | None) -> None:
+    """`known_at` still shows what an undo removed. Whoever deletes the scope means that too."""
+    rows = Memory.objects.filter(CURRENT, matching.condition, hidden=True, evidence_count=0)
+    for state in map(State.model_validate, rows):
+        verdict = decide(rulebook, ledger_writes.write_on(act.actor, "delete", state))
+        if verdict.effect == Effect.ALLOW:
+            change = Change("deleted", state, state.but(evidence_count=len(state.sightings)))
+            act.append([change], verdict, reason=Redactor().json(reason))
+
+
+def _delete_allowed(act: LedgerWrite, rulebook: Rulebook, states: Sequence[State], reason: str | None) -> list[Outcome]:
+    redactor = Redactor()
+    reason = redactor.json(reason)
+    outcomes, allowed, decisions = [], [], []
+    for state in states:
+        write = ledger_writes.write_on(act.actor, "delete", state)
+        verdict = decide(rulebook, write)
+        own_proposal = state.standing == Standing.PENDING and state.created_by.key_id == act.actor.key_id
+        if verdict.effect == Effect.HOLD and own_proposal:
+            verdict = _WITHDRAWAL
+        decisions.append(ledger_writes.decision(act.actor, write, verdict, state.id))
+        if verdict.effect == Effect.ALLOW:
+            allowed.append((state, verdict))
+        elif verdict.effect == Effect.HOLD:
+            outcomes.append(act.hold(write, verdict, state, {"reason": reason}))
+        else:
+            outcomes.append(Outcome("unchanged", state, verdict))
+    Decision.objects.bulk_create(decisions)
+    deleted = remove(act, allowed, action="deleted", reason=reason)
+    outcomes += [Outcome("deleted", state, verdict) for state, (_, verdict) in zip(deleted, allowed, strict=True)]
+    return [replace(outcome, redactions=redactor.found) for outcome in outcomes]

@@ -1,0 +1,279 @@
+"""One act on the ledger: its verdicts, the record of them, and the entries that it appends."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Literal
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from keepwell.core import limits
+from keepwell.core.actor import Actor, Origin, Role
+from keepwell.core.errors import Conflict, Forbidden
+from keepwell.core.rows import scope_columns
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import JsonObject
+from keepwell.operations.webhook_outbox import Event, EventType, emit
+from keepwell.store.memories import visibility
+from keepwell.store.memories.ledger import Change, Ledger
+from keepwell.store.memories.models import CURRENT, Memory
+from keepwell.store.memories.state import Standing, State
+from keepwell.store.policy.models import Decision, Review
+from keepwell.store.policy.rules import Action, Effect
+from keepwell.store.policy.verdicts import Rulebook, Verdict, Write, decide
+
+Result = Literal["created", "repeated", "changed", "unchanged", "deleted", "restored", "held"]
+
+# Each of them is revised to list the newcomer, so the ledger would grow with the cube of their number.
+_CROWDED = Verdict(
+    Effect.REFUSE,
+    "built-in:too-many-rivals",
+    f"It would stand in conflict with more than {limits.RIVALS} memories; give it a later timestamp or another key.",
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Result
+    memory: State
+    verdict: Verdict
+    superseded: tuple[State, ...] = ()
+    review_id: UUID | None = None
+    redactions: Mapping[str, int] = field(default_factory=dict)
+
+
+class Refused(Forbidden):
+    code = "policy_refused"
+
+    def __init__(self, verdict: Verdict, decision: Decision) -> None:
+        super().__init__(f"Policy refuses this write ({verdict.rule}). {verdict.why}")
+        self.decision = decision
+
+
+@contextmanager
+def recording_refusals() -> Iterator[None]:
+    """Goes around the transaction, since a refusal rolls that back and must still be on record."""
+    try:
+        yield
+    except Refused as refusal:
+        refusal.decision.save()
+        raise
+
+
+@contextmanager
+def one_transaction(realms: Iterable[UUID]) -> Iterator[None]:
+    with transaction.atomic():
+        # In one order for every writer, so that two batches cannot deadlock.
+        if len(ordered := sorted(set(realms))) > 1:
+            for realm_id in ordered:
+                Ledger(realm_id)
+        yield
+
+
+def write_on(actor: Actor, action: Action, target: State, *, origin: Origin | None = None) -> Write:
+    """A write that changes an existing memory."""
+    keeps_admin = target.origin == Origin.ADMIN and actor.may_claim(Origin.ADMIN)
+    origin = actor.origin_in(target.scope, origin or (Origin.ADMIN if keeps_admin else None))
+    return Write(action, actor.role, origin, target.scope, target.namespace, target.kind, target_origin=target.origin)
+
+
+def decision(actor: Actor, write: Write, verdict: Verdict, memory_id: UUID | None) -> Decision:
+    return Decision(
+        **scope_columns(actor.project_id, write.scope),
+        action=write.action,
+        effect=verdict.effect,
+        rule=verdict.rule,
+        memory_id=memory_id,
+        namespace=write.namespace,
+        kind=write.kind,
+        origin=write.origin,
+        actor=actor.signature.as_json(),
+    )
+
+
+def decisions(actor: Actor, scope: Scope) -> QuerySet[Decision]:
+    actor.require(Role.ADMIN, "Reading policy's decisions")
+    # They belong to the project whose key wrote, even if the memory is the workspace's.
+    return Decision.objects.filter(visibility.managed(replace(actor, workspace_id=actor.project_id), scope).condition)
+
+
+def judged(actor: Actor, rulebook: Rulebook, write: Write, memory_id: UUID | None = None) -> Verdict:
+    """Allow or hold. A refusal is raised."""
+    verdict = decide(rulebook, write)
+    if verdict.effect == Effect.REFUSE:
+        raise Refused(verdict, decision(actor, write, verdict, memory_id))
+    return verdict
+
+
+class LedgerWrite:
+    """Holds its realm's ledger until the transaction ends."""
+
+    def __init__(self, actor: Actor, realm_id: UUID, *, buffered: bool = False) -> None:
+        """A buffered act writes nothing until it is flushed."""
+        self.actor = actor
+        self.realm_id = realm_id
+        self._ledger = Ledger(realm_id)
+        self._buffered = buffered
+
+    @property
+    def now(self) -> datetime:
+        return self._ledger.now
+
+    def tick(self) -> datetime:
+        self._ledger.tick()
+        return self.now
+
+    def flush(self) -> None:
+        self._ledger.flush()
+
+    def current(self, memory_ids: Iterable[UUID]) -> list[State]:
+        self.flush()
+        rows = Memory.objects.filter(CURRENT, realm_id=self.realm_id, id__in=list(memory_ids))
+        return [State.model_validate(row) for row in rows.exclude(standing=Standing.DELETED)]
+
+    def append(
+        self,
+        changes: Sequence[Change],
+        verdict: Verdict,
+        *,
+        reason: str | None,
+        observed_at: datetime | None = None,
+        exactly: bool = False,
+    ) -> dict[UUID, State]:
+        """Unless `exactly`, a conflict that a change leaves is taken off its other side too."""
+        changes = changes if exactly else [*changes, *self._unflagged(changes)]
+        cited = [replace(change, rule=change.rule or verdict.rule) for change in changes]
+        written = self._ledger.append(self.actor, cited, reason=reason, observed_at=observed_at)
+        if not self._buffered:
+            self.flush()
+        return written
+
+    def hold(self, write: Write, verdict: Verdict, memory: State, change: JsonObject) -> Outcome:
+        """Asking twice for the same change makes one review."""
+        review, is_new = Review.objects.get_or_create(
+            realm_id=self.realm_id,
+            memory_id=memory.id,
+            memory_version=memory.version,
+            status=Review.Status.OPEN,
+            action=write.action,
+            change=change,
+            defaults={
+                **scope_columns(self.realm_id, memory.scope),
+                "namespace": memory.namespace,
+                "origin": write.origin,
+                "rule": verdict.rule,
+                "requested_by": self.actor.signature.as_json(),
+                "author": self.actor.bound.user_id if write.for_sign_off else "",
+            },
+        )
+        if is_new:
+            self.announce(review)
+        return Outcome("held", memory, verdict, review_id=review.id)
+
+    def hold_again(self, pending: State, verdict: Verdict) -> Review:
+        """A proposal that is pending once more waits on the terms that it first had."""
+        proposed = Review.objects.filter(realm_id=self.realm_id, memory_id=pending.id, action="create")
+        review = proposed.order_by("created_at").last() or Review(
+            **scope_columns(self.realm_id, pending.scope),
+            action="create",
+            memory_id=pending.id,
+            change={"supersedes": []},
+            rule=verdict.rule,
+            requested_by=pending.created_by.as_json(),
+        )
+        is_new = review._state.adding or review.status != Review.Status.OPEN
+        if is_new:
+            # The earlier decision stays on record.
+            review.id, review._state.adding = uuid4(), True
+            review.reopen()
+        review.memory_version, review.namespace, review.origin = pending.version, pending.namespace, pending.origin
+        review.save()
+        if is_new:
+            self.announce(review)
+        return review
+
+    def withdraw(self, reviews: QuerySet[Review]) -> int:
+        moot = list(reviews.filter(status=Review.Status.OPEN).defer("change"))
+        for review in moot:
+            review.status = Review.Status.WITHDRAWN
+        self.announce(*moot)
+        return Review.objects.filter(id__in=[review.id for review in moot]).update(
+            status=Review.Status.WITHDRAWN, decided_at=self.now, decided_by=self.actor.signature.as_json()
+        )
+
+    def announce(self, *reviews: Review) -> None:
+        emit(self.realm_id, *map(_event_of, reviews))
+
+    def _unflagged(self, changes: Sequence[Change]) -> list[Change]:
+        """A conflict ends for both sides when one of them does."""
+        changed = {change.after.id: change for change in changes}
+        left = {
+            (other, id_)
+            for id_, change in changed.items()
+            for other in (change.before.conflicts_with if change.before else ())
+            if other not in change.after.conflicts_with and other not in changed
+        }
+        return [
+            Change(
+                "flagged", one, one.but(conflicts_with=tuple(i for i in one.conflicts_with if (one.id, i) not in left))
+            )
+            for one in (self.current({other for other, _ in left}) if left else [])
+        ]
+
+
+def _event_of(review: Review) -> Event:
+    event = EventType.REVIEW_REQUESTED if review.status == Review.Status.OPEN else EventType.REVIEW_DECIDED
+    data = {"review_id": str(review.id), "action": review.action, "status": review.status}
+    return Event(event, data, review.scope, review.memory_id)
+
+
+def consequences(before: Iterable[State], after: Iterable[State], *, subject: UUID, action: str) -> list[Change]:
+    """The entries that take a slot from one state to the other, the subject's first."""
+    old = {state.id: state for state in before}
+    changes = []
+    for state in sorted(after, key=lambda state: state.id != subject):
+        was = old.get(state.id)
+        if was is None or state.differences(was):
+            changes.append(Change(action if state.id == subject else _side_effect(was, state), was, state))
+    return changes
+
+
+def _side_effect(before: State | None, after: State) -> str:
+    if before is None:
+        return "split"
+    if before.valid_to == after.valid_to and before.superseded_by == after.superseded_by:
+        return "flagged"
+    return "superseded" if after.valid_to else "reinstated"
+
+
+def on_bystanders(
+    actor: Actor, rulebook: Rulebook, changes: Sequence[Change], *, subject: UUID, origin: Origin
+) -> list[Verdict]:
+    """Displacing a memory, or putting it in doubt, takes the right to supersede it."""
+    for change in changes:
+        had = len(change.before.conflicts_with) if change.before else 0
+        if change.after.id == subject and len(change.after.conflicts_with) > max(had, limits.RIVALS):
+            write = write_on(actor, "update" if change.before else "create", change.after, origin=origin)
+            raise Refused(_CROWDED, decision(actor, write, _CROWDED, change.before.id if change.before else None))
+    return [
+        judged(actor, rulebook, write_on(actor, "supersede", change.before, origin=origin), change.before.id)
+        for change in changes
+        if change.before and change.before.id != subject
+    ]
+
+
+def new_among(outcomes: Iterable[Outcome]) -> int:
+    """How many memories a run of new drafts has added to the store."""
+    return sum(one.result != "repeated" for one in outcomes)
+
+
+def superseded_in(changes: Iterable[Change]) -> tuple[State, ...]:
+    return tuple(change.after for change in changes if change.action == "superseded")
+
+
+def require_version(state: State, expected: int | None) -> None:
+    if expected not in (None, state.version):
+        raise Conflict(f"This memory is at version {state.version}, not {expected}.", code="version_conflict")

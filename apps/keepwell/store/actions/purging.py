@@ -1,0 +1,50 @@
+"""The ledger writes of erasure, purging and retention. Call each inside a transaction."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from uuid import UUID
+
+from keepwell.core.actor import Actor
+from keepwell.store.actions import deleting, ledger_writes
+from keepwell.store.actions.ledger_writes import LedgerWrite
+from keepwell.store.memories.ledger import Change, Ledger
+from keepwell.store.memories.state import State
+from keepwell.store.policy.models import Decision
+from keepwell.store.policy.rulebook import rulebook_of
+from keepwell.store.policy.rules import Effect
+from keepwell.store.policy.verdicts import Verdict, decide
+
+_ERASURE = Verdict(Effect.ALLOW, "built-in:erasure")
+
+
+def empty(actor: Actor, realm_id: UUID, memory_ids: Collection[UUID], *, action: str) -> int:
+    """Takes all content from these memories' entries, whatever the rules say, and counts the entries."""
+    return Ledger(realm_id).empty(actor, memory_ids, action=action)
+
+
+def restate(actor: Actor, realm_id: UUID, states: Sequence[State]) -> None:
+    """Starts again the history of memories whose entries have been emptied."""
+    ledger = Ledger(realm_id)
+    changes = [Change("restated", state, state, _ERASURE.rule) for state in states]
+    ledger.append(actor, changes, reason="Its earlier entries cited something that was removed for good.")
+    ledger.flush()
+
+
+def detach(actor: Actor, realm_id: UUID, memory_ids: Collection[UUID]) -> None:
+    """Takes the flags off the memories that these were in conflict with."""
+    act = LedgerWrite(actor, realm_id)
+    flagged = [one for one in act.current(memory_ids) if set(one.conflicts_with).difference(memory_ids)]
+    deleting.remove(act, [(state, _ERASURE) for state in flagged], action="deleted", reason=None)
+
+
+def delete_aged(act: LedgerWrite, states: Sequence[State]) -> int:
+    """Those that a rule protects from an owner's deletion stay, and are not put up for review at every run."""
+    rulebook, allowed, decisions = rulebook_of(act.actor), [], []
+    for state in states:
+        write = ledger_writes.write_on(act.actor, "delete", state)
+        if (verdict := decide(rulebook, write)).effect == Effect.ALLOW:
+            verdict = replace(verdict, rule="built-in:retention")
+            allowed.append((state, verdict))
+            decisions.append(ledger_writes.decision(act.actor, write, verdict, state.id))
+    Decision.objects.bulk_create(decisions)
+    return len(deleting.remove(act, allowed, action="deleted", reason="The project's time for keeping it is up."))

@@ -1,0 +1,123 @@
+"""Appends to the ledger. Only `actions` and `review` may import this."""
+
+import secrets
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from keepwell.core.actor import Actor, Signature
+from keepwell.operations.webhook_outbox import Event, emit
+from keepwell.store.memories import chain, projection
+from keepwell.store.memories.models import Entry, Head
+from keepwell.store.memories.news import news_of
+from keepwell.store.memories.signals import deletions_changed
+from keepwell.store.memories.state import Standing, State
+
+# More evidence for a memory is no reason to fail someone's update of it.
+_UNVERSIONED = {"sightings", "sources", "evidence_count", "last_verified_at", "conflicts_with"}
+
+
+@dataclass(frozen=True)
+class Change:
+    action: str
+    before: State | None
+    after: State
+    rule: str | None = None
+
+
+class Ledger:
+    """One realm's ledger, locked until the transaction ends. What is appended is written by `flush`."""
+
+    def __init__(self, realm_id: UUID) -> None:
+        self.realm_id = realm_id
+        self._head = projection.lock_head(realm_id)
+        self._unwritten: list[tuple[Entry, State]] = []
+        self._news: list[Event] = []
+        self._deleted_or_back: set[UUID] = set()
+        self.now = _after(self._head.recorded_at)
+
+    def tick(self) -> None:
+        """Entries between two ticks share one time, so `known_at` sees all of them or none."""
+        self.now = _after(self.now)
+
+    def append(
+        self, actor: Actor, changes: Sequence[Change], *, reason: str | None = None, observed_at: datetime | None = None
+    ) -> dict[UUID, State]:
+        """The memories as they now are."""
+        written = []
+        for change in changes:
+            changed = change.after.differences(change.before) if change.before else []
+            version = change.before.version + bool(set(changed) - _UNVERSIONED) if change.before else 1
+            state = change.after.but(version=version, updated_at=self.now)
+            payload = chain.Payload(
+                state=state, changed=changed, observed_at=observed_at or self.now, reason=reason, rule=change.rule
+            )
+            entry = self._next_entry(actor.signature, self.now, change.action, state.id, payload.model_dump_json())
+            written.append((entry, state))
+            if any(one and one.standing == Standing.DELETED for one in (change.before, state)):
+                self._deleted_or_back.add(state.id)
+            data = {"action": change.action, "entry": entry.number, "changed": changed}
+            news = news_of(change.before, state, self.now)
+            self._news += [Event(one, data, state.scope, state.id, self.now) for one in news]
+        self._unwritten += written
+        return {state.id: state for _, state in written}
+
+    def transcribe(self, by: Signature, recorded_at: datetime, action: str, payload: chain.Payload) -> None:
+        """Appends an entry of another ledger, with its own time. That must not precede its memory's last entry."""
+        entry = self._next_entry(by, recorded_at, action, payload.state.id, payload.model_dump_json())
+        self._unwritten.append((entry, payload.state))
+        self._deleted_or_back.add(payload.state.id)  # nothing here says which of them were
+        self.now = max(self.now, recorded_at)
+
+    def flush(self) -> None:
+        written, self._unwritten = self._unwritten, []
+        if written:
+            self._write([entry for entry, _ in written])
+            projection.project(self.realm_id, [(entry.recorded_at, state) for entry, state in written])
+            emit(self.realm_id, *self._news)
+            self._news = []
+        if self._deleted_or_back:
+            deletions_changed.send(Ledger, realm_id=self.realm_id, memory_ids=self._deleted_or_back)
+            self._deleted_or_back = set()
+
+    def empty(self, actor: Actor, memory_ids: Collection[UUID], *, action: str) -> int:
+        """Removes the payloads of these memories' entries, and counts them. `action` is one of `chain.REMOVALS`."""
+        self.flush()
+        entries = Entry.objects.filter(realm_id=self.realm_id, memory_id__in=memory_ids, payload__isnull=False)
+        held = sorted(set(entries.values_list("memory_id", flat=True)))
+        if held:
+            self._write([self._next_entry(actor.signature, self.now, action, memory_id, None) for memory_id in held])
+        return entries.update(payload=None, salt=None)
+
+    def _write(self, entries: Sequence[Entry]) -> None:
+        Entry.objects.bulk_create(entries, batch_size=500)
+        Head.objects.filter(realm_id=self.realm_id).update(
+            number=self._head.number, link=self._head.link, recorded_at=self.now
+        )
+
+    def _next_entry(self, by: Signature, at: datetime, action: str, memory_id: UUID, text: str | None) -> Entry:
+        salt = text and secrets.token_hex(16)
+        entry = Entry(
+            realm_id=self.realm_id,
+            number=self._head.number + 1,
+            recorded_at=at,
+            action=action,
+            memory_id=memory_id,
+            role=by.role,
+            key_id=by.key_id,
+            operation_id=by.operation_id,
+            payload=text,
+            salt=salt,
+            digest=chain.digest_of(salt or "", text or ""),
+        )
+        entry.link = chain.link_of(entry, self._head.link)
+        self._head.number, self._head.link = entry.number, entry.link
+        return entry
+
+
+def _after(last: datetime | None) -> datetime:
+    """The ledger's time never runs backwards, whatever the machines' clocks say."""
+    return max(timezone.now(), last + timedelta(microseconds=1)) if last else timezone.now()

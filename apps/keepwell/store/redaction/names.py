@@ -1,0 +1,107 @@
+"""Whether a name says that its value is secret, and whether the value bears that out."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from keepwell.store.redaction.vocabulary import any_of, words
+
+
+@dataclass(frozen=True)
+class Claim:
+    kind: str
+    # A "password" is one whatever it looks like. A "token" or a "secret" may be an ordinary word.
+    certain: bool
+    # Designers and parsers have tokens too, with names such as color-primary-500.
+    may_be_name: bool = False
+
+
+POSTAL_CODE = re.compile(r"[1-9]\d\d ?\d{3}")
+
+_NAME = re.compile(
+    rf"""(?:
+        (?P<harmless>(?:page|next|continuation|cursor|sync|pagination|idempotency|client_request|[be]os|pad|unk|sep
+                       |cls|mask|stop|max|per|design|colou?r|theme)_token|(?:has|is|show|use|require|forgot|reset)_password)
+      | (?P<password>pass_?(?:word|wd|phrase|code)|(?<![a-z])pw
+                    |(?:db|user|admin|root|smtp|mail|mysql|pg|redis|ftp|ssh|wifi|auth|proxy)_?(?:pass|pwd)
+                    |{any_of("password", "passphrase")})
+      | (?P<maybe_password>^pass|(?<![a-z])pwd|^{any_of("maybe_password")})
+      | (?P<maybe_pin>^pin_?code)
+      | (?P<pin>(?:^|(?:card|atm|bank|security|sim|upi|my)_)pin(?:_number|_?code)?
+               |(?!pin$|pins$|pin_?\d){any_of("pin")})
+      | (?P<api_key>api_?(?:key|secret)|(?:secret|access|account|subscription|master|signing|encryption|auth)_?key)
+      | (?P<private_key>private_?key)
+      | (?P<token>(?:access|refresh|auth|api|bearer|session|bot)_?token)
+      | (?P<maybe_token>token|authorization|^(?:set_)?cookie)
+      | (?P<secret>(?:client|app|consumer|webhook|jwt|signing|session|shared)_?secret)
+      | (?P<maybe_secret>secret|credential)
+    )(?P<plural>s)?(?:_(?:base|value|confirm|confirmation|prod|production|dev|staging|test|live))?(?:_?\d{{1,2}})?$""",
+    re.VERBOSE,
+)
+_KINDS = ("password", "pin", "api_key", "private_key", "token", "secret")
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[ .-]")
+_SERVICE_KEY = re.compile(r"(?<!PUBLIC)(?<!CACHE)(?<!PUBLISHABLE)(?<!IDEMPOTENCY)_KEY$")
+
+_PLACEHOLDER = re.compile(
+    r"""<.*> | \{.*\} | \[[a-z _:]*\] | \$[{(].* | (?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+) | %\w+% | %(?:\(\w+\))?s
+      | [\W_x]* | .{0,12}(?:\*{3}|\.{3}|…|•|x{6}).*
+      | (?:.*[^a-z])?(?:your|placeholder|insert|replace|redacted)(?:[^a-z0-9].*)?
+      | .*[ _-]here
+      | (?:(?:my|your|the|new|old|db|user|some|example|api|access|auth|client|secret|private)[ _-]){0,4}
+        (?:password|passwd|pass|pwd|key|apikey|token|secret)
+      | (?-i:[A-Z_]*_(?:KEY|TOKEN|SECRET|PASSWORD|PASS))
+      | none|null|nil|undefined|true|false|yes|no|n/a|todo|tbd|empty|unset|hidden|required|optional
+      | str|string|text|int|bytes|bool|boolean|any|value|varchar|secretstr""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ABOUT_PASSWORDS = re.compile(r"\b(?:password|must|required|enter|characters|invalid|incorrect)\b", re.IGNORECASE)
+_OPAQUE = re.compile(r"(?!0x[0-9a-fA-F]{40}$|\w+://|~?/[a-z]+/|\./|[A-Z]:\\|.*\.(?:json|pem|txt|ya?ml)$)[!-~]+")
+_WORDED = re.compile(
+    r"[$@-]{0,2}[A-Za-z][a-z]{1,14}+(?>(?:[._/-][a-z]{1,15}+|[A-Z][a-z]{2,14}+|[._/-]\d{1,4}+(?:px|xl)?){1,8})"
+)
+_CASE_CHANGE = re.compile(r"[a-z][A-Z]")
+
+
+def claim_of(name: str) -> Claim | None:
+    return _claim_of(name[-64:])
+
+
+@lru_cache(maxsize=1024)
+def _claim_of(name: str) -> Claim | None:
+    match = _NAME.search(_WORD_BREAK.sub("_", name).lower())
+    if match is None:
+        return Claim("api_key", certain=False) if _SERVICE_KEY.search(name) else None
+    for kind in _KINDS:
+        if match[kind]:
+            return Claim(kind, certain=True)
+    for kind in ("password", "pin", "token", "secret"):
+        # "tokens" are a model's, not a login's.
+        if match[f"maybe_{kind}"] and not (kind == "token" and match["plural"]):
+            return Claim(kind, certain=False, may_be_name=name in ("token", "Token"))
+    return None
+
+
+def is_placeholder(value: str) -> bool:
+    return len(value) <= 80 and bool(_PLACEHOLDER.fullmatch(value) or words("password").fullmatch(value))
+
+
+def is_opaque(value: str, shortest: int) -> bool:
+    """Whether the value looks generated rather than like words, an address or a path."""
+    if len(value) < shortest or not _OPAQUE.fullmatch(value):
+        return False
+    if any(map(str.isdigit, value)):
+        return len(value) >= 16 or any(map(str.isalpha, value))
+    return len(value) >= 16 and len(_CASE_CHANGE.findall(value)) * 6 > len(value)
+
+
+def is_secret(claim: Claim, value: str) -> bool:
+    """Judges a literal: a JSON value, or text whose quotes show that it is not code or prose."""
+    if is_placeholder(value) or (claim.may_be_name and _WORDED.fullmatch(value)):
+        return False
+    if claim.kind == "pin":
+        return value.isdigit() and 3 <= len(value) <= 8 and (claim.certain or not POSTAL_CODE.fullmatch(value))
+    if not claim.certain:
+        return is_opaque(value, {"api_key": 20, "token": 8}.get(claim.kind, 6))
+    if claim.kind == "password":
+        return not (" " in value and _ABOUT_PASSWORDS.search(value))
+    return len(value) >= 4 and _OPAQUE.fullmatch(value) is not None

@@ -1,0 +1,191 @@
+"""Runs the detectors over text and JSON, and replaces what they find."""
+
+import re
+from bisect import bisect_right
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from keepwell.core import limits
+from keepwell.core.errors import TooLarge
+from keepwell.store.redaction.answers import (
+    EARLIER_MESSAGES,
+    Question,
+    find_answers,
+    find_answers_in_transcript,
+    open_question,
+)
+from keepwell.store.redaction.assignments import assigned_secret, link_after
+from keepwell.store.redaction.cards import find_cards
+from keepwell.store.redaction.connections import find_connection_secrets
+from keepwell.store.redaction.encoded import Keys, holds_json, member_name, rewrite_json
+from keepwell.store.redaction.hits import Hit, marker
+from keepwell.store.redaction.mentions import find_mentions
+from keepwell.store.redaction.names import claim_of, is_opaque, is_secret
+from keepwell.store.redaction.personal import find_personal_data
+from keepwell.store.redaction.private_keys import find_private_keys
+from keepwell.store.redaction.providers import find_provider_credentials
+from keepwell.store.redaction.statements import find_logins, phrase_at, stated_secrets
+from keepwell.store.redaction.vocabulary import UNSPACED
+
+PERSONAL_KINDS = frozenset({"email", "phone", "national_id", "iban", "ip_address"})
+
+# Earlier markers, and encoded files, whose random bytes sooner or later spell a key's prefix.
+_LEFT_ALONE = re.compile(r"\[REDACTED:[a-z_]{1,20}\]|;base64,[A-Za-z0-9+/]++=*+")
+_WORD = re.compile(rf"""[^\s"'`“”(),;{UNSPACED}]{{6,}}""")
+# The members in which a message has its words.
+_SPEECH = ("content", "text")
+# Valid JSON, but in a message these are quotation marks.
+_QUOTATION = re.compile(r'"[^"\\]*+"')
+# Both bounds keep the work linear on input built to need one more round each time.
+_MOST_PASSES = 5
+_DEEPEST_ENCODING = 4
+
+
+class Redactor:
+    """Replaces each secret with "[REDACTED:<kind>]", and counts them in `found`."""
+
+    def __init__(self, *, personal: bool = False) -> None:
+        self.personal = personal
+        self.found: Counter[str] = Counter()
+        self._labels = 0
+        # What a label gave away in one place is a secret wherever else it stands alone.
+        self._known: dict[str, str] = {}
+        self._earlier: Sequence[str] = ()
+        self._spoken: deque[str] = deque(maxlen=EARLIER_MESSAGES)
+
+    def text(self, text: str) -> str:
+        redacted: str = self.json(text)
+        return redacted
+
+    def json(self, value: Any, *, earlier: Sequence[str] = ()) -> Any:
+        """Returns a copy of the same shape. An integer that is a secret becomes a string.
+
+        If the value is a message, `earlier` has the text of those before it, whose question it may answer.
+        """
+        known = len(self._known)
+        self._earlier = earlier
+        value = self._walk(value)
+        # Again, for a secret that was read before the label that gave it away.
+        return self._walk(value) if len(self._known) > known else value
+
+    def _walk(self, value: Any) -> Any:
+        self._spoken.clear()
+        # A list of work instead of recursion, as the sender chooses the depth.
+        root = [value]
+        pending: list[tuple[Any, Any, str]] = [(root, 0, "")]
+        while pending:
+            holder, place, name = pending.pop()
+            item = holder[place]
+            if isinstance(item, str):
+                holder[place] = self._string(item, name)
+            elif isinstance(item, dict):
+                members: dict[Any, Any] = {}
+                keys = Keys()
+                inside = []
+                for key, member in item.items():
+                    kept = keys.distinct(key, self._string(key, "")) if isinstance(key, str) else key
+                    members[kept] = member
+                    inside.append((members, kept, member_name(str(key), name, keys)))
+                holder[place] = members
+                pending.extend(reversed(inside))
+            elif isinstance(item, list | tuple):
+                holder[place] = items = list(item)
+                pending.extend((items, index, name) for index in reversed(range(len(items))))
+            elif isinstance(item, int) and 100 <= item < 10**40:
+                redacted = self._string(str(item), name)
+                holder[place] = item if redacted.isdigit() else redacted
+        return root[0]
+
+    def _string(self, text: str, name: str, depth: int = 0) -> str:
+        if depth < _DEEPEST_ENCODING and holds_json(text) and not (name in _SPEECH and _QUOTATION.fullmatch(text)):
+            outer = "" if name in _SPEECH else name
+            return rewrite_json(text, lambda value, member: self._string(value, member or outer, depth + 1))
+        if kind := self._known.get(text):
+            return self._replace(text, [Hit(0, len(text), kind)])
+        claim = claim_of(name) if name else None
+        question, label = None, name
+        if name in _SPEECH:
+            # A value may hold a conversation of its own, as a saved state or a pasted export does.
+            earlier = self._earlier if self._earlier and not depth else [*self._earlier, *self._spoken]
+            question, label = open_question(earlier), earlier[-1] if earlier else ""
+            self._spoken.append(text)
+        # A marker changes what its neighbours stand beside, so look again until nothing is left.
+        for _ in range(_MOST_PASSES):
+            whole = claim and is_secret(claim, text)
+            hits = [Hit(0, len(text), claim.kind)] if claim and whole else self._find(text, label, question)
+            if not hits:
+                return text
+            text = self._replace(text, hits)
+        return self._replace(text, [Hit(0, len(text), "secret")])
+
+    def _find(self, text: str, label: str, question: Question | None) -> list[Hit]:
+        if len(text) < 6 and question is None:
+            return []
+        hits = [
+            *find_private_keys(text),
+            *find_provider_credentials(text),
+            *find_cards(text, label),
+            *find_connection_secrets(text),
+            *self._find_named(text),
+            *find_logins(text),
+            *(find_answers(text, question) if question else ()),
+            *self._find_known(text),
+            *(find_personal_data(text, label) if self.personal else ()),
+        ]
+        if not hits:
+            return hits
+        spared = [(-1, -1), *(match.span() for match in _LEFT_ALONE.finditer(text))]
+        return [hit for hit in hits if spared[bisect_right(spared, (hit.start, len(text))) - 1][1] < hit.end]
+
+    def _find_named(self, text: str) -> list[Hit]:
+        hits: list[Hit] = []
+        mentions = []
+        for mention in find_mentions(text):
+            if hits and mention.start < hits[-1].end:
+                continue
+            self._count_label()
+            mentions.append(mention)
+            link = link_after(text, mention)
+            if link is None:
+                hits += stated_secrets(text, mention)
+            elif hit := phrase_at(text, link.end(), mention) or assigned_secret(text, mention, link):
+                hits.append(hit)
+        return [*hits, *find_answers_in_transcript(text, mentions)]
+
+    def _find_known(self, text: str) -> Iterator[Hit]:
+        for word in _WORD.finditer(text) if self._known else ():
+            for spelt in (word[0], word[0].rstrip(".:?"), word[0].rstrip(".:?!")):
+                if kind := self._known.get(spelt):
+                    yield Hit(word.start(), word.start() + len(spelt), kind)
+                    break
+
+    def _count_label(self) -> None:
+        self._labels += 1
+        if self._labels > limits.SECRET_LABELS:
+            raise TooLarge(
+                'This request has too many labels such as "password:" to check for secrets; '
+                f"the limit is {limits.SECRET_LABELS:,}. Send it in parts."
+            )
+
+    def _replace(self, text: str, hits: list[Hit]) -> str:
+        """Hits that overlap become one marker, named by the first; of two at one place, by the surer detector."""
+        pieces: list[str] = []
+        position = 0
+        for hit in sorted(hits, key=lambda hit: hit.start):
+            if hit.start >= position:
+                pieces += text[position : hit.start], marker(hit.kind)
+                self.found[hit.kind] += 1
+                if is_opaque(secret := text[hit.start : hit.end], 6):
+                    self._known[secret] = hit.kind
+            # Page breaks stay, so that a document's pages keep their numbers.
+            pieces.append("\f" * text.count("\f", max(position, hit.start), hit.end))
+            position = max(position, hit.end)
+        return "".join([*pieces, text[position:]])
+
+
+def personal_kinds(value: Any) -> set[str]:
+    """Which kinds of personal data a text or JSON value holds."""
+    redactor = Redactor(personal=True)
+    redactor.json(value)
+    return set(redactor.found.keys() & PERSONAL_KINDS)

@@ -1,0 +1,152 @@
+"""Secrets that a sentence gives away: "my password will be ...", "... is my PIN", "mein Passwort ist ..."."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from keepwell.store.redaction.hits import Hit
+from keepwell.store.redaction.mentions import Mention
+from keepwell.store.redaction.names import is_opaque, is_placeholder, is_secret
+from keepwell.store.redaction.pins import pin_at
+from keepwell.store.redaction.values import end_of, has_password_form, is_amount, is_ordinary, is_unusual_word, value_at
+from keepwell.store.redaction.vocabulary import CLAUSE_END, LANGUAGES, LETTER, UNSPACED, any_of, words
+
+_SIGN = r"(?:[:：=→–—]|-?->|(?<=[ ])-(?=[ ]))"
+_VERB = any_of("links", "fillers")
+# A word counts as a link only if it stands alone, and so not at the start of "be4rcub".
+_ALONE = rf"(?:(?<!{LETTER})|(?![^\s,:：{UNSPACED}]))"
+_LINK = re.compile(
+    rf"""(?:{any_of("links")}|{_SIGN}|(?P<into>{any_of("into")})){_ALONE}
+         (?:[ ,、]{{0,2}}(?:{_VERB}|{_SIGN}){_ALONE}){{0,4}} (?:\.\.\.|[,、…])?\s{{0,4}}""",
+    re.VERBOSE,
+)
+# What may stand between the name and the link: "will", "has been changed", "for the staging server".
+_BETWEEN = re.compile(
+    rf"""(?:[.!](?=[ ][Ii]t))? (?>(?:[ ,]{{0,2}}{any_of("links", "fillers", "changes")}){{0,4}})[ ,]{{0,2}}
+       | [ ]?\([^()\n]{{1,40}}\)[ ]?
+       | ,?[ ]{any_of("openers")}(?:(?!{any_of("breaks")}|[.!?;][ ]).)*""",
+    re.VERBOSE,
+)
+_UNLINKED = re.compile(rf"[ ]{any_of('unlinked')}(?:[ ]{LETTER}[\w-]{{0,24}}+(?<!\d)){{0,2}}[ ]|[ ]|(?<=[{UNSPACED}])")
+_VALUE_FIRST = re.compile(
+    rf"""(?<![^\s(:{UNSPACED}])(?P<value>["“'`][^"“”'`\n]{{1,60}}+["”'`]|[^\s{UNSPACED}]{{3,60}}+)[ ]?
+         (?:{any_of("fillers")}[ ]?){{0,2}} (?:(?P<link>{any_of("links")})|{any_of("as")}|[–—])[ ]?
+         (?:{any_of("fillers")}[ ]?)? (?:(?P<owner>{any_of("owners")})[ ]?(?:[\w'’-]{{1,20}}[ ]?){{0,2}}?)?\Z""",
+    re.VERBOSE,
+)
+_NAME_ENDS = re.compile(rf"[ ]?(?:{CLAUSE_END}|[(:–—-]|{any_of('links', 'fillers', 'openers', 'breaks', 'as')})")
+_WORD_ENDS = re.compile(rf"""(?<=!)|[ ]{{0,8}}(?!\?)(?:{CLAUSE_END}|{any_of("fillers")}[.!]?(?:\n|\Z))|[{UNSPACED}]""")
+_ALTERNATIVE = re.compile(rf"""["'`”]?,?[ ]?{any_of("alternatives")}[ ]?(?:{any_of("fillers")}[ ])?""")
+_JOINED_WORDS = re.compile(r"(?:[A-Z][a-z]{2,}+){3}")
+_CLAUSE_BEGINS = re.compile(r"(?:\A|[\n.,:!?])[ ]?\Z")
+_PHRASE = re.compile(rf"[a-z]{{2,12}}(?:[ ][a-z]{{2,12}}){{2,23}}(?={CLAUSE_END})")
+_LOGIN = re.compile(
+    rf"{any_of('login')}(?:[ ]{LETTER}{{1,20}}+){{0,4}}?:?[ ](?:[\w.@+-]{{2,64}}+(?:[ ]/[ ]|:)|\w{{2,64}}+/)(?=[^\s/])"
+)
+_REACH = 100
+_MOST_LINKS = 4
+
+
+def stated_secrets(text: str, mention: Mention) -> Iterator[Hit]:
+    unlinked = _UNLINKED.match(text, mention.end)
+    if unlinked and (hit := _unlinked_secret(text, unlinked.end(), mention)):
+        yield hit
+    for link in islice(_LINK.finditer(text, mention.end, mention.end + _REACH), _MOST_LINKS):
+        if not _BETWEEN.fullmatch(text, mention.end, link.start()):
+            continue
+        if link["into"] and not _is_change(text, mention, link["into"]):
+            continue
+        # "I forgot my password, it's hell" says what it is like.
+        plain = not link["into"] and not text.startswith((",", ".", "!"), mention.end)
+        if hit := secret_at(text, link.end(), mention, plain=plain):
+            yield hit
+            alternative = _ALTERNATIVE.match(text, hit.end)
+            if alternative and (hit := secret_at(text, alternative.end(), mention, plain=False)):
+                yield hit
+    if hit := _secret_before(text, mention):
+        yield hit
+
+
+def find_logins(text: str) -> Iterator[Hit]:
+    """The second half of "log in with ana / hunter2"."""
+    if "/" not in text and ":" not in text:
+        return
+    for login in _LOGIN.finditer(text):
+        value = value_at(text, login.end())
+        if value and has_password_form(value.text) and is_opaque(value.text, 6) and not is_placeholder(value.text):
+            yield Hit(value.start, end_of(text, value), "password")
+
+
+def secret_at(text: str, start: int, mention: Mention, *, plain: bool, question: str = "") -> Hit | None:
+    """With `plain`, a word without digits or signs counts too, if it is all that is left of its clause."""
+    claim = mention.claim
+    if claim.kind == "pin":
+        return pin_at(text, start, mention.name, question)
+    if plain and (phrase := phrase_at(text, start, mention)):
+        return phrase
+    value = value_at(text, start)
+    if value is None or not value.text or is_placeholder(value.text):
+        return None
+    if claim.kind != "password":
+        secret = is_secret(claim, value.text) and is_opaque(value.text, 6 if value.quoted else 10)
+    elif (has_password_form(value.text) or _JOINED_WORDS.match(value.text)) and " " not in value.text:
+        secret = (claim.certain or len(value.text) >= 6) and not (value.text.isdigit() and is_amount(text, value.end))
+    elif value.quoted:
+        secret = is_secret(claim, value.text) and (" " in value.text or not is_ordinary(value.text, ("en",)))
+    else:
+        alone = plain and claim.certain and _WORD_ENDS.match(text, value.end) is not None
+        secret = alone and is_unusual_word(value.text, mention.name)
+    return Hit(value.start, end_of(text, value), claim.kind) if secret else None
+
+
+def phrase_at(text: str, start: int, mention: Mention) -> Hit | None:
+    """A passphrase is a row of words with none of those that hold a sentence together."""
+    phrase = _PHRASE.match(text, start) if words("passphrase").search(mention.name) else None
+    grammar = words("links", "openers", "breaks", "owners", languages=("en",))
+    return Hit(*phrase.span(), "password") if phrase and not grammar.search(phrase[0]) else None
+
+
+def names_the_secret_itself(text: str, mention: Mention) -> bool:
+    """False for "my password manager" and "the PIN pad"."""
+    return _NAME_ENDS.match(text, mention.end) is not None
+
+
+def _unlinked_secret(text: str, start: int, mention: Mention) -> Hit | None:
+    """With no link, as in "user ana password hunter2", only the value's form shows that it is one."""
+    hit = secret_at(text, start, mention, plain=False)
+    if hit is None or not (mention.claim.certain or hit.kind == "pin"):
+        return None
+    value = text[hit.start : hit.end]
+    if hit.kind == "pin":
+        # "Pin 2024 goals" is a verb, and "code 4821" as likely a product's.
+        vague = mention.name in ("pin", "Pin") or words("code").fullmatch(mention.name)
+        return None if vague and not _NAME_ENDS.match(text, hit.end) else hit
+    if hit.kind == "password":
+        return hit if len(value) >= 6 and (any(map(str.isdigit, value)) or text[start] == "'") else None
+    return hit if len(value) >= 16 else None
+
+
+def _is_change(text: str, mention: Mention, into: str) -> bool:
+    """Whether a verb of the link's own language makes "password to ..." a change, rather than where it was sent."""
+    start, end = max(0, mention.start - 40), mention.end + _REACH
+    return any(
+        words("into", languages=(one,)).fullmatch(into) and words("changes", languages=(one,)).search(text, start, end)
+        for one in LANGUAGES
+    )
+
+
+def _secret_before(text: str, mention: Mention) -> Hit | None:
+    if not names_the_secret_itself(text, mention):
+        return None
+    said = _VALUE_FIRST.search(text, max(0, mention.start - _REACH), mention.start)
+    if said is None:
+        return None
+    start = said.start("value")
+    if hit := secret_at(text, start, mention, plain=False):
+        return hit if hit.end <= said.end("value") else None
+    # "Swordfish is my password", but not "the trouble is my password".
+    if said["link"] and said["owner"] and _CLAUSE_BEGINS.search(text, max(0, start - 2), start):
+        plain = mention.claim.kind == "password" and mention.claim.certain and not is_placeholder(said["value"])
+        if plain and is_unusual_word(said["value"], mention.name):
+            return Hit(*said.span("value"), "password")
+    return None

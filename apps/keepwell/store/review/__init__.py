@@ -1,0 +1,1 @@
+"""The writes that policy holds for an admin."""

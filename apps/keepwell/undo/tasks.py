@@ -1,3 +1,0 @@
-"""What the worker does for this app."""
-
-from keepwell.undo import undoing  # noqa: F401  (registers its handler)

@@ -1,0 +1,1 @@
+"""Tenants, their projects and keys, their people, and the audit log."""

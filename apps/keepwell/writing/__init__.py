@@ -1,0 +1,1 @@
+"""What callers send, and how it becomes memories: messages, documents, working state and feedback."""

@@ -1,0 +1,76 @@
+"""Consolidation on a schedule: a short spell of work at each tick, on the scopes that have gone quiet."""
+
+import logging
+import random
+import threading
+import time
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from keepwell.core.errors import KeepwellError
+from keepwell.core.queues import BULK
+from keepwell.operations.models import Operation
+from keepwell.store.memories.clocks import Clocks
+from keepwell.workspaces.projects.lookup import operator_of
+from keepwell.workspaces.projects.models import Project
+from keepwell.workspaces.projects.settings import Settings
+from keepwell.workspaces.tenants.context import in_workspace
+from keepwell.workspaces.tenants.tasks import scheduled
+from keepwell.writing.consolidation import backlog
+from keepwell.writing.consolidation.jobs import work_through
+from keepwell.writing.consolidation.time_budget import Shift
+
+logger = logging.getLogger(__name__)
+
+SECONDS = 5
+AFTER_FAILURE = timedelta(minutes=5)
+
+# A slow LLM can hold one tick past the next, and ingestion needs the worker's other threads.
+_working = threading.Lock()
+
+
+@scheduled("keepwell.consolidate", every=15, queue=BULK)
+def consolidate() -> None:
+    if not _working.acquire(blocking=False):
+        return
+    try:
+        # Staleness comes with the clock alone.
+        wanted = Q(workspace_id__in=backlog.workspaces_with_work()) | Q(settings__stale_after_days__gt=0)
+        deadline, projects = time.monotonic() + SECONDS, list(Project.objects.filter(wanted))
+        random.shuffle(projects)  # so that a project with a long backlog cannot always take the whole spell
+        for project in projects:
+            if time.monotonic() >= deadline:
+                break
+            try:
+                consolidate_quiet_scopes(project, deadline)
+            except Exception:
+                logger.exception("Consolidation failed in project %s", project.id)
+    finally:
+        _working.release()
+
+
+def consolidate_quiet_scopes(project: Project, deadline: float) -> None:
+    settings = Settings.model_validate(project.settings)
+    if (quiet := settings.quiet) is None:
+        return
+    shift = Shift(operator_of(project), deadline, transaction.atomic)
+    with in_workspace(project.workspace_id):
+        # Half an archive has evidence without the observations that were made of it.
+        if Operation.objects.filter(resend_at__isnull=False, payload__loads_into=str(project.id)).exists():
+            return
+        while not backlog.collect(project.id, quiet=quiet):
+            if shift.over:
+                return
+        backlog.collect_overdue(project.id, Clocks(stale_after=settings.stale_after), quiet=quiet)
+        for shelf in backlog.shelves(backlog.of_realm(project.id), quiet_since=(timezone.now(), quiet)):
+            try:
+                work_through(shift, shelf, quiet=quiet)
+            except Exception as error:
+                # Or it would be first in line at every tick, and the others would never have a turn.
+                backlog.postpone(shelf, until=timezone.now() + AFTER_FAILURE)
+                if not isinstance(error, KeepwellError):
+                    raise
+                logger.warning("Consolidation in project %s is put off: %s", project.id, error.detail)

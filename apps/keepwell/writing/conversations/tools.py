@@ -1,0 +1,54 @@
+"""The tool calls and results in a message, whichever provider shaped it."""
+
+import json
+from dataclasses import dataclass
+
+from keepwell.writing.conversations.chat import ChatMessage, called, is_result, written
+
+# OpenAI's older function calls carry no id.
+_FUNCTION = "function_call"
+
+
+@dataclass(frozen=True)
+class Call:
+    id: str
+    name: str
+    arguments: object
+
+
+@dataclass(frozen=True)
+class Result:
+    call_id: str
+    text: str
+    flagged: bool = False
+    """The sender marked it as an error."""
+
+
+def calls_in(message: ChatMessage) -> list[Call]:
+    listed = [(call.get("id"), called(call)) for call in message.tool_calls or []]
+    listed += [(part.get("id"), part) for part in message.parts if str(part.get("type")).endswith("tool_use")]
+    listed += [(_FUNCTION, message.function_call)] if message.function_call else []
+    return [_call(str(id_ or ""), call if isinstance(call, dict) else {}) for id_, call in listed]
+
+
+def results_in(message: ChatMessage) -> list[Result]:
+    results = [
+        Result(str(part.get("tool_use_id") or ""), written(part.get("content")), part.get("is_error") is True)
+        for part in message.parts
+        if is_result(part)
+    ]
+    if not results and message.role in ("tool", "function"):
+        return [Result(_FUNCTION if message.role == "function" else message.tool_call_id or "", message.spoken)]
+    return results
+
+
+def decoded(value: object) -> object:
+    """Arguments and results are often JSON inside a string."""
+    try:
+        return json.loads(value) if isinstance(value, str) and value.lstrip()[:1] in ("{", "[") else value
+    except (ValueError, RecursionError):
+        return value
+
+
+def _call(id_: str, call: dict[str, object]) -> Call:
+    return Call(id_, str(call.get("name", "tool")), call.get("arguments", call.get("input", "")))

@@ -1,0 +1,33 @@
+"""Opens the ZIP archive that a DOCX, an XLSX or a PPTX is, within limits."""
+
+import io
+import zipfile
+
+from keepwell.core.decoding import Unreadable
+from keepwell.writing.documents.formats import terms
+from keepwell.writing.documents.formats.terms import Format
+
+SIGNATURE = b"PK\x03\x04"
+
+_BY_FOLDER: dict[str, Format] = {"word": "docx", "xl": "xlsx", "ppt": "pptx"}
+_ENCRYPTED = 0x1
+
+
+def format_of(data: bytes) -> Format:
+    """Refuses an archive that is not safe to unpack."""
+    try:
+        entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    except zipfile.BadZipFile:
+        raise Unreadable("The file is not a DOCX, an XLSX or a PPTX, or is damaged.") from None
+    if any(entry.flag_bits & _ENCRYPTED for entry in entries):
+        raise Unreadable("The file is encrypted; save a copy without the password.", code="encrypted_file")
+    terms.require_at_most(len(entries), terms.PACKED_FILES, "files inside it")
+    # zipfile never gives more than an entry declares.
+    terms.require_at_most(sum(entry.file_size for entry in entries), terms.UNPACKED_BYTES, "bytes when unpacked")
+    folders = {entry.filename.partition("/")[0] for entry in entries}
+    for folder, format_ in _BY_FOLDER.items():
+        if folder in folders:
+            return format_
+    raise Unreadable(
+        "This format is not supported: it is a ZIP archive, but not a DOCX, an XLSX or a PPTX.", code="unknown_format"
+    )

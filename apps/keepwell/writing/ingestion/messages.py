@@ -1,0 +1,164 @@
+"""A write of messages: stored in the request, then made searchable and turned into memories by a worker."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from datetime import datetime
+from typing import Literal
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from keepwell.billing.metering import charges
+from keepwell.billing.metering.plans import Meter
+from keepwell.core.actor import Actor, Origin
+from keepwell.core.scope import Scope
+from keepwell.core.shapes import DEFAULT_NAMESPACE, JsonObject
+from keepwell.operations import control
+from keepwell.operations.models import Operation
+from keepwell.operations.runner import Commit, Job, handles
+from keepwell.store.passages import index
+from keepwell.store.policy import evidence
+from keepwell.workspaces.projects.llm import ProjectLlm, llm_for, uses_servers_llm
+from keepwell.workspaces.projects.settings import settings_of
+from keepwell.writing.conversations import appending, reading, removal, transcript
+from keepwell.writing.conversations.chat import SYSTEM_ROLES, NewMessages
+from keepwell.writing.conversations.dialogue import Dialogue
+from keepwell.writing.conversations.models import Message
+from keepwell.writing.conversations.selectors import source_of
+from keepwell.writing.extraction.facts import Extraction, Extractor, Fact, Turn
+from keepwell.writing.extraction.llm import LlmExtractor
+from keepwell.writing.extraction.local import get_extractor
+from keepwell.writing.ingestion import facts
+
+KIND = "messages"
+CONTEXT_MESSAGES = 6
+_FACTS_EACH_TURN = 100_000
+_ROLES: dict[str, Literal["user", "assistant"]] = {"user": "user", "assistant": "assistant"}
+
+
+def add_messages(
+    actor: Actor, new: NewMessages, *, expires_at: datetime | None = None, instructions: str = ""
+) -> Operation:
+    """`expires_at` is for the memories drawn from them. An LLM gets `instructions` after the project's own."""
+    namespace = new.namespace or DEFAULT_NAMESPACE
+    scope = evidence.scope_for_evidence(actor, new.scope, namespace)
+    redactor = evidence.redactor_for(actor, scope, namespace)
+    dialogue = Dialogue.stored(actor.realm_of(scope), scope, namespace, new.conversation_id)
+    redacted = [dialogue.redacted(message, redactor) for message in new.messages]
+    new, operation_id = new.model_copy(update={"metadata": redactor.json(new.metadata)}), uuid4()
+    terms = {"expires_at": expires_at and expires_at.isoformat(), "instructions": redactor.text(instructions)}
+    with transaction.atomic():
+        appended = appending.append(actor, scope, new, redacted, operation_id=operation_id)
+        if new.infer:
+            _require_room(actor, _stored_by(actor, operation_id).exclude(role__in=SYSTEM_ROLES).count())
+        else:
+            charges.spend(actor, {Meter.WRITES: appended.stored})
+        summary = asdict(appended) | {"known": len(new.messages) - appended.stored}
+        return control.start(
+            actor,
+            operation_id=operation_id,
+            kind=KIND,
+            scope=scope,
+            payload={"summary": summary, "infer": new.infer} | {name: term for name, term in terms.items() if term},
+            redactions=redactor.found,
+        )
+
+
+@handles(KIND)
+def process(job: Job) -> Commit:
+    stored = _stored_by(job.actor, job.operation_id)
+    messages, summary = list(stored.order_by("position")), job.payload["summary"]
+    # What a workspace shares belongs to no project, so no project's setting removes it.
+    kept = settings_of(job.actor).transcript_days != 0 or any(one.shared == "workspace" for one in messages)
+    if kept:
+        _index(job, stored, messages)  # searchable now, even if extraction fails
+    said = [message for message in messages if message.role not in SYSTEM_ROLES]
+    learn = _extract(job, said) if job.payload["infer"] else lambda: {"outcome": "not_inferred"}
+
+    def commit() -> JsonObject:
+        if summary["stored"] and not (stored.exclude(role__in=SYSTEM_ROLES).exists() if said else messages):
+            return {**summary, "outcome": "messages_removed"}
+        result = {**summary, **learn()}
+        if messages and not kept:
+            removal.forget(messages[0].scope_digest, stored)
+        return result
+
+    return commit
+
+
+def _stored_by(actor: Actor, operation_id: UUID) -> QuerySet[Message]:
+    return Message.objects.filter(realm_id__in=actor.realms, operation_id=operation_id)
+
+
+def _require_room(actor: Actor, messages: int) -> None:
+    """How many memories and tokens they come to is not known yet, so there must be room for one of each."""
+    if messages:
+        tokens = int(uses_servers_llm(actor))
+        charges.require(actor, {Meter.EXTRACTED_MESSAGES: messages, Meter.STORED_MEMORIES: 1, Meter.LLM_TOKENS: tokens})
+
+
+def _index(job: Job, stored: QuerySet[Message], messages: Sequence[Message]) -> None:
+    passages = index.embed(map(transcript.searchable, messages), checkpoint=job.checkpoint)
+    if not (worded := transcript.dated(messages)):
+        return
+    with job.step():
+        # Some may have been deleted while they were being embedded.
+        transcript.lock_scope(worded[0].scope_digest)
+        left = set(stored.values_list("passage_key", flat=True))
+        index.store([passage for passage in passages if passage.key in left])
+        transcript.mark_indexed(worded)
+
+
+def _extract(job: Job, messages: list[Message]) -> Commit:
+    _require_room(job.actor, len(messages))  # again, since the jobs ahead of it may have taken that
+    context = transcript.before(messages[0], count=CONTEXT_MESSAGES) if messages else []
+    context = [one for one in context if not one.hidden_by]
+    turns = [_turn(one, fresh=False) for one in context] + [_turn(one, fresh=True) for one in messages]
+    llm = llm_for(job.actor)
+    extractor = _extractor(llm, job.payload.get("instructions", ""))
+    found = extractor.extract(turns, checkpoint=job.checkpoint) if messages else Extraction()
+    expires_at = job.payload.get("expires_at")
+    sourced = [
+        replace(_sourced(fact, context + messages, number, expires_at), news=news, wanted=wanted)
+        for number, (fact, news, wanted) in enumerate(found.told())
+    ]
+    scope = _owner(job.actor, messages[0].scope) if messages else Scope()
+    proposals = facts.propose(job.actor, scope, sourced, found.rejected, checkpoint=job.checkpoint)
+
+    def commit() -> JsonObject:
+        # Some may have been deleted while they were being read.
+        left = set(_stored_by(job.actor, job.operation_id).values_list("id", flat=True))
+        account = proposals.without({one.id for one in messages} - left).commit()
+        new = len(account["added"]) + len(account["held"])
+        charges.spend(job.actor, {Meter.EXTRACTED_MESSAGES: len(messages), Meter.STORED_MEMORIES: new})
+        charges.charge(job.actor, {Meter.LLM_TOKENS: found.usage.total if llm and llm.metered else 0})
+        return {"extractor": extractor.name, "tokens": found.usage.as_json()} | account
+
+    return commit
+
+
+def _extractor(llm: ProjectLlm | None, instructions: str) -> Extractor:
+    return LlmExtractor(llm.chat, f"{llm.instructions}\n{instructions}".strip()) if llm else get_extractor()
+
+
+def _turn(message: Message, *, fresh: bool) -> Turn:
+    said_at = transcript.local_time(message)
+    sent = reading.parsed(message.body)
+    if sent.voices[0].origin == Origin.EXTERNAL:
+        return Turn("tool", message.text, said_at, message.name, fresh)
+    return Turn(_ROLES.get(message.role, "system"), sent.spoken, said_at, message.name, fresh)
+
+
+def _owner(actor: Actor, scope: Scope) -> Scope:
+    """What is learnt about a user outlasts the run in which they said it."""
+    return actor.stamp(replace(scope, run_id="")) if scope.user_id else scope
+
+
+def _sourced(fact: Fact, messages: Sequence[Message], number: int, expires_at: str | None) -> facts.Sourced:
+    cited = [messages[turn] for turn in fact.turns]
+    last = cited[-1]
+    sources = [source_of(one) | ({"run_id": one.run_id} if one.run_id else {}) for one in reversed(cited)]
+    fields = {"timestamp": transcript.local_time(last), "namespace": last.namespace, "metadata": last.metadata}
+    fields |= {"expires_at": expires_at}
+    return facts.Sourced(fact, sources, fields, turn=last.row * _FACTS_EACH_TURN + number % _FACTS_EACH_TURN)

@@ -1,0 +1,118 @@
+"""Recognises a fact that says again, in other words, what a memory already says."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
+from uuid import UUID
+
+from keepwell.core.actor import Actor
+from keepwell.core.sql import all_of, joined, sql
+from keepwell.store.actions.intake import Draft
+from keepwell.store.memories.clocks import IN_FORCE, Clocks
+from keepwell.store.memories.models import Memory
+from keepwell.store.memories.relations import USER, Relation
+from keepwell.store.memories.state import STATEMENT, State
+from keepwell.store.passages import terms
+from keepwell.store.passages.space import ACTIVE_ID
+from keepwell.writing.extraction.sameness import Gist, anchors, gist, same, stem
+
+_BATCH = 100
+_CANDIDATES_EACH = 20
+# Another wording has the same words, and at most this many that carry nothing.
+_SLACK = 10
+
+
+class _Known:
+    """Statements, to be found by their words or by their claim."""
+
+    def __init__(self, realm_id: UUID) -> None:
+        self._realm_id = realm_id
+        self._filed: dict[object, dict[UUID, State]] = defaultdict(dict)
+
+    def add(self, state: State) -> None:
+        for heading in self._headings(state):
+            self._filed[heading].setdefault(state.id, state)
+
+    def repeated_by(self, new: State) -> State | None:
+        alike = chain.from_iterable(self._filed[heading].values() for heading in self._headings(new))
+        return next((old for old in alike if repeats(new, old)), None)
+
+    def _headings(self, state: State) -> list[object]:
+        return [frozenset(word.stem for word in gist(state.text)) - {USER}, state.slot(self._realm_id)]
+
+
+def recognised(actor: Actor, drafts: Sequence[Draft], *, checkpoint: Callable[[], None]) -> list[Draft]:
+    """A paraphrase takes the earlier wording, so that the gate finds it an exact repeat. The drafts share a scope."""
+    if not drafts:
+        return []
+    realm_id = actor.realm_of(drafts[0].state.scope)
+    known, result = _Known(realm_id), []
+    for start in range(0, len(drafts), _BATCH):
+        checkpoint()
+        batch = drafts[start : start + _BATCH]
+        for state in _candidates(realm_id, [draft.state for draft in batch]):
+            known.add(state)
+        for draft in batch:
+            if earlier := known.repeated_by(draft.state):
+                wording = {name: getattr(earlier, name) for name in STATEMENT}
+                draft = replace(draft, state=draft.state.but(**wording))
+            else:
+                known.add(draft.state)
+            result.append(draft)
+    return result
+
+
+def repeats(new: State, old: State) -> bool:
+    alike = ("scope", "app", "namespace", "kind", "occurred_start", "occurred_end", "key", "value", "episode")
+    if any(getattr(new, name) != getattr(old, name) for name in alike):
+        return False
+    ours, theirs = new.claim, old.claim
+    if ours and theirs and (ours.question, ours.stance) == (theirs.question, theirs.stance):
+        # "Lives in Cork" after "has moved to Cork": the claim is all that either says.
+        if not ours.negated and _beyond(ours, new.text) == () and _is_bare(theirs, old.text):
+            return True
+    elif ours and (ours.one_at_a_time or ours.negated):
+        return False  # in the old wording it would retire nothing
+    return same(gist(new.text), gist(old.text))
+
+
+def _beyond(claim: Relation, text: str) -> Gist | None:
+    """What a text says that its claim does not. None for one too long to tell."""
+    stated = f"{claim.subject.name}'s {claim.predicate.replace('_', ' ')} {claim.object.name} to follow"
+    known = {word.stem for word in gist(stated)}
+    return tuple(word for word in gist(text) if word.stem not in known) if gist(text) else None
+
+
+def _is_bare(claim: Relation, text: str) -> bool:
+    """Whether it is just the claim, perhaps with a verb of its own in place of the predicate's."""
+    beyond, [verb, *_] = _beyond(claim, text), claim.predicate.split("_")
+    return beyond == () or (len(beyond or ()) == 1 and stem(verb) not in {word.stem for word in gist(text)})
+
+
+def _candidates(realm_id: UUID, states: Sequence[State]) -> Iterable[State]:
+    """Those with the same claim, and those with the same telling words. Each is one lookup in an index."""
+    limit, scope_digest = _CANDIDATES_EACH * len(states), states[0].scope.digest(realm_id)
+    in_force = all_of([sql("realm_id = %s", realm_id), Clocks().condition(IN_FORCE)])
+    found = [
+        sql("SELECT row FROM memories_memory WHERE slot = ANY(%s) AND %s", [s.slot(realm_id) for s in states], in_force)
+    ]
+    telling = [" ".join(words) for state in states for words in anchors(gist(state.text))]
+    if wanted := {" ".join(terms.query_words(words)) for words in telling}:
+        found.append(
+            sql(
+                """SELECT row FROM (
+                       SELECT key, length FROM passages_passage
+                       WHERE lexemes @@ (%s) AND scope_digest = %s AND space_id = %s AND length <= %s
+                       ORDER BY length LIMIT %s
+                   ) p, LATERAL (SELECT row FROM memories_memory WHERE passage_key = p.key AND %s LIMIT 5) m""",
+                joined(" || ", (sql(f"plainto_tsquery('{terms.LANGUAGE}', %s)", words) for words in wanted)),
+                scope_digest,
+                ACTIVE_ID,
+                max(len(terms.passage_words(state.text)) for state in states) + _SLACK,
+                limit,
+                in_force,
+            )
+        )
+    rows = Memory.objects.filter(sql("row = ANY(ARRAY(%s))", joined(" UNION ALL ", found)).condition)
+    return map(State.model_validate, rows.order_by("created_at")[: 2 * limit])

@@ -1,0 +1,21 @@
+"""Makes a revision's change on another state than the one that it was made on. Nothing here touches the database."""
+
+from typing import Any
+
+from keepwell.core.shapes import JsonObject
+from keepwell.store.memories.replay import carried
+from keepwell.writing.work.models import Revision
+
+
+def with_change(state: JsonObject, before: Revision, revision: Revision) -> JsonObject:
+    """`state`, with what changed from `before` to `revision`."""
+    changes = {name: _carried(state[name], before.state[name], revision.state[name]) for name in revision.changed}
+    return state | changes
+
+
+def _carried(kept: Any, before: Any, after: Any) -> Any:
+    if isinstance(after, dict):
+        return carried(kept, before, after)
+    if isinstance(after, list):
+        return list(carried(*map(dict.fromkeys, (kept, before, after))))
+    return after
