@@ -26,6 +26,7 @@ app = Celery("keepwell", loader=f"{__name__}:_InstalledModules")
 sys.path[:] = _path
 
 app.config_from_object("django.conf:settings", namespace="CELERY")
+app.autodiscover_tasks()
 app.set_default()
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import environ
 
 from keepwell.core import limits
+from keepwell.operations import schedules
 from keepwell_platform import folders, given, process_settings, services
 from keepwell_platform.sign_in_settings import *  # noqa: F403
 from keepwell_platform.sign_in_settings import PUBLIC_HOST
@@ -52,12 +53,15 @@ TENANT_APPS = [
     "keepwell.store.policy",
     "keepwell.writing.conversations",
     "keepwell.writing.documents",
+    "keepwell.writing.ingestion",
     "keepwell.writing.work",
     "keepwell.writing.consolidation",
     "keepwell.recall.search",
     "keepwell.lifecycle.transfer",
     "keepwell.lifecycle.importing",
     "keepwell.lifecycle.erasure",
+    "keepwell.lifecycle.maintenance",
+    "keepwell.lifecycle.undo",
     "keepwell.writing.feedback",
     "keepwell.interfaces.webhooks",
     "keepwell.interfaces.mem0",
@@ -144,26 +148,7 @@ SPECTACULAR_SETTINGS = {
 
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS = services.broker()
 CELERY_BROKER_USE_SSL = services.broker_tls()
-CELERY_IMPORTS = [
-    "keepwell.workspaces.accounts.tasks",
-    "keepwell.billing.payments.tasks",
-    "keepwell.billing.metering.tasks",
-    "keepwell.writing.consolidation.tasks",
-    "keepwell.writing.documents.lifecycle",
-    "keepwell.operations.tasks",
-    "keepwell.store.passages.approximate",
-    "keepwell.recall.search.log",
-    "keepwell.writing.ingestion.documents",
-    "keepwell.writing.ingestion.messages",
-    "keepwell.writing.ingestion.compaction",
-    "keepwell.writing.conversations.removal",
-    "keepwell.lifecycle.erasure.tasks",
-    "keepwell.lifecycle.importing.tasks",
-    "keepwell.lifecycle.maintenance.tasks",
-    "keepwell.lifecycle.transfer.tasks",
-    "keepwell.lifecycle.undo.tasks",
-    "keepwell.interfaces.webhooks.tasks",
-]
+CELERY_BEAT_SCHEDULE = schedules.BEAT_SCHEDULE
 CELERY_TASK_DEFAULT_QUEUE = "interactive"
 CELERY_TASK_ROUTES = ["keepwell.operations.tasks.route", {"keepwell.send_notices": {"queue": "deliveries"}}]
 CELERY_TASK_IGNORE_RESULT = True

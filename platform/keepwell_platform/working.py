@@ -6,7 +6,7 @@ from collections.abc import Collection
 from celery.apps import worker
 from celery.signals import worker_shutting_down
 
-from keepwell.core.queues import BULK, QUEUES
+from keepwell.core.queues import BULK, QUEUES, SCHEDULED
 from keepwell.core.stopping import stopping
 from keepwell.operations import bulk_threads
 from keepwell_platform import heap, process_settings
@@ -37,4 +37,4 @@ def work(queues: Collection[str] = QUEUES, concurrency: int = 3) -> None:
     worker.safe_say = lambda *_arguments: None  # type: ignore[attr-defined]
     # Threads share one copy of the models. Workers meet only in the database, so they need no gossip or its like.
     options = f"--pool threads --concurrency {concurrency} --without-gossip --without-mingle --without-heartbeat"
-    app.start(["--quiet", "worker", "--queues", ",".join(queues), *options.split()])
+    app.start(["--quiet", "worker", "--queues", ",".join([*queues, SCHEDULED]), *options.split()])

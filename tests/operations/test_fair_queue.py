@@ -58,7 +58,7 @@ def broker(monkeypatch):
     broker = Broker()
     monkeypatch.setattr(fair_queue, "AHEAD", AHEAD)
     monkeypatch.setattr(tasks.run_operation, "delay", lambda *message: broker.queue.append(message))
-    monkeypatch.setitem(runner.HANDLERS, "note", lambda job: lambda: broker.done.append(job.payload["label"]) or {})
+    monkeypatch.setitem(runner.handlers(), "note", lambda job: lambda: broker.done.append(job.payload["label"]) or {})
     return broker
 
 
@@ -81,7 +81,7 @@ def test_two_backlogs_share_the_workers_evenly(broker, busy, quiet):
 
 
 def test_a_workspaces_own_bulk_backlog_does_not_hold_its_interactive_work_in_line(broker, busy, monkeypatch):
-    monkeypatch.setitem(runner.HANDLERS, "messages", runner.HANDLERS["note"])
+    monkeypatch.setitem(runner.handlers(), "messages", runner.handlers()["note"])
     broker.start(busy, *range(10))
     broker.start(busy, *"abc", kind="messages")
 
@@ -94,8 +94,8 @@ def test_a_workspaces_own_bulk_backlog_does_not_hold_its_interactive_work_in_lin
 def test_bulk_work_past_its_share_of_threads_leaves_the_thread_free_and_runs_later(broker, busy, monkeypatch):
     began, release = threading.Event(), threading.Event()
     monkeypatch.setattr(bulk_threads.threads, "most", 1)
-    monkeypatch.setitem(runner.HANDLERS, "messages", runner.HANDLERS["note"])
-    monkeypatch.setitem(runner.HANDLERS, "long", lambda job: (began.set(), release.wait(60), dict)[-1])
+    monkeypatch.setitem(runner.handlers(), "messages", runner.handlers()["note"])
+    monkeypatch.setitem(runner.handlers(), "long", lambda job: (began.set(), release.wait(60), dict)[-1])
     broker.start(busy, "long", kind="long")
     other_thread = threading.Thread(target=lambda: (broker.work(1), connection.close()))
     other_thread.start()

@@ -41,7 +41,7 @@ def script(monkeypatch):
         return lambda: handler.effects.append(1) or {}
 
     handler.failures, handler.effects = [], []
-    monkeypatch.setitem(runner.HANDLERS, "messages", handler)
+    monkeypatch.setitem(runner.handlers(), "messages", handler)
     return handler
 
 

@@ -97,7 +97,7 @@ def test_an_operations_lines_carry_its_request(team, agent, paused, lines, caplo
         attempts = count("operation_seconds_count", kind="messages", outcome=outcome)
         return attempts, count("operations_failed_total", kind="messages")
 
-    monkeypatch.setitem(runner.HANDLERS, "messages", broken)
+    monkeypatch.setitem(runner.handlers(), "messages", broken)
     [reply], before = send(agent, ("POST", "/v1/messages", SAID)), counts()
 
     with team.inside():

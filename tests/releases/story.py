@@ -24,7 +24,7 @@ from keepwell.operations.webhook_outbox import EventType
 from keepwell.recall.search.latency import count_hours
 from keepwell.recall.search.models import LoggedRecall
 from keepwell.recall.search.query import Search
-from keepwell.workspaces.accounts import links, mail, members, people
+from keepwell.workspaces.accounts import links, members, notices, people
 from tests.billing.payments.fake.server import FakeStripe
 from tests.billing.payments.shop import Shop, write_plans
 from tests.callers import Team
@@ -108,7 +108,7 @@ def _bill(team, scratch):
         shop.subscribe()
         shop.owner.store("Prefers the night train.", user_id="maya")
         shop.use(7)
-        with mock.patch.object(mail.send_notices, "delay"):
+        with mock.patch.object(notices.send_notices, "delay"):
             settle(shop.id)
         shop.work()
 

@@ -4,6 +4,8 @@ INTERACTIVE = "interactive"
 BULK = "bulk"
 DELIVERIES = "deliveries"
 QUEUES = (INTERACTIVE, BULK, DELIVERIES)
+# Every worker reads this one too, so no number of waiting operations delays periodic upkeep.
+SCHEDULED = "scheduled"
 
 # Operations that an agent waits for in the middle of a conversation. Every other kind is bulk work.
 _INTERACTIVE_KINDS = ("messages", "compact_conversation", "probe")

@@ -4,6 +4,7 @@ import logging
 import sys
 import threading
 from collections.abc import Callable, Hashable
+from functools import wraps
 
 from django.db import connection
 
@@ -48,3 +49,13 @@ class BulkThreads:
 
 
 threads = BulkThreads()
+
+
+def limited(task: Callable[[], None]) -> Callable[[], None]:
+    """Makes a periodic task count as bulk work."""
+
+    @wraps(task)
+    def run() -> None:
+        threads.run(task, task)
+
+    return run

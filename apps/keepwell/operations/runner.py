@@ -11,13 +11,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cache
+from importlib import import_module
 from typing import Any
 from uuid import UUID
 
+from django.apps import apps
 from django.conf import settings
 from django.db import DatabaseError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.module_loading import module_has_submodule
 from pydantic import TypeAdapter
 
 from keepwell.core import metrics
@@ -67,8 +71,6 @@ Commit = Callable[[], JsonObject]
 Handler = Callable[[Job], Commit]
 """Does the slow work, and returns the step that writes its effect and gives the result."""
 
-HANDLERS: dict[str, Handler] = {}
-
 
 class Postponed(Exception):
     """Raised by a handler that cannot go on just now. It runs again soon, and has used up no attempt."""
@@ -78,12 +80,14 @@ class _Dropped(Exception):
     pass
 
 
-def handles(kind: str) -> Callable[[Handler], Handler]:
-    def register(handler: Handler) -> Handler:
-        HANDLERS[kind] = handler
-        return handler
-
-    return register
+@cache
+def handlers() -> dict[str, Handler]:
+    """The handler of each kind of operation, from the table `OPERATIONS` in each app's `tasks.py`."""
+    found: dict[str, Handler] = {}
+    for app in apps.get_app_configs():
+        if module_has_submodule(app.module, "tasks"):
+            found |= getattr(import_module(f"{app.name}.tasks"), "OPERATIONS", {})
+    return found
 
 
 def attempt(operation_id: UUID) -> None:
@@ -123,7 +127,7 @@ def _outcome(operation: Operation, actor: Actor) -> str:
     try:
         with _heartbeat(actor.workspace_id, operation) as dropped:
             job = Job(operation.id, actor, operation.payload, dropped, _held(operation), operation.progress)
-            commit = HANDLERS[operation.kind](job)
+            commit = handlers()[operation.kind](job)
         with transaction.atomic():
             if not _held(operation).select_for_update().exists():
                 raise _Dropped

@@ -12,8 +12,7 @@ from keepwell.core.queues import BULK, INTERACTIVE
 from keepwell.operations import bulk_threads, fair_queue, runner
 from keepwell.operations.idempotency import forget_old_replies
 from keepwell.workspaces.projects import short_lived
-from keepwell.workspaces.tenants.context import in_workspace
-from keepwell.workspaces.tenants.tasks import in_every_workspace, in_workspaces, scheduled
+from keepwell.workspaces.tenants.context import in_every_workspace, in_workspace, in_workspaces
 
 logger = logging.getLogger(__name__)
 
@@ -47,17 +46,17 @@ def resend_at_start(**_signal: object) -> None:
     connection.close()
 
 
-@scheduled("keepwell.sweep", every=2)
+@shared_task(name="keepwell.sweep")
 def sweep() -> None:
     in_workspaces(fair_queue.workspaces_with_overdue(), resend_overdue)
 
 
-@scheduled("keepwell.forget_replies", every=3600)
+@shared_task(name="keepwell.forget_replies")
 def forget_replies() -> None:
     in_every_workspace(forget_old_replies)
 
 
-@scheduled("keepwell.tidy_keys", every=3600)
+@shared_task(name="keepwell.tidy_keys")
 def tidy_keys() -> None:
     short_lived.tidy()
 

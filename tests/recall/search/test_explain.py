@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from keepwell.core.errors import Unavailable
 from keepwell.language.inference.local import LocalEmbedder
-from keepwell.recall.search import log, rerank
+from keepwell.recall.search import rerank, tasks
 from keepwell.recall.search.models import LoggedRecall
 
 ASKED = {"query": "Which instrument do they play?", "user_id": "u1"}
@@ -66,7 +66,7 @@ def test_recalls_are_kept_as_long_as_the_project_says(team, admin):
 
     with team.inside():
         LoggedRecall.objects.filter(id=kept).update(keep_until=timezone.now() - timedelta(seconds=1))
-        log.forget_recalls()
+        tasks.forget_recalls()
         assert not LoggedRecall.objects.filter(id=kept).exists()
 
 

@@ -12,7 +12,7 @@ from keepwell.core.errors import Conflict, Forbidden, NotFound
 from keepwell.lifecycle.erasure import project_deletion
 from keepwell.store.actions import creating
 from keepwell.store.actions.proposals import NewMemory
-from keepwell.workspaces.accounts import invitations, mail, members, people, tasks
+from keepwell.workspaces.accounts import invitations, members, notices, people, tasks
 from keepwell.workspaces.accounts.models import Membership, Person
 from keepwell.workspaces.projects.keys import NewKey, create_key
 from keepwell.workspaces.projects.models import Key
@@ -172,11 +172,11 @@ def test_owners_are_told_after_the_commit_and_after_an_outage(crew, settings):
     owner, workspace_id, working = join(crew, "owner"), crew.project.workspace_id, settings.EMAIL_BACKEND
     join(crew, "admin")
     with transaction.atomic():
-        mail.tell_owners(workspace_id, "Never", "")
+        notices.tell_owners(workspace_id, "Never", "")
         transaction.set_rollback(True)
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
-    mail.tell_owners(workspace_id, "80%\nused", "Of your writes.")
+    notices.tell_owners(workspace_id, "80%\nused", "Of your writes.")
 
     settings.EMAIL_BACKEND = working
     tasks.resend_notices()

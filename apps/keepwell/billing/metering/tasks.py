@@ -4,6 +4,7 @@ import logging
 from datetime import timedelta
 from uuid import UUID
 
+from celery import shared_task
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
@@ -11,14 +12,13 @@ from django.utils import timezone
 from keepwell.billing.metering import rollup, thresholds
 from keepwell.billing.metering.models import Allowance, DailyUse, Report, Threshold, Total, Use
 from keepwell.billing.metering.plans import hosted
-from keepwell.workspaces.tenants.tasks import scheduled
 
 logger = logging.getLogger(__name__)
 
 KEPT_FOR = timedelta(days=400)
 
 
-@scheduled("keepwell.roll_up_usage", every=10)
+@shared_task(name="keepwell.roll_up_usage")
 def roll_up_usage() -> None:
     """Not `in_every_workspace`: idle ones cost nothing this way, and a deleted one's last uses are found."""
     due = Allowance.objects.filter(Q(measure_at__lte=timezone.now()) | Q(moved=True))
@@ -37,7 +37,7 @@ def settle(workspace_id: UUID) -> None:
     Allowance.objects.filter(workspace_id=workspace_id).update(moved=False)
 
 
-@scheduled("keepwell.forget_usage", every=3600)
+@shared_task(name="keepwell.forget_usage")
 def forget_usage() -> None:
     before = timezone.now() - KEPT_FOR
     Total.objects.filter(since__lt=before).delete()

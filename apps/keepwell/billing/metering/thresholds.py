@@ -11,7 +11,7 @@ from keepwell.billing.metering.models import Threshold
 from keepwell.billing.metering.plans import Meter
 from keepwell.billing.metering.standing import STORED, Standing, spoken, standing_of
 from keepwell.operations.webhook_outbox import Event, EventType, emit
-from keepwell.workspaces.accounts import mail
+from keepwell.workspaces.accounts import notices
 from keepwell.workspaces.tenants.context import in_workspace
 from keepwell.workspaces.tenants.models import Workspace
 
@@ -67,7 +67,7 @@ def _gauges(standing: Standing) -> Iterator[_Gauge]:
 
 def _mail(workspace: Workspace, standing: Standing, gauge: _Gauge, percent: int) -> None:
     reset = "" if gauge.limit == STORED else f"It resets on {spoken(standing.period.end)}. "
-    mail.tell_owners(
+    notices.tell_owners(
         workspace.id,
         f"{workspace.name} has used {percent}% of its {gauge.what}",
         f"On the {standing.plan.title} plan, the workspace {workspace.name} has used {gauge.reading}.\n\n"

@@ -16,7 +16,7 @@ from keepwell.billing.payments import reporting
 from keepwell.billing.payments.catalogue import PLAN_MARK
 from keepwell.billing.payments.gateway import Refused, calling, instant
 from keepwell.billing.payments.models import Account
-from keepwell.workspaces.accounts.mail import tell_owners
+from keepwell.workspaces.accounts.notices import tell_owners
 from keepwell.workspaces.tenants.models import Workspace
 
 if TYPE_CHECKING:

@@ -2,12 +2,12 @@
 
 import threading
 
+from celery import shared_task
 from celery.signals import worker_ready
 
 from keepwell.billing.metering.plans import hosted
 from keepwell.billing.payments import reconciling, reporting, sync_pool
 from keepwell.core.queues import DELIVERIES, is_read_here
-from keepwell.workspaces.tenants.tasks import scheduled
 
 
 @worker_ready.connect
@@ -16,7 +16,7 @@ def start_clerk(**_signal: object) -> None:
         threading.Thread(target=sync_pool.run, name="clerk", daemon=True).start()
 
 
-@scheduled("keepwell.forget_meter_events", every=3600)
+@shared_task(name="keepwell.forget_meter_events")
 def forget_meter_events() -> None:
     reporting.forget_old()
     reconciling.tally_old_usage()

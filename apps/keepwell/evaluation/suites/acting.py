@@ -81,5 +81,7 @@ def _finish(operation: Operation) -> None:
     """No worker can see it, nor could the thread that renews a lease, so it runs here without one."""
     actor = replace(runner.ACTOR.validate_python(operation.actor), operation_id=operation.id)
     row = Operation.objects.filter(id=operation.id)
-    commit = runner.HANDLERS[operation.kind](runner.Job(operation.id, actor, row.get().payload, threading.Event(), row))
+    commit = runner.handlers()[operation.kind](
+        runner.Job(operation.id, actor, row.get().payload, threading.Event(), row)
+    )
     runner.end(row, Operation.Status.SUCCEEDED, result=commit())

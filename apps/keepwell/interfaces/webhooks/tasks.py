@@ -2,14 +2,15 @@
 
 import threading
 
+from celery import shared_task
 from celery.signals import worker_ready, worker_shutdown
 
 from keepwell.core.queues import DELIVERIES, is_read_here
 from keepwell.core.sql import sql
 from keepwell.interfaces.webhooks import delivery_log, expiries
 from keepwell.interfaces.webhooks.sender_pool import Courier
+from keepwell.workspaces.tenants.context import in_every_workspace, in_workspaces
 from keepwell.workspaces.tenants.survey import workspaces_with
-from keepwell.workspaces.tenants.tasks import in_every_workspace, in_workspaces, scheduled
 
 _courier = Courier()
 
@@ -25,11 +26,11 @@ def await_courier(**_signal: object) -> None:
     _courier.finish()
 
 
-@scheduled("keepwell.announce_expiries", every=5)
+@shared_task(name="keepwell.announce_expiries")
 def announce_expiries() -> None:
     in_workspaces(workspaces_with(sql("SELECT FROM {schema}.operations_subscription")), expiries.announce)
 
 
-@scheduled("keepwell.forget_deliveries", every=3600)
+@shared_task(name="keepwell.forget_deliveries")
 def forget_deliveries() -> None:
     in_every_workspace(delivery_log.forget_old)

@@ -1,16 +1,22 @@
 """What the worker does for this app: erasures, retention, and finishing what was stopped."""
 
-from keepwell.core.queues import BULK
+from celery import shared_task
+
 from keepwell.lifecycle.erasure import leftovers, reapplying, retention, revocation_list, user_erasure
-from keepwell.workspaces.tenants.tasks import in_every_workspace, scheduled
+from keepwell.operations import bulk_threads
+from keepwell.operations.models import ERASURE
+from keepwell.workspaces.tenants.context import in_every_workspace
+
+OPERATIONS = {ERASURE: user_erasure.process}
 
 
-@scheduled("keepwell.apply_retention", every=600, queue=BULK)
+@shared_task(name="keepwell.apply_retention")
+@bulk_threads.limited
 def apply_retention() -> None:
     in_every_workspace(retention.apply_in_workspace)
 
 
-@scheduled("keepwell.finish_erasures", every=600)
+@shared_task(name="keepwell.finish_erasures")
 def finish_erasures() -> None:
     in_every_workspace(user_erasure.retry_failed)
     reapplying.finish_deletions()

@@ -24,7 +24,7 @@ from keepwell.lifecycle.erasure.tally import Tally
 from keepwell.operations import control, tombstones
 from keepwell.operations.long_job_lock import long_job
 from keepwell.operations.models import ERASURE, Operation, Tombstone
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.operations.webhook_outbox import Event, EventType, emit
 from keepwell.store.memories import projection
 from keepwell.workspaces.audit import log
@@ -70,7 +70,6 @@ def erase(actor: Actor, named: Scope) -> Operation:
     )
 
 
-@handles(ERASURE)
 def process(job: Job) -> Commit:
     order, record = Order.model_validate(job.payload["order"]), Erasure.objects.filter(id=job.operation_id)
     opened = crypto.unseal(bytes.fromhex(job.payload["sealed"]), purpose=f"erasure {order.id}")

@@ -13,7 +13,7 @@ from keepwell.lifecycle.importing.models import Import
 from keepwell.lifecycle.importing.options import ImportOptions
 from keepwell.operations import control, long_job_lock
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 
 KIND = "import_rows"
 _SHORT_SECONDS = 5
@@ -40,8 +40,7 @@ def start(actor: Actor, upload: Incoming, options: ImportOptions) -> Operation:
     return operation
 
 
-@handles(KIND)
-def run(job: Job) -> Commit:
+def process(job: Job) -> Commit:
     actor, import_id = job.actor, job.operation_id
     if not Import.objects.filter(pk=import_id).exists():
         raise Conflict("This import's rows are no longer kept; send the file again.", code="upload_removed")

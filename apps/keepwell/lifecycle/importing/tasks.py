@@ -3,31 +3,34 @@
 from datetime import timedelta
 from uuid import UUID
 
+from celery import shared_task
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from keepwell.core.sql import sql
 from keepwell.lifecycle.importing import (
-    jobs,  # noqa: F401  (jobs registers its handler)
+    jobs,
     uploads,
 )
 from keepwell.lifecycle.importing.models import Import, Receipt
 from keepwell.store.memories.models import CURRENT, Memory
 from keepwell.workspaces.projects.models import Project
+from keepwell.workspaces.tenants.context import in_every_workspace, in_workspaces
 from keepwell.workspaces.tenants.survey import workspaces_with
-from keepwell.workspaces.tenants.tasks import in_every_workspace, in_workspaces, scheduled
+
+OPERATIONS = {jobs.KIND: jobs.process}
 
 REPORTS_KEPT = timedelta(days=7)
 
 
-@scheduled("keepwell.discard_uploads", every=10)
+@shared_task(name="keepwell.discard_uploads")
 def discard_uploads() -> None:
     unread = sql("SELECT FROM {schema}.importing_import WHERE options IS NOT NULL")
     in_workspaces(workspaces_with(unread), discard_stopped)
 
 
-@scheduled("keepwell.forget_imports", every=3600)
+@shared_task(name="keepwell.forget_imports")
 def forget_imports() -> None:
     in_every_workspace(forget_old)
 

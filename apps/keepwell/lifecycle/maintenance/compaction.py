@@ -17,13 +17,12 @@ from keepwell.lifecycle.maintenance import moving
 from keepwell.lifecycle.maintenance.pace import Pace, Stage, paced
 from keepwell.lifecycle.maintenance.starting import start_once, take_turn, under_way
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, Postponed, handles
+from keepwell.operations.runner import Commit, Job, Postponed
 from keepwell.store.memories.models import Naming
 from keepwell.store.passages import approximate
 from keepwell.store.passages.models import Passage, Space
 from keepwell.store.passages.space import ACTIVE_ID
 from keepwell.workspaces.accounts.members import operator_in
-from keepwell.workspaces.tenants.tasks import in_every_workspace, scheduled
 from keepwell.writing.consolidation.models import Clue, Theme, Watched
 
 KIND = "compact_workspace"
@@ -69,18 +68,12 @@ def start(actor: Actor, *, drop_old_vectors: bool = False) -> Operation:
     return start_once(actor, KIND, {"spaces": list(dropping)})
 
 
-@scheduled("keepwell.compact", every=3600)
-def compact_all() -> None:
-    in_every_workspace(compact_if_due)
-
-
 def compact_if_due(workspace_id: UUID) -> None:
     lately = Operation.objects.filter(realm_id=workspace_id, kind=KIND, created_at__gt=timezone.now() - EVERY)
     if Space.objects.exists() and not lately.exists():
         start(operator_in(workspace_id))
 
 
-@handles(KIND)
 def process(job: Job) -> Commit:
     spaces = Space.objects.filter(id__in=job.payload["spaces"])
     with paced(job) as pace:

@@ -16,7 +16,7 @@ from keepwell.lifecycle.maintenance.pace import Pace, paced
 from keepwell.lifecycle.maintenance.starting import start_once, take_turn, under_way
 from keepwell.operations import runner
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, Postponed, handles
+from keepwell.operations.runner import Commit, Job, Postponed
 from keepwell.store.passages import approximate, index, reembed
 from keepwell.store.passages.models import Space
 from keepwell.store.passages.reembed import Move
@@ -67,7 +67,6 @@ def previous_space() -> Space | None:
     return Space.objects.filter(active=False, dropping=False, left_at__isnull=False).order_by("left_at").last()
 
 
-@handles(KIND)
 def process(job: Job) -> Commit:
     with paced(job) as pace:
         target = _target(job)

@@ -3,7 +3,7 @@
 from keepwell.core.actor import Actor
 from keepwell.operations import control
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.store.passages.space import current_space, embedder_of
 
 KIND = "probe"
@@ -13,7 +13,6 @@ def start(actor: Actor) -> Operation:
     return control.start(actor, kind=KIND, scope=actor.bound, payload={})
 
 
-@handles(KIND)
-def answer(job: Job) -> Commit:
+def process(job: Job) -> Commit:
     vector = embedder_of(current_space()).embed_query("probe")
     return lambda: {"dimensions": len(vector)}

@@ -17,7 +17,7 @@ from keepwell.core.errors import Conflict
 from keepwell.lifecycle.maintenance.pace import Pace, Stage, paced
 from keepwell.lifecycle.maintenance.starting import start_once
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, Postponed, handles
+from keepwell.operations.runner import Commit, Job, Postponed
 from keepwell.store.memories import chain, projection
 from keepwell.store.memories.models import Entry
 from keepwell.store.passages import approximate, index
@@ -46,7 +46,6 @@ def start(actor: Actor, *, with_workspace: bool) -> Operation:
     return start_once(actor, KIND, {"realms": [str(realm_id) for realm_id in realms]})
 
 
-@handles(KIND)
 def process(job: Job) -> Commit:
     realms = [UUID(realm_id) for realm_id in job.payload["realms"]]
     with paced(job) as pace:

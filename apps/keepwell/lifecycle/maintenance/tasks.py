@@ -1,8 +1,18 @@
-"""What the worker does for this app. Importing these registers their handlers and schedules."""
+"""The worker runs maintenance operations, and starts a compaction when one is due."""
 
-from keepwell.lifecycle.maintenance import (
-    compaction,  # noqa: F401
-    moving,  # noqa: F401
-    probe,  # noqa: F401
-    reindex,  # noqa: F401
-)
+from celery import shared_task
+
+from keepwell.lifecycle.maintenance import compaction, moving, probe, reindex
+from keepwell.workspaces.tenants.context import in_every_workspace
+
+OPERATIONS = {
+    compaction.KIND: compaction.process,
+    moving.KIND: moving.process,
+    probe.KIND: probe.process,
+    reindex.KIND: reindex.process,
+}
+
+
+@shared_task(name="keepwell.compact")
+def compact_all() -> None:
+    in_every_workspace(compaction.compact_if_due)

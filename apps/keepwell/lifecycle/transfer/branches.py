@@ -15,7 +15,7 @@ from keepwell.lifecycle.transfer.loading.load import Load
 from keepwell.operations import control
 from keepwell.operations.long_job_lock import long_job
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.workspaces.audit import log
 from keepwell.workspaces.projects import managing
 from keepwell.workspaces.projects.models import Project
@@ -41,8 +41,7 @@ def get(actor: Actor, project: str) -> Project:
     return branch
 
 
-@handles(KIND)
-def run(job: Job) -> Commit:
+def process(job: Job) -> Commit:
     snapshot = snapshots.needed_by(job, job.payload["snapshot_id"])
     actor = replace(job.actor, project_id=UUID(job.payload["loads_into"]))
     with long_job(job, grace=GRACE_SECONDS) as checkpoint, files.opened(snapshot) as reader:

@@ -23,7 +23,7 @@ from keepwell.lifecycle.transfer.models import StoredFile
 from keepwell.operations import control
 from keepwell.operations.long_job_lock import long_job
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.workspaces.audit import log
 
 KIND = "export"
@@ -113,8 +113,7 @@ def delete(actor: Actor, export_id: UUID) -> None:
     log.record(actor, "export.deleted", subject_id=export_id)
 
 
-@handles(KIND)
-def run(job: Job) -> Commit:
+def process(job: Job) -> Commit:
     row = StoredFile.objects.filter(id=job.operation_id).first() or _write(job)
     result: JsonObject = {"export_id": str(row.id), "counts": row.counts, "size": row.size, "sha256": row.sha256}
     return lambda: result

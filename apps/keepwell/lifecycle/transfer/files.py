@@ -17,7 +17,6 @@ from keepwell.lifecycle.transfer.archive import Reader
 from keepwell.lifecycle.transfer.models import StoredFile
 from keepwell.operations.models import OPEN, Operation
 from keepwell.workspaces.projects.models import Project
-from keepwell.workspaces.tenants.tasks import in_every_workspace, scheduled
 
 
 def take_turn(workspace_id: UUID) -> None:
@@ -62,11 +61,6 @@ def remove_strays(workspace_id: UUID, project_id: UUID) -> int:
     for path in strays:
         storage.remove(path)
     return len(strays)
-
-
-@scheduled("keepwell.expire_exports", every=3600)
-def expire_exports() -> None:
-    in_every_workspace(tidy)
 
 
 def tidy(workspace_id: UUID) -> None:

@@ -26,7 +26,7 @@ from keepwell.lifecycle.transfer.records import HandoffRecord, Record
 from keepwell.operations import control
 from keepwell.operations.long_job_lock import long_job
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.workspaces.audit import log
 
 KIND = "import_archive"
@@ -53,8 +53,7 @@ def start(actor: Actor, upload: Incoming) -> Operation:
         return control.start(actor, kind=KIND, scope=actor.bound, payload=payload, operation_id=row.id)
 
 
-@handles(KIND)
-def run(job: Job) -> Commit:
+def process(job: Job) -> Commit:
     upload = StoredFile.objects.filter(id=job.operation_id)
     if (row := upload.first()) is None:
         raise Conflict("This archive is no longer kept; send it again.", code="upload_removed")

@@ -23,7 +23,7 @@ from keepwell.lifecycle.transfer.records import MEMORIES, THEMES
 from keepwell.operations import control
 from keepwell.operations.long_job_lock import long_job
 from keepwell.operations.models import OPEN, Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.store.actions import earlier_states, ledger_copying
 from keepwell.store.memories.models import CURRENT, Entry, Memory
 from keepwell.store.memories.state import Standing, State
@@ -48,8 +48,7 @@ def start(actor: Actor, name: str) -> Operation:
     return control.start(actor, kind=KIND, scope=Scope(), payload=payload)
 
 
-@handles(KIND)
-def run(job: Job) -> Commit:
+def process(job: Job) -> Commit:
     actor, safety_id = job.actor, uuid5(job.operation_id, "before")
     snapshots.needed_by(job, job.payload["snapshot_id"])
     with long_job(job, grace=GRACE_SECONDS) as checkpoint:

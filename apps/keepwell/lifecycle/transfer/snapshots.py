@@ -27,7 +27,7 @@ from keepwell.lifecycle.transfer.records import MEMORIES, MemoryRecord
 from keepwell.operations import control
 from keepwell.operations.long_job_lock import long_job
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.workspaces.audit import log
 from keepwell.workspaces.tenants.provisioning import clean_name
 
@@ -105,8 +105,7 @@ def delete(actor: Actor, name: str) -> None:
     log.record(actor, "snapshot.deleted", subject_id=row.id)
 
 
-@handles(KIND)
-def run(job: Job) -> Commit:
+def process(job: Job) -> Commit:
     with long_job(job, grace=capturing.GRACE_SECONDS) as checkpoint:
         row = take(job, job.operation_id, checkpoint)
     result: JsonObject = {"snapshot": row.name, "counts": row.counts, "size": row.size}

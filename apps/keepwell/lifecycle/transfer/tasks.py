@@ -1,10 +1,19 @@
-"""What the worker does for this app. Importing these registers their handlers and schedules."""
+"""The worker exports, imports, snapshots, branches and restores, and removes exports that have expired."""
 
-from keepwell.lifecycle.transfer import (
-    branches,  # noqa: F401
-    exports,  # noqa: F401
-    files,  # noqa: F401
-    imports,  # noqa: F401
-    restoring,  # noqa: F401
-    snapshots,  # noqa: F401
-)
+from celery import shared_task
+
+from keepwell.lifecycle.transfer import branches, exports, files, imports, restoring, snapshots
+from keepwell.workspaces.tenants.context import in_every_workspace
+
+OPERATIONS = {
+    branches.KIND: branches.process,
+    exports.KIND: exports.process,
+    imports.KIND: imports.process,
+    restoring.KIND: restoring.process,
+    snapshots.KIND: snapshots.process,
+}
+
+
+@shared_task(name="keepwell.expire_exports")
+def expire_exports() -> None:
+    in_every_workspace(files.tidy)

@@ -1,3 +1,7 @@
-"""What the worker does for this app."""
+"""The worker carries out undos."""
 
-from keepwell.lifecycle.undo import undoing  # noqa: F401  (registers its handler)
+from keepwell.lifecycle.undo import undoing
+
+OPERATIONS = {
+    undoing.KIND: undoing.process,
+}

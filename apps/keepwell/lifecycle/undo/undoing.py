@@ -21,7 +21,7 @@ from keepwell.lifecycle.undo.traces import Traces, identified, traces_of
 from keepwell.operations import control, runner
 from keepwell.operations.long_job_lock import long_job
 from keepwell.operations.models import ERASURE, OPEN, Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.store.actions.ledger_writes import LedgerWrite
 from keepwell.store.actions.reverting import Effect, Reversal
 from keepwell.store.policy.models import Review
@@ -88,7 +88,6 @@ def start(actor: Actor, new: NewUndo) -> Operation:
     return operation
 
 
-@handles(KIND)
 def process(job: Job) -> Commit:
     """Every step leaves less to find, so an attempt after a crash simply looks again."""
     actor, source, reason = job.actor, parse(Source, job.payload["source"]), job.payload["reason"]

@@ -21,7 +21,6 @@ from keepwell.recall.search.results import ChunkResult, MemoryResult, Result
 from keepwell.store.memories import shown
 from keepwell.store.memories.clocks import Clocks
 from keepwell.workspaces.projects.settings import Settings
-from keepwell.workspaces.tenants.tasks import in_every_workspace, scheduled
 from keepwell.writing.feedback import records, sketches
 from keepwell.writing.feedback.sketches import Sketch
 
@@ -99,11 +98,6 @@ def get_recall(actor: Actor, recall_id: UUID) -> LoggedRecall:
     if logged is None:
         raise NotFound("There is no such recall, or it is no longer kept.")
     return logged
-
-
-@scheduled("keepwell.forget_recalls", every=3600)
-def forget_recalls() -> None:
-    in_every_workspace(forget_old_recalls)
 
 
 def forget_old_recalls(workspace_id: UUID) -> None:

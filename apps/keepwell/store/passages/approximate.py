@@ -9,7 +9,6 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from keepwell.core.queues import BULK
 from keepwell.core.sql import Sql, sql
 from keepwell.store.passages.index import vector_literal
 from keepwell.store.passages.models import Space
@@ -17,8 +16,6 @@ from keepwell.store.passages.reembed import latest_id
 from keepwell.store.passages.space import ActiveSpace
 from keepwell.workspaces.tenants.context import current_schema
 from keepwell.workspaces.tenants.direct import direct_connection, try_lock
-from keepwell.workspaces.tenants.survey import workspaces_with
-from keepwell.workspaces.tenants.tasks import in_workspaces, scheduled
 
 LARGE_SCOPE = 10_000
 MOST_DIMENSIONS = 4000  # pgvector's limit for an index
@@ -37,13 +34,6 @@ def distance(space: ActiveSpace, query: NDArray[np.float32]) -> Sql:
 
 def request_index(space: ActiveSpace) -> None:
     Space.objects.filter(id=space.id, wants_index=False).update(wants_index=True)
-
-
-@scheduled("keepwell.index_vectors", every=10, queue=BULK)
-def index_vectors() -> None:
-    grown = "(SELECT max(id) FROM {schema}.passages_passage) - surveyed_to >= %s"
-    asked = sql(f"SELECT FROM {{schema}}.passages_space WHERE active AND (wants_index OR {grown})", LARGE_SCOPE // 5)
-    in_workspaces(workspaces_with(asked), ensure_index)
 
 
 def ensure_index(workspace_id: UUID) -> None:

@@ -1,17 +1,15 @@
-"""Sends e-mail. Notices to owners wait in a table until the mail server takes them."""
+"""Sends e-mail, and the notices that are waiting."""
 
 import logging
 from datetime import timedelta
 from smtplib import SMTPDataError, SMTPRecipientsRefused
-from uuid import UUID
 
-from celery import shared_task
 from django.conf import settings
 from django.core.mail import EmailMessage
 from django.db import transaction
 
 from keepwell.core.errors import Unavailable
-from keepwell.workspaces.accounts.models import MemberRole, Membership, Notice
+from keepwell.workspaces.accounts.models import Notice
 
 logger = logging.getLogger(__name__)
 
@@ -30,14 +28,6 @@ def send(address: str, subject: str, body: str) -> None:
         raise Unavailable("The mail server did not take the e-mail; try again later.", code="mail_failed") from error
 
 
-def tell_owners(workspace_id: UUID, subject: str, body: str) -> None:
-    """Part of the caller's transaction, and never waits for the mail server. Each owner is told at least once."""
-    owners = Membership.objects.filter(workspace_id=workspace_id, role=MemberRole.OWNER)
-    if Notice.objects.bulk_create(Notice(membership=owner, subject=subject, body=body) for owner in owners):
-        transaction.on_commit(lambda: send_notices.delay(), robust=True)
-
-
-@shared_task(name="keepwell.send_notices")
 def send_notices() -> None:
     waiting = Notice.objects.select_related("membership__person").select_for_update(skip_locked=True, of=["self"])
     # Oldest first, so that an owner reads them in the order that things happened.

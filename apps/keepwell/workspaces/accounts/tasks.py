@@ -1,20 +1,24 @@
-"""What the worker does for this app."""
+"""The worker sends notices, and removes what has expired."""
 
+from celery import shared_task
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from keepwell.core.queues import DELIVERIES
 from keepwell.workspaces.accounts import mail, people
 from keepwell.workspaces.accounts.models import CacheEntry, Invitation, Notice, SignInLink
-from keepwell.workspaces.tenants.tasks import scheduled
 
 
-@scheduled("keepwell.resend_notices", every=60, queue=DELIVERIES)
+@shared_task(name="keepwell.send_notices")
+def send_notices() -> None:
+    mail.send_notices()
+
+
+@shared_task(name="keepwell.resend_notices")
 def resend_notices() -> None:
     mail.send_notices()
 
 
-@scheduled("keepwell.tidy_accounts", every=600)
+@shared_task(name="keepwell.tidy_accounts")
 def tidy_accounts() -> None:
     now = timezone.now()
     Session.objects.filter(expire_date__lt=now).delete()

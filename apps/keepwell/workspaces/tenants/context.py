@@ -1,6 +1,7 @@
-"""Points this thread's queries at one workspace."""
+"""Points this thread's queries at one workspace, or at each in order."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 from uuid import UUID
@@ -8,6 +9,8 @@ from uuid import UUID
 from django.db import connection
 
 from keepwell.workspaces.tenants.models import Workspace
+
+logger = logging.getLogger(__name__)
 
 
 def schema_of(workspace_id: UUID) -> str:
@@ -32,3 +35,17 @@ def in_workspace(workspace_id: UUID) -> Iterator[None]:
 
 def workspace_ids() -> list[UUID]:
     return list(Workspace.objects.order_by("created_at").values_list("id", flat=True))
+
+
+def in_every_workspace(work: Callable[[UUID], None]) -> None:
+    in_workspaces(workspace_ids(), work)
+
+
+def in_workspaces(ids: Iterable[UUID], work: Callable[[UUID], None]) -> None:
+    for workspace_id in ids:
+        try:
+            with in_workspace(workspace_id):
+                work(workspace_id)
+        except Exception:
+            # One broken workspace must not stop the others' upkeep.
+            logger.exception("%s failed in workspace %s", work.__name__, workspace_id)

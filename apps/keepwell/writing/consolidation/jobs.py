@@ -13,7 +13,7 @@ from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.operations import control
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.store.memories import visibility
 from keepwell.store.memories.chain import Payload
 from keepwell.store.memories.clocks import clocks_for
@@ -45,7 +45,6 @@ def start(actor: Actor, scope: Scope) -> Operation:
     return control.start(actor, kind=KIND, scope=scope, payload={"scope": vars(scope), "since": since})
 
 
-@handles(KIND)
 def process(job: Job) -> Commit:
     scope = Scope(**job.payload["scope"])
     realm_id, quiet = job.actor.realm_of(scope), settings_of(job.actor).quiet or timedelta()

@@ -6,24 +6,25 @@ import threading
 import time
 from datetime import timedelta
 
+from celery import shared_task
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from keepwell.core.errors import KeepwellError
-from keepwell.core.queues import BULK
+from keepwell.operations import bulk_threads
 from keepwell.operations.models import Operation
 from keepwell.store.memories.clocks import Clocks
 from keepwell.workspaces.projects.lookup import operator_of
 from keepwell.workspaces.projects.models import Project
 from keepwell.workspaces.projects.settings import Settings
 from keepwell.workspaces.tenants.context import in_workspace
-from keepwell.workspaces.tenants.tasks import scheduled
-from keepwell.writing.consolidation import backlog
-from keepwell.writing.consolidation.jobs import work_through
+from keepwell.writing.consolidation import backlog, jobs
 from keepwell.writing.consolidation.time_budget import Shift
 
 logger = logging.getLogger(__name__)
+
+OPERATIONS = {jobs.KIND: jobs.process}
 
 SECONDS = 5
 AFTER_FAILURE = timedelta(minutes=5)
@@ -32,7 +33,8 @@ AFTER_FAILURE = timedelta(minutes=5)
 _working = threading.Lock()
 
 
-@scheduled("keepwell.consolidate", every=15, queue=BULK)
+@shared_task(name="keepwell.consolidate")
+@bulk_threads.limited
 def consolidate() -> None:
     if not _working.acquire(blocking=False):
         return
@@ -67,7 +69,7 @@ def consolidate_quiet_scopes(project: Project, deadline: float) -> None:
         backlog.collect_overdue(project.id, Clocks(stale_after=settings.stale_after), quiet=quiet)
         for shelf in backlog.shelves(backlog.of_realm(project.id), quiet_since=(timezone.now(), quiet)):
             try:
-                work_through(shift, shelf, quiet=quiet)
+                jobs.work_through(shift, shelf, quiet=quiet)
             except Exception as error:
                 # Or it would be first in line at every tick, and the others would never have a turn.
                 backlog.postpone(shelf, until=timezone.now() + AFTER_FAILURE)

@@ -17,7 +17,6 @@ from keepwell.store.policy import evidence
 from keepwell.workspaces.audit import log
 from keepwell.workspaces.projects.models import Project
 from keepwell.workspaces.projects.settings import Settings
-from keepwell.workspaces.tenants.tasks import in_every_workspace, scheduled
 from keepwell.writing.conversations import selectors, transcript
 from keepwell.writing.conversations.models import Conversation, Message
 
@@ -86,11 +85,6 @@ def forget(scope_digest: UUID, messages: QuerySet[Message]) -> None:
     threads = Conversation.objects.filter(id__in=messages.values("thread_id"), summary__isnull=False)
     threads.filter(Exists(summed_up)).update(summary=None, summed_up_to=0, summary_omits=[])
     remove_unused_passages(remove_rows(messages))
-
-
-@scheduled("keepwell.forget_transcripts", every=60)
-def forget_transcripts() -> None:
-    in_every_workspace(forget_old_messages)
 
 
 def forget_old_messages(workspace_id: UUID) -> None:

@@ -20,7 +20,6 @@ from keepwell.operations.models import OPEN, Operation
 from keepwell.store.actions import document_sources
 from keepwell.store.policy import evidence
 from keepwell.workspaces.audit import log
-from keepwell.workspaces.tenants.tasks import in_every_workspace, scheduled
 from keepwell.writing.documents import originals, projection, selectors
 from keepwell.writing.documents.models import CURRENT, Document, Version
 from keepwell.writing.documents.statements import statements
@@ -94,11 +93,6 @@ def remove(workspace_id: UUID, versions: Sequence[Version]) -> None:
     Version.objects.filter(version_id__in=[one.version_id for one in versions]).only("version_id").delete()
     Document.objects.filter(id__in={one.document_id for one in versions}, version=None).delete()
     transaction.on_commit(lambda: originals.remove(paths))
-
-
-@scheduled("keepwell.tidy_documents", every=3600)
-def tidy_documents() -> None:
-    in_every_workspace(tidy)
 
 
 def tidy(workspace_id: UUID) -> None:

@@ -14,7 +14,7 @@ from keepwell.core.shapes import Count, JsonObject, Shape
 from keepwell.language.inference.chat import Usage
 from keepwell.operations import control
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.store.policy import evidence
 from keepwell.workspaces.projects.llm import llm_for, uses_servers_llm
 from keepwell.writing.conversations import reading, selectors, transcript, window
@@ -40,7 +40,6 @@ def compact(actor: Actor, name: str, address: selectors.Address, asked: Compacti
     return control.start(actor, kind=KIND, scope=scope, payload={"thread": conversation.id, **asked.model_dump()})
 
 
-@handles(KIND)
 def process(job: Job) -> Commit:
     threads = Conversation.objects.filter(realm_id__in=job.actor.realms, id=job.payload["thread"])
     if (conversation := threads.first()) is None:

@@ -21,7 +21,7 @@ from keepwell.core.shapes import DEFAULT_NAMESPACE, Count, JsonObject, Scoped
 from keepwell.operations import control
 from keepwell.operations.long_job_lock import long_job
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.operations.webhook_outbox import Event, EventType, emit
 from keepwell.store.policy import evidence
 from keepwell.writing.documents import chunking, conversion, lifecycle, originals, projection, selectors
@@ -88,7 +88,6 @@ def put_document(actor: Actor, name: str, new: NewDocument, file: Upload | None)
     return operation
 
 
-@handles(lifecycle.KIND)
 def process(job: Job) -> Commit:
     version = _version_of(job)
     if version.published_at:
@@ -131,7 +130,6 @@ def propose_memories(actor: Actor, name: str, asked: Proposing) -> Operation:
     return control.start(actor, kind=PROPOSALS, scope=version.scope, payload=payload)
 
 
-@handles(PROPOSALS)
 def propose(job: Job) -> Commit:
     version = _version_of(job)
     start, end = job.payload["start"], job.payload["end"] or len(version.content)

@@ -16,7 +16,7 @@ from keepwell.core.scope import Scope
 from keepwell.core.shapes import DEFAULT_NAMESPACE, JsonObject
 from keepwell.operations import control
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job, handles
+from keepwell.operations.runner import Commit, Job
 from keepwell.store.passages import index
 from keepwell.store.policy import evidence
 from keepwell.workspaces.projects.llm import ProjectLlm, llm_for, uses_servers_llm
@@ -65,7 +65,6 @@ def add_messages(
         )
 
 
-@handles(KIND)
 def process(job: Job) -> Commit:
     stored = _stored_by(job.actor, job.operation_id)
     messages, summary = list(stored.order_by("position")), job.payload["summary"]
