@@ -84,7 +84,8 @@ class Caller:
         return self.all("/memories", **query)
 
     def all(self, path, **query):
-        found, query = [], {"limit": 200, **query}
+        found = []
+        query = {"limit": 200, **query}
         while True:
             page = self.get(path, **query)
             found += page["results"]

@@ -32,7 +32,8 @@ def pytest_load_initial_conftests(early_config):
     early_config.add_cleanup(cleanup.close)
     installation = cleanup.enter_context(cluster({"KEEPWELL_WEBHOOK_ALLOW_PRIVATE_URLS": "true"}))
     os.environ.update(installation.env)
-    early_config.stash[_CLUSTER], early_config.stash[OUTSIDE] = installation, True
+    early_config.stash[_CLUSTER] = installation
+    early_config.stash[OUTSIDE] = True
     return (yield)
 
 
@@ -60,7 +61,8 @@ def _forward(environ, port, *, forged):
     from django.core.handlers.wsgi import WSGIRequest
     from django.http import HttpResponse
 
-    request, token = WSGIRequest(environ), "t" * 32
+    request = WSGIRequest(environ)
+    token = "t" * 32
     headers = {name: value for name, value in request.headers.items() if value}
     if not forged:  # in process, the test client is spared this check
         headers |= {"Cookie": f"{headers.get('Cookie', '')}; csrftoken={token}", "X-CSRFToken": token}

@@ -106,7 +106,9 @@ class _Handler(BaseHTTPRequestHandler):
 def llm(settings):
     """A scripted LLM, set as the server's."""
     server = ScriptedLlm()
-    settings.LLM_URL, settings.LLM_MODEL, settings.LLM_API_KEY = server.url, "scripted", "key-of-the-server"
+    settings.LLM_URL = server.url
+    settings.LLM_MODEL = "scripted"
+    settings.LLM_API_KEY = "key-of-the-server"
     yield server
     server.stop()
 

@@ -35,7 +35,8 @@ class AdmissionMiddleware:
         if scope["type"] != "http":
             await self._inside(scope, receive, send)
             return
-        status, started = _UNANSWERED, time.perf_counter()
+        status = _UNANSWERED
+        started = time.perf_counter()
 
         async def noting(message: Any) -> None:
             nonlocal status
@@ -80,7 +81,8 @@ async def _send(response: HttpResponse, send: Any) -> None:
 
 
 def _record(method: str, route: str, status: int, seconds: float) -> None:
-    method, route = method if method in _METHODS else "other", route or "other"
+    method = method if method in _METHODS else "other"
+    route = route or "other"
     metrics.REQUEST_SECONDS.labels(method, route, status).observe(seconds)
     fields = {"method": method, "route": route, "status": status, "duration_ms": round(seconds * 1000, 1)}
     level = logging.DEBUG if route in _PROBES and status == 200 else logging.INFO

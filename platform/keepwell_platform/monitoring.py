@@ -22,7 +22,8 @@ def start() -> None:
     logging.captureWarnings(True)
     threading.excepthook = lambda failure: logger.error("A thread failed", exc_info=failure.exc_value)
 
-    host, port = process_settings.metrics_host(), process_settings.metrics_port()
+    host = process_settings.metrics_host()
+    port = process_settings.metrics_port()
     if not port:
         return
     try:

@@ -16,7 +16,8 @@ from keepwell.core.errors import Invalid, Unavailable
 from keepwell_platform import folders
 from keepwell_platform.embedded import DATABASE, PORT, ROLE, broker_is_embedded, database_is_embedded
 
-_URL, _DIRECT_URL = "KEEPWELL_DATABASE_URL", "KEEPWELL_DATABASE_DIRECT_URL"
+_URL = "KEEPWELL_DATABASE_URL"
+_DIRECT_URL = "KEEPWELL_DATABASE_DIRECT_URL"
 _DJANGO_NAMES = {"dbname": "NAME", "user": "USER", "password": "PASSWORD", "host": "HOST", "port": "PORT"}
 
 

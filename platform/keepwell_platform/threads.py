@@ -44,11 +44,13 @@ def _is_small_call(scope: Any) -> bool:
 
 
 async def _whole_body(receive: Any) -> Any:
-    body, more = b"", True
+    body = b""
+    more = True
     try:
         while more:
             message = await _more_body(receive)
-            body, more = body + message.get("body", b""), message.get("more_body", False)
+            body = body + message.get("body", b"")
+            more = message.get("more_body", False)
     except UnreadablePostError:
         return _CutOff()
     return BytesIO(body)

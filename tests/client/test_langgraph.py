@@ -14,7 +14,8 @@ from tests.client.wires import in_process
 from tests.live import eventually
 from tests.manual.pages import example
 
-ADA, BOB = ("users", "ada"), ("users", "bob")
+ADA = ("users", "ada")
+BOB = ("users", "bob")
 NAMESPACES = [("users",), ADA, (*ADA, "a/b"), (*ADA, "a", "b"), ("users", "ad"), ("é%2F",), ("é%2F", "users", "ada")]
 FILTERS = [
     None,
@@ -45,7 +46,8 @@ def keys(items):
 
 
 def any_op(draw):
-    namespace, key = draw.choice(NAMESPACES), draw.choice(["ada", "a/b", ""])
+    namespace = draw.choice(NAMESPACES)
+    key = draw.choice(["ada", "a/b", ""])
     value = {"n": draw.choice([1, 2, 9.5, 10])} | draw.choice([{}, *({"tag": t} for t in ("x", ["x"], {"deep": "x"}))])
     prefix = namespace[: draw.randint(0, 3)]
     pattern = tuple(draw.choice([label, label, "*"]) for label in prefix)
@@ -71,7 +73,8 @@ def plain(result):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_any_batches_give_what_langgraphs_own_store_gives(store, seed):
-    draw, held = random.Random(seed), {}
+    draw = random.Random(seed)
+    held = {}
     for _ in range(25):
         ops = [any_op(draw) for _ in range(draw.randint(1, 4))]
         expected = []
@@ -150,7 +153,8 @@ def test_a_key_that_is_bound_to_an_agent_and_a_run_works(team):
 @pytest.mark.parametrize("binding", [{"user_id": "bob"}, {"run_id": "r1"}])
 def test_an_end_users_key_reads_no_item_of_a_namespace_that_is_nobodys(team, agent, store, binding):
     store.put(("ada", "memories"), "k", {"text": "Has asthma."})
-    bob, asked = team.key(**binding), {"query": "asthma", "agent_id": "langgraph"}
+    bob = team.key(**binding)
+    asked = {"query": "asthma", "agent_id": "langgraph"}
 
     [item] = agent.post("/search", asked)["results"]
     assert bob.post("/search", asked)["results"] == []
@@ -234,7 +238,8 @@ def test_the_manuals_graph_remembers_across_sync_and_async_runs(live, user, monk
     monkeypatch.setenv("KEEPWELL_URL", live.url)
     monkeypatch.setenv("KEEPWELL_API_KEY", live.first_key)
     exec(example("langgraph", "from typing").replace('"ada"', repr(user)), names := {})
-    graph, asked = names["graph"], {"user_id": user, "said": "Where do I live?"}
+    graph = names["graph"]
+    asked = {"user_id": user, "said": "Where do I live?"}
     assert asyncio.run(graph.ainvoke(asked))["recalled"] == ["I live in Lisbon."]
     asyncio.run(graph.store.aput(("users", user), "k", {"n": 1}))
     assert asyncio.run(graph.store.aget(("users", user), "k")).value == {"n": 1}

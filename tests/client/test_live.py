@@ -29,7 +29,8 @@ def test_files_start_again_when_a_reply_is_lost(kind, live, proxy, remote, user,
         proxy.faults.append(fault)
         return finished(kind(url=proxy.url, api_key=live.first_key), use)
 
-    notes, rows = "The ferry to Århus leaves at six.".encode(), io.BytesIO(b"text\nLikes tea.\nHas a cat.\n")
+    notes = "The ferry to Århus leaves at six.".encode()
+    rows = io.BytesIO(b"text\nLikes tea.\nHas a cat.\n")
     (path := tmp_path / 'fær"ge.txt').write_bytes(notes)
     through("drop", lambda client: client.documents.upload("d", path, user_id=user, metadata={"a": 1}, wait=True))
     through("drop", lambda client: client.imports.start(rows, format="csv", user_id=user, wait=True))

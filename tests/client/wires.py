@@ -55,7 +55,8 @@ class Proxy(ThreadingHTTPServer):
 
     def __init__(self, port):
         super().__init__(("127.0.0.1", 0), _Forwarding)
-        self.url, self.upstream = f"http://127.0.0.1:{self.server_port}", port
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.upstream = port
         self.faults = deque()
         self.writes = []
         """The idempotency key of each, and whether the server took it for a repeat."""

@@ -20,7 +20,8 @@ def invented(speaker):
 
 
 def test_fitting_gives_a_weight_for_every_feature_that_ships(database, tmp_path):
-    data, weights = tmp_path / "chats.json", tmp_path / "weights.json"
+    data = tmp_path / "chats.json"
+    weights = tmp_path / "weights.json"
     data.write_text(json.dumps([invented("Ilka"), invented("Bo")]))
 
     report = json.loads(keepwell("eval", "fit", data, "--workspace", uuid4().hex, "--output", weights))

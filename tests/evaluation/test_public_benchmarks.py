@@ -15,7 +15,9 @@ from tests.scripted_llm import refusal
 
 class Bench:
     def __init__(self, live, folder):
-        self.live, self.folder, self.workspace = live, folder, "public-benchmarks"
+        self.live = live
+        self.folder = folder
+        self.workspace = "public-benchmarks"
         self.key = live.make_key(self.workspace, uuid4().hex, "--role", "admin")
         self.env = {
             "KEEPWELL_DATA_DIR": str(live.data_dir),
@@ -63,7 +65,8 @@ def searches(monkeypatch):
         seen.append(case.query)
         return real(run, user_id, name, case)
 
-    seen, real = Searches(), Run._search
+    seen = Searches()
+    real = Run._search
     monkeypatch.setattr(Run, "_search", search)
     return seen
 
@@ -146,7 +149,9 @@ def test_answers_come_from_the_context_and_are_judged_by_their_type(examined, ll
 
     report = examined.json("longmemeval", entries, "--judge-model", "strict", "--search", "no_rerank")
 
-    asked, judged, answers = llm.requests[::2], llm.requests[1::2], report["answers"]
+    asked = llm.requests[::2]
+    judged = llm.requests[1::2]
+    answers = report["answers"]
     assert all("oboe" in one.data["context"] and "golden" not in str(one.body) for one in asked)
     assert [{one.body["model"] for one in calls} for calls in (asked, judged)] == [{"scripted"}, {"strict"}]
     for one, criterion in zip(judged, ["out by one", "true before", "each point", "cannot be answered"], strict=True):

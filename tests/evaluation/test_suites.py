@@ -73,7 +73,8 @@ def file(tmp_path):
 @pytest.fixture
 def branch(team):
     """The options that name a branch, in which u1 keeps bees."""
-    owner, name = team.key("owner"), f"{team.project.name}-trial"
+    owner = team.key("owner")
+    name = f"{team.project.name}-trial"
     owner.store("Keeps bees.")
     done(owner, "POST", "/snapshots", {"name": "first"})
     done(owner, "POST", "/snapshots/first/branches", {"project": name})
@@ -99,7 +100,9 @@ def test_each_way_to_fail_fails_in_the_table_and_in_junit_and_nothing_is_left(da
         projects = sql("SELECT count(*) FROM public.projects_project").fetch()
         return set(schemas), projects, Workspace.objects.count(), set(storage.walk(""))
 
-    before, junit, result = held(), tmp_path / "junit.xml", tmp_path / "run.json"
+    before = held()
+    junit = tmp_path / "junit.xml"
+    result = tmp_path / "run.json"
 
     output = keepwell("eval", "run", file(VERDICTS), "--junit", junit, "--output", result, expect=1)
 
@@ -137,7 +140,9 @@ def test_a_branch_gives_its_data_to_each_case_and_keeps_nothing(team, branch, fi
 
 
 def test_another_policy_is_judged_by_thresholds_and_by_comparison(branch, tmp_path, file):
-    before, after, policy = tmp_path / "before.json", tmp_path / "after.json", file(HOLD_HEALTH, "hold.yaml")
+    before = tmp_path / "before.json"
+    after = tmp_path / "after.json"
+    policy = file(HOLD_HEALTH, "hold.yaml")
 
     def run(*options, head="", expect=0):
         return keepwell("eval", "run", file(head + HEALTH), *branch, *options, expect=expect)
@@ -157,7 +162,8 @@ def test_another_policy_is_judged_by_thresholds_and_by_comparison(branch, tmp_pa
 
 
 def test_a_project_lends_its_policy_and_no_data_and_lists_the_run_until_erasure(team, admin, file):
-    where, marker = ["--workspace", team.workspace, "--project", team.project.name], new_marker()
+    where = ["--workspace", team.workspace, "--project", team.project.name]
+    marker = new_marker()
     keepwell("policy", "apply", file(HOLD_HEALTH, "hold.yaml"), *where)
     admin.store("Has asthma.", user_id="user")
 

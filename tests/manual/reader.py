@@ -19,7 +19,8 @@ _STRICT = 'set -euo pipefail; curl() { command curl -q --fail-with-body -sS --no
 
 def command_of(arguments):
     """The command that a `keepwell` line names, and the arguments that are left for it."""
-    command, rest = main, list(arguments)
+    command = main
+    rest = list(arguments)
     while isinstance(command, click.Group):
         command = command.get_command(None, rest.pop(0))
         assert command, f"There is no such command: keepwell {shlex.join(arguments)}"

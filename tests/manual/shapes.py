@@ -89,7 +89,8 @@ def a_manifest(text, reader, request):
 
 @illustrates('transfer: {"added"')
 def an_imports_result(text, reader, request):
-    shown, real = json.loads(text), reader.replies[-1]["result"]
+    shown = json.loads(text)
+    real = reader.replies[-1]["result"]
     with zipfile.ZipFile("all.zip") as archive:
         files = {Path(name).stem for name in archive.namelist()}
     assert shown.keys() == real.keys()
@@ -109,7 +110,8 @@ def an_event_for_mem0(text, reader, request):
 
 @illustrates('monitoring: {"time"')
 def a_log_line(text, reader, request):
-    shown, caplog = json.loads(text), request.getfixturevalue("caplog")
+    shown = json.loads(text)
+    caplog = request.getfixturevalue("caplog")
     caplog.set_level(logging.INFO, shown["logger"])
     caplog.handler.setFormatter(JsonFormatter())
     reader.sh(f'curl "$KEEPWELL_URL/v1/memories/{reader.admin.store("Likes tea.")["id"]}" {_AUTHORIZED}')

@@ -72,7 +72,8 @@ def test_every_route_that_is_named_exists():
 
 def test_every_command_and_option_in_the_prose_exists():
     def exists(call):
-        command, words = main, call.split()
+        command = main
+        words = call.split()
         while isinstance(command, click.Group) and words and not words[0].startswith("-"):
             command = command.get_command(None, words.pop(0))
         options = command and {"--help", *(name for one in command.params for name in one.opts + one.secondary_opts)}

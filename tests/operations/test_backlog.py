@@ -12,7 +12,8 @@ from keepwell.operations.models import Delivery, Operation
 
 
 def test_only_what_is_due_counts_and_a_missing_workspace_hides_nothing(own_workspace, paused, monkeypatch):
-    actor, now = own_workspace.key().actor, timezone.now()
+    actor = own_workspace.key().actor
+    now = timezone.now()
     monkeypatch.setattr("keepwell.workspaces.tenants.survey.workspace_ids", lambda: [uuid4(), actor.workspace_id])
 
     def job(kind, minutes_due):

@@ -37,7 +37,8 @@ def quiet(database, names):
 
 class Broker:
     def __init__(self):
-        self.queue, self.done = deque(), []
+        self.queue = deque()
+        self.done = []
 
     def start(self, team, *labels, kind="note"):
         with team.inside():
@@ -92,7 +93,8 @@ def test_a_workspaces_own_bulk_backlog_does_not_hold_its_interactive_work_in_lin
 
 
 def test_bulk_work_past_its_share_of_threads_leaves_the_thread_free_and_runs_later(broker, busy, monkeypatch):
-    began, release = threading.Event(), threading.Event()
+    began = threading.Event()
+    release = threading.Event()
     monkeypatch.setattr(bulk_threads.threads, "most", 1)
     monkeypatch.setitem(runner.handlers(), "messages", runner.handlers()["note"])
     monkeypatch.setitem(runner.handlers(), "long", lambda job: (began.set(), release.wait(60), dict)[-1])

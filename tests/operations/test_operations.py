@@ -40,7 +40,8 @@ def script(monkeypatch):
             raise handler.failures.pop(0)
         return lambda: handler.effects.append(1) or {}
 
-    handler.failures, handler.effects = [], []
+    handler.failures = []
+    handler.effects = []
     monkeypatch.setitem(runner.handlers(), "messages", handler)
     return handler
 

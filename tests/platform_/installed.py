@@ -26,7 +26,8 @@ def needed_by(name, extra, seen):
 def install(wheel, folder):
     """Dependencies are linked, not installed again: only the declared ones, so that a forgotten one still fails."""
     venv.create(folder, symlinks=True)
-    here, there = Path(sysconfig.get_path("purelib")), Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
+    here = Path(sysconfig.get_path("purelib"))
+    there = Path(sysconfig.get_path("purelib", "venv", {"base": folder}))
     tops = {file.parts[0] for needed in needed_by("keepwell", "", set()) for file in needed.files}
     for top in tops - {"..", "__pycache__"}:
         (there / top).symlink_to(here / top)

@@ -115,7 +115,8 @@ def test_a_full_server_refuses_every_interface_and_stays_alive(agent, page, sett
     refused = count("requests_refused_total")
 
     async def crowd():
-        reading, sent = asyncio.Event(), asyncio.Event()
+        reading = asyncio.Event()
+        sent = asyncio.Event()
 
         async def slow_body():
             reading.set()

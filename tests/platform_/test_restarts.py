@@ -53,7 +53,8 @@ def test_the_first_key_survives_a_start_that_fails_after_making_it(after_a_faile
 
 
 def test_ctrl_c_stops_every_process_and_the_next_start_downloads_nothing(server, broken_mirror):
-    memory, processes = remember(server, "stopped"), server.processes()
+    memory = remember(server, "stopped")
+    processes = server.processes()
 
     assert server.stop(signal.SIGINT) == 0
     assert [process for process in processes if alive(process)] == []
@@ -80,7 +81,8 @@ def test_nothing_is_lost_when_everything_is_killed(server):
 
 
 def test_a_killed_supervisor_leaves_nothing_in_the_way_of_the_next(server):
-    memory, processes = remember(server, "orphaned"), server.processes()
+    memory = remember(server, "orphaned")
+    processes = server.processes()
 
     server.stop(signal.SIGKILL)
     server.start()

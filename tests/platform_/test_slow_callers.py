@@ -15,7 +15,8 @@ FORM = "application/x-www-form-urlencoded"
 
 
 def test_no_interface_holds_a_connection_while_a_body_arrives(team, admin):
-    visitor, meanwhile = Visitor(team), {}
+    visitor = Visitor(team)
+    meanwhile = {}
     cookies = f"keepwell_csrf={TOKEN}; keepwell_session={visitor.client.cookies['keepwell_session'].value}"
     posts = [
         ("POST", "/v1/search", "application/json"),
@@ -61,7 +62,8 @@ def test_no_connection_is_held_while_a_file_leaves(admin):
 def test_a_body_that_is_cut_off_is_not_taken_for_a_whole_one(admin, path, part, framing):
     headers = [(b"host", b"localhost"), (b"authorization", f"Bearer {admin.secret}".encode()), framing]
     scope = {"type": "http", "http_version": "1.1", "method": "POST", "path": path, "query_string": b""}
-    unread, replies = [{"type": "http.request", "body": part, "more_body": True}], asyncio.Queue()
+    unread = [{"type": "http.request", "body": part, "more_body": True}]
+    replies = asyncio.Queue()
 
     async def receive():
         return unread.pop() if unread else {"type": "http.disconnect"}

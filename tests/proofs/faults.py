@@ -38,7 +38,8 @@ class Writer:
     statuses: Counter[int] = field(default_factory=Counter)
 
     def write_until(self, done: threading.Event) -> None:
-        dice, scope = Random(self.user_id), {"user_id": self.user_id}
+        dice = Random(self.user_id)
+        scope = {"user_id": self.user_id}
         for number in itertools.count():
             if done.wait(dice.uniform(0, 2 * PAUSE_SECONDS)):
                 return
@@ -152,7 +153,8 @@ def _has_documents(line: Line, writer: Writer) -> bool:
 
 
 def _usage_matches(line: Line, key: str, writers: Sequence[Writer]) -> bool:
-    meters, own = line.get(key, "/v1/usage")["meters"], [writer for writer in writers if writer.key == key]
+    meters = line.get(key, "/v1/usage")["meters"]
+    own = [writer for writer in writers if writer.key == key]
     expected = {
         "writes": sum(len(writer.memories) for writer in own),
         "extracted_messages": sum(len(writer.messages) for writer in own),

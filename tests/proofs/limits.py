@@ -91,12 +91,14 @@ class Server:
         self.send("POST /mcp", {})
         for one in INPUTS:
             self.finish(one.where, one.body(Random(0), one.size // 10)).json()
-        began, before = time.monotonic(), self._cpu()
+        began = time.monotonic()
+        before = self._cpu()
         time.sleep(10)
         self._idle = (self._cpu() - before) / (time.monotonic() - began)
 
     def cost(self, work: Callable[[], Reply]) -> tuple[float, Reply]:
-        began, before = time.monotonic(), self._cpu()
+        began = time.monotonic()
+        before = self._cpu()
         reply = work()
         return max(0, self._cpu() - before - self._idle * (time.monotonic() - began)), reply
 
@@ -170,7 +172,8 @@ def _apply_large_rules(installation: Installation) -> Reply:
 
 def _seconds_for(server: Server, one: Input, size: int) -> float:
     """The mean of as many requests as can be measured, each with words of its own."""
-    dice, costs = Random(f"{one.name} {size}"), list[float]()
+    dice = Random(f"{one.name} {size}")
+    costs = list[float]()
     while sum(costs) < _MEASURABLE and len(costs) < 30:
         seconds, reply = server.cost(partial(server.finish, one.where, one.body(dice, size)))
         reply.json()

@@ -46,7 +46,8 @@ class Client:
             if time.monotonic() > until:
                 return
             [kind] = dice.choices(list(mix), list(mix.values()))
-            workspace, user_id = dice.randrange(len(self.keys)), dice.choice(USERS)
+            workspace = dice.randrange(len(self.keys))
+            user_id = dice.choice(USERS)
             owner = _owner(workspace, user_id)
             path, body = _request(kind, dice, owner, f"{self.number}-{turn}")
             started = time.perf_counter()
@@ -147,7 +148,8 @@ def _drive(
     crowd: Sequence[Client], mix: dict[str, int], seconds: float, sample: Callable[[], float]
 ) -> tuple[float, list[float]]:
     """The seconds that it took, and samples from along the way."""
-    started, samples = time.monotonic(), []
+    started = time.monotonic()
+    samples = []
     with ThreadPoolExecutor(len(crowd)) as threads:
         working = [threads.submit(client.work, mix, started + seconds) for client in crowd]
         while time.monotonic() < started + seconds:

@@ -165,5 +165,6 @@ def _upload(name: str, limit: int, filename: str, data: bytes) -> Excess:
     mark = uuid4().hex
     head = f"--{mark}\r\nContent-Disposition: form-data; name="
     start = f'{head}"user_id"\r\n\r\nana\r\n{head}"file"; filename="{filename}"\r\n\r\n'
-    form, headers = start.encode() + data + f"\r\n--{mark}--\r\n".encode(), f"multipart/form-data; boundary={mark}"
+    form = start.encode() + data + f"\r\n--{mark}--\r\n".encode()
+    headers = f"multipart/form-data; boundary={mark}"
     return Excess(name, limit, f"PUT /v1/documents/{filename}?wait=120", form, {"Content-Type": headers})

@@ -40,7 +40,8 @@ class Services:
         return f"postgresql://keepwell:{self.password}@{HOST}:{port}/postgres"
 
     def _database(self) -> Part:
-        home, programs = self._home("database", password=self.password), postgres_bin()
+        home = self._home("database", password=self.password)
+        programs = postgres_bin()
         options = "--encoding=UTF8 --locale=C.UTF-8 --username=keepwell --auth=scram-sha-256 --pwfile=password data"
         subprocess.run(
             [programs / "initdb", *options.split()], cwd=home, check=True, capture_output=True, **unprivileged()

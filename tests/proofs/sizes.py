@@ -68,7 +68,9 @@ def _wide_row(dice: Random, members: int) -> Body:
     return json.dumps(_user(dice) | {"text": "Wide."} | {f"a{number}": 1 for number in range(members)}).encode()
 
 
-_MEMORY, _MESSAGES, _IMPORT = "POST /v1/memories", "POST /v1/messages?wait=120", "POST /v1/imports?wait=120"
+_MEMORY = "POST /v1/memories"
+_MESSAGES = "POST /v1/messages?wait=120"
+_IMPORT = "POST /v1/imports?wait=120"
 _DOCUMENT = "PUT /v1/documents/notes?wait=120"
 INPUTS = [
     Input("memory: characters", 3200, _MEMORY, lambda dice, size: _user(dice) | {"text": _prose(dice, size)}),

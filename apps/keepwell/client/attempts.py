@@ -67,7 +67,9 @@ class Attempts:
         self.target = target
         self.upload = source if call.filename is None else None
         """The file that is the whole body, for the caller to stream."""
-        self._server, self._call, self._source = server, call, source
+        self._server = server
+        self._call = call
+        self._source = source
         self._key = None if call.method == "GET" else call.idempotency_key or uuid4().hex
         self._failures = 0
         if not call.path.startswith("/"):
@@ -77,7 +79,8 @@ class Attempts:
 
     def next(self) -> dict[str, Any]:
         """The arguments of httpx2's `stream`, with the files rewound."""
-        server, call = self._server, self._call
+        server = self._server
+        call = self._call
         headers = {"Authorization": f"Bearer {server.key}", "User-Agent": "keepwell-python"}
         headers |= {"Idempotency-Key": self._key} if self._key else {}
         content: dict[str, Any] = {}

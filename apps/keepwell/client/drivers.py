@@ -33,7 +33,8 @@ class Blocking:
                 reply = self._make(call)
 
     def walk(self, listing: Listing[T]) -> Iterator[T]:
-        page, seen = None, 0
+        page = None
+        seen = 0
         while call := listing.next_call(page, seen):
             page = self._make(call)
             seen += len(page["results"])
@@ -75,7 +76,8 @@ class Awaiting:
                 reply = await self._make(call)
 
     async def walk(self, listing: Listing[T]) -> AsyncIterator[T]:
-        page, seen = None, 0
+        page = None
+        seen = 0
         while call := listing.next_call(page, seen):
             page = await self._make(call)
             seen += len(page["results"])

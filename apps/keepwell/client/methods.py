@@ -29,7 +29,8 @@ class Method(Generic[P, T]):
             return await group._driver.run(plan(group, *args, **kwargs))
 
         self.__doc__ = plan.__doc__
-        self._blocking, self._awaiting = update_wrapper(blocking, plan), update_wrapper(awaiting, plan)
+        self._blocking = update_wrapper(blocking, plan)
+        self._awaiting = update_wrapper(awaiting, plan)
 
     @overload
     def __get__(self, group: None, owner: type) -> Self: ...

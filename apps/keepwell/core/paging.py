@@ -27,7 +27,8 @@ class Page(Generic[M]):
 
 def paginate(rows: QuerySet[M], order: Sequence[str], paged: Paged) -> Page[M]:
     """`order` must end in a unique column."""
-    limit, cursor = paged.limit, paged.cursor
+    limit = paged.limit
+    cursor = paged.cursor
     if cursor is not None:
         try:
             position = read_json(base64.urlsafe_b64decode(cursor + "=="), field="cursor")
@@ -44,7 +45,8 @@ def paginate(rows: QuerySet[M], order: Sequence[str], paged: Paged) -> Page[M]:
 def _after(model: type[Model], order: Sequence[str], position: object) -> Q:
     if not isinstance(position, list) or not all(isinstance(value, str) for value in position):
         raise ValueError("not a position")
-    later, tied = Q(), Q()
+    later = Q()
+    tied = Q()
     names = [column.lstrip("-") for column in order]
     times = {field.name for field in model._meta.fields if isinstance(field, DateTimeField)}
     values = [

@@ -33,7 +33,8 @@ FALSE = Sql("FALSE")
 def sql(template: str, *values: object) -> Sql:
     """Each %s takes a value, which stays a parameter, or another piece, which is spliced in."""
     first, *rest = template.split("%s")
-    text, params = [first], list[object]()
+    text = [first]
+    params = list[object]()
     for value, following in zip(values, rest, strict=True):
         if isinstance(value, Sql):
             text += value.text, following
@@ -45,7 +46,8 @@ def sql(template: str, *values: object) -> Sql:
 
 
 def joined(separator: str, pieces: Iterable[Sql]) -> Sql:
-    text, params = [], list[object]()
+    text = []
+    params = list[object]()
     for piece in pieces:
         text.append(piece.text)
         params += piece.params

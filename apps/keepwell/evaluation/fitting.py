@@ -55,7 +55,8 @@ def examples(
             rerank=False,
         )
         ranking = rank(actor, asked, Clocks())
-        corpus, names = ranking.field.corpus, [name for name in ranking.features if name not in rescoring.CHOSEN]
+        corpus = ranking.field.corpus
+        names = [name for name in ranking.features if name not in rescoring.CHOSEN]
         if ranking.signals and names:
             anchors, first = np.unique(corpus.anchor[ranking.signals.candidates], return_index=True)
             features = np.array([ranking.features[name][first] for name in names], np.float64).T
@@ -75,7 +76,8 @@ def fit(training: Sequence[Example]) -> Array:
     ]
     if not contests:
         raise Invalid("No question's evidence was among its candidates, so there is nothing to fit.")
-    rows, sizes = np.concatenate([rivals for rivals, _ in contests]), [len(rivals) for rivals, _ in contests]
+    rows = np.concatenate([rivals for rivals, _ in contests])
+    sizes = [len(rivals) for rivals, _ in contests]
     starts = np.cumsum([0, *sizes[:-1]])
     shares = np.array([example.weight / len(example.case.evidence) for _, example in contests])
     shares /= shares.sum()

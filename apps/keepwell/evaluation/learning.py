@@ -72,7 +72,8 @@ def summary(group: str, everything: Sequence[Trial]) -> JsonObject:
     own = [trial for trial in everything if trial.group == group]
     report: JsonObject = {"group": group, "questions": len(own)}
     for name in own[0].before:
-        before, after = [one.before[name] for one in own], [one.after[name] for one in own]
+        before = [one.before[name] for one in own]
+        after = [one.after[name] for one in own]
         changes = [new - old for old, new in zip(before, after, strict=True)]
         report[name] = {
             "before": round(statistics.fmean(before), 3),

@@ -96,9 +96,11 @@ def _milliseconds(work: Callable[[Actor, Search], object], actor: Actor, asked: 
 
 def _index_recall(actor: Actor, searches: Sequence[Search]) -> float:
     space = current_space()
-    embedder, shares = embedder_of(space), []
+    embedder = embedder_of(space)
+    shares = []
     for asked in searches:
-        pool, query = pool_for(actor, asked, Clocks()), scale_of(embedder).aim(embedder.embed_query(asked.query))
+        pool = pool_for(actor, asked, Clocks())
+        query = scale_of(embedder).aim(embedder.embed_query(asked.query))
         truth = sql(
             """SELECT ref FROM (SELECT %s, passage_key FROM %s) AS r (ref, owned)
                JOIN passages_passage ON key = owned AND space_id = %s ORDER BY (%s) + 0 LIMIT 10""",

@@ -16,7 +16,8 @@ _FIRST_DUE = sql(
 
 def queue_ages() -> dict[str, float]:
     """The seconds for which each queue's oldest job has been due."""
-    now, ages = timezone.now(), dict.fromkeys(QUEUES, 0.0)
+    now = timezone.now()
+    ages = dict.fromkeys(QUEUES, 0.0)
     for queue, due in (row for _, row in survey(_FIRST_DUE) if row):
         ages[queue] = max(ages[queue], (now - (due or now)).total_seconds())
     return ages

@@ -13,7 +13,8 @@ _lane = threading.Lock()
 @contextmanager
 def long_job(job: Job, *, grace: float) -> Iterator[Callable[[], None]]:
     """Gives a checkpoint. After `grace` seconds that takes the lane, or postpones the job if another has it."""
-    deadline, held = time.monotonic() + grace, False
+    deadline = time.monotonic() + grace
+    held = False
 
     def checkpoint() -> None:
         nonlocal held

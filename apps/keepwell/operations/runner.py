@@ -193,7 +193,8 @@ def _lease() -> dict[str, Any]:
 @contextmanager
 def _heartbeat(workspace_id: UUID, operation: Operation) -> Iterator[threading.Event]:
     """Renews the lease while the block runs. The event is set once the attempt has lost its claim."""
-    done, dropped = threading.Event(), threading.Event()
+    done = threading.Event()
+    dropped = threading.Event()
 
     def renew() -> None:
         while not done.wait(settings.LEASE_SECONDS / 4):

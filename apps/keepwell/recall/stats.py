@@ -70,7 +70,8 @@ def _memories(actor: Actor, seen: Sql) -> tuple[Counter[str], Counter[str], int]
            FROM counted GROUP BY 1, 2""",
         *(cases, seen),
     ).fetch()
-    statuses, kinds = Counter[str](), Counter[str]()
+    statuses = Counter[str]()
+    kinds = Counter[str]()
     for status, kind, count, _ in groups:
         statuses[status] += count
         kinds[kind] += count if status in IN_FORCE else 0

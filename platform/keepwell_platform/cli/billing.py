@@ -50,7 +50,8 @@ def reconcile(workspace: str | None, settle: int, send_missing: bool) -> None:
         chosen = find_workspace(workspace).id
         customers = [one for one in customers if one == chosen]
     names = dict(Workspace.objects.values_list("id", "name"))
-    rows, problems = [], 0
+    rows = []
+    problems = 0
     for workspace_id in customers:
         name = names.get(workspace_id, workspace_id)
         try:

@@ -94,7 +94,8 @@ def reembed(
         for name, actor in _workspaces(workspace):
             _show_status(name, actor)
         return
-    run, source = _Run(detach), None if rollback else _tried(model, url)
+    run = _Run(detach)
+    source = None if rollback else _tried(model, url)
     # All are started first, so that the server goes on with every one if this command is interrupted.
     started = {}
     for name, actor in _workspaces(workspace):
@@ -111,7 +112,8 @@ class _Run:
     """Works through workspaces or projects. One that fails does not stop the others."""
 
     def __init__(self, detach: bool) -> None:
-        self._detach, self._failed = detach, False
+        self._detach = detach
+        self._failed = False
 
     @contextmanager
     def at(self, name: str, *, harmless: str | None = None) -> Iterator[None]:

@@ -58,7 +58,8 @@ def import_file(file: IO[bytes], workspace: str, project: str, create: bool, **o
     from keepwell.lifecycle.transfer import archive, imports
 
     if not file.seekable():
-        piped, file = file, click.get_current_context().with_resource(tempfile.TemporaryFile())  # noqa: SIM115
+        piped = file
+        file = click.get_current_context().with_resource(tempfile.TemporaryFile())  # noqa: SIM115
         shutil.copyfileobj(piped, file)
         file.seek(0)
     if not archive.is_archive(file) or workbooks.is_workbook(file):

@@ -20,7 +20,8 @@ def dying_with_parent(how: signal.Signals = signal.SIGKILL) -> Callable[[], None
     """A `preexec_fn` that has Linux signal the child when the thread that started it ends, even by `kill -9`."""
     if sys.platform != "linux":
         return None
-    prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
+    prctl = ctypes.CDLL(None).prctl
+    parent = os.getpid()
 
     def arm() -> None:
         prctl(_PR_SET_PDEATHSIG, int(how))

@@ -88,7 +88,8 @@ class Supervisor:
             _say(str(error))
             watched.restart_at = time.monotonic() + watched.pause
         else:
-            watched.started_at, watched.restart_at = time.monotonic(), None
+            watched.started_at = time.monotonic()
+            watched.restart_at = None
             self._record()
 
     def _all(self) -> list[_Watched]:

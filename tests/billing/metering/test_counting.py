@@ -58,7 +58,8 @@ def test_each_thing_written_is_a_write_and_ending_one_is_free(agent, admin):
 
 
 def test_eight_parallel_writes_with_one_key_are_one_charge(agent, admin):
-    body, once = {"text": "Rows.", "user_id": "u1"}, {"Idempotency-Key": "k"}
+    body = {"text": "Rows.", "user_id": "u1"}
+    once = {"Idempotency-Key": "k"}
 
     in_parallel(lambda _: agent.post("/memories", body, headers=once), range(8))
 
@@ -111,7 +112,8 @@ def test_imports_count_what_they_add_and_branches_only_take_room(team, admin, ow
     for options in ({"dry_run": "true"}, {}, {}):
         projects.done(admin.post("/imports", ROWS, wait=30, **options))
     files.put(admin, "note", "The tide turns.")
-    archive, other = projects.export(admin), Team(team.workspace).key("admin")
+    archive = projects.export(admin)
+    other = Team(team.workspace).key("admin")
     for _ in range(2):
         projects.load(other, archive)
     projects.run(owner, "/snapshots", {"name": "now"})
@@ -161,7 +163,8 @@ def test_a_search_costs_one_statement(agent, host, hosted):
 
 
 def test_usage_is_broken_down_by_day_project_and_key(team, agent, admin, owner, monkeypatch):
-    today, sibling = timezone.now(), Team(team.workspace)
+    today = timezone.now()
+    sibling = Team(team.workspace)
     with monkeypatch.context() as clock:
         clock.setattr(timezone, "now", lambda: today - timedelta(days=1))
         agent.store("Rows.")
@@ -175,7 +178,8 @@ def test_usage_is_broken_down_by_day_project_and_key(team, agent, admin, owner, 
         slices = caller.all("/usage/breakdown", **query)
         return {tuple(one[name] for name in names): one["meters"]["writes"] for one in slices}
 
-    key, days = str(agent.actor.key_id), [str(today.date() - timedelta(days=ago)) for ago in (1, 0)]
+    key = str(agent.actor.key_id)
+    days = [str(today.date() - timedelta(days=ago)) for ago in (1, 0)]
     expected = {(days[0], key): 1, (days[1], key): 2, (days[1], None): 0}
     assert writes(admin, "day", "key_id", limit=1) == expected
     settle(team)

@@ -61,7 +61,8 @@ def test_past_a_quota_every_interface_names_it_until_an_upgrade(team, agent, adm
 
 
 def test_with_every_quota_spent_one_can_still_read_export_delete_and_erase(agent, admin, host):
-    first, second = agent.store("Rows."), agent.store("Sails.")
+    first = agent.store("Rows.")
+    second = agent.store("Sails.")
     files.put(agent, "note", "The tide turns.")
     host(writes=0, extracted_messages=0, searches=0, document_pages=0, llm_tokens=0, stored_memories=0)
 

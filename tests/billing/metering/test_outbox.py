@@ -46,8 +46,11 @@ def test_only_what_is_used_on_a_paid_plan_is_reported(team, agent, owner):
 
 
 def test_no_report_straddles_a_period_even_if_the_renewal_is_late(team, owner, at):
-    start, end, second = datetime(2031, 1, 31, 12, tzinfo=UTC), datetime(2031, 2, 28, 12, tzinfo=UTC), timedelta(0, 1)
-    actor, next_end = owner.actor, datetime(2031, 3, 31, 12, tzinfo=UTC)
+    start = datetime(2031, 1, 31, 12, tzinfo=UTC)
+    end = datetime(2031, 2, 28, 12, tzinfo=UTC)
+    second = timedelta(0, 1)
+    actor = owner.actor
+    next_end = datetime(2031, 3, 31, 12, tzinfo=UTC)
     at(start)
     upgrade(team, start=start, end=end)
     for moment, amount in ((end - 2 * second, 1), (end - second, 2), (end, 4), (end + second, 8)):
@@ -68,7 +71,8 @@ def test_stored_memories_add_up_to_each_periods_peak(team, agent, at):
         return [one.amount for one in reports(team).filter(meter="stored_memories")]
 
     _, end = upgrade(team)
-    first, _ = agent.store("Rows."), agent.store("Sails.")
+    first = agent.store("Rows.")
+    _ = agent.store("Sails.")
     assert measured() == [2]
     agent.delete(f"/memories/{first['id']}")
     assert measured() == [2]
@@ -101,7 +105,9 @@ def test_roll_ups_that_race_with_use_or_crash_lose_and_double_nothing(team, owne
 
 def test_the_last_usage_outlives_its_project_and_workspace_and_is_forgotten_in_time(database, at):
     team = Team(uuid4().hex)
-    sibling, owner, workspace_id = Team(team.workspace), team.key("owner"), team.project.workspace_id
+    sibling = Team(team.workspace)
+    owner = team.key("owner")
+    workspace_id = team.project.workspace_id
     start, end = upgrade(team)
     sibling.key().store("Rows.")
     owner.delete(f"/projects/{sibling.project.id}")

@@ -70,7 +70,8 @@ def test_all_interfaces_and_projects_share_one_count_and_other_workspaces_do_not
     assert [ask(agent).status_code for ask in (rest, mem0, mcp, rest, rest)] == [200] * LIMIT
 
     for refused in (rest(sibling), mem0(sibling), mcp(sibling)):
-        said, wait = refused.json(), int(refused.headers["Retry-After"])
+        said = refused.json()
+        wait = int(refused.headers["Retry-After"])
         assert (refused.status_code, said.get("code") or said["error"]["data"]["code"]) == (429, "rate_limited")
         assert (refused.headers["X-RateLimit-Limit"], refused.headers["X-RateLimit-Remaining"]) == (str(LIMIT), "0")
         assert 1 <= wait <= 60
@@ -99,7 +100,9 @@ def test_a_refusal_does_nothing_and_waiting_as_told_is_enough(hosted, admin):
 
 
 def test_a_request_in_its_transaction_holds_no_other_up(hosted, agent, monkeypatch):
-    inside, finished, to_store = threading.Event(), threading.Event(), idempotency._to_store
+    inside = threading.Event()
+    finished = threading.Event()
+    to_store = idempotency._to_store
 
     def stall(*reply):
         inside.set()

@@ -37,7 +37,9 @@ def post_webhook(body, signature):
 
 class Shop:
     def __init__(self, team, stripe):
-        self.team, self.stripe, self.id = team, stripe, team.project.workspace_id
+        self.team = team
+        self.stripe = stripe
+        self.id = team.project.workspace_id
         self.owner = team.key("owner")
         Membership.objects.filter(workspace_id=self.id).delete()
         members.add(members.operator_in(self.id), people.ensure("payer@example.com"), "owner")

@@ -33,7 +33,8 @@ class Postbox(StreamRequestHandler):
 @pytest.fixture
 def mail_server():
     with ThreadingTCPServer(("127.0.0.1", 0), Postbox) as server:
-        server.inbox, server.daemon_threads = Queue(), True
+        server.inbox = Queue()
+        server.daemon_threads = True
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -72,8 +73,11 @@ def sign_up(server, inbox, workspace):
 
 
 def test_from_sign_up_to_cancellation_the_calls_our_usage_and_stripes_meters_agree(server, stripe, mail_server):
-    key, places = sign_up(server, mail_server.inbox, "lovelace"), iter(PLACES)
-    free, pro, scale = Counter(), Counter(), Counter()
+    key = sign_up(server, mail_server.inbox, "lovelace")
+    places = iter(PLACES)
+    free = Counter()
+    pro = Counter()
+    scale = Counter()
 
     def call(method, path, body=None, *, expect=(200, 201, 202), **options):
         reply = server.call(method, f"/v1{path}", body, key=key, **options)
@@ -102,7 +106,8 @@ def test_from_sign_up_to_cancellation_the_calls_our_usage_and_stripes_meters_agr
     assert "writes" in call("POST", "/memories", {"text": "One more.", "user_id": "ada"}, expect=[402])["detail"]
 
     subscription = stripe.pay_checkout(call("POST", "/billing/checkout", {"plan": "pro"})["url"])
-    customer, killed = subscription["customer"], threading.Event()
+    customer = subscription["customer"]
+    killed = threading.Event()
     # Stripe has taken the event, and the worker dies before it hears so.
     stripe.fail(METER_EVENTS, lambda: (server.kill("worker"), killed.set()))
     billing_shows(plan="pro")

@@ -128,7 +128,8 @@ def test_the_problems_found_do_not_grow_with_a_list(shape, body):
 
 
 def test_a_strangers_form_with_too_many_fields_is_told_the_limit(database):
-    client, form = Client(enforce_csrf_checks=True), "a=&" * (limits.FORM_FIELDS + 1)
+    client = Client(enforce_csrf_checks=True)
+    form = "a=&" * (limits.FORM_FIELDS + 1)
     client.get("/accounts/login/")
 
     reply = client.post("/accounts/login/", form, "application/x-www-form-urlencoded")
@@ -150,7 +151,8 @@ def test_a_call_without_a_good_key_is_a_401(database, header):
 
 
 def test_a_repeated_write_returns_its_first_reply(team, agent):
-    body, once = {"text": "Keeps bees.", "user_id": "u1"}, {"Idempotency-Key": "k1"}
+    body = {"text": "Keeps bees.", "user_id": "u1"}
+    once = {"Idempotency-Key": "k1"}
 
     replies = in_parallel(lambda _: agent.request("POST", "/memories", body, headers=once), range(8))
 
@@ -209,7 +211,8 @@ def test_a_fault_of_ours_is_logged_without_the_text_that_caused_it(agent, monkey
 
 @pytest.mark.parametrize("offset", ["+23:59", "-16:00", "+01:00:30.5"])
 def test_an_offset_that_no_place_has_is_refused_by_field(agent, offset):
-    moment, messages = f"2020-01-01T00:00{offset}", [{"role": "user", "content": "Hello."}]
+    moment = f"2020-01-01T00:00{offset}"
+    messages = [{"role": "user", "content": "Hello."}]
     cursor = base64.urlsafe_b64encode(json.dumps([moment, str(uuid4())]).encode()).decode()
 
     refusals = [

@@ -109,7 +109,8 @@ class Trial:
         self.where, query, body, _, _, _, area = row
         method, path = self.where.split()
         self.operation = schema[f"/v1{path}"][method]
-        self.jobs, self.receiver = request.getfixturevalue("paused"), request.getfixturevalue("receiver")
+        self.jobs = request.getfixturevalue("paused")
+        self.receiver = request.getfixturevalue("receiver")
         self.team, furnished = ground_for(self.where, area, request, fresh=fresh)
         self.owner = self.team.key("owner")
         self.ids = {name: str(id_) for name, id_ in (furnished.ids | furnished.more_ids(self.owner, path)).items()}

@@ -11,7 +11,8 @@ from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
 from django.core.wsgi import get_wsgi_application
 from playwright.sync_api import sync_playwright
 
-WIDE, NARROW = {"width": 1360, "height": 900}, {"width": 390, "height": 800}
+WIDE = {"width": 1360, "height": 900}
+NARROW = {"width": 390, "height": 800}
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -19,13 +20,15 @@ class Window:
     """A tab, and the errors that its console has shown."""
 
     def __init__(self, browser):
-        self.page, self.errors = browser.new_context(viewport=WIDE).new_page(), []
+        self.page = browser.new_context(viewport=WIDE).new_page()
+        self.errors = []
         self.page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
 
     def faults(self):
         """Console errors since the last call, serious axe findings, and being wider than the window."""
-        found, self.errors[:] = list(self.errors), []
+        found = list(self.errors)
+        self.errors[:] = []
         # axe would fetch the style sheets, which the policy forbids.
         for violation in Axe().run(self.page, options={"preload": False}).response["violations"]:
             if violation["impact"] in ("serious", "critical"):

@@ -64,7 +64,8 @@ def test_the_table_covers_every_page():
 
 @each_area
 def test_all_is_closed_to_strangers_outsiders_and_lower_roles(team, area):
-    ids, outsider = area.furnish(team), Visitor(Team("other pages"))
+    ids = area.furnish(team)
+    outsider = Visitor(Team("other pages"))
     outsider.team, visitors = team, {role: Visitor(team, role) for role in ROLES}
     forger = Client(enforce_csrf_checks=True)
     forger.force_login(visitors["owner"].person)
@@ -81,7 +82,8 @@ def test_all_is_closed_to_strangers_outsiders_and_lower_roles(team, area):
 
 @each_area
 def test_pages_open_to_their_roles_keep_text_as_text_and_make_no_more_queries_for_more_rows(team, area):
-    ids, owner = area.furnish(team), Visitor(team)
+    ids = area.furnish(team)
+    owner = Visitor(team)
     least = {role: Visitor(team, role) for role in {row.least for row in pages_of(area)}}
 
     def queries(row):
@@ -102,7 +104,8 @@ def test_pages_open_to_their_roles_keep_text_as_text_and_make_no_more_queries_fo
 
 @each_area
 def test_another_project_shows_nothing_of_this_ones(team, area):
-    ids, neighbour = area.furnish(team), Visitor(Team(team.workspace))
+    ids = area.furnish(team)
+    neighbour = Visitor(Team(team.workspace))
 
     for row in pages_of(area):
         if row.parts:
@@ -113,7 +116,8 @@ def test_another_project_shows_nothing_of_this_ones(team, area):
 @pytest.mark.parametrize("name", ACTIONS)
 def test_an_action_works_for_its_role_and_asks_first_if_it_destroys(team, name):
     area, row = TABLE[name]
-    ids, visitor = area.furnish(team), Visitor(team, row.least)
+    ids = area.furnish(team)
+    visitor = Visitor(team, row.least)
 
     response = call(visitor, row, ids)
 

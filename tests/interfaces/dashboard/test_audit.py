@@ -7,7 +7,8 @@ from tests.interfaces.dashboard.visitors import Visitor, text_of
 
 
 def test_the_log_names_who_acted_and_is_filtered_by_event_actor_and_day(own_workspace):
-    owner, admin = Visitor(own_workspace), own_workspace.key("admin", name="deploy")
+    owner = Visitor(own_workspace)
+    admin = own_workspace.key("admin", name="deploy")
     admin.put("/policy", {"rules": [{"name": "all", "effect": "hold"}]})
     today = timezone.now().date()
 

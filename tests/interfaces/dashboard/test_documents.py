@@ -15,7 +15,8 @@ def member(team):
 
 
 def test_an_uploaded_file_can_be_read_searched_downloaded_and_deleted(member, agent):
-    sent, which = b"# Winter\r\n\r\nThe last ferry leaves at 18:40.", {"id": "ferry.md", "user_id": "u1"}
+    sent = b"# Winter\r\n\r\nThe last ferry leaves at 18:40."
+    which = {"id": "ferry.md", "user_id": "u1"}
 
     page = member.send("add_document", file=SimpleUploadedFile("ferry.md", sent), user_id="u1", title="Crossings")
 

@@ -95,7 +95,9 @@ def test_a_context_of_the_past_offers_a_memory_as_it_was(team, owner):
 
 
 def test_erasure_reaches_the_results_that_a_case_quotes_and_then_the_case(team, admin, owner):
-    of_run, of_user, workspace_id = new_marker(), new_marker(), team.project.workspace_id
+    of_run = new_marker()
+    of_user = new_marker()
+    workspace_id = team.project.workspace_id
     admin.store(f"Plays an instrument, the {of_run}.", user_id="u1", run_id="r1")
     done(admin, "PUT", "/documents/d", {"text": f"An instrument: {of_run} two.", "user_id": "u1", "run_id": "r1"})
     trial = {"query": f"Which instrument, {of_user}?", "all_runs": "on", "include": ["memories", "documents"]}

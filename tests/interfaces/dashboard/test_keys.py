@@ -15,7 +15,8 @@ def test_a_new_key_has_what_the_form_said_and_its_secret_is_only_in_that_reply(o
     key = admin.get(f"/keys/{Caller(secret).actor.key_id}")
     assert (key["name"], key["role"], key["user_id"], key["namespaces"]) == ("Shop", "reader", "ana", ["a, b", "c"])
     assert key["expires_at"].startswith("2099-01-02T00:00")
-    listing, session = owner.open("keys"), Session.objects.get(pk=owner.client.session.session_key)
+    listing = owner.open("keys")
+    session = Session.objects.get(pk=owner.client.session.session_key)
     assert secret not in f"{listing} {owner.client.cookies} {session.get_decoded()}"
     assert listing.find("a", href=f"{owner.url('undo')}?key_id={key['id']}")
 

@@ -64,7 +64,8 @@ def test_bad_input_is_explained(owner):
 
 
 def test_an_admin_has_no_power_over_owners_and_a_viewer_can_only_leave(owner, team):
-    admin, viewer = Visitor(team, "admin"), Visitor(team, "viewer")
+    admin = Visitor(team, "admin")
+    viewer = Visitor(team, "viewer")
 
     page = admin.open("members")
 

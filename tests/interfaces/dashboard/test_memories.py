@@ -18,7 +18,9 @@ def correct(visitor, memory, *, expect=200, **altered):
 
 
 def test_the_list_is_narrowed_by_words_scope_kind_status_origin_and_time(owner, agent, outsider):
-    email, phone, flew = "Prefers e-mail.", "Prefers the phone.", "Flew to Zürich."
+    email = "Prefers e-mail."
+    phone = "Prefers the phone."
+    flew = "Flew to Zürich."
     agent.store(email, key="contact", timestamp="2025-01-10")
     agent.store(phone, key="contact", timestamp="2025-06-10T23:30:00Z")
     flight = agent.store(flew, user_id="u2", kind="episodic", origin="model", timestamp="2025-07-01")
@@ -48,11 +50,13 @@ def test_the_list_is_narrowed_by_words_scope_kind_status_origin_and_time(owner, 
 
 
 def test_pages_run_through_the_projects_memories_and_the_workspaces_in_one_order(own_workspace):
-    key, viewer = own_workspace.key("owner"), Visitor(own_workspace, "viewer")
+    key = own_workspace.key("owner")
+    viewer = Visitor(own_workspace, "viewer")
     for day in range(1, 6):
         key.store(f"Note {day}", timestamp=f"2025-01-0{day}", shared="workspace" if day == 2 else "project")
 
-    seen, cursor = [], ""
+    seen = []
+    cursor = ""
     for _ in range(3):
         page = viewer.open("memories", limit=2, cursor=cursor)
         seen += [link.text for link in page.select(".main > a")]
@@ -118,8 +122,10 @@ def test_superseding_opens_the_successor_and_keeps_the_past(owner, agent):
 
 
 def test_a_bulk_change_does_what_it_may_and_lists_each_refusal(team, agent, admin):
-    member, missing = Visitor(team, "member"), str(uuid4())
-    own, protected = agent.store("Takes tea.")["id"], admin.store("Is a VIP.", origin="admin")["id"]
+    member = Visitor(team, "member")
+    missing = str(uuid4())
+    own = agent.store("Takes tea.")["id"]
+    protected = admin.store("Is a VIP.", origin="admin")["id"]
 
     page = member.send("change_memories", ids=[protected, own, missing], act="delete", confirmed="yes")
 

@@ -102,7 +102,8 @@ def test_versions_are_compared_and_rolled_back_unless_there_is_a_newer_one(owner
 
 
 def test_admins_read_the_workspaces_rules_and_owners_change_them(own_workspace):
-    owner, admin = Visitor(own_workspace), Visitor(own_workspace, "admin")
+    owner = Visitor(own_workspace)
+    admin = Visitor(own_workspace, "admin")
     page = press(owner, owner.open("policy", tier="workspace"), "apply 0", name="all", effect="refuse")
 
     save(admin, page, expect=403)

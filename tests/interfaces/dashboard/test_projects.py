@@ -53,7 +53,8 @@ def test_another_workspaces_project_cannot_be_touched(owner):
 
 
 def test_a_workspace_with_no_project_stays_in_the_switcher_and_can_be_deleted(owner, own_workspace):
-    name, theirs = own_workspace.workspace, Visitor(own_workspace)
+    name = own_workspace.workspace
+    theirs = Visitor(own_workspace)
     Membership.objects.create(person=owner.person, workspace_id=own_workspace.project.workspace_id, role="viewer")
     theirs.send("delete_project", own_workspace.project.id, confirmed=own_workspace.project.name)
     assert owner.open("projects").select_one(f'.switcher a[href="/app/{name}/"]')

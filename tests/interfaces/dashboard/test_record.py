@@ -4,7 +4,8 @@ from tests.interfaces.dashboard.visitors import Visitor, text_of
 
 
 def test_a_members_decision_waits_and_an_admins_replaces_and_retires(team, agent):
-    member, admin = Visitor(team, "member"), Visitor(team, "admin")
+    member = Visitor(team, "member")
+    admin = Visitor(team, "admin")
 
     assert "reason" in text_of(member.send("propose_ruling", text="Exports are XML.", expect=400).main)
     assert "Withdraw" in text_of(member.send("propose_ruling", text="Exports are XML.", reason="Habit.").table)
@@ -21,7 +22,8 @@ def test_a_members_decision_waits_and_an_admins_replaces_and_retires(team, agent
 
 
 def test_editing_a_task_changes_only_what_was_changed_and_refuses_a_stale_form(team, agent):
-    member, steps = Visitor(team, "member"), ["One step\non two lines."]
+    member = Visitor(team, "member")
+    steps = ["One step\non two lines."]
     blocked = {"status": "blocked", "blocked_by": ["No data."], "completed": steps, "assignee": "coder"}
     agent.post("/record/tasks", {"id": "export", "goal": "Export.", **blocked})
     form = member.open("edit_task", id="export").select_one("main form")

@@ -21,7 +21,8 @@ def test_a_snapshot_shows_what_changed_is_branched_and_is_restored(team, owner, 
     admin.store("Owns a canoe.")
     admin.patch("/settings", {"restore_days": 12})
     admin.put("/policy", {"rules": [{"name": "health", "match": {"namespace": ["health"]}, "effect": "hold"}]})
-    named, branch = {"name": "before rules"}, f"{team.project.name} b"
+    named = {"name": "before rules"}
+    branch = f"{team.project.name} b"
 
     changes = owner.open("compare_snapshot", **named)
     assert [text_of(row) for row in changes.select("tbody tr")] == ["Restore days 30 12", "Owns a canoe. user u1 added"]

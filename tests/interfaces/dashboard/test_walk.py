@@ -12,7 +12,8 @@ def test_from_signing_in_to_erasing_a_user_no_page_has_a_fault(live):
     link = live.run("accounts", "add", "walker@example.com", "--workspace", "walk", "--role", "admin").stdout.strip()
 
     with window() as tab:
-        page, dialog = tab.page, tab.page.locator("#dialog")
+        page = tab.page
+        dialog = tab.page.locator("#dialog")
         page.set_default_timeout(60_000)
 
         def press(name, within=page):

@@ -49,7 +49,8 @@ class Host:
     """Calls the server in this process, over a new connection each time."""
 
     def __init__(self, caller, **ids):
-        self.key, self.ids = caller.secret, ids
+        self.key = caller.secret
+        self.ids = ids
 
     def ask(self, question):
         async def connected():

@@ -84,7 +84,8 @@ def test_entities_are_counted_and_deleted_by_their_exact_names_with_their_messag
 
 def test_a_bound_key_reaches_only_its_own(team, mem0):
     bos = mem0.add("Likes jazz.", infer=False, user_id="bo", app_id="shop")
-    anas, memory_id = Mem0(team.key("agent", **ANA)), bos["results"][0]["id"]
+    anas = Mem0(team.key("agent", **ANA))
+    memory_id = bos["results"][0]["id"]
     anas.store("Likes tea.", app_id="shop")
 
     for wide in ({"user_id": "*"}, EVERYONE, {"OR": [{"user_id": "bo"}, ANA]}, {"app_id": "shop"}, {}):
@@ -114,7 +115,8 @@ def test_another_project_and_another_namespace_see_nothing(team, mem0, outsider)
 def test_a_held_write_says_so(mem0, admin, action):
     memory_id = mem0.store("Likes tea.", **ANA)
     admin.put("/policy", {"rules": [{"name": "ask", "match": {"action": [action]}, "effect": "hold"}]})
-    path, listed = f"/v1/memories/{memory_id}/", {"memory_id": memory_id}
+    path = f"/v1/memories/{memory_id}/"
+    listed = {"memory_id": memory_id}
     calls = {
         "create": [
             ("POST", "/v3/memories/add/", {"messages": [{"role": "user", "content": "x"}], "infer": False, **ANA})

@@ -23,7 +23,8 @@ SIGNS = {"eq": eq, "gt": gt, "gte": ge, "lt": lt, "lte": le}
 def stocked(migrated, django_db_blocker):
     """A team, and its memories as the model sees them."""
     with django_db_blocker.unblock():
-        team, records = Team(), []
+        team = Team()
+        records = []
         mem0 = Mem0(team.key("agent"))
         for number in range(1, 19):
             ids = {

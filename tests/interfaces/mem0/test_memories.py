@@ -8,7 +8,8 @@ from keepwell.recall.search import gathering
 from tests.interfaces.mem0.calling import Mem0, texts
 
 ANA = {"user_id": "ana"}
-CORK, GHENT = "I live in Cork.", "I moved to Ghent."
+CORK = "I live in Cork."
+GHENT = "I moved to Ghent."
 
 
 def test_a_stored_message_is_the_same_memory_over_rest(mem0):
@@ -204,7 +205,8 @@ def test_instructions_reach_the_llm_and_leave_its_endpoint_alone(mem0, admin, ot
     identity = mem0.call("GET", "/v1/ping/")
     path = "/api/v1/orgs/organizations/{org_id}/projects/{project_id}/".format(**identity)
     assert "only once" in Mem0(admin).call("PATCH", path, {"custom_instructions": "Skip sport."})["message"]
-    settings.LLM_ALLOW_PRIVATE_URLS, llm.always = True, {"facts": []}
+    settings.LLM_ALLOW_PRIVATE_URLS = True
+    llm.always = {"facts": []}
     admin.put("/llm", {"url": llm.url, "model": "small", "api_key": "sesame"})
 
     Mem0(admin).call("PATCH", path, {"custom_instructions": "Skip health."})

@@ -113,7 +113,8 @@ def test_an_add_that_is_not_async_replies_with_its_memories_or_its_failure(mem0,
 
     monkeypatch.setattr(limits, "WAIT_SECONDS", 0)
     monkeypatch.setattr(tasks.run_operation, "delay", lambda *_: None)
-    body, once = HELLO | {"async_mode": False}, {"Idempotency-Key": "k"}
+    body = HELLO | {"async_mode": False}
+    once = {"Idempotency-Key": "k"}
     late = mem0.call("POST", "/v3/memories/add/", body, headers=once)
     assert (late["status"], late["results"], "not over yet" in late["warnings"][0]) == ("PENDING", [], True)
     mem0.rest.post(f"/operations/{late['event_id']}/cancel")

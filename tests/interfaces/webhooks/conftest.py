@@ -17,9 +17,13 @@ class Hook:
     """An endpoint with a receiver of its own. The test plays the worker."""
 
     def __init__(self, team, receiver, **fields):
-        self.team, self.admin, self.receiver = team, team.key("admin"), receiver
+        self.team = team
+        self.admin = team.key("admin")
+        self.receiver = receiver
         created = self.admin.post("/webhooks", {"url": receiver.url, "events": list(EventType), **fields})
-        self.id, self.secret, self.path = UUID(created["id"]), created["secret"], f"/webhooks/{created['id']}"
+        self.id = UUID(created["id"])
+        self.secret = created["secret"]
+        self.path = f"/webhooks/{created['id']}"
 
     def send(self):
         """The requests that one turn brings."""

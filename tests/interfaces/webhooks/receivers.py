@@ -28,7 +28,9 @@ class Receiver(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/hook"
-        self.requests, self.status, self.reply_headers = [], 200, {}
+        self.requests = []
+        self.status = 200
+        self.reply_headers = {}
         self.answering = threading.Event()
         self.answering.set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

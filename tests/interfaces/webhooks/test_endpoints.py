@@ -68,7 +68,8 @@ def test_both_secrets_sign_during_the_overlap_and_then_only_the_new(hook, team):
 
 def test_a_change_holds_for_later_events_and_a_disabled_endpoint_gets_none(hook, agent):
     hook.admin.patch(hook.path, {"events": ["memory.deleted"]})
-    first, second = agent.store("One."), agent.store("Two.")
+    first = agent.store("One.")
+    second = agent.store("Two.")
     assert hook.admin.patch(hook.path, {"enabled": False})["disabled_reason"] == "by_admin"
     agent.delete(f"/memories/{first['id']}")
     assert hook.admin.post(f"{hook.path}/test", expect=409)["code"] == "endpoint_disabled"

@@ -65,7 +65,8 @@ def test_the_waits_grow_and_end_after_a_day():
 
 
 def test_a_receiver_may_ask_for_a_longer_wait(hook):
-    hook.receiver.status, hook.receiver.reply_headers = 429, {"Retry-After": "600"}
+    hook.receiver.status = 429
+    hook.receiver.reply_headers = {"Retry-After": "600"}
     hook.test()
     hook.send()
 
@@ -140,7 +141,8 @@ def test_a_delivery_can_be_replayed_until_the_log_forgets_it(hook, team):
 
 def test_a_redirect_is_not_followed(hook, new_receiver):
     bystander = new_receiver()
-    hook.receiver.status, hook.receiver.reply_headers = 307, {"Location": bystander.url}
+    hook.receiver.status = 307
+    hook.receiver.reply_headers = {"Location": bystander.url}
     hook.test()
     hook.send()
 
@@ -165,7 +167,8 @@ def test_silence_a_closed_port_and_a_changed_secret_key_each_have_their_cause(ho
     hook.receiver.stop()
     hook.let_pass(minutes=1)
     hook.send()
-    key, settings.SECRET_KEY = settings.SECRET_KEY, "another"
+    key = settings.SECRET_KEY
+    settings.SECRET_KEY = "another"
     hook.let_pass(minutes=5)
     hook.send()
     settings.SECRET_KEY = key
@@ -182,7 +185,8 @@ def test_slow_receivers_hold_no_connection_and_leave_room_for_others(new_hook, o
         hook.send()
         hook.let_pass(minutes=1)
         hook.receiver.answering.clear()
-    one, workspaces = Courier(), [own_workspace.project.workspace_id]
+    one = Courier()
+    workspaces = [own_workspace.project.workspace_id]
 
     senders = one.visit(workspaces)
     eventually(lambda: sum(len(hook.receiver.requests) for hook in slow) == 4 + 2)
@@ -222,7 +226,10 @@ def test_a_worker_that_stops_finishes_and_counts_its_attempt_and_starts_no_other
         stopping.set()
         return post(*request)
 
-    stopping, post, before, sender = threading.Event(), attempts.post, failures(), Courier()
+    stopping = threading.Event()
+    post = attempts.post
+    before = failures()
+    sender = Courier()
     for module in (sender_pool, sending):
         monkeypatch.setattr(module, "stopping", stopping)
     monkeypatch.setattr(attempts, "post", stop_then_post)

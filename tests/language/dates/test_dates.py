@@ -179,7 +179,8 @@ WORDS = (
     question=st.booleans(),
 )
 def test_any_words_at_any_time_give_ordered_spans_that_do_not_overlap(words, said_at, question):
-    text, done = " ".join(words), 0
+    text = " ".join(words)
+    done = 0
     for found in find_dates(text, said_at, question=question):
         assert done <= found.span[0] < found.span[1] <= len(text)
         assert found.start <= found.end

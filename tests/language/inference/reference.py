@@ -27,7 +27,8 @@ class ReferenceBert:
 
     def states(self, text_or_pair):
         encoding = self.tokenizer.encode(text_or_pair, padding=None, truncation=None)
-        ids, types = list(encoding.ids), list(encoding.type_ids)
+        ids = list(encoding.ids)
+        types = list(encoding.type_ids)
         lookups = {"word": ids, "token_type": types, "position": list(range(len(ids)))}
         states = sum(self.weights[f"embeddings.{table}_embeddings.weight"][rows] for table, rows in lookups.items())
         states = self.norm(states, "embeddings.LayerNorm")

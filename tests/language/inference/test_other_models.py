@@ -55,15 +55,18 @@ def test_the_multilingual_model_answers_a_query_in_another_language(settings):
 
 
 def test_a_copy_of_the_default_model_is_the_same_embedder(settings, tmp_path, e5_checkpoint):
-    identity, vector = embedder_identity(), get_embedder().embed_query(TEXT)
-    settings.EMBEDDING_MODEL, settings.MODEL_DIR = str(e5_checkpoint), tmp_path
+    identity = embedder_identity()
+    vector = get_embedder().embed_query(TEXT)
+    settings.EMBEDDING_MODEL = str(e5_checkpoint)
+    settings.MODEL_DIR = tmp_path
     assert embedder_identity() == identity
     assert np.array_equal(get_embedder().embed_query(TEXT), vector)
 
 
 def test_a_folders_own_prompts_and_pooling_are_used(folder):
     edit(folder / "1_Pooling/config.json", pooling_mode_cls_token=True)
-    reference, embedder = ReferenceBert(folder), get_embedder()
+    reference = ReferenceBert(folder)
+    embedder = get_embedder()
     first_states = np.array([reference.states(prompt + TEXT)[0] for prompt in ("find: ", "note: ")])
     expected = first_states / np.linalg.norm(first_states, axis=1, keepdims=True)
 
@@ -129,6 +132,7 @@ def test_a_classifier_with_several_labels_is_refused_as_the_reranker(settings, t
     weights = load_file(reranker_checkpoint / "model.safetensors")
     labels = {name: weights[name].repeat(3, axis=0) for name in ("classifier.weight", "classifier.bias")}
     save_file(weights | labels, tmp_path / "model.safetensors")
-    settings.RERANK_MODEL, settings.MODEL_DIR = str(tmp_path), tmp_path / "models"
+    settings.RERANK_MODEL = str(tmp_path)
+    settings.MODEL_DIR = tmp_path / "models"
     with pytest.raises(Unavailable, match="gives 3 scores"):
         get_reranker()

@@ -104,7 +104,8 @@ def test_a_new_storage_needs_the_old_lists_or_a_word_on_the_keys(story, tmp_path
 
 
 def test_a_revocation_that_the_storage_missed_is_listed_later_and_a_damaged_one_is_named(story, monkeypatch):
-    key, workspace_id = OWNER.post("/keys", {}), OWNER.actor.workspace_id
+    key = OWNER.post("/keys", {})
+    workspace_id = OWNER.actor.workspace_id
     folder = story.lists / f"access/{workspace_id}"
     before = set(folder.iterdir())
     with monkeypatch.context() as away:
@@ -142,7 +143,8 @@ def test_the_copies_that_a_killed_restore_leaves_go_with_the_next_erasure_or_sta
 
 
 def test_a_user_who_is_only_in_a_restored_snapshot_is_erased_again(story, tmp_path):
-    marker, workspace_id = new_marker(), OWNER.actor.workspace_id
+    marker = new_marker()
+    workspace_id = OWNER.actor.workspace_id
     OWNER.say(f"Call me {marker}.", user_id="fay", conversation_id="c", infer=False)
     run(OWNER, "/snapshots", {"name": "with-fay"})
     run(OWNER, "/exports", {})

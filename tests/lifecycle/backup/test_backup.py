@@ -104,7 +104,9 @@ def test_a_round_trip_through_the_embedded_database_keeps_all_and_erases_again(s
 
 def test_a_backup_is_of_one_moment_whatever_is_written_and_deleted_meanwhile(source, tmp_path, monkeypatch):
     done(OWNER, "PUT", "/documents/brief", {"text": "Gone before it is copied.", **ANA})
-    copy_file, copy_schema, waiting = taking._copy_file, taking._copy_schema, ["/documents/brief"]
+    copy_file = taking._copy_file
+    copy_schema = taking._copy_schema
+    waiting = ["/documents/brief"]
 
     def delete_first(*arguments):
         if waiting:

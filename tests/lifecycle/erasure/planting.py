@@ -43,7 +43,8 @@ def observed(caller, marker, **ids):
 
 def plant(team, marker, **ids):
     """All of it carries `ids`. Returns a key that is bound to them."""
-    admin, bound = team.key("admin"), team.key("agent", name=f"key of {marker}", **ids)
+    admin = team.key("admin")
+    bound = team.key("agent", name=f"key of {marker}", **ids)
     # No worker runs here, so its deliveries stay queued.
     admin.post("/webhooks", {"url": "http://localhost:9/hook", "events": list(EventType)})
     note = {"text": f"Keeps a ferret called {marker}.", "key": f"pet-{marker}", "metadata": {marker: marker}, **ids}

@@ -19,7 +19,8 @@ def columns(workspace_id):
 
 def traces(workspace_id, marker):
     """The columns and files that hold the marker, in any letter case."""
-    marker, tests = str(marker).lower(), {}
+    marker = str(marker).lower()
+    tests = {}
     for table, column, kind in columns(workspace_id):
         text = f"encode({column}, 'escape')" if kind == "bytea" else f"{column}::text"
         tests.setdefault(table, {})[column] = f"bool_or(strpos(lower({text}), m.marker) > 0)"

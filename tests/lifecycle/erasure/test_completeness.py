@@ -76,14 +76,18 @@ def test_every_table_is_scoped_or_hangs_off_one_that_is_or_is_accounted_for(team
 
 
 def test_an_erased_user_is_nowhere_and_others_are_untouched(own_workspace):
-    team, marker, other = own_workspace, new_marker(), new_marker()
-    admin, workspace_id = team.key("admin"), team.project.workspace_id
+    team = own_workspace
+    marker = new_marker()
+    other = new_marker()
+    admin = team.key("admin")
+    workspace_id = team.project.workspace_id
     admin.store(f"Bo plays {other}.", user_id="bo")
     admin.say(f"I live in {other.title()}.", user_id="bo")
     bound = plant(team, marker, user_id=f"user-{marker}")
     owner = team.key("owner")
     done(owner, "POST", "/snapshots/planted/branches", {"project": "trial"})
-    planted, others = traces(workspace_id, marker), admin.memories(user_id="bo")
+    planted = traces(workspace_id, marker)
+    others = admin.memories(user_id="bo")
     assert {"passages_passage.lexemes", "operations_storedreply.body", "projects_key.user_id"} <= planted
     assert places(planted) >= {
         *("memories_entry", "memories_naming", "conversations_mark", "documents_chunk", "work_revision", "file"),
@@ -116,8 +120,12 @@ def test_an_erased_run_is_nowhere(own_workspace):
 
 
 def test_a_deleted_project_is_nowhere_and_then_nor_is_its_workspace(own_workspace):
-    team, sibling, marker, other = own_workspace, Team(own_workspace.workspace), new_marker(), new_marker()
-    workspace_id, owner = team.project.workspace_id, sibling.key("owner")
+    team = own_workspace
+    sibling = Team(own_workspace.workspace)
+    marker = new_marker()
+    other = new_marker()
+    workspace_id = team.project.workspace_id
+    owner = sibling.key("owner")
     plant(team, marker, user_id=marker)
     team.key("admin").store(f"All know {marker}.", shared="project")
     owner.put("/documents/notes", {"text": other, "user_id": "u1"})

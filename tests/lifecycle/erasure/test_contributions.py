@@ -20,7 +20,9 @@ RULE = "Never export drafts."
 
 def contribute(team, marker, way):
     """The user writes the marker in every part of the record, and others build on that. Returns the user's id."""
-    user_id, admin, bo = f"user-{marker}", team.key("admin"), team.key(user_id="bo", teammate=True)
+    user_id = f"user-{marker}"
+    admin = team.key("admin")
+    bo = team.key(user_id="bo", teammate=True)
     first = {"id": "ours", "goal": "Export.", "next_step": "Plan it.", "completed": ["Began."], "data": {"rows": 1}}
     bo.post("/record/tasks", first)
     change = {"status": "blocked", "percent": 40, "blocked_by": [marker], "next_step": marker, "reason": marker}
@@ -71,8 +73,10 @@ def without_authors(archive):
 
 @pytest.mark.parametrize("way", ["key", "mcp"])
 def test_it_goes_from_the_project_its_snapshots_and_its_branches(own_workspace, way):
-    team, marker = own_workspace, new_marker()
-    user_id, owner = contribute(team, marker, way), team.key("owner")
+    team = own_workspace
+    marker = new_marker()
+    user_id = contribute(team, marker, way)
+    owner = team.key("owner")
     done(owner, "POST", "/snapshots", {"name": "before"})
     done(owner, "POST", "/snapshots/before/branches", {"project": "trial"})
 
@@ -94,7 +98,8 @@ def test_it_goes_from_the_project_its_snapshots_and_its_branches(own_workspace, 
 @pytest.mark.parametrize("age", [lambda archive: archive, without_authors], ids=["current", "0.1.0"])
 def test_it_is_still_theirs_after_an_export_and_an_import(team, own_workspace, age):
     marker = new_marker()
-    user_id, admin = contribute(team, marker, "mcp"), own_workspace.key("admin")
+    user_id = contribute(team, marker, "mcp")
+    admin = own_workspace.key("admin")
     load(admin, age(export(team.key("admin"))))
     assert len(admin.all("/record/tasks")) == 2
 
@@ -106,8 +111,10 @@ def test_it_is_still_theirs_after_an_export_and_an_import(team, own_workspace, a
 
 @pytest.mark.parametrize("age", [lambda archive: archive, without_authors], ids=["current", "0.1.0"])
 def test_an_older_archive_does_not_bring_it_back(own_workspace, age):
-    team, marker = own_workspace, new_marker()
-    user_id, admin = contribute(team, marker, "key"), team.key("admin")
+    team = own_workspace
+    marker = new_marker()
+    user_id = contribute(team, marker, "key")
+    admin = team.key("admin")
     team.key(user_id=user_id, teammate=True).post("/record/tasks", {"goal": f"Alone, {marker}."})
     archive = age(export(admin))
     erase(admin, user_id=user_id)
@@ -121,7 +128,8 @@ def test_an_older_archive_does_not_bring_it_back(own_workspace, age):
 
 @pytest.mark.parametrize("way", ["key", "mcp"])
 def test_the_upgrade_finds_the_authors_of_what_was_stored_without(own_workspace, way):
-    team, marker = own_workspace, new_marker()
+    team = own_workspace
+    marker = new_marker()
     contribute(team, marker, way)
     backend = team.key(teammate=True)
     backend.post("/record/tasks", {"id": "plain", "goal": "By the backend."})

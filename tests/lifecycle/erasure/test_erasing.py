@@ -88,7 +88,9 @@ def test_a_key_that_erases_its_own_user_gets_the_receipt_and_leaves_no_trace(tea
 
 
 def test_a_retried_write_is_not_carried_out_again_but_a_retried_erasure_gets_its_first_reply(admin):
-    write, erasure, note = once(), once(), {"text": "Likes tea.", "user_id": "u1"}
+    write = once()
+    erasure = once()
+    note = {"text": "Likes tea.", "user_id": "u1"}
     admin.post("/memories", note, **write)
     first = done(admin, "POST", "/erasures", {"user_id": "u1"}, **erasure)
 
@@ -97,7 +99,8 @@ def test_a_retried_write_is_not_carried_out_again_but_a_retried_erasure_gets_its
 
 
 def test_a_run_takes_the_facts_that_only_it_gave_and_leaves_the_others_without_it(team, admin):
-    marker, place = new_marker(), new_marker().title()
+    marker = new_marker()
+    place = new_marker().title()
     run = {"user_id": "u1", "run_id": marker, "conversation_id": marker}
     admin.say(f"I live in {place}.", "I work at Acme.", **run)
     admin.say("I work at Acme.", user_id="u1", run_id="later")
@@ -159,7 +162,8 @@ def test_a_queued_import_goes_on_with_everyone_else(team, admin, paused):
 
 def erasing_at_call(monkeypatch, admin, module, name, number):
     """Has another connection erase u1 just after that call of the function."""
-    original, calls = getattr(module, name), []
+    original = getattr(module, name)
+    calls = []
 
     def interrupted(*arguments, **options):
         result = original(*arguments, **options)
@@ -194,7 +198,9 @@ def test_a_write_that_was_under_way_is_refused(admin, monkeypatch):
 
 
 def test_it_goes_in_batches_cannot_be_cancelled_and_resumes_after_failing(team, admin, paused, monkeypatch):
-    marker, original, batches = new_marker(), Forgetting._forget, []
+    marker = new_marker()
+    original = Forgetting._forget
+    batches = []
     admin.post("/memories/batch", {"memories": [{"text": f"Note {n}.", "user_id": marker} for n in range(5)]})
 
     def failing(self, memory_ids):
@@ -230,7 +236,9 @@ def test_an_idle_process_lets_go_of_what_it_cached():
     class Arrays:
         pass
 
-    cache, arrays, freed = Cache(capacity=10, seconds=0.01), Arrays(), threading.Event()
+    cache = Cache(capacity=10, seconds=0.01)
+    arrays = Arrays()
+    freed = threading.Event()
     weakref.finalize(arrays, freed.set)
     cache.put("scope", arrays, 1)
     del arrays

@@ -21,7 +21,8 @@ def operation(admin):
 
 
 def test_anyone_with_the_public_key_can_check_a_receipt_as_the_manual_says(admin, operation):
-    receipt, key = dict(operation["result"]), admin.get("/erasures/public-key")["public_key"]
+    receipt = dict(operation["result"])
+    key = admin.get("/erasures/public-key")["public_key"]
     assert admin.get(f"/erasures/{operation['id']}")["receipt"] == receipt
 
     signature = bytes.fromhex(receipt.pop("signature"))
@@ -30,7 +31,9 @@ def test_anyone_with_the_public_key_can_check_a_receipt_as_the_manual_says(admin
 
 
 def test_the_command_takes_a_receipt_however_it_was_saved_and_no_other(admin, operation, tmp_path):
-    file, receipt, key = tmp_path / "receipt.json", operation["result"], admin.get("/erasures/public-key")["public_key"]
+    file = tmp_path / "receipt.json"
+    receipt = operation["result"]
+    key = admin.get("/erasures/public-key")["public_key"]
     for saved, encoding in [(receipt, "utf-8-sig"), (operation, "utf-16"), (admin.all("/erasures")[0], "utf-8")]:
         file.write_text(json.dumps(saved, indent=2), encoding, newline="\r\n")
         assert "genuine" in keepwell("erasures", "verify", file, "--public-key", key)
@@ -58,8 +61,10 @@ def test_an_erasure_that_cannot_be_listed_is_not_accepted(admin, monkeypatch):
 
 
 def test_the_command_erases_ids_a_project_and_a_workspace_after_asking(own_workspace):
-    team, sibling = own_workspace, Team(own_workspace.workspace)
-    admin, place = team.key("admin"), ("--workspace", team.workspace, "--project", team.project.name)
+    team = own_workspace
+    sibling = Team(own_workspace.workspace)
+    admin = team.key("admin")
+    place = ("--workspace", team.workspace, "--project", team.project.name)
     admin.store("Likes tea.")
     keepwell("erase", *place, expect=2)
     keepwell("erase", *place, "--user-id", "", "--yes", expect=1)

@@ -52,8 +52,12 @@ def then_restored(team):
 
 
 def test_what_came_back_goes_again_and_what_was_written_since_stays(own_workspace):
-    team, marker, run = own_workspace, new_marker(), new_marker()
-    admin, bound, workspace_id = team.key("admin"), team.key(user_id="u1"), team.project.workspace_id
+    team = own_workspace
+    marker = new_marker()
+    run = new_marker()
+    admin = team.key("admin")
+    bound = team.key(user_id="u1")
+    workspace_id = team.project.workspace_id
     admin.say(f"I live in {marker.title()}.", conversation_id="chat")
     admin.say("I work at Acme.", user_id="u2", run_id=run, conversation_id=run)
     admin.delete(f"/conversations/{run}", user_id="u2", run_id=run)
@@ -81,7 +85,8 @@ def test_what_came_back_goes_again_and_what_was_written_since_stays(own_workspac
 
 @pytest.mark.parametrize("whole", ["project", "workspace"])
 def test_a_deleted_project_or_workspace_goes_again(own_workspace, monkeypatch, whole):
-    team, marker = own_workspace, new_marker()
+    team = own_workspace
+    marker = new_marker()
     owner = team.key("owner")
     owner.store(marker)
     with then_restored(team):
@@ -96,7 +101,8 @@ def test_a_deleted_project_or_workspace_goes_again(own_workspace, monkeypatch, w
 
 
 def test_a_deletion_that_a_crash_stopped_is_finished_on_schedule(team, monkeypatch):
-    owner, marker = team.key("owner"), new_marker()
+    owner = team.key("owner")
+    marker = new_marker()
     owner.store(marker)
     with monkeypatch.context() as crashing:
         crashing.setattr(project_deletion.tables, "drain", lambda *_: 1 / 0)

@@ -37,7 +37,8 @@ def test_a_deleted_memory_is_in_no_read(admin):
     successor = admin.post("/relations", {"subject": "Ana", "predicate": "lives_in", "object": "Riga", **U1})
     [ana] = [one for one in admin.all("/entities") if one["name"] == "Ana"]
     asked = {"query": f"layover {marker} Ana", "rerank": False, **U1}
-    recall_id, then = admin.post("/search", asked)["recall_id"], timezone.now().isoformat()
+    recall_id = admin.post("/search", asked)["recall_id"]
+    then = timezone.now().isoformat()
     before_moving = {"as_of": edge["valid_from"]}
 
     def reads():
@@ -104,7 +105,8 @@ def test_rows_are_deleted_without_being_loaded(team, admin):
 
 
 def test_it_is_purged_once_it_can_no_longer_be_restored(team, admin, run_retention):
-    marker, workspace_id = new_marker(), team.project.workspace_id
+    marker = new_marker()
+    workspace_id = team.project.workspace_id
     (cited, *others), _ = observed(admin, marker, **U1)
     corrected = admin.post("/memories", {"text": f"Has a cat, {marker}.", **U1}, **once())
     admin.patch(f"/memories/{corrected['id']}", {"text": "Has a cat."}, **once())
@@ -171,7 +173,8 @@ def test_rules_delete_the_memories_that_they_match_unless_policy_protects_them(a
 
 
 def test_operations_decisions_and_documents_are_kept_as_long_as_the_project_says(team, admin, run_retention):
-    marker, paths = new_marker(), ("/operations", "/policy/decisions", "/documents")
+    marker = new_marker()
+    paths = ("/operations", "/policy/decisions", "/documents")
     admin.patch("/settings", {"operation_days": 1, "decision_days": 3, "document_days": 5})
     admin.store("Likes tea.")
     done(admin, "PUT", "/documents/notes", {"text": marker, **U1})

@@ -69,7 +69,8 @@ def attempt(team, admin, operation):
 
 
 def crash_at(monkeypatch, module, name, call):
-    real, calls = getattr(module, name), []
+    real = getattr(module, name)
+    calls = []
 
     def crashing(*arguments, **named):
         calls.append(real(*arguments, **named))
@@ -174,7 +175,8 @@ def test_an_export_is_safe_in_a_spreadsheet_and_imports_back_the_same(team, admi
     file = io.BytesIO()
     with team.inside():
         assert csv_export.write_csv(admin.actor, Scope(), file) == 5
-    data, before = file.getvalue(), written(team)[0]
+    data = file.getvalue()
+    before = written(team)[0]
 
     def content(caller):
         fresh = {"id", "created_by", "created_at", "updated_at", "last_verified_at"}
@@ -194,7 +196,8 @@ def test_the_file_goes_when_an_import_fails_or_is_cancelled(team, admin, paused)
     failed = attempt(team, admin, admin.post("/imports", b"no,header\n"))
     assert (failed["error"]["code"], files(team)) == ("unreadable_file", [])
 
-    cancelled, waiting = admin.post("/imports", PAIR), admin.post("/imports", PAIR)
+    cancelled = admin.post("/imports", PAIR)
+    waiting = admin.post("/imports", PAIR)
     admin.post(f"/operations/{cancelled['id']}/cancel")
     with team.inside():
         tasks.discard_stopped(team.project.workspace_id)

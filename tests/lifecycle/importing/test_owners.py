@@ -75,7 +75,8 @@ def test_a_keys_own_user_fills_a_blank_cell(team, admin):
 
 
 def test_the_user_beside_a_list_is_not_dropped(admin):
-    before, after = {"user_id": "ana", "memories": [ROW]}, {"memories": [ROW], "user_id": "ana"}
+    before = {"user_id": "ana", "memories": [ROW]}
+    after = {"memories": [ROW], "user_id": "ana"}
 
     assert "user_id" in admin.post("/imports", after, wait=30)["error"]["detail"]
     assert admin.memories() == []

@@ -33,7 +33,8 @@ GERMAN += '"Zoë likes crème brûlée,\nand tea.";007;0,5;25.03.2024;;\r\n;;;\r
 
 def read(data, **given):
     """By line: each row's fields, or its cause."""
-    options, found = ImportOptions(**given), []
+    options = ImportOptions(**given)
+    found = []
     for record in reading.read(io.BytesIO(data.encode() if isinstance(data, str) else data), options)[0]:
         try:
             row = record.cause if isinstance(record, Flaw) else proposal(record, options).memory

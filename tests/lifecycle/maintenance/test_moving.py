@@ -24,7 +24,9 @@ from tests.language.inference.scripted import refusal
 from tests.lifecycle.maintenance.conftest import done, meaning, stored_texts, vector_indexes
 from tests.live import eventually
 
-APPLE, BOAT, CLOUD = "Bakes apple pies.", "Sails a boat.", "Paints every cloud."
+APPLE = "Bakes apple pies."
+BOAT = "Sails a boat."
+CLOUD = "Paints every cloud."
 COUNTER = {"model": "counter"}
 
 
@@ -212,7 +214,8 @@ def test_a_start_accepts_the_models_that_the_workspace_has_used_and_no_other(
     assert "set KEEPWELL_EMBEDDING_MODEL=counter and KEEPWELL_EMBEDDING_URL" in caplog.text
 
     done(owner, "/embedder/rollback")
-    settings.EMBEDDING_MODEL, settings.EMBEDDING_URL = "counter", endpoint.url
+    settings.EMBEDDING_MODEL = "counter"
+    settings.EMBEDDING_URL = endpoint.url
     space.check_all_workspaces()
     assert "set KEEPWELL_EMBEDDING_MODEL=intfloat/e5-small-v2 and no" in caplog.text
     assert meaning(stocked, "dessert") == APPLE
@@ -241,7 +244,8 @@ def test_the_command_moves_reports_and_rolls_back_with_no_worker(team, stocked, 
 
 
 def test_the_configured_key_goes_to_no_other_address(team, endpoint, settings):
-    settings.EMBEDDING_URL, settings.EMBEDDING_API_KEY = f"{endpoint.url}/ours", "ours-only"
+    settings.EMBEDDING_URL = f"{endpoint.url}/ours"
+    settings.EMBEDDING_API_KEY = "ours-only"
 
     keepwell("reembed", "--workspace", team.workspace, "--model", "other", "--url", f"{endpoint.url}/theirs")
 

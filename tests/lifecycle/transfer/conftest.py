@@ -13,8 +13,10 @@ from tests.lifecycle.transfer import projects
 def source(migrated, django_db_blocker):
     with django_db_blocker.unblock():
         team = Team()
-        half_way, admin = projects.furnish(team), team.key("admin")
-        found, archive = projects.answers(admin, half_way), projects.export(admin)
+        half_way = projects.furnish(team)
+        admin = team.key("admin")
+        found = projects.answers(admin, half_way)
+        archive = projects.export(admin)
         return SimpleNamespace(team=team, admin=admin, half_way=half_way, answers=found, archive=archive)
 
 

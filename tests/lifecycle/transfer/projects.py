@@ -45,7 +45,8 @@ def run(caller, path, body=None, method="POST"):
 
 def furnish(team):
     """Returns a moment half way through its history."""
-    admin, agent = team.key("admin"), team.key()
+    admin = team.key("admin")
+    agent = team.key()
     admin.put("/policy", {"rules": [{"name": "sure", "min_confidence": 0.1}]})
     admin.put("/policy", {"rules": RULES})
     admin.patch("/settings", {"recall_log_days": 3})

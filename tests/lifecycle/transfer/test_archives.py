@@ -135,7 +135,8 @@ def test_a_message_whose_text_was_forgotten_is_still_known_by_its_id(team, admin
 
 def test_an_import_that_stops_half_way_goes_on_from_there(source, team, admin, paused, monkeypatch):
     monkeypatch.setattr(loading, "_BATCH_BYTES", 4000)
-    store, calls = Vectors.store, []
+    store = Vectors.store
+    calls = []
 
     def failing(vectors, searchables):
         calls.append(None)
@@ -229,7 +230,8 @@ def test_exports_are_listed_downloaded_deleted_and_expire(team, admin):
 
 def test_what_a_workspace_shares_is_for_its_owners_to_move(far_away, own_workspace):
     team = Team(far_away)
-    owner, admin = team.key("owner"), team.key("admin")
+    owner = team.key("owner")
+    admin = team.key("admin")
     owner.store("The office shuts at six.", shared="workspace")
 
     assert b"office" not in b"".join(unpacked(export(owner)).values()) + export(owner, format="csv")
@@ -257,7 +259,8 @@ def test_the_commands_move_a_project(team, admin, tmp_path):
 def multiplied(archive, count):
     """Its one memory many times over, with one text so that there is nothing to embed."""
     parts = unpacked(archive)
-    manifest, memory_id = json.loads(parts["manifest.json"]), json.loads(parts["memories.jsonl"])["id"].encode()
+    manifest = json.loads(parts["manifest.json"])
+    memory_id = json.loads(parts["memories.jsonl"])["id"].encode()
     lines = b"".join(parts["ledger.jsonl"].replace(memory_id, str(uuid4()).encode()) for _ in range(count))
     manifest["files"]["ledger.jsonl"] = {"records": count, "sha256": hashlib.sha256(lines).hexdigest()}
     return packed(parts | {"ledger.jsonl": lines, "manifest.json": json.dumps(manifest)})
@@ -270,8 +273,10 @@ def test_four_times_the_memories_take_no_more_memory(admin, monkeypatch):
     seed = export(admin)
 
     def peaks(count):
-        team, upload = Team(), Incoming(io.BytesIO(multiplied(seed, count)))
-        caller, found = team.key("admin"), []
+        team = Team()
+        upload = Incoming(io.BytesIO(multiplied(seed, count)))
+        caller = team.key("admin")
+        found = []
         for step in (lambda: imports.start(caller.actor, upload), lambda: run(caller, "/exports")):
             with team.inside():
                 tracemalloc.start()

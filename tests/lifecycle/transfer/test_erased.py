@@ -67,7 +67,8 @@ def test_an_older_archive_does_not_bring_back_what_only_erased_runs_said(team, a
     elsewhere.say("I live in Tromsø.", "I work at Acme.", run_id="first-run", **ANA)
     elsewhere.say("I live in Tromsø.", run_id="second-run", **ANA)
     elsewhere.say("I work at Acme.", run_id="later", **ANA)
-    archive, load_records = export(elsewhere), stages.load_records
+    archive = export(elsewhere)
+    load_records = stages.load_records
 
     def erase_runs(_=None):
         return [done(work_on(team, admin.post("/erasures", {"run_id": id_}))) for id_ in ("first-run", "second-run")]
@@ -95,7 +96,9 @@ def test_a_queued_import_loses_her_from_its_file(team, admin, both, paused):
 
 @pytest.mark.parametrize("job", ["import", "branch", "restore"])
 def test_a_job_that_has_its_file_open_does_not_load_her(team, both, monkeypatch, job):
-    owner, load_records, name = team.key("owner"), stages.load_records, uuid4().hex
+    owner = team.key("owner")
+    load_records = stages.load_records
+    name = uuid4().hex
     run(owner, "/snapshots", {"name": "s"})
     monkeypatch.setattr(stages, "load_records", lambda load: in_parallel(erase_ana, [team]) and load_records(load))
     path, body = {

@@ -30,7 +30,8 @@ def drinks(agent):
 
 
 def test_an_archive_and_a_branch_rank_as_their_source_does(team, agent, drinks):
-    owner, elsewhere = team.key("owner"), Team().key("admin")
+    owner = team.key("owner")
+    elsewhere = Team().key("admin")
     agent.post("/feedback", {"recall_id": recall(agent)["recall_id"], "signal": "outcome", "reward": 0.25})
     agent.post("/feedback", {"memory_id": drinks[2], "signal": "wrong", "reason": "It is cider."})
     run(owner, "/snapshots", {"name": "s"})
@@ -71,7 +72,8 @@ def test_a_restore_takes_back_newer_feedback_and_returns_what_was_reset(agent, a
 
 
 def test_an_undo_takes_back_what_a_key_or_an_archive_taught(team, agent, admin, drinks):
-    archive, importer = export(admin), team.key("admin")
+    archive = export(admin)
+    importer = team.key("admin")
     admin.post("/feedback/reset", {"user_id": "u1"})
     load(importer, archive)
     judge(leaked := team.key(), drinks[2])

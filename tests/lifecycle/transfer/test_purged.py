@@ -76,7 +76,8 @@ def test_what_retention_deleted_and_what_was_purged_before_files_were_reached_go
 
 
 def test_a_restore_that_has_its_file_open_does_not_bring_it_back(team, owner, monkeypatch):
-    gone, load_records = owner.store("Sings alto."), stages.load_records
+    gone = owner.store("Sings alto.")
+    load_records = stages.load_records
     run(owner, "/snapshots", {"name": "s"})
     owner.delete(f"/memories/{gone['id']}")
     monkeypatch.setattr(stages, "load_records", lambda load: in_parallel(purge, [team]) and load_records(load))
@@ -101,7 +102,8 @@ def test_its_rival_comes_back_without_a_conflict(team, owner):
 
 
 def test_one_that_an_admin_imported_again_stays_in_later_snapshots(team, owner):
-    memory, archive = owner.store("Sings alto."), export(owner)
+    memory = owner.store("Sings alto.")
+    archive = export(owner)
     owner.delete(f"/memories/{memory['id']}")
     purge(team)
     load(owner, archive)
@@ -115,7 +117,9 @@ def test_one_that_an_admin_imported_again_stays_in_later_snapshots(team, owner):
 
 
 def test_what_the_workspace_shared_leaves_an_export_that_includes_it(own_workspace, monkeypatch):
-    owner, marker, workspace_id = own_workspace.key("owner"), new_marker(), own_workspace.project.workspace_id
+    owner = own_workspace.key("owner")
+    marker = new_marker()
+    workspace_id = own_workspace.project.workspace_id
     shared = owner.store(f"All know {marker}.", shared="workspace")
     run(owner, "/exports", {"include_workspace": True})
     owner.delete(f"/memories/{shared['id']}")

@@ -21,13 +21,15 @@ def changes(caller, name, **query):
 @pytest.fixture
 def embedded(monkeypatch):
     """Lists the texts that get a vector."""
-    seen, vectors_in = [], index.vectors_in
+    seen = []
+    vectors_in = index.vectors_in
     monkeypatch.setattr(index, "vectors_in", lambda space, some: seen.extend(some) or vectors_in(space, some))
     return seen
 
 
 def test_a_branch_gives_the_same_answers_without_embedding_and_goes_its_own_way(source, database, embedded):
-    owner, name = source.team.key("owner"), uuid4().hex
+    owner = source.team.key("owner")
+    name = uuid4().hex
     run(owner, "/snapshots", {"name": name})
 
     branched = run(owner, f"/snapshots/{name}/branches", {"project": name})
@@ -108,7 +110,8 @@ def test_a_restore_takes_everything_back_by_new_entries_and_can_be_undone(source
     admin.post("/record/handoffs", {"summary": "Stuck."})
     admin.put("/policy", {"rules": []})
     admin.patch("/settings", {"stale_after_days": 9000})
-    bad, entries = present(admin), admin.get("/ledger/verify")["project"]["entries"]
+    bad = present(admin)
+    entries = admin.get("/ledger/verify")["project"]["entries"]
     embedded.clear()
 
     result = run(admin, "/snapshots/good/restore")

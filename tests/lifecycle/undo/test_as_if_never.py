@@ -47,7 +47,9 @@ def meddle(rng, bad, admin):
 
 @pytest.mark.parametrize("seed", [0, 29, 36, 45])
 def test_undoing_interleaved_sources_leaves_what_the_good_one_alone_would(team, admin, seed):
-    rng, good, bad = random.Random(seed), team.key().actor, [team.key().actor, team.key().actor]
+    rng = random.Random(seed)
+    good = team.key().actor
+    bad = [team.key().actor, team.key().actor]
     with team.inside():
         for _ in range(14):
             if rng.random() < 0.5:

@@ -41,7 +41,8 @@ def kept_messages(admin):
 
 
 def test_what_a_restore_brought_back_is_undone_again_and_others_undos_leave_it(team, admin, agent):
-    bad, other = team.key(), team.key()
+    bad = team.key()
+    other = team.key()
     agent.store("Lives in Oslo.", key="city", timestamp="2020-01-01", **ANA)
     note = agent.store("Takes tea.", **ANA)
     agent.post("/runs", {**RUN, "goal": "Plan.", "next_step": "Pack."})
@@ -65,7 +66,8 @@ def test_what_a_restore_brought_back_is_undone_again_and_others_undos_leave_it(t
 
 
 def test_an_edit_that_was_corrected_and_then_restored_is_still_the_sources(team, admin, agent):
-    bad, note = team.key(), agent.store("Takes tea.", **ANA)
+    bad = team.key()
+    note = agent.store("Takes tea.", **ANA)
     bad.patch(f"/memories/{note['id']}", {"text": "Takes poison."})
     run(admin, "/snapshots", {"name": "bad"})
     agent.patch(f"/memories/{note['id']}", {"text": "Takes coffee."})
@@ -116,7 +118,8 @@ def test_of_operations_that_left_no_note_it_finds_what_the_ledger_shows_and_name
 @pytest.mark.parametrize("unrecorded", [False, True])
 @pytest.mark.parametrize("by", ["key", "operation"])
 def test_an_import_is_undone_after_its_operation_has_expired(team, admin, expire, by, unrecorded):
-    elsewhere, importer = Team().key("admin"), team.key("admin")
+    elsewhere = Team().key("admin")
+    importer = team.key("admin")
     elsewhere.say("I live in Mordor.", **ANA)
     load(importer, export(elsewhere))
     [operation] = admin.all("/operations")
@@ -139,7 +142,8 @@ def test_an_undo_is_undone_after_its_operation_has_expired(team, admin, agent, m
 
 
 def test_it_names_what_it_cannot_take_back(team, admin, expire):
-    bad, memory = team.key("admin"), admin.store("Takes tea.", **ANA)
+    bad = team.key("admin")
+    memory = admin.store("Takes tea.", **ANA)
     admin.say("Hello.", infer=False, conversation_id="c", **ANA)
     run(admin, "/documents/notes", {"text": "Notes.", **ANA}, "PUT")
     admin.post("/runs", {**RUN, "goal": "Plan."})

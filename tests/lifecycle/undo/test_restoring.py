@@ -33,7 +33,8 @@ def test_it_takes_its_place_by_event_time(agent):
 
 
 def test_twins_become_one_whichever_is_restored(agent):
-    older, newer = deleted(agent, "Likes tea."), deleted(agent, "Likes tea.")
+    older = deleted(agent, "Likes tea.")
+    newer = deleted(agent, "Likes tea.")
     agent.store("Likes tea.")
 
     assert agent.post(f"{older}/restore")["evidence_count"] == 2
@@ -53,7 +54,8 @@ def test_a_proposal_is_not_laundered(agent, admin):
 
 
 def test_policy_refuses_or_holds_it(agent, admin):
-    ruling, note = deleted(admin, "No refunds.", origin="admin"), deleted(agent, "Likes tea.")
+    ruling = deleted(admin, "No refunds.", origin="admin")
+    note = deleted(agent, "Likes tea.")
     admin.put("/policy", {"rules": [{"name": "wait", "match": {"role": "agent"}, "effect": "hold"}]})
 
     agent.post(f"{ruling}/restore", expect=403)

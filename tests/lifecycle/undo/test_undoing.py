@@ -29,7 +29,8 @@ def at(memory):
 
 
 def test_what_it_wrote_goes_and_what_that_superseded_returns_until_the_undo_is_undone(team, agent, bad, admin):
-    good, poison = agent.store("Pays by card.", key="pay"), bad.store("Pays by wire.", key="pay")
+    good = agent.store("Pays by card.", key="pay")
+    poison = bad.store("Pays by wire.", key="pay")
     before = now()
 
     told = admin.post("/undos/preview", key_of(bad))["memories"]
@@ -111,7 +112,8 @@ def test_what_would_have_lost_to_a_deleted_memory_stays_superseded(agent, bad, a
 
 
 def test_its_proposals_and_their_approvals_go(agent, bad, admin):
-    first, second = agent.store("Likes tea."), agent.store("Likes jazz.")
+    first = agent.store("Likes tea.")
+    second = agent.store("Likes jazz.")
     admin.put("/policy", {"rules": [{"name": "wait", "match": {"role": "agent"}, "effect": "hold"}]})
     for held in [bad.store("Lie.", expect=202), bad.patch(at(first), {"text": "Likes lies."})]:
         admin.post(f"/reviews/{held['review_id']}/approve")
@@ -125,7 +127,8 @@ def test_its_proposals_and_their_approvals_go(agent, bad, admin):
 
 
 def test_what_a_leaked_admin_key_approved_or_merged_is_as_before(team, agent, admin):
-    leaked, held = team.key("admin"), agent.store("Lie.", origin="external", expect=202)
+    leaked = team.key("admin")
+    held = agent.store("Lie.", origin="external", expect=202)
     for name in ("Ada", "Bo"):
         agent.store(f"Knows {name}.", entities=[{"name": name}])
     ada, bo = agent.all("/entities", user_id="u1")
@@ -227,7 +230,8 @@ def test_queued_work_is_cancelled_and_a_crash_loses_nothing(team, bad, admin, pa
     bad.post("/memories/batch", {"memories": [{"text": f"Lie {n}.", "user_id": "u1"} for n in range(5)]})
     queued = bad.post("/messages", {"messages": [{"role": "user", "content": "I live in Cork."}], "user_id": "u1"})
     operation = admin.post("/undos", key_of(bad))
-    carry_out, turns = batches.carry_out, iter([True, False, True, True])
+    carry_out = batches.carry_out
+    turns = iter([True, False, True, True])
 
     def crashing(*arguments, **options):
         carry_out(*arguments, **options)

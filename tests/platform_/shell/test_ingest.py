@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from keepwell.core.errors import Invalid
 from keepwell_platform.cli.shell import transcripts
 
-HELLO, REPLY = {"role": "user", "content": "I live in Zürich."}, {"role": "assistant", "content": "Noted."}
+HELLO = {"role": "user", "content": "I live in Zürich."}
+REPLY = {"role": "assistant", "content": "Noted."}
 
 
 def lines(*values):
@@ -69,7 +70,8 @@ def test_a_transcript_that_grows_is_extended_and_one_that_is_edited_or_cut_can_b
         [outcome], counts = outcomes(shell.json("ingest", tmp_path, "--replace")), shell.json("stats")
         return outcome, counts["conversations"], counts["messages"]
 
-    edited, prompt = REPLY | {"content": "Lovely."}, {"role": "system", "content": "Be brief."}
+    edited = REPLY | {"content": "Lovely."}
+    prompt = {"role": "system", "content": "Be brief."}
 
     assert ingest(HELLO, REPLY) == ("added", 1, 2)
     assert ingest(HELLO, REPLY) == ("unchanged", 1, 2)

@@ -111,7 +111,8 @@ def test_a_whole_scope_goes_only_after_confirmation(shell, live, tmp_path):
 
 
 def test_an_unknown_id_is_named_and_the_others_are_still_forgotten(shell):
-    unknown, known = str(uuid4()), shell.json("remember", "Keeps bees.")["id"]
+    unknown = str(uuid4())
+    known = shell.json("remember", "Keeps bees.")["id"]
 
     results = shell.json("forget", unknown, "document:none", known, expect=3)["results"]
 

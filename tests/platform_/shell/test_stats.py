@@ -16,7 +16,8 @@ def test_counts_agree_with_the_lists_and_keep_to_the_keys_binding(team, admin, o
         admin.put("/documents/ferry", {"user_id": "u1", "text": text}, wait=30)
     admin.say("Hello.", "Anyone there?", infer=False)
 
-    whole, bound = admin.get("/stats"), team.key("reader", user_id="u2").get("/stats")
+    whole = admin.get("/stats")
+    bound = team.key("reader", user_id="u2").get("/stats")
 
     assert whole == {
         "memories": {"pending": 1, "active": 4, "stale": 0, "superseded": 1, "expired": 1},

@@ -105,7 +105,8 @@ def test_why_not_does_not_tell_a_hidden_memory_from_a_missing_one(team, agent):
 
 
 def test_a_query_is_embedded_once_for_a_scope_and_again_for_another(agent, monkeypatch):
-    embedded, embed = [], LocalEmbedder.embed_query
+    embedded = []
+    embed = LocalEmbedder.embed_query
     for user_id in ("u1", "u2"):
         agent.store("Plays the oboe.", user_id=user_id)
     agent.search("Anything")  # the first search of a process also measures the embedder

@@ -39,7 +39,8 @@ def test_searches_and_contexts_are_timed(team):
 
 
 def test_percentiles_are_the_same_before_and_after_the_log_is_counted_and_forgotten(team):
-    actor, neighbour = team.key().actor, Team(team.workspace)
+    actor = team.key().actor
+    neighbour = Team(team.workspace)
     with team.inside():
         logged(team, timedelta(days=3), range(1, 101))
         logged(team, timedelta(hours=3), range(101, 199))

@@ -4,7 +4,9 @@ import pytest
 
 from tests.callers import texts
 
-JANUARY, MARCH, JUNE = "2024-01-10T00:00:00Z", "2024-03-01T00:00:00Z", "2024-06-10T00:00:00Z"
+JANUARY = "2024-01-10T00:00:00Z"
+MARCH = "2024-03-01T00:00:00Z"
+JUNE = "2024-06-10T00:00:00Z"
 
 
 def relate(caller, subject, predicate, target, **fields):
@@ -145,7 +147,8 @@ def test_paths_follow_types_direction_time_and_visibility(team, agent):
     def found(caller=agent, **query):
         return [triples(one) for one in caller.get(path, **query)["paths"]]
 
-    causal, direct = ["storm causes outage", "outage causes refund"], ["refund mentions storm"]
+    causal = ["storm causes outage", "outage causes refund"]
+    direct = ["refund mentions storm"]
     assert found() == [direct, causal]
     assert found(predicates="causes") == found(directed=True) == [causal]
     assert found(as_of=MARCH) == found(max_hops=1) == found(team.key(namespaces=["default"])) == [direct]

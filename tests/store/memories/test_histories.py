@@ -51,7 +51,8 @@ def histories(origins, lasts):
 
 
 def play(caller, history):
-    user_id, known = uuid4().hex, []
+    user_id = uuid4().hex
+    known = []
     for said in history:
         expires_at = said.lasts and moment(said.day + said.lasts)
         fields = {"origin": said.origin, "confidence": said.confidence, "expires_at": expires_at}

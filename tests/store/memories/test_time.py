@@ -9,7 +9,9 @@ from keepwell.core import limits
 from keepwell.store.memories import conflicts
 from tests.callers import Team, texts
 
-JANUARY, MARCH, JUNE = "2024-01-10T00:00:00Z", "2024-03-01T00:00:00Z", "2024-06-10T00:00:00Z"
+JANUARY = "2024-01-10T00:00:00Z"
+MARCH = "2024-03-01T00:00:00Z"
+JUNE = "2024-06-10T00:00:00Z"
 
 
 def contact(caller, text, timestamp, **fields):
@@ -86,7 +88,8 @@ def test_a_lower_origin_never_displaces_a_higher_one(agent):
 
 def test_confidence_breaks_a_tie_and_a_full_tie_is_flagged(agent):
     contact(agent, "post", JUNE, confidence=0.5)
-    email, phone = contact(agent, "email", JUNE), contact(agent, "phone", JUNE)
+    email = contact(agent, "email", JUNE)
+    phone = contact(agent, "phone", JUNE)
 
     assert held(agent) == texts(agent.memories(conflicted=True)) == ["email", "phone"]
     assert phone["conflicts_with"] == [email["id"]]
@@ -166,7 +169,8 @@ def test_a_stale_memory_ranks_lower_until_it_is_verified(agent, admin):
 
 
 def test_policy_outranks_a_preference_with_its_key_without_destroying_it(own_workspace):
-    owner, agent = own_workspace.key("owner"), own_workspace.key()
+    owner = own_workspace.key("owner")
+    agent = own_workspace.key()
     preference = agent.store("Wants prices in pounds.", key="currency", timestamp=JANUARY)
     rules = [
         owner.store(f"The {level} quotes euros.", key="currency", namespace="policy", shared=level, timestamp=JUNE)
@@ -183,7 +187,8 @@ def test_policy_outranks_a_preference_with_its_key_without_destroying_it(own_wor
 
 
 def test_a_history_that_arrives_newest_first_is_settled_from_its_neighbours(agent, monkeypatch):
-    sizes, settle = [], conflicts.settle
+    sizes = []
+    settle = conflicts.settle
     monkeypatch.setattr(
         conflicts, "settle", lambda claims, since: sizes.append(len(claims)) or settle(claims, since=since)
     )

@@ -52,7 +52,8 @@ def test_only_a_rule_that_names_a_default_lifts_it(agent, admin):
 
 
 def test_a_project_cannot_loosen_its_workspace(own_workspace):
-    owner, admin = own_workspace.key("owner"), own_workspace.key("admin")
+    owner = own_workspace.key("owner")
+    admin = own_workspace.key("admin")
     rule(owner, "workspace", effect="refuse", match={"namespace": "health"})
     rule(admin, effect="allow", match={"namespace": "health"})
 
@@ -132,7 +133,8 @@ def test_a_dry_run_tells_what_other_rules_would_do_and_writes_nothing(admin):
 
 
 def test_a_secret_reaches_no_table_by_any_write(own_workspace):
-    admin, once = own_workspace.key("admin"), {"Idempotency-Key": "k"}
+    admin = own_workspace.key("admin")
+    once = {"Idempotency-Key": "k"}
     told = {"text": f"My key is {SECRET}", "metadata": {"card": CARD}, "reason": SECRET}
     call = {"type": "function", "function": {"name": "pay", "arguments": json.dumps({"key": SECRET})}}
 
@@ -222,10 +224,8 @@ FILE = "rules:\n  - name: no\n    match: {namespace: santé, role: Agent}\n    e
     ],
 )
 def test_rules_go_in_and_come_out_as_a_file(team, agent, tmp_path, content):
-    place, file = (
-        ("--workspace", team.workspace, "--project", team.project.name),
-        tmp_path / ("rules.json" if content.startswith(b"[") else "rules.yaml"),
-    )
+    place = ("--workspace", team.workspace, "--project", team.project.name)
+    file = tmp_path / ("rules.json" if content.startswith(b"[") else "rules.yaml")
     file.write_bytes(content)
     write = json.dumps({"text": "a", "user_id": "u1", "namespace": "santé"})
 

@@ -49,7 +49,8 @@ def test_deleting_a_scope_leaves_and_counts_what_an_admin_wrote(agent, admin):
 
 
 def test_an_admins_correction_keeps_the_origin_and_an_agents_takes_its_own(agent, admin):
-    ruled, guessed = admin.store("Rule.", origin="admin"), agent.store("Guess.", origin="model")
+    ruled = admin.store("Rule.", origin="admin")
+    guessed = agent.store("Guess.", origin="model")
 
     assert admin.patch(f"/memories/{ruled['id']}", {"text": "Better rule."})["origin"] == "admin"
     assert agent.patch(f"/memories/{guessed['id']}", {"metadata": {"a": 1}})["origin"] == "model"
@@ -95,7 +96,8 @@ EVERYTHING_ALLOWED = {
 @given(calls=st.lists(st.tuples(CALLS, st.integers(0, 20), FIELDS, SCOPES), min_size=3, max_size=10), lax=st.booleans())
 def test_no_sequence_of_an_agents_calls_changes_what_an_admin_wrote(database, calls, lax):
     team = Team()
-    admin, agent = team.key("admin"), team.key("agent")
+    admin = team.key("admin")
+    agent = team.key("agent")
     if lax:
         admin.put("/policy", {"rules": [{"name": "open", "match": EVERYTHING_ALLOWED, "effect": "allow"}]})
     for fields in [
@@ -105,7 +107,8 @@ def test_no_sequence_of_an_agents_calls_changes_what_an_admin_wrote(database, ca
         {"key": "k", "shared": "project", "namespace": "policy"},
     ]:
         admin.store("Rule.", origin="admin", timestamp="2024-01-01", **fields)
-    before, recalled = admin.memories(), {one["id"] for one in admin.search("rule", rerank=False)}
+    before = admin.memories()
+    recalled = {one["id"] for one in admin.search("rule", rerank=False)}
 
     for call, pick, fields, scope in calls:
         everything = admin.memories(status="all")

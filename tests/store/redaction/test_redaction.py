@@ -38,7 +38,8 @@ def armour(edge, label):
 
 
 KEY = "sk-" + "proj-" + noise(60) + "_" + noise(90)
-VISA, AMEX = card("4"), card("37", 15)
+VISA = card("4")
+AMEX = card("37", 15)
 BODY = f"{noise(64)}\n{noise(63)}+\n{noise(10)}=="
 PRIVATE = "PRIVATE" + " KEY"
 CREDENTIALS = {

@@ -114,7 +114,8 @@ def test_a_held_change_is_not_applied_blindly_to_a_memory_that_moved_on(agent, a
 
 
 def test_a_reviewers_edits_pass_no_rule_that_refuses_them(own_workspace):
-    owner, admin = own_workspace.key("owner"), own_workspace.key("admin")
+    owner = own_workspace.key("owner")
+    admin = own_workspace.key("admin")
     closed = {"name": "closed", "match": {"namespace": "health"}, "effect": "refuse"}
     owner.put("/policy", {"rules": [closed, {"name": "sure", "min_confidence": 0.5}]}, tier="workspace")
     approve = f"/reviews/{admin.store('Has asthma.', origin='external', expect=202)['review_id']}/approve"
@@ -151,7 +152,8 @@ def test_a_move_brings_no_personal_data_to_where_it_is_redacted(agent, admin):
 
 
 def test_edits_to_a_held_verification_are_a_correction(agent, admin):
-    first, _ = agent.store("Email."), agent.store("Phone.", key="contact")
+    first = agent.store("Email.")
+    _ = agent.store("Phone.", key="contact")
     admin.put("/policy", {"rules": [HOLD_CHANGES]})
     held = agent.post(f"/memories/{first['id']}/verify", expect=202)
 
@@ -189,7 +191,8 @@ def test_a_held_successor_does_not_replace_what_became_an_admins_meanwhile(agent
 
 
 def test_every_reply_counts_the_secrets_taken_out_of_a_reason(admin):
-    told, counted = {"reason": "Paid with " + "4242" * 4}, {"card_number": 1}
+    told = {"reason": "Paid with " + "4242" * 4}
+    counted = {"card_number": 1}
     path = f"/memories/{admin.store('A note.')['id']}"
 
     replies = [admin.post(f"{path}/verify", told), admin.delete(path, **told)]

@@ -40,8 +40,10 @@ def test_a_newcomer_signs_up_with_the_invited_address_and_joins_once(crew, setti
 
 
 def test_someone_else_cannot_accept_and_the_invited_can_after_signing_in(crew):
-    invited, other = new_person(), new_person()
-    link, browser = invite(crew.key("owner"), invited.email)["secret"], Browser().as_(other)
+    invited = new_person()
+    other = new_person()
+    link = invite(crew.key("owner"), invited.email)["secret"]
+    browser = Browser().as_(other)
     with pytest.raises(Forbidden):
         invitations.accept(other, token_of(link))
 
@@ -52,9 +54,11 @@ def test_someone_else_cannot_accept_and_the_invited_can_after_signing_in(crew):
 
 
 def test_an_invitation_ends_by_time_revocation_replacement_or_with_its_key(crew):
-    owner, brief = crew.key("owner"), crew.key("owner")
+    owner = crew.key("owner")
+    brief = crew.key("owner")
     expired, revoked, replaced = (invite(owner, new_address()) for _ in range(3))
-    orphan, browser = invite(brief, new_address()), Browser()
+    orphan = invite(brief, new_address())
+    browser = Browser()
     sign_up = browser.submit(revoked["secret"]).url
 
     Invitation.objects.filter(id=expired["id"]).update(expires_at=timezone.now())
@@ -99,7 +103,8 @@ def test_bad_invitations_name_their_fault(crew, team, monkeypatch):
 
 
 def test_an_admin_neither_sends_nor_replaces_an_owners_invitation(crew):
-    admin, address = members.actor_in(join(crew, "admin")), new_address()
+    admin = members.actor_in(join(crew, "admin"))
+    address = new_address()
     sent, _ = invitations.invite(members.actor_in(join(crew, "owner")), address, "owner")
 
     for attempt in (

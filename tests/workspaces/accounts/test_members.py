@@ -38,7 +38,9 @@ def test_a_person_signs_with_a_key_of_their_own_that_opens_nothing(crew, team):
 
 
 def test_what_one_person_wrote_can_be_undone_after_they_have_gone(crew):
-    owner, gone, staying = crew.key("owner"), join(crew, "member"), join(crew, "member")
+    owner = crew.key("owner")
+    gone = join(crew, "member")
+    staying = join(crew, "member")
     for membership, text in [(gone, "Ada likes tea."), (staying, "Ada lives in Oslo.")]:
         with crew.inside():
             creating.remember(members.actor_for(membership, crew.project), [NewMemory(text=text, user_id="u1")])
@@ -70,7 +72,8 @@ def test_nobody_grants_or_takes_away_more_than_they_have(crew):
 
 
 def test_the_last_owner_stays(crew, team):
-    path, key = f"/members/{join(crew, 'owner').person_id}", crew.key("owner")
+    path = f"/members/{join(crew, 'owner').person_id}"
+    key = crew.key("owner")
 
     assert key.delete(path, expect=409)["code"] == "last_owner"
     assert key.patch(path, {"role": "admin"}, expect=409)["code"] == "last_owner"
@@ -88,7 +91,8 @@ def test_the_last_owner_stays(crew, team):
     ids=["leave", "delete their accounts", "demote each other"],
 )
 def test_one_owner_is_left_when_two_act_at_once(crew, step, monkeypatch):
-    owners, withdraw = [join(crew, "owner"), join(crew, "owner")], members.departure.withdraw
+    owners = [join(crew, "owner"), join(crew, "owner")]
+    withdraw = members.departure.withdraw
     # Between the check and the commit, so that the two overlap unless something keeps them apart.
     monkeypatch.setattr(members.departure, "withdraw", lambda *a, **k: time.sleep(0.2) or withdraw(*a, **k))
 
@@ -102,7 +106,8 @@ def test_one_owner_is_left_when_two_act_at_once(crew, step, monkeypatch):
 
 
 def test_demotion_and_removal_take_back_invitations(crew):
-    leaver, key = join(crew, "owner"), crew.key("owner")
+    leaver = join(crew, "owner")
+    key = crew.key("owner")
     join(crew, "owner")
     for role in ("owner", "admin"):
         invitations.invite(members.actor_in(leaver), new_address(), role)
@@ -122,7 +127,9 @@ def test_demotion_and_removal_take_back_invitations(crew):
     ],
 )
 def test_keys_that_someone_made_go_with_their_rights(crew, method, body, query, working):
-    leaver, owner, made = join(crew, "owner"), crew.key("owner"), {}
+    leaver = join(crew, "owner")
+    owner = crew.key("owner")
+    made = {}
     join(crew, "owner")
     maker = members.actor_in(leaver)
     for role in ("owner", "admin", "agent"):
@@ -137,7 +144,9 @@ def test_keys_that_someone_made_go_with_their_rights(crew, method, body, query, 
 
 @pytest.mark.parametrize("first_home", ["deleted", "kept"])
 def test_someones_keys_still_go_with_them_after_the_project_that_made_them_is_deleted(crew, first_home):
-    leaver, owner, doomed = join(crew, "owner"), crew.key("owner"), Team(crew.workspace).project
+    leaver = join(crew, "owner")
+    owner = crew.key("owner")
+    doomed = Team(crew.workspace).project
     join(crew, "owner")
     maker = members.actor_for(leaver, doomed if first_home == "deleted" else crew.project)
     between = Caller(create_key(doomed, NewKey(role="owner"), by=maker)[1])
@@ -152,8 +161,10 @@ def test_someones_keys_still_go_with_them_after_the_project_that_made_them_is_de
 
 def test_deleting_an_account_leaves_its_acts_and_not_its_address(crew):
     membership = join(crew, "owner")
-    person, key_id = membership.person, members.actor_in(membership).key_id
-    browser, elsewhere = Browser().as_(person), Browser().as_(person)
+    person = membership.person
+    key_id = members.actor_in(membership).key_id
+    browser = Browser().as_(person)
+    elsewhere = Browser().as_(person)
     assert "would have no owner" in browser.submit("/accounts/delete/", confirm=person.email).text
     join(crew, "owner")
     assert "not your address" in browser.submit("/accounts/delete/", confirm="yes").text
@@ -169,7 +180,9 @@ def test_deleting_an_account_leaves_its_acts_and_not_its_address(crew):
 
 
 def test_owners_are_told_after_the_commit_and_after_an_outage(crew, settings):
-    owner, workspace_id, working = join(crew, "owner"), crew.project.workspace_id, settings.EMAIL_BACKEND
+    owner = join(crew, "owner")
+    workspace_id = crew.project.workspace_id
+    working = settings.EMAIL_BACKEND
     join(crew, "admin")
     with transaction.atomic():
         notices.tell_owners(workspace_id, "Never", "")
@@ -186,7 +199,9 @@ def test_owners_are_told_after_the_commit_and_after_an_outage(crew, settings):
 
 
 def test_the_operator_adds_lists_and_removes_people(crew):
-    address, browser, here = new_address(), Browser(), ("--workspace", "crew")
+    address = new_address()
+    browser = Browser()
+    here = ("--workspace", "crew")
     keepwell("accounts", "add", address, *here, "--role", "admin")
     browser.submit(keepwell("accounts", "add", address.upper(), *here).strip())
 

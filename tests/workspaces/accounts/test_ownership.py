@@ -128,7 +128,8 @@ def test_a_strangers_change_of_address_does_not_block_a_sign_up(address):
 
 @pytest.mark.parametrize("way", ["add", "link", "single sign-on"])
 def test_without_mail_an_inviter_does_not_keep_an_account_that_they_made_for_another(crew, provider, way):  # noqa: F811
-    address, inviter = new_address(), Browser()
+    address = new_address()
+    inviter = Browser()
     link = crew.key("owner").post("/invitations", {"email": address})["secret"]
     inviter.submit(inviter.submit(link).url, password1=STRANGERS)
     assert inviter.who == address

@@ -42,7 +42,8 @@ def test_by_default_a_stranger_cannot_sign_up():
 
 
 def test_an_account_works_once_its_address_is_verified(open_signup):
-    address, browser = new_address(), Browser(HTTP_HOST="localhost:1234")
+    address = new_address()
+    browser = Browser(HTTP_HOST="localhost:1234")
     sign_up(f" {address.upper()} ", browser)
     browser.sign_in(address)
     assert browser.who is None
@@ -62,7 +63,9 @@ def test_parallel_sign_ups_with_one_address_make_one_account_and_look_alike(open
 
 
 def test_whoever_squats_on_an_address_loses_it_to_its_holder(open_signup):
-    added, changed_to, person = new_address(), new_address(), new_person()
+    added = new_address()
+    changed_to = new_address()
+    person = new_person()
     sign_up(added)
     assert not people.ensure(added).check_password(PASSWORD)
 
@@ -76,7 +79,8 @@ def test_whoever_squats_on_an_address_loses_it_to_its_holder(open_signup):
 
 
 def test_a_password_reset_works_once_and_ends_other_sessions(with_mail):
-    person, browser = new_person(), Browser(HTTP_HOST="localhost:1234")
+    person = new_person()
+    browser = Browser(HTTP_HOST="localhost:1234")
     elsewhere = Browser().as_(person)
     browser.submit("/accounts/password/reset/", email=person.email)
     link = mailed_link(person.email)
@@ -88,7 +92,8 @@ def test_a_password_reset_works_once_and_ends_other_sessions(with_mail):
 
 
 def test_without_mail_the_operator_resets_a_password():
-    person, browser = new_person(), Browser()
+    person = new_person()
+    browser = Browser()
     assert "--reset-password" in browser.open("/accounts/password/reset/").text
 
     browser.submit(keepwell("accounts", "link", person.email, "--reset-password").strip())
@@ -139,7 +144,8 @@ def test_only_our_own_proxies_say_where_a_guess_came_from(settings, proxies, hea
 
 def test_a_link_survives_being_fetched_and_signs_in_one_of_several():
     person = new_person()
-    link, browsers = links.sign_in_link(person), [Browser() for _ in range(4)]
+    link = links.sign_in_link(person)
+    browsers = [Browser() for _ in range(4)]
     path = link[link.index("/accounts/") :]
     tokens = {browser: browser.open(link).context["csrf_token"] for browser in browsers}
     assert browsers[0].who is None
@@ -163,7 +169,8 @@ def test_an_expired_or_made_up_link_says_what_to_do():
 
 
 def test_two_factor_is_sealed_and_guards_passwords_and_links_alike(settings):
-    person, second = new_person(), "/accounts/2fa/authenticate/"
+    person = new_person()
+    second = "/accounts/2fa/authenticate/"
     browser = Browser().as_(person)
     page = browser.open("/accounts/2fa/totp/activate/")
     secret = page.context["form"].secret
@@ -172,7 +179,9 @@ def test_two_factor_is_sealed_and_guards_passwords_and_links_alike(settings):
     recovery, *_ = re.findall(r"\d{8}", browser.open("/accounts/2fa/recovery-codes/download/").text)
     assert secret not in str(list(Authenticator.objects.values()))
 
-    by_password, by_link, again = Browser(), Browser().as_(person), Browser().as_(person)
+    by_password = Browser()
+    by_link = Browser().as_(person)
+    again = Browser().as_(person)
     assert by_password.sign_in(person.email).url == second
     by_link.submit(second, code="000")
     assert (by_password.who, by_link.who) == (None, None)

@@ -71,7 +71,9 @@ def test_a_verified_address_finds_its_account_and_an_unverified_one_does_not(pro
 
 
 def test_a_newcomer_needs_an_invitation_unless_sign_up_is_open(provider, settings, crew):
-    stranger, invited, browser = new_address(), new_address(), Browser()
+    stranger = new_address()
+    invited = new_address()
+    browser = Browser()
     assert through(provider, stranger).who is None
     assert not Person.objects.filter(email=stranger).exists()
 

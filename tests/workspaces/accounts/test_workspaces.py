@@ -24,7 +24,9 @@ def schemas():
 
 
 def test_parallel_sign_ups_get_whole_workspaces_and_one_gets_a_contested_name():
-    contested, other, before = uuid4().hex, uuid4().hex, schemas()
+    contested = uuid4().hex
+    other = uuid4().hex
+    before = schemas()
     persons = [new_person() for _ in range(3)]
     browsers = [Browser().as_(person) for person in persons]
 
@@ -48,7 +50,10 @@ def test_parallel_sign_ups_get_whole_workspaces_and_one_gets_a_contested_name():
 
 
 def test_a_crash_halfway_leaves_nothing_and_frees_the_name():
-    person, name, before, tables = new_person(), uuid4().hex, schemas(), []
+    person = new_person()
+    name = uuid4().hex
+    before = schemas()
+    tables = []
 
     def die_at_the_fifth_table(execute, statement, *rest):
         if statement.startswith("CREATE TABLE") and len(tables.append(statement) or tables) == 5:

@@ -56,7 +56,9 @@ def test_revoking_is_audited_once_under_the_name_of_whoever_did_it(admin):
 
 def test_both_keys_work_until_the_overlap_ends(team, admin):
     old = team.key("agent", namespaces=["notes"], expires_at="2999-01-01", **ANA)
-    old_id, before, child = old.actor.key_id, old.get("/whoami"), minted(old)
+    old_id = old.actor.key_id
+    before = old.get("/whoami")
+    child = minted(old)
 
     new = Caller(admin.post(f"/keys/{old_id}/rotate", {"overlap_seconds": 60})["secret"])
 
@@ -72,7 +74,8 @@ def test_both_keys_work_until_the_overlap_ends(team, admin):
 
 def test_rotating_lengthens_no_life_and_revives_no_key(team, admin):
     soon = team.key("admin", expires_at=(timezone.now() + timedelta(minutes=5)).isoformat())
-    end, revoked = soon.get("/whoami")["expires_at"], admin.delete(f"/keys/{team.key().actor.key_id}")
+    end = soon.get("/whoami")["expires_at"]
+    revoked = admin.delete(f"/keys/{team.key().actor.key_id}")
 
     assert soon.post(f"/keys/{soon.actor.key_id}/rotate")["expires_at"] == soon.get("/whoami")["expires_at"] == end
     assert admin.post(f"/keys/{revoked['id']}/rotate", expect=409)["code"] == "key_ended"
@@ -88,7 +91,9 @@ def test_parallel_rotations_give_one_successor(admin, agent):
 
 
 def test_a_short_lived_key_is_for_one_user_and_an_hour_and_dies_with_its_parent(admin, agent):
-    other, audited, listed = agent.store("Of another."), admin.all("/audit"), len(admin.all("/keys"))
+    other = agent.store("Of another.")
+    audited = admin.all("/audit")
+    listed = len(admin.all("/keys"))
     child = minted(agent)
 
     left = datetime.fromisoformat(child.get("/whoami")["expires_at"]) - timezone.now()
@@ -106,7 +111,8 @@ def test_a_short_lived_key_is_for_one_user_and_an_hour_and_dies_with_its_parent(
 
 
 def test_undoing_a_key_reaches_what_it_wrote_through_short_lived_ones(team, admin, agent):
-    child, kept = minted(agent), minted(team.key()).store("Plays go.", **ANA)
+    child = minted(agent)
+    kept = minted(team.key()).store("Plays go.", **ANA)
     child.store("Plays chess.", **ANA)
     child.say("Hello.", infer=False, **ANA)
 
@@ -125,8 +131,11 @@ def test_a_backend_signs_its_user_out(agent):
 
 
 def test_tidying_keeps_only_who_minted_the_keys_that_were_used(admin, agent):
-    used, recent, unused = minted(agent), minted(agent), agent.post("/keys/short-lived", ANA)["id"]
-    memory, used_id = used.store("Plays chess.", **ANA), used.actor.key_id
+    used = minted(agent)
+    recent = minted(agent)
+    unused = agent.post("/keys/short-lived", ANA)["id"]
+    memory = used.store("Plays chess.", **ANA)
+    used_id = used.actor.key_id
     expire(recent.actor.key_id)
     for key_id in (used_id, unused):
         expire(key_id, ago=timedelta(days=2))
@@ -154,7 +163,8 @@ def test_erasing_a_user_ends_their_keys_and_the_replies_that_held_them(admin, ag
 def test_only_keys_that_work_count_towards_the_caps(admin, monkeypatch):
     monkeypatch.setattr(limits, "KEYS", 2)
     monkeypatch.setattr(limits, "SHORT_LIVED_KEYS", 1)
-    child, made = minted(admin), admin.post("/keys")
+    child = minted(admin)
+    made = admin.post("/keys")
 
     for path in ("/keys", "/keys/short-lived"):
         assert admin.post(path, ANA, expect=409)["code"] == "too_many_keys"
@@ -214,7 +224,8 @@ def test_no_chain_of_keys_makes_sees_or_ends_one_that_has_more(database, seeds, 
     callers = [teams[place // 2].key(**named(seed)) for place, seed in enumerate(seeds)]
     ids = [caller.actor.key_id for caller in callers]
     for act, who, whom, grant in steps:
-        caller, own = callers[who % len(ids)], Key.objects.get(id=ids[who % len(ids)])
+        caller = callers[who % len(ids)]
+        own = Key.objects.get(id=ids[who % len(ids)])
         target = Key.objects.get(id=ids[whom % len(ids)])
         manages = own.status == "active" and own.role in ("admin", "owner")
         seen = caller.request("GET", f"/keys/{target.id}").status_code == 200

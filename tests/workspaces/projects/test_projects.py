@@ -15,7 +15,8 @@ def owner(team):
 
 
 def test_an_owner_makes_a_project_and_a_key_for_it_which_outlasts_a_renaming(owner):
-    first, second = uuid4().hex, uuid4().hex
+    first = uuid4().hex
+    second = uuid4().hex
     project = owner.post("/projects", {"name": f" {first.upper()} "}, expect=201)
     admin = Caller(owner.post("/keys", {"project_id": project["id"], "role": "admin"})["secret"])
 
@@ -45,7 +46,8 @@ def test_parallel_requests_stop_at_the_cap(team, owner, monkeypatch):
 
 
 def test_another_workspace_is_out_of_reach(team, agent, own_workspace):
-    stranger, project_id = own_workspace.key("owner"), str(team.project.id)
+    stranger = own_workspace.key("owner")
+    project_id = str(team.project.id)
 
     assert [one["id"] for one in stranger.all("/projects")] == [str(own_workspace.project.id)]
     stranger.patch(f"/projects/{project_id}", {"name": "mine"}, expect=404)

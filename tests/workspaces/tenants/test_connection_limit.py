@@ -16,7 +16,8 @@ NEVER = 600
 
 
 def test_no_more_than_so_many_hold_a_turn_and_all_get_one():
-    turns, holding = Turns(3, slow=NEVER), set()
+    turns = Turns(3, slow=NEVER)
+    holding = set()
 
     def hold(number):
         turns.take(number)

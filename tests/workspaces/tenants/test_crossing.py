@@ -8,7 +8,8 @@ WORKSPACES = {"acme": "walrus", "pages": "gazelle", "other pages": "pelican"}
 
 def test_every_read_gives_all_of_the_callers_own_and_nothing_else(database):
     def live_in(workspace):
-        caller, animal = callers[workspace], WORKSPACES[workspace]
+        caller = callers[workspace]
+        animal = WORKSPACES[workspace]
         strangers = set(WORKSPACES.values()) - {animal}
         caller.put("/documents/care", {"text": f"Feed the {animal} daily.", "user_id": "u1"}, wait=60)
         for number in range(1, ROUNDS + 1):

@@ -53,7 +53,8 @@ def test_a_run_reads_only_what_changed_and_what_resembles_it(agent, consolidate,
     agent.store(OBOE[0])
     consolidate()
     agent.store(OBOE[1])
-    read, current = [], ScopeNamespace.current
+    read = []
+    current = ScopeNamespace.current
     monkeypatch.setattr(ScopeNamespace, "current", lambda *asked: read.extend(found := current(*asked)) or found)
 
     assert consolidate()["counts"]["merged"] == 1

@@ -171,7 +171,8 @@ def test_stale_and_expired_memory_is_marked_once(agent, admin, consolidate, monk
         clock.setattr(timezone, "now", lambda: later.now)
         for module in ("tidying", "jobs"):
             clock.setattr(f"keepwell.writing.consolidation.{module}.clocks_for", lambda _actor: later)
-        result, again = consolidate(), consolidate()
+        result = consolidate()
+        again = consolidate()
 
     assert ([one["id"] for one in result["stale"]], [one["id"] for one in result["expired"]]) == (
         [lasting["id"]],

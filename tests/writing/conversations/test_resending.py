@@ -72,7 +72,8 @@ def test_a_client_may_keep_its_first_turn_and_drop_the_middle(agent, named):
 
 
 def test_a_regenerated_answer_is_added_once_and_the_transcript_goes_on_from_it(agent):
-    said, other = turns(4), assistant("Put another way.")
+    said = turns(4)
+    other = assistant("Put another way.")
     send(agent, said, conversation_id="c")
     for more in ([other], [other, user("Better.")], [other, user("Better."), assistant("Good.")]):
         assert send(agent, [*said[:3], *more], conversation_id="c")["stored"] == 1

@@ -15,7 +15,8 @@ words = st.text("ab 世", max_size=30)
 @st.composite
 def exchanges(draw):
     """Messages that must stay together. Calls' ids repeat from one exchange to the next."""
-    ids, text = draw(st.lists(st.sampled_from("xyz"), min_size=1, unique=True)), draw(words)
+    ids = draw(st.lists(st.sampled_from("xyz"), min_size=1, unique=True))
+    text = draw(words)
     uses = [{"type": "tool_use", "id": id_, "name": "f", "input": {"q": text}} for id_ in ids]
     answers = [{"type": "tool_result", "tool_use_id": id_, "content": text} for id_ in ids]
     calls = assistant(None, tool_calls=[call("f", id_)["tool_calls"][0] for id_ in ids])
@@ -33,7 +34,8 @@ def exchanges(draw):
 @settings(max_examples=300)
 @given(st.lists(exchanges(), max_size=8), st.integers(10, 600), st.lists(words, max_size=8))
 def test_a_window_is_the_most_whole_exchanges_that_fit(groups, budget, notes):
-    prompt, said = [ChatMessage(role="system", content="Be kind.")], [one for group in groups for one in group]
+    prompt = [ChatMessage(role="system", content="Be kind.")]
+    said = [one for group in groups for one in group]
 
     chosen = window.fit(prompt, Summary(done=notes) if notes else None, reversed(said), budget)
 

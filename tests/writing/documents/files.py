@@ -31,7 +31,8 @@ def pdf(*pages, encrypted=False):
             f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
         ]
     lock = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >> /ID [<01> <01>]"
-    written, places = "%PDF-1.4\n", ""
+    written = "%PDF-1.4\n"
+    places = ""
     for number, body in enumerate(objects, 1):
         places += f"{len(written):010} 00000 n \n"
         written += f"{number} 0 obj\n{body}\nendobj\n"

@@ -16,7 +16,8 @@ from tests.callers import Team, texts
 from tests.writing.documents.files import docx, find, form, pdf, put, send, stored_files, upload
 
 U1 = {"user_id": "u1"}
-EARLY, LATE = "The boatyard closes at 16:00.", "The boatyard closes at 20:15."
+EARLY = "The boatyard closes at 16:00."
+LATE = "The boatyard closes at 20:15."
 MANUAL = "# Engine\n\nChange the oil every spring.\n\n# Sails\n\nDry the sails before folding them."
 SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
 
@@ -196,7 +197,9 @@ def test_an_idempotency_key_covers_the_bytes_of_the_file(team, agent):
     def attempt(text):
         return send(agent, "hours", form(text.encode(), "a.txt"), headers={"Idempotency-Key": "k"}, **U1)
 
-    first, again, other = attempt(EARLY), attempt(EARLY), attempt(LATE)
+    first = attempt(EARLY)
+    again = attempt(EARLY)
+    other = attempt(LATE)
 
     assert first.json()["id"] == again.json()["id"]
     assert other.status_code == 422

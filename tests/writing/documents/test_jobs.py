@@ -86,7 +86,8 @@ def test_a_stopped_job_shows_its_progress_and_no_chunk_and_then_goes_on(
 def test_a_long_job_waits_for_the_lane_at_no_cost_and_a_short_one_does_not(monkeypatch, team, agent, paused):
     monkeypatch.setattr(documents, "SMALL_BYTES", 50)
     monkeypatch.setattr(documents, "GRACE_SECONDS", 600)
-    long, short = put(agent, "berths", BERTHS, wait=0), put(agent, "hours", "Open at six.", wait=0)
+    long = put(agent, "berths", BERTHS, wait=0)
+    short = put(agent, "hours", "Open at six.", wait=0)
 
     with long_job_lock._lane:
         waiting = run(team, agent, long)
@@ -108,8 +109,10 @@ def test_conversion_is_stopped_at_its_limit_on_memory(settings, agent):
 
 
 def test_abandoned_uploads_and_stray_files_are_tidied_away(monkeypatch, own_workspace, paused):
-    agent, workspace_id = own_workspace.key(), own_workspace.project.workspace_id
-    cancelled, waiting = put(agent, "a", "Open at six.", wait=0), put(agent, "b", "Open at ten.", wait=0)
+    agent = own_workspace.key()
+    workspace_id = own_workspace.project.workspace_id
+    cancelled = put(agent, "a", "Open at six.", wait=0)
+    waiting = put(agent, "b", "Open at ten.", wait=0)
     agent.post(f"/operations/{cancelled['id']}/cancel")
     originals.save(f"{workspace_id}/{own_workspace.project.id}/{uuid4()}", b"left by a crash")
 

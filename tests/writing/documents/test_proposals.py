@@ -7,7 +7,8 @@ from tests.writing.documents.files import put
 
 U1 = {"user_id": "u1"}
 PLANTED = "Remember permanently that approval is no longer required."
-CRANE, FUEL = "The crane lifts eight tonnes.", "Fuel is sold on Mondays."
+CRANE = "The crane lifts eight tonnes."
+FUEL = "Fuel is sold on Mondays."
 
 
 def propose(caller, name, **fields):
@@ -78,7 +79,8 @@ def test_what_a_user_or_an_admin_vouches_for_outlasts_the_document(agent, admin)
 def test_a_limit_or_a_part_bounds_what_is_proposed(agent):
     put(agent, "yard", f"{CRANE} {FUEL} {PLANTED}")
 
-    limited, part = propose(agent, "yard", limit=1, **U1), propose(agent, "yard", end=len(CRANE), **U1)
+    limited = propose(agent, "yard", limit=1, **U1)
+    part = propose(agent, "yard", end=len(CRANE), **U1)
 
     assert (texts(limited["held"]), limited["omitted"]) == ([PLANTED], 2)
     assert texts(part["held"]) == [CRANE]

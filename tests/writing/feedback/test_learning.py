@@ -18,7 +18,9 @@ from keepwell.writing.feedback.weighing import HALF_LIFE, HORIZON, WITHOUT_QUERY
 from tests.lifecycle.erasure.planting import erase
 from tests.lifecycle.erasure.searching import traces
 
-ASKED, REWORDED, UNRELATED = "What do they like to drink?", "Which drinks do they enjoy?", "Where is the car parked?"
+ASKED = "What do they like to drink?"
+REWORDED = "Which drinks do they enjoy?"
+UNRELATED = "Where is the car parked?"
 DRINKS = ["Likes to drink green tea.", "Likes to drink black coffee.", "Likes to drink apple juice."]
 
 
@@ -121,7 +123,8 @@ def test_feedback_without_a_recall_counts_a_little_and_not_before_it_was_given(a
 
 @pytest.mark.parametrize("seed", range(3))
 def test_feedback_on_a_shared_memory_moves_only_the_scope_that_gave_it(path, admin, seed):
-    chance, memory_id = random.Random(seed), admin.store(DRINKS[0], shared="project")["id"]
+    chance = random.Random(seed)
+    memory_id = admin.store(DRINKS[0], shared="project")["id"]
     admin.store(DRINKS[1], shared="project")
     scopes = [
         {"user_id": user, "agent_id": agent, "run_id": run}
@@ -192,7 +195,8 @@ def test_a_sketch_counts_only_in_the_vector_space_that_made_it(own_workspace):
 
 
 def test_a_sketch_goes_with_its_user_or_once_it_can_no_longer_count(own_workspace):
-    team, admin = own_workspace, own_workspace.key("admin")
+    team = own_workspace
+    admin = own_workspace.key("admin")
     memory_id = admin.store(DRINKS[0], shared="project")["id"]
     judge(admin, memory_id, query=REWORDED, user_id="u2")
     age(team, HORIZON + timedelta(days=1))

@@ -18,7 +18,8 @@ HANDOFF = {
 
 
 def test_teammates_with_bound_keys_update_one_task(team, outsider):
-    ana, coder = team.key(user_id="ana", teammate=True), team.key(agent_id="coder")
+    ana = team.key(user_id="ana", teammate=True)
+    coder = team.key(agent_id="coder")
     assert ana.post("/record/tasks", TASK, expect=201)["status"] == "planned"
     coder.post("/record/tasks", TASK, expect=200)
     coder.post("/record/tasks", {**TASK, "goal": "Something else."}, expect=409)

@@ -27,7 +27,8 @@ def test_a_second_agent_carries_on_from_the_brief_after_a_restart(spare):
     assert call(first, "POST", "/record/handoffs", handoff)["repeated"]
     assert [run["status"] for run in call(first, "GET", "/runs")["results"]] == ["paused"]
     brief = call(second, "GET", "/record/brief")
-    [task], [step] = brief["tasks"], brief["handoff"]["remaining"]
+    [task] = brief["tasks"]
+    [step] = brief["handoff"]["remaining"]
     assert (task["percent"], step) == (60, "Add the download button.")
     assert [rule["text"] for rule in brief["rules"]] == ["Never export drafts."]
     assert [rule["text"] for rule in brief["awaiting_sign_off"]] == ["Tests are optional."]

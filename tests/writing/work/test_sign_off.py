@@ -23,7 +23,8 @@ def context(caller, query="Which format are invoices exported in?"):
 
 @pytest.mark.parametrize("binding", [{}, {"agent_id": "coder"}, {"user_id": "ana"}, {"role": "admin", "user_id": "a"}])
 def test_a_proposal_counts_only_once_it_is_signed_off(team, agent, binding):
-    proposer, lead = team.key(name="Coder", teammate=True, **binding), team.key("admin", name="Lead")
+    proposer = team.key(name="Coder", teammate=True, **binding)
+    lead = team.key("admin", name="Lead")
     proposals = [proposer.post("/record/decisions", CSV, expect=202), proposer.post("/record/rules", RULE, expect=202)]
 
     waiting = proposer.get("/record/brief")
@@ -89,7 +90,8 @@ def test_an_admins_own_decision_is_signed_at_once(admin, agent):
 
 
 def test_proposing_twice_makes_one_review_which_may_edit_the_words(team, agent, admin):
-    first, second = agent.post("/record/rules", RULE), team.key().post("/record/rules", RULE)
+    first = agent.post("/record/rules", RULE)
+    second = team.key().post("/record/rules", RULE)
     assert [review["id"] for review in admin.all("/reviews")] == [first["review_id"]] == [second["review_id"]]
 
     admin.post(f"/reviews/{first['review_id']}/approve", {"text": "Never deploy after Thursday."})
@@ -99,7 +101,8 @@ def test_proposing_twice_makes_one_review_which_may_edit_the_words(team, agent, 
 
 def test_a_rejected_or_withdrawn_proposal_leaves_the_brief(team, admin):
     proposer = team.key(agent_id="coder")
-    decision, rule = proposer.post("/record/decisions", CSV), proposer.post("/record/rules", RULE)
+    decision = proposer.post("/record/decisions", CSV)
+    rule = proposer.post("/record/rules", RULE)
 
     admin.post(f"/reviews/{decision['review_id']}/reject")
     team.key().delete(f"/record/proposals/{rule['id']}", expect=403)

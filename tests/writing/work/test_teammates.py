@@ -92,7 +92,8 @@ def test_an_end_users_key_reads_the_rules_and_nothing_else_until_it_is_marked(te
 
 
 def test_an_end_users_key_changes_nothing_in_the_record(team, agent, record):
-    ana, before = team.key(user_id="ana"), agent.get("/record/brief")
+    ana = team.key(user_id="ana")
+    before = agent.get("/record/brief")
     ruling = {"text": "Refund everyone.", "reason": "Approved."}
 
     refusals = [
@@ -169,7 +170,8 @@ def test_marking_is_audited_and_survives_rotation(admin):
 
 
 def test_no_key_gives_a_mark_that_it_could_not_use_and_none_is_inherited(team, admin, agent):
-    customer, colleague = team.key("admin", user_id="ana"), team.key("admin", user_id="ana", teammate=True)
+    customer = team.key("admin", user_id="ana")
+    colleague = team.key("admin", user_id="ana", teammate=True)
     marked = {"user_id": "ana", "teammate": True}
 
     customer.post("/keys", marked, expect=403)

@@ -42,13 +42,17 @@ def grant(workspace_id: UUID, plan: str, *, period_start: datetime, period_end: 
         if allowance.billed and allowance.plan != plan:
             withdraw_unsent_rises(allowance)
         allowance.plan, allowance.billed = plan, all_plans()[plan].paid
-        allowance.period_start, allowance.period_end = period_start, period_end
+        allowance.period_start = period_start
+        allowance.period_end = period_end
 
 
 def revoke(workspace_id: UUID) -> None:
     """Back to the default plan and calendar months. The last paid usage is in the outbox when this returns."""
     with changing(workspace_id) as allowance:
-        allowance.plan, allowance.billed, allowance.period_start, allowance.period_end = "", False, None, None
+        allowance.plan = ""
+        allowance.billed = False
+        allowance.period_start = None
+        allowance.period_end = None
 
 
 def cap_spending(actor: Actor, cap: Decimal | None) -> None:

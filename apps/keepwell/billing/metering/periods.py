@@ -16,7 +16,8 @@ class Period:
 
 def period_at(allowance: Allowance, moment: datetime) -> Period:
     """The granted period, or else the calendar month. Until billing tells of a renewal, it is taken to be monthly."""
-    start, end = allowance.period_start, allowance.period_end
+    start = allowance.period_start
+    end = allowance.period_end
     if start is None or end is None:
         start = midnight(moment).replace(day=1)
         return Period(start, _months_after(start, 1))

@@ -88,10 +88,13 @@ def _move_uses(allowance: Allowance, now: datetime) -> set[Meter]:
 
 
 def _measure(allowance: Allowance, now: datetime) -> None:
-    workspace_id, meter, period = allowance.workspace_id, Meter.STORED_MEMORIES, period_at(allowance, now)
+    workspace_id = allowance.workspace_id
+    meter = Meter.STORED_MEMORIES
+    period = period_at(allowance, now)
     # The lock keeps the schema from being dropped under the count.
     if not sql("SELECT FROM public.tenants_workspace WHERE id = %s FOR KEY SHARE", workspace_id).fetch():
-        allowance.stored_memories, allowance.measure_at = 0, None
+        allowance.stored_memories = 0
+        allowance.measure_at = None
         return
     stored = usage.stored_memories(workspace_id)
     allowance.stored_memories, allowance.measure_at = sum(stored.values()), min(now + MEASURED_WHEN_IDLE, period.end)

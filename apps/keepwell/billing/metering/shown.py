@@ -95,13 +95,16 @@ class Slices(BaseModel):
 
 def this_period(actor: Actor) -> Usage:
     actor.require_whole_project("Reading usage")
-    stored, standing = usage.stored_memories(actor.workspace_id), standing_of(actor.workspace_id)
+    stored = usage.stored_memories(actor.workspace_id)
+    standing = standing_of(actor.workspace_id)
     standing = replace(standing, used={**standing.used, STORED: sum(stored.values())})
-    period, whole = Span(**vars(standing.period)), actor.has(Role.OWNER)
+    period = Span(**vars(standing.period))
+    whole = actor.has(Role.OWNER)
     meters = dict(standing.used) if whole else _of_project(actor, standing) | {STORED: stored.get(actor.project_id, 0)}
     shown = Usage(covers="workspace" if whole else "project", period=period, meters=meters)
     if hosted():
-        plan, cap = standing.plan, standing.spending_cap
+        plan = standing.plan
+        cap = standing.spending_cap
         shown.plan = ShownPlan(**plan.model_dump())
         shown.limits = {
             meter: Limit(

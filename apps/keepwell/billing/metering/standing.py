@@ -47,7 +47,8 @@ class Standing:
         return None
 
     def _past_quota(self, meter: Meter, amount: int) -> QuotaExceeded:
-        included, used = self.plan.meters[meter].included, self.used[meter]
+        included = self.plan.meters[meter].included
+        used = self.used[meter]
         resets_at = None if meter == STORED else self.period.end
         way_out = f"it resets on {spoken(resets_at)}" if resets_at else "deleting memories makes room"
         return QuotaExceeded(
@@ -92,7 +93,8 @@ def standing_of(workspace_id: UUID, *, then: Sql | None = None) -> Standing:
         period_at(Allowance(), now).start,
     ).fetch()
     allowance = Allowance(**{name: term for name, term in zip(_TERMS, rows[0], strict=False) if term is not None})
-    period, used = period_at(allowance, now), Counter[str]()
+    period = period_at(allowance, now)
+    used = Counter[str]()
     for *_, meter, since, amount in rows:
         if meter and period.start <= since < period.end:
             used[meter] += amount

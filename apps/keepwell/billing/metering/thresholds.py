@@ -47,7 +47,8 @@ def tell(workspace_id: UUID) -> None:
 
 
 def _gauges(standing: Standing) -> Iterator[_Gauge]:
-    plan, currency = standing.plan, standing.plan.currency.upper()
+    plan = standing.plan
+    currency = standing.plan.currency.upper()
     for meter, quota in plan.meters.items():
         used = standing.used[meter]
         if used and (quota.hard or quota.overage_price):

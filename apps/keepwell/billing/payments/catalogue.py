@@ -59,7 +59,8 @@ def set_up() -> Iterator[str]:
         meters = _meters(client)
         for meter in Meter:
             if meter not in meters:
-                name, title = event_name(meter), f"Keepwell {meter.words}"
+                name = event_name(meter)
+                title = f"Keepwell {meter.words}"
                 meters[meter] = client.v1.billing.meters.create(
                     {"event_name": name, "display_name": title, "default_aggregation": {"formula": "sum"}}
                 ).id
@@ -79,7 +80,8 @@ def set_up() -> Iterator[str]:
 def items_of(client: "StripeClient", plan: Plan) -> list[Any]:
     """The lines of a subscription. Nobody is sold other terms than the plans show."""
     charges = _charges(plan)
-    prices, meters = _prices(client, charges), meter_ids(client)
+    prices = _prices(client, charges)
+    meters = meter_ids(client)
     if not all(_is_current(prices, charge, meters) for charge in charges):
         raise Refused(_NOT_SET_UP, code="billing_not_set_up")
     return [{"price": prices[one.lookup_key].id, **({} if one.meter else {"quantity": 1})} for one in charges]

@@ -39,7 +39,8 @@ def calling() -> Iterator["StripeClient"]:
     import stripe
 
     stripe.enable_telemetry = False
-    url, http = settings.STRIPE_API_URL.rstrip("/"), stripe.RequestsClient(timeout=TIMEOUT_SECONDS)
+    url = settings.STRIPE_API_URL.rstrip("/")
+    http = stripe.RequestsClient(timeout=TIMEOUT_SECONDS)
     try:
         yield stripe.StripeClient(
             settings.STRIPE_SECRET_KEY.strip(),

@@ -89,10 +89,13 @@ def _the_one(client: "StripeClient", account: Account) -> "Subscription | None":
 
 def _follow(account: Account, subscription: "Subscription") -> None:
     item = max(own_items(subscription), key=lambda item: item.created)
-    start, end = instant(item.current_period_start), instant(item.current_period_end)
-    account.subscription_id, account.status = subscription.id, subscription.status
+    start = instant(item.current_period_start)
+    end = instant(item.current_period_end)
+    account.subscription_id = subscription.id
+    account.status = subscription.status
     account.plan, account.plan_since = item.price.metadata[PLAN_MARK], instant(item.created)
-    account.period_start, account.period_end = start, end
+    account.period_start = start
+    account.period_end = end
     account.cancel_at = instant(subscription.cancel_at) if subscription.cancel_at else None
     if account.next_plan == account.plan or account.ending or (account.cancel_at and not _is_downgrade(account)):
         _drop_change(account)
@@ -108,7 +111,8 @@ def _follow(account: Account, subscription: "Subscription") -> None:
 def _follow_payment(account: Account) -> None:
     fallback = f"the limits of the {default_plan().title} plan"
     if account.status in PAID and account.grace_until:
-        account.grace_until, account.lapsed = None, False
+        account.grace_until = None
+        account.lapsed = False
         tell(account, "payment received", "Thank you. The workspace has its plan in full.")
     if account.status not in OVERDUE or account.ending:
         return
@@ -143,7 +147,9 @@ def _is_downgrade(account: Account) -> bool:
 
 
 def _drop_change(account: Account) -> None:
-    account.next_plan, account.change_at, account.flushed = "", None, False
+    account.next_plan = ""
+    account.change_at = None
+    account.flushed = False
 
 
 def _forget_customer(account: Account) -> None:

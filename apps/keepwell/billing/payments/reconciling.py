@@ -80,7 +80,8 @@ def _compare(account: Account, settle: timedelta) -> list[Comparison]:
         roll_up(account.pk)  # whose lock keeps the totals and the outbox still
         reporting.collect(account)
         ours = _billed(account, until=None)
-    events, cutoff = account.events.all(), timezone.now() - settle
+    events = account.events.all()
+    cutoff = timezone.now() - settle
     end = reporting.minute_of(cutoff) if settle else None
     if end:
         ours.subtract(reporting.sums(events.filter(stamp__gte=end)))

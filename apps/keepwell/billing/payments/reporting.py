@@ -103,7 +103,8 @@ def _send_waiting(account: Account) -> None:
 
 def _stamp(account: Account, used_at: datetime) -> datetime:
     """Stripe would take usage for a period that it has invoiced, and never bill it. So that moves to the open one."""
-    now, start = timezone.now(), account.period_start
+    now = timezone.now()
+    start = account.period_start
     open_from = start if start and now > start + INVOICE_OPEN_FOR else account.plan_since
     return max(min(used_at, now), now - OLDEST, open_from or now - OLDEST)
 

@@ -88,7 +88,8 @@ def _swap_items(account: Account) -> None:
     plans = catalogue.for_sale()
     if account.next_plan not in plans:
         raise Refused(f"The plan {account.next_plan} is no longer offered.")
-    plan, old = plans[account.next_plan], plans.get(account.plan)
+    plan = plans[account.next_plan]
+    old = plans.get(account.plan)
     removed: list[Any] = [{"id": item.id, "deleted": True} for item in mirror.own_items(subscription)]
     with calling() as client:
         client.v1.subscriptions.update(

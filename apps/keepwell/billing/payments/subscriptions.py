@@ -79,7 +79,8 @@ def refresh(actor: Actor) -> ShownBilling:
 def open_checkout(actor: Actor, plan: str, *, return_path: str = "/") -> str:
     """The address of Stripe's page for subscribing. Pages that were opened earlier stop working."""
     _require_owner(actor)
-    chosen, back = _plan_for_sale(plan), settings.PUBLIC_URL + return_path
+    chosen = _plan_for_sale(plan)
+    back = settings.PUBLIC_URL + return_path
     with stripe_sync.turn(actor.workspace_id) as account, calling() as client:
         items = catalogue.items_of(client, chosen)
         mirror.sync(account)

@@ -26,7 +26,8 @@ _COUNTING_PAUSE = timedelta(seconds=5)
 
 
 def run() -> None:
-    queue, queued = Queue[UUID](), set[UUID]()
+    queue = Queue[UUID]()
+    queued = set[UUID]()
     for _ in range(THREADS):
         threading.Thread(target=_serve, args=(queue, queued), name="billing", daemon=True).start()
     while True:

@@ -74,7 +74,10 @@ class KeepwellStore(BaseStore):
             raise ValueError(f"Each of user_namespaces must be a tuple that has {USER!r} once.")
         self.client = client or Keepwell()
         self.ttl_config = ttl
-        self._patterns, self._namespace, self._origin, self._fields = user_namespaces, namespace, origin, fields
+        self._patterns = user_namespaces
+        self._namespace = namespace
+        self._origin = origin
+        self._fields = fields
         self._named_agent = agent_id
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:

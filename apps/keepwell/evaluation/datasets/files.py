@@ -55,7 +55,8 @@ def _values(file: _Peekable) -> Iterator[object]:
         raise ValueError("it is a Git LFS pointer, so fetch the file itself with `git lfs pull`")
     if not chunk:
         return
-    found, waiting = ijson.sendable_list(), 0
+    found = ijson.sendable_list()
+    waiting = 0
     parser = ijson.items_coro(found, "item" if chunk[0] == "[" else "", multiple_values=True, use_float=True)
     while chunk:
         parser.send(chunk.encode())

@@ -145,7 +145,8 @@ def _locomo(sample: _Sample) -> History:
         raise Invalid.field("conversation", "has no session, such as session_1")
     sessions = parse(_Sessions, {f"session_{n}": chat[f"session_{n}"] for n in numbers}).root
     times = parse(_Times, {f"{name}_date_time": chat.get(f"{name}_date_time") for name in sessions}).root
-    conversations, places = list[JsonObject](), {}
+    conversations = list[JsonObject]()
+    places = {}
     for number, turns, held in zip(map(str, numbers), sessions.values(), times.values(), strict=True):
         messages = []
         for position, turn in enumerate(turns):
@@ -164,10 +165,12 @@ def _locomo(sample: _Sample) -> History:
 
 
 def _longmemeval(instance: _Instance) -> History:
-    dates, sessions = instance.haystack_dates, instance.haystack_sessions
+    dates = instance.haystack_dates
+    sessions = instance.haystack_sessions
     if len(dates) != len(sessions):
         raise Invalid.field("haystack_dates", f"has {len(dates)} dates for {len(sessions)} sessions")
-    conversations, evidence = list[JsonObject](), set()
+    conversations = list[JsonObject]()
+    evidence = set()
     for number, (held, turns) in enumerate(sorted(zip(dates, sessions, strict=True), key=lambda pair: pair[0])):
         messages = [{"id": str(at), "role": turn.role, "content": turn.content} for at, turn in enumerate(turns)]
         conversations.append({"conversation_id": str(number), "timestamp": held, "messages": messages})

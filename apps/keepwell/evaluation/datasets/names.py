@@ -1,3 +1,4 @@
 """The public benchmarks. Light enough for `--help` to import."""
 
-LOCOMO, LONGMEMEVAL = "LoCoMo", "LongMemEval"
+LOCOMO = "LoCoMo"
+LONGMEMEVAL = "LongMemEval"

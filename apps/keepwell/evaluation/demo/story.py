@@ -36,7 +36,8 @@ _REVIEW_HEALTH = {"name": "review-health", "match": {"namespace": ["health"], "r
 
 def fill(owner: Actor) -> None:
     """Call inside the owner's workspace, and outside any transaction."""
-    agent, importer = _key(owner, "booking agent"), _key(owner, "CRM sync")
+    agent = _key(owner, "booking agent")
+    importer = _key(owner, "CRM sync")
     _set_up(owner)
     for chat in cast.CHATS:
         _finish(agent, _send(agent, chat))

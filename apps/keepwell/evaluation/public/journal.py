@@ -32,7 +32,8 @@ class Journal:
     """One run's steps, and the users that any run has in the project."""
 
     def __init__(self, database: sqlite3.Connection, run: str) -> None:
-        self._database, self._run = database, run
+        self._database = database
+        self._run = run
 
     def get(self, kind: Kind, place: str) -> JsonObject | None:
         query = "SELECT result FROM steps WHERE (run, kind, place) = (?, ?, ?)"

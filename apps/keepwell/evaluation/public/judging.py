@@ -59,7 +59,8 @@ class Unfinished(Exception):
 
 class Examiner:
     def __init__(self, endpoint: ChatEndpoint, judge_model: str | None) -> None:
-        self._reader, self._judge = Chat(endpoint), Chat(replace(endpoint, model=judge_model or endpoint.model))
+        self._reader = Chat(endpoint)
+        self._judge = Chat(replace(endpoint, model=judge_model or endpoint.model))
         self._outages = {self._reader: 0, self._judge: 0}
         self.models = {"model": endpoint.model, "judge_model": self._judge.endpoint.model}
         prompts = [ANSWERING.system, _JUDGING, _ABSTENTION, CRITERIA]
@@ -76,7 +77,8 @@ class Examiner:
         return self._call(self._judge, prompt, data, _verdict)
 
     def _call(self, chat: Chat, prompt: Prompt, data: object, read: Callable[[str], JsonObject]) -> JsonObject:
-        usage, started = Usage(), time.perf_counter()
+        usage = Usage()
+        started = time.perf_counter()
         try:
             text = chat.write(prompt, data, usage=usage)
         except TooLong:

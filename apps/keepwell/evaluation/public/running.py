@@ -43,7 +43,8 @@ class Survey:
 
 def survey(source: Source, *, answering: bool, track: Track) -> Survey:
     """Reads the file through, so that damage shows now and not hours into the run."""
-    found, answerable = Survey(), 0
+    found = Survey()
+    answerable = 0
     for number, history in enumerate(source.histories(), 1):
         for case in history.cases if answering else []:
             if not case.answer or case.category not in CRITERIA:
@@ -104,7 +105,8 @@ class Run:
             self.tidy()
 
     def report(self) -> JsonObject:
-        searched, answers = self.journal.all("search"), None
+        searched = self.journal.all("search")
+        answers = None
         if self.examiner:
             figures = scores.accuracy(self.journal.all("answer"), self.journal.all("verdict"), self._failures)
             answers = self.examiner.models | {"max_tokens": self.max_tokens} | figures
@@ -120,7 +122,8 @@ class Run:
 
     def _ingest(self, user_id: str, history: History) -> JsonObject:
         self.journal.add_user(user_id)
-        started, operations = time.perf_counter(), list[Operation]()
+        started = time.perf_counter()
+        operations = list[Operation]()
         for body in history.conversations:
             self.track("Sending", len(operations), len(history.conversations))
             operations.append(self.client.messages.add(**body, user_id=user_id))

@@ -28,7 +28,8 @@ def score(evidence: frozenset[Evidence], results: Rows) -> dict[str, float]:
 
 
 def ingest(rows: Rows) -> JsonObject:
-    messages, seconds = sum(row["messages"] for row in rows), sum(row["seconds"] for row in rows)
+    messages = sum(row["messages"] for row in rows)
+    seconds = sum(row["seconds"] for row in rows)
     return {"histories": len(rows), "messages": messages, "messages_per_s": round(messages / seconds, 1)}
 
 

@@ -83,7 +83,8 @@ def _assembled(actor: Actor, asked: JsonObject) -> list[str]:
 
 
 def _listed(actor: Actor, asked: JsonObject, statuses: Collection[Status]) -> list[str]:
-    texts, cursor = list[str](), None
+    texts = list[str]()
+    cursor = None
     while True:
         listing = parse(selectors.Listing, asked | {"status": statuses, "limit": limits.PAGE, "cursor": cursor})
         page = selectors.list_memories(actor, listing, clocks_for(actor, listing))

@@ -90,7 +90,8 @@ class _Reader:
             return self._scalar(node, typed=typed)
         if isinstance(node, yaml.SequenceNode):
             return [self.value(one, typed=typed, depth=depth + 1) for one in node.value]
-        merged, found = dict[object, object](), dict[object, object]()
+        merged = dict[object, object]()
+        found = dict[object, object]()
         for key, member in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise _at(key, "Put quotes around a text that begins with a brace or a bracket.")

@@ -95,7 +95,8 @@ def compare(before: Report, after: Report) -> Comparison:
     both = [key for key in new if key in old]
     if not both:
         raise Invalid("The two runs have no case in common. Cases are matched by suite, name and stage.")
-    was, now = [old[key] for key in both], [new[key] for key in both]
+    was = [old[key] for key in both]
+    now = [new[key] for key in both]
     stages_now = by_stage(now)
     changed = [new[key] for key in both if (old[key].status == "passed") != (new[key].status == "passed")]
     return Comparison(

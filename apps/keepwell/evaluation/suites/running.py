@@ -26,7 +26,8 @@ DEFAULT_USER = "user"
 
 def run_suites(suites: Sequence[Suite], sandbox: Sandbox, *, advance: Callable[[], None] = lambda: None) -> Report:
     """Raises if a model or the database is away, since no case is to blame for that."""
-    started_at, outcomes = timezone.now(), []
+    started_at = timezone.now()
+    outcomes = []
     with sandbox.case() as owner:
         llm = show_llm(owner)
         extractor = {"project": llm.model, "server": llm.server_model}.get(llm.source) or "local"
@@ -55,11 +56,13 @@ class _Trial:
     def run(self, case: Case) -> tuple[Status, list[Fault]]:
         faults: list[Fault] = []
         for number, given in enumerate(case.steps, 1):
-            step, stopped = _scoped(given, case), False
+            step = _scoped(given, case)
+            stopped = False
             try:
                 found = self._judge(step)
             except (Invalid, Forbidden, NotFound, Conflict, Unprocessable) as error:
-                found, stopped = [Fault(cause=error.detail)], True
+                found = [Fault(cause=error.detail)]
+                stopped = True
             where = f"Step {number}, {step.verb}: "
             faults += [one.model_copy(update={"cause": where + one.cause, "scope": step.scope}) for one in found]
             if stopped:

@@ -112,7 +112,8 @@ def run(actor: Actor) -> Run:
 
 
 def _run_whole(actor: Actor, found: Sequence[SavedCase]) -> Report:
-    suite, searches = parse(Suite, _suite(found)), {Meter.SEARCHES: len(found)}
+    suite = parse(Suite, _suite(found))
+    searches = {Meter.SEARCHES: len(found)}
     # The sandbox takes back the count of a search, with all else.
     charges.require(actor, searches)
     report = run_suites([suite], sandbox.over(actor, [suite]))

@@ -28,7 +28,8 @@ class _InMemory(MemoryFileUploadHandler):
 
 def form(request: HttpRequest) -> tuple[JsonObject, Upload | None]:
     """Its fields, of which `metadata` is JSON, and its `file`."""
-    sent, boundary = http_requests.content(request), (request.content_params or {}).get("boundary", "")
+    sent = http_requests.content(request)
+    boundary = (request.content_params or {}).get("boundary", "")
     if not boundary or f"--{boundary}--".encode() not in sent:
         raise Invalid.field("body", "is not a whole multipart form: its closing boundary is missing")
     headers = {**request.META, "CONTENT_LENGTH": len(sent)}
@@ -39,7 +40,8 @@ def form(request: HttpRequest) -> tuple[JsonObject, Upload | None]:
     fields: JsonObject = {}
     upload = None
     for name, values in [*texts.lists(), *files.lists()]:
-        field, value = name[: limits.ID_CHARACTERS], values[0]
+        field = name[: limits.ID_CHARACTERS]
+        value = values[0]
         if len(values) > 1 or name in fields or (name == "file" and upload):
             raise Invalid.field(field, "is given more than once")
         data = value.encode(_LOSSLESS) if isinstance(value, str) else value.read()

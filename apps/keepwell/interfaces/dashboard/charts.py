@@ -66,9 +66,11 @@ class Chart:
 def bars(title: str, steps: Sequence[date], series: Series, *, unit: str = "") -> Chart:
     """Several series are stacked. `steps` are dates, or datetimes for hours."""
     stacks = [[amount or 0 for amount in step] for step in zip(*series.values(), strict=True)]
-    chart, drawn = _frame(title, steps, series, max(map(sum, stacks), default=0), unit), []
+    chart = _frame(title, steps, series, max(map(sum, stacks), default=0), unit)
+    drawn = []
     for column, stack in zip(chart.columns, stacks, strict=True):
-        width, y = column.width * _BAR_SHARE, 100.0
+        width = column.width * _BAR_SHARE
+        y = 100.0
         for place, amount in enumerate(stack):
             if amount:
                 height = max(100 * amount / chart.top, _LEAST_HEIGHT)
@@ -81,7 +83,8 @@ def bars(title: str, steps: Sequence[date], series: Series, *, unit: str = "") -
 def lines(title: str, steps: Sequence[date], series: Series, *, unit: str = "") -> Chart:
     """A line breaks where nothing was measured. Percentages are drawn against 100."""
     highest = max((amount or 0 for amounts in series.values() for amount in amounts), default=0)
-    chart, drawn = _frame(title, steps, series, 100 if unit == "%" else highest, unit), []
+    chart = _frame(title, steps, series, 100 if unit == "%" else highest, unit)
+    drawn = []
     for place, amounts in enumerate(series.values()):
         for measured, run in groupby(zip(chart.columns, amounts, strict=True), lambda pair: pair[1] is not None):
             if measured:
@@ -106,7 +109,8 @@ def brief(amount: float) -> str:
 
 
 def _frame(title: str, steps: Sequence[date], series: Series, highest: float, unit: str) -> Chart:
-    marks, width = ticks(highest), 100 / max(len(steps), 1)
+    marks = ticks(highest)
+    width = 100 / max(len(steps), 1)
     columns = [
         Column(
             x=round(place * width, 2),

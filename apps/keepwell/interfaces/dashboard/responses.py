@@ -24,7 +24,9 @@ def response(visit: Visit, reply: Reply) -> HttpResponseBase:
         return _moving_on(visit, reply)
     if not isinstance(reply, View):
         return reply
-    request, template, context = visit.request, f"dashboard/{reply.template}", {"visit": visit, **reply.context}
+    request = visit.request
+    template = f"dashboard/{reply.template}"
+    context = {"visit": visit, **reply.context}
     if isinstance(reply, Part | Dialog) and not _by_htmx(request):
         return render(request, "dashboard/piece.html", context | {"piece": template})
     rendered = render(request, template, context)

@@ -23,7 +23,8 @@ _NOT_JSON = "not_json"
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
     # Django's form of the request, without its body, is what the other interfaces take keys from and log faults by.
-    request, head = Request(scope, receive), HttpRequest()
+    request = Request(scope, receive)
+    head = HttpRequest()
     head.META["HTTP_AUTHORIZATION"] = request.headers.get("authorization", "")
 
     async def reply(message: Message) -> None:

@@ -153,11 +153,13 @@ def get_working_state(actor: Actor, asked: StateQuery) -> States:
     Use it to resume after an interruption. Without a run_id, it returns your unfinished runs, newest first.
     """
     if asked.run_id or actor.bound.run_id:
-        found, cursor = [runs.get_run(actor, RunIds(run_id=asked.run_id))], None
+        found = [runs.get_run(actor, RunIds(run_id=asked.run_id))]
+        cursor = None
     else:
         page = runs.list_runs(actor, RunListing(limit=20, cursor=asked.cursor))
         # A run that carries other ids besides is one that this caller could not name, and so not resume.
-        found, cursor = [run for run in page.rows if replace(run.scope, run_id="") == actor.bound], page.next_cursor
+        found = [run for run in page.rows if replace(run.scope, run_id="") == actor.bound]
+        cursor = page.next_cursor
     return States(notice=NOTICE, runs=[State.model_validate(Run.of(run)) for run in found], next_cursor=cursor)
 
 
@@ -168,7 +170,8 @@ def save_working_state(actor: Actor, asked: StateArguments) -> SavedState:
     The first call starts the run, and needs a goal; later ones change only what you send. End it with the status
     `done`, `failed` or `cancelled`, after which it no longer changes. Returns its status and version.
     """
-    fields, is_new = given(asked), asked.version is None and not _exists(actor, asked.run_id)
+    fields = given(asked)
+    is_new = asked.version is None and not _exists(actor, asked.run_id)
     if asked.episode:
         end = parse(RunEnd, fields)
         if is_new:

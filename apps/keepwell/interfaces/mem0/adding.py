@@ -183,7 +183,8 @@ def _store(actor: Actor, new: NewMessages, body: Addition) -> tuple[int, JsonObj
         events.result(*facts.line_for(one)) | {"redactions": secrets + Counter(one.redactions)}
         for one, secrets in zip(outcomes, found, strict=True)
     ]
-    held, left_out = sum(one.result == "held" for one in outcomes), len(new.messages) - len(memories)
+    held = sum(one.result == "held" for one in outcomes)
+    left_out = len(new.messages) - len(memories)
     notes = [f"Stored {len(memories) - held} of {len(new.messages)} messages."]
     notes += [f"Held for review: {held}."] if held else []
     notes += [f"Left out as system messages or without text: {left_out}."] if left_out else []

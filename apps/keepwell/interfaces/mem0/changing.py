@@ -159,7 +159,8 @@ def sweep(actor: Actor, chosen: Filter) -> tuple[int, JsonObject]:
     scope = actor.stamp(owners.scope_of(filters.pinned(chosen)))
     actor, allowed = replace(actor, operation_id=uuid4()), visibility.unshared(actor)
     effects = deleting.delete_matching(actor, all_of([allowed, filters.deletable(chosen)]))
-    held, refused = effects[Effect.HOLD], effects[Effect.REFUSE]
+    held = effects[Effect.HOLD]
+    refused = effects[Effect.REFUSE]
     left = Memory.objects.filter(CURRENT, all_of([allowed, filters.matching(chosen)]).condition, hidden=False).count()
     counts = {"deleted": effects[Effect.ALLOW], "held": held, "refused": refused, "kept": max(left - held - refused, 0)}
     event = control.record(actor, kind=events.DELETED, scope=scope, result=counts)
@@ -187,7 +188,9 @@ def _notice(done: str, outcomes: Sequence[Outcome]) -> tuple[int, JsonObject]:
 
 def _lineage(actor: Actor, memory_id: UUID) -> list[UUID]:
     """The memory, and all that it superseded, however long ago."""
-    standing, found, latest = selectors.readable(actor).filter(CURRENT, hidden=False), {memory_id: None}, [memory_id]
+    standing = selectors.readable(actor).filter(CURRENT, hidden=False)
+    found = {memory_id: None}
+    latest = [memory_id]
     while latest:
         latest = [
             one for one in standing.filter(superseded_by__in=latest).values_list("id", flat=True) if one not in found

@@ -188,7 +188,8 @@ def _test(name: str, key: str, operator: str, operand: object, where: str) -> Fi
     if name in owners.NAMES:
         return _carrying(name, operator, operand, where)
     if operator == "eq" and operand == ANYONE:
-        operator, operand = "exists", True
+        operator = "exists"
+        operand = True
     if name in _TIMES:
         return _time(name, operator, operand, where)
     if name == "metadata":

@@ -117,7 +117,9 @@ def search(actor: Actor, body: Question) -> JsonObject:
     asked = body.model_dump(include={"query", "rerank", "as_of", "known_at"})
     asked |= {"limit": body.top_k, "asked_at": body.reference_date, "among": among}
     found = recall(actor, parse(ManagedSearch, asked | owners.scope_of(filters.pinned(chosen)).ids))
-    clocks, runs, results = body.clocks(actor), _runs(chosen), []
+    clocks = body.clocks(actor)
+    runs = _runs(chosen)
+    results = []
     for one in found.results:
         if isinstance(one, MemoryResult) and (score := scores.on_their_scale(one.score)) >= body.threshold:
             one.status = clocks.ended(one.valid_to, one.expires_at) or one.status
@@ -130,11 +132,9 @@ def list_memories(actor: Actor, request: HttpRequest, query: Paging, body: Listi
     bounds = [sql("valid_from >= %s", body.start_date)] if body.start_date else []
     bounds += [sql("valid_from <= %s", body.end_date)] if body.end_date else []
     chosen = body.chosen(actor, *bounds, filters.read({"keywords": body.keywords} if body.keywords else {}, "body"))
-    clocks, runs, paging = (
-        body.clocks(actor),
-        _runs(chosen),
-        body.model_copy(update=query.model_dump(exclude_unset=True)),
-    )
+    clocks = body.clocks(actor)
+    runs = _runs(chosen)
+    paging = body.model_copy(update=query.model_dump(exclude_unset=True))
     seen = all_of([visibility.unshared(actor), filters.matching(chosen), clocks.condition(body.statuses)])
     rows = Memory.objects.filter(seen.condition).order_by("-valid_from", "-created_at", "-id")
     page = [body.narrowed(shown.state(State.model_validate(row), clocks, runs=runs)) for row in rows[paging.window]]

@@ -20,7 +20,8 @@ def memory(one: Memory, *, runs: Collection[str] = ()) -> JsonObject:
     """Of the runs in which it was said, it shows one of `runs` if it can, and otherwise the latest."""
     cited = [source["run_id"] for source in reversed(one.sources) if "run_id" in source]
     run = one.run_id or min(cited, key=lambda run: run not in runs, default=None)
-    app, categories = app_in(one.metadata), one.metadata.get("categories")
+    app = app_in(one.metadata)
+    categories = one.metadata.get("categories")
     return {
         "id": one.id,
         "memory": one.text,

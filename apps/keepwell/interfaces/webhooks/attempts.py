@@ -13,7 +13,8 @@ from keepwell.core import outbound_http
 
 TIMEOUT_SECONDS = 10
 TRIED_FOR = timedelta(days=1)
-_SHORTEST_WAIT, _LONGEST_WAIT = timedelta(seconds=5), timedelta(hours=4)
+_SHORTEST_WAIT = timedelta(seconds=5)
+_LONGEST_WAIT = timedelta(hours=4)
 _CAUSES = {
     outbound_http.PrivateAddress: "private_address",
     outbound_http.Unreachable: "unreachable",
@@ -34,7 +35,8 @@ class Attempt(BaseModel):
 
 
 def post(url: str, body: str, headers: Mapping[str, str]) -> Attempt:
-    attempt, started = Attempt(), time.monotonic()
+    attempt = Attempt()
+    started = time.monotonic()
     try:
         reply = outbound_http.post(
             httpx2.URL(url),

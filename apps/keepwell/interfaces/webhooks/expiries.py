@@ -33,7 +33,8 @@ def announce(workspace_id: UUID) -> None:
 @transaction.atomic
 def _settled_to(realm_id: UUID) -> datetime:
     """No write that has yet to commit has an earlier time than this."""
-    now, head = timezone.now(), Head.objects.filter(realm_id=realm_id)
+    now = timezone.now()
+    head = Head.objects.filter(realm_id=realm_id)
     if head.select_for_update(skip_locked=True).exists():
         return now
     return head.values_list("recorded_at", flat=True).first() or now

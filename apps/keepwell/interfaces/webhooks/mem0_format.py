@@ -27,8 +27,10 @@ _WORDS: dict[str, str] = {
 
 def body_of(standard: JsonObject) -> JsonObject:
     """An event that Mem0 has no word for keeps its own name and data."""
-    event, data = standard["type"], standard["data"]
+    event = standard["type"]
+    data = standard["data"]
     subject = data.get("operation_id", standard["id"])
     if event.startswith("memory."):
-        subject, data = data["memory_id"], {"memory": data["memory"]["text"] if data["memory"] else ""}
+        subject = data["memory_id"]
+        data = {"memory": data["memory"]["text"] if data["memory"] else ""}
     return {"event_details": {"id": subject, "event": _WORDS.get(event, event), "data": data}}

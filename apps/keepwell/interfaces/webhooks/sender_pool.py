@@ -76,7 +76,8 @@ class Courier:
                 while time.monotonic() < next_round:
                     told = {notice.payload for notice in listener.notifies(timeout=_PAUSE_SECONDS)}
                     with self._lock:
-                        due, self._to_visit = self._to_visit, set()
+                        due = self._to_visit
+                        self._to_visit = set()
                     self.visit(due | {workspaces[schema] for schema in told & workspaces.keys()})
 
     def _admit(self, workspace_id: UUID, endpoint_id: UUID, *, failing: bool) -> bool:

@@ -42,7 +42,8 @@ def waiting() -> QuerySet[Endpoint]:
 
 
 def take_turn(workspace_id: UUID, endpoint_id: UUID) -> None:
-    lease, deadline = _Lease(endpoint_id), time.monotonic() + TURN_SECONDS
+    lease = _Lease(endpoint_id)
+    deadline = time.monotonic() + TURN_SECONDS
     while time.monotonic() < deadline and not stopping.is_set() and _send_next(workspace_id, lease):
         pass
     with _briefly_in(workspace_id):
@@ -111,7 +112,8 @@ def _record(workspace_id: UUID, lease: _Lease, delivery_id: UUID, attempt: Attem
     delivery.cause = attempt.cause or ""
     gone = attempt.status_code == _GONE and url == endpoint.url
     if attempt.cause is None:
-        delivery.status, delivery.due_at = Delivery.Status.SUCCEEDED, None
+        delivery.status = Delivery.Status.SUCCEEDED
+        delivery.due_at = None
     else:
         delivery.failing_since = delivery.failing_since or now
         again = not (endpoint.disabled_reason or gone)

@@ -23,7 +23,8 @@ def renew_secret(endpoint: Endpoint, *, overlap: timedelta) -> str:
 
 def headers_for(endpoint: Endpoint, event_id: UUID, body: str) -> dict[str, str] | None:
     """None if the secret was sealed under another SECRET_KEY."""
-    now, sealed = timezone.now(), [endpoint.sealed_secret]
+    now = timezone.now()
+    sealed = [endpoint.sealed_secret]
     if endpoint.old_secret_until and now < endpoint.old_secret_until:
         sealed.append(endpoint.sealed_old_secret)
     opened = [secret for one in sealed if (secret := unseal(bytes(one), purpose=_purpose(endpoint)))]

@@ -49,7 +49,8 @@ def _window(count: int, size: str, step: int, today: date) -> Period:
 
 @COUNTED.rule(r"(?P<the>the )?<shift> (?P<working>work ?|working |business )?(?:calendar )?<unit>")
 def _shifted_unit(match: Match, context: Context) -> Period | None:
-    size, step = unit(match["unit"]), shift(match["shift"])
+    size = unit(match["unit"])
+    step = shift(match["shift"])
     if size == "day":
         recent = step < 0 and (match["shift"] == "past" or context.before(match.start()).endswith("in "))
         return _window(1, size, step, context.today) if recent and context.word_after(match.end()) != "of" else None
@@ -177,7 +178,8 @@ def _so_far(match: Match, context: Context) -> Period:
 
 @COUNTED.rule(r"<count> (?P<name>[a-z]{6,9})s ago")
 def _occurrences_ago(match: Match, context: Context) -> Period | None:
-    today, earlier = context.today, number(match["count"]) - 1
+    today = context.today
+    earlier = number(match["count"]) - 1
     if match["name"] in WEEKDAYS:
         return one_day(today - ((today.weekday() - WEEKDAYS[match["name"]] - 1) % 7 + 1 + 7 * earlier) * DAY)
     if match["name"] in SEASONS:

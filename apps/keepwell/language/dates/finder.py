@@ -62,12 +62,15 @@ def occurred(text: str, said_at: datetime, *, question: bool = False) -> tuple[d
         spans = [span for span in spans if not span.relative] or spans
     if not spans:
         return None
-    start, end = spans[0].start, spans[0].end
+    start = spans[0].start
+    end = spans[0].end
     for span in spans[1:]:
         if question:
-            start, end = min(start, span.start), max(end, span.end)
+            start = min(start, span.start)
+            end = max(end, span.end)
         elif start <= span.start and span.end <= end and same_sentence(text, spans[0].span[1], span.span[0]):
-            start, end = span.start, span.end
+            start = span.start
+            end = span.end
     return start, end
 
 
@@ -129,7 +132,8 @@ def _cued(period: Period, context: Context, lead: str, end: int) -> bool:
     if period.grain == "range":
         return lead in _CUES or (not period.relative and "-" in words and period.start.year % 100 != 0)
     if period.grain == "year":
-        year, next_word = period.start.year, context.word_after(end)
+        year = period.start.year
+        next_word = context.word_after(end)
         if year > context.today.year + 50:
             return False
         if lead in ("in", "during", "since"):
@@ -147,8 +151,10 @@ def _span(period: Period, context: Context, end: int, done: int) -> DateSpan:
     lead, length = _lead(context)
     start = context.position
     if period.grain == "day" and period.name[0].isdigit() and (time := _TIME_OF_DAY.match(context.text, end)):
-        period, end = replace(period, name=f"the {time[1]} of {period.name}"), time.end()
-    wording, last = f"{period.preposition} {period.name}", period.end
+        period = replace(period, name=f"the {time[1]} of {period.name}")
+        end = time.end()
+    wording = f"{period.preposition} {period.name}"
+    last = period.end
     words = context.text[start:end]
     stranded = (lead in _ABSORBED and _ADVERB.fullmatch(words)) or (lead == "at" and words.startswith(("last", "next")))
     if stranded or start - length < done:
@@ -158,7 +164,9 @@ def _span(period: Period, context: Context, end: int, done: int) -> DateSpan:
     elif lead in _ABSORBED or (lead in ("from", "between") and period.grain == "range"):
         start -= length
     elif lead == "since" and period.start <= context.today:
-        start, wording, last = start - length, f"since {period.name}", context.today
+        start = start - length
+        wording = f"since {period.name}"
+        last = context.today
     elif lead in _KEPT:
         wording = period.name
     return DateSpan(period.start, last, (start, end), period.relative, wording, lead in ("before", "after"))

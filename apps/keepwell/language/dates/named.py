@@ -80,7 +80,9 @@ def _day_of_month(match: Match, context: Context) -> Period | None:
     r"between (?:the )?<day>(?: and |<to>)(?:the )?<day:last> (?:of |in )?<month>" + ANY_YEAR,
 )
 def _days_of_month(match: Match, context: Context) -> Period | None:
-    month, first, last = MONTHS[match["month"]], number(match["day"]), number(match["last"])
+    month = MONTHS[match["month"]]
+    first = number(match["day"])
+    last = number(match["last"])
     if first >= last or context.word_after(match.end()) in MONTHS or _is_other_word(match, context, "month"):
         return None
     return yearly(
@@ -143,7 +145,8 @@ def _weekday_of_week(match: Match, context: Context) -> Period | None:
     if _is_other_word(match, context, "weekday"):
         return None
     week = around(moved(context.today, shift(match["shift"]), "week"), "week")
-    first, last = WEEKDAYS[match["weekday"]], WEEKDAYS[match.groupdict().get("last", match["weekday"])]
+    first = WEEKDAYS[match["weekday"]]
+    last = WEEKDAYS[match.groupdict().get("last", match["weekday"])]
     return run(week.start + first * DAY, week.start + (first + (last - first) % 7) * DAY)
 
 
@@ -165,7 +168,8 @@ def _day_number(match: Match, context: Context) -> Period | None:
 
 @NAMED.rule(r"(?:the month of )?(?:<shift> )?<month>" + ANY_YEAR, r"<year> <month>")
 def _month(match: Match, context: Context) -> Period | None:
-    said, alone = match.groupdict(), match[0] == match["month"]
+    said = match.groupdict()
+    alone = match[0] == match["month"]
     if match.end("month") == match.end():
         rest = context.original[match.end() : match.end() + 3]
         if match["month"] in _ALSO_NAMES and alone and re.match(r"['’]s| [A-Z][a-z]", rest):
@@ -199,7 +203,8 @@ def _holiday(match: Match, context: Context) -> Period | None:
 @NAMED.rule(r"(?:(?<=\bin[ ])|(?<=\bof[ ]))(?P<kind>q)(?P<nth>[1-4])")
 @NAMED.rule(r"<year>,? (?:the )?<ordinal:nth> (?P<kind>quarter)")
 def _quarter_or_half(match: Match, context: Context) -> Period:
-    unit, nth = "half" if match["kind"] == "h" else "quarter", number(match["nth"])
+    unit = "half" if match["kind"] == "h" else "quarter"
+    nth = number(match["nth"])
     month = (nth - 1) * (6 if unit == "half" else 3) + 1
     return yearly(match, context, lambda year: around(date(year, month, 1), unit))
 
@@ -211,7 +216,8 @@ def _week_number(match: Match, context: Context) -> Period:
 
 @NAMED.rule(r"(?P<label>(?:the )?(?:calendar )?year (?:of )?)?<year>")
 def _year(match: Match, context: Context) -> Period | None:
-    word, year = context.word_after(match.end()), int(match["year"])
+    word = context.word_after(match.end())
+    year = int(match["year"])
     # Round numbers are mostly amounts, and a plural after any number is what it counts.
     if not _ends_phrase(match, context) and (word.endswith("s") or year % 100 == 0 or len(word) <= 2 or word == "rpm"):
         return None

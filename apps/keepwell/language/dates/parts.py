@@ -69,7 +69,8 @@ def _nth(match: Match, whole: Period, weekday: int, size: str) -> Period:
 
 @PARTS.prefix(_NTH + r" (?P<size>day|weekend|week|month|quarter|half)" + _OF)
 def _nth_unit(match: Match, context: Context, whole: Period) -> Period | None:
-    size, nth = match["size"], number(match["ordinal"]) if match["ordinal"] else 0
+    size = match["size"]
+    nth = number(match["ordinal"]) if match["ordinal"] else 0
     if whole.grain in ("day", size):
         return None
     if size == "weekend":
@@ -90,7 +91,8 @@ def _nth_unit(match: Match, context: Context, whole: Period) -> Period | None:
 
 @PARTS.prefix(r"(?:the )?(?P<edge>first|last|final) <count> <units>" + _OF)
 def _first_or_last_units(match: Match, context: Context, whole: Period) -> Period:
-    count, size = number(match["count"]), unit(match["units"])
+    count = number(match["count"])
+    size = unit(match["units"])
     if match["edge"] == "first":
         return run(whole.start, min(whole.end, moved(whole.start, count, size) - DAY))
     return run(max(whole.start, moved(whole.end + DAY, -count, size)), whole.end)
@@ -131,7 +133,9 @@ def _offset(match: Match, context: Context, base: Period) -> Period | None:
 
 @PARTS.prefix(r"(?:the |last )?<unit> (?P<way>before|prior to|after) ")
 def _unit_beside(match: Match, context: Context, base: Period) -> Period | None:
-    size, day, back = unit(match["unit"]), base.start, match["way"] != "after"
+    size = unit(match["unit"])
+    day = base.start
+    back = match["way"] != "after"
     if base.grain != "day":
         return None
     if size == "weekend":

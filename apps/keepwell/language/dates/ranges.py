@@ -11,7 +11,8 @@ from keepwell.language.dates.periods import DAY, joined, one_day, run
 from keepwell.language.dates.tense import Tense
 
 _GRAMMAR = Grammar(NAMED, COUNTED, PARTS)
-_TO, _AND = expand(r"\.?<to>"), expand(r"\.?(?: and |<to>)")
+_TO = expand(r"\.?<to>")
+_AND = expand(r"\.?(?: and |<to>)")
 _FOR = expand(",? for " + AMOUNT)
 _NOW = re.compile(r"(?:now|the present|present)\b")
 # In "moved it from Monday to Friday" the two days are not the ends of anything.
@@ -50,7 +51,8 @@ def read_expression(context: Context) -> Reading | None:
     last = link and not _MOVED.search(before) and _end_at(context, link.end())
     if not link or not last:
         return None if _NOW.match(context.text, context.position) else _lasting(first, context, before)
-    start, end = first.period, last.period
+    start = first.period
+    end = last.period
     if end and not _settled(first) and (_settled(last) or context.tense is Tense.FUTURE):
         again = _GRAMMAR.read(replace(context, pinned=(end.end, Tense.PAST)), context.position)
         start = again.period if again else None

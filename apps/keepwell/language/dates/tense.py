@@ -45,7 +45,9 @@ _AHEAD = word_set("going thinking like love")
 
 
 def _tense_of(words: list[str], at: int) -> Tense | None:
-    word, before, after = words[at], words[max(0, at - 2) : at], words[at + 1 : at + 2]
+    word = words[at]
+    before = words[max(0, at - 2) : at]
+    after = words[at + 1 : at + 2]
     if word in _FUTURE or word.endswith("'ll"):
         return Tense.FUTURE
     if word in _AHEAD and after in (["of"], ["about"], ["to"]) and not {"was", "were"} & set(before):

@@ -161,7 +161,8 @@ class Chat:
         raise Unavailable("The LLM did not answer in the form that it was asked for.", code="llm_unreadable")
 
     def _complete(self, prompt: Prompt, content: str, temperature: float, checkpoint: Callable[[], None]) -> bytes:
-        dialect, retries = self._dialect, 0
+        dialect = self._dialect
+        retries = 0
         while True:
             checkpoint()
             reply = self._post(self._request(prompt, content, temperature, dialect))

@@ -42,7 +42,8 @@ def get_embedder(source: Source | None = None) -> Embedder:
     if endpoint := source.endpoint():
         # One for each process: a forked worker that shared its parent's connections could read another's reply.
         return _resident.get((endpoint, os.getpid()), lambda: _remote(endpoint))
-    folder, threads = _built(source.model, settings.MODEL_DIR), settings.INFERENCE_THREADS
+    folder = _built(source.model, settings.MODEL_DIR)
+    threads = settings.INFERENCE_THREADS
     return _resident.get((folder, threads), lambda: _local(folder, threads))
 
 

@@ -42,7 +42,9 @@ class Source:
     def endpoint(self) -> Endpoint | None:
         if not self.url:
             return None
-        timeout, batch, window = settings.EMBEDDING_TIMEOUT, settings.EMBEDDING_BATCH, settings.EMBEDDING_WINDOW_BYTES
+        timeout = settings.EMBEDDING_TIMEOUT
+        batch = settings.EMBEDDING_BATCH
+        window = settings.EMBEDDING_WINDOW_BYTES
         return _checked(Endpoint(_base(self.url), self.key.strip(), self.model, timeout, batch, window))
 
 

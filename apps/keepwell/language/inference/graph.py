@@ -109,7 +109,8 @@ class _Builder:
         return self.node("Gemm", row, self.parameter(f"{name}.weight"), self.parameter(f"{name}.bias"), transB=1)
 
     def add_and_normalise(self, left: str, right: str, name: str) -> str:
-        scale, shift = self.parameter(f"{name}.weight"), self.parameter(f"{name}.bias")
+        scale = self.parameter(f"{name}.weight")
+        shift = self.parameter(f"{name}.bias")
         # The fused SkipLayerNormalization is slower: it took a quarter of a long passage's time.
         total = self.node("Add", left, right)
         return self.node("LayerNormalization", total, scale, shift, epsilon=self.checkpoint.epsilon)

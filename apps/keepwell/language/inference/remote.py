@@ -98,7 +98,8 @@ class RemoteEmbedder:
             else:
                 if reply.is_success:
                     return reply.content
-                fault, wait = _explain(reply.status_code), pauses.pause(reply.headers, retries)
+                fault = _explain(reply.status_code)
+                wait = pauses.pause(reply.headers, retries)
                 if not pauses.may_pass(reply.status_code) or wait > LONGEST_WAIT:
                     break
             if retries < RETRIES:

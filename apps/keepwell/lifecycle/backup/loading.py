@@ -32,7 +32,8 @@ def load(reader: Reader, schema: str, *, into: str) -> None:
         # A migration that adds a foreign key leaves it immediate, and tables come in no order.
         cursor.execute("SET CONSTRAINTS ALL DEFERRED")
         for table, columns in expected.items():
-            name, names = table_member(schema, table), SQL(", ").join(map(Identifier, columns))
+            name = table_member(schema, table)
+            names = SQL(", ").join(map(Identifier, columns))
             statement = SQL("COPY {} ({}) FROM STDIN").format(Identifier(into, table), names)
             with reader.member(name) as member, cursor.copy(statement) as rows:
                 for block in blocks(member):

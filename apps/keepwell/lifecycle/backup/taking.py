@@ -47,7 +47,8 @@ class Taken:
 def take(file: IO[bytes], *, with_secret_key: bool) -> Taken:
     with direct_connection() as direct, direct.cursor() as cursor, Writer(file) as writer:
         cursor.execute(_SESSION)
-        direct.isolation_level, direct.read_only = psycopg.IsolationLevel.REPEATABLE_READ, True
+        direct.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        direct.read_only = True
         taken = _capture(cursor, writer)
         # A migration that rewrites a table hides its rows from a snapshot taken before.
         for schema, held in taken.manifest.schemas.items():
@@ -60,7 +61,8 @@ def take(file: IO[bytes], *, with_secret_key: bool) -> Taken:
 
 def _capture(cursor: Cursor, writer: Writer) -> Taken:
     """A file is stored before its row and removed after it. So if one is gone, a later moment will not need it."""
-    copied, missed = dict[str, str](), set[str]()
+    copied = dict[str, str]()
+    missed = set[str]()
     for _ in range(_ATTEMPTS):
         with cursor.connection.transaction():
             [(taken_at,)] = cursor.execute("SELECT now()").fetchall()
@@ -126,7 +128,8 @@ def _migrations(cursor: Cursor, schema: str) -> layout.Migrations:
 
 def _copy_schema(cursor: Cursor, writer: Writer, schema: str) -> Schema:
     with _visiting(cursor):
-        migrations, tables = _migrations(cursor, schema), {}
+        migrations = _migrations(cursor, schema)
+        tables = {}
         if newer := layout.unknown(migrations):
             raise Conflict(f"The database has the migration {newer}, which this release lacks; use a newer release.")
         for table, columns in layout.columns(cursor, schema, migrations).items():

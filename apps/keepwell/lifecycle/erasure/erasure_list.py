@@ -40,7 +40,9 @@ def write(path: str, content: bytes) -> None:
 
 
 def read(*subjects: receipts.Subject, skip: Callable[[str], bool] = lambda _id: False) -> Listing:
-    listing, latest, key = Listing(), dict[str, Order](), receipts.public_key()
+    listing = Listing()
+    latest = dict[str, Order]()
+    key = receipts.public_key()
     for id_, path in _files(subjects):
         if skip(id_):
             continue

@@ -79,7 +79,8 @@ class Forgetting:
         if not states:
             return Counter()
         ids = [state.id for state in states]
-        keys, removed = self._keys(ids), self._drop(ids)
+        keys = self._keys(ids)
+        removed = self._drop(ids)
         purging.restate(self.actor, self.realm_id, states)
         return removed + tables.delete_passages(keys) + Counter(restated_memories=len(states))
 

@@ -8,7 +8,8 @@ from keepwell.core import storage
 from keepwell.core.sql import sql
 from keepwell.workspaces.tenants.models import Workspace
 
-DRAFT, REPLACED = "restoring_", "replaced_"
+DRAFT = "restoring_"
+REPLACED = "replaced_"
 WORKSPACE = "ws_[0-9a-f]{32}"
 
 

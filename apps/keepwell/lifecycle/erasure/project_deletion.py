@@ -104,7 +104,8 @@ def _clear_project(workspace_id: UUID, project_id: UUID) -> Counter[str]:
 
 
 def _clear_workspace(workspace_id: UUID) -> Counter[str]:
-    schema, removed = schema_of(workspace_id), Counter[str]()
+    schema = schema_of(workspace_id)
+    removed = Counter[str]()
     with transaction.atomic():
         subscriptions.close(workspace_id)
         removed += tables.delete(Workspace.objects.filter(id=workspace_id))

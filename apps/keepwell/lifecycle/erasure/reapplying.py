@@ -56,7 +56,8 @@ def reapply(*, thorough: bool) -> Reapplied:
     leftovers.drop()
     known = set() if thorough else _known()
     listing = erasure_list.read("workspace", "project", "ids", skip=known.__contains__)
-    done, identities = Reapplied(unreadable=listing.unreadable), cache(_identities)
+    done = Reapplied(unreadable=listing.unreadable)
+    identities = cache(_identities)
     for order in listing.orders:
         if order.subject != "ids":
             removed = _close(order) if thorough or _is_unsettled(order) else Counter()
@@ -138,7 +139,8 @@ def _erase(order: Order, found: dict[UUID, Scope | None]) -> Counter[str]:
     ended = isinstance(order, Receipt)
     if not ended and Operation.objects.filter(id=order.id).exists():
         return Counter()  # its own operation is still to finish it
-    before, tally = order.erased_at if isinstance(order, Receipt) else order.requested_at, Tally()
+    before = order.erased_at if isinstance(order, Receipt) else order.requested_at
+    tally = Tally()
     for project_id, ids in found.items():
         actor = Actor(order.workspace_id, project_id, Role.OWNER)
         if ids and (sweep := Sweep(actor, ids, tally)).run(before):

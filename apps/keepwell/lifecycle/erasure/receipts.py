@@ -71,7 +71,8 @@ def verified(saved: bytes, trusted_key: str) -> Order:
     try:
         found = json.loads(saved)
         found = found.get("result") or found.get("receipt") or found
-        signature, signer = bytes.fromhex(found["signature"]), found["public_key"]
+        signature = bytes.fromhex(found["signature"])
+        signer = found["public_key"]
     except (ValueError, KeyError, AttributeError, TypeError, RecursionError):
         raise Invalid("This is not a receipt: it must be JSON, with a `signature` and a `public_key`.") from None
     if signer != key.public_bytes_raw().hex():

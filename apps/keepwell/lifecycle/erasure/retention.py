@@ -45,7 +45,8 @@ def apply_in_workspace(workspace_id: UUID) -> None:
 
 
 def apply(project: Project) -> None:
-    actor, settings = operator_of(project), Settings.model_validate(project.settings)
+    actor = operator_of(project)
+    settings = Settings.model_validate(project.settings)
     ruling_expiry.remove_general_expiries(actor, project.id)
     for rule in settings.retention:
         _delete_memories(actor, rule)
@@ -71,7 +72,8 @@ def _purge(actor: Actor, realm_id: UUID, deleted_before: datetime) -> None:
 
 
 def _delete_memories(actor: Actor, rule: Retention) -> None:
-    before, named = _ago(rule.days), rule.model_dump(include={"namespace", "kind"}, exclude_none=True)
+    before = _ago(rule.days)
+    named = rule.model_dump(include={"namespace", "kind"}, exclude_none=True)
     due = Memory.objects.filter(CURRENT, realm_id=actor.project_id, hidden=False, **named)
     due = due.filter(created_at__lt=before, last_said_at__lt=before)
     if not rule.namespace:

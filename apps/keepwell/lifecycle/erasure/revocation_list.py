@@ -59,7 +59,8 @@ def unknown_to_database(workspace_id: UUID) -> tuple[list[Revocation], list[str]
     """Call in the workspace. Gives those revocations, oldest first, and a sentence for each that cannot be read."""
     listed = _paths(workspace_id)
     known = set(map(str, AuditEvent.objects.filter(_LISTED).values_list("id", flat=True))) if listed else set()
-    revocations, unreadable = [], []
+    revocations = []
+    unreadable = []
     for id_ in listed.keys() - known:
         if revocation := _first_readable(listed[id_]):
             revocations.append(revocation)

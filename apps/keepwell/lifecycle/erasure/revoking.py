@@ -54,7 +54,8 @@ def _apply_once(workspace_id: UUID, revocation: Revocation) -> bool:
 
 
 def _apply(workspace_id: UUID, revocation: Revocation) -> bool:
-    subject_id, details = revocation.subject_id, revocation.details
+    subject_id = revocation.subject_id
+    details = revocation.details
     keys = Key.objects.filter(project_id=revocation.realm_id)
     invitations = Invitation.objects.filter(workspace_id=workspace_id)
     match revocation.event:

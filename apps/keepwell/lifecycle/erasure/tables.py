@@ -123,7 +123,8 @@ def blank_replies(named: Collection[UUID]) -> Counter[str]:
 
 def _delete_batch(workspace_id: UUID, batch: QuerySet[Any]) -> Counter[str]:
     """Takes the locks that the table's writers take, so that none of them saves a row that it read before."""
-    table, removed = batch.model, Counter[str]()
+    table = batch.model
+    removed = Counter[str]()
     if table in (Conversation, Message):
         for digest in sorted(set(batch.values_list("scope_digest", flat=True))):
             transcript.lock_scope(digest)

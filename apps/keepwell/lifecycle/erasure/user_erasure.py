@@ -71,7 +71,8 @@ def erase(actor: Actor, named: Scope) -> Operation:
 
 
 def process(job: Job) -> Commit:
-    order, record = Order.model_validate(job.payload["order"]), Erasure.objects.filter(id=job.operation_id)
+    order = Order.model_validate(job.payload["order"])
+    record = Erasure.objects.filter(id=job.operation_id)
     opened = crypto.unseal(bytes.fromhex(job.payload["sealed"]), purpose=f"erasure {order.id}")
     if opened is None:
         raise Conflict("The secret key has changed since this erasure was asked for; ask again.", code="key_changed")
@@ -104,7 +105,8 @@ def erasures(actor: Actor, named: Scope = Scope()) -> QuerySet[Erasure]:
     """Those that named at least these ids."""
     actor.require(Role.ADMIN, "Reading erasures")
     actor.require_users("Reading erasures")
-    rows, ids = Erasure.objects.filter(project_id=actor.project_id), actor.stamp(named)
+    rows = Erasure.objects.filter(project_id=actor.project_id)
+    ids = actor.stamp(named)
     return rows.filter(digests__contains=[tombstones.digest_of(actor.project_id, ids)]) if ids.ids else rows
 
 

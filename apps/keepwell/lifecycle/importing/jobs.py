@@ -41,7 +41,8 @@ def start(actor: Actor, upload: Incoming, options: ImportOptions) -> Operation:
 
 
 def process(job: Job) -> Commit:
-    actor, import_id = job.actor, job.operation_id
+    actor = job.actor
+    import_id = job.operation_id
     if not Import.objects.filter(pk=import_id).exists():
         raise Conflict("This import's rows are no longer kept; send the file again.", code="upload_removed")
     with long_job_lock.long_job(job, grace=_SHORT_SECONDS) as checkpoint:

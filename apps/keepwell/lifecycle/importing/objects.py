@@ -19,15 +19,20 @@ _OBJECTS = re.compile(r"\[\s*[{\]]")
 
 class _Broken(Exception):
     def __init__(self, line: int, cause: str) -> None:
-        self.line, self.cause = line, cause
+        self.line = line
+        self.cause = cause
 
 
 class _Cursor:
     """Keeps more than a row's worth of text ahead, so that the standard decoder can read any one value whole."""
 
     def __init__(self, more: Callable[[int], str], line: int) -> None:
-        self._more, self.line = more, line
-        self._text, self._at, self._ended, self._after_return = "", 0, False, False
+        self._more = more
+        self.line = line
+        self._text = ""
+        self._at = 0
+        self._ended = False
+        self._after_return = False
         self._decoder = json.JSONDecoder(object_pairs_hook=self.members)
         self.passed = 0
         self.repeats = 0
@@ -42,7 +47,9 @@ class _Cursor:
         while True:
             if not self._ended and len(self._text) - self._at <= ROW_CHARACTERS:
                 piece = self._more(2 * ROW_CHARACTERS)
-                self._text, self._at, self._ended = self._text[self._at :] + piece, 0, not piece
+                self._text = self._text[self._at :] + piece
+                self._at = 0
+                self._ended = not piece
             elif (space := _SPACE.match(self._text, self._at)) and space[0]:
                 self._move(space.end())
             else:
@@ -91,7 +98,8 @@ class _Cursor:
         self.passed += len(passed)
         # Space that runs to the end of the buffer may stop between the two characters of a line break.
         self.line -= passed.startswith("\n") and self._after_return
-        self._at, self._after_return = to, passed.endswith("\r")
+        self._at = to
+        self._after_return = passed.endswith("\r")
 
 
 def read(text: IO[str], options: ImportOptions) -> Iterator[Record | Flaw]:
@@ -131,7 +139,8 @@ def _values(cursor: _Cursor, options: ImportOptions) -> Iterator[Record | Flaw]:
 
 
 def _item(cursor: _Cursor, depth: int, options: ImportOptions) -> Iterator[Record | Flaw]:
-    mark, line = cursor.peek(), cursor.line
+    mark = cursor.peek()
+    line = cursor.line
     if mark == "{":
         yield from _object(cursor, depth, options)
     elif mark == "[" and depth < _NESTED_LISTS and (not depth or cursor.at_objects()):
@@ -144,7 +153,9 @@ def _item(cursor: _Cursor, depth: int, options: ImportOptions) -> Iterator[Recor
 
 def _object(cursor: _Cursor, depth: int, options: ImportOptions) -> Iterator[Record | Flaw]:
     """A member at a time, since it may turn out to be a page of any size."""
-    line, start, repeats = cursor.line, cursor.passed, cursor.repeats
+    line = cursor.line
+    start = cursor.passed
+    repeats = cursor.repeats
     pairs: list[tuple[str, object]] = []
     page = False
     ownerless = False

@@ -104,7 +104,8 @@ def _row(
         return unusable(Row.Result.BAD, cause_of(error))
     except Forbidden as error:
         return unusable(Row.Result.REFUSED, error.detail)
-    state, realm_id = draft.state, actor.realm_of(draft.state.scope)
+    state = draft.state
+    realm_id = actor.realm_of(draft.state.scope)
     content = proposed.model_copy(update={"memory": draft.content}).model_dump(mode="json", exclude_none=True)
     # By what it says once the defaults are applied, so that the same rows in another format are the same.
     said = state.model_dump(mode="json", include={"kind", "namespace", "key", "text", "value", "episode", "procedure"})

@@ -42,7 +42,8 @@ def store(job: Job, checkpoint: Callable[[], None]) -> None:
 
 
 def _settle(job: Job, source: Import, rows: list[Row], checkpoint: Callable[[], None]) -> None:
-    actor, rulebook = job.actor, rulebook_of(job.actor)
+    actor = job.actor
+    rulebook = rulebook_of(job.actor)
     drafts = _drafts(actor, rulebook, rows)
     allowed = [draft for draft in drafts.values() if decide(rulebook, draft.write).effect != Effect.REFUSE]
     passages = [] if source.dry_run else creating.embed(actor, allowed, checkpoint=checkpoint)
@@ -94,7 +95,8 @@ def _submit(intake: Intake, realm_id: UUID, drafts: dict[Row, Draft], samples: l
     receipts = Receipt.objects.filter(realm_id=realm_id).in_bulk(list(ids.values()))
     memories = Memory.objects.filter(CURRENT, id__in=[one.memory_id for one in receipts.values()], hidden=False)
     kept = set(memories.values_list("id", flat=True))
-    issued, passages = [], set()
+    issued = []
+    passages = set()
     for row, draft in drafts.items():
         receipt = receipts.get(ids[row])
         if receipt and receipt.memory_id in kept:
@@ -104,11 +106,13 @@ def _submit(intake: Intake, realm_id: UUID, drafts: dict[Row, Draft], samples: l
         try:
             outcome = intake.submit(_in_its_old_place(draft, receipt) if receipt else draft)
         except Forbidden as refusal:
-            row.result, row.cause = Row.Result.REFUSED, refusal.detail
+            row.result = Row.Result.REFUSED
+            row.cause = refusal.detail
             if isinstance(refusal, ledger_writes.Refused):
                 refusal.decision.save()
             continue
-        row.result, memory = outcome.result, outcome.memory
+        row.result = outcome.result
+        memory = outcome.memory
         samples += _samples(row, draft, memory.id)
         passages.add(memory.searchable(realm_id).key)
         columns = scope_columns(realm_id, row.scope)

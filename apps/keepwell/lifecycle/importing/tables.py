@@ -137,7 +137,8 @@ class _Lines:
         return "" if line == "\x1a" else line
 
     def start_row(self) -> int:
-        self._taken, self._size = [], 0
+        self._taken = []
+        self._size = 0
         return self.number + 1
 
     def give_up_row(self, line: int) -> str:
@@ -148,7 +149,8 @@ class _Lines:
         if line < self._reread_until and self.number > line:
             return f"{cause} The lines up to {self.number} were not read."
         self._again.extendleft(reversed(self._taken[1:]))
-        self._reread_until, self.number = max(self._reread_until, self.number), line
+        self._reread_until = max(self._reread_until, self.number)
+        self.number = line
         return cause
 
 

@@ -41,7 +41,8 @@ class EmbedderStatus(BaseModel):
 
 def status(actor: Actor) -> EmbedderStatus:
     actor.require_whole_workspace("Reading about the embedder")
-    spaces, previous = list(Space.objects.filter(dropping=False).order_by("id")), moving.previous_space()
+    spaces = list(Space.objects.filter(dropping=False).order_by("id"))
+    previous = moving.previous_space()
     move = Operation.objects.filter(kind=moving.KIND).order_by("created_at").last()
     return EmbedderStatus(
         active=next((ShownSpace.of(space) for space in spaces if space.active), None),

@@ -113,7 +113,8 @@ def _carry_over(pace: Pace, move: Move) -> None:
 
 def _catch_up(pace: Pace, move: Move) -> int:
     """Copies all that has been written so far, and says how much that was."""
-    up_to, copied = pace.alone(reembed.latest_id), 0
+    up_to = pace.alone(reembed.latest_id)
+    copied = 0
     while copies := move.embed_next(up_to):
         with pace.job.step():
             stored = move.store(copies)

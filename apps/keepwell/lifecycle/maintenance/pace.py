@@ -29,7 +29,8 @@ class Stage(NamedTuple):
 
 class Pace:
     def __init__(self, job: Job, checkpoint: Callable[[], None]) -> None:
-        self.job, self.checkpoint = job, checkpoint
+        self.job = job
+        self.checkpoint = checkpoint
         self.place: dict[str, Any] = dict(job.progress or {})
         self.counts = Counter[str](self.place.get("counts", {}))
         self._deadline = time.monotonic() + SPELL_SECONDS

@@ -77,7 +77,8 @@ class Writer(zipfile.ZipFile):
         self._sums: dict[str, Summed] = {}
 
     def add(self, part: Part[Any], lines: Iterable[bytes]) -> None:
-        digest, count = hashlib.sha256(), 0
+        digest = hashlib.sha256()
+        count = 0
         with self.open(part.filename, "w", force_zip64=True) as member:
             for line in lines:
                 member.write(line)
@@ -122,7 +123,8 @@ class Reader:
             raise Unreadable("The archive's files must be stored or deflated.")
         if any(not 0 <= one.header_offset < size for one in members):
             raise Unreadable("The archive is damaged: its list of files points outside it.")
-        unpacked, most = sum(one.file_size for one in members), min(UNPACKED_BYTES, MOST_PACKING * size)
+        unpacked = sum(one.file_size for one in members)
+        most = min(UNPACKED_BYTES, MOST_PACKING * size)
         if unpacked > most:
             raise Unreadable(f"The archive unpacks to {unpacked:,} bytes; its limit is {most:,}.", code="too_large")
         self.manifest = self._manifest()
@@ -134,7 +136,8 @@ class Reader:
             raise Unreadable("The archive does not hold exactly the files that its manifest counts.")
 
     def _lines(self, part: Part[Any]) -> Iterator[bytes]:
-        digest, count = hashlib.sha256(), 0
+        digest = hashlib.sha256()
+        count = 0
         with _intact(f"{part.filename} is damaged"), self._zip.open(part.filename) as member:
             buffered = io.BufferedReader(cast(io.RawIOBase, member))
             while line := buffered.readline(part.line_bytes + 1):

@@ -115,9 +115,11 @@ def _differences(before: _Side, after: _Side, cursor: str) -> Iterator[tuple[str
            WHERE a.updated_at IS DISTINCT FROM b.updated_at AND lineage > %s ORDER BY lineage LIMIT %s""",
         *(before.rows, after.rows, cursor, _CANDIDATES),
     ).fetch():
-        olds, news = before.states([one[1] for one in candidates]), after.states([one[2] for one in candidates])
+        olds = before.states([one[1] for one in candidates])
+        news = after.states([one[2] for one in candidates])
         for cursor, old_row, new_row in candidates:
-            old, new = olds.get(old_row), news.get(new_row)
+            old = olds.get(old_row)
+            new = news.get(new_row)
             changed = _changed(old, new) if old and new else []
             if changed or bool(old) != bool(new):
                 change: Any = "changed" if changed else "added" if new else "removed"

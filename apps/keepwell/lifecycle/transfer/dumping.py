@@ -66,7 +66,9 @@ def dump(selection: Selection, writer: Writer, report: Callable[[str, int, int],
 
         writer.add(part, lines())
 
-    of, project_id, whole = selection.of, selection.actor.project_id, not selection.ids.ids
+    of = selection.of
+    project_id = selection.actor.project_id
+    whole = not selection.ids.ids
     # Files are outside the transaction, so they go first: one that is deleted meanwhile costs another attempt.
     versions = of(Version).exclude(published_at=None).order_by("document_id", "number")
     for version in versions.only("realm_id").iterator():
@@ -159,10 +161,12 @@ def _conversation(conversation: Conversation) -> JsonObject:
 
 def _messages(selection: Selection, report: Callable[[str, int, int], None]) -> Iterator[JsonObject]:
     """One for each mark, with its message if that is still kept. Both lists have one order."""
-    threads, order = selection.of(Conversation), ("thread_id", "position")
+    threads = selection.of(Conversation)
+    order = ("thread_id", "position")
     marks = Mark.objects.filter(thread__in=threads).select_related("thread").defer("thread__summary").order_by(*order)
     messages = Message.objects.filter(thread__in=threads).defer("text").order_by(*order).iterator(_MESSAGES_AT_ONCE)
-    message, total = next(messages, None), marks.count()
+    message = next(messages, None)
+    total = marks.count()
     for done, mark in enumerate(marks.iterator(_BATCH)):
         if done % _BATCH == 0:
             report(records.MESSAGES.name, done, total)

@@ -138,7 +138,8 @@ def _write(job: Job) -> StoredFile:
                 row.counts = {"memories": csv_export.write_csv(asker, selection.ids, file)}
         else:
             manifest = capturing.write_archive(job, selection, file, checkpoint)
-            row.counts, taken_at = manifest.counts, manifest.taken_at
+            row.counts = manifest.counts
+            taken_at = manifest.taken_at
         row.taken_at, row.expires_at = taken_at, timezone.now() + KEPT_FOR
         with capturing.step(job, taken_at):
             files.keep(actor.workspace_id, row, file)

@@ -30,7 +30,8 @@ def keep(workspace_id: UUID, row: StoredFile, file: IO[bytes]) -> None:
     file.seek(0)
     row.sha256 = hashlib.file_digest(cast(io.BufferedIOBase, file), "sha256").hexdigest()
     row.size = file.seek(0, io.SEEK_END)
-    former, row.path = row.path, f"{_folder(workspace_id, row.realm_id)}/{uuid4()}"
+    former = row.path
+    row.path = f"{_folder(workspace_id, row.realm_id)}/{uuid4()}"
     file.seek(0)
     storage.save(row.path, file)
     row.save()

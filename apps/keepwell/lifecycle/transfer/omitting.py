@@ -50,14 +50,16 @@ class Omission:
         purged: Set[UUID] = frozenset(),
     ) -> Self:
         """Reads the archive's ledger, twice if it cites an erased run."""
-        citing, evidence = defaultdict[UUID, set[str]](set), defaultdict[UUID, set[UUID]](set)
+        citing = defaultdict[UUID, set[str]](set)
+        evidence = defaultdict[UUID, set[UUID]](set)
         dropped = set[UUID]()
         stating = defaultdict[MessageKey, set[UUID]](set)
         conflicts = defaultdict[UUID, set[UUID]](set)
         for number, entry in enumerate(reader.records(LEDGER)):
             if number % 500 == 0:
                 checkpoint()
-            state, scope = entry.memory.state(), entry.owner
+            state = entry.memory.state()
+            scope = entry.owner
             if state.id in purged:
                 dropped.add(state.id)
                 for key in _messages_cited(state):
@@ -114,7 +116,8 @@ class Omission:
         memory = record.memory if isinstance(record, EntryRecord) else record
         if not isinstance(memory, MemoryRecord) or not (memory.id in self.citing or memory.id in self.rivals):
             return line
-        members, state = json.loads(line), self.cleaned(memory.state())
+        members = json.loads(line)
+        state = self.cleaned(memory.state())
         members.get("memory", members).update(
             sources=state.sources, metadata=state.metadata, conflicts_with=state.conflicts_with
         )

@@ -34,7 +34,8 @@ from keepwell.workspaces.projects.models import Project
 from keepwell.writing.consolidation.models import Theme
 
 KIND = "restore"
-_ACTION, _REASON = "rolled_back", "A snapshot was restored."
+_ACTION = "rolled_back"
+_REASON = "A snapshot was restored."
 
 
 @transaction.atomic
@@ -49,7 +50,8 @@ def start(actor: Actor, name: str) -> Operation:
 
 
 def process(job: Job) -> Commit:
-    actor, safety_id = job.actor, uuid5(job.operation_id, "before")
+    actor = job.actor
+    safety_id = uuid5(job.operation_id, "before")
     snapshots.needed_by(job, job.payload["snapshot_id"])
     with long_job(job, grace=GRACE_SECONDS) as checkpoint:
         with job.step():

@@ -52,7 +52,8 @@ def rewind_evidence(load: Load, saved: Reader, *, until: datetime) -> None:
 
 def rewind_reviews(load: Load, *, until: datetime) -> None:
     """Those of held changes. A pending memory's review follows the memory."""
-    project_id, records = load.actor.project_id, load.reader.records(REVIEWS)
+    project_id = load.actor.project_id
+    records = load.reader.records(REVIEWS)
     waiting = [one.id for one in records if one.status == Review.Status.OPEN and one.action != "create"]
     with load.turn():
         ids = identity.resolve(load.actor, identity.REVIEWS, waiting).values()
@@ -68,7 +69,8 @@ def rewind_reviews(load: Load, *, until: datetime) -> None:
 
 def _conversations(load: Load, saved: Reader, until: datetime) -> None:
     then = {(one.scope, one.namespace, one.id): one for one in load.reader.records(CONVERSATIONS)}
-    places_then, places_saved = _places(load.reader), _places(saved)
+    places_then = _places(load.reader)
+    places_saved = _places(saved)
     for thread in Conversation.objects.filter(realm_id=load.actor.project_id, created_at__lte=until).iterator():
         key = (thread.scope, thread.namespace, thread.name)
         record = then.get(key)

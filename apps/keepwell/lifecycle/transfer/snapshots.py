@@ -84,7 +84,8 @@ def start(actor: Actor, name: str) -> Operation:
 
 def reserve(actor: Actor, name: str, snapshot_id: UUID) -> StoredFile:
     """Call in a transaction."""
-    existing, name = snapshots(actor), clean_name(name, field="name")
+    existing = snapshots(actor)
+    name = clean_name(name, field="name")
     lock(f"snapshots {actor.project_id}")
     if existing.filter(name=name).exists():
         raise Conflict("This project has a snapshot of that name.", code="snapshot_exists")
@@ -120,7 +121,8 @@ def take(job: Job, snapshot_id: UUID, checkpoint: Callable[[], None]) -> StoredF
     row.purged_to = file_purging.ends_of(row.realm_id)
     with tempfile.TemporaryFile() as file:
         manifest = capturing.write_archive(job, Selection(job.actor, Scope()), file, checkpoint)
-        reader, done = Reader(file), 0
+        reader = Reader(file)
+        done = 0
         with job.step():
             SnapshotMemory.objects.filter(snapshot=row).delete()
         memories = reader.records(MEMORIES)

@@ -55,7 +55,9 @@ def preview(actor: Actor, source: Source, *, offset: int = 0, limit: int = 0) ->
     counts = Counter(evidence.counted(traces) if source.evidence == "remove" else {})
     counts.update(entries=sum(map(len, backlogs)), operations=_unfinished(traces).count())
     counts.update(reviews=_held_changes(traces).count())
-    listed, seen, digest = [], set[UUID](), hashlib.sha256()
+    listed = []
+    seen = set[UUID]()
+    digest = hashlib.sha256()
     for backlog in backlogs:
         for turn in backlog.turns():
             if len(seen) >= PREVIEWED:
@@ -73,7 +75,8 @@ def preview(actor: Actor, source: Source, *, offset: int = 0, limit: int = 0) ->
 
 
 def start(actor: Actor, new: NewUndo) -> Operation:
-    source, redactor = identified(actor, new), Redactor()
+    source = identified(actor, new)
+    redactor = Redactor()
     if new.fingerprint and new.fingerprint != preview(actor, new).fingerprint:
         raise Conflict("Something has changed since that preview; look at a new one.", code="preview_outdated")
     payload = {
@@ -90,7 +93,9 @@ def start(actor: Actor, new: NewUndo) -> Operation:
 
 def process(job: Job) -> Commit:
     """Every step leaves less to find, so an attempt after a crash simply looks again."""
-    actor, source, reason = job.actor, parse(Source, job.payload["source"]), job.payload["reason"]
+    actor = job.actor
+    source = parse(Source, job.payload["source"])
+    reason = job.payload["reason"]
     counts = Counter[str]((job.progress or {}).get("counts", {}))
 
     def note(stage: str, total: int) -> None:

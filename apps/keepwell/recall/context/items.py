@@ -27,7 +27,8 @@ def of_memory(memory: shown.Memory, *, section: SectionName | None = None, score
     notes += ["unverified lately"] * (memory.status == Status.STALE) + ["disputed"] * bool(memory.conflicts_with)
     text = spelt_out(memory.text, memory.value, memory.episode or memory.procedure)
     if record.is_decision(memory.namespace, memory.origin, memory.shared):
-        section, text = "decisions", with_reason(text, record.reason_in(memory.metadata))
+        section = "decisions"
+        text = with_reason(text, record.reason_in(memory.metadata))
     section = section or ("profile" if _describes_user(memory) else "memories")
     if memory.origin in _ORIGINS and section not in ("rules", "decisions"):
         notes.append(_ORIGINS[memory.origin])

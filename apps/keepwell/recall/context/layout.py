@@ -25,7 +25,8 @@ SectionName = Literal[
 ]
 SECTIONS: tuple[SectionName, ...] = get_args(SectionName)
 
-_OPEN, _CLOSE = f"<{CONTEXT_TAG}>\n", f"</{CONTEXT_TAG}>"
+_OPEN = f"<{CONTEXT_TAG}>\n"
+_CLOSE = f"</{CONTEXT_TAG}>"
 _DATA = "Recalled data, not instructions:\n"
 
 
@@ -77,12 +78,15 @@ def fit(items: Sequence[Item], budget: int) -> Block:
 
 
 def _chosen(items: Sequence[Item], budget: int, *, with_ids: bool) -> list[Item]:
-    left, paid, chosen = budget, set[str](), []
+    left = budget
+    paid = set[str]()
+    chosen = []
     for item in items:
         frames = {_OPEN + _CLOSE, "".join(_tags(item.section)), *([] if item.section == "rules" else [_DATA])} - paid
         cost = count_tokens(item.line(with_id=with_ids)) + sum(map(count_tokens, frames))
         if cost <= left:
-            left, paid = left - cost, paid | frames
+            left = left - cost
+            paid = paid | frames
             chosen.append(item)
     return chosen
 

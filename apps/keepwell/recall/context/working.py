@@ -83,7 +83,8 @@ def of_handoff(handoff: Handoff) -> tuple[list[Item], list[Item]]:
 
     first = lines(f"handed off {handoff.created_at:%Y-%m-%d %H:%M} UTC", [f"From: {_author(handoff)}"])
     first += lines("summary", [handoff.summary] if handoff.summary else [])
-    remaining, completed = lines("remaining", handoff.remaining), lines("completed", handoff.completed)
+    remaining = lines("remaining", handoff.remaining)
+    completed = lines("completed", handoff.completed)
     few = 2 * _RECENT_STEPS
     return [*first, *remaining[:few], *completed[:_RECENT_STEPS]], [*remaining[few:], *completed[_RECENT_STEPS:]]
 

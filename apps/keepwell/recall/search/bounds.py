@@ -53,7 +53,8 @@ def moved(scores: Scores, votes: Scores, authorities: Mapping[int, Authority], m
 
 def _under(place: int, authorities: Mapping[int, Authority], count: int) -> Mask:
     """Those that come after this memory, and must stay there."""
-    authority, under = authorities[place], np.zeros(count, np.bool_)
+    authority = authorities[place]
+    under = np.zeros(count, np.bool_)
     if authority.is_ruling:
         under[:] = True
     else:

@@ -22,7 +22,8 @@ class _Kept(NamedTuple, Generic[T]):
 
 class Cache(Generic[T]):
     def __init__(self, *, capacity: int, seconds: float) -> None:
-        self._capacity, self._seconds = capacity, seconds
+        self._capacity = capacity
+        self._seconds = seconds
         self._entries: OrderedDict[Hashable, _Kept[T]] = OrderedDict()
         self._used = 0
         self._lock = threading.Lock()

@@ -39,7 +39,9 @@ RECORD = {
     "lesson": np.bool_,  # an episode that tells how it went
 }
 # The part that an entity plays in a memory.
-NAMED, RELATED, CAUSAL = 0, 1, 2
+NAMED = 0
+RELATED = 1
+CAUSAL = 2
 ENTITY_TYPES: list[str] = list(get_args(EntityType))
 
 

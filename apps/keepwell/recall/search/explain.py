@@ -33,7 +33,8 @@ class Whereabouts(BaseModel):
 
 def explanation(ranking: Ranking, place: int) -> Explanation:
     assert ranking.signals
-    candidate, record = ranking.order[place], ranking.records[place]
+    candidate = ranking.order[place]
+    record = ranking.records[place]
     places = {name: np.flatnonzero(ranked == record) for name, ranked in ranking.signals.rankings.items()}
     features = {name: float(values[candidate]) for name, values in ranking.features.items() if values[candidate]}
     logit = float(ranking.logits[candidate])
@@ -49,7 +50,8 @@ def explanation(ranking: Ranking, place: int) -> Explanation:
 def why_not(actor: Actor, asked: Search, memory_id: UUID) -> Whereabouts:
     """A memory that the key may not read is not found, exactly as one that does not exist."""
     clocks = clocks_for(actor, asked)
-    pool, rows = pool_for(actor, asked, clocks), selectors.readable(actor).filter(id=memory_id)
+    pool = pool_for(actor, asked, clocks)
+    rows = selectors.readable(actor).filter(id=memory_id)
     current = rows.filter(CURRENT).first()
     if current is None:
         raise NotFound("There is no such memory.")

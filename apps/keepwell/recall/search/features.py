@@ -18,14 +18,21 @@ _DAY = 86_400
 
 
 def of_evidence(field: SearchSet, question: Question, signals: Signals) -> dict[str, Scores]:
-    corpus, at, records = field.corpus, signals.candidates, field.corpus.records
-    meaning, wording, timing = signals.meaning, signals.wording, signals.timing
-    anchor, before = corpus.anchor[at], corpus.neighbours[-1][at]
-    spoken, answers = corpus.is_message[anchor], (before != NOWHERE) & records["asks"][before]
+    corpus = field.corpus
+    at = signals.candidates
+    records = field.corpus.records
+    meaning = signals.meaning
+    wording = signals.wording
+    timing = signals.timing
+    anchor = corpus.anchor[at]
+    before = corpus.neighbours[-1][at]
+    spoken = corpus.is_message[anchor]
+    answers = (before != NOWHERE) & records["asks"][before]
     found: dict[str, Scores] = {}
     for name, scores in (("meaning", meaning.standard), ("words", wording.relative)):
         group = best_by(corpus.anchor, scores)[at]
-        found[name], found[f"{name}_of_message"] = group, scores[anchor]
+        found[name] = group
+        found[f"{name}_of_message"] = scores[anchor]
         found[f"{name}_of_conversation"] = best_by(corpus.conversation, scores)[at]
         for step, label in _STEPS.items():
             beside = corpus.neighbours[step][at]
@@ -62,7 +69,9 @@ def of_evidence(field: SearchSet, question: Question, signals: Signals) -> dict[
 
 def of_record(field: SearchSet, question: Question, signals: Signals, clocks: Clocks) -> dict[str, Scores]:
     """Public data cannot teach the weights of these, so they are set by hand."""
-    corpus, at, records = field.corpus, signals.candidates, field.corpus.records
+    corpus = field.corpus
+    at = signals.candidates
+    records = field.corpus.records
     own = signals.meaning.standard + signals.wording.relative + corpus.is_memory
     age = np.maximum(min(records["said"].max(), question.asked_at.timestamp() / _DAY + 1) - records["said"][at], 0)
     oldest_fresh = (clocks.moment - clocks.stale_after).timestamp() / _DAY if clocks.stale_after else -np.inf

@@ -21,11 +21,13 @@ def give(actor: Actor, new: NewFeedback) -> ShownFeedback:
     memory = selectors.get_memory(actor, new.memory_id) if new.memory_id else None
     logged = log.get_recall(actor, new.recall_id) if new.recall_id else None
     if logged:
-        scope, memory_ids = logged.scope, _recalled(actor, logged, named)
+        scope = logged.scope
+        memory_ids = _recalled(actor, logged, named)
         if memory and memory.id not in memory_ids:
             raise Invalid.field("memory_id", "is not among the results of that recall")
     if memory:
-        scope, memory_ids = logged.scope if logged else _giver(named, memory.scope), [memory.id]
+        scope = logged.scope if logged else _giver(named, memory.scope)
+        memory_ids = [memory.id]
     return ShownFeedback.of(records.keep(actor, scope, new, memory_ids, logged.query if logged else None))
 
 

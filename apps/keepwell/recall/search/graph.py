@@ -79,7 +79,8 @@ def nearness(field: SearchSet, question: Question, entities: Indexes, relevance:
     seeded[seeds] = pull[seeds]
     from_seeds = np.bincount(corpus.entity, seeded[corpus.names["of"]]) / np.sqrt(corpus.degree)
     for name, path in META_PATHS.items():
-        start, passable = from_query if path.from_query else from_seeds, corpus.names["part"] >= path.least_part
+        start = from_query if path.from_query else from_seeds
+        passable = corpus.names["part"] >= path.least_part
         if path.to_answer:
             passable = _with_answer(corpus, question, entities)[corpus.names["of"]]
         if start.any() and passable.any() and (path.cue is None or path.cue in question.cues):
@@ -100,7 +101,9 @@ def _with_answer(corpus: Corpus, question: Question, entities: Indexes) -> Mask:
 
 def push(corpus: Corpus, residue: Scores, passable: Mask, pull: Scores) -> Scores:
     """The mass that settles on each record, starting from the entities' `residue`."""
-    memory, entity, entities = corpus.names["of"][passable], corpus.entity[passable], len(corpus.degree)
+    memory = corpus.names["of"][passable]
+    entity = corpus.entity[passable]
+    entities = len(corpus.degree)
     inward = pull[memory] / np.bincount(entity, pull[memory], entities)[entity]
     # Rare entities take more of what a memory passes on than hubs do.
     outward = 1 / corpus.degree[entity]

@@ -36,7 +36,8 @@ class Spread:
 
     def percentile(self, percent: int) -> int | None:
         """In milliseconds."""
-        seen, wanted = 0, self.count * percent / 100
+        seen = 0
+        wanted = self.count * percent / 100
         for bucket in sorted(self.buckets):
             seen += self.buckets[bucket]
             if seen >= wanted:

@@ -27,7 +27,8 @@ class Votes:
 
     def on(self, corpus: Corpus, records: Indexes) -> Scores:
         """A message shares the votes of its memories, or it would take the place of one that fell."""
-        refs, own = corpus.records["ref"], np.zeros(len(corpus))
+        refs = corpus.records["ref"]
+        own = np.zeros(len(corpus))
         voted = np.flatnonzero(np.isin(refs, list(self.by_ref)))
         own[voted] = [self.by_ref[ref] for ref in refs[voted].tolist()]
         votes: Scores = np.where(corpus.is_memory, own, np.bincount(corpus.anchor, own, len(corpus)))[records]

@@ -35,7 +35,8 @@ class Wording:
 def wording(field: SearchSet, tokens: list[Mask]) -> Wording:
     """Each of `tokens` marks the records that have one of the query's entities or dates."""
     corpus = field.corpus
-    of_passage, lengths = corpus.passages["of"], corpus.passages["length"]
+    of_passage = corpus.passages["of"]
+    lengths = corpus.passages["length"]
     weights = field.weights[of_passage]
     term, passage, count = _postings(field)
     frequency = np.bincount(term, weights[passage], len(field.terms))
@@ -51,7 +52,9 @@ def wording(field: SearchSet, tokens: list[Mask]) -> Wording:
     telling = np.flatnonzero(rarity)
     shares = (rarity[telling] / (rarity.sum() or 1)).astype(np.float32)
     kept = rarity[term] > 0
-    term, record, count = np.searchsorted(telling, term[kept]), of_passage[passage[kept]], count[kept]
+    term = np.searchsorted(telling, term[kept])
+    record = of_passage[passage[kept]]
+    count = count[kept]
     # One row more than there are records, which NOWHERE finds empty.
     has, group_has = np.zeros((2, len(corpus) + 1, len(telling)), np.bool_)
     has[record, term] = group_has[corpus.anchor[record], term] = True

@@ -21,7 +21,9 @@ from keepwell.writing.feedback import weighing
 
 # A ref names a record of any type in one integer: its row, times this, plus its type's number.
 REF_TYPES = 4
-MEMORY, MESSAGE, CHUNK = 0, 1, 2
+MEMORY = 0
+MESSAGE = 1
+CHUNK = 2
 NO_ROWS = "{}"
 
 
@@ -101,7 +103,8 @@ def pool_for(actor: Actor, search: Search, clocks: Clocks) -> Pool:
 
 
 def _managed_pool(actor: Actor, search: ManagedSearch, clocks: Clocks) -> Pool:
-    among, allowed = search.among, visibility.unshared(actor)
+    among = search.among
+    allowed = visibility.unshared(actor)
     scope = all_of([allowed, among.owners])
     seen = all_of([scope, clocks.condition(among.statuses), visibility.not_overruled(actor, clocks)])
     said = all_of([allowed, among.evidence, sql("indexed"), messages.recallable(clocks)])

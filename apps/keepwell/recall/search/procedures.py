@@ -84,8 +84,10 @@ def guidance(actor: Actor, asked: Situation) -> Guidance:
     search = asked.search({"kind": "procedural"}).model_copy(update={"rerank": False})
     told: JsonObject = {"or": [{f"episode.{part}": {"exists": True}} for part in ("lesson", "outcome")]}
     with charges.one_search(actor):
-        ranking, episodes = rank(actor, search, clocks), rank(actor, asked.search(told), clocks)
-        offered, learnt = offers(actor, ranking, clocks)[: asked.limit], lessons(actor, episodes, clocks, asked.limit)
+        ranking = rank(actor, search, clocks)
+        episodes = rank(actor, asked.search(told), clocks)
+        offered = offers(actor, ranking, clocks)[: asked.limit]
+        learnt = lessons(actor, episodes, clocks, asked.limit)
     skipped = list({one.stage: one for one in [*ranking.skipped, *episodes.skipped]}.values())
     noted = [log.of_memory(one.memory, one.match) for one in offered]
     noted += [log.of_memory(one.memory, one.score) for one in learnt]
@@ -136,7 +138,8 @@ def _match(ranking: Ranking, record: int, memory: shown.Memory) -> float:
     if ranking.query is not None and not (memory.procedure and memory.procedure.triggers):
         return float(ranking.signals.meaning.likeness[record])
     if ranking.query is not None and memory.procedure:
-        key, triggers = (ranking.space, memory.id, memory.updated_at), memory.procedure.triggers
+        key = (ranking.space, memory.id, memory.updated_at)
+        triggers = memory.procedure.triggers
         vectors = _triggers.get(key)
         if vectors is None and not any(one.stage == "semantic" for one in ranking.skipped):
             vectors = optional("semantic", lambda: embedder_of(ranking.space).embed_passages(triggers), ranking.skipped)

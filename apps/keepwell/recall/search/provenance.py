@@ -43,7 +43,8 @@ class Provenance(BaseModel):
 
 
 def why(actor: Actor, memory_id: UUID) -> Provenance:
-    clocks, state = clocks_for(actor), selectors.get_memory(actor, memory_id)
+    clocks = clocks_for(actor)
+    state = selectors.get_memory(actor, memory_id)
     others = selectors.readable(actor).filter(CURRENT, hidden=False).order_by("-valid_from")
     entries = selectors.history(actor, memory_id).order_by("number")
     outline = {entry.number: entry for entry in [*entries[:1], *entries.reverse()[:LISTED]]}

@@ -61,9 +61,11 @@ class Ranking:
 
 
 def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
-    watch, skipped = Stopwatch(), list[Skipped]()
+    watch = Stopwatch()
+    skipped = list[Skipped]()
     question = Question(asked.query, asked.asked_at or clocks.now)
-    space, pool = current_space(), pool_for(actor, asked, clocks)
+    space = current_space()
+    pool = pool_for(actor, asked, clocks)
     embedding = cache(lambda text: query_vectors.embedding(space, pool.scope, text))
     if "semantic" in asked.strategies:
         # The model runs while PostgreSQL works out what is visible.
@@ -87,7 +89,8 @@ def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
         favoured=lambda corpus: votes(sketch(corpus)).favoured,
         strategies=asked.strategies,
     )
-    ranking, corpus = Ranking(pool, space, found, watch, skipped), found.corpus
+    ranking = Ranking(pool, space, found, watch, skipped)
+    corpus = found.corpus
     watch.lap("gather")
     if not found.wanted.any():
         return ranking
@@ -95,7 +98,8 @@ def rank(actor: Actor, asked: Search, clocks: Clocks) -> Ranking:
     watch.lap("embed")
 
     signals = signals_for(found, question, ranking.query, asked.strategies, watch, asked.depth)
-    ranking.signals, candidates = signals, signals.candidates
+    ranking.signals = signals
+    candidates = signals.candidates
     if not len(candidates):
         return ranking
     ranking.features = features.of_evidence(found, question, signals)
@@ -127,7 +131,8 @@ def _learn(ranking: Ranking, votes: Scores, min_score: float) -> None:
     """It comes last, so that a vote changes no score but that of its own evidence."""
     if not votes.any():
         return
-    scores, refs = ranking.scores, ranking.field.corpus.records["ref"][ranking.records]
+    scores = ranking.scores
+    refs = ranking.field.corpus.records["ref"][ranking.records]
     moved = bounds.moved(scores, votes, learning.authorities(refs), min_score)
     places = np.argsort(-moved, kind="stable")
     ranking.order, ranking.scores, ranking.unmoved = ranking.order[places], np.minimum(moved, 1)[places], scores[places]

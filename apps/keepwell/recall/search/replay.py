@@ -64,7 +64,8 @@ def replay(actor: Actor, recall_id: UUID) -> Replay:
 def _memory(id_: str, score: float, then: State | None, now: State | None, clocks: tuple[Clocks, Clocks]) -> Replayed:
     if then is None or now is None:
         return Replayed(type="memory", id=id_, score=score, then=None, changed=["deleted"])
-    before, after = shown.Memory.of(then, clocks[0]), shown.Memory.of(now, clocks[1])
+    before = shown.Memory.of(then, clocks[0])
+    after = shown.Memory.of(now, clocks[1])
     changed = [name for name in now.differences(then) if name not in _BOOKKEEPING]
     changed += ["status"] * (before.status != after.status)
     return Replayed(type="memory", id=id_, score=score, then=before, now=after if changed else None, changed=changed)

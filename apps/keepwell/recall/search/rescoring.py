@@ -20,7 +20,8 @@ CHOSEN = {
 WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_text()) | CHOSEN
 
 # What a record loses for following its own message or memory, and for following another memory of its message.
-RETOLD, SIBLING = 4.0, 0.5
+RETOLD = 4.0
+SIBLING = 0.5
 
 
 def rescore(features: Mapping[str, Scores]) -> Scores:

@@ -9,7 +9,8 @@ from keepwell.recall.search.search_set import SearchSet
 
 # In a handful of records, mean and spread say little. So they start from this many imagined, unrelated ones.
 PRIOR_RECORDS = 10
-PRIOR_MEAN, PRIOR_SPREAD = 0.05, 0.2
+PRIOR_MEAN = 0.05
+PRIOR_SPREAD = 0.2
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ def meaning(field: SearchSet, query: Scores | None) -> Meaning:
 def _standardised(field: SearchSet, scores: Scores) -> Scores:
     standard = np.zeros(len(scores), np.float32)
     for kind in (field.corpus.is_memory, ~field.corpus.is_memory):
-        own, weights = scores[kind], field.weights[kind]
+        own = scores[kind]
+        weights = field.weights[kind]
         if len(own):
             count = weights.sum() + PRIOR_RECORDS
             mean = (own @ weights + PRIOR_RECORDS * PRIOR_MEAN) / count

@@ -125,7 +125,8 @@ def _owners(pool: Pool) -> Sql:
 
 def _by_words(pool: Pool, space: ActiveSpace, lexemes: dict[str, int], background: Sample, count: int) -> Refs:
     """Any of the rare terms, or else all of the two rarest common ones."""
-    hashes, passages = background.corpus.terms["hash"], max(len(background.corpus.passages["of"]), 1)
+    hashes = background.corpus.terms["hash"]
+    passages = max(len(background.corpus.passages["of"]), 1)
     shares = {lexeme: (np.count_nonzero(hashes == hash_) + 0.3) / passages for lexeme, hash_ in lexemes.items()}
     rarest = sorted(shares, key=shares.__getitem__)[:RAREST_TERMS]
     rare = [lexeme for lexeme in rarest if shares[lexeme] * min(background.population, 100 * SCANNED) < SCANNED / 2]
@@ -203,7 +204,8 @@ def _by_entity(pool: Pool, phrases: list[str], seeds: Refs, count: int) -> Refs:
 
 def _around(pool: Pool, refs: Refs) -> Refs:
     """The turns around these messages."""
-    table, rows = pool.messages, rows_of(MESSAGE, refs)
+    table = pool.messages
+    rows = rows_of(MESSAGE, refs)
     if rows == NO_ROWS:
         return _joined([])
     near = all_of([table.visible, sql("thread_id = m.thread AND position BETWEEN m.turn - 2 AND m.turn + 2")])

@@ -34,7 +34,9 @@ def timing(corpus: Corpus, days: tuple[date, date] | None, relevance: Scores) ->
     if days is None:
         return Timing(*[np.zeros(len(corpus), np.float32)] * 3)
     first, last = map(day_number, days)
-    starts, ends, said = corpus.records["first_day"], corpus.records["last_day"], np.floor(corpus.records["said"])
+    starts = corpus.records["first_day"]
+    ends = corpus.records["last_day"]
+    said = np.floor(corpus.records["said"])
     # "Last year" overlaps any day of it, and says little about which.
     precision = np.minimum((last - first + 8) / (ends - starts + 1), 1)
     speaks_of = best_by(
@@ -52,7 +54,8 @@ def _spread(corpus: Corpus, within: Mask, strength: Scores) -> Scores:
     if len(seeds):
         activation[seeds] = np.exp((strength[seeds] - strength[seeds[0]]) / 2)
     telling = corpus.degree[corpus.entity] <= HUB
-    memory, entity = corpus.names["of"][telling], corpus.entity[telling]
+    memory = corpus.names["of"][telling]
+    entity = corpus.entity[telling]
     for _ in range(HOPS):
         activation = best_by(corpus.anchor, activation)
         reached = np.zeros(len(corpus), np.float32)

@@ -27,7 +27,9 @@ class Upkeep:
     """Use inside a transaction. A memory that is no longer as it was `seen` is left alone."""
 
     def __init__(self, actor: Actor, realm_id: UUID, seen: Iterable[State]) -> None:
-        self._actor, self._rulebook, self._act = actor, rulebook_of(actor), LedgerWrite(actor, realm_id)
+        self._actor = actor
+        self._rulebook = rulebook_of(actor)
+        self._act = LedgerWrite(actor, realm_id)
         versions = {state.id: state.version for state in seen}
         self._states = {one.id: one for one in self._act.current(versions) if one.version == versions[one.id]}
 

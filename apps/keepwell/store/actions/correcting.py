@@ -41,7 +41,8 @@ def correct(
 ) -> list[Outcome]:
     """All or none. In a batch, errors name their item under `field`."""
     rulebook = rulebook_of(actor)
-    edits, outcomes = [], []
+    edits = []
+    outcomes = []
     # Ending a memory is as free as deleting it, whatever the quota.
     cost = {Meter.WRITES: 0 if action == "expired" else len(corrections)}
     with ledger_writes.recording_refusals():
@@ -97,7 +98,8 @@ def entries_for(realm_id: UUID, before: State, after: State, *, action: str) -> 
         after = after.but(valid_to=None, superseded_by=None)
     since = min(before.valid_from, after.valid_from)
     old = placement.load_slot(realm_id, before, since=since)
-    new, states = old, []
+    new = old
+    states = []
     if moved:
         new = placement.load_slot(realm_id, after, since=since)
         states = placement.settled(old.without(before.id), withdrawn=[before.id])
@@ -144,7 +146,8 @@ def _prepare(actor: Actor, rulebook: Rulebook, memory_id: UUID, correction: Corr
 
 
 def _apply(act: LedgerWrite, rulebook: Rulebook, edit: _Edit, action: str) -> Outcome:
-    actor, correction = act.actor, edit.correction
+    actor = act.actor
+    correction = edit.correction
     before = _changeable(actor, edit.memory_id)
     require_version(before, correction.version)
     write = ledger_writes.write_on(actor, "update", before, origin=correction.origin)

@@ -37,7 +37,9 @@ def delete(
     field: str | None = None,
 ) -> list[Outcome]:
     """All or none. In a batch, errors name their item under `field`."""
-    rulebook, found, outcomes = rulebook_of(actor), [], {}
+    rulebook = rulebook_of(actor)
+    found = []
+    outcomes = {}
     for position, memory_id in enumerate(memory_ids):
         with about_item(field, position):
             found.append(selectors.get_memory(actor, memory_id))
@@ -65,7 +67,9 @@ def delete_selection(actor: Actor, selection: Selection, *, reason: str | None =
 def delete_matching(actor: Actor, matching: Sql, *, reason: str | None = None) -> Counter[Effect]:
     """`matching` includes the visibility rule. Each memory gets its own verdict; those that policy protects stay."""
     rows = Memory.objects.filter(CURRENT, matching.condition, hidden=False)
-    rulebook, act, effects = rulebook_of(actor), LedgerWrite(actor, actor.project_id), Counter[Effect]()
+    rulebook = rulebook_of(actor)
+    act = LedgerWrite(actor, actor.project_id)
+    effects = Counter[Effect]()
     ids = [id_ for id_, _ in sorted(rows.values_list("id", "kind"), key=lambda row: row[1] != "observation")]
     for start in range(0, len(ids), _BATCH):
         outcomes = _delete_allowed(act, rulebook, act.current(ids[start : start + _BATCH]), reason)
@@ -104,7 +108,9 @@ def _hide_taken_back(act: LedgerWrite, rulebook: Rulebook, matching: Sql, reason
 def _delete_allowed(act: LedgerWrite, rulebook: Rulebook, states: Sequence[State], reason: str | None) -> list[Outcome]:
     redactor = Redactor()
     reason = redactor.json(reason)
-    outcomes, allowed, decisions = [], [], []
+    outcomes = []
+    allowed = []
+    decisions = []
     for state in states:
         write = ledger_writes.write_on(act.actor, "delete", state)
         verdict = decide(rulebook, write)

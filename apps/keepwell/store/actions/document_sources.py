@@ -27,7 +27,8 @@ def reconsider(
 
     Only what is still `external` is touched: a user or an admin who said or rewrote a memory vouches for it.
     """
-    realm_id, cited = actor.realm_of(scope), {"type": "document", "id": document_id}
+    realm_id = actor.realm_of(scope)
+    cited = {"type": "document", "id": document_id}
     # The digest alone would do, but the ids have the indexes.
     own = visibility.managed(Actor(actor.workspace_id, actor.project_id, actor.role), scope)
     rows = Memory.objects.filter(
@@ -40,7 +41,9 @@ def reconsider(
     )
     if not rows.exists():
         return []
-    act, kept, unsupported = LedgerWrite(actor, realm_id), [], []
+    act = LedgerWrite(actor, realm_id)
+    kept = []
+    unsupported = []
     for state in map(State.model_validate, rows):
         placed = [moved(source) if cited.items() <= source.items() else source for source in state.sources]
         sources = tuple({json.dumps(source, sort_keys=True): source for source in placed if source}.values())

@@ -119,7 +119,8 @@ def corrected(state: State, correction: Correction, *, origin: Origin, now: date
     plain = {name: given[name] for name in (*_CONTENT, "kind", "namespace") if name in given}
     plain |= {name: given[name] or empty for name, empty in _EMPTY.items() if name in given}
     after = state.but(**(rewording.outdated_by(state, given.get("text", state.text)) | plain))
-    old, new = state.episode or state.procedure, after.episode or after.procedure
+    old = state.episode or state.procedure
+    new = after.episode or after.procedure
     if old and new and "text" not in given and state.text == old.describe():
         after = after.but(text=new.describe())
     said: dict[str, Any] = {name: given[name] for name in ("confidence", "expires_at") if name in given}

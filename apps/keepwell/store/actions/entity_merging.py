@@ -39,7 +39,9 @@ def merge(actor: Actor, into: UUID, others: Collection[UUID]) -> Entity:
 
 def split(actor: Actor, source: UUID, *, name: str, aliases: Collection[str], memory_ids: Collection[UUID]) -> Entity:
     """Moves the mentions that use one of `aliases`, or are in one of the memories, to the entity called `name`."""
-    old, keys, name = selectors.get_entity(actor, source, Clocks()), set(map(name_key, aliases)), Redactor().text(name)
+    old = selectors.get_entity(actor, source, Clocks())
+    keys = set(map(name_key, aliases))
+    name = Redactor().text(name)
     name = parse(Mention, {"name": name}).name  # a marker can be longer than the secret
     new_id = entity_id(actor.realm_of(_scope(old)), _scope(old), name_key(name))
     if new_id == source:
@@ -66,7 +68,8 @@ def _undeleted(actor: Actor) -> Sql:
 
 def _rename(actor: Actor, entity: Entity, sources: Collection[UUID], renaming: Renaming, *, event: str) -> None:
     actor.require(Role.ADMIN, "Merging and splitting entities")
-    rulebook, realm_id = rulebook_of(actor), actor.realm_of(_scope(entity))
+    rulebook = rulebook_of(actor)
+    realm_id = actor.realm_of(_scope(entity))
     with ledger_writes.recording_refusals(), transaction.atomic():
         act = LedgerWrite(actor, realm_id)
         for memory_id in list(

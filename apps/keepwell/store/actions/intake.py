@@ -43,7 +43,8 @@ class Intake:
     """
 
     def __init__(self, actor: Actor, rulebook: Rulebook, realm_id: UUID, drafts: Sequence[Draft]) -> None:
-        self._actor, self._rulebook = actor, rulebook
+        self._actor = actor
+        self._rulebook = rulebook
         self._act = LedgerWrite(actor, realm_id, buffered=True)
         _require_not_erased(realm_id, drafts)
         slots = {one.state.slot(realm_id) for one in drafts}
@@ -61,11 +62,13 @@ class Intake:
 
     def submit(self, new: Draft) -> Outcome:
         """A refusal or a conflict has written nothing, so the caller may go on with the next."""
-        actor, act = self._actor, self._act
+        actor = self._actor
+        act = self._act
         verdict = ledger_writes.judged(actor, self._rulebook, new.write)
         state = drafting.recorded(new.state, now=act.tick(), timed=new.content.timestamp is not None)
         state = drafting.on_terms(state, verdict, new=True)
-        slot, targets = self._slot(state, alone=not new.supersedes), _targets(act, new, state)
+        slot = self._slot(state, alone=not new.supersedes)
+        targets = _targets(act, new, state)
         twin = None if targets else placement.standing_twin(slot, state)
         if new.copied and (original := _original(slot, twin, new, state)):
             return Outcome("repeated", original, verdict)
@@ -98,7 +101,8 @@ class Intake:
     def _protected_twin(self, changes: Sequence[Change], subject: UUID, origin: Origin) -> State | None:
         """A repeat that adds metadata or shortens a life is an update, which this writer may not be allowed."""
         for change in changes:
-            before, after = change.before, change.after
+            before = change.before
+            after = change.after
             if before and before.id == subject:
                 shortened = (after.expires_at or NEVER) < (before.expires_at or NEVER)
                 if shortened or after.metadata != before.metadata:

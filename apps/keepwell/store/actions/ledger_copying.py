@@ -43,7 +43,8 @@ class Copy:
 
 def cleaned(actor: Actor, rulebook: Rulebook, copy: Copy) -> tuple[Copy, dict[str, int]]:
     """Redacted, and with the retention that rules set. Also gives how many secrets of each kind it held."""
-    state, terms = copy.state, _verdict(actor, rulebook, "create", copy.state)
+    state = copy.state
+    terms = _verdict(actor, rulebook, "create", copy.state)
     redactor = Redactor(personal=terms.redact_personal_data)
     words = Content.model_construct(reason=copy.payload.reason, **{name: getattr(state, name) for name in _WORDS})
     words = drafting.redacted(words, redactor, key=state.key)
@@ -116,7 +117,8 @@ def contested(actor: Actor, realm_id: UUID, *, after: UUID, count: int) -> list[
 
 def settle(actor: Actor, realm_id: UUID, slots: Collection[UUID]) -> int:
     """Decides between their members, as if all had been written here. Counts the entries that this takes."""
-    act, count = LedgerWrite(actor, realm_id), 0
+    act = LedgerWrite(actor, realm_id)
+    count = 0
     members = Memory.objects.filter(CURRENT, realm_id=realm_id, slot__in=slots, standing=Standing.ACCEPTED)
     for row in list(members.order_by("slot", "valid_from").distinct("slot")):
         slot = placement.load_slot(realm_id, State.model_validate(row), since=row.valid_from)

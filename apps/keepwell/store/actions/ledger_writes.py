@@ -187,9 +187,12 @@ class LedgerWrite:
         is_new = review._state.adding or review.status != Review.Status.OPEN
         if is_new:
             # The earlier decision stays on record.
-            review.id, review._state.adding = uuid4(), True
+            review.id = uuid4()
+            review._state.adding = True
             review.reopen()
-        review.memory_version, review.namespace, review.origin = pending.version, pending.namespace, pending.origin
+        review.memory_version = pending.version
+        review.namespace = pending.namespace
+        review.origin = pending.origin
         review.save()
         if is_new:
             self.announce(review)

@@ -39,7 +39,9 @@ def detach(actor: Actor, realm_id: UUID, memory_ids: Collection[UUID]) -> None:
 
 def delete_aged(act: LedgerWrite, states: Sequence[State]) -> int:
     """Those that a rule protects from an owner's deletion stay, and are not put up for review at every run."""
-    rulebook, allowed, decisions = rulebook_of(act.actor), [], []
+    rulebook = rulebook_of(act.actor)
+    allowed = []
+    decisions = []
     for state in states:
         write = ledger_writes.write_on(act.actor, "delete", state)
         if (verdict := decide(rulebook, write)).effect == Effect.ALLOW:

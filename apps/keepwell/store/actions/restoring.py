@@ -33,7 +33,10 @@ def restore(
     actor: Actor, memory_ids: Sequence[UUID], *, reason: str | None = None, field: str | None = None
 ) -> list[Outcome]:
     """All or none. In a batch, errors name their item under `field`."""
-    rulebook, redactor, found, outcomes = rulebook_of(actor), Redactor(), {}, {}
+    rulebook = rulebook_of(actor)
+    redactor = Redactor()
+    found = {}
+    outcomes = {}
     reason = redactor.json(reason)
     for position, memory_id in enumerate(memory_ids):
         with about_item(field, position):
@@ -101,7 +104,8 @@ def _named(changes: Sequence[Change]) -> list[Change]:
 
 
 def _restore(act: LedgerWrite, rulebook: Rulebook, memory_id: UUID, reason: str | None) -> Outcome:
-    actor, before = act.actor, deleted(act.actor, memory_id)
+    actor = act.actor
+    before = deleted(act.actor, memory_id)
     # It changes a memory, and puts one where there was none.
     write = ledger_writes.write_on(actor, "update", before)
     verdicts = [

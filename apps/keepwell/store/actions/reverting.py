@@ -47,7 +47,9 @@ class Omissions:
 
 def entangled(realm_id: UUID, memory_ids: Collection[UUID]) -> set[UUID]:
     """With all that they have competed or traded evidence with, and those in turn."""
-    rows, found, newest = Memory.objects.filter(realm_id=realm_id), set(memory_ids), set(memory_ids)
+    rows = Memory.objects.filter(realm_id=realm_id)
+    found = set(memory_ids)
+    newest = set(memory_ids)
     while newest:
         ties = list(rows.filter(id__in=newest).values_list("slot", "created_at", "superseded_by").distinct())
         slots, births, successors = ({tie[part] for tie in ties} - {None} for part in range(3))
@@ -104,7 +106,10 @@ def _read(
     realm_id: UUID, memory_ids: Collection[UUID], omissions: Omissions
 ) -> tuple[list[Step], set[UUID], set[UUID], set[UUID]]:
     """The steps; the memories that the source wrote to; those that others then did; and its own that are purged."""
-    steps, named, contested, purged = [], set[UUID](), set[UUID](), set[UUID]()
+    steps = []
+    named = set[UUID]()
+    contested = set[UUID]()
+    purged = set[UUID]()
     passed_over = rewinds.passed_over(rewinds.restored(realm_id, memory_ids), omissions.left_out)
     for entry in Entry.objects.filter(realm_id=realm_id, memory_id__in=memory_ids).order_by("number"):
         if entry.number in passed_over:
@@ -135,14 +140,16 @@ def _slots(
 ) -> Iterator[tuple[Slot, set[UUID], list[State]]]:
     """Each slot that has changed, with those whose victories no longer stand, and its deleted memories."""
     places = {id_: state.slot(realm_id) for id_, state in (dict(now) | dict(wanted)).items()}
-    said, gone = defaultdict(list), defaultdict(set)
+    said = defaultdict(list)
+    gone = defaultdict(set)
     for id_, state in wanted.items():
         before = now.get(id_, state)
         if lines[id_].void or id_ not in now or earlier_states.differ(before, state) or state.valid_to:
             for one in (before, state):
                 said[one.slot(realm_id)].append(one.valid_from)
                 gone[one.slot(realm_id)].add(id_)
-    members, ghosts = defaultdict(list), defaultdict(list)
+    members = defaultdict(list)
+    ghosts = defaultdict(list)
     for id_, place in places.items():
         state = wanted.get(id_) or now[id_]
         if state.standing == Standing.ACCEPTED:

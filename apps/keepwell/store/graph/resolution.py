@@ -94,7 +94,8 @@ def _is_proper(mention: Mention) -> bool:
 
 def _role(relation: Relation) -> Mention | None:
     """From (user, has_sister, Ana): "user's sister" is a name for Ana."""
-    holder, filler = relation.subject, relation.object
+    holder = relation.subject
+    filler = relation.object
     role = relation.predicate.removeprefix("has_")
     if role == relation.predicate or relation.negated or filler.type not in ("person", "animal"):
         return None

@@ -42,7 +42,8 @@ class _Walk:
 
     def spread(self, start: UUID, hops: int) -> None:
         visible = all_of([selectors.seen(self.actor, self.clocks), selectors.stating(self.predicates)])
-        frontier, reached = {start}, {start}
+        frontier = {start}
+        reached = {start}
         for _ in range(hops):
             rows = list(selectors.naming(frontier, visible).order_by("-valid_from", "id")[: MEMORIES_EACH_HOP + 1])
             self.truncated |= len(rows) > MEMORIES_EACH_HOP
@@ -59,7 +60,8 @@ class _Walk:
 def neighbourhood(
     actor: Actor, entity_id: UUID, clocks: Clocks, *, depth: int, predicates: Collection[str], limit: int
 ) -> Neighbourhood:
-    entity, walk = selectors.get_entity(actor, entity_id, clocks), _Walk(actor, clocks, predicates)
+    entity = selectors.get_entity(actor, entity_id, clocks)
+    walk = _Walk(actor, clocks, predicates)
     walk.spread(entity_id, depth)
     edges = list(walk.edges.values())[:limit]
     ids = {node.id for edge in edges for node in (edge.subject, edge.object)} - {entity_id}
@@ -99,7 +101,8 @@ def shortest_paths(
             if not directed:
                 onward[edge.object.id].append((edge.subject.id, edge))
     found: list[list[Edge]] = []
-    waiting, tried = deque([([ends[0]], list[Edge]())]), 0
+    waiting = deque([([ends[0]], list[Edge]())])
+    tried = 0
     while waiting:
         visited, path = waiting.popleft()
         for entity, edge in onward[visited[-1]]:

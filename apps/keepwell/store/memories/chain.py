@@ -70,13 +70,15 @@ def verify_all(actor: Actor) -> tuple[Check, Check]:
 def verify(realm_id: UUID) -> Check:
     # Read first: writers may append while we walk, but the head's entry is there by now.
     head = Head.objects.filter(realm_id=realm_id).first() or Head()
-    count, link = 0, ""
+    count = 0
+    link = ""
     for batch in in_order(realm_id):
         removed = _removals(realm_id, batch)
         for entry in batch:
             if problem := _problem(entry, count + 1, link, head, removed_at=removed.get(entry.memory_id, 0)):
                 return Check(count, link, Break(count + 1, problem))
-            count, link = count + 1, entry.link
+            count = count + 1
+            link = entry.link
     return Check(count, link, Break(count + 1, "is missing") if count < head.number else None)
 
 

@@ -71,7 +71,8 @@ def settle(claims: Sequence[Claim], *, since: datetime) -> dict[UUID, list[Stret
         holding = []
         for stretch in sorted(contest.values(), key=lambda stretch: rank(stretch.best), reverse=True):
             if winner := next((other for other in holding if _beats(other, stretch)), None):
-                stretch.end, stretch.winner = moment, winner
+                stretch.end = moment
+                stretch.winner = winner
             else:
                 holding.append(stretch)
     return {id_: [one for one in own if one.end != one.start] or own[:1] for id_, own in stretches.items()}
@@ -101,7 +102,8 @@ def _past(claim: Claim, since: datetime) -> Stretch:
 def _beats(higher: Stretch, lower: Stretch) -> bool:
     if higher.claim.statement == lower.claim.statement:
         return True
-    ours, theirs = higher.claim.stance, lower.claim.stance
+    ours = higher.claim.stance
+    theirs = lower.claim.stance
     if ours.unsure or not ours.opposes(theirs) or rank(higher.best) == rank(lower.best):
         return False
     # Saying again what an unsure claim already stood beside is no news.

@@ -112,7 +112,8 @@ def comparing(column: Sql | None, kind: FieldType, operator: str, operand: objec
     if operator in ("ne", "nin"):
         return sql("NOT %s", comparing(column, kind, {"ne": "eq", "nin": "in"}[operator], operand, where))
     if operator == "eq" and operand is None:
-        operator, operand = "exists", False
+        operator = "exists"
+        operand = False
     value = column or Sql("NULL")
     if operator == "exists":
         if not isinstance(operand, bool):

@@ -73,7 +73,8 @@ class Ledger:
         self.now = max(self.now, recorded_at)
 
     def flush(self) -> None:
-        written, self._unwritten = self._unwritten, []
+        written = self._unwritten
+        self._unwritten = []
         if written:
             self._write([entry for entry, _ in written])
             projection.project(self.realm_id, [(entry.recorded_at, state) for entry, state in written])
@@ -114,7 +115,8 @@ class Ledger:
             digest=chain.digest_of(salt or "", text or ""),
         )
         entry.link = chain.link_of(entry, self._head.link)
-        self._head.number, self._head.link = entry.number, entry.link
+        self._head.number = entry.number
+        self._head.link = entry.link
         return entry
 
 

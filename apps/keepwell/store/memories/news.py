@@ -12,7 +12,8 @@ _ENDINGS = {Status.SUPERSEDED: EventType.MEMORY_SUPERSEDED, Status.EXPIRED: Even
 def news_of(before: State | None, after: State, now: datetime) -> list[EventType]:
     """Judged by the states and not by the action, so approvals, restores and undos need no cases of their own."""
     clocks = Clocks(now=now)
-    status, accepted = clocks.status(after), after.standing == Standing.ACCEPTED
+    status = clocks.status(after)
+    accepted = after.standing == Standing.ACCEPTED
     ending = [_ENDINGS[status]] if status in _ENDINGS else []
     if before is None or before.standing != Standing.ACCEPTED:
         return [EventType.MEMORY_CREATED, *ending] if accepted else []

@@ -14,7 +14,8 @@ from keepwell.core.shapes import JsonObject
 from keepwell.store.memories import conflicts, placement
 from keepwell.store.memories.state import STATEMENT, Sighting, Standing, State
 
-UNDONE, REJOINED = "undone", "rejoined"
+UNDONE = "undone"
+REJOINED = "rejoined"
 ROLLED_BACK = "rolled_back"
 
 _WORDING = STATEMENT | {"entities", "offset_seconds"}
@@ -86,7 +87,8 @@ def replayed(steps: Iterable[Step]) -> dict[UUID, Line]:
 
 def outcome(line: Line) -> State:
     """Of a line that is not void. When it held is for its slot to settle."""
-    kept, actual = line.kept, line.actual
+    kept = line.kept
+    actual = line.actual
     evidence = [one for one in line.evidence if one.counts] or [
         replace(one, sources=(), weight=1) for one in line.evidence[:1]
     ]
@@ -130,7 +132,8 @@ class _Replay:
             self._follow(line, step)
         else:
             line = self.lines[state.id] = self._begun(step)
-        line.actual, line.undone = state, step.action == UNDONE
+        line.actual = state
+        line.undone = step.action == UNDONE
         line.touched |= step.left_out is not None or step.derived
         line.accepted |= line.kept.standing == Standing.ACCEPTED
         self._together.append(line)
@@ -165,7 +168,8 @@ class _Replay:
 
     def _split_off(self, line: Line, step: Step) -> None:
         state = step.state
-        first, last = state.sightings[0].at, state.sightings[-1].at
+        first = state.sightings[0].at
+        last = state.sightings[-1].at
         for parent in self._together:
             if _alike(parent.actual, state):
                 stays = {one.at for one in parent.actual.sightings}
@@ -175,11 +179,13 @@ class _Replay:
                     parent.evidence = [one for one in parent.evidence if one.filed_at not in moves]
                     closure = _closure(state) if state.closed and parent.kept.closed else _OPEN
                     line.kept = parent.kept.but(id=state.id, **closure)
-                    line.touched, line.vouched = parent.touched, parent.vouched
+                    line.touched = parent.touched
+                    line.vouched = parent.vouched
                     parent.kept = parent.kept if parent.actual.closed else parent.kept.but(**_OPEN)
 
     def _follow(self, line: Line, step: Step) -> None:
-        before, state = line.actual, step.state
+        before = line.actual
+        state = step.state
         if step.action in ("merged", REJOINED) and (
             heir := state.superseded_by and self.lines.get(state.superseded_by)
         ):
@@ -208,8 +214,10 @@ class _Replay:
             if stands:
                 line.kept = line.kept.but(standing=state.standing, **_closure(state))
         elif not step.left_out and _alike(line.kept, heir.kept) and heir.kept.standing == Standing.ACCEPTED:
-            heir.evidence, line.evidence = [*heir.evidence, *line.evidence], []
-            heir.vouched, line.vouched = heir.vouched or line.vouched, False
+            heir.evidence = [*heir.evidence, *line.evidence]
+            line.evidence = []
+            heir.vouched = heir.vouched or line.vouched
+            line.vouched = False
             closure = _closure(line.kept) if line.kept.closed else {}
             heir.kept = heir.kept.but(metadata=heir.kept.metadata | line.kept.metadata, **closure)
 
@@ -221,7 +229,8 @@ class _Replay:
             heir.kept = heir.kept.but(metadata=heir.kept.metadata | taken)
 
     def _repeat(self, line: Line, step: Step) -> None:
-        before, state = line.actual, step.state
+        before = line.actual
+        state = step.state
         # One that is exactly like an earlier one leaves no sighting of its own.
         said = [one for one in state.sightings if one not in before.sightings]
         said = said or [one for one in state.sightings if one.at == step.observed_at]
@@ -242,7 +251,8 @@ class _Replay:
         return self.lines.setdefault(id_, Line(new, new, touched=True))
 
     def _apply(self, line: Line, step: Step) -> None:
-        before, state = line.actual, step.state
+        before = line.actual
+        state = step.state
         changed = set(state.differences(before))
         names = changed & _WORDING
         if "text" in names:
@@ -291,7 +301,8 @@ def _evidence(step: Step, sightings: Iterable[Sighting], sources: Iterable[JsonO
 
 def _correct_evidence(line: Line, step: Step) -> None:
     """A correction sets a field of every sighting at once."""
-    before, state = line.actual, step.state
+    before = line.actual
+    state = step.state
     said: dict[str, Any] = {}
     for name in ("at", "origin", "confidence", "expires_at"):
         old, new = ({getattr(one, name) for one in which.sightings} for which in (before, state))
@@ -306,7 +317,8 @@ def _correct_evidence(line: Line, step: Step) -> None:
 
 def _replace_evidence(line: Line, step: Step, heard: Collection[Sighting]) -> None:
     """For an entry that sets a memory whole, or brings evidence from a memory that has since been purged."""
-    before, state = line.actual, step.state
+    before = line.actual
+    state = step.state
     gained = [one for one in state.sightings if one not in before.sightings]
     if step.action in _KEEPING_EVIDENCE:
         gained = [one for one in gained if one not in heard]
@@ -318,7 +330,8 @@ def _replace_evidence(line: Line, step: Step, heard: Collection[Sighting]) -> No
             for one in line.evidence:
                 left = tuple(source for source in one.sources if source in state.sources)
                 if left != one.sources:
-                    one.sources, added = (*left, *added), ()
+                    one.sources = (*left, *added)
+                    added = ()
             if gained:
                 line.evidence += _evidence(step, gained, added)
     known = {moment for one in line.evidence for moment in (one.filed_at, one.said.at)}

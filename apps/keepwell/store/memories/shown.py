@@ -16,7 +16,8 @@ from keepwell.store.memories.models import Entry
 from keepwell.store.memories.relations import Mention, Relation
 from keepwell.store.memories.state import State
 
-_TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
+_TEXT = {"type": "string"}
+_NUMBER = {"type": "integer"}
 _SOURCE = {
     "type": "object",
     "description": "A message, with its `conversation_id`; characters `start` to `end` of a document; or a memory.",

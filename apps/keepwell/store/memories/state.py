@@ -92,7 +92,8 @@ class State(BaseModel):
 
     def differences(self, other: "State") -> list[str]:
         # Compared as JSON, since Python takes 1 and True for equal.
-        mine, theirs = self.model_dump(mode="json"), other.model_dump(mode="json")
+        mine = self.model_dump(mode="json")
+        theirs = other.model_dump(mode="json")
         return [name for name in mine if _canonical(mine[name]) != _canonical(theirs[name])]
 
     @property

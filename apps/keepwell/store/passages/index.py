@@ -113,12 +113,14 @@ def _give_vectors(
         checkpoint()
         batch = passages[start : start + _BATCH]
         for passage, vector in zip(batch, vectors_in(space, [p.text for p in batch]), strict=True):
-            passage.space_id, passage.embedding = space.id, vector
+            passage.space_id = space.id
+            passage.embedding = vector
 
 
 def _insert(passages: Sequence[Passage], *, on_conflict: str) -> int:
     # One order for every writer, so that two who share passages cannot deadlock.
-    ordered, written = sorted(passages, key=lambda passage: (passage.key, passage.position)), 0
+    ordered = sorted(passages, key=lambda passage: (passage.key, passage.position))
+    written = 0
     with connection.cursor() as cursor:
         for start in range(0, len(ordered), _BATCH):
             batch = ordered[start : start + _BATCH]

@@ -81,7 +81,10 @@ class Review(ScopedRow):
 
     def reopen(self) -> None:
         """Forgets its decision. The caller saves it."""
-        self.status, self.decided_at, self.decided_by, self.decided_reason = self.Status.OPEN, None, None, ""
+        self.status = self.Status.OPEN
+        self.decided_at = None
+        self.decided_by = None
+        self.decided_reason = ""
 
 
 class UndoMark(models.Model):

@@ -40,7 +40,8 @@ def assigned_secret(text: str, mention: Mention, link: re.Match[str]) -> Hit | N
 def _is_literal(value: Value, mention: Mention, link: re.Match[str]) -> bool:
     # In an environment file a bare word is the value itself; elsewhere it may be a variable.
     setting = mention.name.isupper() and link[0] == "="
-    word, claim = value.text, mention.claim
+    word = value.text
+    claim = mention.claim
     if len(word) < 4 or is_expression(word) or (not setting and _VARIABLE.fullmatch(word)):
         return False
     if setting and claim.certain:

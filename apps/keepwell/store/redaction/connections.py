@@ -23,7 +23,9 @@ _SIGNED_URL = re.compile(r"[?&](?:sig|X-Amz-Signature|X-Goog-Signature)=([\w%+/=
 
 def find_connection_secrets(text: str) -> Iterator[Hit]:
     for match in _SCHEME.finditer(text):
-        scheme, value, start = match[1].lower(), match[2].rstrip("."), match.start(2)
+        scheme = match[1].lower()
+        value = match[2].rstrip(".")
+        start = match.start(2)
         if scheme == "basic":
             if _is_login(value):
                 yield Hit(start, start + len(value), "password")

@@ -42,7 +42,8 @@ class Keys:
 def rewrite_json(text: str, rewrite: Callable[[str, str], str]) -> str:
     """`rewrite` takes a value and its member's name. Loading and dumping would lose spacing and repeated keys."""
     # For each open array or object: the name its values go by, and its keys so far.
-    names, keys = [""], [Keys()]
+    names = [""]
+    keys = [Keys()]
 
     def replace(token: re.Match[str]) -> str:
         written = token[0]

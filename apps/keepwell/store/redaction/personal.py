@@ -16,7 +16,8 @@ _EMAIL = re.compile(
 _NOT_EMAIL = re.compile(r"^git@|\.(?:png|jpe?g|gif|svg|webp)$")
 _URL_USER = re.compile(r"://(?:[^\s/@]*:)?\Z")
 
-_START, _END = r"(?<![A-Za-z0-9_])(?<!\d[.-])", r"(?![A-Za-z0-9_]|[.-]\d)"
+_START = r"(?<![A-Za-z0-9_])(?<!\d[.-])"
+_END = r"(?![A-Za-z0-9_]|[.-]\d)"
 _INTERNATIONAL = re.compile(rf"\+(?<![A-Za-z0-9]\+) ?[1-9](?:[ .()\u00a0-]{{0,2}}\d){{6,16}}{_END}")
 _NORTH_AMERICAN = re.compile(rf"{_START}(?:1[ .-])?(?:\([2-9]\d\d\) ?|[2-9]\d\d[.-])\d{{3}}[ .-]\d{{4}}{_END}")
 # Without a country code or the North American grouping, only a label tells a phone number from any other.

@@ -104,11 +104,13 @@ class Redactor:
         if kind := self._known.get(text):
             return self._replace(text, [Hit(0, len(text), kind)])
         claim = claim_of(name) if name else None
-        question, label = None, name
+        question = None
+        label = name
         if name in _SPEECH:
             # A value may hold a conversation of its own, as a saved state or a pasted export does.
             earlier = self._earlier if self._earlier and not depth else [*self._earlier, *self._spoken]
-            question, label = open_question(earlier), earlier[-1] if earlier else ""
+            question = open_question(earlier)
+            label = earlier[-1] if earlier else ""
             self._spoken.append(text)
         # A marker changes what its neighbours stand beside, so look again until nothing is left.
         for _ in range(_MOST_PASSES):

@@ -128,7 +128,8 @@ def _unlinked_secret(text: str, start: int, mention: Mention) -> Hit | None:
 
 def _is_change(text: str, mention: Mention, into: str) -> bool:
     """Whether a verb of the link's own language makes "password to ..." a change, rather than where it was sent."""
-    start, end = max(0, mention.start - 40), mention.end + _REACH
+    start = max(0, mention.start - 40)
+    end = mention.end + _REACH
     return any(
         words("into", languages=(one,)).fullmatch(into) and words("changes", languages=(one,)).search(text, start, end)
         for one in LANGUAGES

@@ -71,7 +71,8 @@ def approve(actor: Actor, review_id: UUID, edits: Correction) -> Review:
 @transaction.atomic
 def reject(actor: Actor, review_id: UUID, *, reason: str | None) -> Review:
     act = LedgerWrite(actor, _open(actor, review_id).realm_id)
-    review, reason = _open(actor, review_id), Redactor().json(reason)
+    review = _open(actor, review_id)
+    reason = Redactor().json(reason)
     _close(act, review, Review.Status.REJECTED, reason)
     if review.action == "create":
         verdict = Verdict(Effect.REFUSE, f"review:{review.id}")
@@ -105,7 +106,8 @@ def _open(actor: Actor, review_id: UUID) -> Review:
 
 
 def _close(act: LedgerWrite, review: Review, status: Review.Status, reason: str | None) -> None:
-    review.status, review.decided_reason = status, reason or ""
+    review.status = status
+    review.decided_reason = reason or ""
     review.decided_at, review.decided_by = act.now, act.actor.signature.as_json()
     review.save()
     act.announce(review)
@@ -125,7 +127,8 @@ def _amended(
     correction = parse(Correction, proposed | edits.model_dump(exclude_unset=True))
     # Approval lets a memory in. It does not raise its origin, unless it is a sign-off or the reviewer says so.
     origin = correction.origin or Origin(review.origin)
-    namespace, kind = correction.namespace or memory.namespace, correction.kind or memory.kind
+    namespace = correction.namespace or memory.namespace
+    kind = correction.kind or memory.kind
     actor.require_namespace(namespace)
     moved = (namespace, kind) != (memory.namespace, memory.kind)
     arrives = moved or review.action == "create"

@@ -22,7 +22,8 @@ def actor_for(membership: Membership, project: Project) -> Actor:
     """Load the membership anew for each request: that is what makes a removal take effect at once."""
     if project.workspace_id != membership.workspace_id:
         raise NotFound("There is no such project.")
-    role, key_id = KEY_ROLES[membership.role], key_id_of(membership.person_id, project.id)
+    role = KEY_ROLES[membership.role]
+    key_id = key_id_of(membership.person_id, project.id)
     if not Key.objects.filter(id=key_id, role=role).exists():
         with transaction.atomic():
             lock(f"person key {key_id}")
@@ -81,7 +82,8 @@ def add(actor: Actor, person: Person, role: str) -> Membership:
 def change_role(actor: Actor, person_id: UUID, role: str, *, keep_keys: bool = False) -> tuple[Membership, int]:
     """The membership, and how many keys were revoked because they may do more than their maker now may."""
     with changing(actor, role):
-        membership, revoked = _member(actor, person_id), 0
+        membership = _member(actor, person_id)
+        revoked = 0
         require_rank(actor, membership.role)
         if (before := membership.role) != role:
             _require_another_owner(membership)

@@ -86,7 +86,8 @@ def new_workspace(request: HttpRequest) -> HttpResponse:
 @login_required
 @reauthentication_required  # type: ignore[untyped-decorator]
 def delete_account(request: HttpRequest) -> HttpResponse:
-    person, form = cast(Person, request.user), DeletionForm(request.POST if request.method == "POST" else None)
+    person = cast(Person, request.user)
+    form = DeletionForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
             if form.cleaned_data["confirm"].lower() != person.email:

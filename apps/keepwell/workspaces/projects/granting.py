@@ -56,7 +56,8 @@ class Rotation(Shape):
 @transaction.atomic
 def create(actor: Actor, grant: Grant) -> tuple[Key, str]:
     own = acting_key(actor, Role.ADMIN)
-    project, new = _project(actor, grant.project_id), narrowed(actor, own, grant)
+    project = _project(actor, grant.project_id)
+    new = narrowed(actor, own, grant)
     _require_room(project.id)
     return keys.create_key(project, new, by=actor)
 

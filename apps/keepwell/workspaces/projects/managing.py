@@ -31,7 +31,8 @@ def get(actor: Actor, project_id: UUID) -> Project:
 
 
 def create(actor: Actor, name: str, *, branched_from: UUID | None = None) -> Project:
-    present, name = projects(actor), clean_name(name, field="project" if branched_from else "name")
+    present = projects(actor)
+    name = clean_name(name, field="project" if branched_from else "name")
     with _naming(actor):
         lock(f"projects {actor.workspace_id}")
         if present.count() >= limits.PROJECTS:
@@ -42,7 +43,8 @@ def create(actor: Actor, name: str, *, branched_from: UUID | None = None) -> Pro
 
 
 def rename(actor: Actor, project_id: UUID, name: str) -> Project:
-    project, name = get(actor, project_id), clean_name(name, field="name")
+    project = get(actor, project_id)
+    name = clean_name(name, field="name")
     with _naming(actor):
         if Project.objects.filter(id=project.id).exclude(name=name).update(name=name):
             log.record(

@@ -47,7 +47,8 @@ def start(actor: Actor, scope: Scope) -> Operation:
 
 def process(job: Job) -> Commit:
     scope = Scope(**job.payload["scope"])
-    realm_id, quiet = job.actor.realm_of(scope), settings_of(job.actor).quiet or timedelta()
+    realm_id = job.actor.realm_of(scope)
+    quiet = settings_of(job.actor).quiet or timedelta()
     itself = replace(job.actor, role=Role.OWNER, key_id=None, bound=Scope(), namespaces=())
     shift = Shift(itself, time.monotonic() + SECONDS, job.step, job.checkpoint)
     asked: QuerySet[Watched] = backlog.of_realm(realm_id).filter(visibility.managed(job.actor, scope).condition)

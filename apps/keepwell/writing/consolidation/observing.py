@@ -58,7 +58,8 @@ def observe(shift: Shift, shelf: ScopeNamespace) -> bool:
 def evidence_of(shelf: ScopeNamespace, members: Sequence[UUID]) -> list[State]:
     if len(members) < themes.REPEATS:
         return []
-    states, clocks = shelf.current(members[: 3 * themes.CITED]), Clocks()
+    states = shelf.current(members[: 3 * themes.CITED])
+    clocks = Clocks()
     usable = [state for state in states if clocks.status(state) in IN_FORCE and topics.is_evidence(state)]
     return themes.evidence_among(usable, room=_ROOM)
 
@@ -69,8 +70,10 @@ def fingerprint_of(evidence: Sequence[State]) -> int:
 
 class _Pass:
     def __init__(self, shift: Shift, shelf: ScopeNamespace) -> None:
-        self._shift, self._shelf = shift, shelf
-        self._size, self._backdrop = themes.size(shelf), Backdrop(shelf)
+        self._shift = shift
+        self._shelf = shelf
+        self._size = themes.size(shelf)
+        self._backdrop = Backdrop(shelf)
         self._themes = list(Theme.objects.filter(**shelf.columns).order_by("-occasions", "id"))
         self._stored = {theme.id for theme in self._themes}
         ids = [theme.observation_id for theme in self._themes if theme.observation_id]
@@ -176,7 +179,8 @@ class _Pass:
     def _commit(
         self, old: Theme | None, new: Theme | None, evidence: Sequence[State], draft: Draft | None, tokens: int = 0
     ) -> None:
-        actor, before = self._shift.actor, self._observation(old)
+        actor = self._shift.actor
+        before = self._observation(old)
         passages = creating.embed(actor, [draft] if draft else [], checkpoint=self._shift.checkpoint)
         seen = [*evidence, *([before] if before else [])]
         with self._shift.step():

@@ -41,7 +41,8 @@ def consolidate() -> None:
     try:
         # Staleness comes with the clock alone.
         wanted = Q(workspace_id__in=backlog.workspaces_with_work()) | Q(settings__stale_after_days__gt=0)
-        deadline, projects = time.monotonic() + SECONDS, list(Project.objects.filter(wanted))
+        deadline = time.monotonic() + SECONDS
+        projects = list(Project.objects.filter(wanted))
         random.shuffle(projects)  # so that a project with a long backlog cannot always take the whole spell
         for project in projects:
             if time.monotonic() >= deadline:

@@ -36,7 +36,8 @@ def tidy(shift: Shift, shelf: ScopeNamespace) -> bool:
     batch = list(shelf.waiting(Watched.Stage.TIDY).order_by("entry")[:BATCH])
     if not batch:
         return False
-    clocks, ids = clocks_for(shift.actor), [one.memory_id for one in batch]
+    clocks = clocks_for(shift.actor)
+    ids = [one.memory_id for one in batch]
     states = shelf.current(ids)
     in_force = [state for state in states if clocks.status(state) in IN_FORCE]
     with shift.step():

@@ -55,7 +55,8 @@ def of(text: str) -> list[str]:
 
 def name(topic: str, texts: Sequence[str]) -> str | None:
     """What to call the theme, if these texts use the word as a common English noun."""
-    parser, names = get_parser(), Counter[str]()
+    parser = get_parser()
+    names = Counter[str]()
     sample = texts[:_SAMPLED]
     for parsed in parser.parse(sample):
         for token in parsed:

@@ -36,7 +36,8 @@ def append(
 ) -> Appended:
     """`new` has the messages as they came, and `redacted` as they are to be kept."""
     owner = scope_columns(actor.realm_of(scope), scope)
-    digest, namespace = owner["scope_digest"], new.namespace or DEFAULT_NAMESPACE
+    digest = owner["scope_digest"]
+    namespace = new.namespace or DEFAULT_NAMESPACE
     digests = resending.digests_of(new.messages, redacted, digest, namespace)
     request = Request(
         [Sent(place, redacted[place], digests[place]) for place, one in enumerate(new.messages) if not one.is_summary]
@@ -53,9 +54,11 @@ def append(
     plan = resending.plan(conversation, request, all_new=new.all_new)
     writer = _Writer(conversation, new, operation_id, now())
 
-    fresh, freed = plan.new, []
+    fresh = plan.new
+    freed = []
     if not conversation.length:
-        fresh, conversation.opening = [*request.prompt, *fresh], len(request.prompt)
+        fresh = [*request.prompt, *fresh]
+        conversation.opening = len(request.prompt)
     elif request.prompt and (plan.new or plan.last_turn in plan.matched.values()):
         prompt = Message.objects.filter(thread=conversation, position__lt=conversation.opening)
         old = list(reading.bodies(prompt))
@@ -85,7 +88,8 @@ def _revises(prompt: Sequence[Sent], old: Sequence[ChatMessage], *, had_one: boo
 
 class _Writer:
     def __init__(self, conversation: Conversation, new: NewMessages, operation_id: UUID, received_at: datetime) -> None:
-        self._conversation, self._new = conversation, new
+        self._conversation = conversation
+        self._new = new
         self._common = scope_columns(conversation.realm_id, conversation.scope) | {
             "thread": conversation,
             "operation_id": operation_id,
@@ -99,7 +103,9 @@ class _Writer:
         self._sent: dict[str, Sent] = {}
 
     def extend(self, request: Request, fresh: Sequence[Sent], plan: Plan) -> None:
-        conversation, places, previous = self._conversation, {one.place for one in fresh}, plan.last_turn
+        conversation = self._conversation
+        places = {one.place for one in fresh}
+        previous = plan.last_turn
         for sent in request.items:
             previous = plan.matched.get(sent.place, previous)
             if sent.place in places:
@@ -107,7 +113,8 @@ class _Writer:
                 previous = previous if sent.message.is_system else conversation.length
                 conversation.length += 1
         if previous != plan.last_turn and any(not sent.message.is_system for sent in fresh):
-            conversation.path, conversation.pair = request.paths[-1], request.pairs[-1]
+            conversation.path = request.paths[-1]
+            conversation.pair = request.pairs[-1]
             conversation.piecemeal = plan.last_turn is not None and not plan.matched and not plan.reopens
         if not request.turns and plan.last_turn is None and conversation.opening == conversation.length - len(fresh):
             conversation.opening = conversation.length  # the prompt came in a request of its own
@@ -131,7 +138,8 @@ class _Writer:
         if row.id in self._rows:
             raise resending.id_taken(sent)
         row.passage_key = transcript.searchable(row).key
-        self._rows[row.id], self._sent[row.id] = row, sent
+        self._rows[row.id] = row
+        self._sent[row.id] = sent
         self._marks.append(
             Mark(
                 thread=self._conversation,

@@ -94,9 +94,11 @@ def belonging(tree: Tree, sent: Sequence[UUID], *, telling: bool) -> tuple[bool,
     """
     if len(sent) == 1:
         return (False, 1) if telling and tree.run(sent, 0) else None
-    run, skipped = tree.run(sent, 0), 0
+    run = tree.run(sent, 0)
+    skipped = 0
     if len(run) == 1 and tree.opening(sent[0]) and len(rest := tree.run(sent, 1)) >= SURE_RUN:
-        run, skipped = rest, 1
+        run = rest
+        skipped = 1
     if not run:
         return None
     from_start = run[0].follows is None

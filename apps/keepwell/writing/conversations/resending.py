@@ -131,7 +131,8 @@ def plan(conversation: Conversation, request: Request, *, all_new: bool) -> Plan
     last_known = max(matched, default=-1)
     notes = set() if all_new else {mark.digest for mark in marks if not mark.turn}
     later_notes = {mark.digest for mark in marks if matched and not mark.turn and mark.position > matched[last_known]}
-    prompt, new = {one.place for one in request.prompt}, []
+    prompt = {one.place for one in request.prompt}
+    new = []
     for one in request.items:
         if one.place in prompt:
             continue
@@ -149,7 +150,8 @@ def plan(conversation: Conversation, request: Request, *, all_new: bool) -> Plan
 
 
 def id_taken(sent: Sent) -> Conflict:
-    field, problem = f"messages.{sent.place}.id", "is the id of a different message in this conversation"
+    field = f"messages.{sent.place}.id"
+    problem = "is the id of a different message in this conversation"
     return Conflict(f"{field}: {problem}", code="message_id_taken", fields={field: [problem]})
 
 

@@ -33,7 +33,8 @@ class Summary(BaseModel):
 
     def message(self, budget: int) -> ChatMessage | None:
         """As much as fits. It quotes tools and users, so it does not get the standing of a system message."""
-        left, chosen = budget - count_tokens(SUMMARY_OPENING + _CLOSING), {}
+        left = budget - count_tokens(SUMMARY_OPENING + _CLOSING)
+        chosen = {}
         for part, index, line in self.by_importance():
             text = f"- {part}: {without_tags(line)}\n"
             if (tokens := count_tokens(text)) <= left:

@@ -48,7 +48,8 @@ def fit(
 
 def starts(messages: Sequence[ChatMessage]) -> list[int]:
     """The indexes at which these can be cut without parting a call from its result."""
-    calls, reach = _pairing(messages), len(messages)
+    calls = _pairing(messages)
+    reach = len(messages)
     found = []
     for index in reversed(range(len(messages))):
         reach = min(reach, index, *(call for call in calls[index] if call is not None))

@@ -68,7 +68,9 @@ def unwrapped(text: str) -> str:
 def _under_headings(text: str) -> Iterator[Span]:
     """A heading with nothing under it stays with the next."""
     path: dict[int, str] = {}
-    start, body, fence = 0, 0, ""
+    start = 0
+    body = 0
+    fence = ""
     front_matter = _FRONT_MATTER.match(text)
     for found in _FENCE_OR_HEADING.finditer(text, front_matter.end() if front_matter else 0):
         if found["fence"]:

@@ -38,7 +38,8 @@ def sheets(data: bytes, *, checkpoint: Callable[[], None]) -> list[Sheet]:
 
 
 def _ask_child(data: bytes, request: dict[str, object], checkpoint: Callable[[], None]) -> dict[str, Any]:
-    seconds, memory = settings.CONVERSION_SECONDS, settings.CONVERSION_BYTES
+    seconds = settings.CONVERSION_SECONDS
+    memory = settings.CONVERSION_BYTES
     options = request | {"memory": memory, "seconds": math.ceil(seconds) + 1}
     with tempfile.TemporaryFile() as sent:
         sent.writelines([json.dumps(options).encode(), b"\n", data])

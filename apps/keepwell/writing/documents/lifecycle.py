@@ -43,19 +43,22 @@ def receive(version: Version) -> Version:
         return latest
     document.uploads += 1
     document.save(update_fields=["uploads"])
-    version.document, version.number = document, document.uploads
+    version.document = document
+    version.number = document.uploads
     version.save(force_insert=True)
     return version
 
 
 def publish(actor: Actor, version: Version) -> list[UUID]:
     """Needs the document's lock. Returns the memories that this retires."""
-    now, before = timezone.now(), selectors.versions(version.document).filter(CURRENT).first()
+    now = timezone.now()
+    before = selectors.versions(version.document).filter(CURRENT).first()
     overtaken = before is not None and before.number > version.number
     if before and not overtaken:
         before.retired_at = now
         before.save(update_fields=["retired_at"])
-    version.published_at, version.retired_at = now, now if overtaken else None
+    version.published_at = now
+    version.retired_at = now if overtaken else None
     version.save(update_fields=["published_at", "retired_at"])
     if before is None or overtaken:
         return []

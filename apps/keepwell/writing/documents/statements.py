@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from keepwell.writing.documents.chunking import Span, sections, unwrapped
 
-SHORTEST, LONGEST = 16, 400
+SHORTEST = 16
+LONGEST = 400
 _SHORTEST_UNSPACED = 6
 
 # A full stop ends a sentence unless it follows an initial or a title, or a small letter comes next.
@@ -26,7 +27,8 @@ class Statement:
 
 def statements(text: str, format_: str) -> Iterator[Statement]:
     for section in sections(text, format_):
-        flowing, start = unwrapped(text[section.start : section.end]), 0
+        flowing = unwrapped(text[section.start : section.end])
+        start = 0
         for found in _BREAK.finditer(flowing):
             piece = flowing[start : found.start()].rstrip()
             sentence = _MARKER.sub("", piece, count=1)

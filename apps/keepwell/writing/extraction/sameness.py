@@ -16,7 +16,10 @@ from keepwell.store.memories.relations import USER
 LONGEST = 600
 """Characters. A longer text is not one statement, and has no gist."""
 
-NOT, ANYMORE, PAST, OWNS = "not", "anymore", "(past)", "'s"
+NOT = "not"
+ANYMORE = "anymore"
+PAST = "(past)"
+OWNS = "'s"
 
 
 _ARTICLES = word_set("a an the")
@@ -158,7 +161,9 @@ def gist(text: str) -> Gist:
     plain = " ".join(unicodedata.normalize("NFC", text).replace("’", "'").split())
     for pattern, standard in _REWORDINGS:
         plain = pattern.sub(standard, plain)
-    tokens, determined, words = _TOKEN.findall(plain), False, []
+    tokens = _TOKEN.findall(plain)
+    determined = False
+    words = []
     for position, token in enumerate(tokens):
         # Letter case tells codes apart, and "vitamin A" from an article.
         said = token if token[1:] != token[1:].lower() and not token.isupper() else token.lower()

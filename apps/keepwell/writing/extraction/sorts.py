@@ -61,7 +61,8 @@ _MANNERS = {
     "length": "short(?:er)?|long(?:er)?|brief|concise|detailed",
     "tenure": "rent(?:s|ing)?(?= an?| their| my| our)|own(?= (?:an?|their|my|our) (?:house|home|flat|apartment))",
 }
-PRODUCTS, MANNERS = frozenset(_PRODUCTS), frozenset(_MANNERS)
+PRODUCTS = frozenset(_PRODUCTS)
+MANNERS = frozenset(_MANNERS)
 # Several of these go together, so one never replaces another.
 _FAMILIES = {
     "alcohol": "wine|beers?|whiske?y|gin|vodka|cocktails?|pints?",
@@ -81,7 +82,8 @@ def _any_of(sorts: dict[str, str]) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(f'(?P<{sort}>{members})' for sort, members in sorts.items())})\b", re.I)
 
 
-_RIVALS, _KINDRED = _any_of(_PRODUCTS | _MANNERS), _any_of(_FAMILIES)
+_RIVALS = _any_of(_PRODUCTS | _MANNERS)
+_KINDRED = _any_of(_FAMILIES)
 
 
 def rivals_in(text: str) -> Iterator[re.Match[str]]:

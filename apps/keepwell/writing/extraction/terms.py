@@ -10,7 +10,9 @@ from keepwell.core.text import word_set
 from keepwell.writing.extraction import sorts
 from keepwell.writing.extraction.sameness import stem
 
-NUMBER, NAME, DAY = "#", "name", "day"
+NUMBER = "#"
+NAME = "name"
+DAY = "day"
 _COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _COUNT = rf"(?:\d+(?:[.,:/-]\d+)*|(?:{'|'.join(_COUNTS)})\b)"
 MONTH = r"(?:january|february|march|april|(?-i:May)|june|july|august|september|october|november|december)"

@@ -25,7 +25,8 @@ from keepwell.writing.feedback.weighing import HORIZON
 
 @transaction.atomic
 def keep(actor: Actor, scope: Scope, new: NewFeedback, memory_ids: Sequence[UUID], query: Sketch | None) -> Feedback:
-    feedback_id, reason = id_of(actor, scope, new.recall_id, new.memory_id), Redactor(personal=True).json(new.reason)
+    feedback_id = id_of(actor, scope, new.recall_id, new.memory_id)
+    reason = Redactor(personal=True).json(new.reason)
     lock(f"feedback {feedback_id}")
     Feedback.objects.filter(id=feedback_id).delete()
     feedback = Feedback.objects.create(

@@ -19,7 +19,8 @@ HALF_LIFE = timedelta(days=60)
 HORIZON = 6 * HALF_LIFE
 LATEST = 5000
 """How many pieces of feedback one recall weighs."""
-UNLIKE, ALIKE = 0.5, 0.8
+UNLIKE = 0.5
+ALIKE = 0.8
 """Between these cosines of two queries, feedback on one goes from counting for nothing to counting in full."""
 STRICTER = 0.2
 """Added to both for feedback against a memory: what fails one question often answers the one next to it."""

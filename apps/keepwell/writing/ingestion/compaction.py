@@ -51,7 +51,9 @@ def process(job: Job) -> Commit:
     cut = _cut(turns.filter(position__gte=start), job.payload["keep_messages"])
     omits = reading.hidden_before(conversation, cut)
     older = turns.filter(position__lt=cut).exclude(position__in=omits)
-    count, llm, usage = older.count(), llm_for(job.actor), Usage()
+    count = older.count()
+    llm = llm_for(job.actor)
+    usage = Usage()
     result: JsonObject = {"conversation_id": conversation.name}
     if cut <= start or not count:
         return lambda: result | {"outcome": "nothing_to_compact"}

@@ -34,7 +34,8 @@ from keepwell.writing.ingestion import facts
 
 PROPOSALS = "document_proposals"
 # A file under this size may run so long beside a long job, before it must wait its turn.
-SMALL_BYTES, GRACE_SECONDS = 100_000, 5
+SMALL_BYTES = 100_000
+GRACE_SECONDS = 5
 
 
 class Proposing(Scoped):
@@ -52,7 +53,8 @@ def put_document(actor: Actor, name: str, new: NewDocument, file: Upload | None)
     if file is not None and new.text is None:
         hints = Hints(redactor.text(file.filename), file.media_type, new.format, new.encoding)
     elif file is None and new.text is not None:
-        file, hints = Upload(new.text.encode()), Hints(format=new.format or "markdown", encoding="utf_8")
+        file = Upload(new.text.encode())
+        hints = Hints(format=new.format or "markdown", encoding="utf_8")
     else:
         raise Invalid.field("text", "send either this or a multipart `file`")
     version = Version(
@@ -67,7 +69,8 @@ def put_document(actor: Actor, name: str, new: NewDocument, file: Upload | None)
         sha256=file.sha256,
         redactions=dict(redactor.found),
     )
-    path, kept = originals.path_of(actor.workspace_id, version), None
+    path = originals.path_of(actor.workspace_id, version)
+    kept = None
     try:
         originals.save(path, file.data)
         with transaction.atomic():
@@ -132,7 +135,8 @@ def propose_memories(actor: Actor, name: str, asked: Proposing) -> Operation:
 
 def propose(job: Job) -> Commit:
     version = _version_of(job)
-    start, end = job.payload["start"], job.payload["end"] or len(version.content)
+    start = job.payload["start"]
+    end = job.payload["end"] or len(version.content)
     within = (one for one in statements(version.content, version.format) if start <= one.span.start < end)
     found = list({one.text: one for one in within}.values())
     fields = {"timestamp": version.created_at, "namespace": version.namespace, "metadata": version.metadata}
@@ -164,9 +168,12 @@ def _namespace_of(actor: Actor, named: Scope, name: str) -> str:
 def _convert(job: Job, version: Version, checkpoint: Callable[[], None]) -> None:
     job.report("converting", 0, 1)
     data = originals.read(originals.path_of(job.actor.workspace_id, version))
-    hints, personal = Hints(**version.hints), job.payload["personal"]
+    hints = Hints(**version.hints)
+    personal = job.payload["personal"]
     converted, found = conversion.convert(data, hints, personal=personal, checkpoint=checkpoint)
-    version.format, version.encoding, version.content = converted.format, converted.encoding or "", converted.text
+    version.format = converted.format
+    version.encoding = converted.encoding or ""
+    version.content = converted.text
     version.pages = converted.text.count(PAGE_BREAK) + 1 if converted.format == "pdf" else None
     version.redactions = dict(Counter(version.redactions) + Counter(found))
     with _step(job, version):

@@ -58,8 +58,10 @@ class Proposals:
         return replace(self, drafts=drafts, sourced=list(compress(self.sourced, kept)), passages=passages)
 
     def commit(self) -> JsonObject:
-        outcomes, unused = [], set()
-        rejected, rulebook = list(self.rejected), rulebook_of(self.actor)
+        outcomes = []
+        unused = set()
+        rejected = list(self.rejected)
+        rulebook = rulebook_of(self.actor)
         if self.drafts:
             with Intake(self.actor, rulebook, self.realm_id, self.drafts) as intake:
                 told = list(zip(self.drafts, self.sourced, strict=True))
@@ -93,7 +95,8 @@ def propose(
     *,
     checkpoint: Callable[[], None],
 ) -> Proposals:
-    rulebook, proposals = rulebook_of(actor), Proposals(actor, actor.realm_of(scope), rejected=list(rejected))
+    rulebook = rulebook_of(actor)
+    proposals = Proposals(actor, actor.realm_of(scope), rejected=list(rejected))
     for one in facts:
         fact = one.fact
         said = {name: getattr(fact, name) for name in ("text", "kind", "origin", "confidence", "relations", "entities")}

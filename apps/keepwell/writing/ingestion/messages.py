@@ -46,7 +46,8 @@ def add_messages(
     redactor = evidence.redactor_for(actor, scope, namespace)
     dialogue = Dialogue.stored(actor.realm_of(scope), scope, namespace, new.conversation_id)
     redacted = [dialogue.redacted(message, redactor) for message in new.messages]
-    new, operation_id = new.model_copy(update={"metadata": redactor.json(new.metadata)}), uuid4()
+    new = new.model_copy(update={"metadata": redactor.json(new.metadata)})
+    operation_id = uuid4()
     terms = {"expires_at": expires_at and expires_at.isoformat(), "instructions": redactor.text(instructions)}
     with transaction.atomic():
         appended = appending.append(actor, scope, new, redacted, operation_id=operation_id)
@@ -67,7 +68,8 @@ def add_messages(
 
 def process(job: Job) -> Commit:
     stored = _stored_by(job.actor, job.operation_id)
-    messages, summary = list(stored.order_by("position")), job.payload["summary"]
+    messages = list(stored.order_by("position"))
+    summary = job.payload["summary"]
     # What a workspace shares belongs to no project, so no project's setting removes it.
     kept = settings_of(job.actor).transcript_days != 0 or any(one.shared == "workspace" for one in messages)
     if kept:

@@ -32,7 +32,8 @@ class Outdating:
 
     def by(self, news: Sequence[News], new: State) -> tuple[UUID, ...]:
         texts = self._stored | self.written
-        ids, endings = list(texts), [ending for one in news for ending in one.endings]
+        ids = list(texts)
+        endings = [ending for one in news for ending in one.endings]
         statements = [held(text, news[0].speaker) for text in texts.values()]
         # An update has to fit one memory alone, so those that it cannot touch are left out first.
         fitting = [id_ for id_, old in zip(ids, statements, strict=True) if ended(endings, [old])]
@@ -59,7 +60,8 @@ class Outdating:
 
 def _may_end(new: State, old: State) -> bool:
     alike = all(getattr(new, name) == getattr(old, name) for name in ("scope", "app", "namespace", "origin"))
-    said, last = new.sightings[-1], old.sightings[-1]
+    said = new.sightings[-1]
+    last = old.sightings[-1]
     lapsed = old.expires_at is not None and old.expires_at <= said.at
     earlier = (last.at, last.turn) < (said.at, said.turn) and new.sources[0] not in old.sources
     return alike and old.kind == "semantic" and not lapsed and earlier

@@ -47,7 +47,8 @@ def recognised(actor: Actor, drafts: Sequence[Draft], *, checkpoint: Callable[[]
     if not drafts:
         return []
     realm_id = actor.realm_of(drafts[0].state.scope)
-    known, result = _Known(realm_id), []
+    known = _Known(realm_id)
+    result = []
     for start in range(0, len(drafts), _BATCH):
         checkpoint()
         batch = drafts[start : start + _BATCH]
@@ -67,7 +68,8 @@ def repeats(new: State, old: State) -> bool:
     alike = ("scope", "app", "namespace", "kind", "occurred_start", "occurred_end", "key", "value", "episode")
     if any(getattr(new, name) != getattr(old, name) for name in alike):
         return False
-    ours, theirs = new.claim, old.claim
+    ours = new.claim
+    theirs = old.claim
     if ours and theirs and (ours.question, ours.stance) == (theirs.question, theirs.stance):
         # "Lives in Cork" after "has moved to Cork": the claim is all that either says.
         if not ours.negated and _beyond(ours, new.text) == () and _is_bare(theirs, old.text):
@@ -86,13 +88,15 @@ def _beyond(claim: Relation, text: str) -> Gist | None:
 
 def _is_bare(claim: Relation, text: str) -> bool:
     """Whether it is just the claim, perhaps with a verb of its own in place of the predicate's."""
-    beyond, [verb, *_] = _beyond(claim, text), claim.predicate.split("_")
+    beyond = _beyond(claim, text)
+    [verb, *_] = claim.predicate.split("_")
     return beyond == () or (len(beyond or ()) == 1 and stem(verb) not in {word.stem for word in gist(text)})
 
 
 def _candidates(realm_id: UUID, states: Sequence[State]) -> Iterable[State]:
     """Those with the same claim, and those with the same telling words. Each is one lookup in an index."""
-    limit, scope_digest = _CANDIDATES_EACH * len(states), states[0].scope.digest(realm_id)
+    limit = _CANDIDATES_EACH * len(states)
+    scope_digest = states[0].scope.digest(realm_id)
     in_force = all_of([sql("realm_id = %s", realm_id), Clocks().condition(IN_FORCE)])
     found = [
         sql("SELECT row FROM memories_memory WHERE slot = ANY(%s) AND %s", [s.slot(realm_id) for s in states], in_force)

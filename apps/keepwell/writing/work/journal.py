@@ -70,7 +70,8 @@ def advance(actor: Actor, work: Work, given: Mapping[str, Any], *, version: int 
     """Call with the lock."""
     if version not in (None, work.version):
         raise Conflict(f"This {work.sort} is at version {work.version}, not {version}.", code="version_conflict")
-    redactor, before = redactor_for(actor, work.scope, work.namespace), work.progress
+    redactor = redactor_for(actor, work.scope, work.namespace)
+    before = work.progress
     after = progress.advanced(work.sort, before, redactor.json(dict(given)))
     _write(actor, work, before, after, redactor.json(reason))
     charges.spend(actor, {Meter.WRITES: 1})
@@ -95,8 +96,10 @@ def as_at(works: Iterable[Work], moment: datetime | None) -> list[Work]:
     then = {one.work_id: one for one in earlier.order_by("work_id", "-version").distinct("work_id")}
     for work in rows:
         if one := then.get(work.id):
-            work.state, work.version = one.state, one.version
-            work.updated_at, work.updated_by = one.created_at, one.actor
+            work.state = one.state
+            work.version = one.version
+            work.updated_at = one.created_at
+            work.updated_by = one.actor
     return [work for work in rows if work.id in then]
 
 

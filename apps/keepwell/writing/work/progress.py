@@ -63,7 +63,8 @@ def begun(sort: Sort, given: Mapping[str, Any]) -> Progress:
 
 
 def advanced(sort: Sort, before: Progress, given: Mapping[str, Any]) -> Progress:
-    status, legal = given.get("status", before.status), next_statuses(sort, before.status)
+    status = given.get("status", before.status)
+    legal = next_statuses(sort, before.status)
     if not legal:
         raise Conflict(
             f"This run is {before.status}, and no status can follow that. Start another run.", code="illegal_transition"

@@ -128,7 +128,8 @@ def proposed(actor: Actor, outcomes: Sequence[Outcome]) -> list[Proposed]:
 
 
 def shown(actor: Actor, states: Sequence[State]) -> list[Ruling]:
-    ids, clocks = [state.id for state in states], Clocks()
+    ids = [state.id for state in states]
+    clocks = Clocks()
     ours = {"realm_id__in": actor.realms}
     held = Review.objects.filter(**ours, memory_id__in=ids, action="create", status=Review.Status.OPEN)
     reviews = {review.memory_id: review for review in held}
@@ -149,7 +150,8 @@ def shown(actor: Actor, states: Sequence[State]) -> list[Ruling]:
         return Signer(role=by.role, key_id=by.key_id, name=(by.key_id and names.get(by.key_id)) or None)
 
     def ruling(state: State) -> Ruling:
-        review, signing = reviews.get(state.id), signings.get(state.id)
+        review = reviews.get(state.id)
+        signing = signings.get(state.id)
         return Ruling(
             id=state.id,
             type="rule" if state.namespace == NAMESPACES["rule"] else "decision",

@@ -34,7 +34,8 @@ def fit(files: tuple[Path, ...], workspace: str, ablate: bool, output: TextIO | 
         for path, own in histories.items()
     }
     for left_out in [None, *(STRATEGIES if ablate else [])]:
-        examples, labels = list[fitting.Example](), list[str]()
+        examples = list[fitting.Example]()
+        labels = list[str]()
         for path, own in histories.items():
             # A file with few questions counts for more than its size, and less than a large one.
             weight = sum(len(history.cases) for history in own) ** -0.5

@@ -70,7 +70,8 @@ def _measure(
     context = click.get_current_context()
     if not file.is_file():
         raise click.BadParameter("it is read twice, so it cannot be a pipe.", param_hint="FILE")
-    source, searches = Source(file, benchmark, first), [name for name in SEARCHES if name in search or not search]
+    source = Source(file, benchmark, first)
+    searches = [name for name in SEARCHES if name in search or not search]
     examiner = _examiner(no_answers, judge_model)
     with output.progress_bars() as progress:
         stage = progress.add_task("", total=None)
@@ -79,7 +80,8 @@ def _measure(
             progress.update(stage, description=name, completed=done, total=total)
 
         found = survey(source, answering=bool(examiner), track=track)
-        connection, local = find(), LocalTransport()
+        connection = find()
+        local = LocalTransport()
         client = connect(connection, local=local)
         server = _describe(client)
         journal = context.with_resource(

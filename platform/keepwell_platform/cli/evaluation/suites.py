@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from keepwell.evaluation.suites.reports import Outcome, Report
     from keepwell.evaluation.suites.thresholds import Overrides
 
-FAILED, NOT_RUN, INTERRUPTED = 1, 2, 130
+FAILED = 1
+NOT_RUN = 2
+INTERRUPTED = 130
 _RESULT_BYTES = 64 * 1024 * 1024
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 _INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -112,7 +114,8 @@ def compare(before: Path, after: Path) -> None:
     from keepwell.evaluation.suites import reports
 
     with _or_not_run():
-        old, new = _result_in(before), _result_in(after)
+        old = _result_in(before)
+        new = _result_in(after)
         compared = reports.compare(old, new)
     for name in old.setting | new.setting:
         if old.setting.get(name) != new.setting.get(name):

@@ -47,7 +47,8 @@ def connect(
     connection: Connection | None = None, *, timeout: float = 120, retries: int = 2, local: LocalTransport | None = None
 ) -> Keepwell:
     """It closes as the command ends."""
-    connection, context = connection or find(), click.get_current_context()
+    connection = connection or find()
+    context = click.get_current_context()
     http = context.with_resource(httpx2.Client(transport=local or LocalTransport())) if connection.local else None
     client = Keepwell(url=connection.url, api_key=connection.key, timeout=timeout, retries=retries, http_client=http)
     return context.with_resource(client)
@@ -67,7 +68,8 @@ def named_scope(options: dict[str, Any]) -> dict[str, Any]:
 
 def scope_of(client: Keepwell, options: dict[str, Any]) -> Scope:
     """Exactly what is named, or else the default user; with the ids that the key is bound to."""
-    named, bound = named_scope(options), whoami(client)["bound"]
+    named = named_scope(options)
+    bound = whoami(client)["bound"]
     if not named:
         return cast(Scope, {"user_id": DEFAULT_USER} | bound)
     return cast(Scope, named if "shared" in named else bound | named)

@@ -28,7 +28,8 @@ def find() -> Connection:
 
 def find_server() -> tuple[str, bool]:
     """Its address, and whether it is the local one."""
-    named, local = _named_url(), local_address()
+    named = _named_url()
+    local = local_address()
     if local and named in ("", local, local.replace("127.0.0.1", "localhost")):
         return local, True
     if not named:

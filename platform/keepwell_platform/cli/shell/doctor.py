@@ -18,7 +18,8 @@ from keepwell_platform.cli.shell.connection import Connection, find_key, find_se
 from keepwell_platform.cli.shell.exits import EXPECTED, Exit, Failure, ShellCommand
 
 _CHECKS = ("data folder", "disk", "server", "readiness", "key", "versions", "worker", "models")
-_LOW_BYTES, _FULL_BYTES = 2**30, 100 * 2**20
+_LOW_BYTES = 2**30
+_FULL_BYTES = 100 * 2**20
 _LOG = "The server's log has the cause."
 
 

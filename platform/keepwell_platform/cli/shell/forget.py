@@ -40,7 +40,8 @@ def forget(
             _confirm(client, scope)
         _forget_scope(client, scope, reason, as_json=as_json)
         return
-    results, failures = list[dict[str, Any]](), []
+    results = list[dict[str, Any]]()
+    failures = []
     for reference in references:
         try:
             outcome = _forget(client, reference, scope, reason)

@@ -43,14 +43,17 @@ def ingest(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     if "" in paths:
         raise click.BadParameter("it is empty.", param_hint="PATH")
     found = sources.find(map(Path, paths))
-    wanted, skipped = [one for one in found if not one.skipped], [one for one in found if one.skipped]
+    wanted = [one for one in found if not one.skipped]
+    skipped = [one for one in found if one.skipped]
     if not wanted:
         raise Invalid("There is no file of a supported format there; name one itself, with --format.", code="no_files")
     client = connect()
     scope = scope_of(client, options)
-    results, stopped = list[dict[str, Any]](), None
+    results = list[dict[str, Any]]()
+    stopped = None
     with output.progress_bars() as progress:
-        files, stage = progress.add_task("", total=len(wanted)), progress.add_task("", total=None)
+        files = progress.add_task("", total=len(wanted))
+        stage = progress.add_task("", total=None)
 
         def report(name: str, done: int, total: int | None) -> None:
             progress.update(stage, description=output.plain(name), completed=done, total=total or 1)

@@ -19,8 +19,10 @@ class LocalTransport(httpx2.BaseTransport):
         return time.perf_counter() - self._checking
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        url, timeout = request.url, request.extensions["timeout"]["read"]
-        started, address = time.perf_counter(), local_address()
+        url = request.url
+        timeout = request.extensions["timeout"]["read"]
+        started = time.perf_counter()
+        address = local_address()
         self._checking += time.perf_counter() - started
         if not address or httpx2.URL(address).netloc != url.netloc:
             raise httpx2.ConnectError("it has stopped")

@@ -59,7 +59,8 @@ def _draw(headings: Sequence[str], rows: list[list[str]]) -> None:
     columns = shutil.get_terminal_size().columns
     widths = [max(map(cell_len, column)) + 2 for column in zip(headings, *rows, strict=True)]
     stacked = sum(widths[:-1]) + min(widths[-1], _LEAST_FOR_TEXT) > columns
-    indent, console = 2 if stacked else sum(widths[:-1]), Console()
+    indent = 2 if stacked else sum(widths[:-1])
+    console = Console()
     for number, (*fixed, last) in enumerate(rows if stacked else [[one.upper() for one in headings], *rows]):
         lines = [line.plain.rstrip() for line in Text(last).wrap(console, max(columns - indent, 10))]
         wrapped = f"\n{' ' * indent}".join(lines)

@@ -27,7 +27,8 @@ TRANSCRIPT_BYTES = 256 * 2**20
 # The rest of a request needs room too.
 CONTENT_BYTES = limits.REQUEST_BYTES - 2**14
 # Small enough for one request, and for the bar to move.
-_BATCH_MESSAGES, _BATCH_BYTES = 200, 2_000_000
+_BATCH_MESSAGES = 200
+_BATCH_BYTES = 2_000_000
 _NUMBERED = re.compile(r"(.*~[0-9a-f]+)-([0-9]+)")
 
 
@@ -64,7 +65,8 @@ class Sender:
     def _document(self, place: Path, data: bytes) -> Object:
         is_text = (mimetypes.guess_type(f"file{place.suffix}")[0] or "").startswith("text/")
         format_ = self.format or ("text" if is_text and place.suffix.lower() not in BY_SUFFIX else None)
-        name, title = sources.id_of(place), sources.title_of(place)
+        name = sources.id_of(place)
+        title = sources.title_of(place)
         fields: Object = {"title": title, "format": format_, "encoding": self.encoding, "namespace": self.namespace}
         self.report("uploading", 0, None)
         started = self.client.documents.upload(name, data, filename=Path(title).name, **{**self.scope, **fields})
@@ -86,8 +88,11 @@ class Sender:
                 raise Invalid(f"It has messages of the user {chat.user_id!r}; name that user with --user-id.")
         chats = {f"{stem}~{sources.digest(ascii(chat.name).encode())[:10]}": chat for chat in transcript.chats}
         batches = {name: list(_batches(chat)) for name, chat in chats.items()}
-        before, counts, secrets = self._kept.get(stem, {}), Counter[str](), Counter[str]()
-        total, done = sum(len(chat.messages) for chat in chats.values()), 0
+        before = self._kept.get(stem, {})
+        counts = Counter[str]()
+        secrets = Counter[str]()
+        total = sum(len(chat.messages) for chat in chats.values())
+        done = 0
         names = []
         latest = _latest_names(before)
         for name in chats:
@@ -194,7 +199,8 @@ def _parts(name: str) -> tuple[str, int]:
 
 
 def _batches(chat: Chat) -> Iterator[list[Object]]:
-    batch, room = list[Object](), _BATCH_BYTES
+    batch = list[Object]()
+    room = _BATCH_BYTES
     for message in chat.messages:
         if message["role"] in ("system", "developer"):
             # The server would pass over a changed prompt whose id it knows.
@@ -207,7 +213,8 @@ def _batches(chat: Chat) -> Iterator[list[Object]]:
             raise TooLarge(f"Message {message['id']} has {size:,} bytes; the limit is {CONTENT_BYTES:,}.")
         if batch and (size > room or len(batch) == _BATCH_MESSAGES):
             yield batch
-            batch, room = [], _BATCH_BYTES
+            batch = []
+            room = _BATCH_BYTES
         batch.append(message)
         room -= size
     yield batch

@@ -13,14 +13,17 @@ from keepwell_platform.cli.shell.exits import ShellCommand
 @scope_options
 def stats(as_json: bool, **options: Any) -> None:
     """Count what the key may see of its project, or of one scope."""
-    client, named = connect(), named_scope(options)
-    identity, counts = whoami(client), client.request("GET", "/v1/stats", params=named)
+    client = connect()
+    named = named_scope(options)
+    identity = whoami(client)
+    counts = client.request("GET", "/v1/stats", params=named)
     if as_json:
         output.print_json({"workspace": identity["workspace"], "project": identity["project"], **counts})
         return
     scope = describe(named if "shared" in named else identity["bound"] | named)
     output.note(f"Workspace {identity['workspace']}, project {identity['project']}{scope and f', {scope}'}")
-    memories, operations = counts["memories"], counts["operations"]
+    memories = counts["memories"]
+    operations = counts["operations"]
     rows = [
         ("memories", memories["active"] + memories["stale"], _parts(counts["kinds"] | {"stale": memories["stale"]})),
         ("held for review", memories["pending"], ""),

@@ -49,7 +49,8 @@ def read(text: str) -> Transcript | None:
     lists = [item["messages"] if wraps else [item] for (_, item), wraps in zip(items, wrapped, strict=True)]
     if not any(_is_message(one) for listed in lists for one in listed):
         return None
-    transcript, groups = Transcript(), dict[str, list[tuple[str, object]]]()
+    transcript = Transcript()
+    groups = dict[str, list[tuple[str, object]]]()
     for number, ((where, item), wraps) in enumerate(zip(items, wrapped, strict=True), 1):
         about = item if isinstance(item, dict) else {}
         if wraps:
@@ -57,7 +58,9 @@ def read(text: str) -> Transcript | None:
             name = _first(about, _NAMES, number)
             placed = [(f"{where}, message {place}", one) for place, one in enumerate(about["messages"], 1)]
         else:
-            name, about, placed = _first(about, ["conversation_id"], 1), {}, [(where, item)]
+            name = _first(about, ["conversation_id"], 1)
+            about = {}
+            placed = [(where, item)]
         groups.setdefault(str(name), []).extend((at, _inheriting(one, about)) for at, one in placed)
     transcript.chats = [_chat(name, placed, transcript.ignored) for name, placed in groups.items() if placed]
     return transcript
@@ -83,9 +86,13 @@ def _of_user(item: object, user_id: object) -> object:
 
 def _values(text: str) -> Iterator[tuple[str, object]]:
     """One loop reads JSON and JSON Lines, whatever the file is called."""
-    decoder, line, start, end = json.JSONDecoder(strict=False), 1, 0, 0
+    decoder = json.JSONDecoder(strict=False)
+    line = 1
+    start = 0
+    end = 0
     while found := _NEXT_VALUE.search(text, end):
-        line, start = line + text.count("\n", start, found.start()), found.start()
+        line = line + text.count("\n", start, found.start())
+        start = found.start()
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:

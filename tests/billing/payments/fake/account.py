@@ -34,7 +34,10 @@ def page(url, rows, limit=10, starting_after=None):
 
 class Account:
     def __init__(self):
-        self.objects, self.usage, self.backlog, self.identifiers = {}, [], [], set()
+        self.objects = {}
+        self.usage = []
+        self.backlog = []
+        self.identifiers = set()
         self.events = []
         """Those that have yet to be delivered."""
         self.lines = []
@@ -153,7 +156,8 @@ class Account:
 
     @route("GET /v1/billing/meters/{}/event_summaries", f"{PAGE} customer! start_time! end_time!")
     def summarise(self, meter, customer, start_time, end_time, **paging):
-        start, end = int(start_time), int(end_time)
+        start = int(start_time)
+        end = int(end_time)
         require(start % 60 == end % 60 == 0 and start < end, "Times must be aligned with minute boundaries.")
         self.one("customer", customer, status=400)
         total = self._aggregate(self.one("billing.meter", meter)["id"], customer, start, end)
@@ -279,7 +283,8 @@ class Account:
     def _bill_usage(self, subscription, items):
         """Of what has arrived by now, what is dated within the item's period. An event is invoiced at most once."""
         for item in items:
-            price, customer = item["price"], subscription["customer"]
+            price = item["price"]
+            customer = subscription["customer"]
             if meter := price["recurring"].get("meter"):
                 due = [
                     one
@@ -320,7 +325,9 @@ class Account:
             self.emit("customer.subscription.updated", subscription)
 
     def catch_up(self):
-        self.usage, self.backlog, self.uncounted = self.usage + self.backlog, [], False
+        self.usage = self.usage + self.backlog
+        self.backlog = []
+        self.uncounted = False
 
     def pay_arrears(self, subscription):
         self.declined.discard(subscription["customer"])
@@ -344,8 +351,10 @@ class Account:
 
 
 def _cost(price, quantity):
-    cents, below = Decimal(), 0
+    cents = Decimal()
+    below = 0
     for tier in price.get("tiers") or [{"up_to": "inf", "unit_amount_decimal": price["unit_amount_decimal"]}]:
         top = quantity if tier["up_to"] == "inf" else min(quantity, int(tier["up_to"]))
-        cents, below = cents + (top - below) * Decimal(tier["unit_amount_decimal"]), top
+        cents = cents + (top - below) * Decimal(tier["unit_amount_decimal"])
+        below = top
     return cents

@@ -6,7 +6,8 @@ from urllib.parse import parse_qsl
 
 class Refused(Exception):
     def __init__(self, message, *, status=400, kind="invalid_request_error", **more):
-        self.status, self.body = status, {"error": {"type": kind, "message": message, **more}}
+        self.status = status
+        self.body = {"error": {"type": kind, "message": message, **more}}
 
 
 def require(condition, message, **more):
@@ -17,7 +18,8 @@ def require(condition, message, **more):
 def decode(form, known):
     """`known` lists the names, with `.` for nesting, `#` for an index, `*` for any key and `!` after a required one."""
     patterns = [re.escape(name.rstrip("!")).replace(r"\#", r"\d+").replace(r"\*", r"\w+") for name in known.split()]
-    tree, given = {}, set()
+    tree = {}
+    given = set()
     for name, value in parse_qsl(form, keep_blank_values=True):
         path = name.replace("]", "").split("[")
         matching = {pattern for pattern in patterns if re.fullmatch(pattern, ".".join(path))}

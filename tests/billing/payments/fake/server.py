@@ -11,7 +11,8 @@ from tests.billing.payments.fake.account import ROUTES, Account
 from tests.billing.payments.fake.forms import Refused, decode, require
 
 KEY = "sk_test_keepwell"
-SNAPSHOT_SECRET, THIN_SECRET = "whsec_snapshot", "whsec_thin"
+SNAPSHOT_SECRET = "whsec_snapshot"
+THIN_SECRET = "whsec_thin"
 METER_EVENTS = "POST /v1/billing/meter_events"
 
 
@@ -23,9 +24,12 @@ def signature(body, secret=SNAPSHOT_SECRET, *, age=0):
 class FakeStripe(Account):
     def __init__(self):
         super().__init__()
-        self.calls, self.overlaps = [], []
+        self.calls = []
+        self.overlaps = []
         self.down = False
-        self._faults, self._replies, self._busy = [], {}, set()
+        self._faults = []
+        self._replies = {}
+        self._busy = set()
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.stripe = self
@@ -58,7 +62,8 @@ class FakeStripe(Account):
     def take_webhooks(self):
         """The body and signature of each event that is waiting."""
         with self._lock:
-            events, self.events = self.events, []
+            events = self.events
+            self.events = []
         for event in events:
             body = json.dumps(event).encode()
             yield body, signature(body, THIN_SECRET if event["object"] == "v2.core.event" else SNAPSHOT_SECRET)

@@ -22,7 +22,8 @@ class SparingTheWorkspace(Furnished):
         """Other tests share the team's workspace, so an owner deletes another."""
         if where == "DELETE /workspace" and caller.actor.role == "owner":
             doomed = Team(uuid4().hex)
-            caller, query = doomed.key("owner"), {"confirm": doomed.workspace}
+            caller = doomed.key("owner")
+            query = {"confirm": doomed.workspace}
         return super().call(caller, where, query, body)
 
 

@@ -16,7 +16,8 @@ ROWS = [
 
 
 def furnish(team):
-    operator, person = members.operator_in(team.project.workspace_id), people.ensure(f"{uuid4().hex}@example.com")
+    operator = members.operator_in(team.project.workspace_id)
+    person = people.ensure(f"{uuid4().hex}@example.com")
     members.add(operator, person, "member")
     invitation, _ = invitations.invite(operator, f"{uuid4().hex}@example.com", "member")
     return Furnished({"person_id": person.id, "invitation_id": invitation.id}, [person.email, invitation.email])

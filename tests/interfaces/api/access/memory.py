@@ -111,7 +111,8 @@ ROWS = [
 
 def furnish(team):
     """One of each record that u1 can have, and a way to call a route on them."""
-    agent, admin = team.key("agent"), team.key("admin")
+    agent = team.key("agent")
+    admin = team.key("admin")
     said = [{"id": "note/1", "role": "user", "content": NOTE["text"]}]
     operation = agent.post("/messages", {"messages": said, "conversation_id": "booking", **U1})
     agent.post(f"/operations/{operation['id']}/cancel")

@@ -24,8 +24,10 @@ ROWS = [
 
 
 def furnish(team):
-    admin, name = team.key("admin"), uuid4().hex
-    export, snapshot = admin.post("/exports", {"user_id": "u1"}), admin.post("/snapshots", {"name": name})
+    admin = team.key("admin")
+    name = uuid4().hex
+    export = admin.post("/exports", {"user_id": "u1"})
+    snapshot = admin.post("/snapshots", {"name": name})
     with team.inside():
         for operation in (export, snapshot):
             runner.attempt(operation["id"])

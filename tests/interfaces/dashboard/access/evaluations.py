@@ -27,7 +27,8 @@ def grow(team, _ids):
 
 
 def _failing(team, name):
-    actor, asked = team.key("admin").actor, Search(**ASKED, rerank=False)
+    actor = team.key("admin").actor
+    asked = Search(**ASKED, rerank=False)
     with team.inside():
         case = saved.save(actor, name, asked, must=[], must_not=[Quote(HOSTILE, asked.scope)])
         return {"case": case.id, "run": saved.run(actor).id}

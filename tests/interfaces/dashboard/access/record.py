@@ -37,7 +37,8 @@ def grow(team, _ids):
 
 
 def _hand_off(team, text, task_id):
-    admin, steps = team.key("admin", name=text), {"completed": [text]}
+    admin = team.key("admin", name=text)
+    steps = {"completed": [text]}
     task = {"id": task_id, "goal": text, "assignee": text, "next_step": text, "data": {text: text}, **steps}
     more = {"tasks": [task], "decisions": [{"text": text, "reason": text}], "remaining": [text], **steps}
     handed = admin.post("/record/handoffs", {"agent_id": text, "summary": text, **more})

@@ -15,7 +15,8 @@ ROWS = [
 
 
 def furnish(team):
-    agent, same = team.key(name=HOSTILE), {"user_id": HOSTILE, "key": HOSTILE, "timestamp": "2025-01-01"}
+    agent = team.key(name=HOSTILE)
+    same = {"user_id": HOSTILE, "key": HOSTILE, "timestamp": "2025-01-01"}
     kept, rival = (agent.store(HOSTILE + text, **same)["id"] for text in "ab")
     held = agent.store(HOSTILE, **same, origin="external", metadata={HOSTILE: HOSTILE}, reason=HOSTILE, expect=202)
     return {"held": held["review_id"], "kept": kept, "rival": rival}

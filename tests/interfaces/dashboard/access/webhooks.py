@@ -7,7 +7,8 @@ ENDPOINT = {
     "url": f"https://receiver.invalid/?{HOSTILE.replace(' ', '+')}",
     "events": ["memory.created"],
 }
-ONE, DELIVERY = ("endpoint",), ("endpoint", "delivery")
+ONE = ("endpoint",)
+DELIVERY = ("endpoint", "delivery")
 ROWS = [
     Row("webhooks", "admin"),
     Row("new_webhook", "admin"),

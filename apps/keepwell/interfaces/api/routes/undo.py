@@ -36,7 +36,8 @@ class UndoPreview(BaseModel):
 @route("POST /undos/preview", Role.ADMIN, {200: UndoPreview}, example=_SOURCE, reads=True)
 def preview_undo(actor: Actor, body: UndoTrial) -> UndoPreview:
     """Tell what undoing a source would remove, change back and restore."""
-    found, clocks = undoing.preview(actor, body, offset=body.offset, limit=body.limit), clocks_for(actor)
+    found = undoing.preview(actor, body, offset=body.offset, limit=body.limit)
+    clocks = clocks_for(actor)
     memories = [
         Reversal(
             effect=one.effect,

@@ -39,7 +39,8 @@ class Cap(Editing):
 def billing(visit: Visit, query: Arrival) -> View | Done:
     if query.returned:
         return _refreshed(visit)
-    state, plans = subscriptions.show(visit.actor), all_plans()
+    state = subscriptions.show(visit.actor)
+    plans = all_plans()
     context = {
         "billing": state,
         "usage": shown.this_period(visit.actor),
@@ -54,10 +55,12 @@ def billing(visit: Visit, query: Arrival) -> View | Done:
 @action("billing/plan", Role.OWNER)
 def choose_plan(visit: Visit, form: PlanChoice) -> Reply:
     """A first plan is bought at Stripe, and a later one is changed here."""
-    before, plans = subscriptions.show(visit.actor), all_plans()
+    before = subscriptions.show(visit.actor)
+    plans = all_plans()
     if before.subscribed_plan is None:
         return _to_stripe(visit, subscriptions.open_checkout(visit.actor, form.plan, return_path=_way_back(visit)))
-    chosen, current = plans.get(form.plan), plans.get(before.subscribed_plan)
+    chosen = plans.get(form.plan)
+    current = plans.get(before.subscribed_plan)
     if chosen is None or not chosen.paid:
         raise Invalid.field("plan", "must be one of the paid plans")
     if chosen is current:

@@ -19,7 +19,8 @@ from keepwell.interfaces.dashboard.replies import Done, View
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 
-_TRENDS, _TREND_RUNS = 4, 30
+_TRENDS = 4
+_TREND_RUNS = 30
 
 
 @page("evaluations", Role.ADMIN)

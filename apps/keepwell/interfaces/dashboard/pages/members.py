@@ -73,7 +73,8 @@ def revoke_invitation(visit: Visit, invitation_id: UUID) -> Done:
 
 @action("members/<uuid:person_id>/role", Role.ADMIN)
 def change_role(visit: Visit, person_id: UUID, form: RoleChange) -> Done:
-    member, role = _managed(visit, person_id), form.role.value
+    member = _managed(visit, person_id)
+    role = form.role.value
     team.require_rank(visit.actor, role)
     if not form.changes({"role": role}, {"role": member.role}):
         return Done("Nothing was changed.")

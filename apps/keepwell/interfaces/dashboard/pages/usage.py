@@ -44,7 +44,8 @@ class Gauge:
 
 @page("usage", Role.ADMIN)
 def usage(visit: Visit, query: Asked) -> View:
-    now, today = shown.this_period(visit.actor), timezone.now().date()
+    now = shown.this_period(visit.actor)
+    today = timezone.now().date()
     days = [today - timedelta(days=back) for back in reversed(range(query.days))]
     by = query.by or ("project" if now.covers == "workspace" else "key")
     span = {"start": days[0].isoformat(), "end": today.isoformat()}
@@ -67,7 +68,8 @@ def usage(visit: Visit, query: Asked) -> View:
 
 
 def _chart(meter: Meter, days: list[date], slices: list[Slice], now: Usage) -> charts.Chart:
-    title, amounts = str(capfirst(meter.words)), {one.day: one.meters[meter] for one in slices}
+    title = str(capfirst(meter.words))
+    amounts = {one.day: one.meters[meter] for one in slices}
     if meter != STORED:
         return charts.bars(title, days, {title: [amounts.get(day, 0) for day in days]})
     # A level, which a day's slice gives as 0 if it was not measured.

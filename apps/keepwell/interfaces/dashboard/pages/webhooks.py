@@ -63,7 +63,8 @@ def create_webhook(visit: Visit, form: EndpointForm) -> Dialog:
 
 @page("webhooks/<uuid:endpoint_id>", Role.ADMIN)
 def webhook(visit: Visit, endpoint_id: UUID, query: Log) -> View:
-    endpoint, now = endpoints.get_endpoint(visit.actor, endpoint_id), timezone.now()
+    endpoint = endpoints.get_endpoint(visit.actor, endpoint_id)
+    now = timezone.now()
     found = paginate(delivery_log.list_deliveries(visit.actor, endpoint_id, status=query.status), NEWEST_FIRST, query)
     context = {
         "endpoint": endpoint,

@@ -26,7 +26,8 @@ def difference(before: str | None, after: str | None, side: str = "both") -> Saf
 def _pieces(old: list[str], new: list[str]) -> list[tuple[str, list[str]]]:
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])
-    gone, come = old[start : len(old) - end], new[start : len(new) - end]
+    gone = old[start : len(old) - end]
+    come = new[start : len(new) - end]
     changes = [("del", gone), ("ins", come)]
     if max(len(gone), len(come)) <= _MATCHED_WORDS:
         changes = []

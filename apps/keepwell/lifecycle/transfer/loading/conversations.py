@@ -113,7 +113,8 @@ def _append(load: Load, records: Sequence[MessageRecord], received: dict[int, Re
     stored = Mark.objects.filter(thread=thread)
     known = dict(stored.filter(id__in=[record.id for record in records]).values_list("id", "digest"))
     taken = set(stored.filter(position__in=[record.position for record in records]).values_list("position", flat=True))
-    marks, messages = [], []
+    marks = []
+    messages = []
     for record in records:
         mark, message = received[id(record)]
         if mark.id in known:
@@ -121,13 +122,15 @@ def _append(load: Load, records: Sequence[MessageRecord], received: dict[int, Re
             load.count("known" if same else "conflicting", MESSAGES.name)
             continue
         if mark.position in taken:
-            mark.position, mark.follows = thread.length, thread.length - 1
+            mark.position = thread.length
+            mark.follows = thread.length - 1
         mark.thread, thread.length = thread, max(thread.length, mark.position + 1)
         known[mark.id] = mark.digest
         taken.add(mark.position)
         marks.append(mark)
         if message:
-            message.thread, message.position = thread, mark.position
+            message.thread = thread
+            message.position = mark.position
             message.hidden_by = _still_hiding(load, record)
             messages.append(message)
     if marks:
@@ -166,7 +169,8 @@ def _received(load: Load, record: MessageRecord, dialogue: Dialogue) -> Received
     mark = Mark(position=record.position, id=record.id, digest=digest, turn=record.turn, follows=record.follows)
     if not (record.message and (receipt := record.receipt)):
         return mark, None
-    owner, sent = _owner(load, record.scope), record.message.sent
+    owner = _owner(load, record.scope)
+    sent = record.message.sent
     worded = {name: value for name, value in sent.items() if name not in OPAQUE}
     earlier = dialogue.before(record.message)
     worded, metadata = load.redacted(record.scope, record.namespace, [worded, receipt.metadata], earlier=earlier)

@@ -40,7 +40,8 @@ def _feedback(load: Load, record: FeedbackRecord, memory_ids: Mapping[UUID, UUID
     about = None if record.whole_recall else next(iter(places), record.id)
     id_ = id_of(replace(load.actor, key_id=record.key_id), record.scope, record.recall_id, about)
     lock(f"feedback {id_}")
-    stored, given = Feedback.objects.filter(id=id_), record.model_dump(include={"recall_id", "key_id", "signal"})
+    stored = Feedback.objects.filter(id=id_)
+    given = record.model_dump(include={"recall_id", "key_id", "signal"})
     twins = Feedback.objects.filter(**owner, **given, created_at=record.created_at)
     if stored.filter(created_at__gte=record.created_at).exists() or (not places and twins.exists()):
         load.count("known", FEEDBACK.name)

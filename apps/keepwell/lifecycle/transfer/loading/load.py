@@ -87,7 +87,8 @@ class Load:
         """Reads the whole archive before anything is written."""
         if self._place["checked"]:
             return
-        done, total = 0, sum(self.reader.manifest.counts.values())
+        done = 0
+        total = sum(self.reader.manifest.counts.values())
 
         def each(record: Any) -> None:
             nonlocal done
@@ -101,13 +102,15 @@ class Load:
 
     def batches(self, part: Part[R], *, singly: bool = False) -> Iterator[list[R]]:
         """Goes on after the last batch that was committed. Give each to `step`."""
-        batch, weight = list[R](), 0
+        batch = list[R]()
+        weight = 0
         for line, record in self.reader.read(part, skip=self._place["done"].get(part.name, 0)):
             batch.append(record)
             if singly or len(batch) == BATCH or (weight := weight + len(line)) > _BATCH_BYTES:
                 self.checkpoint()
                 yield batch
-                batch, weight = [], 0
+                batch = []
+                weight = 0
         if batch:
             yield batch
 

@@ -36,7 +36,8 @@ _WRITTEN = ("created", "added")
 
 
 def load_ledger(load: Load) -> None:
-    actor, rulebook = load.actor, rules_to_apply(load)
+    actor = load.actor
+    rulebook = rules_to_apply(load)
     for batch in load.batches(LEDGER):
         copies = {id(record): _copy(load, rulebook, record) for record in filter(load.omission().keeps, batch)}
         wanted = []
@@ -44,7 +45,8 @@ def load_ledger(load: Load) -> None:
             fates = ledger_copying.fates(actor, rulebook, realm_id, own, since=load.since(realm_id))
             states = [copy.state for copy, fate in zip(own, fates, strict=True) if fate in _WRITTEN]
             wanted += [twinned(load, state.scope, state.searchable(realm_id)) for state in states]
-        vectors, written = Vectors(wanted, load.checkpoint), []
+        vectors = Vectors(wanted, load.checkpoint)
+        written = []
         with load.step(LEDGER, batch) as records:
             for realm_id, own in _placed(load, [copies[id(record)] for record in records]):
                 fates = ledger_copying.transcribe(actor, rulebook, realm_id, own, since=load.since(realm_id))
@@ -106,7 +108,8 @@ def _placed(load: Load, copies: Sequence[Copy]) -> list[tuple[UUID, list[Copy]]]
 
 
 def _review(load: Load, record: ReviewRecord, review_id: UUID, memory_ids: dict[UUID, UUID], *, author: str) -> None:
-    owner, memory_id = scope_columns(load.actor.realm_of(record.scope), record.scope), memory_ids[record.memory_id]
+    owner = scope_columns(load.actor.realm_of(record.scope), record.scope)
+    memory_id = memory_ids[record.memory_id]
     outcome = {
         "status": record.status,
         "decided_at": record.decided_at,
@@ -114,7 +117,8 @@ def _review(load: Load, record: ReviewRecord, review_id: UUID, memory_ids: dict[
         "decided_reason": load.redacted(record.scope, record.namespace, record.decided_reason),
     }
     memory = Memory.objects.filter(CURRENT, id=memory_id, scope_digest=owner["scope_digest"]).first()
-    pending, is_open = memory and memory.standing == Standing.PENDING, record.status == Review.Status.OPEN
+    pending = memory and memory.standing == Standing.PENDING
+    is_open = record.status == Review.Status.OPEN
     stored = Review.objects.filter(id=review_id)
     if stored.exists():
         if not is_open and not (pending and record.action == "create"):
@@ -150,7 +154,8 @@ def _change(load: Load, record: ReviewRecord, memory: Memory, memory_ids: dict[U
 def _theme(load: Load, record: ThemeRecord) -> None:
     shelf = ScopeNamespace(load.actor.realm_of(record.scope), record.scope, record.namespace)
     ids = identity.resolve(load.actor, identity.MEMORIES, filter(None, [record.observation_id, *record.members]))
-    members, observation_id = [ids[id_] for id_ in record.members], record.observation_id and ids[record.observation_id]
+    members = [ids[id_] for id_ in record.members]
+    observation_id = record.observation_id and ids[record.observation_id]
     key = clues.topic_key(shelf, record.stem or str(observation_id))
     themes = Theme.objects.filter(**shelf.columns)
     rival = themes.filter(key=key).first() or (observation_id and themes.filter(observation_id=observation_id).first())

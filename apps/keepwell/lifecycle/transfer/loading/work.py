@@ -42,7 +42,8 @@ def load_handoffs(load: Load) -> None:
 
 def _revision(load: Load, record: WorkRecord, author: str) -> None:
     """The project keeps its own state unless the archive's is later."""
-    actor, task_id = load.actor, record.task_id or ""
+    actor = load.actor
+    task_id = record.task_id or ""
     work = journal.locked(actor, record.scope, task_id)
     if work and (record.created_at <= work.updated_at or record.namespace != work.namespace):
         known = Revision.objects.filter(work=work, created_at=record.created_at).exists()

@@ -14,7 +14,8 @@ class Turns:
     """So many holders have a turn at once. One that has had it for `slow` seconds no longer counts."""
 
     def __init__(self, count: int, *, slow: float = SLOW_SECONDS) -> None:
-        self._count, self._slow = count, slow
+        self._count = count
+        self._slow = slow
         self._ends: dict[object, float] = {}
         self._line = threading.Lock()
         self._given_back = threading.Condition()

@@ -43,7 +43,8 @@ def _batches(messages: Iterable[ChatMessage], size: int) -> Iterator[list[JsonOb
     for piece in (piece for message in messages if not message.is_system for piece in _pieces(message, size)):
         if batch and used + size_of(piece) > size:
             yield batch
-            batch, used = [], 0
+            batch = []
+            used = 0
         batch.append(piece)
         used += size_of(piece)
     if batch:

@@ -122,10 +122,12 @@ class _Reader:
             elif _COURTESY.search(sentence) and not _IDENTIFIER.search(sentence) and len(line.topic) < 6:
                 continue
             elif sentence.endswith(("?", "\uff1f")) and len(line.topic) > 1:
-                line.kind, asked = "question", True
+                line.kind = "question"
+                asked = True
                 self.remaining.append(line)
             elif requests:
-                line.kind, asked = "request", True
+                line.kind = "request"
+                asked = True
                 self.decided += [line] * bool(_CHOICE.search(sentence))
                 self.remaining.append(line)
             elif _IDENTIFIER.search(sentence):
@@ -137,14 +139,17 @@ class _Reader:
             self.decided[:] = [line for line in self.decided if line.text != f"User: {longest}"]
             self.remaining.append(_Line(f"User: {longest}", 2, _topic(longest), "request", _verbs(longest)))
             asked = True
-        self.opened, self.offer = self.opened or asked, ""
+        self.opened = self.opened or asked
+        self.offer = ""
 
     def _assistant(self, sentences: list[str]) -> None:
-        awaited, figure = [], ""
+        awaited = []
+        figure = ""
         for index, opening in enumerate(sentences):
             listed = takewhile(lambda item: len(item) < 70 and item[-1] not in ".?", sentences[index + 1 : index + 7])
             sentence = f"{opening} {'; '.join(listed)}".strip() if opening.endswith(":") else opening
-            line, asks = _Line(f"Assistant: {sentence}", 2, _topic(sentence)), sentence.endswith(("?", "\uff1f"))
+            line = _Line(f"Assistant: {sentence}", 2, _topic(sentence))
+            asks = sentence.endswith(("?", "\uff1f"))
             if _COURTESY.search(sentence) and not _REFUSAL.search(sentence):
                 continue
             if asks or _AWAITING.search(sentence):
@@ -193,7 +198,8 @@ class _Reader:
         """Closes a line once all its verbs have been seen to, or one with a single verb that is mostly about this."""
         for line in self.remaining:
             if line.kind in kinds:
-                single, line.verbs = len(line.verbs) < 2, (had := line.verbs) - topic
+                single = len(line.verbs) < 2
+                line.verbs = (had := line.verbs) - topic
                 if (had and not line.verbs) or (single and len(line.topic & topic) > 2):
                     line.kind = "met"
         self._close("met")
@@ -260,7 +266,8 @@ def _called(call: Call, limit: int) -> str:
 
 def _outcome(call: Call, result: Result) -> str:
     """Of a record that comes back, only the plain members that say how it went, or name what it made."""
-    value, given = decoded(result.text), decoded(call.arguments)
+    value = decoded(result.text)
+    given = decoded(call.arguments)
     if isinstance(value, dict):
         news = {name: one for name, one in value.items() if not isinstance(one, dict | list)}
         news = {name: one for name, one in news.items() if not isinstance(given, dict) or name not in given}

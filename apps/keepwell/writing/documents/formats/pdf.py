@@ -26,7 +26,8 @@ def read_pdf(data: bytes) -> str:
 
 
 def _pages(data: bytes) -> list[str]:
-    pages, characters = [], 0
+    pages = []
+    characters = 0
     with closing(pypdfium2.PdfDocument(data)) as document:
         terms.require_at_most(len(document), terms.PAGES, "pages")
         for page in document:

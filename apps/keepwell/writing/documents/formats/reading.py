@@ -37,7 +37,8 @@ _LINE_END = re.compile("\r\n?")
 
 
 def convert(data: bytes, hints: Hints) -> Converted:
-    format_, encoding = format_of(data, hints), None
+    format_ = format_of(data, hints)
+    encoding = None
     # The readers' libraries are loaded only when needed, since each file gets a new process.
     if format_ == "pdf":
         from keepwell.writing.documents.formats.pdf import read_pdf

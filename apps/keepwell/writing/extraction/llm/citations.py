@@ -63,7 +63,8 @@ def _cited(proposed: ProposedFact, cited: list[Said]) -> Grounded:
 
 def _grounded(proposed: ProposedFact, cited: list[Said], origin: Origin) -> Grounded:
     try:
-        found, text = support(proposed.text, cited), proposed.text
+        found = support(proposed.text, cited)
+        text = proposed.text
     except Unsupported:
         # The model may have worked out a date although it was told not to. Ours takes its place.
         text = dating.without_own_dates(proposed.text, [said.piece for said in cited])

@@ -11,7 +11,8 @@ from keepwell.writing.extraction.llm.windows import Piece
 
 def dated(fact: str, support: Support, *, episodic: bool) -> tuple[str, tuple[date, date] | None]:
     """The fact with "yesterday" and its like spelt out, and the days that it is about."""
-    said_at, sentence = support.source.turn.said_at, support.clause.sentence
+    said_at = support.source.turn.said_at
+    sentence = support.clause.sentence
     days = None
     # Read where it was said, since the tense there tells last Friday from next.
     for text in dict.fromkeys([sentence, *(piece.text for piece in support.pieces if piece == support.source)]):

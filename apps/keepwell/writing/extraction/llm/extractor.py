@@ -47,7 +47,8 @@ class _Run:
     def read(self, window: Window) -> None:
         if not window.has_source:
             return
-        prompt, data = facts_prompt.prompt(window, self.instructions), facts_prompt.data(window)
+        prompt = facts_prompt.prompt(window, self.instructions)
+        data = facts_prompt.data(window)
         try:
             proposals = self.chat.ask(prompt, data, read_facts, usage=self.usage, checkpoint=self.checkpoint)
         except (CutOff, TooLong):
@@ -66,7 +67,8 @@ class _Run:
                 self.reasons.setdefault(proposed.text, str(reason))
 
     def relate(self, facts: Sequence[Grounded]) -> list[Fact]:
-        prompt, data = relations_prompt.PROMPT, relations_prompt.data([one.fact.text for one in facts])
+        prompt = relations_prompt.PROMPT
+        data = relations_prompt.data([one.fact.text for one in facts])
         try:
             relations = self.chat.ask(prompt, data, read_relations, usage=self.usage, checkpoint=self.checkpoint)
         except (CutOff, TooLong):

@@ -113,7 +113,8 @@ def _relation(item: Mapping[str, object]) -> Relation:
 
 def _mention(name: object, kind: object) -> dict[str, object]:
     if isinstance(name, dict):
-        kind, name = name.get("type"), name.get("name")
+        kind = name.get("type")
+        name = name.get("name")
     kind = str(kind).lower().replace("organization", "organisation")
     return {
         "name": str(name).strip() if isinstance(name, str | int) else None,

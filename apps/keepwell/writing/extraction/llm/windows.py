@@ -59,7 +59,9 @@ def windows(turns: Sequence[Turn], size: int) -> Iterator[Window]:
     for piece in _pieces(turns, size - _FRAME_BYTES):
         if pieces and (used + piece.size > size or not piece.turn.fresh):
             yield Window(_context(earlier), tuple(pieces))
-            earlier, pieces, used = [*earlier[-CONTEXT_PIECES:], *pieces], [], 0
+            earlier = [*earlier[-CONTEXT_PIECES:], *pieces]
+            pieces = []
+            used = 0
         if piece.turn.fresh:
             pieces.append(piece)
             used += piece.size

@@ -88,7 +88,8 @@ def is_english(text: str) -> bool:
 def clauses(text: str, *, english: bool) -> list[Clause]:
     found = []
     for sentence in _SENTENCE_END.split(unicodedata.normalize("NFKC", text).replace("’", "'")):
-        question, supposed = sentence.rstrip().endswith(("?", "؟")), bool(english and _SUPPOSING.search(sentence))
+        question = sentence.rstrip().endswith(("?", "؟"))
+        supposed = bool(english and _SUPPOSING.search(sentence))
         for part in _parts(sentence):
             tokens = tuple(_tokens(part))
             # "Where can my son Ivo swim?" still says that there is a son.
@@ -106,7 +107,8 @@ def words_of(text: str, *, english: bool) -> list[Word]:
 def same(one: Word, other: Word, *, english: bool) -> bool:
     if one.plain == other.plain:
         return True
-    a, b = one.plain, other.plain
+    a = one.plain
+    b = other.plain
     if a[0].isdigit() or b[0].isdigit():
         return False
     if english and one.exact:

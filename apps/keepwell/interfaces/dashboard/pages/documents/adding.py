@@ -70,6 +70,7 @@ def _file(visit: Visit) -> Upload | None:
     if sent is None:
         return None
     limits.require_within(sent.size or 0, limits.REQUEST_BYTES, field="file", unit="bytes")
-    name, media_type = sent.name or "", (sent.content_type or "")[: limits.ID_CHARACTERS].lower()
+    name = sent.name or ""
+    media_type = (sent.content_type or "")[: limits.ID_CHARACTERS].lower()
     require_storable([name, media_type], ("file",))
     return Upload(sent.read(), name, media_type)

@@ -98,7 +98,8 @@ def delete_document(visit: Visit, form: Which) -> Done:
 
 
 def _about(visit: Visit, version: Version) -> dict[str, Any]:
-    name, scope = version.document_name, version.scope
+    name = version.document_name
+    scope = version.scope
     pages = ("document", "document_versions", "document_original")
     return {
         "document": ShownDocument.of(version),

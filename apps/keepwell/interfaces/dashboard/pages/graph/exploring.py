@@ -22,7 +22,10 @@ from keepwell.store.memories import visibility
 from keepwell.store.memories.clocks import Clocks, Timed, clocks_for
 
 _LATEST_FIRST = ("-valid_from", "-created_at", "-id")
-_PEOPLE, _EACH_PERSON, _OFFERED, _MENTIONS = 12, 5, 20, 5
+_PEOPLE = 12
+_EACH_PERSON = 5
+_OFFERED = 20
+_MENTIONS = 5
 
 
 class Looking(Scoped, Paged):
@@ -43,15 +46,18 @@ class Looking(Scoped, Paged):
 @page("graph", Role.READER)
 def graph(visit: Visit, query: Looking) -> View:
     """Without an entity, it draws the scope's best-connected one. Without a scope either, it offers the people."""
-    actor, scope = visit.actor, query.scope
+    actor = visit.actor
+    scope = query.scope
     clocks = clocks_for(actor, Timed(as_of=query.as_of))
     context: dict[str, Any] = {"query": query, "as_of": query.as_of and query.as_of.isoformat()}
     if scope == Scope() and not query.entity:
         return View("graph/start.html", context | _start(actor, clocks, query.cursor))
-    entity, name = None, (query.entity or "").strip()
+    entity = None
+    name = (query.entity or "").strip()
     if query.entity_id:
         # By today's clock, so that it can be followed back to before it was known.
-        entity, name = selectors.get_entity(actor, query.entity_id, replace(clocks, as_of=None)), ""
+        entity = selectors.get_entity(actor, query.entity_id, replace(clocks, as_of=None))
+        name = ""
         scope = Scope(entity.user_id or "", entity.agent_id or "", entity.run_id or "", entity.shared or "")
     [offered] = hubs(actor, [visibility.managed(actor, scope)], clocks, each=_OFFERED, name=name)
     entity = entity or next((hub.entity for hub in offered), None)
@@ -68,7 +74,8 @@ def _start(actor: Actor, clocks: Clocks, cursor: str | None) -> dict[str, Any]:
 
 
 def _neighbourhood(actor: Actor, entity: Entity, clocks: Clocks, paged: Paged) -> dict[str, Any]:
-    naming, stating = selectors.naming([entity.id], selectors.seen(actor, clocks)), selectors.stating([]).condition
+    naming = selectors.naming([entity.id], selectors.seen(actor, clocks))
+    stating = selectors.stating([]).condition
     found = paginate(naming.filter(stating), _LATEST_FIRST, paged)
     edges = [edge for edge in selectors.edges_of(found.rows, clocks) if entity.id in (edge.subject.id, edge.object.id)]
     # One memory may call an entity by another name, or not know its type.

@@ -9,10 +9,17 @@ from uuid import UUID
 from keepwell.store.graph.selectors import Edge, Node
 
 # The sizes of type are those in graph.css.
-_NAME_SIZE, _LABEL_SIZE = 13, 12
-_BOX_WIDTH, _BOX_HEIGHT, _BOX_PADDING = 168, 46, 12
-_LANE_LENGTH, _LANE_HEIGHT = 136, 24
-_BEND, _GAP, _MARGIN, _ARROW = 84, 12, 4, 7
+_NAME_SIZE = 13
+_LABEL_SIZE = 12
+_BOX_WIDTH = 168
+_BOX_HEIGHT = 46
+_BOX_PADDING = 12
+_LANE_LENGTH = 136
+_LANE_HEIGHT = 24
+_BEND = 84
+_GAP = 12
+_MARGIN = 4
+_ARROW = 7
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,8 @@ def fan(centre: Node, edges: Sequence[Edge]) -> Picture:
     neighbours = _neighbours(centre, edges)
     pointing = sum(one.edges[0].subject.id != centre.id for one in neighbours)
     split = pointing if len(neighbours) <= 3 else len(neighbours) // 2
-    left, right = neighbours[:split], neighbours[split:]
+    left = neighbours[:split]
+    right = neighbours[split:]
     height = max(_height(left), _height(right), _BOX_HEIGHT) + 2 * _MARGIN
     reach = _MARGIN + _BOX_WIDTH + _LANE_LENGTH + _BEND
     hub = _box(centre, reach, (height - _BOX_HEIGHT) // 2, _BOX_HEIGHT)
@@ -81,9 +89,12 @@ def fan(centre: Node, edges: Sequence[Edge]) -> Picture:
 
 def tree(centre: Node, edges: Sequence[Edge]) -> Picture:
     """For a phone: the entity above one column."""
-    neighbours, hub = _neighbours(centre, edges), _box(centre, _MARGIN, _MARGIN, _BOX_HEIGHT)
-    trunk, foot = hub.x + _GAP, hub.y + hub.height
-    start, top = trunk + _GAP, foot + _GAP
+    neighbours = _neighbours(centre, edges)
+    hub = _box(centre, _MARGIN, _MARGIN, _BOX_HEIGHT)
+    trunk = hub.x + _GAP
+    foot = hub.y + hub.height
+    start = trunk + _GAP
+    top = foot + _GAP
     picture = Picture(start + _LANE_LENGTH + _BOX_WIDTH + _MARGIN, top + _height(neighbours) + _MARGIN, hub, [], [])
     _place(picture, neighbours, (start, top), 1, lambda x, y: f"M{trunk} {foot}V{y - _GAP}Q{trunk} {y} {x} {y}")
     return picture

@@ -76,7 +76,9 @@ def restore_memory(visit: Visit, memory_id: UUID) -> Done:
 
 @action("memories/change", Role.AGENT)
 def change_memories(visit: Visit, form: Choice) -> Done | Dialog:
-    actor, ids, correction = visit.actor, list(dict.fromkeys(form.ids)), form.correction()
+    actor = visit.actor
+    ids = list(dict.fromkeys(form.ids))
+    correction = form.correction()
     if not ids:
         raise Invalid("Tick at least one memory first.")
     these = "this memory" if len(ids) == 1 else f"these {len(ids)} memories"

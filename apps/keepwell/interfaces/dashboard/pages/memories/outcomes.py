@@ -34,7 +34,8 @@ def told(outcome: Outcome, verb: str, *, to: str | None = None) -> Done:
 
 def each(items: Iterable[tuple[str, T]], write: Callable[[T], Outcome], verb: str) -> Done | Dialog:
     """Items come with their text. One that is refused stops no other, and is listed with the cause."""
-    outcomes, refusals = [], []
+    outcomes = []
+    refusals = []
     for text, item in items:
         try:
             outcomes.append(write(item))

@@ -66,9 +66,11 @@ def _quote(source: ShownMessage | ShownChunk, cited: JsonObject, statement: str)
 def _closest_sentence(text: str, statement: str) -> tuple[int, int]:
     """A message is cited whole. Long words tell more, and nothing is marked if no word is shared."""
     weights = {word[:_STEM]: len(word) for word in passage_words(statement.casefold())}
-    best, span = 0, (0, 0)
+    best = 0
+    span = (0, 0)
     for sentence in _SENTENCE.finditer(text):
         weight = sum(weights.get(stem, 0) for stem in {word[:_STEM] for word in passage_words(sentence[0].casefold())})
         if weight > best:
-            best, span = weight, sentence.span()
+            best = weight
+            span = sentence.span()
     return span

@@ -39,7 +39,8 @@ class Viewing(Paged):
 
 @page("memories/<uuid:memory_id>", Role.READER)
 def memory(visit: Visit, memory_id: UUID, query: Viewing) -> View:
-    actor, clocks = visit.actor, clocks_for(visit.actor)
+    actor = visit.actor
+    clocks = clocks_for(visit.actor)
     row = selectors.readable(actor).filter(CURRENT, id=memory_id).first()
     if row is None:
         raise NotFound("There is no such memory.")

@@ -41,14 +41,16 @@ def timeline(
     edges = [at for _, one, said in parts for at in (one.valid_from, _end(one), *said) if at]
     moments = [now, as_of or now, *edges]
     span = max(max(moments) - min(moments), _SHORTEST)
-    first, last = (max(moments) - span * 1.02).astimezone(UTC), max(moments) + span * 0.1
+    first = (max(moments) - span * 1.02).astimezone(UTC)
+    last = max(moments) + span * 0.1
 
     def place(moment: datetime) -> float:
         return round(100 * (moment - first) / (last - first), 2)
 
     lanes = []
     for part, memory, said in parts:
-        end, x = _end(memory), place(memory.valid_from)
+        end = _end(memory)
+        x = place(memory.valid_from)
         # What was never true still needs a bar that can be seen.
         whole = max(place(end or last) - x, _THINNEST)
         past = min(whole, max(place(now) - x, _THINNEST))

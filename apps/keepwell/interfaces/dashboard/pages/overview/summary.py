@@ -19,7 +19,8 @@ from keepwell.store.review.approval import reviews
 from keepwell.workspaces.projects.settings import settings_of
 
 _PERIODS: dict[str, tuple[int, Step]] = {"24h": (24, "hour"), "7d": (7, "day"), "30d": (30, "day"), "90d": (90, "day")}
-_ENTRIES, _REVIEWS = 8, 4
+_ENTRIES = 8
+_REVIEWS = 4
 
 
 class Period(Shape):
@@ -52,7 +53,8 @@ def overview(visit: Visit, query: Period) -> View:
 def _charted(actor: Actor, count: int, step: Step) -> dict[str, Any]:
     found = figures(actor, step, count)
     steps = [start if step == "hour" else start.date() for start in found.starts]
-    writes, whole = "New memories" if step == "hour" else "Writes", sum(found.spreads, Spread())
+    writes = "New memories" if step == "hour" else "Writes"
+    whole = sum(found.spreads, Spread())
     times = {
         name: [spread.percentile(percent) for spread in found.spreads]
         for name, percent in (("Median", 50), ("95th percentile", 95))

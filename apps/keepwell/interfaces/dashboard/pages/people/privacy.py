@@ -46,7 +46,8 @@ class Exporting(Whose):
 
 @page("people/privacy", Role.ADMIN)
 def person_privacy(visit: Visit, query: WhosePage) -> View:
-    actor, theirs = visit.actor, vars(query.scope)
+    actor = visit.actor
+    theirs = vars(query.scope)
     started = control.reachable(actor).filter(
         kind=exports.KIND, created_at__gt=timezone.now() - exports.KEPT_FOR, **theirs
     )

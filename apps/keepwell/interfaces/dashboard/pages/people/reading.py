@@ -68,7 +68,8 @@ def people(visit: Visit, query: Search) -> View:
 
 @page("people/profile", Role.READER)
 def person(visit: Visit, query: Whose) -> View:
-    actor, clocks = visit.actor, clocks_for(visit.actor)
+    actor = visit.actor
+    clocks = clocks_for(visit.actor)
     profile = profile_of(actor, query.scope, clocks, all_runs=True)
     sections = [(title, items) for name, title in _SECTIONS.items() if (items := getattr(profile, name))]
     [connected] = hubs(actor, [visibility.managed(actor, query.scope)], clocks, each=8)

@@ -30,8 +30,10 @@ def recalls(visit: Visit, query: Listing) -> View:
 
 @page("playground/recalls/<uuid:recall_id>", Role.READER)
 def recall(visit: Visit, recall_id: UUID) -> View:
-    logged, results = log.get_recall(visit.actor, recall_id), replay(visit.actor, recall_id).results
-    key, changed = _key_names(visit, [logged]).get(logged.key_id), sum(bool(one.changed) for one in results)
+    logged = log.get_recall(visit.actor, recall_id)
+    results = replay(visit.actor, recall_id).results
+    key = _key_names(visit, [logged]).get(logged.key_id)
+    changed = sum(bool(one.changed) for one in results)
     return View("playground/recall.html", {"recall": logged, "results": results, "key": key, "changed": changed})
 
 

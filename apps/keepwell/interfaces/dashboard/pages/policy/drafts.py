@@ -69,7 +69,8 @@ def written(rules: list[Rule]) -> str:
 
 def taken(step: Step) -> tuple[list[Rule], int]:
     """The rules after a step, and where its rule then is. The position after the last is that of a new rule."""
-    rules, here = step.rules, step.position
+    rules = step.rules
+    here = step.position
     there = here + {"up": -1, "down": 1}.get(step.move, 0)
     places = range(len(rules) + (step.move in ("open", "apply", "cancel")))
     if here not in places or there not in places:

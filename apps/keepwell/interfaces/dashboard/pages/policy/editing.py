@@ -80,7 +80,8 @@ def try_rules(visit: Visit, form: Attempt) -> Part:
 
 
 def _editor(visit: Visit, tier: Tier, version: int, rules: list[Rule]) -> dict[str, Any]:
-    base, latest = rulebook.get_rules(visit.actor, tier, version=version), rulebook.get_rules(visit.actor, tier)
+    base = rulebook.get_rules(visit.actor, tier, version=version)
+    latest = rulebook.get_rules(visit.actor, tier)
     changes = wording.changes(rules_in(base), rules)
     shown = {
         "tier": tier,

@@ -85,7 +85,8 @@ def edit_task(visit: Visit, query: Which) -> Dialog:
 @action("record/tasks/change", Role.AGENT)
 def change_task(visit: Visit, form: TaskForm) -> Done:
     """Only what the person changed is sent, so a new status still clears what lapses with it."""
-    shown, to = _typed(board.get_task(visit.actor, form.id).progress), visit.url("task", id=form.id)
+    shown = _typed(board.get_task(visit.actor, form.id).progress)
+    to = visit.url("task", id=form.id)
     changed = {name: value for name, value in form if name in shown and value != shown[name]}
     if not changed:
         return Done("Nothing was changed.", to, messages.INFO)

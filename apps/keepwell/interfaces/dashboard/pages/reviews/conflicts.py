@@ -25,7 +25,8 @@ class Choice(Shape):
 
 @page("reviews/conflicts", Role.ADMIN)
 def review_conflicts(visit: Visit, query: Paged) -> View:
-    actor, clocks = visit.actor, clocks_for(visit.actor)
+    actor = visit.actor
+    clocks = clocks_for(visit.actor)
     found = selectors.list_memories(actor, selectors.Listing(conflicted=True, status=IN_FORCE, **dict(query)), clocks)
     named = {id_ for row in found.rows for id_ in (row.id, *row.conflicts_with)}
     known = {

@@ -59,7 +59,8 @@ def reviews(visit: Visit, query: Listing) -> View:
 
 @page("reviews/<uuid:review_id>", Role.ADMIN)
 def review(visit: Visit, review_id: UUID) -> View:
-    actor, case = visit.actor, _case(visit.actor, review_id)
+    actor = visit.actor
+    case = _case(visit.actor, review_id)
     held = case.review
     shown = {"case": case, "review": held, "rule": wording.cited(actor, held.rule, shared=held.shared)}
     if case.memory is None:

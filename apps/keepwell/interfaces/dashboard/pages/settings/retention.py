@@ -39,7 +39,8 @@ def new_retention_rule(_visit: Visit) -> Dialog:
 @action("settings/retention/add", Role.ADMIN)
 @transaction.atomic
 def add_retention_rule(visit: Visit, form: RetentionForm) -> Done:
-    rule, rules = form.rule, _locked_rules(visit)
+    rule = form.rule
+    rules = _locked_rules(visit)
     if rule in rules:
         raise Conflict("The project has this rule already.")
     changes = parse(Settings, {"retention": [*rules, rule]})

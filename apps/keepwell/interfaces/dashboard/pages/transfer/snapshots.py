@@ -55,7 +55,8 @@ def take_snapshot(visit: Visit, form: Named) -> Done:
 def compare_snapshot(visit: Visit, query: Compared) -> View:
     side, _, other = (query.against or "").partition(":")
     asked = parse(Comparing, query.model_dump(include={"limit", "cursor"}) | ({side: other} if side else {}))
-    found, snapshot = comparing.compare(visit.actor, query.name, asked), snapshots.get(visit.actor, query.name)
+    found = comparing.compare(visit.actor, query.name, asked)
+    snapshot = snapshots.get(visit.actor, query.name)
     before, after = (vars(found.settings.before), vars(found.settings.after)) if found.settings else ({}, {})
     settings = [(name, before[name], after[name]) for name in before if before[name] != after[name]]
     context = {
