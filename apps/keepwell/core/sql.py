@@ -1,5 +1,6 @@
 """Pieces of SQL that carry their own parameters, so that a condition serves the ORM and plain queries alike."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -28,11 +29,20 @@ class Sql:
 
 TRUE = Sql("TRUE")
 FALSE = Sql("FALSE")
+_NAMED = re.compile(r"%\((\w+)\)s")
 
 
-def sql(template: str, *values: object) -> Sql:
-    """Each %s takes a value, which stays a parameter, or another piece, which is spliced in."""
-    first, *rest = template.split("%s")
+def sql(template: str, /, *values: object, **named: object) -> Sql:
+    """Each %(name)s takes a value, which stays a parameter, or another piece, which is spliced in.
+
+    A short fragment may have %s and positional values instead. A template has one kind or the other.
+    """
+    if named:
+        parts = _NAMED.split(template)
+        first, *rest = parts[::2]
+        values = tuple(named[name] for name in parts[1::2])
+    else:
+        first, *rest = template.split("%s")
     text = [first]
     params = list[object]()
     for value, following in zip(values, rest, strict=True):
