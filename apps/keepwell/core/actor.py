@@ -59,7 +59,7 @@ class Actor:
     """The users that it acts for belong to the team, so being bound to one does not close the project record."""
 
     def as_model(self, scope: Scope) -> "Actor":
-        """A model that uses this key: bound to these ids too, with at most an agent's rights, and origin `model`."""
+        """Returns the actor for a model: bound to these ids too, with at most an agent's rights, and origin `model`."""
         role = min(self.role, Role.AGENT, key=lambda role: role.rank)
         return replace(self, role=role, bound=self.stamp(scope), highest_origin=Origin.MODEL)
 
@@ -123,7 +123,7 @@ class Actor:
         return origin != Origin.ADMIN or self.has(Role.ADMIN)
 
     def origin_in(self, scope: Scope, claimed: Origin | None = None) -> Origin:
-        """The origin of what it writes there. Policy judges whether it may make the claim."""
+        """Returns the origin of what this actor writes in the scope. Policy judges whether it may make the claim."""
         usual = Origin.ADMIN if scope.shared and self.has(Role.ADMIN) else Origin.USER
         return min(claimed or usual, self.highest_origin, key=lambda origin: origin.rank)
 
@@ -132,7 +132,7 @@ class Actor:
         return Signature(self.role, self.key_id, self.operation_id)
 
     def stamp(self, scope: Scope) -> Scope:
-        """The scope with this key's bound ids added."""
+        """Returns the scope with this key's bound ids added."""
         if scope.user_id:
             self.require_users("Naming a user")
         for name, value in self.bound.ids.items():

@@ -14,13 +14,13 @@ _NONCE_BYTES = 12
 
 
 def seal(secret: str, *, purpose: str) -> bytes:
-    """It opens only for the same `purpose`, so it is useless in another row or beside another address."""
+    """Encrypts a secret. It decrypts only for the same `purpose`, so it is useless if copied to another row."""
     nonce = os.urandom(_NONCE_BYTES)
     return nonce + _cipher().encrypt(nonce, secret.encode(), purpose.encode())
 
 
 def unseal(sealed: bytes, *, purpose: str) -> str | None:
-    """None if it was sealed for another purpose, or under another SECRET_KEY."""
+    """Returns None if it was sealed for another purpose, or under another SECRET_KEY."""
     try:
         return _cipher().decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], purpose.encode()).decode()
     except InvalidTag:
@@ -33,5 +33,5 @@ def _cipher() -> AESGCM:
 
 
 def digest_of(secret: str) -> str:
-    # Each has 192 random bits, so a slow password hash would add nothing.
+    # Our keys and tokens have 192 random bits, so a slow password hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -8,10 +8,8 @@ from keepwell.core.errors import Unprocessable
 SAMPLE_CHARACTERS = 200
 
 # With more candidates, a few accents in English text are taken for a rarer code page.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *("cp1252", "cp1251", "cp932", "gb18030", "cp949"),
-)
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "cp932", "gb18030", "cp949")
 # A log's colour codes and DOS's end-of-file mark do not make a file binary.
 _HARMLESS_CONTROLS = bytes.maketrans(b"\x1a\x1b", b"  ")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")

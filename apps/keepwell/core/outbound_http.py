@@ -1,4 +1,4 @@
-"""One POST to an address that may be a tenant's: to public hosts only, with a deadline and a bounded reply."""
+"""Sends a POST to an address that a tenant chose: to public hosts only, with a deadline and a bounded reply."""
 
 import re
 import socket
@@ -52,7 +52,7 @@ def is_public(address: IPv4Address | IPv6Address) -> bool:
 
 
 def web_address(text: str) -> httpx2.URL | None:
-    """None unless it is an http or https address."""
+    """Returns None unless the text is an http or https address."""
     try:
         url = httpx2.URL(text.strip())
         host = url.host and re.fullmatch(rb"[\w.:-]+", url.raw_host)
@@ -80,7 +80,7 @@ def post(
     read_reply: bool = True,
 ) -> Response:
     """Follows no redirect. The errors carry no cause, since that may quote the address or the reply."""
-    # Connecting to the very address that was checked leaves a second DNS answer no say.
+    # It connects to the very address that was checked, so a second DNS answer cannot lead elsewhere.
     targets = [url.copy_with(host=address) for address in _public_addresses(url)] if public_only else [url]
     # An unpacked reply could be far larger than the bytes that are counted.
     headers = {**headers, "Host": url.netloc.decode(), "Accept-Encoding": "identity"}

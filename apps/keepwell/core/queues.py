@@ -16,7 +16,7 @@ def queue_of(kind: str) -> str:
 
 
 def is_read_here(queue: str) -> bool:
-    """In a worker, whether it was started for this queue."""
+    """Tells whether this worker was started for the queue."""
     from celery import current_app  # `keepwell worker --help` reads this module
 
     return queue in current_app.amqp.queues.consume_from

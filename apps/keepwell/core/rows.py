@@ -31,7 +31,7 @@ def scope_columns(realm_id: UUID, scope: Scope) -> dict[str, Any]:
 
 
 def scope_indexes(table: str) -> list[models.Index]:
-    """One small index for each way into a scope; the visibility rule joins them with OR."""
+    """Makes one small index for each of a scope's columns. The visibility rule joins them with OR."""
     return [
         models.Index(fields=["realm_id", column], condition=~models.Q(**{column: ""}), name=f"{table}_{column}")
         for column in ("user_id", "agent_id", "run_id", "shared")

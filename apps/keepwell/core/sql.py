@@ -77,6 +77,6 @@ def any_of(conditions: Iterable[Sql]) -> Sql:
 
 
 def _bracketed(operator: str, conditions: Iterable[Sql]) -> Sql:
-    """Each in brackets, and the whole too."""
+    """Puts brackets around each condition, and around the whole."""
     inner = joined(f") {operator} (", conditions)
     return Sql(f"(({inner.text}))", inner.params)

@@ -33,14 +33,16 @@ def read_json(text: str | bytes, *, field: str) -> object:
 
 
 def require_few_values(text: str | bytes, *, field: str, most: int = limits.JSON_VALUES) -> None:
-    """Counts before parsing, after which a list of `{}` takes twenty times the memory of its text."""
+    """Counts the values before parsing, since a parsed list of `{}` takes twenty times the memory of its text."""
     if len(text) <= most:
         return
     if isinstance(text, bytes) and not (encoding := json.detect_encoding(text)).startswith("utf-8"):
         text = text.decode(encoding, "replace")
     data = text.encode(errors="replace") if isinstance(text, str) else text
     data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    commas = openings = quotes = 0
+    commas = 0
+    openings = 0
+    quotes = 0
     for start in range(0, len(data), _PIECE):
         parts = data[start : start + _PIECE].split(b'"')
         outside = b"".join(parts[quotes % 2 :: 2])
@@ -73,7 +75,7 @@ def require_storable(value: object, path: tuple[str | int, ...] = (), *, room: i
 
 
 def as_stored(value: object) -> object:
-    """JSON as PostgreSQL gives it back: 1e20 as an integer, and zero without a sign."""
+    """Returns the JSON as PostgreSQL gives it back: 1e20 as an integer, and zero without a sign."""
 
     def number(written: str) -> int | float:
         return int(Decimal(written)) if "e+" in written else float(written) or 0.0

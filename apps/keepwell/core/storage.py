@@ -14,21 +14,21 @@ from keepwell.core.errors import Unavailable
 
 logger = logging.getLogger(__name__)
 
-_stand_in: ContextVar[Storage | None] = ContextVar("stand_in", default=None)
+_override: ContextVar[Storage | None] = ContextVar("storage_override", default=None)
 
 
 def current() -> Storage:
-    return _stand_in.get() or storages["documents"]
+    return _override.get() or storages["documents"]
 
 
 @contextmanager
 def scratch() -> Iterator[None]:
     """For work that will be rolled back: in the block, this thread has an empty storage in memory, and no other."""
-    token = _stand_in.set(InMemoryStorage())
+    token = _override.set(InMemoryStorage())
     try:
         yield
     finally:
-        _stand_in.reset(token)
+        _override.reset(token)
 
 
 def folder_of(workspace_id: UUID, realm_id: UUID) -> str:

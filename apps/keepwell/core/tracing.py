@@ -9,20 +9,20 @@ from uuid import UUID
 
 @dataclass
 class Trace:
-    """Only ids and words of our own. The threads of one request share it, and fill it in as they learn."""
+    """Holds our own ids and no caller's text. The threads of one request share it, and each fills in what it knows."""
 
     request_id: str = ""
     workspace_id: UUID | None = None
     operation_id: UUID | None = None
     route: str = ""
-    """The pattern: a path holds callers' ids."""
+    """The route's pattern, and not the path, which holds callers' ids."""
 
 
 _current = ContextVar[Trace]("trace")
 
 
 def current_trace() -> Trace:
-    """Outside a request or an operation, a blank one that nobody reads."""
+    """Outside a request or an operation, this is a blank trace that nobody reads."""
     return _current.get(None) or Trace()
 
 

@@ -1,4 +1,4 @@
-"""Reads YAML as people mean it."""
+"""Reads users' YAML files, within limits, and with errors that name the line."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +22,7 @@ _MISLEADING = {
 
 
 class _Loader(yaml.SafeLoader):
-    """Leaves `no` and `2025-01-01` as the names that they are here, and refuses what YAML would silently drop."""
+    """Reads `no` and `2025-01-01` as strings, and refuses what YAML would silently drop."""
 
     yaml_implicit_resolvers = {
         letter: [pair for pair in resolvers if not pair[0].endswith((":bool", ":timestamp"))]
@@ -33,11 +33,13 @@ class _Loader(yaml.SafeLoader):
         for tag, constructor in yaml.SafeLoader.yaml_constructors.items()
         if not str(tag).endswith((":binary", ":omap", ":pairs", ":set", ":timestamp"))  # JSON has none of these
     }
-    _depth = _values = 0
+    _depth = 0
+    _values = 0
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         """Refuses early, since the scanner is slow, and slower at each level."""
-        self._depth, self._values = self._depth + 1, self._values + 1
+        self._depth += 1
+        self._values += 1
         if self._depth > _DEEPEST:
             raise ValueError(f"it is nested more than {_DEEPEST} levels deep.")
         if self._values > _MOST_VALUES:
@@ -63,10 +65,10 @@ def read_yaml(content: bytes) -> object:
 
 
 def compose_yaml(content: bytes) -> yaml.Node | None:
-    """The file's nodes, which know their lines."""
+    """Returns the file's nodes, which know their line numbers."""
     with _explained():
         root: yaml.Node | None = yaml.compose(decode(content)[0], _Loader)
-    _require_modest(root)
+    _require_small_when_expanded(root)
     return root
 
 
@@ -93,7 +95,7 @@ def _cause(error: Exception) -> str:
     return f"line {mark.line + 1}, column {mark.column + 1}: {error.problem}{begun}. {advice}"
 
 
-def _require_modest(root: yaml.Node | None) -> None:
+def _require_small_when_expanded(root: yaml.Node | None) -> None:
     """Aliases let a small file stand for an enormous one."""
     waiting: list[object] = [root]
     for _ in range(_MOST_VALUES):

@@ -34,7 +34,7 @@ _SECOND_FACTOR = "second factor"
 
 
 def invitation_of(request: HttpRequest) -> Invitation | None:
-    """The one that this visitor has opened, while it holds."""
+    """Returns the invitation that this visitor has opened, if it is still valid."""
     return invitations.pending().filter(id__in=[request.session.get(INVITATION)]).first()
 
 
@@ -90,7 +90,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         request.session[_SIGNED_IN_AT] = time.time()
 
     def is_reauthentication_required(self, **kwargs: Any) -> bool:
-        """Not just after signing in, which is all that someone with no password and no mail can do."""
+        """A fresh sign-in counts, since someone with no password and no mail has no other way to prove who they are."""
         return bool(time.time() - context.request.session.get(_SIGNED_IN_AT, 0) > _FRESH_SECONDS)
 
     def get_reauthentication_methods(self, user: Person) -> list[dict[str, str]]:
@@ -109,7 +109,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         mail.send(email, message.subject, message.body)
 
     def send_notification_mail(self, *args: Any, **kwargs: Any) -> None:
-        # The change that it tells of has been made.
+        # The change that the mail reports has been made already, so a failure to send must not fail the request.
         with suppress(Unavailable):
             super().send_notification_mail(*args, **kwargs)
 

@@ -10,7 +10,7 @@ from keepwell.workspaces.projects.models import Key
 
 
 def withdraw(actor: Actor, membership: Membership, left_with: Role | None, *, keep_keys: bool) -> int:
-    """They have seen the secret of every key that they made. Returns how many are revoked.
+    """Revokes the keys that they made, since they have seen those secrets, and returns how many.
 
     An owner key goes even with `keep_keys`, since it could invite them again.
     """
@@ -23,11 +23,14 @@ def withdraw(actor: Actor, membership: Membership, left_with: Role | None, *, ke
     ceiling = Role.ADMIN if keep_keys else left_with
     too_strong = [role for role in Role if ceiling is None or role.rank > ceiling.rank]
     made = Key.objects.filter(id__in=_made_by(membership), role__in=too_strong).select_related("created_by")
-    return len([keys.revoke(actor, key) for key in made if key.status == "active"])
+    active = [key for key in made if key.status == "active"]
+    for key in active:
+        keys.revoke(actor, key)
+    return len(active)
 
 
 def _made_by(membership: Membership) -> set[UUID]:
-    """Also the keys that those keys made, and so on, except short-lived ones, which end with their maker."""
+    """Includes the keys that those keys made, and so on, except short-lived ones, which end with their maker."""
     own = Key.objects.filter(holder__person=membership.person_id, project__workspace=membership.workspace_id)
     found: set[UUID] = set()
     generation = Key.objects.filter(created_by__in=own)

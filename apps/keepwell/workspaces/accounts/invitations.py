@@ -14,12 +14,12 @@ from keepwell.core.actor import Actor
 from keepwell.core.crypto import digest_of
 from keepwell.core.database import lock
 from keepwell.core.errors import Conflict, Forbidden, Invalid, NotFound
-from keepwell.workspaces.accounts import mail, members, people, tokens
+from keepwell.workspaces.accounts import links, mail, members, people
 from keepwell.workspaces.accounts.models import Invitation, Membership, Person
 from keepwell.workspaces.audit.models import AuditEvent
 
 VALID_FOR = timedelta(days=7)
-A_DAY = 200
+MOST_A_DAY = 200
 _GONE = "This invitation has expired, or has been used or withdrawn. Ask for a new one."
 
 
@@ -35,7 +35,7 @@ def invite(actor: Actor, address: str, role: str) -> tuple[Invitation, str | Non
         _require_room(actor, address)
         for earlier in Invitation.objects.filter(workspace_id=actor.workspace_id, email=address):
             _withdraw(actor, earlier)
-        link, digest = tokens.new_link("accounts:invitation")
+        link, digest = links.new_link("accounts:invitation")
         inviter = members.person_behind(actor)
         invitation = Invitation.objects.create(
             workspace_id=actor.workspace_id,
@@ -84,7 +84,7 @@ def is_for(invitation: Invitation, person: Person) -> bool:
 
 @transaction.atomic
 def accept(person: Person, token: str) -> Membership:
-    """One who has become a member meanwhile keeps the role that they have."""
+    """Someone who has become a member meanwhile keeps the role that they have."""
     lock(f"person {person.id}")
     with members.locked(find(token).workspace_id):
         invitation = find(token)  # again, now that nobody else can use or withdraw it
@@ -105,8 +105,8 @@ def _require_room(actor: Actor, address: str) -> None:
         raise Conflict("Someone with that address is a member already.", code="already_member")
     since = timezone.now() - timedelta(days=1)
     sent = AuditEvent.objects.filter(realm_id=actor.workspace_id, event="invitation.created", created_at__gt=since)
-    if sent.count() >= A_DAY:
-        raise Conflict(f"A workspace may send {A_DAY} invitations in 24 hours.", code="too_many_invitations")
+    if sent.count() >= MOST_A_DAY:
+        raise Conflict(f"A workspace may send {MOST_A_DAY} invitations in 24 hours.", code="too_many_invitations")
 
 
 def _withdraw(actor: Actor, invitation: Invitation) -> None:

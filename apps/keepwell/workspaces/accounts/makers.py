@@ -1,4 +1,4 @@
-"""Keeps the trail from a key to the person who made it, which removing that person follows."""
+"""Keeps each key traceable to the person who made it, so that removing the person can revoke it."""
 
 from uuid import UUID
 
@@ -8,7 +8,7 @@ from keepwell.workspaces.projects.models import Key, Project
 
 
 def lead_around(project: Project) -> None:
-    """Call before deleting a project, whose keys may have made keys in others."""
+    """Gives another maker to the keys that this project's keys made elsewhere. Call it before deleting the project."""
     for key in Key.objects.filter(created_by__project=project).exclude(project=project):
         Key.objects.filter(id=key.id).update(created_by=_nearest_outside(key, project))
 

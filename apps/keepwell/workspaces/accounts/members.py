@@ -1,4 +1,4 @@
-"""Who belongs to a workspace, and as what they act."""
+"""Adds and removes a workspace's members, and gives each the actor that their role allows."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -35,7 +35,7 @@ def actor_for(membership: Membership, project: Project) -> Actor:
 
 
 def actor_in(membership: Membership) -> Actor:
-    """For what concerns the whole workspace. It has no key if the workspace has no project left."""
+    """Returns the member's actor for the whole workspace. It has no key if the workspace has no project left."""
     project = Project.objects.filter(workspace_id=membership.workspace_id).order_by("created_at").first()
     if project is None:
         return Actor(membership.workspace_id, membership.workspace_id, KEY_ROLES[membership.role])
@@ -52,7 +52,7 @@ def key_id_of(person_id: UUID, project_id: UUID) -> UUID:
 
 
 def addresses_behind(key_ids: Iterable[UUID | None]) -> dict[UUID, str]:
-    """For those of the keys that are a person's, also one who has left, until they delete their account."""
+    """Maps each key that is a person's to their address, even if they have left, until they delete their account."""
     return dict(PersonKey.objects.filter(key__in=[one for one in key_ids if one]).values_list("key", "person__email"))
 
 
@@ -68,7 +68,7 @@ def list_members(actor: Actor) -> QuerySet[Membership]:
 
 
 def add(actor: Actor, person: Person, role: str) -> Membership:
-    """Without an invitation, so only for the operator. One who is a member already gets the role."""
+    """Adds a member without an invitation, which only the operator may. An existing member gets the new role."""
     with changing(actor, role):
         membership, new = Membership.objects.get_or_create(
             workspace_id=actor.workspace_id, person=person, defaults={"role": role}
@@ -80,12 +80,13 @@ def add(actor: Actor, person: Person, role: str) -> Membership:
 
 
 def change_role(actor: Actor, person_id: UUID, role: str, *, keep_keys: bool = False) -> tuple[Membership, int]:
-    """The membership, and how many keys were revoked because they may do more than their maker now may."""
+    """Returns the membership, and how many of the member's keys were revoked for being stronger than the new role."""
     with changing(actor, role):
         membership = _member(actor, person_id)
         revoked = 0
         require_rank(actor, membership.role)
-        if (before := membership.role) != role:
+        before = membership.role
+        if before != role:
             _require_another_owner(membership)
             membership.role = role
             membership.save(update_fields=["role"])
@@ -96,8 +97,9 @@ def change_role(actor: Actor, person_id: UUID, role: str, *, keep_keys: bool = F
 
 
 def remove(actor: Actor, person_id: UUID, *, keep_keys: bool = False, leaving: bool = False) -> int:
-    """How many of the keys that they made were revoked. `leaving` says that the person asked for it."""
-    with locked(actor.workspace_id) if leaving else changing(actor, MemberRole.VIEWER):
+    """Returns how many of the keys that they made were revoked. `leaving` says that the person asked for it."""
+    team_lock = locked(actor.workspace_id) if leaving else changing(actor, MemberRole.VIEWER)
+    with team_lock:
         membership = _member(actor, person_id)
         if not leaving:
             require_rank(actor, membership.role)
@@ -114,9 +116,9 @@ def leave(membership: Membership, *, keep_keys: bool = False) -> int:
 
 @contextmanager
 def locked(workspace_id: UUID) -> Iterator[None]:
-    """Changes to one team take turns, or two owners could each leave the other as the last."""
+    """Lets one change to a team run at a time. Otherwise its two last owners could both leave."""
     with transaction.atomic(), in_workspace(workspace_id):
-        # The row, so that deleting the workspace takes its turn too.
+        # It locks the row, so that deleting the workspace has to wait too.
         if not Workspace.objects.filter(id=workspace_id).select_for_update(no_key=True):
             raise NotFound("The workspace has been deleted.")
         yield

@@ -14,7 +14,7 @@ from keepwell.workspaces.tenants.models import Workspace
 
 
 def create(person: Person, name: str) -> Workspace:
-    """With a project `default`, and the person as its owner. A crash leaves none of it."""
+    """The workspace gets a project `default`, and the person as its owner. A crash leaves none of it."""
     name = provisioning.clean_name(name, field="name")
     with provisioning.turn():
         lock(f"person {person.id}")

@@ -31,8 +31,9 @@ def authenticate(secret: str) -> Actor:
     # Plain SQL: this runs on every request, and building the query costs more than running it.
     with connection.cursor() as cursor:
         cursor.execute(
-            """SELECT k.id, p.workspace_id, p.id, k.role, k.user_id, k.agent_id, k.run_id, k.namespaces, k.teammate,
-                      least(k.expires_at, parent.expires_at), least(k.revoked_at, parent.revoked_at), k.last_used_at
+            """SELECT k.id, p.workspace_id, k.project_id, k.role, k.user_id, k.agent_id, k.run_id, k.namespaces,
+                      k.teammate, least(k.expires_at, parent.expires_at) AS expires_at,
+                      least(k.revoked_at, parent.revoked_at) AS revoked_at, k.last_used_at
                FROM public.projects_key k JOIN public.projects_project p ON p.id = k.project_id
                LEFT JOIN public.projects_key parent ON k.short_lived AND parent.id = k.created_by_id
                WHERE k.digest = %s""",

@@ -11,14 +11,14 @@ from keepwell.workspaces.projects.models import Key
 
 
 def create_first_key() -> str | None:
-    """An admin key for the project `default`, unless this installation has had a key before."""
+    """Makes an admin key for the project `default`, unless this installation has had a key before."""
     if Key.objects.exists():
         return None
     return create_key(ensure_project("default", "default"), NewKey(role=Role.ADMIN, name="first key"))[1]
 
 
 def shell_key(kept: str) -> str | None:
-    """The key for commands on the server's own machine: `kept` while that works, or else a new one.
+    """Returns the key for commands on the server's own machine: `kept` while that works, or else a new one.
 
     It is an admin's, since nobody else may add shared documents. It is a teammate's, since whoever is on
     this machine is. A deleted project is not made again for it.

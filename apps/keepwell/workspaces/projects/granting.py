@@ -1,4 +1,4 @@
-"""What one key does with others: create, list, mark, revoke and rotate them. None reaches a key that has more."""
+"""Lets a key create, list, mark, revoke and rotate other keys, but never one that has more rights than itself."""
 
 from datetime import datetime, timedelta
 from typing import Annotated, Literal, TypeVar
@@ -69,7 +69,7 @@ def listing(actor: Actor, wanted: KeyListing) -> QuerySet[Key]:
 
 
 def get(actor: Actor, key_id: UUID) -> Key:
-    """Also finds the rows that only say who did something."""
+    """This also finds the keys without a secret, which only record who did something."""
     key = _reachable(actor).filter(id=key_id).first()
     if key is None:
         raise NotFound("There is no such key.")
@@ -92,8 +92,9 @@ def update(actor: Actor, key_id: UUID, change: KeyChange) -> Key:
 @transaction.atomic
 def rotate(actor: Actor, key_id: UUID, rotation: Rotation) -> tuple[Key, str]:
     """The new key has the old one's rights and expiry."""
-    Key.objects.filter(id=get(actor, key_id).id).select_for_update(no_key=True).exists()
-    old = get(actor, key_id)
+    row = Key.objects.filter(id=get(actor, key_id).id)
+    row.select_for_update(no_key=True).exists()
+    old = get(actor, key_id)  # read again, under the lock
     if old.replaced_by:
         raise Conflict(f"This key has been rotated; its successor is {old.replaced_by}.", code="key_rotated")
     if old.short_lived or not old.prefix:
@@ -113,7 +114,7 @@ def rotate(actor: Actor, key_id: UUID, rotation: Rotation) -> tuple[Key, str]:
 
 
 def acting_key(actor: Actor, role: Role) -> Key | None:
-    """The actor's own key, if it may deal in keys. None for the server's operator."""
+    """Returns the actor's own key, or None for the server's operator. It refuses an actor that may not manage keys."""
     actor.require(role, "Managing keys")
     if actor.highest_origin != Origin.ADMIN:
         raise Forbidden("A model cannot make or manage keys.", code="cannot_mint")
@@ -145,7 +146,7 @@ def narrowed(actor: Actor, own: Key | None, new: K) -> K:
 
 
 def end_within(seconds: int, key: Key | None) -> datetime:
-    """So many seconds from now, or when the key expires if that is sooner."""
+    """Returns the time `seconds` from now, or the key's expiry if that is sooner."""
     end = timezone.now() + timedelta(seconds=seconds)
     return min(end, key.expires_at) if key and key.expires_at else end
 

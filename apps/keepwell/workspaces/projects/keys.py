@@ -36,7 +36,7 @@ class NewKey(Shape):
 
 @transaction.atomic
 def create_key(project: Project, new: NewKey, *, by: Actor | None = None) -> tuple[Key, str]:
-    """The row, and the secret, which is not kept. Without `by`, the server's operator acts."""
+    """Returns the row and the secret, which is not stored. Without `by`, the server's operator acts."""
     actor = by or operator_of(project)
     key, secret = store_key(actor, project.id, new)
     audit(actor, "key.created", key, teammate=key.teammate)

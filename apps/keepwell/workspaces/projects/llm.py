@@ -68,7 +68,7 @@ class ProjectLlm:
     chat: Chat
     instructions: str
     metered: bool
-    """The server's is. A project pays for its own elsewhere."""
+    """The server's LLM is metered. A project pays for its own elsewhere."""
 
 
 def llm_for(actor: Actor) -> ProjectLlm | None:
@@ -149,7 +149,7 @@ def reset_llm(actor: Actor) -> ShownLlm:
 
 
 def copy_llm(source: Actor, target: Actor) -> None:
-    """Gives a project that has chosen none the choice of another."""
+    """Copies one project's LLM to another, which must have chosen none."""
     source.require_whole_project("Reading the project's LLM")
     choice = _choice(source)
     key = _own_endpoint(choice).key if _source(choice) == "project" else ""
@@ -165,7 +165,9 @@ def _choice(actor: Actor) -> LlmChoice:
 def _source(choice: LlmChoice) -> Literal["project", "server", "none"]:
     if not choice.enabled:
         return "none"
-    return "project" if choice.url else "server" if settings.LLM_URL else "none"
+    if choice.url:
+        return "project"
+    return "server" if settings.LLM_URL else "none"
 
 
 def _set_by(actor: Actor, old: LlmChoice, new: NewLlm, *, take_over: bool) -> list[UUID]:
@@ -220,7 +222,8 @@ def server_endpoint() -> ChatEndpoint:
         raise _misconfigured(f"KEEPWELL_LLM_URL {error}.") from None
     if not settings.LLM_MODEL:
         raise _misconfigured("KEEPWELL_LLM_URL is set, so KEEPWELL_LLM_MODEL must name a model.")
-    if not re.fullmatch(r"[ -~]*", key := settings.LLM_API_KEY.strip()):
+    key = settings.LLM_API_KEY.strip()
+    if not re.fullmatch(r"[ -~]*", key):
         raise _misconfigured("KEEPWELL_LLM_API_KEY holds a character that an HTTP header cannot carry.")
     return _endpoint(settings.LLM_URL, settings.LLM_MODEL, key, public_only=False)
 

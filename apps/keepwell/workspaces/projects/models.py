@@ -10,6 +10,7 @@ from django.utils import timezone
 from keepwell.core.scope import Scope
 from keepwell.workspaces.tenants.models import Workspace
 
+# The short-lived keys that `short_lived.tidy` has not stripped yet.
 UNTIDIED = models.Q(short_lived=True) & ~models.Q(prefix="")
 # How the digest starts once a key's user is erased. It tells that all which the key wrote was that user's.
 ERASED_USER = "erased user "
@@ -68,11 +69,15 @@ class Key(models.Model):
 
     @property
     def status(self) -> str:
-        expired = self.ends_at and self.ends_at <= timezone.now()
-        return "revoked" if any(key.revoked_at for key in self._needed) else "expired" if expired else "active"
+        if any(key.revoked_at for key in self._needed):
+            return "revoked"
+        if self.ends_at and self.ends_at <= timezone.now():
+            return "expired"
+        return "active"
 
     @property
     def _needed(self) -> list["Key"]:
+        """Lists the keys that must all be valid for this one to work."""
         return [self, self.created_by] if self.short_lived and self.created_by else [self]
 
 

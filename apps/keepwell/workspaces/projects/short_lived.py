@@ -57,7 +57,7 @@ def mint(actor: Actor, asked: NewShortLivedKey) -> tuple[Key, str]:
 
 
 def revoke(actor: Actor, key_id: UUID) -> Key:
-    """One that the actor minted, as when its user signs out."""
+    """Revokes a key that the actor minted, as when its user signs out."""
     own = granting.acting_key(actor, Role.AGENT)
     key = Key.objects.filter(id=key_id, project_id=actor.project_id, created_by=own, short_lived=True).first()
     if key is None:
@@ -69,7 +69,7 @@ def revoke(actor: Actor, key_id: UUID) -> Key:
 
 
 def tidy() -> None:
-    """Deletes the expired ones that were never used. Records name the others, so of those it keeps who minted them."""
+    """Deletes the expired keys that were never used. Records refer to the others, so those keep only their maker."""
     old = Key.objects.filter(UNTIDIED, expires_at__lt=timezone.now() - KEPT_AFTER_EXPIRY)
     while ids := list(old.values_list("id", flat=True)[:_TIDIED_AT_ONCE]):
         Key.objects.filter(id__in=ids, last_used_at=None).delete()

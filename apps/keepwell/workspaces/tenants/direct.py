@@ -1,4 +1,4 @@
-"""A connection of one's own, past any pooler, for what outlasts a transaction: listening, long locks, index builds."""
+"""Connects to PostgreSQL past any pooler, for what outlasts a transaction: listening, long locks and index builds."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from django.db import connection
 
 @contextmanager
 def direct_connection() -> Iterator[psycopg.Connection[Any]]:
-    """In the current workspace, with no transaction. Its locks end with the block, or with the process."""
+    """The connection is in the current workspace, and in autocommit. Its locks end with the block or the process."""
     with connection.wrap_database_errors, psycopg.connect(settings.DIRECT_DATABASE, autocommit=True) as direct:
         direct.execute("SELECT set_config('search_path', %s, false)", [cast(Any, connection).search_path])
         try:

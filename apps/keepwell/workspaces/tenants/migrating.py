@@ -1,4 +1,4 @@
-"""Keeps the shared schema and every workspace's migrated."""
+"""Migrates the shared schema, and every workspace's schema."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,13 +27,13 @@ def migrate_all(say: Callable[[str], None] = lambda _line: None) -> None:
     """Each schema is one transaction, and records its own migrations, so another call takes up where this stopped."""
     known = _known()
     if known - _applied("public"):
-        with _whole_or_named("the shared tables"):
+        with _all_or_nothing("the shared tables"):
             call_command("migrate_schemas", shared=True, interactive=False, verbosity=0)
         say("Migrated the shared tables.")
-    # Again, since a server of the last release may have made a workspace meanwhile.
+    # It looks again after each round, since a server of the last release may have made a workspace meanwhile.
     while behind := _behind(known):
         for number, workspace in enumerate(behind, 1):
-            with _whole_or_named(f"the workspace {workspace.name}"):
+            with _all_or_nothing(f"the workspace {workspace.name}"):
                 # The row's lock keeps its deletion waiting.
                 if Workspace.objects.select_for_update(no_key=True).filter(id=workspace.id).exists():
                     _migrate(workspace.schema_name)
@@ -53,14 +53,14 @@ def create_schema(schema: str) -> None:
 
 
 def _migrate(schema: str) -> None:
-    """Not through `migrate_schemas`, which builds every model twice more and then does what only `public` needs."""
+    """This avoids `migrate_schemas`, which builds every model twice more and does what only `public` needs."""
     with schema_context(schema):
         executor = MigrationExecutor(connection)
         executor.migrate(executor.loader.graph.leaf_nodes())
 
 
 @contextmanager
-def _whole_or_named(subject: str) -> Iterator[None]:
+def _all_or_nothing(subject: str) -> Iterator[None]:
     try:
         with schema_context("public"), transaction.atomic():
             yield

@@ -29,7 +29,7 @@ def clean_name(name: str, *, field: str) -> str:
 
 @contextmanager
 def turn() -> Iterator[None]:
-    """A transaction in which to make a workspace. A process has one at a time: migrations share state in memory."""
+    """Opens a transaction for making a workspace. A process runs one at a time, as migrations share state in memory."""
     give_back_connection()  # or a queue of sign-ups would empty the pool
     if not _migrating.acquire(timeout=_LONGEST_WAIT_SECONDS):
         raise Unavailable("Many workspaces are being made at the moment; try again in a minute.")
@@ -41,7 +41,10 @@ def turn() -> Iterator[None]:
 
 
 def new_workspace(name: str) -> Workspace | None:
-    """None if the name is taken. Call in a `turn`, so that a crash leaves neither the row nor its schema."""
+    """Returns None if the name is taken.
+
+    Call it in `turn`, so that a crash leaves neither the row nor its schema.
+    """
     lock(f"workspace {name}")
     if Workspace.objects.filter(name=name).exists():
         return None

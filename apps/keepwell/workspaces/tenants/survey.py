@@ -1,4 +1,4 @@
-"""Asks many workspaces one question at a time, so that upkeep costs an idle workspace next to nothing.
+"""Runs one query in many workspaces with a single statement, so that upkeep costs an idle workspace very little.
 
 In these queries, `{schema}` stands for each workspace's schema.
 """
@@ -12,18 +12,18 @@ from django.db import ProgrammingError
 from keepwell.core.sql import Sql, joined, sql
 from keepwell.workspaces.tenants.context import schema_of, workspace_ids
 
-# A query locks every table and index that it reads, and PostgreSQL has only so many locks.
+# A query locks every table and index that it reads, and PostgreSQL's lock table is limited.
 _ASKED_AT_ONCE = 50
 
 
 def workspaces_with(*queries: Sql) -> list[UUID]:
-    """Those in which any of the queries finds a row, and any that is broken, whose visit will log why."""
+    """Lists the workspaces in which a query finds a row. A broken one is listed too, so that the caller logs why."""
     found = joined(" OR ", (sql("EXISTS (%s)", query) for query in queries))
     return [workspace_id for workspace_id, _ in survey(sql("SELECT WHERE %s", found))]
 
 
 def survey(query: Sql) -> Iterator[tuple[UUID, tuple[Any, ...] | None]]:
-    """Each row, with its workspace. One that is broken or has just been deleted gives None, and hides no other."""
+    """Yields each row with its workspace. A workspace that is broken or has just been deleted gives None."""
     ids = workspace_ids()
     for start in range(0, len(ids), _ASKED_AT_ONCE):
         yield from _ask(query, ids[start : start + _ASKED_AT_ONCE])
@@ -37,4 +37,7 @@ def _ask(query: Sql, ids: Sequence[UUID]) -> list[tuple[UUID, tuple[Any, ...] | 
     try:
         return [(row[0], row[1:]) for row in joined(" UNION ALL ", parts).fetch()]
     except ProgrammingError:
-        return [row for one in ids for row in _ask(query, [one])] if len(ids) > 1 else [(ids[0], None)]
+        if len(ids) == 1:
+            return [(ids[0], None)]
+        # One broken workspace must not hide the others' rows.
+        return [row for one in ids for row in _ask(query, [one])]

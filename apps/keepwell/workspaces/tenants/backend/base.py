@@ -13,21 +13,21 @@ from django_tenants.utils import quote_schema_name
 from psycopg import ClientCursor
 from psycopg.pq import TransactionStatus
 
-from keepwell.workspaces.tenants.backend.connection_limit import Turns
+from keepwell.workspaces.tenants.backend.connection_limit import ConnectionLimit
 from keepwell.workspaces.tenants.backend.introspection import SchemaIntrospection
 
-_turns = Turns(settings.DATABASE_POOL_USUAL)
+_limit = ConnectionLimit(settings.DATABASE_POOL_USUAL)
 
 
 class WorkspaceCursor(ClientCursor[Any]):
     search_path: str | None = None
-    """None in the pool's and Django's own checks, which name no table."""
+    """It is None in the pool's and Django's own checks, which name no table."""
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> Self:
         # A failed transaction takes nothing but its rollback.
         if self.search_path is None or self.connection.pgconn.transaction_status == TransactionStatus.INERROR:
             return super().execute(query, params, **options)
-        # Filled in first, since psycopg keeps the queries that it has parsed, and the path would make each a new one.
+        # Parameters go in first: psycopg caches the queries that it parses, and the path would make each a new one.
         statement = query if params is None else self.mogrify(query, params)
         super().execute(f"SET LOCAL search_path = {self.search_path}; {statement}", **options)
         self.nextset()
@@ -48,18 +48,18 @@ class DatabaseWrapper(base.DatabaseWrapper):  # type: ignore[misc]
         return {**super().get_connection_params(), "cursor_factory": WorkspaceCursor}
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        _turns.take(self)
+        _limit.take(self)
         try:
             return super().get_new_connection(conn_params)
         except BaseException:
-            _turns.give_back(self)
+            _limit.give_back(self)
             raise
 
     def _close(self) -> None:
         try:
             super()._close()
         finally:
-            _turns.give_back(self)
+            _limit.give_back(self)
 
     @property
     def search_path(self) -> str:

@@ -10,27 +10,29 @@ import time
 SLOW_SECONDS = 0.5
 
 
-class Turns:
-    """So many holders have a turn at once. One that has had it for `slow` seconds no longer counts."""
+class ConnectionLimit:
+    """At most `count` connections are in use. One that has been held for `slow` seconds no longer counts."""
 
     def __init__(self, count: int, *, slow: float = SLOW_SECONDS) -> None:
         self._count = count
         self._slow = slow
-        self._ends: dict[object, float] = {}
-        self._line = threading.Lock()
+        self._slow_at: dict[object, float] = {}
+        # Only one thread waits on the condition at a time, so that a newcomer cannot overtake it.
+        self._waiting = threading.Lock()
         self._given_back = threading.Condition()
 
     def take(self, holder: object) -> None:
-        with self._line, self._given_back:
-            while len(self._ends) >= self._count:
-                oldest, end = next(iter(self._ends.items()))
-                if (left := end - time.monotonic()) > 0:
+        with self._waiting, self._given_back:
+            while len(self._slow_at) >= self._count:
+                oldest, slow_at = next(iter(self._slow_at.items()))
+                left = slow_at - time.monotonic()
+                if left > 0:
                     self._given_back.wait(left)
                 else:
-                    del self._ends[oldest]
-            self._ends[holder] = time.monotonic() + self._slow
+                    del self._slow_at[oldest]
+            self._slow_at[holder] = time.monotonic() + self._slow
 
     def give_back(self, holder: object) -> None:
         with self._given_back:
-            if self._ends.pop(holder, None) is not None:
+            if self._slow_at.pop(holder, None) is not None:
                 self._given_back.notify()
