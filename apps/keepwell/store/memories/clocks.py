@@ -1,4 +1,7 @@
-"""The two clocks of a read, and the status that a memory has by them."""
+"""The two clocks of a read, and the one definition of the status that a memory has by them.
+
+`as_of` asks what was true at some time, and `known_at` asks what the store believed at some time.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -9,7 +12,7 @@ from django.utils import timezone
 
 from keepwell.core.actor import Actor
 from keepwell.core.shapes import Instant, Shape
-from keepwell.core.sql import FALSE, TRUE, Sql, all_of, any_of, sql
+from keepwell.core.sql import FALSE, TRUE, Sql, all_of, any_of, joined, sql
 from keepwell.store.memories.state import Standing, State
 from keepwell.workspaces.projects.settings import settings_of
 
@@ -24,6 +27,7 @@ class Status(StrEnum):
 
 
 IN_FORCE = frozenset({Status.ACTIVE, Status.STALE})
+_ACCEPTED = sql("NOT hidden AND standing = 'accepted'")
 
 
 class Timed(Shape):
@@ -31,6 +35,33 @@ class Timed(Shape):
     """Answer with what was true then."""
     known_at: Instant | None = None
     """Answer with what the store believed then."""
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """A rule applies to a memory whose time in `column` is set and lies before `cutoff`."""
+
+    column: str
+    cutoff: datetime | None
+    """Without one, any time that is set will do."""
+    inclusive: bool = True
+
+    def applies_to(self, time: datetime | None) -> bool:
+        if time is None or self.cutoff is None:
+            return time is not None
+        return time <= self.cutoff if self.inclusive else time < self.cutoff
+
+    @property
+    def does_not_apply(self) -> Sql:
+        """The SQL is written in the negative, because that is the form that every search needs."""
+        if self.cutoff is None:
+            return sql(f"{self.column} IS NULL")
+        later = ">" if self.inclusive else ">="
+        return sql(f"({self.column} IS NULL OR {self.column} {later} %s)", self.cutoff)
+
+    @property
+    def applies(self) -> Sql:
+        return sql("NOT (%s)", self.does_not_apply)
 
 
 @dataclass(frozen=True)
@@ -42,44 +73,70 @@ class Clocks:
 
     @property
     def moment(self) -> datetime:
+        """The time by which expiry and staleness are judged."""
         return self.as_of or min(self.known_at or self.now, self.now)
 
     @property
-    def stale(self) -> Sql:
-        return sql("last_verified_at < %s", self.moment - self.stale_after) if self.stale_after else FALSE
+    def _rules(self) -> dict[Status, _Rule]:
+        """An accepted memory has the status of the first of these that applies to it, or else is active."""
+        rules = {
+            Status.SUPERSEDED: _Rule("valid_to", self.as_of),
+            Status.EXPIRED: _Rule("expires_at", self.moment),
+        }
+        if self.stale_after:
+            rules[Status.STALE] = _Rule("last_verified_at", self.moment - self.stale_after, inclusive=False)
+        return rules
 
     def status(self, state: State) -> Status:
         if state.standing != Standing.ACCEPTED:
             return Status(state.standing)
-        stale = self.stale_after and state.last_verified_at < self.moment - self.stale_after
-        return self.ended(state.valid_to, state.expires_at) or (Status.STALE if stale else Status.ACTIVE)
+        for status, rule in self._rules.items():
+            if rule.applies_to(getattr(state, rule.column)):
+                return status
+        return Status.ACTIVE
 
     def ended(self, valid_to: datetime | None, expires_at: datetime | None) -> Status | None:
-        if valid_to and (self.as_of is None or valid_to <= self.as_of):
+        if self._rules[Status.SUPERSEDED].applies_to(valid_to):
             return Status.SUPERSEDED
-        return Status.EXPIRED if expires_at and expires_at <= self.moment else None
+        return Status.EXPIRED if self._rules[Status.EXPIRED].applies_to(expires_at) else None
+
+    @property
+    def status_sql(self) -> Sql:
+        """An expression for the status of a row of `Memory`, as text."""
+        cases = [sql("WHEN %s THEN %s", rule.applies, status.value) for status, rule in self._rules.items()]
+        return sql("CASE WHEN standing <> 'accepted' THEN standing %s ELSE 'active' END", joined(" ", cases))
+
+    @property
+    def stale(self) -> Sql:
+        """The condition under which a memory that is in force is stale."""
+        rule = self._rules.get(Status.STALE)
+        return rule.applies if rule else FALSE
 
     def condition(self, statuses: Collection[Status]) -> Sql:
-        """Picks the one row of each memory that these clocks see, if `status` gives it one of the statuses."""
+        """Picks the one row of each memory that these clocks see, if it has one of the statuses."""
         known = sql("known_to IS NULL")
         if self.known_at:
-            known = sql("known_from <= %s AND (known_to IS NULL OR known_to > %s)", self.known_at, self.known_at)
+            known = sql("known_from <= %(at)s AND (known_to IS NULL OR known_to > %(at)s)", at=self.known_at)
         begun = sql("valid_from <= %s", self.as_of) if self.as_of else TRUE
-        unended = sql("(valid_to IS NULL OR valid_to > %s)", self.as_of) if self.as_of else sql("valid_to IS NULL")
-        unexpired = sql("(expires_at IS NULL OR expires_at > %s)", self.moment)
-        stale = self.stale
-        accepted = sql("NOT hidden AND standing = 'accepted'")
-        in_force = all_of([accepted, unended, unexpired])
-        cases = {
-            Status.PENDING: sql("NOT hidden AND standing = 'pending'"),
-            Status.ACTIVE: sql("%s AND NOT (%s)", in_force, stale),
-            Status.STALE: sql("%s AND %s", in_force, stale),
-            Status.SUPERSEDED: sql("%s AND NOT (%s)", accepted, unended),
-            Status.EXPIRED: sql("%s AND %s AND NOT %s", accepted, unended, unexpired),
-            Status.DELETED: sql("standing = 'deleted'"),
-        }
-        wanted = in_force if set(statuses) == IN_FORCE else any_of(cases[status] for status in statuses)
+        wanted = self._in_force() if set(statuses) == IN_FORCE else any_of(map(self._has_status, statuses))
         return all_of([known, begun, wanted])
+
+    def _in_force(self) -> Sql:
+        """Every search asks for this, so it is one list of plain conditions, with no OR between two statuses."""
+        unended = [rule.does_not_apply for status, rule in self._rules.items() if status not in IN_FORCE]
+        return all_of([_ACCEPTED, *unended])
+
+    def _has_status(self, wanted: Status) -> Sql:
+        if wanted == Status.DELETED:
+            return sql("standing = 'deleted'")
+        if wanted == Status.PENDING:
+            return sql("NOT hidden AND standing = 'pending'")
+        conditions = [_ACCEPTED]
+        for status, rule in self._rules.items():
+            if status == wanted:
+                return all_of([*conditions, rule.applies])
+            conditions.append(rule.does_not_apply)
+        return all_of(conditions) if wanted == Status.ACTIVE else FALSE
 
 
 def clocks_for(actor: Actor, asked: Timed | None = None) -> Clocks:
