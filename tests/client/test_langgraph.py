@@ -164,7 +164,7 @@ def test_an_end_users_key_reads_no_item_of_a_namespace_that_is_nobodys(team, age
 @pytest.mark.parametrize(("effect", "error"), [("hold", NotStored), ("refuse", Forbidden)])
 def test_a_write_that_policy_stops_raises(store, keepwell, effect, error):
     store.put(ADA, "old", {"n": 1}, index=False)
-    keepwell.store.policy.put([{"name": "careful", "match": {"role": "agent"}, "effect": effect}])
+    keepwell.policy.put([{"name": "careful", "match": {"role": "agent"}, "effect": effect}])
     with pytest.raises(error):
         store.put(ADA, "new", {"n": 2})
     with pytest.raises(error):

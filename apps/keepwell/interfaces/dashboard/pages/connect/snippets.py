@@ -35,7 +35,7 @@ keepwell = Keepwell(
     url="{address}",
     api_key="{key}",
 )
-keepwell.store.memories.add("Is allergic to peanuts.", user_id="ada")
+keepwell.memories.add("Is allergic to peanuts.", user_id="ada")
 for result in keepwell.search("What can she not eat?", user_id="ada").results:
     print(result.score, result.text)"""
     return Snippet("python", "Python", {"Run this where the keepwell package is installed": code})
