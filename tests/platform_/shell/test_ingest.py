@@ -34,7 +34,10 @@ def test_files_of_one_name_stay_apart_and_each_replaces_itself_from_any_folder(s
 
     assert (outcomes(first), outcomes(second)) == (["added", "added"], ["replaced", "unchanged"])
     [reference, _, text], *_ = shell.rows("recall", "When does the ferry leave?")
-    assert ([reference], text) == (first["results"][0]["ids"], "[north/my notes.md] The ferry leaves at seven.")
+    assert ([reference], text) == (
+        first["results"][0]["ids"],
+        "[north/my notes.md, outside source] The ferry leaves at seven.",
+    )
     shell("forget", reference)
     assert shell.json("stats")["documents"] == 1
 

@@ -54,6 +54,7 @@ def test_whoami_describes_the_key_and_the_server(team):
         "role": "reader",
         "bound": {"user_id": "ada"},
         "namespaces": ["trips"],
+        "teammate": False,
         "expires_at": None,
         "version": version("keepwell"),
     }

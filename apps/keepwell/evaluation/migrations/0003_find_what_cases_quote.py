@@ -25,4 +25,4 @@ CHECK_NOW = "SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED"
 class Migration(migrations.Migration):
     dependencies = [("evaluation", "0002_what_cases_quote")]
 
-    operations = [migrations.RunSQL([COUNT, MESSAGES, DOCUMENTS, CHECK_NOW])]
+    operations = [migrations.RunSQL([COUNT, MESSAGES, DOCUMENTS, CHECK_NOW], migrations.RunSQL.noop, elidable=True)]

@@ -39,4 +39,4 @@ LLMS = """
 class Migration(migrations.Migration):
     dependencies = [("audit", "0001_initial"), ("projects", "0003_set_by"), ("webhooks", "0002_set_by")]
 
-    operations = [migrations.RunSQL(WEBHOOKS, elidable=True), migrations.RunSQL(LLMS, elidable=True)]
+    operations = [migrations.RunSQL([WEBHOOKS, LLMS], migrations.RunSQL.noop, elidable=True)]

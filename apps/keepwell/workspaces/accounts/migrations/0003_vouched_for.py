@@ -17,5 +17,5 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField(model_name="person", name="vouched_for", field=models.BooleanField(default=False)),
-        migrations.RunPython(mark_unproved),
+        migrations.RunPython(mark_unproved, migrations.RunPython.noop, elidable=True),
     ]
