@@ -13,7 +13,7 @@ from keepwell.core import limits
 from keepwell.core.database import give_back_connection
 from keepwell.core.errors import Invalid
 from keepwell.core.files import Incoming
-from keepwell.core.storable import read_json, require_storable
+from keepwell.core.storable import require_storable
 
 
 def parameters(request: HttpRequest, *, repeatable: Collection[str] = ()) -> dict[str, str]:
@@ -35,12 +35,6 @@ def parameters(request: HttpRequest, *, repeatable: Collection[str] = ()) -> dic
             found[name] = ",".join(values)
     require_storable(found)
     return found
-
-
-def body(request: HttpRequest) -> object:
-    """JSON, whatever the Content-Type says: curl's default is a form."""
-    sent = content(request)
-    return read_json(sent, field="body") if sent.strip() else {}
 
 
 def content(request: HttpRequest, *, limit: int | None = None) -> bytes:

@@ -28,8 +28,8 @@ def test_any_key_can_ping_under_either_scheme_and_with_doubled_slashes(team):
 
 def test_a_reader_changes_nothing_and_only_an_admin_sees_the_project(team, mem0):
     reader = Mem0(team.key("reader"))
-    for route in urls.routing.ROUTES:
-        path = "/" + re.sub(r"\(\?P<.*?\)", str(uuid4()), route.pattern.pattern).replace("/*", "/").replace("/+", "/")
+    for route in urls.ROUTES:
+        path = "/" + re.sub(r"\{\w+\}", str(uuid4()), route.path)
         if (route.method != "GET" and not path.startswith("//v3/memories/")) or path.endswith("/add/"):
             reader.call(route.method, path, expect=403)
         if path.startswith("//api/"):

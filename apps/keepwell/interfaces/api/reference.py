@@ -9,7 +9,7 @@ from drf_spectacular.renderers import OpenApiJsonRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from keepwell.interfaces.api.urls import AlwaysJson
+from keepwell.interfaces.http.parsers import Negotiation
 
 # Or each of a burst of first requests would make its own.
 _MAKING = Lock()
@@ -22,7 +22,7 @@ def rendered() -> bytes:
 
 
 class Schema(APIView):
-    content_negotiation_class = AlwaysJson
+    content_negotiation_class = Negotiation
     schema = None  # it does not describe itself
 
     def get(self, request: Request) -> HttpResponse:

@@ -1,36 +1,33 @@
-"""Declares routes, and does what all of them share: authenticate, parse, enter the workspace, reply once.
+"""Declares REST routes, and adds to the shared view what only they do: files, page shapes and `?wait=`.
 
-A handler takes the actor, then by name the path's parts and, if it annotates them, a `body`, a `query`, a `file`
-from a form, or an `upload` that is the whole body.
+Besides the path's parts, a handler may annotate a `body`, a `query`, a `file` from a form, or an `upload` that is the
+whole body.
 """
 
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Annotated, Any, Generic, TypeVar, cast, get_type_hints
+from typing import Annotated, Any, Generic, TypeVar
 from uuid import UUID
 
 from django.db.models import Model
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpResponseBase
 from pydantic import BaseModel, Field
+from rest_framework.request import Request
 
-from keepwell.billing.metering import rate_limits
-from keepwell.core import http_requests, limits
-from keepwell.core.actor import Actor, Role
-from keepwell.core.errors import Invalid, NotFound
-from keepwell.core.files import Incoming, download
+from keepwell.core import limits
+from keepwell.core.actor import Role
+from keepwell.core.errors import Invalid
+from keepwell.core.files import download
 from keepwell.core.paging import Page
-from keepwell.core.shapes import Shape, parse
+from keepwell.core.shapes import Shape
 from keepwell.core.storable import require_storable
-from keepwell.interfaces.api import forms
+from keepwell.interfaces.http.parsers import Body
+from keepwell.interfaces.http.views import BaseRoute, Inputs, RouteView
 from keepwell.operations import control
-from keepwell.operations.idempotency import Reply, once
+from keepwell.operations.idempotency import Reply
 from keepwell.operations.shown import ShownOperation
 from keepwell.store.memories.quotes import shown_without_deleted
-from keepwell.workspaces.projects.authentication import caller
-from keepwell.workspaces.tenants.context import in_workspace
-from keepwell.writing.documents.uploads import Upload
 
 T = TypeVar("T", bound=BaseModel)
 M = TypeVar("M", bound=Model)
@@ -67,18 +64,9 @@ class Waiting(Shape):
 
 
 @dataclass(frozen=True)
-class Route:
-    method: str
-    path: str
-    role: Role
-    handler: Callable[..., Answer]
+class Route(BaseRoute):
     replies: Mapping[int, type[BaseModel]]
     example: object
-    writes: bool
-
-    @cached_property
-    def inputs(self) -> dict[str, Any]:
-        return {name: shape for name, shape in get_type_hints(self.handler).items() if name not in ("actor", "return")}
 
     @property
     def starts_operation(self) -> bool:
@@ -89,55 +77,6 @@ class Route:
         shape: type[BaseModel] = self.inputs.get("query", Waiting if self.starts_operation else Shape)
         return shape
 
-    def serve(self, request: HttpRequest, parts: Mapping[str, str]) -> HttpResponseBase:
-        actor = rate_limits.admit(caller(request))
-        actor.require(self.role, "This route")
-        if "upload" in self.inputs:
-            with http_requests.upload(request) as upload:
-                return self._answer(request, actor, parts, {}, upload)
-        if "file" in self.inputs and request.content_type == forms.MEDIA_TYPE:
-            return self._answer(request, actor, parts, *forms.form(request))
-        return self._answer(request, actor, parts, http_requests.body(request), None)
-
-    def _answer(
-        self,
-        request: HttpRequest,
-        actor: Actor,
-        parts: Mapping[str, str],
-        sent_body: object,
-        file: Upload | Incoming | None,
-    ) -> HttpResponseBase:
-        sent_query = http_requests.parameters(request)
-        query = parse(self.query_shape, sent_query)
-        given = {"query": query, "file": file, "upload": file, "body": parse(self.inputs.get("body", Shape), sent_body)}
-        given |= {name: _path_part(name, self.inputs[name], part) for name, part in parts.items()}
-        key = http_requests.idempotency_key(request) if self.writes else None
-
-        def handle() -> Answer:
-            return self.handler(actor, **{name: given[name] for name in self.inputs})
-
-        def run() -> Reply:
-            answer = handle()
-            status, shown = answer if isinstance(answer, tuple) else (next(iter(self.replies)), answer)
-            return Reply(status, shown.model_dump_json().encode())
-
-        with in_workspace(actor.workspace_id):
-            if self.replies.get(200) is Attachment:
-                attachment = cast(Attachment, handle())
-                return download(attachment.filename, attachment.file)
-            sent = [{name: value for name, value in sent_query.items() if name != "wait"}, sent_body]
-            sent += [[file.sha256, file.filename, file.media_type]] if file else []
-            reply = (
-                once(actor, route=f"{self.method} {request.path}", key=key, request=sent, write=run) if key else run()
-            )
-            body = (
-                _waited(actor, reply, query.wait)
-                if self.starts_operation and isinstance(query, Waiting)
-                else reply.body
-            )
-        headers = {"Cache-Control": "no-store"} | ({"Idempotent-Replayed": "true"} if reply.replayed else {})
-        return HttpResponse(body, status=reply.status, content_type="application/json", headers=headers)
-
 
 ROUTES: list[Route] = []
 
@@ -145,30 +84,47 @@ ROUTES: list[Route] = []
 def route(
     where: str, role: Role, replies: Mapping[int, type[BaseModel]], *, example: object = None, reads: bool = False
 ) -> Callable[[H], H]:
-    """`where` is a method and a path under /v1. The first reply is the usual one. `reads` marks a POST that does."""
+    """`where` is a method and a path under /v1. The first of the `replies` is the usual one.
+
+    A route that `reads`, such as a search by POST, ignores an Idempotency-Key.
+    """
     method, path = where.split()
 
     def register(handler: H) -> H:
-        ROUTES.append(Route(method, path, role, handler, replies, example, writes=method != "GET" and not reads))
+        ROUTES.append(Route(method, path, role, handler, reads, replies, example))
         return handler
 
     return register
 
 
-def _path_part(name: str, kind: object, part: str) -> Any:
-    if kind is str:
-        require_storable(part, (name,))
-        if len(part) > limits.ID_CHARACTERS:
-            raise Invalid.field(name, f"may have at most {limits.ID_CHARACTERS} characters")
-    try:
-        return UUID(part) if kind is UUID else part
-    except ValueError:
-        raise NotFound("There is no such record.") from None
+class RestView(RouteView[Route]):
+    """Its errors are rendered by `problems.handle_exception`, which the settings name."""
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        # A wrong method gets its 405 without a key, and is not counted.
+        if request.method in self.routes:
+            super().initial(request)
 
-def _waited(actor: Actor, reply: Reply, wait: float) -> bytes:
-    """This comes after the commit, since no worker can see the operation before."""
-    if not wait:
-        return reply.body
-    operation = control.get(actor, UUID(json.loads(reply.body)["id"]), wait=wait)
-    return shown_without_deleted([operation])[0].model_dump_json().encode()
+    def parse_path_part(self, name: str, text: str) -> str | UUID:
+        if self.route.inputs[name] is str:
+            require_storable(text, (name,))
+            if len(text) > limits.ID_CHARACTERS:
+                raise Invalid.field(name, f"may have at most {limits.ID_CHARACTERS} characters")
+        return super().parse_path_part(name, text)
+
+    def respond(self, inputs: Inputs, query: Mapping[str, str], body: Body) -> HttpResponseBase:
+        if self.route.replies.get(200) is Attachment:
+            attachment = self.route.call(self.actor, inputs)
+            return download(attachment.filename, attachment.file)
+        return super().respond(inputs, query, body)
+
+    def render(self, answer: Answer, inputs: Inputs) -> Reply:
+        status, shown = answer if isinstance(answer, tuple) else (next(iter(self.route.replies)), answer)
+        return Reply(status, shown.model_dump_json().encode())
+
+    def after_commit(self, content: bytes, inputs: Inputs) -> bytes:
+        query = inputs["query"]
+        if not (self.route.starts_operation and isinstance(query, Waiting) and query.wait):
+            return content
+        operation = control.get(self.actor, UUID(json.loads(content)["id"]), wait=query.wait)
+        return shown_without_deleted([operation])[0].model_dump_json().encode()

@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from keepwell.core import limits
 from keepwell.interfaces.api import (
     components,  # noqa: F401  (components registers itself)
-    forms,
     problems,
 )
 from keepwell.interfaces.api.routing import Attachment, Route
+from keepwell.interfaces.http.parsers import FormParser
 
 SECURITY = "key"
 PROBLEM: dict[Any, Any] = {("default", problems.MEDIA_TYPE): OpenApiResponse(problems.Problem, "A problem document.")}
@@ -61,7 +61,7 @@ def _request(route: Route) -> dict[str, Any] | None:
     request = {"application/json": route.inputs["body"]}
     if "file" in route.inputs:
         fields = {name: field for name, field in _as_text(route.inputs["body"]).items() if name != "text"}
-        request[forms.MEDIA_TYPE] = {
+        request[FormParser.media_type] = {
             "type": "object",
             "properties": fields | {"file": _FILE, "metadata": {"type": "string", "description": "A JSON object."}},
             "required": ["file"],

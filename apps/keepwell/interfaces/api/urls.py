@@ -2,19 +2,13 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Sequence
-from typing import Any
 
-from django.http import HttpResponseBase
 from django.urls import URLPattern, path, register_converter
 from django.urls.converters import PathConverter
-from rest_framework.negotiation import BaseContentNegotiation
-from rest_framework.renderers import JSONRenderer
-from rest_framework.request import Request
-from rest_framework.views import APIView
+from drf_spectacular.utils import extend_schema_view
 
 from keepwell.interfaces.api import routes
-from keepwell.interfaces.api.routing import ROUTES, Route
+from keepwell.interfaces.api.routing import ROUTES, RestView
 from keepwell.interfaces.api.schema import described
 
 
@@ -27,27 +21,10 @@ class Opaque(PathConverter):
 register_converter(Opaque, "opaque")
 
 
-class AlwaysJson(BaseContentNegotiation):
-    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
-        return JSONRenderer(), JSONRenderer.media_type
-
-
-class Resource(APIView):
-    content_negotiation_class = AlwaysJson
-    renderer_classes = (JSONRenderer,)
-    http_method_names = ["get", "post", "put", "patch", "delete"]
-
-
-def _method(route: Route) -> Callable[..., HttpResponseBase]:
-    def serve(self: APIView, request: Request, **parts: str) -> HttpResponseBase:
-        return route.serve(request._request, parts)
-
-    method: Callable[..., HttpResponseBase] = described(route)(serve)
-    return method
-
-
-def _pattern(where: str, served: Sequence[Route]) -> URLPattern:
-    view: type[APIView] = type("Resource", (Resource,), {route.method.lower(): _method(route) for route in served})
+def _pattern(where: str) -> URLPattern:
+    view = RestView.serving(where, ROUTES)
+    descriptions = {route.method.lower(): described(route) for route in view.routes.values()}
+    view = extend_schema_view(**descriptions)(view)
     for name in ("document_id", "conversation_id", "message_id"):
         where = where.replace(f"{{{name}}}", f"<opaque:{name}>")
     return path(where.removeprefix("/").replace("{", "<str:").replace("}", ">"), view.as_view())
@@ -59,4 +36,4 @@ for _module in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}."):
 
 # Fixed words go before parameters, so that /memories/batch is not taken for an id.
 _paths = sorted({route.path for route in ROUTES}, key=lambda where: (where.count("{"), where))
-urlpatterns = [_pattern(where, [route for route in ROUTES if route.path == where]) for where in _paths]
+urlpatterns = [_pattern(where) for where in _paths]

@@ -1,38 +1,36 @@
-"""Declares Mem0's routes, and does what all of them share: authenticate, parse, enter the workspace, answer in JSON.
+"""Declares Mem0's routes, and adds to the shared view what only they do: warnings, and Mem0's form of errors.
 
-A handler takes the actor, then by name the path's parts and, if it annotates them, a `body` and a `query`.
+Besides the path's parts, a handler may annotate a `body`, a `query` and the `request`.
 """
 
 import json
-import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, TypeVar, get_type_hints
+from dataclasses import dataclass
+from typing import Any, TypeVar, cast
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
-from django.views.decorators.csrf import csrf_exempt
+from django.http import HttpResponse
 from pydantic_core import to_json
+from rest_framework.request import Request
 
-from keepwell.billing.metering import rate_limits
 from keepwell.core import http_requests
 from keepwell.core.actor import Actor, Role
-from keepwell.core.errors import KeepwellError, NotFound
+from keepwell.core.errors import NotFound
 from keepwell.core.http_errors import WrongMethod, explained, headers_for, request_id
-from keepwell.core.shapes import JsonObject, Shape, parse
+from keepwell.core.shapes import JsonObject
 from keepwell.core.storable import require_storable
 from keepwell.core.tracing import current_trace
+from keepwell.interfaces.http.access import KeyAuthentication
+from keepwell.interfaces.http.parsers import Body
+from keepwell.interfaces.http.views import BaseRoute, Inputs, RouteView
 from keepwell.interfaces.mem0.options import Options
-from keepwell.operations.idempotency import Reply, once
-from keepwell.workspaces.projects.authentication import caller
-from keepwell.workspaces.tenants.context import in_workspace
+from keepwell.operations.idempotency import Reply
 
 Answer = JsonObject | list[JsonObject] | tuple[int, JsonObject]
 H = TypeVar("H", bound=Callable[..., Answer])
-Sequel = Callable[[Actor, Any, JsonObject], JsonObject]
+AfterCommit = Callable[[Actor, Any, JsonObject], JsonObject]
 
-_INSTEAD = {
+_HINTS = {
     "exports": "Use /v1/exports, outside /mem0.",
     "summary": "Use /v1/context or /v1/profile, outside /mem0.",
     "profile": "Use /v1/profile, outside /mem0.",
@@ -42,85 +40,77 @@ _INSTEAD = {
 
 
 @dataclass(frozen=True)
-class Route:
-    method: str
-    path: str
-    pattern: re.Pattern[str]
-    role: Role
-    handler: Callable[..., Answer]
-    writes: bool
-    then: Sequel | None
-
-    @cached_property
-    def inputs(self) -> dict[str, Any]:
-        return {name: shape for name, shape in get_type_hints(self.handler).items() if name not in ("actor", "return")}
-
-    def serve(self, request: HttpRequest, actor: Actor, parts: Mapping[str, str]) -> Reply:
-        actor.require(self.role, "This route")
-        sent = [http_requests.parameters(request, repeatable=["fields"]), http_requests.body(request)]
-        query, body, _ = (_without_identity(actor, one) for one in (*sent, dict(parts)))
-        given = {
-            "request": request,
-            "query": parse(self.inputs.get("query", Shape), query),
-            "body": parse(self.inputs.get("body", Shape), body),
-            **{name: _path_part(name, self.inputs.get(name), part) for name, part in parts.items()},
-        }
-
-        def run() -> Reply:
-            answer = self.handler(actor, **{name: given[name] for name in self.inputs})
-            status, shown = answer if isinstance(answer, tuple) else (200, answer)
-            return Reply(status, to_json(_with_warnings(shown, given["query"], given["body"])))
-
-        key = http_requests.idempotency_key(request) if self.writes else None
-        with in_workspace(actor.workspace_id):
-            reply = (
-                once(actor, route=f"{self.method} {request.path}", key=key, request=sent, write=run) if key else run()
-            )
-            if self.then:
-                return replace(reply, body=to_json(self.then(actor, given["body"], json.loads(reply.body))))
-        return reply
+class Route(BaseRoute):
+    then: AfterCommit | None
 
 
 ROUTES: list[Route] = []
 
 
-def route(where: str, role: Role, *, reads: bool = False, then: Sequel | None = None) -> Callable[[H], H]:
-    """`where` is a method and a path. `reads` marks a POST that does. `then` revises the reply after the commit."""
+def route(where: str, role: Role, *, reads: bool = False, then: AfterCommit | None = None) -> Callable[[H], H]:
+    """`where` is a method and a path. `then` revises the reply after the commit.
+
+    A route that `reads`, such as a search by POST, ignores an Idempotency-Key.
+    """
     method, path = where.split()
-    # A host that ends in a slash doubles one. But a `name` is a caller's id, and every slash in that is its own.
-    pattern = re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", path.strip("/").replace("/", "/+")) + "/*"
-    pattern = "/*" + pattern.replace("/+(?P<name>[^/]+)/*", r"/(?P<name>[\s\S]+)/")
 
     def register(handler: H) -> H:
-        ROUTES.append(
-            Route(method, path, re.compile(pattern), role, handler, writes=method != "GET" and not reads, then=then)
-        )
+        ROUTES.append(Route(method, path, role, handler, reads, then))
         return handler
 
     return register
 
 
-@csrf_exempt
-def serve(request: HttpRequest, path: str) -> HttpResponse:
-    trace = current_trace()
-    trace.route = "/mem0"
-    try:
-        actor = rate_limits.admit(caller(request, schemes=("Token", "Bearer")))
-        found, parts = _find(request.method or "", path)
-        trace.route += found.path
-        reply = found.serve(request, actor, parts)
-    except Exception as error:
-        return _failure(request, explained(request, error))
-    return _response(reply.status, reply.body, {"Idempotent-Replayed": "true"} if reply.replayed else {})
+class TokenAuthentication(KeyAuthentication):
+    schemes = ("Token", "Bearer")
 
 
-def _find(method: str, path: str) -> tuple[Route, dict[str, str]]:
-    matches = {one.method: (one, match.groupdict()) for one in ROUTES if (match := one.pattern.fullmatch(path))}
-    if method in matches:
-        return matches[method]
-    instead = next((hint for word, hint in _INSTEAD.items() if word in path), "")
-    problem = f"Keepwell does not offer {method} on this route of Mem0's. {instead}".strip()
-    raise (WrongMethod if matches else NotFound)(problem, code="not_offered")
+class Mem0View(RouteView[Route]):
+    authentication_classes = (TokenAuthentication,)
+    schema = None  # The OpenAPI schema describes only our own API.
+
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        return {"Cache-Control": "no-store"}
+
+    def get_exception_handler(self) -> Callable[..., Any]:
+        return _handle_exception
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        current_trace().route = "/mem0"
+        super().initial(request)
+
+    def check_permissions(self, request: Request) -> None:
+        """A request for a route that we lack is refused here, after it has been authenticated and counted."""
+        if request.method not in self.routes:
+            hint = next((hint for word, hint in _HINTS.items() if word in request.path_info), "")
+            problem = f"Keepwell does not offer {request.method} on this route of Mem0's. {hint}".strip()
+            raise (WrongMethod if self.routes else NotFound)(problem, code="not_offered")
+        current_trace().route += self.route.path
+        super().check_permissions(request)
+
+    def read(self, request: Request) -> tuple[dict[str, str], Body]:
+        return http_requests.parameters(request, repeatable=["fields"]), cast(Body, request.data)
+
+    def parse_inputs(self, query: object, body: object, parts: Mapping[str, str]) -> Inputs:
+        query = _without_identity(self.actor, query)
+        body = _without_identity(self.actor, body)
+        return super().parse_inputs(query, body, _without_identity(self.actor, parts))
+
+    def parse_path_part(self, name: str, text: str) -> str | UUID:
+        require_storable(text, (name,))
+        return super().parse_path_part(name, text)
+
+    def noun_for(self, name: str) -> str:
+        return name.removesuffix("_id")
+
+    def render(self, answer: Answer, inputs: Inputs) -> Reply:
+        status, shown = answer if isinstance(answer, tuple) else (200, answer)
+        return Reply(status, to_json(_with_warnings(shown, inputs["query"], inputs["body"])))
+
+    def after_commit(self, content: bytes, inputs: Inputs) -> bytes:
+        then = self.route.then
+        return to_json(then(self.actor, inputs["body"], json.loads(content))) if then else content
 
 
 def _with_warnings(shown: JsonObject | list[JsonObject], *sent: object) -> JsonObject | list[JsonObject]:
@@ -131,8 +121,8 @@ def _with_warnings(shown: JsonObject | list[JsonObject], *sent: object) -> JsonO
     return shown | {"warnings": warnings} if warnings else shown
 
 
-def _without_identity(actor: Actor, sent: object) -> object:
-    """Clients send back the ids that ping gave them. The key alone decides, so others must not pass unnoticed."""
+def _without_identity(actor: Actor, sent: object) -> Any:
+    """Drops the ids that clients send back from ping. The key alone picks the project, so other ids are refused."""
     if not isinstance(sent, dict):
         return sent
     own = {"org_id": str(actor.workspace_id), "project_id": str(actor.project_id)}
@@ -142,20 +132,10 @@ def _without_identity(actor: Actor, sent: object) -> object:
     return {name: value for name, value in sent.items() if name not in own}
 
 
-def _path_part(name: str, kind: object, part: str) -> Any:
-    require_storable(part, (name,))
-    try:
-        return UUID(part) if kind is UUID else part
-    except ValueError:
-        raise NotFound(f"There is no such {name.removesuffix('_id')}.") from None
-
-
-def _failure(request: HttpRequest, error: KeepwellError) -> HttpResponse:
-    """Not a problem document: the Python client shows `detail` only for application/json."""
+def _handle_exception(exception: Exception, context: dict[str, Any]) -> HttpResponse:
+    """Sends no problem document, because Mem0's Python client shows `detail` only for application/json."""
+    request = context["request"]
+    error = explained(request, exception)
     shown = {"detail": error.detail, "error": error.detail, "code": error.code, "request_id": request_id(request)}
-    return _response(error.status, to_json(shown | error.extras | {"errors": error.fields}), headers_for(error))
-
-
-def _response(status: int, body: bytes, headers: dict[str, str]) -> HttpResponse:
-    headers = headers | {"Cache-Control": "no-store"}
-    return HttpResponse(body, status=status, content_type="application/json", headers=headers)
+    content = to_json(shown | error.extras | {"errors": error.fields})
+    return HttpResponse(content, status=error.status, content_type="application/json", headers=headers_for(error))

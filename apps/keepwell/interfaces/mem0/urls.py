@@ -1,6 +1,8 @@
-"""Mounts the routes."""
+"""Mounts the declared routes, as one DRF view for each path."""
 
-from django.urls import re_path
+import re
+
+from django.urls import URLPattern, re_path
 
 # Importing a module declares its routes.
 from keepwell.interfaces.mem0 import (
@@ -10,8 +12,18 @@ from keepwell.interfaces.mem0 import (
     events,  # noqa: F401
     finding,  # noqa: F401
     project,  # noqa: F401
-    routing,
     webhooks,  # noqa: F401
 )
+from keepwell.interfaces.mem0.routing import ROUTES, Mem0View
 
-urlpatterns = [re_path(r"^(?P<path>[\s\S]*)\Z", routing.serve)]
+
+def _pattern(path: str) -> URLPattern:
+    # Slashes may be doubled, as they are when a client's host ends in one, and the last may be missing.
+    regex = re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", path.strip("/").replace("/", "/+")) + "/*"
+    # But a `name` is a caller's id, and every slash inside it belongs to the id.
+    regex = regex.replace("/+(?P<name>[^/]+)/*", r"/(?P<name>[\s\S]+)/")
+    return re_path(rf"^/*{regex}\Z", Mem0View.serving(path, ROUTES).as_view())
+
+
+urlpatterns = [_pattern(path) for path in sorted({route.path for route in ROUTES})]
+urlpatterns.append(re_path("", Mem0View.as_view()))  # With no routes, it says that the path is not offered.
