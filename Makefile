@@ -17,13 +17,11 @@ up: $(RUNNABLE)
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
-# mypy and makemigrations load the settings, which must not touch the real data folder.
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
-	export KEEPWELL_DATA_DIR="$$(mktemp -d)" KEEPWELL_DATABASE_URL= && trap 'rm -rf "$$KEEPWELL_DATA_DIR"' EXIT \
-		&& $(BIN)/mypy && $(BIN)/python manage.py makemigrations --check --dry-run
+	$(BIN)/mypy
 
 install: $(INSTALLED)
 

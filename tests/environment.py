@@ -7,9 +7,10 @@ from contextlib import ExitStack
 import pytest
 
 from keepwell.core.errors import KeepwellError
-from keepwell_platform import folders
+from keepwell_platform import services
 from keepwell_platform.embedded import hosting, postgres
-from tests.live import KEPT, live, spare
+from tests.launcher import KEPT, remove_socket_link
+from tests.live import live, spare
 
 __all__ = ["live", "spare"]  # a plugin's fixtures reach every test
 OUTSIDE = pytest.StashKey()
@@ -27,9 +28,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config):
     for name in [name for name in os.environ if name.startswith("KEEPWELL_") and name not in KEPT]:
         del os.environ[name]
     os.environ["KEEPWELL_DATA_DIR"] = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="keepwell-tests-"))
-    if (link := folders.socket_dir()).is_symlink():
-        cleanup.callback(link.unlink)
     try:
+        services.make_local_files()
+        cleanup.callback(remove_socket_link)
         cluster = cleanup.enter_context(hosting.hosted(durable=False))
         cleanup.callback(postgres.stop, cluster.start())
     except KeepwellError as error:

@@ -12,13 +12,14 @@ from django.test import override_settings
 from psycopg.sql import SQL, Identifier
 
 from keepwell.core.sql import sql
-from keepwell_platform import folders, services
+from keepwell_platform import services
 from keepwell_platform.embedded import ROLE
+from tests.launcher import remove_socket_link
 
 
 @contextmanager
 def outside_database():
-    """The URL of an empty database on this installation's server."""
+    """Yields the URL of an empty database on this installation's server."""
     name = f"outside_{uuid4().hex}"
     with services.connect() as cluster:
         cluster.autocommit = True
@@ -31,8 +32,9 @@ def outside_database():
 
 @contextmanager
 def installation(folder, url="", **env):
-    """With no URL, its database is the embedded one in the folder."""
+    """Uses another data folder during the block. With no URL, the database is the embedded one in that folder."""
     with mock.patch.dict(os.environ, KEEPWELL_DATA_DIR=str(folder), KEEPWELL_DATABASE_URL=url, **env):
+        services.make_local_files()
         database = services.database()
         database["OPTIONS"] |= {"pool": connection.settings_dict["OPTIONS"]["pool"]}
         _disconnect()
@@ -48,12 +50,11 @@ def installation(folder, url="", **env):
                 yield
             finally:
                 _disconnect()
-                if (link := folders.socket_dir()).is_symlink():
-                    link.unlink()
+                remove_socket_link()
 
 
 def row_counts():
-    """Of every table that PostgreSQL lists, by schema and name."""
+    """Returns the number of rows in every table that PostgreSQL lists, by schema and name."""
     tables = sql("SELECT schemaname::text, tablename::text FROM pg_tables WHERE schemaname ~ '^(public|ws_)'").fetch()
     counting = SQL("SELECT count(*) FROM {}")
     return {table: sql(counting.format(Identifier(*table)).as_string()).fetch()[0][0] for table in tables}

@@ -10,17 +10,18 @@ from pathlib import Path
 import platformdirs
 
 from keepwell.core.errors import Unavailable
+from keepwell_platform.env import env_str
 
 # A socket's path holds 103 bytes on macOS, and PostgreSQL's own file name takes 14 of them.
 _LONGEST_SOCKET_DIR = 89
 
 
 def data_dir() -> Path:
-    return Path(os.environ.get("KEEPWELL_DATA_DIR") or platformdirs.user_data_dir("keepwell")).absolute()
+    return Path(env_str("KEEPWELL_DATA_DIR") or platformdirs.user_data_dir("keepwell")).absolute()
 
 
 def cache_dir() -> Path:
-    return Path(os.environ.get("KEEPWELL_CACHE_DIR") or platformdirs.user_cache_dir("keepwell")).absolute()
+    return Path(env_str("KEEPWELL_CACHE_DIR") or platformdirs.user_cache_dir("keepwell")).absolute()
 
 
 def make_data_dir() -> Path:
@@ -64,28 +65,40 @@ def shell_key_file() -> Path:
 
 
 def socket_dir() -> Path:
-    """The cluster's folder under a name that libpq can use: its own, or else a short link to it."""
-    cluster = cluster_dir()
-    name = os.fsencode(cluster)
-    # libpq reads a comma as the start of a second host.
-    if len(name) <= _LONGEST_SOCKET_DIR and b"," not in name:
-        return cluster
-    link = _links_dir() / hashlib.sha256(name).hexdigest()[:16]
+    """Returns the cluster's folder under a name that libpq can use: its own, or else that of a short link to it."""
+    if not _needs_socket_link():
+        return cluster_dir()
+    with suppress(FileNotFoundError):
+        _require_private(_links_dir())
+    return _links_dir() / hashlib.sha256(os.fsencode(cluster_dir())).hexdigest()[:16]
+
+
+def make_socket_link() -> None:
+    """Makes the link that `socket_dir` names, if it names one."""
+    if not _needs_socket_link():
+        return
     with suppress(FileExistsError):
-        link.symlink_to(cluster)
-    return link
+        _links_dir().mkdir(mode=0o700)
+    with suppress(FileExistsError):
+        socket_dir().symlink_to(cluster_dir())
+
+
+def _needs_socket_link() -> bool:
+    name = os.fsencode(cluster_dir())
+    # libpq reads a comma as the start of a second host.
+    return len(name) > _LONGEST_SOCKET_DIR or b"," in name
 
 
 def _links_dir() -> Path:
-    # Not TMPDIR, which may be as long as the path that needs shortening.
-    folder = Path(f"/tmp/keepwell-{os.geteuid()}")
-    with suppress(FileExistsError):
-        folder.mkdir(mode=0o700)
+    # TMPDIR is not used, because it may be as long as the path that needs shortening.
+    return Path(f"/tmp/keepwell-{os.geteuid()}")
+
+
+def _require_private(folder: Path) -> None:
+    """Whoever can write in the folder of links can pose as the database."""
     found = folder.lstat()
-    # Whoever can write here can pose as the database.
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.geteuid() or found.st_mode & 0o077:
         raise Unavailable(f"{folder} is not private to you; remove it, or set KEEPWELL_DATA_DIR to a shorter path.")
-    return folder
 
 
 def write_private(path: Path, text: str) -> None:

@@ -1,36 +1,34 @@
 """How a process logs, counts and stops. `keepwell up` reads these too, so nothing here needs Django."""
 
-import os
-
-from keepwell_platform import given
+from keepwell_platform.env import env_choice, env_int, env_str
 
 
 def log_format() -> str:
-    return given.choice("LOG_FORMAT", "text", among=("text", "json"))
+    return env_choice("KEEPWELL_LOG_FORMAT", "text", choices=("text", "json"))
 
 
 def log_level() -> str:
     """A collector wants a line for each request, and a person at a terminal does not."""
     default = "info" if log_format() == "json" else "warning"
-    return given.choice("LOG_LEVEL", default, among=("debug", "info", "warning", "error", "critical")).upper()
+    return env_choice("KEEPWELL_LOG_LEVEL", default, choices=("debug", "info", "warning", "error", "critical")).upper()
 
 
 def max_requests() -> int:
-    return given.whole("MAX_REQUESTS", 128, least=2, most=10_000)
+    return env_int("KEEPWELL_MAX_REQUESTS", 128, minimum=2, maximum=10_000)
 
 
 def drain_seconds() -> int:
-    return given.whole("DRAIN_SECONDS", 0, least=0, most=600)
+    return env_int("KEEPWELL_DRAIN_SECONDS", 0, minimum=0, maximum=600)
 
 
 def stop_seconds() -> int:
-    return given.whole("STOP_SECONDS", 20, least=1, most=86_400)
+    return env_int("KEEPWELL_STOP_SECONDS", 20, minimum=1, maximum=86_400)
 
 
 def metrics_host() -> str:
-    return os.environ.get("KEEPWELL_METRICS_HOST") or "127.0.0.1"
+    return env_str("KEEPWELL_METRICS_HOST") or "127.0.0.1"
 
 
 def metrics_port() -> int:
     """0 means none."""
-    return given.whole("METRICS_PORT", 0, least=0, most=65_535)
+    return env_int("KEEPWELL_METRICS_PORT", 0, minimum=0, maximum=65_535)

@@ -1,6 +1,5 @@
 """How to reach the database and the broker, and the secret key: from the environment, or else embedded."""
 
-import os
 import secrets
 import ssl
 from importlib.util import find_spec
@@ -15,6 +14,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from keepwell.core.errors import Invalid, Unavailable
 from keepwell_platform import folders
 from keepwell_platform.embedded import DATABASE, PORT, ROLE, broker_is_embedded, database_is_embedded
+from keepwell_platform.env import env_str
 
 _URL = "KEEPWELL_DATABASE_URL"
 _DIRECT_URL = "KEEPWELL_DATABASE_DIRECT_URL"
@@ -30,7 +30,7 @@ def database() -> dict[str, Any]:
 
 def direct_database() -> str:
     """The connection string of PostgreSQL itself, past any pooler."""
-    setting = _DIRECT_URL if os.environ.get(_DIRECT_URL) else _URL
+    setting = _DIRECT_URL if env_str(_DIRECT_URL) else _URL
     return _with_timeout(_connection_parameters(setting))
 
 
@@ -44,7 +44,7 @@ def check_database() -> None:
     with psycopg.connect(_with_timeout(_connection_parameters())) as database:
         # A pooler greets its clients with a process id of its own invention.
         pooled = database.execute("SELECT pg_backend_pid()").fetchone() != (database.info.backend_pid,)
-    if pooled and not os.environ.get(_DIRECT_URL):
+    if pooled and not env_str(_DIRECT_URL):
         raise Invalid(f"{_URL} leads to a connection pooler, so set {_DIRECT_URL} to the PostgreSQL behind it.")
     connect().close()
 
@@ -52,7 +52,7 @@ def check_database() -> None:
 def broker() -> tuple[str, dict[str, Any]]:
     """Celery's broker URL and transport options."""
     if not broker_is_embedded():
-        url = os.environ["KEEPWELL_BROKER_URL"]
+        url = env_str("KEEPWELL_BROKER_URL")
         if not url.startswith(("redis://", "rediss://", "amqp://", "amqps://")):
             raise Invalid(
                 "KEEPWELL_BROKER_URL must start with redis:// (for Valkey too), rediss://, amqp:// or amqps://."
@@ -62,25 +62,19 @@ def broker() -> tuple[str, dict[str, Any]]:
         # An acknowledgement that is kept in Redis fails while Redis is down, and its message then holds its place in
         # the worker for ever. A worker that is full of those never asks for more, so it never reconnects.
         return _without_tls_options(url), impatient | {"ack_emulation": False}
-    # pgmq keeps five parameters and pastes them into a new string unquoted, password last. That drops
-    # `sslmode` and breaks on a space. So the whole string rides behind the password, where libpq lets it win.
     # The URL's host is not used, but kombu warns when there is none.
     return "pgmq://database", {
-        "conn_string": make_conninfo(password=f"'' {direct_database()}"),
-        "init_extension": False,
+        "conn_string": direct_database(),  # `database_broker.Transport` connects with this
         # A long poll serves one queue at a time, and delays the others by seconds.
         "wait_time_seconds": 0,
         "polling_interval": 0.05,
-        "pool_timeout": 5,
-        # Celery keeps a pool of these clients, and each client a pool of its own.
-        "pool_size": 1,
     }
 
 
 def broker_tls() -> dict[str, Any] | None:
     """Celery's TLS options. Without them it checks no certificate of Redis, and no host name of RabbitMQ."""
-    url = os.environ.get("KEEPWELL_BROKER_URL", "")
-    ca_file = os.environ.get("KEEPWELL_BROKER_CA_FILE") or None
+    url = env_str("KEEPWELL_BROKER_URL")
+    ca_file = env_str("KEEPWELL_BROKER_CA_FILE") or None
     if not url.startswith(("rediss://", "amqps://")):
         if ca_file:
             raise Invalid("KEEPWELL_BROKER_CA_FILE needs a KEEPWELL_BROKER_URL with rediss:// or amqps://.")
@@ -114,20 +108,43 @@ def _without_tls_options(url: str) -> str:
 
 
 def secret_key() -> str:
-    if configured := os.environ.get("KEEPWELL_SECRET_KEY"):
+    """Returns the configured key, or else the data folder's. Until one is made it is empty, which Django refuses."""
+    if configured := env_str("KEEPWELL_SECRET_KEY"):
         return configured
+    try:
+        return folders.secret_key_file().read_text().strip()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except OSError as error:
+        raise _key_file_error(error) from error
+
+
+def make_local_files() -> None:
+    """Makes the secret key and the link to the database's socket, if they are needed. Call it before Django loads."""
+    if not env_str("KEEPWELL_SECRET_KEY"):
+        _make_secret_key()
+    if database_is_embedded():
+        folders.make_socket_link()
+
+
+def _make_secret_key() -> None:
     folders.make_data_dir()
     path = folders.secret_key_file()
     try:
-        if not path.exists():
-            with FileLock(path.with_suffix(".lock"), mode=0o600):
-                if not path.exists():
-                    folders.write_private(path, secrets.token_urlsafe(50))
-        return path.read_text().strip()
+        if path.exists():
+            return
+        with FileLock(path.with_suffix(".lock"), mode=0o600):
+            if not path.exists():
+                folders.write_private(path, secrets.token_urlsafe(50))
     except OSError as error:
-        raise Unavailable(
-            f"The secret key cannot be kept in {path} ({error.strerror}); set KEEPWELL_DATA_DIR or KEEPWELL_SECRET_KEY."
-        ) from error
+        raise _key_file_error(error) from error
+
+
+def _key_file_error(error: OSError) -> Unavailable:
+    return Unavailable(
+        f"The secret key cannot be kept in {folders.secret_key_file()} ({error.strerror}); "
+        "set KEEPWELL_DATA_DIR or KEEPWELL_SECRET_KEY."
+    )
 
 
 def _with_timeout(parameters: dict[str, str]) -> str:
@@ -139,7 +156,7 @@ def _connection_parameters(setting: str = _URL) -> dict[str, str]:
     if database_is_embedded():
         return {**blanks, "dbname": DATABASE, "user": ROLE, "host": str(folders.socket_dir()), "port": str(PORT)}
     try:
-        given = conninfo_to_dict(os.environ[setting])
+        given = conninfo_to_dict(env_str(setting))
     except psycopg.ProgrammingError:
         given = {}  # libpq's complaint quotes the URL, password included
     if not given.get("dbname"):
@@ -149,16 +166,16 @@ def _connection_parameters(setting: str = _URL) -> dict[str, str]:
 
 def document_storage() -> dict[str, Any]:
     """Django's settings for the storage of documents' original files."""
-    bucket = os.environ.get("KEEPWELL_S3_BUCKET")
+    bucket = env_str("KEEPWELL_S3_BUCKET")
     if not bucket:
         private = {"file_permissions_mode": 0o600, "directory_permissions_mode": 0o700}
-        folder = Path(os.environ.get("KEEPWELL_DOCUMENTS_DIR") or folders.data_dir() / "documents").absolute()
+        folder = Path(env_str("KEEPWELL_DOCUMENTS_DIR") or folders.data_dir() / "documents").absolute()
         return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": {"location": folder, **private}}
     if find_spec("storages") is None:
         raise Unavailable("KEEPWELL_S3_BUCKET is set, which needs `pip install 'keepwell[s3]'`.")
     options = {
         "bucket_name": bucket,
-        "endpoint_url": os.environ.get("KEEPWELL_S3_URL") or None,
-        "location": os.environ.get("KEEPWELL_S3_PREFIX", ""),
+        "endpoint_url": env_str("KEEPWELL_S3_URL") or None,
+        "location": env_str("KEEPWELL_S3_PREFIX"),
     }
     return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}

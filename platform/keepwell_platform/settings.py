@@ -1,22 +1,21 @@
-"""Django settings. Everything that an operator may change is a KEEPWELL_* environment variable."""
+"""Django settings. Everything that an operator may change is a KEEPWELL_* environment variable.
+
+Importing them writes nothing. `services.make_local_files` makes the files that they refer to.
+"""
 
 import os
 from pathlib import Path
 
-import environ
-
 from keepwell.core import limits
 from keepwell.operations import schedules
-from keepwell_platform import folders, given, process_settings, services
+from keepwell_platform import folders, process_settings, services
+from keepwell_platform.env import env_bool, env_float, env_int, env_list, env_str
 from keepwell_platform.sign_in_settings import *  # noqa: F403
 from keepwell_platform.sign_in_settings import PUBLIC_HOST
 
-env = environ.Env()
-env.prefix = "KEEPWELL_"
-
 DEBUG = False
 SECRET_KEY = services.secret_key()
-ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]", PUBLIC_HOST])
+ALLOWED_HOSTS = env_list("KEEPWELL_ALLOWED_HOSTS", ["localhost", "127.0.0.1", "[::1]", PUBLIC_HOST])
 USE_TZ = True
 USE_I18N = False
 TIME_ZONE = "UTC"
@@ -71,8 +70,8 @@ INSTALLED_APPS = SHARED_APPS + TENANT_APPS
 TENANT_MODEL = "tenants.Workspace"
 
 _database = services.database()
-_pool_size = given.whole("DATABASE_POOL_SIZE", 16)
-DATABASE_POOL_USUAL = given.whole("DATABASE_POOL_USUAL", _pool_size)
+_pool_size = env_int("KEEPWELL_DATABASE_POOL_SIZE", 16)
+DATABASE_POOL_USUAL = env_int("KEEPWELL_DATABASE_POOL_USUAL", _pool_size)
 DATABASES = {
     "default": {
         **_database,
@@ -156,44 +155,44 @@ CELERY_TASK_PUBLISH_RETRY = False  # the sweeper resends, so a request never wai
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 4
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-LEASE_SECONDS = given.duration("LEASE_SECONDS", 20)
+LEASE_SECONDS = env_float("KEEPWELL_LEASE_SECONDS", 20)
 
 STORAGES = {
     "documents": services.document_storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 AWS_S3_MAX_MEMORY_SIZE = 8 * 2**20  # a larger file from a bucket goes through the disk; by default none does
-CONVERSION_SECONDS = given.duration("CONVERSION_SECONDS", 120)
-CONVERSION_BYTES = given.whole("CONVERSION_MB", 1024) * 2**20
+CONVERSION_SECONDS = env_float("KEEPWELL_CONVERSION_SECONDS", 120)
+CONVERSION_BYTES = env_int("KEEPWELL_CONVERSION_MB", 1024) * 2**20
 
-SEARCH_CACHE_BYTES = given.whole("SEARCH_CACHE_MB", 96, least=0) * 2**20
+SEARCH_CACHE_BYTES = env_int("KEEPWELL_SEARCH_CACHE_MB", 96, minimum=0) * 2**20
 
 MODEL_DIR = folders.cache_dir() / "models"
-EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", default="intfloat/e5-small-v2")
-EMBEDDING_CHOICES = env.list("EMBEDDING_CHOICES", default=[])
-EMBEDDING_URL = env.str("EMBEDDING_URL", default="")
-EMBEDDING_API_KEY = env.str("EMBEDDING_API_KEY", default="")
-EMBEDDING_TIMEOUT = given.duration("EMBEDDING_TIMEOUT", 15)
-EMBEDDING_BATCH = given.whole("EMBEDDING_BATCH", 32)
-EMBEDDING_WINDOW_BYTES = given.whole("EMBEDDING_WINDOW_BYTES", 1500)
-RERANK_MODEL = env.str("RERANK_MODEL", default="cross-encoder/ms-marco-MiniLM-L6-v2")
-INFERENCE_THREADS = given.whole("INFERENCE_THREADS", min(4, os.cpu_count() or 1))
+EMBEDDING_MODEL = env_str("KEEPWELL_EMBEDDING_MODEL", "intfloat/e5-small-v2")
+EMBEDDING_CHOICES = env_list("KEEPWELL_EMBEDDING_CHOICES", [])
+EMBEDDING_URL = env_str("KEEPWELL_EMBEDDING_URL")
+EMBEDDING_API_KEY = env_str("KEEPWELL_EMBEDDING_API_KEY")
+EMBEDDING_TIMEOUT = env_float("KEEPWELL_EMBEDDING_TIMEOUT", 15)
+EMBEDDING_BATCH = env_int("KEEPWELL_EMBEDDING_BATCH", 32)
+EMBEDDING_WINDOW_BYTES = env_int("KEEPWELL_EMBEDDING_WINDOW_BYTES", 1500)
+RERANK_MODEL = env_str("KEEPWELL_RERANK_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2")
+INFERENCE_THREADS = env_int("KEEPWELL_INFERENCE_THREADS", min(4, os.cpu_count() or 1))
 
-LLM_URL = env.str("LLM_URL", default="")
-LLM_MODEL = env.str("LLM_MODEL", default="")
-LLM_API_KEY = env.str("LLM_API_KEY", default="")
-LLM_TIMEOUT = given.duration("LLM_TIMEOUT", 120)
-LLM_OUTPUT_TOKENS = given.whole("LLM_OUTPUT_TOKENS", 4096)
-LLM_WINDOW_BYTES = given.whole("LLM_WINDOW_BYTES", 4000)
-LLM_ALLOW_PRIVATE_URLS = env.bool("LLM_ALLOW_PRIVATE_URLS", default=False)
+LLM_URL = env_str("KEEPWELL_LLM_URL")
+LLM_MODEL = env_str("KEEPWELL_LLM_MODEL")
+LLM_API_KEY = env_str("KEEPWELL_LLM_API_KEY")
+LLM_TIMEOUT = env_float("KEEPWELL_LLM_TIMEOUT", 120)
+LLM_OUTPUT_TOKENS = env_int("KEEPWELL_LLM_OUTPUT_TOKENS", 4096)
+LLM_WINDOW_BYTES = env_int("KEEPWELL_LLM_WINDOW_BYTES", 4000)
+LLM_ALLOW_PRIVATE_URLS = env_bool("KEEPWELL_LLM_ALLOW_PRIVATE_URLS")
 
-WEBHOOK_ALLOW_PRIVATE_URLS = env.bool("WEBHOOK_ALLOW_PRIVATE_URLS", default=False)
+WEBHOOK_ALLOW_PRIVATE_URLS = env_bool("KEEPWELL_WEBHOOK_ALLOW_PRIVATE_URLS")
 
-STRIPE_SECRET_KEY = env.str("STRIPE_SECRET_KEY", default="")
-STRIPE_WEBHOOK_SECRET = env.str("STRIPE_WEBHOOK_SECRET", default="")
-STRIPE_API_URL = env.str("STRIPE_API_URL", default="")
-PLANS_FILE = env.str("PLANS_FILE", default="")
-GRACE_DAYS = given.duration("GRACE_DAYS", 7, least=0)
+STRIPE_SECRET_KEY = env_str("KEEPWELL_STRIPE_SECRET_KEY")
+STRIPE_WEBHOOK_SECRET = env_str("KEEPWELL_STRIPE_WEBHOOK_SECRET")
+STRIPE_API_URL = env_str("KEEPWELL_STRIPE_API_URL")
+PLANS_FILE = env_str("KEEPWELL_PLANS_FILE")
+GRACE_DAYS = env_float("KEEPWELL_GRACE_DAYS", 7, minimum=0)
 
 LOGGING = {
     "version": 1,

@@ -5,17 +5,14 @@ from urllib.parse import urlsplit
 import environ
 
 from keepwell.core.errors import Invalid
-from keepwell_platform import given
+from keepwell_platform.env import env_int, env_str
 
-_env = environ.Env()
-_env.prefix = "KEEPWELL_"
-
-PUBLIC_URL = (_env.str("PUBLIC_URL", default="") or "http://127.0.0.1:8000").strip().rstrip("/")
+PUBLIC_URL = (env_str("KEEPWELL_PUBLIC_URL") or "http://127.0.0.1:8000").strip().rstrip("/")
 _public = urlsplit(PUBLIC_URL)
 if _public.scheme not in ("http", "https") or not _public.hostname or _public.path or _public.query:
     raise Invalid("KEEPWELL_PUBLIC_URL must look like https://memory.example.com, with no path.")
 PUBLIC_HOST = f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname
-TRUSTED_PROXIES = given.whole("TRUSTED_PROXIES", 0, least=0)
+TRUSTED_PROXIES = env_int("KEEPWELL_TRUSTED_PROXIES", 0, minimum=0)
 
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
@@ -43,21 +40,22 @@ CACHES = {
     }
 }
 
-_mail_url = _env.str("EMAIL_URL", default="").strip()
+_mail_url = env_str("KEEPWELL_EMAIL_URL").strip()
 SENDS_MAIL = bool(_mail_url)
 if SENDS_MAIL and urlsplit(_mail_url).scheme not in ("smtp", "smtp+tls", "smtp+ssl"):
     raise Invalid("KEEPWELL_EMAIL_URL must start with smtp+tls://, smtp+ssl:// or smtp://.")
-globals().update(_env.email_url_config(_mail_url or "dummymail://"))
+# This sets EMAIL_BACKEND, EMAIL_HOST, EMAIL_PORT, the credentials and the choice of TLS.
+globals().update(environ.Env.email_url_config(_mail_url or "dummymail://"))
 EMAIL_TIMEOUT = 10
 EMAIL_SUBJECT_PREFIX = "[Keepwell] "
-DEFAULT_FROM_EMAIL = _env.str("EMAIL_FROM", default=f"Keepwell <keepwell@{PUBLIC_HOST}>")
+DEFAULT_FROM_EMAIL = env_str("KEEPWELL_EMAIL_FROM", f"Keepwell <keepwell@{PUBLIC_HOST}>")
 
-SIGNUP = _env.str("SIGNUP", default="invitation").strip().lower()
+SIGNUP = env_str("KEEPWELL_SIGNUP", "invitation").strip().lower()
 if SIGNUP not in ("open", "invitation", "closed"):
     raise Invalid("KEEPWELL_SIGNUP must be open, invitation or closed.")
 if SIGNUP == "open" and not SENDS_MAIL:
     raise Invalid("KEEPWELL_SIGNUP=open needs KEEPWELL_EMAIL_URL, to verify the addresses of those who sign up.")
-WORKSPACES_PER_PERSON = given.whole("WORKSPACES_PER_PERSON", 5, least=0)
+WORKSPACES_PER_PERSON = env_int("KEEPWELL_WORKSPACES_PER_PERSON", 5, minimum=0)
 
 AUTH_USER_MODEL = "accounts.Person"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -92,12 +90,12 @@ MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Keepwell"
 MFA_TOTP_TOLERANCE = 1
 
-_issuer = _env.str("OIDC_ISSUER", default="").strip().rstrip("/")
+_issuer = env_str("KEEPWELL_OIDC_ISSUER").strip().rstrip("/")
 _provider = {
     "provider_id": "sso",
-    "name": _env.str("OIDC_NAME", default="Single sign-on"),
-    "client_id": _env.str("OIDC_CLIENT_ID", default=""),
-    "secret": _env.str("OIDC_CLIENT_SECRET", default=""),
+    "name": env_str("KEEPWELL_OIDC_NAME", "Single sign-on"),
+    "client_id": env_str("KEEPWELL_OIDC_CLIENT_ID"),
+    "secret": env_str("KEEPWELL_OIDC_CLIENT_SECRET"),
     "settings": {"server_url": _issuer, "oauth_pkce_enabled": True},
 }
 if _issuer and not _provider["client_id"]:

@@ -16,6 +16,7 @@ from keepwell_platform.cli.erasure import reapply_revocations
 from keepwell_platform.cli.failures import fail_if_any
 from keepwell_platform.embedded import database_is_embedded
 from keepwell_platform.embedded.locks import lock
+from keepwell_platform.env import env_str
 
 if TYPE_CHECKING:
     from keepwell.lifecycle.backup.access import Keys
@@ -30,8 +31,8 @@ def backup(file: Path) -> None:
     """Write the database, the stored files and a generated secret key to FILE. The server may be running."""
     if file.name == "-" or (file.exists() and not file.is_file()):
         raise Invalid("FILE must be an ordinary file: a backup cannot be written to a pipe or a device.")
-    generated = not os.environ.get(_KEY)
-    # Loading the settings would make up a key, and the backup would carry the wrong one.
+    generated = not env_str(_KEY)
+    # Loading Django would generate a key, and the backup would carry the wrong one.
     if generated and not folders.secret_key_file().exists():
         raise Unavailable(
             f"There is no secret key in {folders.data_dir()}; set {_KEY} or KEEPWELL_DATA_DIR as the server has them."
@@ -116,7 +117,7 @@ def _key_mismatch(reader: "Reader") -> str | None:
         return None
     if not reader.secret_key:
         return f"The backup was taken under a {_KEY} that it does not hold, and this is not it. Set {_KEY} to that key."
-    if os.environ.get(_KEY):
+    if env_str(_KEY):
         return f"{_KEY} is not the backup's key. Unset it, or set it to what `unzip -p FILE secret_key` prints."
     return None
 
@@ -124,7 +125,7 @@ def _key_mismatch(reader: "Reader") -> str | None:
 def _adopt_key(reader: "Reader") -> None:
     from django.conf import settings
 
-    if reader.secret_key and not os.environ.get(_KEY):
+    if reader.secret_key and not env_str(_KEY):
         folders.write_private(folders.secret_key_file(), reader.secret_key)
         settings.SECRET_KEY = reader.secret_key
     folders.unshown_key_file().unlink(missing_ok=True)

@@ -8,6 +8,7 @@ import click
 from keepwell.core.errors import Unavailable
 from keepwell_platform import folders
 from keepwell_platform.embedded import database_is_embedded
+from keepwell_platform.env import env_str
 
 SETTINGS_MODULE = "keepwell_platform.settings"
 
@@ -34,13 +35,16 @@ def setup_for_links() -> None:
 
     from keepwell_platform.embedded import presence
 
-    if not os.environ.get("KEEPWELL_PUBLIC_URL") and (url := presence.announced_address()):
+    if not env_str("KEEPWELL_PUBLIC_URL") and (url := presence.announced_address()):
         settings.PUBLIC_URL = url
 
 
 def load_django() -> None:
     import django
 
+    from keepwell_platform import services
+
+    services.make_local_files()
     # Not setdefault: a shell that is set up for another Django project must not redirect `keepwell`.
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS_MODULE
     django.setup()

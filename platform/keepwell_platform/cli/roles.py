@@ -8,6 +8,7 @@ from keepwell.core.errors import Invalid
 from keepwell.core.queues import QUEUES
 from keepwell_platform.cli.django_setup import load_django
 from keepwell_platform.embedded import database_is_embedded
+from keepwell_platform.env import env_str
 
 
 def _queues(_context: click.Context, _parameter: click.Parameter, given: str) -> set[str]:
@@ -63,7 +64,7 @@ def _connect() -> None:
 
     if database_is_embedded():
         raise Invalid("This command needs KEEPWELL_DATABASE_URL; `keepwell up` runs a database of its own.")
-    if not os.environ.get("KEEPWELL_SECRET_KEY", "").strip():
+    if not env_str("KEEPWELL_SECRET_KEY").strip():
         raise Invalid("Set KEEPWELL_SECRET_KEY to 50 or more random characters, the same for every process.")
     # A shell that is set up for another project must not redirect our jobs.
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
@@ -74,7 +75,7 @@ def _connect() -> None:
 
 
 def _start(*, with_models: bool) -> None:
-    os.environ["KEEPWELL_LOG_FORMAT"] = os.environ.get("KEEPWELL_LOG_FORMAT") or "json"
+    os.environ["KEEPWELL_LOG_FORMAT"] = env_str("KEEPWELL_LOG_FORMAT") or "json"
     _connect()
     from django.db import connection
 

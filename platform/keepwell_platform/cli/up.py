@@ -22,6 +22,7 @@ from keepwell_platform.embedded import children, database_is_embedded, hosting, 
 from keepwell_platform.embedded.locks import lock
 from keepwell_platform.embedded.processes import Child, describe_exit
 from keepwell_platform.embedded.supervisor import Service, Supervisor, end_orphans
+from keepwell_platform.env import env_str
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _EXAMPLES = {
@@ -73,7 +74,7 @@ def _set_defaults(url: str) -> None:
         # Someone at a terminal is waiting.
         "KEEPWELL_STOP_SECONDS": "4",
     }
-    os.environ.update({name: default for name, default in defaults.items() if not os.environ.get(name)})
+    os.environ.update({name: default for name, default in defaults.items() if not env_str(name)})
 
 
 def _stop_on_signals() -> None:

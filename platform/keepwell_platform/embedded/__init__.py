@@ -1,6 +1,6 @@
 """What `keepwell up` runs on one machine: PostgreSQL, and a supervisor over it and the other processes."""
 
-import os
+from keepwell_platform.env import env_str
 
 DATABASE = "keepwell"
 ROLE = "keepwell"
@@ -8,8 +8,8 @@ PORT = 5432  # only names the socket: the embedded server opens no TCP port
 
 
 def database_is_embedded() -> bool:
-    return not os.environ.get("KEEPWELL_DATABASE_URL")
+    return not env_str("KEEPWELL_DATABASE_URL")
 
 
 def broker_is_embedded() -> bool:
-    return not os.environ.get("KEEPWELL_BROKER_URL")
+    return not env_str("KEEPWELL_BROKER_URL")

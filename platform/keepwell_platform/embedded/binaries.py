@@ -14,6 +14,7 @@ from filelock import FileLock
 from keepwell.core.errors import Unavailable
 from keepwell_platform import folders
 from keepwell_platform.embedded.processes import dying_with_parent
+from keepwell_platform.env import env_str
 
 _PACKAGES = ["postgresql 18.*", "pgvector 0.8.*"]
 _PREFIX = "postgresql-18"
@@ -22,7 +23,7 @@ _SYSTEM_CACHE = Path("/var/cache/keepwell")
 
 def postgres_bin() -> Path:
     """The folder that holds `postgres` and `initdb`."""
-    if configured := os.environ.get("KEEPWELL_POSTGRES_BIN"):
+    if configured := env_str("KEEPWELL_POSTGRES_BIN"):
         folder = Path(configured).absolute()
         if not all((folder / program).is_file() for program in ("postgres", "initdb")):
             raise Unavailable(f"KEEPWELL_POSTGRES_BIN names {folder}, which does not hold `postgres` and `initdb`.")
@@ -75,7 +76,7 @@ async def _install(prefix: Path) -> None:
         downloads = prefix.with_suffix(".downloads")
         shutil.rmtree(prefix, ignore_errors=True)
         records = await solve(
-            [os.environ.get("KEEPWELL_CONDA_CHANNEL") or "conda-forge"],
+            [env_str("KEEPWELL_CONDA_CHANNEL") or "conda-forge"],
             _PACKAGES,
             gateway=Gateway(cache_dir=downloads / "index", show_progress=True),
             virtual_packages=VirtualPackage.detect(),

@@ -10,6 +10,7 @@ from keepwell_platform import folders, process_settings
 from keepwell_platform.cli.failures import plain_failures
 from keepwell_platform.embedded import database_is_embedded
 from keepwell_platform.embedded.processes import Child, dying_with_parent
+from keepwell_platform.env import env_str
 
 HOST = "127.0.0.1"
 _CORES = max(2, os.cpu_count() or 1)
@@ -62,8 +63,8 @@ def worker() -> None:
 
 def _share_cores(connections: int) -> None:
     """With the database and the models on these same cores, nothing is done sooner for more being begun at once."""
-    all_here = database_is_embedded() and not os.environ.get("KEEPWELL_EMBEDDING_URL")
-    if all_here and not os.environ.get("KEEPWELL_DATABASE_POOL_USUAL"):
+    all_here = database_is_embedded() and not env_str("KEEPWELL_EMBEDDING_URL")
+    if all_here and not env_str("KEEPWELL_DATABASE_POOL_USUAL"):
         os.environ["KEEPWELL_DATABASE_POOL_USUAL"] = str(connections)
 
 

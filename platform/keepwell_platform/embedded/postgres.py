@@ -55,6 +55,7 @@ class Cluster:
     def in_data_dir(cls, *, durable: bool = True) -> "Cluster":
         """The data folder's cluster, downloaded and made if need be, but not started. Only for its host."""
         folders.make_data_dir()
+        folders.make_socket_link()
         cluster = cls(folders.cluster_dir(), postgres_bin(), durable)
         if cluster.folder.exists():
             _hand_over(cluster.folder)

@@ -1,7 +1,6 @@
 """`keepwell eval locomo` and `keepwell eval longmemeval`, which are clients of a running server."""
 
 import json
-import os
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -21,6 +20,7 @@ from keepwell_platform.cli.shell.calling import TEXT, connect, whoami
 from keepwell_platform.cli.shell.connection import find
 from keepwell_platform.cli.shell.exits import Exit, ShellCommand
 from keepwell_platform.cli.shell.local import LocalTransport
+from keepwell_platform.env import env_str
 
 if TYPE_CHECKING:
     from keepwell.evaluation.public.judging import Examiner
@@ -120,7 +120,7 @@ def _measure(
 
 
 def _examiner(no_answers: bool, judge_model: str | None) -> "Examiner | None":
-    if no_answers or not os.environ.get("KEEPWELL_LLM_URL"):
+    if no_answers or not env_str("KEEPWELL_LLM_URL"):
         if judge_model:
             raise click.UsageError("--judge-model needs KEEPWELL_LLM_URL, and does not go with --no-answers.")
         return None

@@ -1,6 +1,5 @@
 """Finds the server, and a key for it: from the environment, or else from a local `keepwell up`."""
 
-import os
 import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -8,6 +7,7 @@ from urllib.parse import urlsplit
 from keepwell.core.errors import Invalid, Unauthenticated, Unavailable
 from keepwell_platform import folders
 from keepwell_platform.embedded.presence import local_address
+from keepwell_platform.env import env_str
 
 _VISIBLE_ASCII = re.compile("[!-~]+")
 
@@ -42,7 +42,7 @@ def find_server() -> tuple[str, bool]:
 
 
 def find_key(*, local: bool) -> str:
-    if key := os.environ.get("KEEPWELL_API_KEY", "").strip():
+    if key := env_str("KEEPWELL_API_KEY").strip():
         if not _VISIBLE_ASCII.fullmatch(key):
             raise Unauthenticated("KEEPWELL_API_KEY has characters that no key has; copy it again.", code="invalid_key")
         return key
@@ -64,7 +64,7 @@ def find_key(*, local: bool) -> str:
 
 def _named_url() -> str:
     # The API's own prefix is an easy thing to copy along.
-    url = os.environ.get("KEEPWELL_URL", "").strip().rstrip("/").removesuffix("/v1")
+    url = env_str("KEEPWELL_URL").strip().rstrip("/").removesuffix("/v1")
     if url and not _is_address(url):
         raise Invalid("KEEPWELL_URL must be an address such as https://keepwell.example.com.", code="invalid_url")
     return url

@@ -14,6 +14,7 @@ import click
 from keepwell import client
 from keepwell.core.errors import KeepwellError
 from keepwell_platform.cli.shell import output
+from keepwell_platform.env import env_str
 
 EXPECTED = (KeepwellError, client.KeepwellError)
 
@@ -127,6 +128,6 @@ def _drop_output() -> None:
 
 
 def _other_key() -> str:
-    if os.environ.get("KEEPWELL_API_KEY", "").strip():
+    if env_str("KEEPWELL_API_KEY").strip():
         return "Set KEEPWELL_API_KEY to a key from `keepwell keys create`, or unset it to use a local `keepwell up`."
     return "Restart `keepwell up` for a new local key, or set KEEPWELL_API_KEY."
