@@ -5,11 +5,8 @@ import json
 import os
 import re
 import signal
-import subprocess
-import sys
 import tempfile
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -17,13 +14,22 @@ from unittest import mock
 import psutil
 import pytest
 
-from keepwell_platform import folders, services
-from tests.proofs.installations import KEEPWELL, KEPT
-from tests.proofs.parts import free_port
+from keepwell_platform import services
+from tests.launcher import (
+    KEEPWELL,
+    KEPT,
+    PATIENCE,
+    KeyMaker,
+    Process,
+    environment_for,
+    free_port,
+    remove_socket_link,
+    run,
+)
+
+__all__ = ["KEEPWELL", "KEPT", "PATIENCE", "READY", "Server", "alive", "eventually", "free_port", "live", "spare"]
 
 READY = "Keepwell is ready"
-# Only a bound on a hang: a first start may have models to download.
-PATIENCE = 300
 
 
 def eventually(condition, *, seconds=90):
@@ -64,10 +70,10 @@ class Server:
         self.command = command
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        inherited = {name: os.environ[name] for name in os.environ if name in KEPT or not name.startswith("KEEPWELL_")}
-        self.env = {**inherited, "KEEPWELL_DATA_DIR": str(self.data_dir), **(env or {})}
-        self.process = None
+        self.env = environment_for(self.data_dir, env or {})
         self.first_key = None
+        self._up = None
+        self._key_maker = KeyMaker(self.env)
         self._log = self.folder / "output"
 
     def __enter__(self):
@@ -85,42 +91,40 @@ class Server:
         """All that the latest start has printed."""
         return self._log.read_text()
 
+    @property
+    def process(self):
+        """The `Popen` of the latest start, or None."""
+        return self._up and self._up.child
+
     def launch(self, env=None):
-        """Start without waiting. `env` holds for this start only."""
+        """Starts without waiting. `env` holds for this start only."""
         self._log.unlink(missing_ok=True)
-        with self._log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [*self.command, "up", "--port", str(self.port)],
-                env={**self.env, **(env or {})},
-                cwd=self.working_dir,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-            )
+        command = [*self.command, "up", "--port", str(self.port)]
+        up = Process(command, self.working_dir, self.env | (env or {}), self._log, lambda: READY in self.output)
+        up.launch()
+        self._up = up
 
     def start(self, env=None):
         self.launch(env)
-        eventually(lambda: READY in self.output or self.process.poll() is not None, seconds=PATIENCE)
-        assert self.process.poll() is None, self.output
+        self._up.await_ready()
         if printed := re.search(r"kw_\w+", self.output):
             self.first_key = printed[0]
         return self
 
     def stop(self, how=signal.SIGTERM):
         """Returns the exit status."""
-        self.process.send_signal(how)
-        return self.process.wait(PATIENCE)
+        return self._up.stop(how)
 
     def restart(self, env=None):
         self.stop()
         return self.start(env)
 
     def close(self):
-        if self.process:
+        self._key_maker.close()
+        if self._up:
             self.stop()
         with mock.patch.dict(os.environ, self.env, clear=True):
-            if (link := folders.socket_dir()).is_symlink():
-                link.unlink()
+            remove_socket_link()
         self._scratch.cleanup()
 
     def child(self, name):
@@ -135,34 +139,17 @@ class Server:
 
     def processes(self):
         """The supervisor, then all its descendants."""
-        supervisor = psutil.Process(self.process.pid)
-        return [supervisor, *supervisor.children(recursive=True)]
+        return self._up.with_descendants()
 
     def kill_everything(self):
-        processes = self.processes()
-        # Frozen first, so that none sees another die and shuts down cleanly.
-        for how in (signal.SIGSTOP, signal.SIGKILL):
-            for process in processes:
-                with suppress(psutil.NoSuchProcess):
-                    process.send_signal(how)
-        self.process.wait()
+        self._up.kill()
 
     def run(self, *arguments, env=None, command=None):
-        """Run a `keepwell` command on this data folder, to its end."""
-        return subprocess.run(
-            [*(command or self.command), *arguments],
-            env={**self.env, **(env or {})},
-            cwd=self.working_dir,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE,
-        )
+        """Runs a `keepwell` command on this data folder, to its end."""
+        return run([*(command or self.command), *arguments], self.working_dir, self.env | (env or {}))
 
     def make_key(self, workspace="default", project="default", *options):
-        done = self.run("keys", "create", "--workspace", workspace, "--project", project, "--create", *options)
-        assert done.returncode == 0, done.stderr
-        return done.stdout.strip()
+        return self._key_maker.make(workspace, project, *options)
 
     def call(self, method, path, body=None, *, key=None, headers=None):
         """One request, with the first key unless another is given."""
@@ -190,44 +177,15 @@ class Server:
         return json.loads((self.data_dir / "processes.json").read_text())
 
 
-class SharedServer(Server):
-    """Makes all its keys in one process, since each start of Django takes seconds."""
-
-    _MAKER = """
-import json, sys
-from django.db import connection
-from keepwell_platform.cli import main
-for line in sys.stdin:
-    main(["keys", "create", "--create", *json.loads(line)], standalone_mode=False)
-    connection.close()"""
-    _maker = None
-
-    def make_key(self, workspace="default", project="default", *options):
-        if not self._maker or self._maker.returncode is not None:
-            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-            self._maker = subprocess.Popen([sys.executable, "-Pc", self._MAKER], env=self.env, **pipes)
-        print(
-            json.dumps(["--workspace", workspace, "--project", project, *options]), file=self._maker.stdin, flush=True
-        )
-        key = self._maker.stdout.readline().strip()
-        assert key, self._maker.communicate()
-        return key
-
-    def close(self):
-        if self._maker and self._maker.returncode is None:
-            self._maker.communicate()
-        super().close()
-
-
 @pytest.fixture(scope="session")
 def live():
     """One server for the whole run. Leave it running, and keep to user ids or projects of your own."""
-    with SharedServer(env={"KEEPWELL_LEASE_SECONDS": "3", "KEEPWELL_WEBHOOK_ALLOW_PRIVATE_URLS": "true"}) as server:
+    with Server(env={"KEEPWELL_LEASE_SECONDS": "3", "KEEPWELL_WEBHOOK_ALLOW_PRIVATE_URLS": "true"}) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def spare():
     """A second shared server, for tests that restart it."""
-    with SharedServer() as server:
+    with Server() as server:
         yield server

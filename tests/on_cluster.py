@@ -1,7 +1,7 @@
 """`pytest -p tests.on_cluster` runs the isolation tests on a real cluster: see `tests.proofs.installations.cluster`.
 
 The test process reaches the database through PgBouncer too. Whatever Django's test client sends goes over HTTP, to
-the two web processes in turn.
+the two web processes alternately.
 """
 
 import itertools
@@ -54,7 +54,7 @@ def _over_http(request, monkeypatch):
     )
     if "paused" in request.fixturenames:  # these come last
         for name in ("worker-1", "worker-2"):
-            installation.parts[name].stop()
+            installation.processes[name].stop()
 
 
 def _forward(environ, port, *, forged):

@@ -97,8 +97,13 @@ def test_after_sigterm_commands_run_the_database_for_as_long_as_they_need_it(ser
     assert [process for process in processes if alive(process)] == []
     manage = (sys.executable, str(Path(__file__).parents[2] / "manage.py"))
 
+    def make_key(workspace):
+        done = server.run("keys", "create", "--workspace", workspace, "--project", "default", "--create")
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
     with ThreadPoolExecutor() as threads:
-        keys = list(threads.map(server.make_key, ["north", "south"]))
+        keys = list(threads.map(make_key, ["north", "south"]))
     counted = server.run("shell", "--verbosity", "0", "--command", "print(Key.objects.count())", command=manage)
 
     assert [key[:3] for key in keys] == ["kw_", "kw_"]

@@ -7,7 +7,7 @@ from http.client import HTTPConnection, HTTPException
 from typing import Any
 from urllib.parse import urlencode
 
-from tests.proofs.parts import HOST, Failed
+from tests.launcher import HOST, Failed
 
 NO_ANSWER = 0
 _TIMEOUT = 150  # seconds: longer than any `wait`
@@ -28,8 +28,8 @@ class Reply:
         return json.loads(self.body)
 
 
-class Line:
-    """One connection to one web process, kept open. Not for two threads."""
+class ApiConnection:
+    """One connection to one web process, kept open. Two threads cannot share it."""
 
     def __init__(self, port: int) -> None:
         self._connection = HTTPConnection(HOST, port, timeout=_TIMEOUT)
@@ -57,4 +57,4 @@ class Line:
 
 
 def is_ready(port: int) -> bool:
-    return Line(port).call("", "GET", "/readyz", headers={"Connection": "close"}).ok
+    return ApiConnection(port).call("", "GET", "/readyz", headers={"Connection": "close"}).ok

@@ -1,29 +1,16 @@
 """Starts Keepwell in a temporary folder, as `keepwell up` or as a cluster, and removes it afterwards."""
 
-import os
 import secrets
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from tests.launcher import KEEPWELL, Failed, KeyMaker, Process, environment_for, free_port, run
 from tests.proofs.calls import is_ready
-from tests.proofs.parts import Failed, Part, free_port
 from tests.proofs.services import Services
-
-KEEPWELL = (sys.executable, "-P", "-m", "keepwell_platform")
-# These say where downloads come from and go, and change no behaviour.
-KEPT = {"KEEPWELL_CACHE_DIR", "KEEPWELL_CONDA_CHANNEL", "KEEPWELL_POSTGRES_BIN"}
-
-_KEY_MAKER = """
-import sys
-from keepwell_platform.cli import main
-for name in sys.argv[1:]:
-    main(f"keys create --create --workspace {name} --project main --role owner".split(), standalone_mode=False)"""
 
 
 @dataclass
@@ -32,39 +19,42 @@ class Installation:
     env: dict[str, str]
     cleanup: ExitStack
     ports: list[int] = field(default_factory=list)
-    """One for each web process."""
-    parts: dict[str, Part] = field(default_factory=dict)
+    """Each web process has one."""
+    processes: dict[str, Process] = field(default_factory=dict)
 
     def owner_keys(self, workspaces: Sequence[str]) -> list[str]:
-        """Makes the workspaces, all in one process, since each start of Django takes seconds."""
-        return self.run(sys.executable, "-Pc", _KEY_MAKER, *workspaces).split()
+        """Makes the workspaces, each with a project `main`, and returns an owner's key for each."""
+        with closing(KeyMaker(self.env)) as maker:
+            return [maker.make(workspace, "main", "--role", "owner") for workspace in workspaces]
 
-    def run(self, *command: str) -> str:
-        done = subprocess.run(command, env=self.env, cwd=self.folder, capture_output=True, text=True)
+    def run(self, *arguments: str) -> None:
+        """Runs a `keepwell` command to its end."""
+        done = run([*KEEPWELL, *arguments], self.folder, self.env)
         if done.returncode:
             raise Failed(done.stderr[-2000:])
-        return done.stdout
 
-    def start(self, *parts: Part) -> None:
-        for part in parts:
-            part.launch()
-            self.cleanup.callback(part.stop)
-            self.parts[part.name] = part
-        for part in parts:
-            part.await_ready()
+    def start(self, processes: Mapping[str, Process]) -> None:
+        for process in processes.values():
+            process.launch()
+            self.cleanup.callback(process.stop)
+        self.processes.update(processes)
+        for process in processes.values():
+            process.await_ready()
 
-    def part(self, name: str, command: str) -> Part:
-        return Part(name, [*KEEPWELL, command], self.folder, self.env)
+    def process(self, name: str, command: str) -> Process:
+        return Process([*KEEPWELL, command], self.folder, self.env, self.folder / f"{name}.log")
 
-    def serving_part(self, name: str, command: str) -> Part:
-        self.ports.append(port := free_port())
-        return Part(name, [*KEEPWELL, command, "--port", str(port)], self.folder, self.env, partial(is_ready, port))
+    def web_process(self, name: str, command: str) -> Process:
+        port = free_port()
+        self.ports.append(port)
+        arguments = [*KEEPWELL, command, "--port", str(port)]
+        return Process(arguments, self.folder, self.env, self.folder / f"{name}.log", partial(is_ready, port))
 
 
 @contextmanager
 def single(settings: Mapping[str, str] = {}) -> Iterator[Installation]:
     with _empty(settings) as installation:
-        installation.start(installation.serving_part("up", "up"))
+        installation.start({"up": installation.web_process("up", "up")})
         yield installation
 
 
@@ -77,13 +67,11 @@ def cluster(settings: Mapping[str, str] = {}) -> Iterator[Installation]:
             "KEEPWELL_SECRET_KEY": secrets.token_urlsafe(50),
             "KEEPWELL_DOCUMENTS_DIR": str(installation.folder / "documents"),
         }
-        installation.start(*services.parts())
-        installation.run(*KEEPWELL, "migrate")
-        installation.start(
-            *(installation.serving_part(f"web-{number}", "web") for number in (1, 2)),
-            *(installation.part(f"worker-{number}", "worker") for number in (1, 2)),
-            installation.part("scheduler", "scheduler"),
-        )
+        installation.start(services.processes())
+        installation.run("migrate")
+        webs = {name: installation.web_process(name, "web") for name in ("web-1", "web-2")}
+        workers = {name: installation.process(name, "worker") for name in ("worker-1", "worker-2")}
+        installation.start({**webs, **workers, "scheduler": installation.process("scheduler", "scheduler")})
         yield installation
 
 
@@ -93,5 +81,4 @@ def _empty(settings: Mapping[str, str]) -> Iterator[Installation]:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="keepwell-")))
         # Under root, the database runs as another user, who must reach its own folder in here.
         folder.chmod(0o711)
-        env = {name: value for name, value in os.environ.items() if name in KEPT or not name.startswith("KEEPWELL_")}
-        yield Installation(folder, {**env, "KEEPWELL_DATA_DIR": str(folder / "data"), **settings}, cleanup)
+        yield Installation(folder, environment_for(folder / "data", settings), cleanup)

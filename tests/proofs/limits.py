@@ -20,10 +20,10 @@ import psutil
 
 from keepwell.core import limits
 from keepwell_platform import services
+from tests.launcher import HOST, PATIENCE, Failed
 from tests.proofs.calls import NO_ANSWER, Reply
-from tests.proofs.installations import KEEPWELL, Installation, single
+from tests.proofs.installations import Installation, single
 from tests.proofs.oversized import Excess, excesses
-from tests.proofs.parts import HOST, PATIENCE, Failed
 from tests.proofs.sizes import INPUTS, Input
 from tests.proofs.talk import statement
 from tests.proofs.verdict import conclude
@@ -37,7 +37,8 @@ NOT_OF_INPUT = {"MEM0_ENTITIES"}  # it bounds a reply
 _MEASURABLE = 0.5  # seconds of CPU, which the system counts in hundredths
 
 _COPIES = """
-INSERT INTO {table} SELECT copy.* FROM (SELECT * FROM {table} WHERE {which} LIMIT 1) AS one, generate_series(1, %s),
+INSERT INTO {table} SELECT copy.* FROM (SELECT * FROM {table} WHERE {which} LIMIT 1) AS one,
+generate_series(1, %(count)s),
 LATERAL (SELECT md5(one.id::text || generate_series)::uuid AS id) AS new,
 LATERAL jsonb_populate_record(NULL::{table},
     to_jsonb(one) || jsonb_build_object('id', new.id, 'name', new.id, 'digest', new.id)) AS copy
@@ -105,7 +106,7 @@ class Server:
     def _cpu(self) -> float:
         """Of web, worker and PostgreSQL, with their children that have ended."""
         total = 0.0
-        for process in self.installation.parts["up"].processes():
+        for process in self.installation.processes["up"].with_descendants():
             with suppress(psutil.NoSuchProcess):
                 total += sum(process.cpu_times()[:4])
         return total
@@ -129,7 +130,7 @@ class Refusal:
 
 
 def _refusal(server: Server, one: Excess) -> Refusal:
-    server.installation.parts["up"].await_ready()  # the input before may have ended the web process
+    server.installation.processes["up"].await_ready()  # the input before may have ended the web process
     return Refusal(one.name, one.limit, *server.cost(partial(server.finish, one.where, one.body, one.headers)))
 
 
@@ -138,8 +139,8 @@ def _refusals(server: Server) -> Iterator[Refusal]:
     yield Refusal("rules file", "RULES_FILE_BYTES", *server.cost(partial(_apply_large_rules, server.installation)))
 
 
-def _refusals_of_piles(server: Server) -> Iterator[Refusal]:
-    """Limits on what has piled up. They come last, since the piles slow the rest."""
+def _refusals_of_totals(server: Server) -> Iterator[Refusal]:
+    """Tries the limits on how many records may exist. They come last, since so many records slow the rest."""
     rival = {"user_id": "bo", "key": "colour", "timestamp": "2020-01-01"}
     rivals = [{"text": f"Likes shade {number}.", **rival} for number in range(limits.RIVALS + 1)]
     server.send("POST /v1/memories/batch", {"memories": rivals}).json()
@@ -152,7 +153,7 @@ def _refusals_of_piles(server: Server) -> Iterator[Refusal]:
             ("projects_key", f"NOT short_lived AND prefix <> '' AND {ours}", limits.KEYS),
             ("projects_project", "name = 'main'", limits.PROJECTS),
         ]:
-            database.execute(_COPIES.format(table=table, which=which), [count])
+            database.execute(_COPIES.format(table=table, which=which), {"count": count})
     for one in [
         Excess("short-lived keys", "SHORT_LIVED_KEYS", "POST /v1/keys/short-lived", {"user_id": "ana"}),
         Excess("keys", "KEYS", "POST /v1/keys", {}),
@@ -164,7 +165,7 @@ def _refusals_of_piles(server: Server) -> Iterator[Refusal]:
 def _apply_large_rules(installation: Installation) -> Reply:
     (file := installation.folder / "rules.yaml").write_bytes(b"#" * (limits.RULES_FILE_BYTES + 1))
     try:
-        installation.run(*KEEPWELL, "policy", "apply", str(file), "--workspace", "proof", "--project", "main")
+        installation.run("policy", "apply", str(file), "--workspace", "proof", "--project", "main")
     except Failed as failure:
         return Reply(413, str(failure).encode())
     return Reply(200)
@@ -172,10 +173,10 @@ def _apply_large_rules(installation: Installation) -> Reply:
 
 def _seconds_for(server: Server, one: Input, size: int) -> float:
     """The mean of as many requests as can be measured, each with words of its own."""
-    dice = Random(f"{one.name} {size}")
+    rng = Random(f"{one.name} {size}")
     costs = list[float]()
     while sum(costs) < _MEASURABLE and len(costs) < 30:
-        seconds, reply = server.cost(partial(server.finish, one.where, one.body(dice, size)))
+        seconds, reply = server.cost(partial(server.finish, one.where, one.body(rng, size)))
         reply.json()
         costs.append(seconds)
     return sum(costs) / len(costs)
@@ -185,7 +186,8 @@ def _ratios(server: Server) -> list[float]:
     click.echo(f"\n{'Input':36}{'size':>8}{'CPU s':>8}{'at 10x':>8}{'ratio':>7}")
     ratios = []
     for one in INPUTS:
-        small, large = (_seconds_for(server, one, size) for size in (one.size, 10 * one.size))
+        small = _seconds_for(server, one, one.size)
+        large = _seconds_for(server, one, 10 * one.size)
         ratios.append(large / small)
         click.echo(f"{one.name:36}{one.size:8,}{small:8.3f}{large:8.3f}{large / small:7.1f}")
     return ratios
@@ -213,7 +215,7 @@ def main() -> None:
 
         refusals = _shown(_refusals(server))
         ratios = _ratios(server)
-        refusals += _shown(_refusals_of_piles(server))
+        refusals += _shown(_refusals_of_totals(server))
         survived = server.web == web and server.send("POST /v1/search", {"query": "kettle", "user_id": "ana"}).ok
 
     untried = {name for name in vars(limits) if name.isupper()} - NOT_OF_INPUT - {one.limit for one in refusals}

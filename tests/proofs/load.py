@@ -15,7 +15,7 @@ import click
 import psutil
 
 from tests.proofs import talk
-from tests.proofs.calls import Line
+from tests.proofs.calls import ApiConnection
 from tests.proofs.installations import Installation, cluster, single
 from tests.proofs.verdict import conclude
 
@@ -33,7 +33,7 @@ _asked: set[tuple[str, str]] = set()
 @dataclass
 class Client:
     number: int
-    line: Line
+    connection: ApiConnection
     keys: Sequence[str]
     seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     statuses: Counter[int] = field(default_factory=Counter)
@@ -41,17 +41,17 @@ class Client:
     crossed: int = 0
 
     def work(self, mix: dict[str, int], until: float) -> None:
-        dice = Random(f"{self.number} {mix}")
-        for turn in itertools.count():
+        rng = Random(f"{self.number} {mix}")
+        for number in itertools.count():
             if time.monotonic() > until:
                 return
-            [kind] = dice.choices(list(mix), list(mix.values()))
-            workspace = dice.randrange(len(self.keys))
-            user_id = dice.choice(USERS)
+            [kind] = rng.choices(list(mix), list(mix.values()))
+            workspace = rng.randrange(len(self.keys))
+            user_id = rng.choice(USERS)
             owner = _owner(workspace, user_id)
-            path, body = _request(kind, dice, owner, f"{self.number}-{turn}")
+            path, body = _request(kind, rng, owner, f"{self.number}-{number}")
             started = time.perf_counter()
-            reply = self.line.call(self.keys[workspace], "POST", path, {"user_id": user_id, **body})
+            reply = self.connection.call(self.keys[workspace], "POST", path, {"user_id": user_id, **body})
             self.seconds[kind].append(time.perf_counter() - started)
             self.statuses[reply.status] += 1
             for result in reply.json().get("results", []) if reply.ok else []:
@@ -63,22 +63,22 @@ def _owner(workspace: int, user_id: str) -> str:
     return f"{user_id} of team {workspace}"
 
 
-def _new_question(dice: Random, owner: str) -> str:
+def _new_question(rng: Random, owner: str) -> str:
     """The server remembers the vectors of a scope's recent queries, and must get no help from that."""
-    while (owner, question := talk.question(dice)) in _asked:
+    while (owner, question := talk.question(rng)) in _asked:
         pass
     _asked.add((owner, question))
     return question
 
 
-def _request(kind: str, dice: Random, owner: str, mark: str) -> tuple[str, dict[str, Any]]:
+def _request(kind: str, rng: Random, owner: str, mark: str) -> tuple[str, dict[str, Any]]:
     stamp = {"metadata": {"owner": owner}}
     if kind == "memory":
-        return "/v1/memories", {"text": talk.statement(dice, mark), **stamp}
+        return "/v1/memories", {"text": talk.statement(rng, mark), **stamp}
     if kind == "messages":
-        turns = [{"role": "user", "content": talk.statement(dice, mark)}, {"role": "assistant", "content": "Noted."}]
+        turns = [{"role": "user", "content": talk.statement(rng, mark)}, {"role": "assistant", "content": "Noted."}]
         return "/v1/messages", {"messages": turns, **stamp}
-    return "/v1/search", {"query": _new_question(dice, owner), "rerank": kind == "reranked search"}
+    return "/v1/search", {"query": _new_question(rng, owner), "rerank": kind == "reranked search"}
 
 
 @click.command(help=__doc__)
@@ -95,25 +95,25 @@ def _request(kind: str, dice: Random, owner: str, mark: str) -> tuple[str, dict[
 def main(clustered: bool, clients: int, workspaces: int, seconds: int) -> None:
     with cluster() if clustered else single() as installation:
         keys = installation.owner_keys([f"team-{number}" for number in range(workspaces)])
-        line = Line(installation.ports[0])
-        _stock(line, keys)
+        connection = ApiConnection(installation.ports[0])
+        _store_memories(connection, keys)
         numbers = itertools.count()  # a client's number seeds what it writes, and no two may write the same
 
         def run(title: str, mix: dict[str, int], seconds: float) -> tuple[list[Client], float, list[float]]:
             ports = itertools.cycle(installation.ports)
-            crowd = [Client(next(numbers), Line(next(ports)), keys) for _ in range(clients)]
-            spent, megabytes = _drive(crowd, mix, seconds, lambda: _megabytes(installation))
-            _report(title, crowd, spent)
-            return crowd, sum(client.statuses.total() for client in crowd) / spent, megabytes
+            group = [Client(next(numbers), ApiConnection(next(ports)), keys) for _ in range(clients)]
+            spent, megabytes = _drive(group, mix, seconds, lambda: _megabytes(installation))
+            _report(title, group, spent)
+            return group, sum(client.statuses.total() for client in group) / spent, megabytes
 
         run("Warming up", {"search": 1}, seconds / 30)
         searchers, rate, _ = run("Searches alone", {"search": 1}, seconds / 10)
         # The worker loads its models, and each connection meets each workspace's tables.
         early, _, filling = run("Warming up for writes", MIX, seconds / 5)
-        crowd, _, megabytes = run("Searches and writes", MIX, seconds)
-        unfinished = sum(_unfinished(line, key) for key in keys)
+        group, _, megabytes = run("Searches and writes", MIX, seconds)
+        unfinished = sum(_unfinished(connection, key) for key in keys)
 
-    everyone = searchers + early + crowd
+    everyone = searchers + early + group
     statuses = sum((client.statuses for client in everyone), Counter[int]())
     results = sum(client.results for client in everyone)
     fifths = [statistics.mean(megabytes[at * len(megabytes) // 5 : (at + 1) * len(megabytes) // 5]) for at in range(5)]
@@ -134,24 +134,24 @@ def main(clustered: bool, clients: int, workspaces: int, seconds: int) -> None:
     conclude(claims)
 
 
-def _stock(line: Line, keys: Sequence[str]) -> None:
-    dice = Random(0)
+def _store_memories(connection: ApiConnection, keys: Sequence[str]) -> None:
+    rng = Random(0)
     for (workspace, key), user_id in itertools.product(enumerate(keys), USERS):
         memories = [
-            {"user_id": user_id, **_request("memory", dice, _owner(workspace, user_id), str(number))[1]}
+            {"user_id": user_id, **_request("memory", rng, _owner(workspace, user_id), str(number))[1]}
             for number in range(MEMORIES_EACH)
         ]
-        line.call(key, "POST", "/v1/memories/batch", {"memories": memories}).json()
+        connection.call(key, "POST", "/v1/memories/batch", {"memories": memories}).json()
 
 
 def _drive(
-    crowd: Sequence[Client], mix: dict[str, int], seconds: float, sample: Callable[[], float]
+    group: Sequence[Client], mix: dict[str, int], seconds: float, sample: Callable[[], float]
 ) -> tuple[float, list[float]]:
     """The seconds that it took, and samples from along the way."""
     started = time.monotonic()
     samples = []
-    with ThreadPoolExecutor(len(crowd)) as threads:
-        working = [threads.submit(client.work, mix, started + seconds) for client in crowd]
+    with ThreadPoolExecutor(len(group)) as threads:
+        working = [threads.submit(client.work, mix, started + seconds) for client in group]
         while time.monotonic() < started + seconds:
             samples.append(sample())
             time.sleep(max(0, min(5, seconds / 10, started + seconds - time.monotonic())))
@@ -163,23 +163,24 @@ def _drive(
 def _megabytes(installation: Installation) -> float:
     """Proportional set sizes, which count a shared page once, however many of PostgreSQL's processes map it."""
     total = 0
-    for part in installation.parts.values():
-        for process in part.processes():
+    for launched in installation.processes.values():
+        for process in launched.with_descendants():
             with suppress(psutil.NoSuchProcess):
                 total += process.memory_full_info().pss
     return total / 10**6
 
 
-def _unfinished(line: Line, key: str) -> int:
-    listed = [one["id"] for one in line.listed(key, "/v1/operations") if one["status"] != "succeeded"]
-    return sum(line.get(key, f"/v1/operations/{one}", wait="120")["status"] != "succeeded" for one in listed)
+def _unfinished(connection: ApiConnection, key: str) -> int:
+    listed = [one["id"] for one in connection.listed(key, "/v1/operations") if one["status"] != "succeeded"]
+    return sum(connection.get(key, f"/v1/operations/{one}", wait="120")["status"] != "succeeded" for one in listed)
 
 
-def _report(title: str, crowd: Sequence[Client], spent: float) -> None:
+def _report(title: str, group: Sequence[Client], spent: float) -> None:
     click.echo(f"{f'{title}, {spent:.0f} s':<30}{'A second':>10}{'p50, ms':>10}{'p95, ms':>10}")
     for kind in MIX:
-        if taken := sorted(1000 * one for client in crowd for one in client.seconds[kind]):
-            p50, p95 = (taken[len(taken) * percent // 100] for percent in (50, 95))
+        if taken := sorted(1000 * one for client in group for one in client.seconds[kind]):
+            p50 = taken[len(taken) * 50 // 100]
+            p95 = taken[len(taken) * 95 // 100]
             click.echo(f"  {kind:<28}{len(taken) / spent:>10.1f}{p50:>10.0f}{p95:>10.0f}")
 
 

@@ -1,19 +1,22 @@
 """What an operator runs beside Keepwell: PostgreSQL, PgBouncer in transaction mode, and Valkey or Redis."""
 
 import os
+import pwd
 import secrets
 import shutil
 import signal
+import socket
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import psycopg
 
 from keepwell_platform.embedded.binaries import postgres_bin
-from tests.proofs.parts import HOST, Failed, Part, free_port, listening, unprivileged
+from tests.launcher import HOST, Failed, Process, free_port
 
-# Fewer than the clients have, so that every server connection keeps changing hands.
+# The clients have more, so each of PostgreSQL's connections keeps passing from one client to another.
 POOLED_CONNECTIONS = 10
 
 
@@ -33,22 +36,22 @@ class Services:
             "KEEPWELL_BROKER_URL": f"redis://:{self.password}@{HOST}:{self.broker_port}/0",
         }
 
-    def parts(self) -> list[Part]:
-        return [self._database(), self._pooler(), self._broker()]
+    def processes(self) -> dict[str, Process]:
+        return {"database": self._database(), "pooler": self._pooler(), "broker": self._broker()}
 
     def _url(self, port: int) -> str:
         return f"postgresql://keepwell:{self.password}@{HOST}:{port}/postgres"
 
-    def _database(self) -> Part:
+    def _database(self) -> Process:
         home = self._home("database", password=self.password)
         programs = postgres_bin()
         options = "--encoding=UTF8 --locale=C.UTF-8 --username=keepwell --auth=scram-sha-256 --pwfile=password data"
         subprocess.run(
-            [programs / "initdb", *options.split()], cwd=home, check=True, capture_output=True, **unprivileged()
+            [programs / "initdb", *options.split()], cwd=home, check=True, capture_output=True, **_unprivileged()
         )
         options = f"-D {home / 'data'} -h {HOST} -p {self.database_port} --unix_socket_directories="
         command = [str(programs / "postgres"), *options.split()]
-        return Part("database", command, home, {}, self._accepts_queries, signal.SIGINT, unprivileged())
+        return Process(command, home, {}, home / "log", self._accepts_queries, signal.SIGINT, _unprivileged())
 
     def _accepts_queries(self) -> bool:
         try:
@@ -57,7 +60,7 @@ class Services:
             return False
         return True
 
-    def _pooler(self) -> Part:
+    def _pooler(self) -> Process:
         settings = f"""[databases]
 postgres = host={HOST} port={self.database_port}
 [pgbouncer]
@@ -74,24 +77,39 @@ server_login_retry = 1
 """
         home = self._home("pooler", settings=settings, users=f'"keepwell" "{self.password}"\n')
         command = [_program("pgbouncer"), "settings"]
-        return Part("pooler", command, home, {}, lambda: listening(self.pooler_port), identity=unprivileged())
+        return Process(
+            command, home, {}, home / "log", lambda: _is_listening(self.pooler_port), popen_options=_unprivileged()
+        )
 
-    def _broker(self) -> Part:
+    def _broker(self) -> Process:
         # Nothing is saved, so a kill loses every queued job.
         settings = f'bind {HOST}\nport {self.broker_port}\nrequirepass {self.password}\nsave ""\n'
         home = self._home("broker", settings=settings)
         command = [_program("valkey-server", "redis-server"), str(home / "settings")]
-        return Part("broker", command, home, {}, lambda: listening(self.broker_port))
+        return Process(command, home, {}, home / "log", lambda: _is_listening(self.broker_port))
 
     def _home(self, name: str, **files: str) -> Path:
         home = self.folder / name
         home.mkdir(mode=0o700)
         for file, text in files.items():
             (home / file).write_text(text)
-        if owner := unprivileged():
+        if owner := _unprivileged():
             for path in (home, *home.iterdir()):
                 os.chown(path, owner["user"], owner["group"])
         return home
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def _unprivileged() -> dict[str, Any]:
+    """Returns `Popen`'s options for a program that refuses to run as root."""
+    if os.geteuid() != 0:
+        return {}
+    nobody = pwd.getpwnam("nobody")
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
 def _program(*names: str) -> str:

@@ -17,13 +17,13 @@ _QUESTIONS = (
 )
 
 
-def statement(dice: Random, mark: str) -> str:
-    return _filled(dice, "My {person} {deed} a {quality} {thing} in {place} in {month}") + f", with receipt {mark}."
+def statement(rng: Random, mark: str) -> str:
+    return _filled(rng, "My {person} {deed} a {quality} {thing} in {place} in {month}") + f", with receipt {mark}."
 
 
-def question(dice: Random) -> str:
-    return _filled(dice, dice.choice(_QUESTIONS))
+def question(rng: Random) -> str:
+    return _filled(rng, rng.choice(_QUESTIONS))
 
 
-def _filled(dice: Random, form: str) -> str:
-    return form.format(**{part: dice.choice(words.split()) for part, words in _WORDS.items()})
+def _filled(rng: Random, form: str) -> str:
+    return form.format(**{part: rng.choice(words.split()) for part, words in _WORDS.items()})
