@@ -45,6 +45,7 @@ def request_id(request: HttpRequest) -> str:
 
 
 def explained(request: HttpRequest, error: BaseException | None) -> KeepwellError:
+    """Returns the error to show the caller for any exception, and logs those that are our fault."""
     if isinstance(error, KeepwellError):
         return error
     if isinstance(error, UnreadablePostError):

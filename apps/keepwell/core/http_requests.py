@@ -17,8 +17,8 @@ from keepwell.core.storable import require_storable
 
 
 def parameters(request: HttpRequest, *, repeatable: Collection[str] = ()) -> dict[str, str]:
-    """The values of a repeatable one are joined by commas."""
-    # Not request.GET, which turns bytes that are not UTF-8 into another user's id.
+    """Returns the query's parameters. Only `repeatable` ones may be given twice; their values are joined by commas."""
+    # request.GET would replace bytes that are not UTF-8, and so could make two users' ids the same.
     try:
         pairs = parse_qsl(request.META.get("QUERY_STRING", ""), keep_blank_values=True, errors="strict")
     except UnicodeError:
@@ -47,7 +47,7 @@ def content(request: HttpRequest, *, limit: int | None = None) -> bytes:
 
 @contextmanager
 def upload(request: HttpRequest) -> Iterator[Incoming]:
-    """The body is the file. It passes through a temporary file that has no name."""
+    """Copies the body to a temporary file that has no name, and yields that."""
     require_length_within(request, limits.TRANSFER_BYTES)
     if request.content_type == "multipart/form-data":
         raise Invalid.field("body", "must be the file itself, not a form: use `curl --data-binary @FILE`")
@@ -65,7 +65,7 @@ def upload(request: HttpRequest) -> Iterator[Incoming]:
 def _stream(request: HttpRequest) -> Any:
     chunked = "HTTP_TRANSFER_ENCODING" in request.META
     if (chunked or stated_length(request)) and not isinstance(request.META["wsgi.input"], BytesIO):
-        give_back_connection()  # the sender sets the pace
+        give_back_connection()  # A slow sender must not hold a database connection.
     # Django takes a chunked body, which states no length, for an empty one.
     return request.META["wsgi.input"] if chunked else request
 

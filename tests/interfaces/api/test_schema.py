@@ -1,6 +1,6 @@
 """Schemathesis over every route: no request causes a fault of ours, and every reply is as the schema says.
 
-A request made of the schema alone names no record, and is turned away at the door. So most are laid over the route's
+A request made of the schema alone names no record, and is refused at once. So most are laid over the route's
 row in the access table, which is known to get through.
 """
 

@@ -26,7 +26,7 @@ class Hook:
         self.path = f"/webhooks/{created['id']}"
 
     def send(self):
-        """The requests that one turn brings."""
+        """Sends what is due, and returns the requests that arrived."""
         before = len(self.receiver.requests)
         sending.take_turn(self.team.project.workspace_id, self.id)
         return self.receiver.requests[before:]

@@ -7,8 +7,8 @@ import pytest
 from django.db import connection
 from prometheus_client import REGISTRY
 
-from keepwell.interfaces.webhooks import attempts, delivery_log, sender_pool, sending
-from keepwell.interfaces.webhooks.sender_pool import Courier
+from keepwell.interfaces.webhooks import delivery_log, sender_pool, sending
+from keepwell.interfaces.webhooks.sender_pool import SenderPool
 from keepwell.operations.webhook_outbox import CHANNEL
 from keepwell.workspaces.tenants.context import schema_of
 from keepwell_platform import services
@@ -56,12 +56,12 @@ def test_workers_are_notified_of_the_workspace_that_has_something_to_send(hook, 
 
 def test_the_waits_grow_and_end_after_a_day():
     tries = [start := datetime(2026, 1, 1, tzinfo=UTC)]
-    while due := attempts.next_try(start, tries[-1], None):
+    while due := sending.next_try(start, tries[-1], None):
         tries.append(due)
 
     assert [(one - start).total_seconds() for one in tries[:5]] == [0, 5, 15, 45, 135]
     assert (len(tries), tries[-1] - start) == (15, timedelta(days=1))
-    assert attempts.next_try(start, start, 10**8) == start + timedelta(hours=4)
+    assert sending.next_try(start, start, 10**8) == start + timedelta(hours=4)
 
 
 def test_a_receiver_may_ask_for_a_longer_wait(hook):
@@ -134,7 +134,7 @@ def test_a_delivery_can_be_replayed_until_the_log_forgets_it(hook, team):
     for days, kept in [(6, 1), (1, 0)]:
         hook.let_pass(days=days, of=["created_at"])
         with team.inside():
-            delivery_log.forget_old(team.project.workspace_id)
+            delivery_log.delete_old(team.project.workspace_id)
         assert len(hook.log()) == kept
     hook.admin.post(replay, expect=404)
 
@@ -160,7 +160,7 @@ def test_loopback_is_refused_at_connection_time(hook, settings, host):
 
 
 def test_silence_a_closed_port_and_a_changed_secret_key_each_have_their_cause(hook, monkeypatch, settings):
-    monkeypatch.setattr(attempts, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(sending, "TIMEOUT_SECONDS", 0.2)
     hook.receiver.answering.clear()
     hook.test()
     hook.send()
@@ -177,7 +177,7 @@ def test_silence_a_closed_port_and_a_changed_secret_key_each_have_their_cause(ho
 
 
 def test_slow_receivers_hold_no_connection_and_leave_room_for_others(new_hook, own_workspace, monkeypatch):
-    monkeypatch.setattr(sender_pool, "SENDERS_OF_A_WORKSPACE", 4)
+    monkeypatch.setattr(sender_pool, "SENDERS_PER_WORKSPACE", 4)
     *slow, quick = [new_hook(Team(own_workspace.workspace)) for _ in range(5)]
     for hook in slow:
         hook.receiver.status = 500
@@ -185,14 +185,14 @@ def test_slow_receivers_hold_no_connection_and_leave_room_for_others(new_hook, o
         hook.send()
         hook.let_pass(minutes=1)
         hook.receiver.answering.clear()
-    one = Courier()
+    one = SenderPool()
     workspaces = [own_workspace.project.workspace_id]
 
-    senders = one.visit(workspaces)
+    senders = one.start_senders(workspaces)
     eventually(lambda: sum(len(hook.receiver.requests) for hook in slow) == 4 + 2)
     pool = connection.pool.get_stats()
     quick.test()
-    [sender] = one.visit(workspaces)
+    [sender] = one.start_senders(workspaces)
     sender.join()
 
     assert len(senders) == 2
@@ -227,20 +227,20 @@ def test_a_worker_that_stops_finishes_and_counts_its_attempt_and_starts_no_other
         return post(*request)
 
     stopping = threading.Event()
-    post = attempts.post
+    post = sending.post
     before = failures()
-    sender = Courier()
+    sender = SenderPool()
     for module in (sender_pool, sending):
         monkeypatch.setattr(module, "stopping", stopping)
-    monkeypatch.setattr(attempts, "post", stop_then_post)
+    monkeypatch.setattr(sending, "post", stop_then_post)
     hook = new_hook(own_workspace)
     hook.receiver.status = 500
     hook.test()
     hook.test()
 
-    sender.visit([own_workspace.project.workspace_id])
+    sender.start_senders([own_workspace.project.workspace_id])
     sender.finish()
 
-    assert sender.visit([own_workspace.project.workspace_id]) == []
+    assert sender.start_senders([own_workspace.project.workspace_id]) == []
     assert sorted(one["attempts"] for one in hook.log()) == [0, 1]
     assert failures() == before + 1

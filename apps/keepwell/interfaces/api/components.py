@@ -1,4 +1,4 @@
-"""Describes the shapes in the schema: a request's as it is read, and a reply's as it is written."""
+"""Describes pydantic shapes in the OpenAPI schema: requests as they are validated, replies as they are serialised."""
 
 import json
 from typing import Any
@@ -9,12 +9,12 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from keepwell.core.shapes import Shape
 
-_PLACE = "#/components/schemas/"
-# A shape that callers send says more when it comes back, so there it has a name of its own.
-_IN_A_REPLY = "Shown"
+_REF_PREFIX = "#/components/schemas/"
+# A shape that callers send has more required fields in a reply, so there its name gets this prefix.
+_REPLY_PREFIX = "Shown"
 
 
-class _Exact(GenerateJsonSchema):
+class _ShapeSchema(GenerateJsonSchema):
     def field_is_required(self, field: Any, total: bool) -> bool:
         """A reply has every field, defaults too, unless the field says when it is left out."""
         if self.mode == "serialization":
@@ -25,18 +25,18 @@ class _Exact(GenerateJsonSchema):
         return False
 
 
-class Shapes(PydanticExtension):  # type: ignore[no-untyped-call]
+class ShapeExtension(PydanticExtension):  # type: ignore[no-untyped-call]
     priority = 1
 
     def get_name(self, auto_schema: Any, direction: str) -> str:
-        # This turns off a warning that takes a shape, if it is also part of another, for two.
+        # This call silences a false warning of two shapes with one name, given when a shape is also part of another.
         super().get_name(auto_schema, direction)  # type: ignore[no-untyped-call]
         returned = direction == "response" and issubclass(self.target, Shape)
-        return f"{_IN_A_REPLY if returned else ''}{self.target.__name__}"
+        return f"{_REPLY_PREFIX if returned else ''}{self.target.__name__}"
 
     def map_serializer(self, auto_schema: Any, direction: str) -> dict[str, Any]:
         mode: JsonSchemaMode = "serialization" if direction == "response" else "validation"
-        schema: dict[str, Any] = self.target.model_json_schema(True, _PLACE + "{model}", _Exact, mode)
+        schema: dict[str, Any] = self.target.model_json_schema(True, _REF_PREFIX + "{model}", _ShapeSchema, mode)
         if direction == "response":
             schema = _as_reply(schema)
         for name, part in schema.pop("$defs", {}).items():
@@ -46,17 +46,18 @@ class Shapes(PydanticExtension):  # type: ignore[no-untyped-call]
 
 
 def _as_reply(schema: dict[str, Any]) -> dict[str, Any]:
-    """A later release may add fields to a reply, so none is closed."""
+    """Allows unknown fields in a reply's shapes, since a later release may add some, and renames those shapes."""
     parts = schema.get("$defs", {})
     for name, part in [*parts.items(), ("", schema)]:
         if part.get("additionalProperties") is False:
             del part["additionalProperties"]
-            part["title"] = _IN_A_REPLY + part["title"]
+            part["title"] = _REPLY_PREFIX + part["title"]
             if name:
-                parts[_IN_A_REPLY + name] = parts.pop(name)
+                parts[_REPLY_PREFIX + name] = parts.pop(name)
     text = json.dumps(schema)
     for name in parts:
-        if (sent := name.removeprefix(_IN_A_REPLY)) not in parts:
-            text = text.replace(f'"{_PLACE}{sent}"', f'"{_PLACE}{name}"')
+        sent = name.removeprefix(_REPLY_PREFIX)
+        if sent not in parts:
+            text = text.replace(f'"{_REF_PREFIX}{sent}"', f'"{_REF_PREFIX}{name}"')
     renamed: dict[str, Any] = json.loads(text)
     return renamed

@@ -29,6 +29,6 @@ class Ready(APIView):
     )
     def get(self, request: Request) -> JsonResponse:
         Key.objects.exists()
-        embedder_identity()  # built, but not loaded: every workspace may have moved to another
+        embedder_identity()  # This does not load the model, since every workspace may have moved to another.
         get_reranker()
         return JsonResponse({"status": "ready"})

@@ -1,4 +1,4 @@
-"""Every error as an RFC 9457 problem document."""
+"""Renders errors as RFC 9457 problem documents, for DRF's exception hook and for Django's error views."""
 
 import json
 import sys
@@ -18,7 +18,7 @@ MEDIA_TYPE = "application/problem+json"
 
 
 class Problem(BaseModel):
-    model_config = ConfigDict(json_schema_mode_override="validation")  # what has a default is left out
+    model_config = ConfigDict(json_schema_mode_override="validation")  # Fields with a default are optional.
 
     type: str
     title: str

@@ -11,8 +11,8 @@ from rest_framework.views import APIView
 
 from keepwell.interfaces.http.parsers import Negotiation
 
-# Or each of a burst of first requests would make its own.
-_MAKING = Lock()
+# Without the lock, each of several simultaneous first requests would make the schema.
+_SCHEMA_LOCK = Lock()
 
 
 @cache
@@ -23,8 +23,8 @@ def rendered() -> bytes:
 
 class Schema(APIView):
     content_negotiation_class = Negotiation
-    schema = None  # it does not describe itself
+    schema = None  # The schema does not describe its own route.
 
     def get(self, request: Request) -> HttpResponse:
-        with _MAKING:
+        with _SCHEMA_LOCK:
             return HttpResponse(rendered(), content_type="application/json")

@@ -39,7 +39,7 @@ def described(route: Route) -> Callable[[Any], Any]:
 
 
 def require_files(result: dict[str, Any], **_hook: object) -> dict[str, Any]:
-    """drf-spectacular takes a body that has no shape for an optional one."""
+    """Marks file bodies as required, since drf-spectacular takes a body that has no shape for an optional one."""
     for methods in result["paths"].values():
         for body in (operation["requestBody"] for operation in methods.values() if "requestBody" in operation):
             if set(body["content"]) != {"application/json"}:
@@ -60,7 +60,7 @@ def _request(route: Route) -> dict[str, Any] | None:
         return None
     request = {"application/json": route.inputs["body"]}
     if "file" in route.inputs:
-        fields = {name: field for name, field in _as_text(route.inputs["body"]).items() if name != "text"}
+        fields = {name: field for name, field in _text_fields(route.inputs["body"]).items() if name != "text"}
         request[FormParser.media_type] = {
             "type": "object",
             "properties": fields | {"file": _FILE, "metadata": {"type": "string", "description": "A JSON object."}},
@@ -84,7 +84,7 @@ def _query(route: Route) -> list[OpenApiParameter]:
             description=field.pop("description", ""),
             explode=False if field["type"] == "array" else None,
         )
-        for name, field in _as_text(route.query_shape).items()
+        for name, field in _text_fields(route.query_shape).items()
     ]
 
 
@@ -103,8 +103,8 @@ def _headers(route: Route) -> list[OpenApiParameter]:
     return always + repeats if route.writes else always
 
 
-def _as_text(shape: type[BaseModel]) -> dict[str, dict[str, Any]]:
-    """Its fields as a URL or a form gives them. Neither can say null, so only an optional field's first branch does."""
+def _text_fields(shape: type[BaseModel]) -> dict[str, dict[str, Any]]:
+    """Describes a shape's fields for a query or a form. Neither can express null, so that branch is left out."""
     schema = shape.model_json_schema()
     fields = {}
     for name, field in schema["properties"].items():

@@ -1,4 +1,4 @@
-"""Whose call a request is. The key and the host application's headers say so, and the model has no part in it."""
+"""Decides whom an MCP request acts for. The key and the host application's headers decide, and never the model."""
 
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ _USE_HEADERS = f"Ids go in the headers {', '.join(_ID_HEADERS)}."
 
 
 def require_own_site(headers: Headers) -> None:
-    """Keeps out other sites' pages, and names that were rebound to this address."""
+    """Refuses cross-site requests and DNS rebinding."""
     host, _ = split_domain_port(headers.get("host", ""))
     if not (host and validate_host(host, settings.ALLOWED_HOSTS)):
         raise Invalid("The request's Host is not in KEEPWELL_ALLOWED_HOSTS.", code="host_not_allowed")
@@ -32,10 +32,11 @@ def require_own_site(headers: Headers) -> None:
             raise Forbidden("The request's Origin is not in KEEPWELL_ALLOWED_HOSTS.", code="origin_not_allowed")
 
 
-def model_of(key: Actor, request: Request) -> Actor:
+def actor_for(key: Actor, request: Request) -> Actor:
+    """Returns the key's actor as a model, bound to the ids that the headers name."""
     if request.scope["query_string"]:
         raise Invalid(f"/mcp takes no query string. {_USE_HEADERS}")
-    named = _named(request.headers)
+    named = _scope_from_headers(request.headers)
     if named.user_id or key.bound.user_id or key.closed_to_users:
         return key.as_model(named)
     # Without a user, the call could read any user's memory by its id. The default user is the key's own holder, who
@@ -43,8 +44,8 @@ def model_of(key: Actor, request: Request) -> Actor:
     return replace(key.as_model(replace(named, user_id=DEFAULT_USER)), teammate=True)
 
 
-def _named(headers: Headers) -> Scope:
-    """Whatever is in doubt is refused: passed over, it would put one user's memories with the default user's."""
+def _scope_from_headers(headers: Headers) -> Scope:
+    """Refuses any doubtful header, since ignoring it would file one user's memories under the default user."""
     ids = {}
     for sent_name, sent in headers.items():
         header = sent_name.replace("_", "-").title()

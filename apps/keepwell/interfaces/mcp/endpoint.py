@@ -22,23 +22,24 @@ _NOT_JSON = "not_json"
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
-    # Django's form of the request, without its body, is what the other interfaces take keys from and log faults by.
     request = Request(scope, receive)
-    head = HttpRequest()
-    head.META["HTTP_AUTHORIZATION"] = request.headers.get("authorization", "")
+    # Authentication and error logging take a Django request, so this one carries the key and the request id.
+    django_request = HttpRequest()
+    django_request.META["HTTP_AUTHORIZATION"] = request.headers.get("authorization", "")
 
     async def reply(message: Message) -> None:
         if message["type"] == "http.response.start":
-            ours = [(b"x-request-id", request_id(head).encode()), (b"cache-control", b"no-store")]
+            ours = [(b"x-request-id", request_id(django_request).encode()), (b"cache-control", b"no-store")]
             message = {**message, "headers": [*message["headers"], *ours]}
         await send(message)
 
     try:
         admission.require_own_site(request.headers)
-        actor = admission.model_of(await in_thread(head, lambda: rate_limits.admit(caller(head))), request)
+        key = await in_thread(django_request, lambda: rate_limits.admit(caller(django_request)))
+        actor = admission.actor_for(key, request)
         body = await _body(request)
     except KeepwellError as error:
-        await _refusal(error, head)(scope, receive, reply)
+        await _refusal(error, django_request)(scope, receive, reply)
         return
     except ClientDisconnect:
         return
@@ -52,11 +53,13 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         server, stateless=True, json_response=True, max_request_body_size=limits.REQUEST_BYTES
     )
     async with manager.run():
-        await manager.handle_request({**scope, "state": {"actor": actor, "head": head}}, replay, reply)
+        await manager.handle_request(
+            {**scope, "state": {"actor": actor, "django_request": django_request}}, replay, reply
+        )
 
 
 async def _body(request: Request) -> bytes:
-    """The SDK would refuse the same bodies, but without saying why."""
+    """Reads and checks the body. The SDK would refuse the same bodies, but without saying why."""
     stated = int(request.headers.get("content-length", 0))
     limits.require_within(stated, limits.REQUEST_BYTES, field="body", unit="bytes")
     body = bytearray()
@@ -74,14 +77,23 @@ def _require_json(body: bytes) -> None:
         pydantic_core.from_json(body)
     except ValueError as error:
         try:
-            read_json(body, field="body")  # names the field that holds a lone surrogate
+            read_json(body, field="body")  # Its error names the field that holds a lone surrogate
         except Invalid as named:
             raise Invalid(named.detail, code=_NOT_JSON) from None
         raise Invalid(f"body: is not valid JSON in UTF-8 ({error})", code=_NOT_JSON) from None
 
 
-def _refusal(error: KeepwellError, head: HttpRequest) -> JSONResponse:
-    """A JSON-RPC error and not a problem document, since that is what MCP clients show."""
-    code = INTERNAL_ERROR if error.status >= 500 else PARSE_ERROR if error.code == _NOT_JSON else INVALID_REQUEST
-    said = {"code": code, "message": error.detail, "data": {"code": error.code, "request_id": request_id(head)}}
-    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": said}, error.status, headers_for(error))
+def _refusal(error: KeepwellError, django_request: HttpRequest) -> JSONResponse:
+    """Returns a JSON-RPC error and not a problem document, since that is what MCP clients show."""
+    if error.status >= 500:
+        code = INTERNAL_ERROR
+    elif error.code == _NOT_JSON:
+        code = PARSE_ERROR
+    else:
+        code = INVALID_REQUEST
+    shown = {
+        "code": code,
+        "message": error.detail,
+        "data": {"code": error.code, "request_id": request_id(django_request)},
+    }
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": shown}, error.status, headers_for(error))

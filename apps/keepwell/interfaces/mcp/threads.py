@@ -12,12 +12,12 @@ from keepwell.core.http_errors import explained
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# A burst of calls waits here, where it cannot time out as it would in the pool's own queue.
-_TURNS = CapacityLimiter(connection.settings_dict["OPTIONS"]["pool"]["max_size"])
+# At most one thread runs for each pooled connection. Further calls wait here, since the pool's queue would time out.
+_THREAD_LIMIT = CapacityLimiter(connection.settings_dict["OPTIONS"]["pool"]["max_size"])
 
 
 async def in_thread(request: HttpRequest, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Raises only KeepwellError. The SDK would send on another's message, which may quote a memory."""
+    """Raises only KeepwellError. The SDK would pass on any other exception's message, which may quote a memory."""
 
     def run() -> T:
         try:
@@ -25,6 +25,6 @@ async def in_thread(request: HttpRequest, work: Callable[P, T], *args: P.args, *
         except Exception as error:
             raise explained(request, error) from None
         finally:
-            connection.close()  # back to the pool
+            connection.close()  # This returns it to the pool.
 
-    return await to_thread.run_sync(run, limiter=_TURNS)
+    return await to_thread.run_sync(run, limiter=_THREAD_LIMIT)

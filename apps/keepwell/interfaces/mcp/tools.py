@@ -1,4 +1,4 @@
-"""Declares tools. One is a function of the actor and a shape of arguments, and the model reads its docstring."""
+"""Declares tools. A tool is a function of the actor and a shape of arguments, and the model reads its docstring."""
 
 import inspect
 from collections.abc import Callable
@@ -34,9 +34,9 @@ class Tool:
     def call(self, actor: Actor, arguments: JsonObject) -> BaseModel:
         actor.require(self.role, "This tool")
         require_storable(arguments)
-        asked = parse(self.shape, arguments)
+        parsed = parse(self.shape, arguments)
         with in_workspace(actor.workspace_id):
-            return self.handler(actor, asked)
+            return self.handler(actor, parsed)
 
 
 def tool(title: str, effect: Effect, *, idempotent: bool = True) -> Callable[[Callable[..., BaseModel]], Tool]:
@@ -46,7 +46,7 @@ def tool(title: str, effect: Effect, *, idempotent: bool = True) -> Callable[[Ca
             name=handler.__name__,
             title=title,
             description=" ".join((inspect.getdoc(handler) or "").split()),
-            input_schema=_schema(hints["asked"]),
+            input_schema=_schema(hints["arguments"]),
             output_schema=_schema(hints["return"]),
             annotations=types.ToolAnnotations(
                 title=title,
@@ -56,18 +56,18 @@ def tool(title: str, effect: Effect, *, idempotent: bool = True) -> Callable[[Ca
                 open_world_hint=False,
             ),
         )
-        return Tool(listing, Role.READER if effect == "reads" else Role.AGENT, hints["asked"], handler)
+        return Tool(listing, Role.READER if effect == "reads" else Role.AGENT, hints["arguments"], handler)
 
     return declare
 
 
-def given(asked: BaseModel, *apart: str) -> JsonObject:
-    """The arguments to pass on. Models send null for what they mean to leave out."""
-    return asked.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude=set(apart))
+def passed_on(arguments: BaseModel, *excluded: str) -> JsonObject:
+    """Returns the arguments that are set and not null. Models send null for what they mean to leave out."""
+    return arguments.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude=set(excluded))
 
 
-class _Plain(GenerateJsonSchema):
-    """Without titles and nulls, which cost tokens and say nothing."""
+class _CompactSchema(GenerateJsonSchema):
+    """Writes schemas without titles and nulls, which cost tokens and say nothing."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
@@ -84,8 +84,8 @@ class _Plain(GenerateJsonSchema):
 
 
 def _schema(shape: type[BaseModel]) -> JsonObject:
-    """With no references, which some hosts do not follow."""
-    schema = shape.model_json_schema(schema_generator=_Plain)
+    """Returns the shape's JSON schema without references, which some hosts do not follow."""
+    schema = shape.model_json_schema(schema_generator=_CompactSchema)
     named = schema.pop("$defs", {})
     for one in (schema, *named.values()):
         del one["title"]

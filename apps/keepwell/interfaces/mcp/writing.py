@@ -7,7 +7,7 @@ from pydantic import Field, Strict
 
 from keepwell.core.actor import Actor
 from keepwell.core.shapes import Flag, Instant, Name, Reason, Shape, Share, parse
-from keepwell.interfaces.mcp.tools import Output, given, tool
+from keepwell.interfaces.mcp.tools import Output, passed_on, tool
 from keepwell.recall.search.feedback import give
 from keepwell.store.actions import correcting, creating, deleting
 from keepwell.store.actions.ledger_writes import Outcome, Result
@@ -16,7 +16,7 @@ from keepwell.store.memories.clocks import Status, clocks_for
 from keepwell.store.memories.kinds import Prose
 from keepwell.writing.feedback.shapes import NewFeedback, Signal
 
-WAITS = "It has no effect until an admin approves it. Do not send it again; tell the user that it awaits review."
+HELD_NOTE = "It has no effect until an admin approves it. Do not send it again; tell the user that it awaits review."
 
 
 class RememberArguments(Shape):
@@ -98,54 +98,54 @@ class Noted(Output):
 
 
 @tool("Remember", "adds", idempotent=False)
-def remember(actor: Actor, asked: RememberArguments) -> Written:
+def remember(actor: Actor, arguments: RememberArguments) -> Written:
     """Store one fact about the user or their work, word for word, for later sessions.
 
     Use it for what will still matter: preferences, constraints, lessons. Not for secrets, which are taken out, nor for
     progress on a job (save_working_state) or the team's decisions (hand_off). Returns the memory's id and an outcome:
     `created`, `repeated` if it was known already, or `held` for review. Read `note` if there is one.
     """
-    return Written.after(actor, creating.remember(actor, [parse(NewMemory, given(asked))])[0])
+    return Written.after(actor, creating.remember(actor, [parse(NewMemory, passed_on(arguments))])[0])
 
 
 @tool("Correct a memory", "changes")
-def correct(actor: Actor, asked: CorrectArguments) -> Written:
+def correct(actor: Actor, arguments: CorrectArguments) -> Written:
     """Rewrite a memory that is wrong or out of date, by the id that recall gave.
 
     The old text stays in its history. Returns the id that now holds and an outcome, which is `held` if the change
     awaits review. Read `note` if there is one.
     """
-    correction = parse(Correction, given(asked, "memory_id", "was_true"))
-    if asked.was_true:
-        return Written.after(actor, creating.supersede(actor, asked.memory_id, correction))
-    return Written.after(actor, correcting.correct(actor, [(asked.memory_id, correction)])[0])
+    correction = parse(Correction, passed_on(arguments, "memory_id", "was_true"))
+    if arguments.was_true:
+        return Written.after(actor, creating.supersede(actor, arguments.memory_id, correction))
+    return Written.after(actor, correcting.correct(actor, [(arguments.memory_id, correction)])[0])
 
 
 @tool("Forget a memory", "changes")
-def forget(actor: Actor, asked: Addressed) -> Written:
+def forget(actor: Actor, arguments: Addressed) -> Written:
     """Delete one memory, by the id that recall gave, so that no search finds it.
 
     Use it when the user asks, or when the memory should never have been stored. Its history stays, and an admin can
     restore it. Returns the outcome `deleted`, or `held` if the deletion awaits review.
     """
-    [outcome] = deleting.delete(actor, [asked.memory_id], reason=asked.reason, version=asked.version)
+    [outcome] = deleting.delete(actor, [arguments.memory_id], reason=arguments.reason, version=arguments.version)
     return Written.after(actor, outcome)
 
 
 @tool("Give feedback", "adds")
-def feedback(actor: Actor, asked: FeedbackArguments) -> Noted:
+def feedback(actor: Actor, arguments: FeedbackArguments) -> Noted:
     """Say how recalled memories served you, which improves later recall.
 
     Name a memory_id, a recall_id or both. Send `helpful` or `unhelpful`; `outcome` with a reward for how the job went;
     or `wrong` to have an admin review a memory that you cannot correct. Returns the memories that it counts for.
     """
-    return Noted.model_validate(give(actor, parse(NewFeedback, given(asked))))
+    return Noted.model_validate(give(actor, parse(NewFeedback, passed_on(arguments))))
 
 
 def _note(outcome: Outcome, status: Status) -> str | None:
     memory = outcome.memory
     if outcome.result == "held":
-        return f"Policy holds this for review ({outcome.verdict.rule}). {outcome.verdict.why} {WAITS}"
+        return f"Policy holds this for review ({outcome.verdict.rule}). {outcome.verdict.why} {HELD_NOTE}"
     if status == Status.SUPERSEDED:
         return (
             f"It is kept as history only, and will not be recalled: {memory.superseded_by} is newer or of higher "

@@ -1,1 +1,1 @@
-"""Mem0's platform protocol, for its own clients."""
+"""Serves Mem0's platform API under /mem0, so that Mem0's clients work with Keepwell."""

@@ -36,8 +36,8 @@ NO_CATEGORIES = "Keepwell does not sort memories into categories; set metadata.c
 _GUIDANCE = {"custom_instructions": "", "includes": "Keep only: ", "excludes": "Leave out: "}
 
 
-class Addition(Options):
-    unhonoured = Options.unhonoured | {
+class AddOptions(Options):
+    unsupported = Options.unsupported | {
         "agent_custom_instructions": "use custom_instructions",
         "custom_categories": NO_CATEGORIES,
         "immutable": "protect memories with a policy rule",
@@ -70,7 +70,7 @@ class Addition(Options):
             return data
         rest = {name: value for name, value in data.items() if name != "filters"}
         for name, value in filters.plain_ids({} if data.get("filters") is None else data["filters"]):
-            if owners.spelt(rest.get(name)) not in (None, value):
+            if owners.id_as_text(rest.get(name)) not in (None, value):
                 raise Invalid.field(name, "is given twice, with different values")
             rest[name] = value
         return rest
@@ -80,7 +80,7 @@ class Addition(Options):
         return {name: opening + text for name, opening in _GUIDANCE.items() if (text := getattr(self, name).strip())}
 
 
-def _awaited(actor: Actor, body: Addition, receipt: JsonObject) -> JsonObject:
+def _wait_unless_async(actor: Actor, body: AddOptions, receipt: JsonObject) -> JsonObject:
     if body.async_mode or not body.infer:
         return receipt
     event = events.get_event(actor, UUID(receipt["event_id"]), events.Waiting(wait=limits.WAIT_SECONDS))
@@ -92,15 +92,15 @@ def _awaited(actor: Actor, body: Addition, receipt: JsonObject) -> JsonObject:
     return receipt | {"results": [], "warnings": [*receipt.get("warnings", []), late]}
 
 
-@route("POST /v3/memories/add/", Role.AGENT, then=_awaited)
-def add(actor: Actor, body: Addition) -> Answer:
+@route("POST /v3/memories/add/", Role.AGENT, then=_wait_unless_async)
+def add(actor: Actor, body: AddOptions) -> Answer:
     scope = owners.scope_to_write(actor, body.model_dump(include=set(owners.NAMES), exclude_none=True))
     app = body.app_id or ""
     if app and evidence.redactor_for(actor, scope, body.namespace or DEFAULT_NAMESPACE).json({APP: app}) != {APP: app}:
         raise Invalid.field(APP, "looks like a secret or personal data, which redaction would take out")
     fields = scope.ids | body.model_dump(include={"timestamp", "namespace"})
     fields |= {"messages": list(map(_as_chat, body.messages))}
-    # Every add is read anew, as on Mem0: what was deleted can be added again, and so can what another app was told.
+    # As on Mem0, no message is skipped as a repeat: what was deleted, or told to another app, can be added again.
     new = parse(NewMessages, fields | {"metadata": owners.with_app(body.metadata, app), "all_new": True})
     for position, message in enumerate(new.messages):
         if APP in (message.metadata or {}):
@@ -108,8 +108,12 @@ def add(actor: Actor, body: Addition) -> Answer:
     guided = bool(body.guidance and body.infer and llm_for(actor))
     if body.infer and body.excludes.strip() and not guided:
         raise Invalid.field("excludes", "needs an LLM, and this project has none, so what it excludes would be stored")
-    status, reply = (200, _infer(actor, new, body, guided=guided)) if body.infer else _store(actor, new, body)
-    return status, reply | {"warnings": _unread(body, new, guided=guided)}
+    if body.infer:
+        status = 200
+        reply = _infer(actor, new, body, guided=guided)
+    else:
+        status, reply = _store(actor, new, body)
+    return status, reply | {"warnings": _ignored_input_warnings(body, new, guided=guided)}
 
 
 def _as_chat(message: object) -> object:
@@ -118,7 +122,7 @@ def _as_chat(message: object) -> object:
         return message
     known = {name: value for name, value in message.items() if name in ChatMessage.model_fields}
     if known.keys().isdisjoint({"content", "tool_calls", "function_call", "refusal"}):
-        return message  # its text may be under a wrong name, which parsing will point out
+        return message  # Its text may be under a wrong name, which parsing will point out.
     if isinstance(known.get("content"), dict):
         known["content"] = [known["content"]]
     if isinstance(known.get("timestamp"), int | float):
@@ -127,19 +131,18 @@ def _as_chat(message: object) -> object:
     return known
 
 
-def _unread(body: Addition, new: NewMessages, *, guided: bool) -> list[str]:
+def _ignored_input_warnings(body: AddOptions, new: NewMessages, *, guided: bool) -> list[str]:
     why = "it needs an LLM, and this project extracts without one" if body.infer else "infer is false"
     warnings = [] if guided else [not_applied(name, why) for name in body.guidance]
-    if unknown := {
-        name[:100] for message in body.messages for name in message.keys() - ChatMessage.model_fields.keys()
-    }:
+    unknown = {name[:100] for message in body.messages for name in message.keys() - ChatMessage.model_fields.keys()}
+    if unknown:
         warnings.append(f"These members of messages were left out: {', '.join(sorted(unknown)[:20])}.")
     if any(str(part.get("type")).endswith("_url") for message in new.messages for part in message.parts):
         warnings.append("Images and linked files were not read: only text is.")
     return warnings
 
 
-def _infer(actor: Actor, new: NewMessages, body: Addition, *, guided: bool) -> JsonObject:
+def _infer(actor: Actor, new: NewMessages, body: AddOptions, *, guided: bool) -> JsonObject:
     instructions = "\n".join(body.guidance.values()) if guided else ""
     operation = messages.add_messages(actor, new, expires_at=body.expiration_date, instructions=instructions)
     receipt = {"event_id": operation.id, "status": "PENDING", "redactions": operation.redactions}
@@ -159,19 +162,19 @@ def _stored_before(actor: Actor, new: NewMessages) -> Dialogue:
     return Dialogue(reversed(list(newest_first)))
 
 
-def _store(actor: Actor, new: NewMessages, body: Addition) -> tuple[int, JsonObject]:
+def _store(actor: Actor, new: NewMessages, body: AddOptions) -> tuple[int, JsonObject]:
     limits.require_within(len(new.messages), limits.MEM0_BATCH, field="messages", unit="messages")
     common = new.scope.ids | {"namespace": new.namespace, "expires_at": body.expiration_date}
     memories = []
-    found = []
+    redactions = []
     dialogue = _stored_before(actor, new)
     redactor = Redactor()
     for position, sent in enumerate(new.messages):
-        # The gate sees one memory at a time, and so cannot tell that one answers another.
-        counted = redactor.found.copy()
+        # Messages are redacted here, since policy sees one memory at a time and cannot tell that one answers another.
+        found_before = redactor.found.copy()
         message = dialogue.redacted(sent, redactor)
         if message.text.strip() and not message.is_system:
-            found.append(redactor.found - counted)
+            redactions.append(redactor.found - found_before)
             said = {"text": message.text, "origin": message.origin, "timestamp": message.timestamp or new.timestamp}
             metadata = (new.metadata or {}) | (message.metadata or {})
             with about_item("messages", position):
@@ -181,12 +184,14 @@ def _store(actor: Actor, new: NewMessages, body: Addition) -> tuple[int, JsonObj
     event = control.record(actor, kind=events.STORED, scope=new.scope, result=facts.account_of(outcomes))
     results = [
         events.result(*facts.line_for(one)) | {"redactions": secrets + Counter(one.redactions)}
-        for one, secrets in zip(outcomes, found, strict=True)
+        for one, secrets in zip(outcomes, redactions, strict=True)
     ]
     held = sum(one.result == "held" for one in outcomes)
     left_out = len(new.messages) - len(memories)
     notes = [f"Stored {len(memories) - held} of {len(new.messages)} messages."]
-    notes += [f"Held for review: {held}."] if held else []
-    notes += [f"Left out as system messages or without text: {left_out}."] if left_out else []
+    if held:
+        notes.append(f"Held for review: {held}.")
+    if left_out:
+        notes.append(f"Left out as system messages or without text: {left_out}.")
     reply = {"message": " ".join(notes), "event_id": event.id, "status": "SUCCEEDED", "results": results}
     return 202 if held else 200, reply

@@ -19,7 +19,7 @@ from keepwell.core.shapes import JsonObject, Reason, parse
 from keepwell.core.sql import all_of
 from keepwell.core.storable import read_json
 from keepwell.interfaces.mem0 import events, filters, owners, shown
-from keepwell.interfaces.mem0.filters import All, Filter
+from keepwell.interfaces.mem0.filters import AllOf, Filter
 from keepwell.interfaces.mem0.options import LastMoment, Moment, Options
 from keepwell.interfaces.mem0.routing import Answer, route
 from keepwell.operations import control
@@ -38,7 +38,7 @@ _HELD = "Policy holds this for review; nothing changes until an admin approves i
 _SIGNALS: dict[str, Signal] = {"POSITIVE": "helpful", "NEGATIVE": "unhelpful", "VERY_NEGATIVE": "wrong"}
 
 
-def _written_object(text: str) -> object:
+def _object_from_query(text: str) -> object:
     """In a query, the Python client sends a dict as its repr, and the JavaScript one as "[object Object]"."""
     with suppress(Invalid):
         return read_json(text, field="filters")
@@ -87,16 +87,16 @@ class Removal(Options):
     delete_linked: bool = False
 
 
-class Sweep(Options):
+class BulkRemoval(Options):
     user_id: str | None = None
     agent_id: str | None = None
     app_id: str | None = None
     run_id: str | None = None
-    metadata: Annotated[JsonObject, BeforeValidator(_written_object)] = {}
-    filters: Annotated[JsonObject, BeforeValidator(_written_object)] = {}
+    metadata: Annotated[JsonObject, BeforeValidator(_object_from_query)] = {}
+    filters: Annotated[JsonObject, BeforeValidator(_object_from_query)] = {}
 
 
-class Opinion(Addressed):
+class FeedbackOptions(Addressed):
     feedback: Literal["POSITIVE", "NEGATIVE", "VERY_NEGATIVE"] | None = None
     feedback_reason: Reason | None = None
 
@@ -104,7 +104,7 @@ class Opinion(Addressed):
 @route("PUT /v1/memories/{memory_id}/", Role.AGENT)
 def update(actor: Actor, memory_id: UUID, body: Update) -> Answer:
     [outcome] = correcting.correct(actor, [(memory_id, body.correction(actor, memory_id))])
-    status, notice = _notice("Memory updated successfully!", [outcome])
+    status, notice = _reply_for("Memory updated successfully!", [outcome])
     return status, shown.state(outcome.memory, clocks_for(actor)) | notice
 
 
@@ -114,13 +114,13 @@ def update_batch(actor: Actor, body: Updates) -> Answer:
     for position, one in enumerate(body.memories):
         with about_item("memories", position):
             edits.append((one.memory_id, one.correction(actor, one.memory_id)))
-    return _notice(f"Successfully updated {len(edits)} memories", correcting.correct(actor, edits, field="memories"))
+    return _reply_for(f"Successfully updated {len(edits)} memories", correcting.correct(actor, edits, field="memories"))
 
 
 @route("DELETE /v1/memories/{memory_id}/", Role.AGENT)
 def delete(actor: Actor, memory_id: UUID, query: Removal) -> Answer:
-    outcomes = deleting.delete(actor, _lineage(actor, memory_id) if query.delete_linked else [memory_id])
-    status, notice = _notice("Memory deleted successfully!", outcomes)
+    outcomes = deleting.delete(actor, _with_superseded(actor, memory_id) if query.delete_linked else [memory_id])
+    status, notice = _reply_for("Memory deleted successfully!", outcomes)
     linked = {"cascade_count": sum(one.result == "deleted" for one in outcomes[1:])} if query.delete_linked else {}
     return status, notice | linked
 
@@ -128,23 +128,23 @@ def delete(actor: Actor, memory_id: UUID, query: Removal) -> Answer:
 @route("DELETE /v1/batch/", Role.AGENT)
 def delete_batch(actor: Actor, body: Removals) -> Answer:
     outcomes = deleting.delete(actor, [one.memory_id for one in body.memories], field="memories")
-    return _notice(f"Successfully deleted {len({one.memory.id for one in outcomes})} memories", outcomes)
+    return _reply_for(f"Successfully deleted {len({one.memory.id for one in outcomes})} memories", outcomes)
 
 
 @route("DELETE /v1/memories/", Role.AGENT)
-def delete_all(actor: Actor, query: Sweep) -> Answer:
-    beside = query.model_dump(include={*owners.NAMES, "metadata"}, exclude_defaults=True)
-    chosen = All((filters.read(beside, "query"), filters.read(query.filters)))
-    if not filters.is_confined(chosen):
+def delete_all(actor: Actor, query: BulkRemoval) -> Answer:
+    shorthands = query.model_dump(include={*owners.NAMES, "metadata"}, exclude_defaults=True)
+    chosen = AllOf((filters.read(shorthands, "query"), filters.read(query.filters)))
+    if not filters.requires_an_id(chosen):
         raise Invalid(
             "Name a user_id, agent_id, app_id or run_id that every deleted memory must have; * stands for any.",
             code="scope_required",
         )
-    return sweep(actor, chosen)
+    return delete_matching(actor, chosen)
 
 
 @route("POST /v1/feedback/", Role.AGENT)
-def give_feedback(actor: Actor, body: Opinion) -> JsonObject:
+def give_feedback(actor: Actor, body: FeedbackOptions) -> JsonObject:
     if body.feedback is None:
         feedback.retract(actor, body.memory_id)
         return {"id": body.memory_id, "feedback": None, "feedback_reason": None}
@@ -154,10 +154,11 @@ def give_feedback(actor: Actor, body: Opinion) -> JsonObject:
 
 
 @transaction.atomic
-def sweep(actor: Actor, chosen: Filter) -> tuple[int, JsonObject]:
+def delete_matching(actor: Actor, chosen: Filter) -> tuple[int, JsonObject]:
     """Deletes what a filter matches, and says what stays."""
-    scope = actor.stamp(owners.scope_of(filters.pinned(chosen)))
-    actor, allowed = replace(actor, operation_id=uuid4()), visibility.unshared(actor)
+    scope = actor.stamp(owners.scope_of(filters.fixed_ids(chosen)))
+    allowed = visibility.unshared(actor)
+    actor = replace(actor, operation_id=uuid4())
     effects = deleting.delete_matching(actor, all_of([allowed, filters.deletable(chosen)]))
     held = effects[Effect.HOLD]
     refused = effects[Effect.REFUSE]
@@ -174,7 +175,7 @@ def sweep(actor: Actor, chosen: Filter) -> tuple[int, JsonObject]:
     return 202 if held else 200, {"message": message, "event_id": event.id, **counts}
 
 
-def _notice(done: str, outcomes: Sequence[Outcome]) -> tuple[int, JsonObject]:
+def _reply_for(done: str, outcomes: Sequence[Outcome]) -> tuple[int, JsonObject]:
     held = [{"memory_id": one.memory.id, "review_id": one.review_id} for one in outcomes if one.result == "held"]
     found = sum((Counter(one.redactions) for one in outcomes), Counter[str]())
     redacted = {"redactions": found} if found else {}
@@ -186,14 +187,14 @@ def _notice(done: str, outcomes: Sequence[Outcome]) -> tuple[int, JsonObject]:
     return 202, {"message": message, "held": held, **redacted}
 
 
-def _lineage(actor: Actor, memory_id: UUID) -> list[UUID]:
-    """The memory, and all that it superseded, however long ago."""
-    standing = selectors.readable(actor).filter(CURRENT, hidden=False)
+def _with_superseded(actor: Actor, memory_id: UUID) -> list[UUID]:
+    """Returns the ids of the memory and of all that it superseded, however long ago."""
+    current = selectors.readable(actor).filter(CURRENT, hidden=False)
     found = {memory_id: None}
     latest = [memory_id]
     while latest:
         latest = [
-            one for one in standing.filter(superseded_by__in=latest).values_list("id", flat=True) if one not in found
+            one for one in current.filter(superseded_by__in=latest).values_list("id", flat=True) if one not in found
         ]
         found |= dict.fromkeys(latest)
     return list(found)

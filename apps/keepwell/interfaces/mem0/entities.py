@@ -13,7 +13,7 @@ from keepwell.core.shapes import JsonObject
 from keepwell.core.sql import all_of, sql
 from keepwell.interfaces.mem0 import changing, owners
 from keepwell.interfaces.mem0.options import Paging
-from keepwell.interfaces.mem0.owners import Carrying
+from keepwell.interfaces.mem0.owners import HasId
 from keepwell.interfaces.mem0.routing import Answer, route
 from keepwell.store.memories import visibility
 from keepwell.store.memories.clocks import IN_FORCE, Clocks
@@ -22,30 +22,40 @@ from keepwell.writing.conversations import removal, selectors
 from keepwell.writing.conversations.models import Conversation, Message
 
 _KINDS = ("user", "agent", "app", "run")
+# The rows without a name count the entities of each type. The others are one page of entities.
 _ENTITIES = """
 WITH entities AS (
-    SELECT type, name, count(*) FILTER (WHERE %s) AS memories, min(created_at) AS first, max(updated_at) AS last
+    SELECT type, name, count(*) FILTER (WHERE %(in_force)s) AS memories,
+           min(created_at) AS first, max(updated_at) AS last
     FROM memories_memory, LATERAL (
         SELECT 'user', user_id WHERE user_id <> ''
-        UNION SELECT 'agent', agent_id WHERE %s
-        UNION SELECT 'app', jsonb_array_elements_text(%s)
+        UNION SELECT 'agent', agent_id WHERE %(real_agent)s
+        UNION SELECT 'app', jsonb_array_elements_text(%(apps)s)
         UNION SELECT 'run', run_id WHERE run_id <> ''
-        UNION SELECT 'run', jsonb_array_elements_text(%s) WHERE run_id = ''
+        UNION SELECT 'run', jsonb_array_elements_text(%(runs)s) WHERE run_id = ''
     ) AS carried (type, name)
-    WHERE known_to IS NULL AND NOT hidden AND %s GROUP BY type, name
+    WHERE known_to IS NULL AND NOT hidden AND %(visible)s GROUP BY type, name
 )
-SELECT type, NULL, count(*), NULL, NULL FROM entities GROUP BY type
+SELECT type, NULL AS name, count(*) AS total, NULL AS first, NULL AS last FROM entities GROUP BY type
 UNION ALL
-(SELECT * FROM entities ORDER BY array_position(%s::text[], type), name OFFSET %s LIMIT %s)"""
+(SELECT * FROM entities ORDER BY array_position(%(kinds)s::text[], type), name OFFSET %(offset)s LIMIT %(limit)s)"""
 
 
 @route("GET /v1/entities/", Role.READER)
 def list_entities(actor: Actor, request: HttpRequest, query: Paging) -> JsonObject:
     """Unless a page is asked for, the first holds them all: a client's `reset` deletes only what that lists."""
     paging = query if query.model_fields_set else query.model_copy(update={"page_size": limits.MEM0_ENTITIES})
-    carried = (owners.REAL_AGENT, owners.APPS, owners.RUNS)
-    place = (list(_KINDS), paging.window.start, paging.page_size)
-    rows = sql(_ENTITIES, Clocks().condition(IN_FORCE), *carried, visibility.unshared(actor), *place).fetch()
+    rows = sql(
+        _ENTITIES,
+        in_force=Clocks().condition(IN_FORCE),
+        real_agent=owners.REAL_AGENT,
+        apps=owners.APPS,
+        runs=owners.RUNS,
+        visible=visibility.unshared(actor),
+        kinds=list(_KINDS),
+        offset=paging.window.start,
+        limit=paging.page_size,
+    ).fetch()
     totals = Counter({kind: count for kind, name, count, *_ in rows if name is None})
     if not query.model_fields_set:
         limits.require_within(totals.total(), paging.page_size, field="page", unit="entities, so ask for one")
@@ -55,31 +65,31 @@ def list_entities(actor: Actor, request: HttpRequest, query: Paging) -> JsonObje
         for kind, name, count, first, last in rows
         if name is not None
     ]
-    return paging.around(results, totals.total(), request) | {f"total_{kind}s": totals[kind] for kind in _KINDS}
+    return paging.page_of(results, totals.total(), request) | {f"total_{kind}s": totals[kind] for kind in _KINDS}
 
 
 @route("DELETE /v1/entities/{kind}/{name}/", Role.AGENT)
 @route("DELETE /v2/entities/{kind}/{name}/", Role.AGENT)
 def delete_entity(actor: Actor, kind: str, name: str) -> Answer:
-    """One that has nothing left is no error: a reset reaches an agent after it has deleted that agent's users."""
+    """An entity with no memories is no error, since a client's `reset` deletes an agent after that agent's users."""
     if kind not in _KINDS:
         raise Invalid.field("type", f"must be one of {', '.join(_KINDS)}")
     limits.require_within(len(name), limits.ID_CHARACTERS, field="name", unit="characters")
-    entity = Carrying(f"{kind}_id", [name])
-    # First, so that an add that is still under way finds its messages gone.
+    entity = HasId(f"{kind}_id", [name])
+    # Conversations go first, so that an add that is still under way finds its messages gone.
     _delete_conversations(actor, entity)
-    status, reply = changing.sweep(actor, entity)
+    status, reply = changing.delete_matching(actor, entity)
     if reply["refused"]:
         # The clients take any other status for success, and show nothing of the reply.
         raise Forbidden(reply["message"], code="policy_refused")
     return status, reply
 
 
-def _delete_conversations(actor: Actor, entity: Carrying) -> None:
+def _delete_conversations(actor: Actor, entity: HasId) -> None:
     carrying = all_of([visibility.unshared(actor), entity.in_message()]).condition
-    # Only its messages tell a conversation's app.
-    told = Message.objects.filter(carrying).values("thread_id")
-    found = Conversation.objects.filter(Q(id__in=told) if entity.name == APP else carrying)
+    # A conversation's app is recorded only on its messages.
+    thread_ids = Message.objects.filter(carrying).values("thread_id")
+    found = Conversation.objects.filter(Q(id__in=thread_ids) if entity.name == APP else carrying)
     for one in found.exclude(namespace="policy").defer("summary"):
-        with suppress(NotFound):  # another request came first
+        with suppress(NotFound):  # Another request may have deleted it.
             removal.delete_conversation(actor, one.name, selectors.Address(**one.scope.ids, namespace=one.namespace))

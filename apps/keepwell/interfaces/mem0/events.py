@@ -40,23 +40,23 @@ def get_event(actor: Actor, event_id: UUID, query: Waiting) -> JsonObject:
 @route("GET /v1/events/", Role.READER)
 def list_events(actor: Actor, request: HttpRequest, query: Paging) -> JsonObject:
     rows = control.reachable(actor).filter(kind__in=_TYPES).defer("payload").order_by(*NEWEST_FIRST)
-    return query.around(_events(list(rows[query.window])), rows.count(), request)
+    return query.page_of(_events(list(rows[query.window])), rows.count(), request)
 
 
 def result(heading: str, entry: JsonObject) -> JsonObject:
-    """From one line of an operation's account."""
+    """Returns Mem0's form of one entry under a heading of an operation's result."""
     more = {name: value for name, value in entry.items() if name != "text"}
     return {"event": _EVENTS[heading], "data": {"memory": entry["text"]}, "memory": entry["text"], **more}
 
 
 def _events(operations: Sequence[Operation]) -> list[JsonObject]:
-    accounts = shown_without_deleted(operations)
-    return [_event(one, account.result or {}) for one, account in zip(operations, accounts, strict=True)]
+    shown_operations = shown_without_deleted(operations)
+    return [_event(one, redacted.result or {}) for one, redacted in zip(operations, shown_operations, strict=True)]
 
 
-def _event(operation: Operation, account: JsonObject) -> JsonObject:
+def _event(operation: Operation, summary: JsonObject) -> JsonObject:
     ended = operation.finished_at
-    listed = _EVENTS if _TYPES[operation.kind] == "ADD" else {}
+    headings = _EVENTS if _TYPES[operation.kind] == "ADD" else {}
     cancelled = {"detail": "It was cancelled."} if operation.status == Operation.Status.CANCELLED else None
     error = cancelled or operation.error
     return {
@@ -68,9 +68,9 @@ def _event(operation: Operation, account: JsonObject) -> JsonObject:
             "agent_id": shown.agent(operation.agent_id),
             "run_id": operation.run_id or None,
         },
-        "metadata": {name: value for name, value in account.items() if name not in listed},
-        # A line about a memory that was deleted or erased has lost its text.
-        "results": [result(heading, one) for heading in listed for one in account.get(heading, []) if "text" in one],
+        "metadata": {name: value for name, value in summary.items() if name not in headings},
+        # An entry about a memory that was deleted or erased has lost its text.
+        "results": [result(heading, one) for heading in headings for one in summary.get(heading, []) if "text" in one],
         "error": error and error["detail"],
         "latency": ended and max((ended - operation.created_at).total_seconds() * 1000, 0),
         "created_at": operation.created_at,

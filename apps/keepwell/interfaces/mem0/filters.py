@@ -12,7 +12,7 @@ from keepwell.core.errors import Invalid
 from keepwell.core.sql import FALSE, TRUE, Sql, all_of, any_of, sql
 from keepwell.interfaces.mem0 import owners
 from keepwell.interfaces.mem0.options import instant
-from keepwell.interfaces.mem0.owners import ANYONE, Carrying
+from keepwell.interfaces.mem0.owners import ANYONE, HasId
 from keepwell.store.memories.filters import COMPARISONS, OPERATORS, FieldType, comparing, member_of, values_in
 
 # The JavaScript client renames options, but not the keys of a filter.
@@ -41,17 +41,17 @@ _OPERATORS = {
     "memory_ids": ("in",),
     "metadata": OPERATORS,
 }
-"""A bare value takes the first."""
+"""The operators of each field. A value with no operator takes the first."""
 _METADATA = Sql("metadata")
 
 
 @dataclass(frozen=True)
-class All:
+class AllOf:
     parts: tuple["Filter", ...]
 
 
 @dataclass(frozen=True)
-class Either:
+class AnyOf:
     parts: tuple["Filter", ...]
 
 
@@ -60,7 +60,7 @@ class Not:
     part: "Filter"
 
 
-Filter = All | Either | Not | Carrying | Sql
+Filter = AllOf | AnyOf | Not | HasId | Sql
 
 
 def read(sent: object, where: str = "filters") -> Filter:
@@ -68,13 +68,13 @@ def read(sent: object, where: str = "filters") -> Filter:
 
 
 def plain_ids(sent: object) -> Iterator[tuple[str, str]]:
-    """The ids of a filter that says where to write, and so may hold nothing else."""
+    """Yields the ids in an add's filter, which says where to write and so may hold nothing else."""
 
     def leaves(node: Filter) -> Iterator[tuple[str, str]]:
         match node:
-            case Carrying(name, [value]):
+            case HasId(name, [value]):
                 yield name, value
-            case All(parts):
+            case AllOf(parts):
                 for part in parts:
                     yield from leaves(part)
             case _:
@@ -85,60 +85,66 @@ def plain_ids(sent: object) -> Iterator[tuple[str, str]]:
 
 
 def matching(node: Filter) -> Sql:
-    return _compiled(node, lambda leaf, _: leaf.in_memory() if isinstance(leaf, Carrying) else leaf)
+    return _compiled(node, lambda leaf, _: leaf.in_memory() if isinstance(leaf, HasId) else leaf)
 
 
 def deletable(node: Filter) -> Sql:
-    """Those that match, less any that were also said in a run that does not."""
-    return _compiled(node, lambda leaf, sign: leaf.in_memory(wholly=sign) if isinstance(leaf, Carrying) else leaf)
+    """Matches as `matching` does, but leaves out memories that were also said in a run that does not match."""
+    return _compiled(node, lambda leaf, positive: leaf.in_memory(wholly=positive) if isinstance(leaf, HasId) else leaf)
 
 
-def by_ids_alone(node: Filter, carrying: Callable[[Carrying], Sql]) -> Sql:
-    """What could match, whatever its other fields hold."""
-    return _compiled(node, lambda leaf, sign: carrying(leaf) if isinstance(leaf, Carrying) else TRUE if sign else FALSE)
+def by_ids_alone(node: Filter, carrying: Callable[[HasId], Sql]) -> Sql:
+    """Matches the records whose ids fit the filter, whatever their other fields hold."""
+
+    def compile_leaf(leaf: HasId | Sql, positive: bool) -> Sql:
+        if isinstance(leaf, HasId):
+            return carrying(leaf)
+        return TRUE if positive else FALSE
+
+    return _compiled(node, compile_leaf)
 
 
-def ids_in(node: Filter) -> Iterator[Carrying]:
+def ids_in(node: Filter) -> Iterator[HasId]:
     match node:
-        case Carrying():
+        case HasId():
             yield node
         case Not(part):
             yield from ids_in(part)
-        case All(parts) | Either(parts):
+        case AllOf(parts) | AnyOf(parts):
             for part in parts:
                 yield from ids_in(part)
 
 
-def pinned(node: Filter) -> dict[str, str]:
-    """The ids that every match carries."""
+def fixed_ids(node: Filter) -> dict[str, str]:
+    """Returns the ids that every match carries."""
     match node:
-        case Carrying(name, [value]):
+        case HasId(name, [value]):
             return {name: value}
-        case All(parts) | Either((_,) as parts):
-            return {name: value for part in parts for name, value in pinned(part).items()}
+        case AllOf(parts) | AnyOf((_,) as parts):
+            return {name: value for part in parts for name, value in fixed_ids(part).items()}
     return {}
 
 
-def is_confined(node: Filter) -> bool:
-    """Whether every match has an id that the filter asks for, as opposed to one that it does not exclude."""
+def requires_an_id(node: Filter) -> bool:
+    """Returns whether every match has an id that the filter asks for, as opposed to one that it does not exclude."""
     match node:
-        case All(parts):
-            return any(map(is_confined, parts))
-        case Either(parts):
-            return all(map(is_confined, parts))
-    return isinstance(node, Carrying)
+        case AllOf(parts):
+            return any(map(requires_an_id, parts))
+        case AnyOf(parts):
+            return all(map(requires_an_id, parts))
+    return isinstance(node, HasId)
 
 
-def _compiled(node: Filter, leaf: Callable[[Carrying | Sql, bool], Sql], sign: bool = True) -> Sql:
-    """`sign` is false under an odd number of negations."""
+def _compiled(node: Filter, leaf: Callable[[HasId | Sql, bool], Sql], positive: bool = True) -> Sql:
+    """`positive` is false under an odd number of negations."""
     match node:
-        case All(parts):
-            return all_of(_compiled(part, leaf, sign) for part in parts)
-        case Either(parts):
-            return any_of(_compiled(part, leaf, sign) for part in parts)
+        case AllOf(parts):
+            return all_of(_compiled(part, leaf, positive) for part in parts)
+        case AnyOf(parts):
+            return any_of(_compiled(part, leaf, positive) for part in parts)
         case Not(part):
-            return sql("NOT (%s)", _compiled(part, leaf, not sign))
-    return leaf(node, sign)
+            return sql("NOT (%s)", _compiled(part, leaf, not positive))
+    return leaf(node, positive)
 
 
 class _Reader:
@@ -148,15 +154,18 @@ class _Reader:
     def group(self, sent: object, where: str) -> Filter:
         if not isinstance(sent, dict):
             raise Invalid.field(where, "must be an object")
-        return All(tuple(self._member(name, value, f"{where}.{name[:100]}") for name, value in sent.items()))
+        return AllOf(tuple(self._member(name, value, f"{where}.{name[:100]}") for name, value in sent.items()))
 
     def _member(self, name: str, value: object, where: str) -> Filter:
-        if (word := name.upper()) in ("AND", "OR", "NOT"):
+        word = name.upper()
+        if word in ("AND", "OR", "NOT"):
             members = [value] if word == "NOT" and isinstance(value, dict) else value
             if not isinstance(members, list) or not members or {} in members:
                 raise Invalid.field(where, "must be a list of one or more filters, none of them empty")
             parts = tuple(self.group(member, f"{where}.{index}") for index, member in enumerate(members))
-            return All(parts) if word == "AND" else Either(parts) if word == "OR" else Not(Either(parts))
+            if word == "AND":
+                return AllOf(parts)
+            return AnyOf(parts) if word == "OR" else Not(AnyOf(parts))
         name = _CAMEL_CASE.get(name, name)
         if name not in _OPERATORS:
             raise Invalid.field(where, f"is not a field to filter by; use AND, OR, NOT, {', '.join(_OPERATORS)}")
@@ -164,7 +173,7 @@ class _Reader:
             return self._tests(name, "", value, where)
         if not isinstance(value, dict) or not value:
             raise Invalid.field(where, "must be an object with one or more keys")
-        return All(tuple(self._tests(name, key, one, f"{where}.{key[:100]}") for key, one in value.items()))
+        return AllOf(tuple(self._tests(name, key, one, f"{where}.{key[:100]}") for key, one in value.items()))
 
     def _tests(self, name: str, key: str, value: object, where: str) -> Filter:
         allowed = _OPERATORS[name]
@@ -173,7 +182,7 @@ class _Reader:
         if not value or not value.keys() <= set(allowed):
             unknown = "".join(f".{one[:100]}" for one in value if one not in allowed)[:101]
             raise Invalid.field(where + unknown, f"needs one of the operators {', '.join(allowed)}")
-        return All(tuple(self._test(name, key, *test, f"{where}.{test[0]}") for test in value.items()))
+        return AllOf(tuple(self._test(name, key, op, operand, f"{where}.{op}") for op, operand in value.items()))
 
     def _test(self, name: str, key: str, operator: str, operand: object, where: str) -> Filter:
         self._conditions += 1
@@ -186,7 +195,7 @@ class _Reader:
 
 def _test(name: str, key: str, operator: str, operand: object, where: str) -> Filter:
     if name in owners.NAMES:
-        return _carrying(name, operator, operand, where)
+        return _has_id(name, operator, operand, where)
     if operator == "eq" and operand == ANYONE:
         operator = "exists"
         operand = True
@@ -201,14 +210,14 @@ def _test(name: str, key: str, operator: str, operand: object, where: str) -> Fi
     return comparing(Sql("text"), "text", operator, operand, where)
 
 
-def _carrying(name: str, operator: str, operand: object, where: str) -> Carrying:
+def _has_id(name: str, operator: str, operand: object, where: str) -> HasId:
     if operand == ANYONE and operator == "eq":
-        return Carrying(name, None)
+        return HasId(name, None)
     listed = values_in(operand if operator == "in" or isinstance(operand, list) else [operand], where)
-    values = _strings(list(map(owners.spelt, listed)), where)
+    values = _strings(list(map(owners.id_as_text, listed)), where)
     if not all(0 < len(value) <= limits.ID_CHARACTERS for value in values):
         raise Invalid.field(where, f"must have 1 to {limits.ID_CHARACTERS} characters")
-    return Carrying(name, values)
+    return HasId(name, values)
 
 
 def _time(name: str, operator: str, operand: object, where: str) -> Sql:
@@ -223,14 +232,14 @@ def _time(name: str, operator: str, operand: object, where: str) -> Sql:
 
 
 def _categories(operator: str, operand: object, where: str) -> Sql:
-    """They are the strings in `metadata.categories`, where an import puts them."""
+    """Categories are the strings in `metadata.categories`, where an import puts them."""
     values = _strings(operand if operator == "in" or isinstance(operand, list) else [operand], where)
     test = "c #>> '{}' = wanted" if operator == "in" else "strpos(lower(c #>> '{}'), lower(wanted)) > 0"
     return sql(
-        f"""EXISTS (SELECT FROM unnest(%s::text[]) wanted,
+        f"""EXISTS (SELECT FROM unnest(%(values)s::text[]) wanted,
             jsonb_path_query(metadata, 'strict $.categories[*] ? (@.type() == "string")', '{{}}', true) c
             WHERE {test})""",
-        values,
+        values=values,
     )
 
 

@@ -12,10 +12,10 @@ from keepwell.core.errors import Invalid
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import Count, Flag, JsonObject, Share, parse
 from keepwell.core.sql import all_of, sql
-from keepwell.interfaces.mem0 import filters, owners, scores, shown
-from keepwell.interfaces.mem0.filters import All, Filter
+from keepwell.interfaces.mem0 import filters, owners, shown
+from keepwell.interfaces.mem0.filters import AllOf, Filter
 from keepwell.interfaces.mem0.options import LastMoment, Moment, Options, Paging, unknown_fields
-from keepwell.interfaces.mem0.owners import Carrying
+from keepwell.interfaces.mem0.owners import HasId
 from keepwell.interfaces.mem0.routing import route
 from keepwell.recall.search import provenance
 from keepwell.recall.search.pipeline import search as recall
@@ -28,11 +28,11 @@ from keepwell.store.memories.shown import LedgerEntry
 from keepwell.store.memories.state import APP, State
 from keepwell.writing.conversations import reading
 
-# How many of the scopes that a filter names are searched for the query's entities, where there is too much to scan.
-_GRAPHS = 20
+# Where there is too much to scan, the query's entities are looked up in at most this many of a filter's scopes.
+_MOST_SCOPES = 20
 
 
-class Clocked(Options):
+class TimeOptions(Options):
     as_of: Moment | None = None
     known_at: Moment | None = None
 
@@ -40,10 +40,10 @@ class Clocked(Options):
         return clocks_for(actor, Timed(as_of=self.as_of, known_at=self.known_at))
 
 
-class Choice(Clocked):
-    """What search and list share."""
+class ReadOptions(TimeOptions):
+    """The options that search and list share."""
 
-    unhonoured = Options.unhonoured | {
+    unsupported = Options.unsupported | {
         "include_merged": "a merged memory counts as superseded; set latest_only to false",
         "keyword_search": "every search uses words as well as meaning",
         **dict.fromkeys(["filter_memories", "use_criteria"], "use threshold"),
@@ -68,35 +68,36 @@ class Choice(Clocked):
     def warnings(self) -> list[str]:
         return super().warnings + unknown_fields(self.fields, (*shown.FIELDS, "score"))
 
-    def chosen(self, actor: Actor, *more: Filter) -> Filter:
+    def to_filter(self, actor: Actor, *more: Filter) -> Filter:
+        """Returns all the request's conditions as one filter, and refuses ids that the key is not bound to."""
         given = filters.read(self.filters)
         if not actor.bound.ids and not any(filters.ids_in(given)):
             raise Invalid.field("filters", "must name a user_id, agent_id, app_id or run_id")
-        actor.stamp(owners.scope_of(filters.pinned(given)))
-        beside: JsonObject = {"categories": {"in": self.categories}} if self.categories else {}
-        beside |= {"metadata": self.metadata} if self.metadata else {}
-        return All((given, filters.read(beside, "body"), *more))
+        actor.stamp(owners.scope_of(filters.fixed_ids(given)))
+        shorthands: JsonObject = {"categories": {"in": self.categories}} if self.categories else {}
+        shorthands |= {"metadata": self.metadata} if self.metadata else {}
+        return AllOf((given, filters.read(shorthands, "body"), *more))
 
     @property
     def statuses(self) -> frozenset[Status]:
         superseded = set() if self.latest_only else {Status.SUPERSEDED}
         return IN_FORCE | superseded | ({Status.EXPIRED} if self.show_expired else set())
 
-    def narrowed(self, memory: JsonObject) -> JsonObject:
+    def with_asked_fields(self, memory: JsonObject) -> JsonObject:
         return {name: value for name, value in memory.items() if not self.fields or name in ("id", *self.fields)}
 
 
-class Question(Choice):
+class SearchOptions(ReadOptions):
     renamed = {"limit": "top_k"}
 
     query: str
     top_k: Annotated[Count, Field(ge=1, le=limits.MEM0_RESULTS)] = 10
-    threshold: Share = scores.DEFAULT_THRESHOLD
+    threshold: Share = shown.DEFAULT_THRESHOLD
     rerank: Flag = True
     reference_date: Moment | None = None
 
 
-class Listing(Choice, Paging):
+class ListOptions(ReadOptions, Paging):
     renamed = {"top_k": "page_size", "limit": "page_size"}
 
     start_date: Moment | None = None
@@ -105,44 +106,49 @@ class Listing(Choice, Paging):
 
 
 @route("POST /v3/memories/search/", Role.READER, reads=True)
-def search(actor: Actor, body: Question) -> JsonObject:
-    chosen = body.chosen(actor)
+def search(actor: Actor, body: SearchOptions) -> JsonObject:
+    chosen = body.to_filter(actor)
     among = Among(
-        owners=filters.by_ids_alone(chosen, Carrying.in_memory),
-        evidence=filters.by_ids_alone(chosen, Carrying.in_message),
+        owners=filters.by_ids_alone(chosen, HasId.in_memory),
+        evidence=filters.by_ids_alone(chosen, HasId.in_message),
         wanted=filters.matching(chosen),
         statuses=body.statuses,
         scopes=_scopes(chosen),
     )
     asked = body.model_dump(include={"query", "rerank", "as_of", "known_at"})
     asked |= {"limit": body.top_k, "asked_at": body.reference_date, "among": among}
-    found = recall(actor, parse(ManagedSearch, asked | owners.scope_of(filters.pinned(chosen)).ids))
+    found = recall(actor, parse(ManagedSearch, asked | owners.scope_of(filters.fixed_ids(chosen)).ids))
     clocks = body.clocks(actor)
     runs = _runs(chosen)
     results = []
     for one in found.results:
-        if isinstance(one, MemoryResult) and (score := scores.on_their_scale(one.score)) >= body.threshold:
+        if not isinstance(one, MemoryResult):
+            continue
+        score = shown.score(one.score)
+        if score >= body.threshold:
             one.status = clocks.ended(one.valid_to, one.expires_at) or one.status
-            results.append(body.narrowed(shown.memory(one, runs=runs)) | {"score": score})
+            results.append(body.with_asked_fields(shown.memory(one, runs=runs)) | {"score": score})
     return {"results": results, **found.model_dump(include={"recall_id", "skipped"})}
 
 
 @route("POST /v3/memories/", Role.READER, reads=True)
-def list_memories(actor: Actor, request: HttpRequest, query: Paging, body: Listing) -> JsonObject:
+def list_memories(actor: Actor, request: HttpRequest, query: Paging, body: ListOptions) -> JsonObject:
     bounds = [sql("valid_from >= %s", body.start_date)] if body.start_date else []
     bounds += [sql("valid_from <= %s", body.end_date)] if body.end_date else []
-    chosen = body.chosen(actor, *bounds, filters.read({"keywords": body.keywords} if body.keywords else {}, "body"))
+    chosen = body.to_filter(actor, *bounds, filters.read({"keywords": body.keywords} if body.keywords else {}, "body"))
     clocks = body.clocks(actor)
     runs = _runs(chosen)
     paging = body.model_copy(update=query.model_dump(exclude_unset=True))
-    seen = all_of([visibility.unshared(actor), filters.matching(chosen), clocks.condition(body.statuses)])
-    rows = Memory.objects.filter(seen.condition).order_by("-valid_from", "-created_at", "-id")
-    page = [body.narrowed(shown.state(State.model_validate(row), clocks, runs=runs)) for row in rows[paging.window]]
-    return paging.around(page, rows.count(), request)
+    visible = all_of([visibility.unshared(actor), filters.matching(chosen), clocks.condition(body.statuses)])
+    rows = Memory.objects.filter(visible.condition).order_by("-valid_from", "-created_at", "-id")
+    page = [
+        body.with_asked_fields(shown.state(State.model_validate(row), clocks, runs=runs)) for row in rows[paging.window]
+    ]
+    return paging.page_of(page, rows.count(), request)
 
 
 @route("GET /v1/memories/{memory_id}/", Role.READER)
-def get_memory(actor: Actor, memory_id: UUID, query: Clocked) -> JsonObject:
+def get_memory(actor: Actor, memory_id: UUID, query: TimeOptions) -> JsonObject:
     clocks = query.clocks(actor)
     return shown.state(selectors.get_memory(actor, memory_id, clocks), clocks)
 
@@ -161,8 +167,8 @@ def _runs(chosen: Filter) -> set[str]:
 
 
 def _scopes(chosen: Filter) -> tuple[Scope, ...]:
-    named = [(one.name, value) for one in filters.ids_in(chosen) for value in (one.values or ())[:_GRAPHS]]
+    named = [(one.name, value) for one in filters.ids_in(chosen) for value in (one.values or ())[:_MOST_SCOPES]]
     return tuple(
-        Scope(agent_id=owners.STAND_IN + value) if name == APP else Scope(**{name: value})
-        for name, value in named[:_GRAPHS]
+        Scope(agent_id=owners.APP_AGENT_PREFIX + value) if name == APP else Scope(**{name: value})
+        for name, value in named[:_MOST_SCOPES]
     )

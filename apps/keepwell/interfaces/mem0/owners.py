@@ -1,7 +1,8 @@
 """Mem0's four ids, and where our records keep each.
 
-An `app_id` is a member of metadata. Where it is the only id, a stand-in agent gives the record a scope. A fact that was
-extracted about a user belongs to the user, so its runs are those that its sources name.
+An `app_id` is a member of metadata. Where it is the only id, the record is stored under an agent whose id is
+APP_AGENT_PREFIX and the app's, since every record needs a scope. A fact that was extracted about a user belongs to the
+user, so its runs are those that its sources name.
 """
 
 from collections.abc import Sequence
@@ -20,32 +21,32 @@ from keepwell.store.memories.state import APP
 
 NAMES = (*ID_NAMES, APP)
 ANYONE = "*"
-STAND_IN = "mem0-app:"
-APP_CHARACTERS = limits.ID_CHARACTERS - len(STAND_IN)
+APP_AGENT_PREFIX = "mem0-app:"
+APP_CHARACTERS = limits.ID_CHARACTERS - len(APP_AGENT_PREFIX)
 
 # The migration indexes these two expressions.
 APPS = Sql("""jsonb_path_query_array(metadata, 'strict $.app_id ? (@.type() == "string" && @ != "")', '{}', true)""")
 RUNS = Sql("jsonb_path_query_array(sources, '$[*].run_id')")
-REAL_AGENT = Sql(f"agent_id <> '' AND NOT starts_with(agent_id, '{STAND_IN}')")
+REAL_AGENT = Sql(f"agent_id <> '' AND NOT starts_with(agent_id, '{APP_AGENT_PREFIX}')")
 
 
-def _plain(name: str) -> str:
-    if name == ANYONE or name.startswith(STAND_IN):
-        raise ValueError(f"cannot be {ANYONE} or begin with {STAND_IN}")
+def _not_reserved(name: str) -> str:
+    if name == ANYONE or name.startswith(APP_AGENT_PREFIX):
+        raise ValueError(f"cannot be {ANYONE} or begin with {APP_AGENT_PREFIX}")
     return name
 
 
-def spelt(id_: object) -> object:
+def id_as_text(id_: object) -> object:
     """Applications pass their own tables' integer keys as ids."""
     return str(id_) if type(id_) is int else id_
 
 
-Id = Annotated[Name, AfterValidator(_plain), BeforeValidator(spelt)]
+Id = Annotated[Name, AfterValidator(_not_reserved), BeforeValidator(id_as_text)]
 
 
 @dataclass(frozen=True)
-class Carrying:
-    """That a record carries one of these ids, or with no `values`, any."""
+class HasId:
+    """The condition that a record's id `name` is one of `values`. If they are None, any id will do."""
 
     name: str
     values: Sequence[str] | None
@@ -63,22 +64,28 @@ class Carrying:
             return self.in_message()
         cited = sql("run_id = '' AND %s", self._among(RUNS))
         if wholly:
-            inside = "source ? 'run_id'" if self.values is None else "source ->> 'run_id' = ANY(%s::text[])"
-            test = Sql(inside, () if self.values is None else (list(self.values),))
+            if self.values is None:
+                test = Sql("source ? 'run_id'")
+            else:
+                test = sql("source ->> 'run_id' = ANY(%s::text[])", list(self.values))
             outside = sql("SELECT FROM jsonb_array_elements(sources) source WHERE (%s) IS NOT TRUE", test)
             cited = sql("%s AND NOT EXISTS (%s)", cited, outside)
         return sql("(%s OR %s)", self.in_message(), cited)
 
     def _among(self, listed: Sql) -> Sql:
         present = sql("(%s <> '[]')", listed)
-        return present if self.values is None else sql("(%s AND %s ?| %s::text[])", present, listed, list(self.values))
+        if self.values is None:
+            return present
+        return sql(
+            "(%(present)s AND %(ids)s ?| %(values)s::text[])", present=present, ids=listed, values=list(self.values)
+        )
 
 
 def scope_to_write(actor: Actor, ids: dict[str, str]) -> Scope:
     scope = actor.stamp(scope_of(ids))
     if not scope.ids and APP not in ids:
         raise Invalid("Name at least one of user_id, agent_id, app_id and run_id.", code="scope_required")
-    return scope if scope.ids else Scope(agent_id=STAND_IN + ids[APP])
+    return scope if scope.ids else Scope(agent_id=APP_AGENT_PREFIX + ids[APP])
 
 
 def scope_of(ids: dict[str, str]) -> Scope:

@@ -1,4 +1,4 @@
-"""Who a key is, and its project's instructions for extraction."""
+"""Mem0's ping, and its project settings, of which we have only the instructions for extraction."""
 
 from keepwell.core.actor import Actor, Role
 from keepwell.core.shapes import JsonObject
@@ -16,7 +16,7 @@ class Fields(Options):
 
 
 class Change(Options):
-    unhonoured = Options.unhonoured | {
+    unsupported = Options.unsupported | {
         "agent_custom_instructions": "use custom_instructions",
         "custom_categories": NO_CATEGORIES,
         "multilingual": "the languages depend on the embedder and the LLM",
@@ -29,13 +29,13 @@ class Change(Options):
 
 @route("GET /v1/ping/", Role.READER)
 def ping(actor: Actor) -> JsonObject:
-    """With no address, since the clients would send it to their maker's telemetry."""
+    """Gives no e-mail address, since the clients would send it to Mem0's telemetry."""
     return {"status": "ok", "org_id": actor.workspace_id, "project_id": actor.project_id, "user_email": None}
 
 
 @route(f"GET {_PROJECT}", Role.ADMIN)
 def get_project(actor: Actor, query: Fields) -> JsonObject:
-    settings: JsonObject = {name: None for name in Change.unhonoured if name != "output_format"}
+    settings: JsonObject = {name: None for name in Change.unsupported if name != "output_format"}
     settings["custom_instructions"] = llm.show_llm(actor).instructions or None
     wanted = query.fields.split(",") if query.fields else list(settings)
     return {name: settings.get(name) for name in wanted} | {"warnings": unknown_fields(wanted, settings)}
@@ -45,6 +45,10 @@ def get_project(actor: Actor, query: Fields) -> JsonObject:
 def change_project(actor: Actor, body: Change) -> JsonObject:
     instructions = body.custom_instructions
     changed = llm.show_llm(actor) if instructions is None else llm.set_instructions(actor, instructions)
-    idle = changed.instructions and changed.source == "none"
-    message = "Nothing was changed." if instructions is None else _NO_LLM if idle else "Project updated."
+    if instructions is None:
+        message = "Nothing was changed."
+    elif changed.instructions and changed.source == "none":
+        message = _NO_LLM
+    else:
+        message = "Project updated."
     return {"message": message, "custom_instructions": changed.instructions or None}

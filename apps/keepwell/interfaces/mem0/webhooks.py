@@ -41,19 +41,19 @@ def create_webhook(actor: Actor, body: NewWebhook) -> Answer:
 
 @route("PUT /api/v1/webhooks/{webhook_id}/", Role.ADMIN)
 def change_webhook(actor: Actor, webhook_id: UUID, body: WebhookChange) -> JsonObject:
-    _require_ours(actor, webhook_id)
+    _require_mem0_format(actor, webhook_id)
     change = EndpointChange(name=body.name, url=body.url, events=body.event_types, enabled=body.is_active)
     return {"message": "Webhook updated successfully", **_shown(endpoints.change_endpoint(actor, webhook_id, change))}
 
 
 @route("DELETE /api/v1/webhooks/{webhook_id}/", Role.ADMIN)
 def delete_webhook(actor: Actor, webhook_id: UUID) -> JsonObject:
-    _require_ours(actor, webhook_id)
+    _require_mem0_format(actor, webhook_id)
     endpoints.delete_endpoint(actor, webhook_id)
     return {"message": "Webhook deleted successfully"}
 
 
-def _require_ours(actor: Actor, webhook_id: UUID) -> None:
+def _require_mem0_format(actor: Actor, webhook_id: UUID) -> None:
     if endpoints.get_endpoint(actor, webhook_id).format != _FORMAT:
         raise NotFound("This endpoint has Keepwell's own format; manage it under /v1/webhooks.")
 

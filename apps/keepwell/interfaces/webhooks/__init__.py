@@ -1,1 +1,1 @@
-"""Tells a project's endpoints what happened."""
+"""Webhooks: a project's endpoints, and the sending of its events to them."""

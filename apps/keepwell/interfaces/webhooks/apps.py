@@ -1,4 +1,4 @@
-"""Lets webhooks hear of the revocations that a restore applies again."""
+"""Connects `stop_webhook` to the signal that a restore sends for each revoked webhook."""
 
 from django.apps import AppConfig
 

@@ -19,7 +19,7 @@ from keepwell.writing.documents import lifecycle
 from keepwell.writing.documents.models import Version
 from keepwell.writing.ingestion import messages
 
-_INGESTING = (messages.KIND, lifecycle.KIND, jobs.KIND)
+_INGEST_JOB_KINDS = (messages.KIND, lifecycle.KIND, jobs.KIND)
 
 
 class NothingToSend(Exception):
@@ -42,13 +42,13 @@ def body_of(delivery: Delivery, endpoint: Endpoint) -> str:
     }
     if endpoint.format == "standard":
         return to_json(body).decode()
-    if delivery.event.startswith("operation.") and data["kind"] not in _INGESTING:
+    if delivery.event.startswith("operation.") and data["kind"] not in _INGEST_JOB_KINDS:
         raise NothingToSend("not_an_ingest_job")
     return to_json(mem0_format.body_of(body)).decode()
 
 
 def _memory(delivery: Delivery, memory_id: UUID) -> JsonObject | None:
-    """As its ledger entry left it, or else as it is. None once it is deleted."""
+    """Returns the memory as the event's ledger entry left it, or as it is if there is none. A deleted one is None."""
     row = Memory.objects.filter(CURRENT, id=memory_id, hidden=False).first()
     if row is None or delivery.event == EventType.MEMORY_DELETED:
         return None

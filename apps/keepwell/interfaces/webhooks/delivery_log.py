@@ -1,4 +1,4 @@
-"""The delivery log: reading it, replaying from it, adding a test event, and forgetting it."""
+"""The delivery log: reading it, replaying from it, adding a test event, and deleting old deliveries."""
 
 from datetime import datetime, timedelta
 from typing import Literal, Self
@@ -12,9 +12,9 @@ from pydantic import BaseModel
 
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, NotFound
-from keepwell.interfaces.webhooks.attempts import TRIED_FOR, Attempt
 from keepwell.interfaces.webhooks.endpoints import get_endpoint
 from keepwell.interfaces.webhooks.models import Endpoint
+from keepwell.interfaces.webhooks.sending import RETRY_PERIOD, Attempt
 from keepwell.operations import webhook_outbox
 from keepwell.operations.models import Delivery
 from keepwell.workspaces.audit import log
@@ -59,41 +59,43 @@ def get_delivery(actor: Actor, endpoint_id: UUID, delivery_id: UUID) -> Delivery
 
 @transaction.atomic
 def send_test(actor: Actor, endpoint_id: UUID) -> Delivery:
-    endpoint = _enabled(actor, endpoint_id)
+    endpoint = _lock_enabled(actor, endpoint_id)
     test = webhook_outbox.Event(TEST_EVENT, {"endpoint_id": str(endpoint.id)})
     return webhook_outbox.enqueue(endpoint.project_id, endpoint.id, [test])[0]
 
 
 @transaction.atomic
 def replay(actor: Actor, endpoint_id: UUID, delivery_id: UUID) -> Delivery:
-    """Whatever its status. One that waits for a retry is tried now."""
+    """Queues a delivery again, whatever its status. One that waits for a retry is tried now."""
     _replay(actor, endpoint_id, Q(id=delivery_id))
     return get_delivery(actor, endpoint_id, delivery_id)
 
 
 @transaction.atomic
 def replay_failed(actor: Actor, endpoint_id: UUID, *, since: datetime) -> int:
-    """Of the events since then, those that failed and those that wait for a retry."""
+    """Queues again the deliveries since then that failed or wait for a retry, and returns their number."""
     failed = Q(status=Delivery.Status.FAILED) | Q(status=Delivery.Status.PENDING, failing_since__isnull=False)
     return _replay(actor, endpoint_id, failed & Q(created_at__gte=since))
 
 
-def forget_old(_workspace_id: UUID) -> None:
+def delete_old(_workspace_id: UUID) -> None:
     before = timezone.now() - KEPT_FOR
     Delivery.objects.filter(Q(due_at=None) | Q(due_at__lt=before), created_at__lt=before).delete()
 
 
 def _replay(actor: Actor, endpoint_id: UUID, which: Q) -> int:
-    rows = Delivery.objects.filter(which, endpoint_id=_enabled(actor, endpoint_id).id)
-    # Due since their events, so that they go out in that order. One that is very old must not be forgotten first.
-    due_at = Greatest(F("created_at"), Value(timezone.now() - KEPT_FOR + TRIED_FOR))
+    endpoint = _lock_enabled(actor, endpoint_id)
+    rows = Delivery.objects.filter(which, endpoint_id=endpoint.id)
+    # Each is due from the time of its event, so that they go out in order. But a very old one is due later, or
+    # `delete_old` would remove it before its retries end.
+    due_at = Greatest(F("created_at"), Value(timezone.now() - KEPT_FOR + RETRY_PERIOD))
     count = rows.update(status=Delivery.Status.PENDING, cause="", failing_since=None, due_at=due_at)
     webhook_outbox.wake()
     log.record(actor, "webhook.replayed", subject_id=endpoint_id, deliveries=count)
     return count
 
 
-def _enabled(actor: Actor, endpoint_id: UUID) -> Endpoint:
+def _lock_enabled(actor: Actor, endpoint_id: UUID) -> Endpoint:
     endpoint = get_endpoint(actor, endpoint_id, locked=True)
     if not endpoint.enabled:
         raise Conflict("This endpoint is disabled; set `enabled` to true first.", code="endpoint_disabled")

@@ -17,7 +17,7 @@ from keepwell.core.database import lock
 from keepwell.core.errors import Conflict, Invalid, NotFound
 from keepwell.core.shapes import Flag, Shape, stated
 from keepwell.interfaces.webhooks import signing
-from keepwell.interfaces.webhooks.mem0_format import MEANINGS
+from keepwell.interfaces.webhooks.mem0_format import EVENT_TYPES
 from keepwell.interfaces.webhooks.models import Endpoint
 from keepwell.operations.models import Delivery, Subscription
 from keepwell.operations.webhook_outbox import EventType
@@ -41,7 +41,7 @@ def _address(text: str) -> str:
 Url = Annotated[str, Field(max_length=2_000), AfterValidator(_address)]
 Label = Annotated[str, Field(max_length=256)]
 Format = Literal["standard", "mem0"]
-EventName = Annotated[str, stated(enum=[*EventType, *MEANINGS])]
+EventName = Annotated[str, stated(enum=[*EventType, *EVENT_TYPES])]
 Events = Annotated[list[EventName], Field(min_length=1, max_length=100)]
 
 
@@ -106,7 +106,7 @@ def get_endpoint(actor: Actor, endpoint_id: UUID, *, locked: bool = False) -> En
 
 @transaction.atomic
 def create_endpoint(actor: Actor, new: NewEndpoint) -> tuple[Endpoint, str]:
-    """Also gives its secret, which nothing shows again."""
+    """Returns the endpoint and its secret, which is never shown again."""
     existing = list_endpoints(actor)
     lock(f"webhook endpoints {actor.project_id}")
     if existing.count() >= ENDPOINTS:
@@ -155,7 +155,7 @@ def rotate_secret(actor: Actor, endpoint_id: UUID, rotation: SecretRotation) -> 
 
 @transaction.atomic
 def delete_endpoint(actor: Actor, endpoint_id: UUID) -> Endpoint:
-    """Its log, and what it has not been sent yet, go with it."""
+    """Deletes the endpoint with its log and its pending deliveries."""
     endpoint = get_endpoint(actor, endpoint_id, locked=True)
     Endpoint.objects.filter(id=endpoint_id).delete()
     Subscription.objects.filter(id=endpoint_id).delete()
@@ -165,7 +165,7 @@ def delete_endpoint(actor: Actor, endpoint_id: UUID) -> Endpoint:
 
 
 def disable(actor: Actor, endpoint: Endpoint, reason: DisabledReason) -> None:
-    """Needs the endpoint's lock. What was waiting fails, and so can be replayed."""
+    """The caller holds the endpoint's row lock. Pending deliveries are marked as failed, so they can be replayed."""
     endpoint.disabled_reason = reason
     _save(actor, endpoint, "webhook.disabled")
     waiting = Delivery.objects.filter(endpoint_id=endpoint.id, due_at__isnull=False)
@@ -179,10 +179,10 @@ def _require_allowed(url: str) -> None:
         )
 
 
-def _save(actor: Actor, endpoint: Endpoint, happening: str) -> None:
-    """Keeps its subscription in step."""
+def _save(actor: Actor, endpoint: Endpoint, audit_event: str) -> None:
+    """Saves the endpoint, updates its subscription to match, and writes the audit log."""
     endpoint.events = list(dict.fromkeys(endpoint.events))
-    wanted = _wanted(endpoint)
+    wanted = _subscribed_events(endpoint)
     subscription = Subscription.objects.filter(id=endpoint.id)
     if not subscription.filter(events__contains=[EventType.MEMORY_EXPIRED]).exists():
         endpoint.expiries_told_to = timezone.now()
@@ -191,11 +191,11 @@ def _save(actor: Actor, endpoint: Endpoint, happening: str) -> None:
         subscription.delete()
     else:
         Subscription(id=endpoint.id, project_id=endpoint.project_id, events=wanted).save()
-    # Only the host, since a path or a query often holds a token.
+    # Only the host is logged, since a path or a query often holds a token.
     host = httpx2.URL(endpoint.url).host
     log.record(
         actor,
-        happening,
+        audit_event,
         subject_id=endpoint.id,
         host=host,
         events=endpoint.events,
@@ -203,10 +203,10 @@ def _save(actor: Actor, endpoint: Endpoint, happening: str) -> None:
     )
 
 
-def _wanted(endpoint: Endpoint) -> list[str]:
+def _subscribed_events(endpoint: Endpoint) -> list[str]:
     known: dict[str, list[str]] = {event: [event] for event in EventType}
     if endpoint.format == "mem0":
-        known |= MEANINGS
+        known |= EVENT_TYPES
     for position, name in enumerate(endpoint.events):
         if name not in known:
             raise Invalid.field(f"events.{position}", f"must be one of {', '.join(known)}")

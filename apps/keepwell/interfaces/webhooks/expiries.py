@@ -1,4 +1,4 @@
-"""Tells endpoints of the memories that the clock has expired, which no write marks."""
+"""Queues `memory.expired` events for memories whose expiry time has passed, since no write marks that moment."""
 
 from datetime import datetime
 from itertools import islice
@@ -17,7 +17,7 @@ from keepwell.store.memories.models import Head, Memory
 from keepwell.store.memories.state import Standing
 
 _BATCH = 1_000
-# The revision that held at that moment. A write that itself expires a memory has its event from the ledger.
+# This matches the revision that was current at the expiry. A write that expires a memory queues its own event.
 _HELD_UNTIL_IT_EXPIRED = Q(known_from__lt=F("expires_at"), standing=Standing.ACCEPTED, valid_to=None) & (
     Q(known_to=None) | Q(known_to__gte=F("expires_at"))
 )
@@ -27,12 +27,12 @@ def announce(workspace_id: UUID) -> None:
     listening = Subscription.objects.filter(events__contains=[EventType.MEMORY_EXPIRED])
     for endpoint_id, project_id in listening.values_list("id", "project_id"):
         realms = [project_id, workspace_id]
-        _announce_to(endpoint_id, realms, until=min(map(_settled_to, realms)))
+        _announce_to(endpoint_id, realms, until=min(map(_committed_until, realms)))
 
 
 @transaction.atomic
-def _settled_to(realm_id: UUID) -> datetime:
-    """No write that has yet to commit has an earlier time than this."""
+def _committed_until(realm_id: UUID) -> datetime:
+    """Returns a time before which every write to the realm has committed."""
     now = timezone.now()
     head = Head.objects.filter(realm_id=realm_id)
     if head.select_for_update(skip_locked=True).exists():
@@ -49,7 +49,7 @@ def _announce_to(endpoint_id: UUID, realms: list[UUID], *, until: datetime) -> N
         _HELD_UNTIL_IT_EXPIRED, realm_id__in=realms, expires_at__gt=endpoint.expiries_told_to, expires_at__lte=until
     )
     if expired.exists():
-        # Or an erasure could pass between reading a user's ids and committing them.
+        # Without the lock, a user could be erased after their ids are read here and before the events commit.
         projection.lock_head(endpoint.project_id)
     rows = expired.order_by("expires_at").values_list("id", "expires_at", *ID_NAMES, "shared").iterator()
     events = (

@@ -3,7 +3,7 @@
 from keepwell.core.shapes import JsonObject
 from keepwell.operations.webhook_outbox import EventType
 
-MEANINGS: dict[str, list[str]] = {
+EVENT_TYPES: dict[str, list[str]] = {
     "memory_add": [EventType.MEMORY_CREATED],
     "memory_update": [EventType.MEMORY_UPDATED],
     "memory_delete": [EventType.MEMORY_DELETED, EventType.MEMORY_SUPERSEDED],
@@ -13,7 +13,7 @@ MEANINGS: dict[str, list[str]] = {
     "ingest_job_failed": [EventType.OPERATION_FAILED],
     "ingest_job_cancelled": [EventType.OPERATION_CANCELLED],
 }
-_WORDS: dict[str, str] = {
+_MEM0_NAMES: dict[str, str] = {
     EventType.MEMORY_CREATED: "ADD",
     EventType.MEMORY_UPDATED: "UPDATE",
     EventType.MEMORY_SUPERSEDED: "DELETE",
@@ -33,4 +33,4 @@ def body_of(standard: JsonObject) -> JsonObject:
     if event.startswith("memory."):
         subject = data["memory_id"]
         data = {"memory": data["memory"]["text"] if data["memory"] else ""}
-    return {"event_details": {"id": subject, "event": _WORDS.get(event, event), "data": data}}
+    return {"event_details": {"id": subject, "event": _MEM0_NAMES.get(event, event), "data": data}}

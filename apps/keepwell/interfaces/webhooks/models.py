@@ -23,7 +23,7 @@ class Endpoint(models.Model):
     old_secret_until = models.DateTimeField(null=True)
     disabled_reason = models.TextField(default="")
     failing_since = models.DateTimeField(null=True)
-    # The end of a sender's lease, or of its last turn. One sender at a time keeps events in order.
+    # When the present lease ends, or when the last one was released. One sender at a time keeps events in order.
     free_at = models.DateTimeField(default=timezone.now)
     expiries_told_to = models.DateTimeField()
     created_at = models.DateTimeField(auto_now_add=True)

@@ -10,9 +10,10 @@ from keepwell.workspaces.projects.models import Project
 
 
 def stop_webhook(revocation: Revocation, **_signal: object) -> bool:
-    """One that was moved to another host is disabled, since the log does not keep its new address."""
+    """Returns whether anything changed. An endpoint that had moved is disabled, since the log lacks its new URL."""
     rows = Endpoint.objects.filter(id=revocation.subject_id, project_id=revocation.realm_id)
-    if (endpoint := rows.select_for_update().first()) is None:
+    endpoint = rows.select_for_update().first()
+    if endpoint is None:
         return False
     operator = operator_of(Project.objects.get(id=endpoint.project_id))
     if revocation.event == "webhook.deleted":

@@ -13,7 +13,7 @@ from keepwell.interfaces.webhooks.models import Endpoint
 
 
 def renew_secret(endpoint: Endpoint, *, overlap: timedelta) -> str:
-    """The caller saves the endpoint. A secret from an earlier overlap stops signing."""
+    """Returns the new secret. The caller saves the endpoint. A secret from an earlier overlap stops signing."""
     secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
     endpoint.sealed_old_secret = endpoint.sealed_secret if overlap else b""
     endpoint.old_secret_until = timezone.now() + overlap if overlap else None
@@ -22,7 +22,7 @@ def renew_secret(endpoint: Endpoint, *, overlap: timedelta) -> str:
 
 
 def headers_for(endpoint: Endpoint, event_id: UUID, body: str) -> dict[str, str] | None:
-    """None if the secret was sealed under another SECRET_KEY."""
+    """Returns the signature headers, or None if the secret was sealed under another SECRET_KEY."""
     now = timezone.now()
     sealed = [endpoint.sealed_secret]
     if endpoint.old_secret_until and now < endpoint.old_secret_until:

@@ -39,7 +39,7 @@ def get_billing(actor: Actor) -> ShownBilling:
 @route("POST /billing/checkout", Role.OWNER, {200: StripePage}, example={"plan": "pro"})
 def open_checkout(actor: Actor, body: PlanChoice) -> StripePage:
     """Get Stripe's page for subscribing to a plan."""
-    return StripePage(url=_for_good(lambda: subscriptions.open_checkout(actor, body.plan)))
+    return StripePage(url=_outside_transaction(lambda: subscriptions.open_checkout(actor, body.plan)))
 
 
 @route("POST /billing/portal", Role.OWNER, {200: StripePage})
@@ -51,23 +51,23 @@ def open_portal(actor: Actor) -> StripePage:
 @route("PUT /billing/plan", Role.OWNER, {200: ShownBilling}, example={"plan": "scale"})
 def change_plan(actor: Actor, body: PlanChoice) -> ShownBilling:
     """Move to a dearer plan now, or to a cheaper one when the period ends."""
-    return _for_good(lambda: subscriptions.change_plan(actor, body.plan))
+    return _outside_transaction(lambda: subscriptions.change_plan(actor, body.plan))
 
 
 @route("POST /billing/cancel", Role.OWNER, {200: ShownBilling}, example={"at_once": False})
 def cancel_subscription(actor: Actor, body: Cancellation) -> ShownBilling:
     """End the subscription."""
-    return _for_good(lambda: subscriptions.cancel(actor, at_once=body.at_once))
+    return _outside_transaction(lambda: subscriptions.cancel(actor, at_once=body.at_once))
 
 
 @route("POST /billing/resume", Role.OWNER, {200: ShownBilling})
 def resume_subscription(actor: Actor) -> ShownBilling:
     """Withdraw a cancellation that has yet to take effect."""
-    return _for_good(lambda: subscriptions.resume(actor))
+    return _outside_transaction(lambda: subscriptions.resume(actor))
 
 
-def _for_good(work: Callable[[], T]) -> T:
-    """An Idempotency-Key opens a transaction, whose rollback would forget what Stripe was sent. This runs beside it."""
+def _outside_transaction(work: Callable[[], T]) -> T:
+    """Runs work outside the transaction of an Idempotency-Key, whose rollback would lose what Stripe was sent."""
     if not connection.in_atomic_block:
         return work()
 

@@ -22,7 +22,7 @@ from keepwell.writing.ingestion.documents import Proposing
 _EXAMPLE = {"user_id": "u1", "title": "Ferry times", "text": "# Winter\n\nThe last ferry leaves at 18:40."}
 
 
-class Putting(Scoped, Waiting):
+class PutQuery(Scoped, Waiting):
     pass
 
 
@@ -35,7 +35,7 @@ class VersionListing(Scoped, Paged):
     pass
 
 
-class AtVersion(Scoped):
+class VersionQuery(Scoped):
     version: Annotated[int, Field(ge=1, lt=2**31)] | None = None
     """The active one, unless given."""
 
@@ -49,7 +49,7 @@ class DeletedDocument(BaseModel):
 
 @route("PUT /documents/{document_id}", Role.AGENT, {202: ShownOperation}, example=_EXAMPLE)
 def put_document(
-    actor: Actor, document_id: str, query: Putting, body: NewDocument, file: Upload | None
+    actor: Actor, document_id: str, query: PutQuery, body: NewDocument, file: Upload | None
 ) -> ShownOperation:
     """Add a document, or a new version of it.
 
@@ -71,7 +71,7 @@ def list_documents(actor: Actor, query: DocumentListing) -> Listed[ShownDocument
 
 
 @route("GET /documents/{document_id}", Role.READER, {200: ShownDocument})
-def get_document(actor: Actor, document_id: str, query: AtVersion) -> ShownDocument:
+def get_document(actor: Actor, document_id: str, query: VersionQuery) -> ShownDocument:
     """Describe a document."""
     return ShownDocument.of(selectors.get_version(actor, query.scope, document_id, query.version))
 
@@ -90,7 +90,7 @@ def list_document_versions(actor: Actor, document_id: str, query: VersionListing
 
 
 @route("GET /document-texts/{document_id}", Role.READER, {200: DocumentText})
-def get_document_text(actor: Actor, document_id: str, query: AtVersion) -> DocumentText:
+def get_document_text(actor: Actor, document_id: str, query: VersionQuery) -> DocumentText:
     """Read the text that a search result's offsets refer to."""
     version = selectors.get_version(actor, query.scope, document_id, query.version)
     if not version.format:
@@ -99,7 +99,7 @@ def get_document_text(actor: Actor, document_id: str, query: AtVersion) -> Docum
 
 
 @route("GET /document-originals/{document_id}", Role.READER, {200: Attachment})
-def download_document(actor: Actor, document_id: str, query: AtVersion) -> Attachment:
+def download_document(actor: Actor, document_id: str, query: VersionQuery) -> Attachment:
     """Download the file as it was sent. If secrets were found in it, the key must be one that may replace it."""
     version = selectors.get_downloadable(actor, query.scope, document_id, query.version)
     file = storage.opened(originals.path_of(actor.workspace_id, version))

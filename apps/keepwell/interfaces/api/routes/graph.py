@@ -35,17 +35,17 @@ class EntityListing(Scoped, Timed, Paged):
     type: EntityType | None = None
 
 
-class Walk(Timed):
+class WalkQuery(Timed):
     predicates: Predicates = Field(default_factory=tuple)
     """Follow only these, with commas between."""
     limit: Annotated[int, Field(ge=1, le=limits.PAGE)] = 100
 
 
-class Surroundings(Walk):
+class NeighbourhoodQuery(WalkQuery):
     depth: Annotated[int, Field(ge=1, le=3)] = 1
 
 
-class Between(Walk):
+class PathsQuery(WalkQuery):
     max_hops: Annotated[int, Field(ge=1, le=4)] = 3
     directed: bool = False
     """Go only from subject to object."""
@@ -103,7 +103,7 @@ def list_entities(actor: Actor, query: EntityListing) -> Listed[Entity]:
 
 
 @route("GET /entities/{entity_id}", Role.READER, {200: walks.Neighbourhood})
-def get_neighbourhood(actor: Actor, entity_id: UUID, query: Surroundings) -> walks.Neighbourhood:
+def get_neighbourhood(actor: Actor, entity_id: UUID, query: NeighbourhoodQuery) -> walks.Neighbourhood:
     """Read an entity, with the relations and entities around it."""
     clocks = clocks_for(actor, query)
     return walks.neighbourhood(
@@ -112,7 +112,7 @@ def get_neighbourhood(actor: Actor, entity_id: UUID, query: Surroundings) -> wal
 
 
 @route("GET /entities/{entity_id}/paths/{other_id}", Role.READER, {200: walks.Paths})
-def find_paths(actor: Actor, entity_id: UUID, other_id: UUID, query: Between) -> walks.Paths:
+def find_paths(actor: Actor, entity_id: UUID, other_id: UUID, query: PathsQuery) -> walks.Paths:
     """Find chains of relations between two entities."""
     options = query.model_dump(include={"predicates", "directed", "limit"})
     return walks.paths(actor, (entity_id, other_id), clocks_for(actor, query), hops=query.max_hops, **options)
@@ -139,11 +139,11 @@ def list_relations(actor: Actor, query: RelationListing) -> Listed[Edge]:
     `limit` counts the memories that back them.
     """
     clocks = clocks_for(actor, query)
-    timely = clocks.condition(selectors.ACCEPTED if query.history else IN_FORCE)
+    in_time = clocks.condition(selectors.ACCEPTED if query.history else IN_FORCE)
     stating = selectors.stating([query.predicate] if query.predicate else [])
-    visible = all_of([visibility.managed(actor, query.scope), timely, stating])
-    end = query.object_id or query.subject_id
-    rows = selectors.naming([end], visible) if end else Memory.objects.filter(visible.condition)
+    visible = all_of([visibility.managed(actor, query.scope), in_time, stating])
+    entity_id = query.object_id or query.subject_id
+    rows = selectors.naming([entity_id], visible) if entity_id else Memory.objects.filter(visible.condition)
     page = paginate(rows, ["-valid_from", "-created_at", "-id"], query)
     wanted = [
         edge

@@ -33,15 +33,15 @@ class NewRules(RuleSet):
     """Refuse with 409 unless the rules are still at this version."""
 
 
-class WhichRules(Shape):
+class RulesQuery(Shape):
     tier: Tier = "project"
 
 
-class RulesVersion(WhichRules):
+class RulesVersion(RulesQuery):
     version: Annotated[int, Field(ge=0, le=2**31 - 1)] | None = None
 
 
-class RulesListing(WhichRules, Paged):
+class RulesListing(RulesQuery, Paged):
     pass
 
 
@@ -74,7 +74,7 @@ def get_rules(actor: Actor, query: RulesVersion) -> Rules:
 
 
 @route("PUT /policy", Role.ADMIN, {200: Rules}, example=_RULES)
-def set_rules(actor: Actor, query: WhichRules, body: NewRules) -> Rules:
+def set_rules(actor: Actor, query: RulesQuery, body: NewRules) -> Rules:
     """Replace the rules with a new version.
 
     The workspace's rules need an owner key.

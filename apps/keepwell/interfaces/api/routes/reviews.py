@@ -56,6 +56,7 @@ def _shown(actor: Actor, reviews: list[models.Review]) -> list[Review]:
 
 
 def _subject(held: models.Review, memory: Memory | None) -> JsonObject:
+    """Returns the fields that quote the memory. They are emptied once it is deleted, unless `quotes_deleted`."""
     quoted = held.quotes_deleted or (memory and memory.status != "deleted")
     return {"memory": memory} if quoted else {"memory": None, "change": {}}
 

@@ -1,4 +1,4 @@
-"""Routes that tell a caller where it stands: who it is, what the project holds, and whether jobs run."""
+"""Routes that tell a caller who it is, what the project holds, and whether jobs run."""
 
 from datetime import datetime
 from importlib.metadata import version
