@@ -9,7 +9,7 @@ from django.test import Client
 
 from keepwell.core import storage
 from keepwell.lifecycle.backup import restoring
-from keepwell.lifecycle.erasure import leftovers, reapplying, revocation_list
+from keepwell.lifecycle.erasure import reapplying, restore_leftovers, revocation_list
 from keepwell.operations.models import Delivery, Operation
 from keepwell.workspaces.accounts import members, people
 from keepwell.workspaces.accounts.models import Membership
@@ -123,15 +123,15 @@ def test_a_revocation_that_the_storage_missed_is_listed_later_and_a_damaged_one_
 
 def test_the_copies_that_a_killed_restore_leaves_go_with_the_next_erasure_or_start(story, monkeypatch):
     with monkeypatch.context() as killed:
-        killed.setattr(leftovers, "drop", lambda: None)
+        killed.setattr(restore_leftovers, "drop", lambda: None)
         killed.setattr(restoring, "_swap", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             keepwell("restore", story.backup, "--replace")
-    assert len(leftovers.schemas("restoring_.*")) == 1
+    assert len(restore_leftovers.schemas("restoring_.*")) == 1
 
     erase(OWNER, user_id="ana")
 
-    assert leftovers.schemas("restoring_.*") == []
+    assert restore_leftovers.schemas("restoring_.*") == []
     with connection.cursor() as cursor:
         cursor.execute(f"CREATE SCHEMA replaced_ws_{'0' * 32}")
     (orphan := story.lists.with_name("00000000-0000-0000-0000-000000000000")).mkdir()
@@ -139,7 +139,7 @@ def test_the_copies_that_a_killed_restore_leaves_go_with_the_next_erasure_or_sta
 
     reapplying.reapply_at_start()
 
-    assert (leftovers.schemas("replaced_.*"), list(orphan.iterdir())) == ([], [])
+    assert (restore_leftovers.schemas("replaced_.*"), list(orphan.iterdir())) == ([], [])
 
 
 def test_a_user_who_is_only_in_a_restored_snapshot_is_erased_again(story, tmp_path):

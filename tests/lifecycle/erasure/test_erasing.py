@@ -8,8 +8,8 @@ from uuid import UUID
 import pytest
 from django.utils import timezone
 
-from keepwell.lifecycle.erasure import erasure_list, tables, tally, user_erasure
-from keepwell.lifecycle.erasure.forgetting import Forgetting
+from keepwell.lifecycle.erasure import erasure_list, progress, tables, user_erasure
+from keepwell.lifecycle.erasure.memory_removal import MemoryRemover
 from keepwell.operations import runner
 from keepwell.operations.models import Operation
 from keepwell.recall.search.cache import Cache
@@ -199,7 +199,7 @@ def test_a_write_that_was_under_way_is_refused(admin, monkeypatch):
 
 def test_it_goes_in_batches_cannot_be_cancelled_and_resumes_after_failing(team, admin, paused, monkeypatch):
     marker = new_marker()
-    original = Forgetting._forget
+    original = MemoryRemover._remove_batch
     batches = []
     admin.post("/memories/batch", {"memories": [{"text": f"Note {n}.", "user_id": marker} for n in range(5)]})
 
@@ -209,8 +209,8 @@ def test_it_goes_in_batches_cannot_be_cancelled_and_resumes_after_failing(team, 
             raise OSError
         return original(self, memory_ids)
 
-    monkeypatch.setattr(tally, "BATCH", 2)
-    monkeypatch.setattr(Forgetting, "_forget", failing)
+    monkeypatch.setattr(progress, "BATCH", 2)
+    monkeypatch.setattr(MemoryRemover, "_remove_batch", failing)
     operation = admin.post("/erasures", {"user_id": marker})
     assert operation["id"] in [str(order.id) for order in erasure_list.read("ids").orders]
     attempt(team, operation)

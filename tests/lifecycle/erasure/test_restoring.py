@@ -105,7 +105,7 @@ def test_a_deletion_that_a_crash_stopped_is_finished_on_schedule(team, monkeypat
     marker = new_marker()
     owner.store(marker)
     with monkeypatch.context() as crashing:
-        crashing.setattr(project_deletion.tables, "drain", lambda *_: 1 / 0)
+        crashing.setattr(project_deletion.tables, "delete_in_batches", lambda *_: 1 / 0)
         owner.delete(f"/projects/{team.project.id}", expect=500)
     assert "unfinished" in keepwell("erasures", "list")
     monkeypatch.setattr(reapplying, "TAKEN_OVER_AFTER", timedelta())

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from keepwell.core import storage
 from keepwell.core.scope import Scope
-from keepwell.lifecycle.importing import erasing, staging, storing, tasks, uploads
+from keepwell.lifecycle.importing import erasure_from_imports, staging, storing, tasks, uploads
 from keepwell.lifecycle.importing.models import Receipt, Row
 from keepwell.lifecycle.transfer import csv_export
 from keepwell.operations import runner, tombstones
@@ -201,7 +201,7 @@ def test_the_file_goes_when_an_import_fails_or_is_cancelled(team, admin, paused)
     admin.post(f"/operations/{cancelled['id']}/cancel")
     with team.inside():
         tasks.discard_stopped(team.project.workspace_id)
-        tasks.forget_old(team.project.workspace_id)
+        tasks.delete_old_imports(team.project.workspace_id)
     admin.post(f"/operations/{cancelled['id']}/retry")
 
     assert [path[-36:] for path in files(team)] == [waiting["id"]]
@@ -218,7 +218,7 @@ def test_an_erasure_takes_one_user_out_and_the_others_are_imported(
         attempt(team, admin, operation)
 
     with team.inside():
-        assert erasing.erase(team.project.id, Scope("ana"), lambda: None)["import_rows"] == 2
+        assert erasure_from_imports.erase(team.project.id, Scope("ana"), lambda: None)["import_rows"] == 2
         left = Row.objects.filter(source_id=operation["id"])
         assert "ana" not in str([*left.values(), *left.values("source__options")]).lower()
     assert files(team) == []
@@ -266,7 +266,7 @@ def test_old_reports_are_forgotten_and_repeats_are_still_known(team, admin):
     operation = admin.post("/imports", PAIR + b"No scope.,\n", wait=30)
     with team.inside():
         Operation.objects.filter(id=operation["id"]).update(finished_at=timezone.now() - tasks.REPORTS_KEPT)
-        tasks.forget_old(team.project.workspace_id)
+        tasks.delete_old_imports(team.project.workspace_id)
 
     admin.get(f"/imports/{operation['id']}/problems", expect=404)
     assert written(team) == [4, 4]

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from keepwell.core.errors import Invalid, Unprocessable
 from keepwell.lifecycle.importing import reading
-from keepwell.lifecycle.importing.cell_escaping import guarded, unguarded
+from keepwell.lifecycle.importing.cell_escaping import escape, unescape
 from keepwell.lifecycle.importing.interpreting import Skipped, cause_of, proposal
 from keepwell.lifecycle.importing.moments import Unclear, read_moment
 from keepwell.lifecycle.importing.options import ImportOptions
-from keepwell.lifecycle.importing.records import ROW_CHARACTERS, Flaw
+from keepwell.lifecycle.importing.records import ROW_CHARACTERS, UnusableRow
 
 CLEAN = 'text,user_id,confidence,timestamp\n"Zoë likes crème brûlée,\nand tea.",007,0.5,2024-03-25\nShe rows.,007,,\n'
 ROWS = [
@@ -37,7 +37,7 @@ def read(data, **given):
     found = []
     for record in reading.read(io.BytesIO(data.encode() if isinstance(data, str) else data), options)[0]:
         try:
-            row = record.cause if isinstance(record, Flaw) else proposal(record, options).memory
+            row = record.cause if isinstance(record, UnusableRow) else proposal(record, options).memory
         except (Invalid, Skipped) as error:
             row = cause_of(error)
         found.append((record.line, row if isinstance(row, str) else row.model_dump(mode="json", exclude_none=True)))
@@ -170,9 +170,9 @@ def test_no_file_crashes_a_reader(start, rest):
 @settings(max_examples=300)
 @given(st.text("'=+-@ \t\r\n;\"0a1", max_size=8))
 def test_no_guarded_cell_starts_a_formula_and_the_guard_comes_off_exactly(cell):
-    safe = guarded(cell)
+    safe = escape(cell)
 
-    assert unguarded(safe) == cell
+    assert unescape(safe) == cell
     for part in safe.replace("\t", ";").replace("\r", ";").replace("\n", ";").split(";"):
         assert not part.lstrip(' "').startswith(tuple("=+-@"))
 

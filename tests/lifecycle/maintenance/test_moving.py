@@ -11,7 +11,7 @@ from django.utils import timezone
 from keepwell.core.errors import Unavailable
 from keepwell.core.sql import sql
 from keepwell.language.inference.resident import Resident
-from keepwell.lifecycle.maintenance import pace
+from keepwell.lifecycle.maintenance import time_slices
 from keepwell.operations import runner
 from keepwell.operations.models import Operation
 from keepwell.store.passages import approximate, index, reembed, space
@@ -149,7 +149,7 @@ def test_a_move_goes_on_where_it_was_after_a_pause_or_a_crash(owner, stocked, en
 
     stocked.store(CLOUD)
     monkeypatch.setattr(reembed, "BATCH", 1)
-    monkeypatch.setattr(pace, "SPELL_SECONDS", 0)
+    monkeypatch.setattr(time_slices, "SLICE_SECONDS", 0)
     operation_id = UUID(owner.post("/embedder/move", COUNTER)["id"])
     runner.attempt(operation_id)
     runner.attempt(operation_id)
@@ -160,7 +160,7 @@ def test_a_move_goes_on_where_it_was_after_a_pause_or_a_crash(owner, stocked, en
     assert meaning(stocked, "dessert") == APPLE
 
     Operation.objects.update(free_at=timezone.now())
-    monkeypatch.setattr(pace, "SPELL_SECONDS", 30)
+    monkeypatch.setattr(time_slices, "SLICE_SECONDS", 30)
     runner.attempt(operation_id)
 
     assert owner.get("/embedder")["move"]["result"]["embedded"] == 3

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
-from keepwell.lifecycle.maintenance import compaction, pace
+from keepwell.lifecycle.maintenance import compaction, time_slices
 from keepwell.operations import runner
 from keepwell.operations.models import Operation
 from keepwell.store.memories import chain
@@ -75,7 +75,7 @@ def test_each_damaged_projection_is_rebuilt(admin, answers):
     assert done(admin, "/reindex")["passages_repaired"] == 0
 
 
-def test_a_reindex_in_short_spells_restores_the_bookkeeping_and_the_index(team, owner, answers, paused, monkeypatch):
+def test_a_reindex_in_short_slices_restores_the_bookkeeping_and_the_index(team, owner, answers, paused, monkeypatch):
     def consolidate():
         runner.attempt(UUID(owner.post("/consolidations", U1)["id"]))
         own = Clue.objects.filter(scope_digest=Scope("u1").digest(team.project.id))
@@ -84,7 +84,7 @@ def test_a_reindex_in_short_spells_restores_the_bookkeeping_and_the_index(team, 
     before = consolidate()
     run("TRUNCATE consolidation_clue, consolidation_watched")
     Space.objects.update(wants_index=True)
-    monkeypatch.setattr(pace, "SPELL_SECONDS", 0)
+    monkeypatch.setattr(time_slices, "SLICE_SECONDS", 0)
 
     operation = Operation.objects.filter(id=owner.post("/reindex")["id"])
     assert owner.post("/reindex")["id"] == str(operation.get().id)

@@ -224,7 +224,7 @@ def test_exports_are_listed_downloaded_deleted_and_expire(team, admin):
     with team.inside():
         StoredFile.objects.filter(id=archive).update(expires_at=timezone.now() - timedelta(seconds=1))
         admin.get(f"/exports/{archive}", expect=404)
-        files.tidy(team.project.workspace_id)
+        files.remove_expired(team.project.workspace_id)
     assert not list(storage.walk(folder))
 
 

@@ -1,4 +1,4 @@
-"""Keeps a restore from letting in anyone who has been shut out since the backup."""
+"""Keeps a restore from giving access back to anyone who has lost it since the backup."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -17,7 +17,10 @@ Keys = Literal["revoke", "keep"]
 
 
 def leave_marker(taken_at: datetime) -> str:
-    """Only the storage that was backed up, or a later copy of its lists, has this file. Gives its path."""
+    """Writes a file that marks this backup in the storage, and returns its path.
+
+    Only the storage that was backed up, or a later copy of its lists, has that file.
+    """
     path = _marker(taken_at)
     erasure_list.write(path, taken_at.isoformat().encode())
     return path
@@ -28,7 +31,10 @@ def is_marker(path: str) -> bool:
 
 
 def require_lists(manifest: Manifest) -> None:
-    """A backup of release 0.1.0 has no marker, so nothing tells whether the storage is its own."""
+    """Refuses a storage that lacks the backup's marker, and so may lack later erasures and revocations.
+
+    A backup of release 0.1.0 has no marker, so nothing tells whether the storage is its own.
+    """
     marker = _marker(manifest.taken_at)
     if marker in manifest.files and marker not in storage.walk(f"{erasure_list.FOLDER}/backups"):
         raise Conflict(
@@ -39,7 +45,7 @@ def require_lists(manifest: Manifest) -> None:
 
 
 def list_revocations(manifest: Manifest, present_schemas: Collection[str]) -> None:
-    """The installation that is about to be replaced may know of revocations that the storage does not list."""
+    """Adds to the storage's list any revocation that only the installation about to be replaced knows of."""
     for workspace_id in manifest.workspaces:
         if schema_of(workspace_id) in present_schemas:
             with in_workspace(workspace_id):
@@ -48,9 +54,10 @@ def list_revocations(manifest: Manifest, present_schemas: Collection[str]) -> No
 
 
 def end_credentials(*, all_keys: bool) -> None:
-    """Signing out is on no list, so whatever it could have ended is ended here.
+    """Ends sessions, sign-in links and short-lived keys. With `all_keys`, it ends every key and invitation.
 
-    This is SQL because the tables are as the backup's release made them.
+    No list records who signed out, so all that signing out could have ended is ended here. This is SQL because the
+    tables are as the backup's release made them.
     """
     with connection.cursor() as cursor:
         cursor.execute(

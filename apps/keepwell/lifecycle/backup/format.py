@@ -89,7 +89,7 @@ class Writer(zipfile.ZipFile):
         super().__init__(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
 
     def add(self, name: str, content: Iterable[bytes]) -> str:
-        """Gives its checksum."""
+        """Adds a member, and returns its checksum."""
         digest = hashlib.sha256()
         with self.open(name, "w", force_zip64=True) as member:
             for block in content:
@@ -107,10 +107,10 @@ class Writer(zipfile.ZipFile):
 
 
 class Reader:
-    """Opening reads everything once, so a damaged backup gives no reader."""
+    """Reads a backup. Opening one checks every member, so a damaged backup is refused before it is used."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        with _intact("The file is not a backup, or is cut short"):
+        with _refusing_damage("The file is not a backup, or is cut short"):
             size = file.seek(0, io.SEEK_END)
             self._zip = zipfile.ZipFile(file)
         members = self._zip.infolist()
@@ -120,8 +120,11 @@ class Reader:
             raise Unreadable(f"The file unpacks to more than {MOST_PACKING} times its size, which no backup does.")
         self.manifest = self._manifest()
         self.secret_key = self._secret_key()
-        for name, digest in self._sums():
-            with _intact(f"The backup is damaged: {name} is missing or cannot be read"), self.member(name) as member:
+        for name, digest in self._checksums():
+            with (
+                _refusing_damage(f"The backup is damaged: {name} is missing or cannot be read"),
+                self.member(name) as member,
+            ):
                 found = hashlib.file_digest(cast(io.BufferedIOBase, member), "sha256").hexdigest()
             if found != digest:
                 raise Unreadable(f"The backup is damaged: {name} does not match its checksum.")
@@ -129,20 +132,21 @@ class Reader:
     def member(self, name: str) -> IO[bytes]:
         return self._zip.open(name)
 
-    def _sums(self) -> Iterator[tuple[str, str]]:
-        for schema, held in self.manifest.schemas.items():
-            yield from ((table_member(schema, name), table.sha256) for name, table in held.tables.items())
+    def _checksums(self) -> Iterator[tuple[str, str]]:
+        for schema, contents in self.manifest.schemas.items():
+            yield from ((table_member(schema, name), table.sha256) for name, table in contents.tables.items())
         yield from ((file_member(path), digest) for path, digest in self.manifest.files.items())
 
     def _manifest(self) -> Manifest:
-        with _intact(f"The file is not a backup, or is damaged: it has no readable {MANIFEST}"):
+        with _refusing_damage(f"The file is not a backup, or is damaged: it has no readable {MANIFEST}"):
             with self.member(MANIFEST) as member:
                 given = json.loads(member.read(MANIFEST_BYTES))
             if not isinstance(given, dict):
                 raise ValueError
         if "keepwell_archive" in given:
             raise Unreadable("The file is a project's archive, not a backup; load it with `keepwell import`.")
-        if isinstance(found := given.get("keepwell_backup"), int) and found > FORMAT:
+        found = given.get("keepwell_backup")
+        if isinstance(found, int) and found > FORMAT:
             raise Unreadable(
                 f"This backup has format {found}, and this release reads formats up to {FORMAT}. Upgrade Keepwell."
             )
@@ -156,7 +160,7 @@ class Reader:
     def _secret_key(self) -> str | None:
         if SECRET_KEY not in self._zip.namelist():
             return None
-        with _intact(f"The backup is damaged: {SECRET_KEY} cannot be read"), self.member(SECRET_KEY) as member:
+        with _refusing_damage(f"The backup is damaged: {SECRET_KEY} cannot be read"), self.member(SECRET_KEY) as member:
             key = member.read(_SECRET_KEY_BYTES).decode()
         if not key or fingerprint(key) != self.manifest.secret_key_fingerprint:
             raise Unreadable(f"The backup is damaged: {SECRET_KEY} does not match its checksum.")
@@ -164,7 +168,8 @@ class Reader:
 
 
 @contextmanager
-def _intact(problem: str) -> Iterator[None]:
+def _refusing_damage(problem: str) -> Iterator[None]:
+    """Raises `Unreadable` with this problem if the block fails on a damaged ZIP file."""
     try:
         yield
     except (*ZIP_ERRORS, OSError):

@@ -14,19 +14,19 @@ LEFT_OUT = {"accounts_cacheentry"}
 
 
 def unknown(migrations: Iterable[tuple[str, str]]) -> str | None:
-    """One that this release lacks, if there is any."""
+    """Returns the name of one of these migrations that this release lacks, if there is any."""
     return min((".".join(one) for one in migrations if one not in _loader().graph.nodes), default=None)
 
 
 def columns(cursor: psycopg.Cursor[Any], schema: str, migrations: Migrations) -> dict[str, list[str]]:
-    """Of each table that a backup holds. Tables that someone else made are not among them."""
+    """Returns the columns of each table that a backup holds. Tables that Keepwell did not make are left out."""
     cursor.execute(
-        """SELECT relname::text, array_agg(attname::text ORDER BY attname)
+        """SELECT relname::text AS table_name, array_agg(attname::text ORDER BY attname) AS column_names
            FROM pg_class c JOIN pg_attribute ON attrelid = c.oid JOIN pg_namespace n ON n.oid = relnamespace
-           WHERE nspname = %s AND relname = ANY(%s) AND relkind = 'r'
+           WHERE nspname = %(schema)s AND relname = ANY(%(tables)s) AND relkind = 'r'
              AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
            GROUP BY relname ORDER BY relname""",
-        [schema, list(_tables(migrations))],
+        {"schema": schema, "tables": list(_tables(migrations))},
     )
     return dict(cursor.fetchall())
 

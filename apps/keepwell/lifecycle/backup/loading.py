@@ -10,24 +10,28 @@ from keepwell.lifecycle.backup.format import Reader, Unreadable, blocks, table_m
 
 
 def load(reader: Reader, schema: str, *, into: str) -> None:
-    """Call in a transaction. `into` has none of Keepwell's tables yet."""
-    held = reader.manifest.schemas[schema]
+    """Migrates the schema `into`, which has none of Keepwell's tables yet, and fills it from the backup's `schema`.
+
+    Call this in a transaction.
+    """
+    contents = reader.manifest.schemas[schema]
     with schema_context(into):
         executor = MigrationExecutor(connection)
         graph = executor.loader.graph
-        needed = dict.fromkeys(step for target in held.migrations for step in graph.forwards_plan(target))
-        if needed.keys() != set(held.migrations):
+        needed = dict.fromkeys(step for target in contents.migrations for step in graph.forwards_plan(target))
+        if needed.keys() != set(contents.migrations):
             raise Unreadable(f"The backup is damaged: {schema} lacks a migration that its others need.")
         for step in needed:
-            # These only change rows. There are none yet, and the public schema may not be the backup's yet.
+            # Elidable operations only change rows. There are no rows yet, and the public schema may not be the backup's
+            # yet.
             migration = graph.nodes[step]
             migration.operations = [operation for operation in migration.operations if not operation.elidable]
-        executor.migrate(held.migrations, [(graph.nodes[step], False) for step in needed])
+        executor.migrate(contents.migrations, [(graph.nodes[step], False) for step in needed])
     with connection.cursor() as wrapper:
         cursor = wrapper.cursor
-        expected = layout.columns(cursor, into, frozenset(held.migrations))
-        for table in sorted(expected.keys() | held.tables.keys()):
-            if table not in held.tables or held.tables[table].columns != expected.get(table):
+        expected = layout.columns(cursor, into, frozenset(contents.migrations))
+        for table in sorted(expected.keys() | contents.tables.keys()):
+            if table not in contents.tables or contents.tables[table].columns != expected.get(table):
                 raise Unreadable(f"The backup is damaged: {schema}.{table} is not as its migrations make it.")
         # A migration that adds a foreign key leaves it immediate, and tables come in no order.
         cursor.execute("SET CONSTRAINTS ALL DEFERRED")
@@ -38,10 +42,10 @@ def load(reader: Reader, schema: str, *, into: str) -> None:
             with reader.member(name) as member, cursor.copy(statement) as rows:
                 for block in blocks(member):
                     rows.write(block)
-            if cursor.rowcount != held.tables[table].rows:
+            if cursor.rowcount != contents.tables[table].rows:
                 raise Unreadable(f"The backup is damaged: {name} does not hold as many rows as the manifest counts.")
             if cursor.rowcount:
                 cursor.execute(f"ANALYZE {Identifier(into, table).as_string()}")
-        for sequence, last in held.sequences.items():
+        for sequence, last in contents.sequences.items():
             cursor.execute("SELECT setval(%s::regclass, %s::bigint)", [Identifier(into, sequence).as_string(), last])
         cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")

@@ -1,7 +1,7 @@
-"""Puts a backup in the place of what a database and its storage hold.
+"""Replaces what a database and its storage hold with a backup.
 
-Workspaces are built aside, one transaction each, since PostgreSQL cannot lock the tables of all at once. One last
-transaction fills the public schema and swaps them in. Until it commits, the installation is as it was.
+Workspaces are built in draft schemas, one transaction each, since PostgreSQL cannot lock the tables of all at once. One
+last transaction fills the public schema and swaps them in. Until it commits, the installation is as it was.
 """
 
 import hashlib
@@ -22,8 +22,8 @@ from keepwell.core.sql import sql
 from keepwell.lifecycle.backup import access, layout
 from keepwell.lifecycle.backup.format import Manifest, Reader, Unreadable, file_member
 from keepwell.lifecycle.backup.loading import load
-from keepwell.lifecycle.erasure import erasure_list, leftovers
-from keepwell.lifecycle.erasure.leftovers import DRAFT, REPLACED, WORKSPACE
+from keepwell.lifecycle.erasure import erasure_list, restore_leftovers
+from keepwell.lifecycle.erasure.restore_leftovers import DRAFT, REPLACED, WORKSPACE
 from keepwell.workspaces.tenants.context import schema_of
 from keepwell.workspaces.tenants.direct import direct_connection
 from keepwell.workspaces.tenants.models import Workspace
@@ -33,6 +33,7 @@ _LINGERING_SECONDS = 2
 
 
 def require_known(manifest: Manifest) -> None:
+    """Refuses a backup that has a migration which this release lacks."""
     if newer := layout.unknown(one for schema in manifest.schemas.values() for one in schema.migrations):
         raise Unreadable(
             f"This backup was taken by Keepwell {manifest.release} and has the migration {newer}, "
@@ -50,27 +51,27 @@ def restore(
 ) -> None:
     """Calls `loaded` after each workspace, and `committed` as soon as the database is the backup's."""
     _require_unused()
-    _require_room(replace=replace)
-    former = leftovers.schemas(WORKSPACE)
+    _require_replaceable(replace=replace)
+    former = restore_leftovers.schemas(WORKSPACE)
     access.list_revocations(reader.manifest, former)
     if keys is None:
         access.require_lists(reader.manifest)
-    leftovers.drop()
+    restore_leftovers.drop()
     try:
         _execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
         for schema in map(schema_of, reader.manifest.workspaces):
-            with _loading(schema):
+            with _loading_transaction(schema):
                 _execute(f"CREATE SCHEMA {DRAFT}{schema}")
                 load(reader, schema, into=DRAFT + schema)
             loaded()
         _require_unused()
-        with _loading("public"):
+        with _loading_transaction("public"):
             _swap(reader, former)
             access.end_credentials(all_keys=keys == "revoke")
             _put_files(reader, with_markers=keys != "revoke")
         committed()
     finally:
-        leftovers.drop()
+        restore_leftovers.drop()
     for schema in former:
         _remove_other_files(reader.manifest, schema)
 
@@ -91,7 +92,7 @@ def _require_unused() -> None:
             time.sleep(0.05)
 
 
-def _require_room(*, replace: bool) -> None:
+def _require_replaceable(*, replace: bool) -> None:
     tables = _public_tables()
     if "django_migrations" not in tables:
         return
@@ -102,7 +103,7 @@ def _require_room(*, replace: bool) -> None:
 
 
 @contextmanager
-def _loading(schema: str) -> Iterator[None]:
+def _loading_transaction(schema: str) -> Iterator[None]:
     try:
         with transaction.atomic():
             _execute("SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0")
@@ -111,14 +112,15 @@ def _loading(schema: str) -> Iterator[None]:
         cause = error if isinstance(error, psycopg.Error) else error.__cause__
         if not isinstance(cause, psycopg.Error) or not cause.sqlstate:
             raise
-        # The message for a bad value quotes it.
+        # PostgreSQL's message for a bad value quotes that value, so only the kind of error is shown.
         reason = type(cause).__name__ if isinstance(cause, psycopg.DataError) else cause.diag.message_primary
         raise Unreadable(f"The database refused the backup's {schema} ({reason}), so nothing was restored.") from None
 
 
 def _swap(reader: Reader, former: list[str]) -> None:
-    if "django_migrations" in (tables := _public_tables()):
-        # By the database's own list of apps, since a newer release may have made tables that this one does not know.
+    tables = _public_tables()
+    if "django_migrations" in tables:
+        # The database's own list of apps is used, since a newer release may have made tables unknown to this one.
         apps = ("django_", *(f"{app}_" for (app,) in sql("SELECT app FROM public.django_migrations").fetch()))
         ours = (Identifier("public", table).as_string() for table in tables if table.startswith(apps))
         _execute(f"DROP TABLE {', '.join(ours)}")
@@ -136,7 +138,8 @@ def _put_files(reader: Reader, *, with_markers: bool) -> None:
     for path, digest in reader.manifest.files.items():
         if access.is_marker(path) and not with_markers:
             continue
-        if (present := storage.opened_if_present(path)) is not None:
+        present = storage.opened_if_present(path)
+        if present is not None:
             with present:
                 same = hashlib.file_digest(cast(io.BufferedIOBase, present), "sha256").hexdigest() == digest
             if same or path.startswith(erasure_list.FOLDER):

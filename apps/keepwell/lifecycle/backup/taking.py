@@ -41,7 +41,7 @@ _CHANGED = "A workspace was deleted or migrated while the backup was being taken
 class Taken:
     manifest: Manifest
     lost: list[str]
-    """Files that the database names, and the storage lacks."""
+    """The files that the database names and the storage lacks."""
 
 
 def take(file: IO[bytes], *, with_secret_key: bool) -> Taken:
@@ -51,34 +51,42 @@ def take(file: IO[bytes], *, with_secret_key: bool) -> Taken:
         direct.read_only = True
         taken = _capture(cursor, writer)
         # A migration that rewrites a table hides its rows from a snapshot taken before.
-        for schema, held in taken.manifest.schemas.items():
-            with _visiting(cursor):
-                if _migrations(cursor, schema) != set(held.migrations):
+        for schema, contents in taken.manifest.schemas.items():
+            with _releasing_locks(cursor):
+                if _migrations(cursor, schema) != set(contents.migrations):
                     raise Conflict(_CHANGED)
         writer.finish(taken.manifest, settings.SECRET_KEY if with_secret_key else None)
     return taken
 
 
 def _capture(cursor: Cursor, writer: Writer) -> Taken:
-    """A file is stored before its row and removed after it. So if one is gone, a later moment will not need it."""
+    """Copies the rows and the files of one moment, and starts again if a file has just been deleted.
+
+    A file is stored before its row and removed after it, so a later moment will not need one that is gone.
+    """
     copied = dict[str, str]()
-    missed = set[str]()
+    missing_before = set[str]()
     for _ in range(_ATTEMPTS):
         with cursor.connection.transaction():
             [(taken_at,)] = cursor.execute("SELECT now()").fetchall()
             workspaces = [id_ for (id_,) in cursor.execute("SELECT id FROM public.tenants_workspace ORDER BY id")]
             owned = [path for id_ in workspaces for path in _owned_files(cursor, id_)]
-            lost = {path for path in owned if not _copy_file(writer, path, copied)}
-            if lost - missed:
-                missed |= lost
+            lost = set[str]()
+            for path in owned:
+                if not _copy_file(writer, path, copied):
+                    lost.add(path)
+            if lost - missing_before:
+                missing_before |= lost
                 continue
             public = _copy_schema(cursor, writer, "public")
             schemas = {id_: _copy_schema(cursor, writer, schema_of(id_)) for id_ in workspaces}
-        # Last, so that the list also has the erasures made meanwhile. An empty file is still being written.
+        # The list comes last, so that it also has the erasures made meanwhile. An empty file is still being written.
         erasures = [path for path in storage.walk(erasure_list.FOLDER) if storage.current().size(path)]
         erasures.append(access.leave_marker(taken_at))
         files = {path: copied[path] for path in owned if path not in lost}
-        files |= {path: copied[path] for path in erasures if _copy_file(writer, path, copied)}
+        for path in erasures:
+            if _copy_file(writer, path, copied):
+                files[path] = copied[path]
         manifest = Manifest(
             keepwell_backup=1,
             release=version("keepwell"),
@@ -93,8 +101,8 @@ def _capture(cursor: Cursor, writer: Writer) -> Taken:
 
 
 @contextmanager
-def _visiting(cursor: Cursor) -> Iterator[None]:
-    """Gives back the locks on a schema's tables: PostgreSQL has no room for those of every workspace at once."""
+def _releasing_locks(cursor: Cursor) -> Iterator[None]:
+    """Releases the table locks that the block takes, since PostgreSQL cannot hold those of all workspaces at once."""
     try:
         with cursor.connection.transaction(force_rollback=True):
             yield
@@ -103,19 +111,23 @@ def _visiting(cursor: Cursor) -> Iterator[None]:
 
 
 def _owned_files(cursor: Cursor, workspace_id: UUID) -> list[str]:
-    """Documents' originals, archives, and imports not yet read. A file that no row owns may be half written."""
+    """Returns the paths of documents' originals, of archives, and of imports that are not yet read.
+
+    A file that no row owns is left out, since it may be half written.
+    """
     query = SQL(
-        """SELECT concat_ws('/', {id}, realm_id, version_id) FROM {schema}.documents_version
+        """SELECT concat_ws('/', {id}, realm_id, version_id) AS path FROM {schema}.documents_version
            UNION SELECT path FROM {schema}.transfer_storedfile WHERE path <> ''
            UNION SELECT concat_ws('/', {id}, realm_id, 'imports', id) FROM {schema}.importing_import
                JOIN {schema}.operations_operation ON id = operation_id WHERE options IS NOT NULL AND NOT staged
-           ORDER BY 1"""
+           ORDER BY path"""
     ).format(id=workspace_id, schema=Identifier(schema_of(workspace_id)))
-    with _visiting(cursor):
+    with _releasing_locks(cursor):
         return [path for (path,) in cursor.execute(query)]
 
 
 def _copy_file(writer: Writer, path: str, copied: dict[str, str]) -> bool:
+    """Copies a file unless that is done already, and returns whether the backup holds it."""
     if path not in copied and (file := storage.opened_if_present(path)) is not None:
         with file:
             copied[path] = writer.add(file_member(path), blocks(file))
@@ -127,7 +139,7 @@ def _migrations(cursor: Cursor, schema: str) -> layout.Migrations:
 
 
 def _copy_schema(cursor: Cursor, writer: Writer, schema: str) -> Schema:
-    with _visiting(cursor):
+    with _releasing_locks(cursor):
         migrations = _migrations(cursor, schema)
         tables = {}
         if newer := layout.unknown(migrations):
@@ -138,10 +150,11 @@ def _copy_schema(cursor: Cursor, writer: Writer, schema: str) -> Schema:
                 digest = writer.add(table_member(schema, table), map(bytes, rows))
             tables[table] = Table(columns=columns, rows=cursor.rowcount, sha256=digest)
         cursor.execute(
-            """SELECT s.relname::text, pg_sequence_last_value(s.oid) FROM pg_class s
+            """SELECT s.relname::text AS name, pg_sequence_last_value(s.oid) AS last_value FROM pg_class s
                JOIN pg_depend ON objid = s.oid AND classid = 'pg_class'::regclass JOIN pg_class t ON t.oid = refobjid
-               WHERE s.relkind = 'S' AND t.relnamespace = %s::regnamespace AND t.relname = ANY(%s) ORDER BY 1""",
-            [schema, list(tables)],
+               WHERE s.relkind = 'S' AND t.relnamespace = %(schema)s::regnamespace AND t.relname = ANY(%(tables)s)
+               ORDER BY name""",
+            {"schema": schema, "tables": list(tables)},
         )
         sequences = {name: last for name, last in cursor.fetchall() if last is not None}
     return Schema(migrations=sorted(migrations), tables=tables, sequences=sequences)

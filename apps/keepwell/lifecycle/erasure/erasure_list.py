@@ -1,4 +1,7 @@
-"""The list of erasures outside the database: in the storage for files, one signed file a record, never changed."""
+"""Keeps the list of erasures outside the database, so that restoring the database cannot undo one.
+
+Each record is a signed file in the file storage, and is never changed.
+"""
 
 import io
 import os
@@ -20,7 +23,7 @@ FOLDER = "erasures"
 @dataclass
 class Listing:
     orders: list[Order] = field(default_factory=list)
-    """Oldest first. An erasure that has ended is there as its receipt."""
+    """The erasures, oldest first. One that has finished is there as its receipt."""
     unreadable: list[str] = field(default_factory=list)
     """A sentence for each file that was cut off, altered, or signed under another secret key."""
 
@@ -30,7 +33,7 @@ def append(order: Order) -> None:
 
 
 def write(path: str, content: bytes) -> None:
-    """It is on disk when this returns."""
+    """Stores a file, which is on disk when this returns."""
     storage.save(path, io.BytesIO(content))
     if isinstance(folder := storage.current(), FileSystemStorage):
         try:
@@ -40,6 +43,7 @@ def write(path: str, content: bytes) -> None:
 
 
 def read(*subjects: receipts.Subject, skip: Callable[[str], bool] = lambda _id: False) -> Listing:
+    """Returns the latest record of each erasure of these subjects, unless `skip` is true of its id."""
     listing = Listing()
     latest = dict[str, Order]()
     key = receipts.public_key()
@@ -58,17 +62,19 @@ def read(*subjects: receipts.Subject, skip: Callable[[str], bool] = lambda _id: 
 
 
 def _files(subjects: tuple[receipts.Subject, ...]) -> Iterator[tuple[str, str]]:
+    """Yields the erasure's id and the path of each record."""
     for subject in subjects:
         for path in storage.walk(f"{FOLDER}/{subject}"):
             yield path.rpartition("/")[2].partition(".")[0], path
 
 
 def _progress(order: Order) -> tuple[object, ...]:
+    """Sorts an erasure's order before its receipts, and those by time."""
     return (True, order.erased_at) if isinstance(order, Receipt) else (False,)
 
 
 def _sync(file: Path) -> None:
-    """The folders too, since any of them may be new."""
+    """Flushes the file to disk, and its folders too, since any of them may be new."""
     for path in (file, *file.parents[:4]):
         descriptor = os.open(path, os.O_RDONLY)
         try:

@@ -12,10 +12,10 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, Invalid, NotFound
 from keepwell.core.scope import Scope
 from keepwell.core.sql import sql
-from keepwell.lifecycle.erasure import erasure_list, leftovers, receipts, tables
+from keepwell.lifecycle.erasure import erasure_list, receipts, restore_leftovers, tables
 from keepwell.lifecycle.erasure.models import Erasure
+from keepwell.lifecycle.erasure.progress import RemovalProgress
 from keepwell.lifecycle.erasure.receipts import Order, Receipt
-from keepwell.lifecycle.erasure.tally import Tally
 from keepwell.operations import runner
 from keepwell.operations.models import OPEN, Operation
 from keepwell.store.memories.models import CURRENT, Memory
@@ -29,7 +29,10 @@ from keepwell.writing.consolidation.models import Clue
 
 
 def delete_project(actor: Actor, project_id: UUID) -> Receipt:
-    """Any project of the actor's workspace. Its branches stay. Call outside a transaction, since this takes many."""
+    """Deletes any project of the actor's workspace. Its branches stay.
+
+    Call this outside a transaction, since it commits many.
+    """
     actor.require_whole_workspace("Deleting a project")
     project = Project.objects.filter(id=project_id, workspace_id=actor.workspace_id).first()
     if project is None:
@@ -43,7 +46,7 @@ def delete_project(actor: Actor, project_id: UUID) -> Receipt:
 
 
 def delete_workspace(actor: Actor, *, confirm: str) -> Receipt:
-    """`confirm` must be the workspace's name. Call outside a transaction."""
+    """Deletes the actor's workspace, whose name `confirm` must be. Call this outside a transaction."""
     actor.require_whole_workspace("Deleting the workspace")
     if not Workspace.objects.filter(id=actor.workspace_id, name=confirm.strip().lower()).exists():
         raise Invalid.field("confirm", "must be the name of this key's workspace")
@@ -53,7 +56,7 @@ def delete_workspace(actor: Actor, *, confirm: str) -> Receipt:
 
 def clear(order: Order) -> Counter[str]:
     """Removes whatever is there of the order's project or workspace, the keys first. It may be repeated."""
-    leftovers.drop()
+    restore_leftovers.drop()
     with in_workspace(order.workspace_id):
         if order.project_id is None:
             return _clear_workspace(order.workspace_id) + _clear_files(str(order.workspace_id))
@@ -64,6 +67,7 @@ def clear(order: Order) -> Counter[str]:
 
 
 def conclude(order: Order, removed: Counter[str]) -> Receipt:
+    """Signs the deletion's receipt, and adds it to the list of erasures."""
     receipt = receipts.receipt_for(order, erased_at=timezone.now(), counts={"memories": 0, **removed})
     erasure_list.append(receipt)
     return receipt
@@ -83,24 +87,24 @@ def _accept(actor: Actor, subject: receipts.Subject, project_id: UUID | None) ->
 
 
 def _clear_project(workspace_id: UUID, project_id: UUID) -> Counter[str]:
-    tally = Tally()
-    with tally.step() as removed:
+    progress = RemovalProgress()
+    with progress.step() as removed:
         for project in Project.objects.filter(id=project_id).select_for_update():
-            # So that an erasure in its parent still reaches its branches.
+            # Its branches pass to its parent, so that an erasure in the parent still reaches them.
             project.branches.update(branched_from=project.branched_from_id)
             makers.lead_around(project)
         removed += tables.delete(Project.objects.filter(id=project_id))
     runner.end(Operation.objects.filter(realm_id=project_id, status__in=OPEN), Operation.Status.CANCELLED)
-    tally.counts["memories"] += Memory.objects.filter(CURRENT, realm_id=project_id).count()
-    # These two know only their scope, so they go while there are rows to say which scopes there are.
+    progress.counts["memories"] += Memory.objects.filter(CURRENT, realm_id=project_id).count()
+    # Passages and clues carry only their scope's digest, so they go while other rows still say which scopes exist.
     digests = tables.scope_digests(project_id, {Scope(shared="project"), *tables.scopes(project_id)})
     within = sql("scope_digest = ANY(%s::uuid[])", list(digests)).condition
-    tables.drain(tally, workspace_id, Passage.objects.filter(within))
-    tables.drain(tally, workspace_id, Clue.objects.filter(within))
+    tables.delete_in_batches(progress, workspace_id, Passage.objects.filter(within))
+    tables.delete_in_batches(progress, workspace_id, Clue.objects.filter(within))
     for column in ("realm_id", "project_id"):
         for table in tables.having(column):
-            tables.drain(tally, workspace_id, tables.rows(table, **{column: project_id}))
-    return tally.counts
+            tables.delete_in_batches(progress, workspace_id, tables.rows(table, **{column: project_id}))
+    return progress.counts
 
 
 def _clear_workspace(workspace_id: UUID) -> Counter[str]:
@@ -109,7 +113,7 @@ def _clear_workspace(workspace_id: UUID) -> Counter[str]:
     with transaction.atomic():
         subscriptions.close(workspace_id)
         removed += tables.delete(Workspace.objects.filter(id=workspace_id))
-    # Not from the models: a schema that came back with a backup may be some migrations behind.
+    # The catalogue is asked, not the models: a schema that came back with a backup may be some migrations behind.
     present = {name for (name,) in sql("SELECT tablename::text FROM pg_tables WHERE schemaname = %s", schema).fetch()}
     for table in tables.of_workspace():
         if table._meta.db_table in present:

@@ -1,4 +1,4 @@
-"""Applies the outside list of erasures to a database that may have been restored from before them."""
+"""Applies the list of erasures again, to a database that may have been restored from before them."""
 
 import logging
 from collections import Counter
@@ -15,19 +15,19 @@ from keepwell.core.scope import Scope
 from keepwell.lifecycle.erasure import (
     contributions,
     erasure_list,
-    leftovers,
+    ledger_search,
     project_deletion,
     receipts,
+    restore_leftovers,
     revoking,
     tables,
-    traces,
     user_erasure,
 )
 from keepwell.lifecycle.erasure.models import Erasure
+from keepwell.lifecycle.erasure.progress import RemovalProgress
 from keepwell.lifecycle.erasure.receipts import Order, Receipt
 from keepwell.lifecycle.erasure.sweep import Sweep
-from keepwell.lifecycle.erasure.tally import Tally
-from keepwell.lifecycle.transfer import erasing as transfer
+from keepwell.lifecycle.transfer import erasure_from_archives
 from keepwell.operations import tombstones
 from keepwell.operations.models import Operation, Tombstone
 from keepwell.workspaces.audit import log
@@ -37,9 +37,9 @@ from keepwell.workspaces.tenants.models import Workspace
 
 logger = logging.getLogger(__name__)
 
-# A deletion that is younger may still be at work in the process that accepted it.
+# A younger deletion may still be running in the process that accepted it.
 TAKEN_OVER_AFTER = timedelta(minutes=10)
-# A request or a job that began before a deletion may write for so long after it.
+# A request or a job that began before a deletion may still write for this long after it.
 WATCHED_FOR = timedelta(days=1)
 
 
@@ -47,26 +47,26 @@ WATCHED_FOR = timedelta(days=1)
 class Reapplied:
     checked: int = 0
     removed: dict[UUID, Counter[str]] = field(default_factory=dict)
-    """By erasure, for those that found something."""
+    """What each erasure removed, by its id. Those that found nothing are left out."""
     unreadable: list[str] = field(default_factory=list)
 
 
 def reapply(*, thorough: bool) -> Reapplied:
-    """Unless `thorough`, it trusts the database about the erasures that it knows of."""
-    leftovers.drop()
-    known = set() if thorough else _known()
+    """Applies the listed erasures again. Unless `thorough`, it skips those of which the database has a tombstone."""
+    restore_leftovers.drop()
+    known = set() if thorough else _ids_with_tombstones()
     listing = erasure_list.read("workspace", "project", "ids", skip=known.__contains__)
     done = Reapplied(unreadable=listing.unreadable)
-    identities = cache(_identities)
+    scopes_by_digest = cache(_scopes_by_digest)
     for order in listing.orders:
         if order.subject != "ids":
-            removed = _close(order) if thorough or _is_unsettled(order) else Counter()
+            removed = _finish_deletion(order) if thorough or _may_have_rows_left(order) else Counter()
         else:
             with in_workspace(order.workspace_id):
                 projects = user_erasure.with_branches(order.digests)
                 root = order.project_id or order.workspace_id
-                found = {one: identities(one, root).get(order.digests[root]) for one in projects}
-                removed = _erase(order, found) if projects else Counter()
+                found = {one: scopes_by_digest(one, root).get(order.digests[root]) for one in projects}
+                removed = _erase_again(order, found) if projects else Counter()
         done.checked += 1
         if removed:
             done.removed[order.id] = removed
@@ -87,13 +87,16 @@ def reapply_at_start() -> None:
 
 
 def finish_deletions() -> None:
-    """Of projects and workspaces: those that a crash stopped, and what was written just after one."""
+    """Finishes the deletions of projects and workspaces that a crash stopped.
+
+    It also removes what was written just after a deletion.
+    """
     for order in erasure_list.read("workspace", "project").orders:
-        if _is_unsettled(order) and order.requested_at < timezone.now() - TAKEN_OVER_AFTER:
-            _close(order)
+        if _may_have_rows_left(order) and order.requested_at < timezone.now() - TAKEN_OVER_AFTER:
+            _finish_deletion(order)
 
 
-def _known() -> set[str]:
+def _ids_with_tombstones() -> set[str]:
     known = set()
     for workspace_id in workspace_ids():
         with in_workspace(workspace_id):
@@ -101,7 +104,7 @@ def _known() -> set[str]:
     return known
 
 
-def _is_unsettled(order: Order) -> bool:
+def _may_have_rows_left(order: Order) -> bool:
     if not isinstance(order, Receipt) or order.erased_at > timezone.now() - WATCHED_FOR:
         return True
     if order.project_id:
@@ -109,23 +112,23 @@ def _is_unsettled(order: Order) -> bool:
     return Workspace.objects.filter(id=order.workspace_id).exists()
 
 
-def _close(order: Order) -> Counter[str]:
+def _finish_deletion(order: Order) -> Counter[str]:
     removed = project_deletion.clear(order)
     if not isinstance(order, Receipt):
         project_deletion.conclude(order, removed)
     return removed
 
 
-def _identities(project_id: UUID, root_id: UUID) -> dict[str, Scope]:
-    """The list has only digests, so the ids are found again among those that a project holds."""
+def _scopes_by_digest(project_id: UUID, root_id: UUID) -> dict[str, Scope]:
+    """Returns every combination of ids that a project holds, by its digest, since the list has only digests."""
     keys = Key.objects.filter(project_id=project_id)
-    scopes = {*tables.scopes(project_id), *traces.scopes(project_id), *(key.bound for key in keys)}
+    scopes = {*tables.scopes(project_id), *ledger_search.scopes(project_id), *(key.bound for key in keys)}
     scopes.update(contributions.authors(project_id))
     return {tombstones.digest_of(root_id, ids): ids for scope in scopes for ids in tombstones.covering(scope)}
 
 
-def _test_for(order: Order) -> Callable[[Scope], bool]:
-    """Says whether a scope carries the ids that the order named."""
+def _scope_test(order: Order) -> Callable[[Scope], bool]:
+    """Returns a test for whether a scope carries the ids that the order named."""
     root_id = order.project_id or order.workspace_id
 
     @cache
@@ -135,34 +138,41 @@ def _test_for(order: Order) -> Callable[[Scope], bool]:
     return erased
 
 
-def _erase(order: Order, found: dict[UUID, Scope | None]) -> Counter[str]:
-    ended = isinstance(order, Receipt)
-    if not ended and Operation.objects.filter(id=order.id).exists():
-        return Counter()  # its own operation is still to finish it
+def _erase_again(order: Order, found: dict[UUID, Scope | None]) -> Counter[str]:
+    """Repeats an erasure of ids. `found` has those ids for each project, or None where no row carries them."""
+    finished = isinstance(order, Receipt)
+    if not finished and Operation.objects.filter(id=order.id).exists():
+        return Counter()  # its own operation will finish it
     before = order.erased_at if isinstance(order, Receipt) else order.requested_at
-    tally = Tally()
+    progress = RemovalProgress()
     for project_id, ids in found.items():
         actor = Actor(order.workspace_id, project_id, Role.OWNER)
-        if ids and (sweep := Sweep(actor, ids, tally)).run(before):
-            # One that was made since the restore holds what came back.
-            sweep.archives()
+        sweep = Sweep(actor, ids, progress) if ids else None
+        if sweep and sweep.run(before):
+            # An archive that was made since the restore holds what came back.
+            sweep.erase_from_files()
             while sweep.run(before):
                 pass
             log.record(actor, "erasure.reapplied", subject_id=order.id)
         if not Tombstone.objects.filter(erasure_id=order.id, project_id=project_id).exists():
             # The database may have no trace of ids that a file still holds.
             of_run = "run_id" in order.named
-            tally.counts.update(transfer.erase_from_older(project_id, _test_for(order), before, of_run=of_run))
-    receipt = order if ended else receipts.receipt_for(order, erased_at=before, counts={"memories": 0, **tally.counts})
-    if not ended:
+            progress.counts.update(
+                erasure_from_archives.erase_from_older(project_id, _scope_test(order), before, of_run=of_run)
+            )
+    receipt = (
+        order if finished else receipts.receipt_for(order, erased_at=before, counts={"memories": 0, **progress.counts})
+    )
+    if not finished:
         erasure_list.append(receipt)
-    # Last, since a tombstone tells the next start that there is nothing to do.
-    with tally.step():
+    # This comes last, since a tombstone tells the next start that there is nothing to do.
+    with progress.step():
         if order.project_id in found:
             record = {"project_id": order.project_id, "created_at": order.requested_at}
             record |= {"digests": [order.digests[order.project_id]], "receipt": receipt.model_dump(mode="json")}
             Erasure.objects.get_or_create(id=order.id, defaults=record)
         for project_id, ids in found.items():
-            if digest := tombstones.digest_of(project_id, ids) if ids else order.digests.get(project_id):
-                user_erasure.bury(order.id, project_id, digest, before)
-    return tally.counts
+            digest = tombstones.digest_of(project_id, ids) if ids else order.digests.get(project_id)
+            if digest:
+                user_erasure.write_tombstone(order.id, project_id, digest, before)
+    return progress.counts

@@ -1,4 +1,4 @@
-"""What is said of an erasure, signed. Checking a signature needs neither settings nor a database."""
+"""Signs and verifies the orders and receipts of erasures. Verifying needs neither settings nor a database."""
 
 import json
 from datetime import datetime
@@ -55,7 +55,9 @@ def public_key() -> str:
 
 def signed(order: O) -> O:
     order = order.model_copy(update={"public_key": public_key()})
-    return order.model_copy(update={"signature": _private_key().sign(_covered(order.model_dump(mode="json"))).hex()})
+    return order.model_copy(
+        update={"signature": _private_key().sign(_signed_bytes(order.model_dump(mode="json"))).hex()}
+    )
 
 
 def receipt_for(order: Order, *, erased_at: datetime, counts: dict[str, int]) -> Receipt:
@@ -63,7 +65,10 @@ def receipt_for(order: Order, *, erased_at: datetime, counts: dict[str, int]) ->
 
 
 def verified(saved: bytes, trusted_key: str) -> Order:
-    """`saved` is the record itself, or the operation or erasure that holds it, as JSON in any Unicode encoding."""
+    """Returns the order or receipt in `saved`, if the trusted key signed it.
+
+    `saved` is the record itself, or the operation or erasure that holds it, as JSON in any Unicode encoding.
+    """
     try:
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(trusted_key))
     except ValueError:
@@ -78,13 +83,13 @@ def verified(saved: bytes, trusted_key: str) -> Order:
     if signer != key.public_bytes_raw().hex():
         raise Invalid("This was signed with another key.", code="other_key")
     try:
-        key.verify(signature, _covered(found))
+        key.verify(signature, _signed_bytes(found))
     except InvalidSignature:
         raise Invalid("The signature does not match: this was altered after it was signed.", code="altered") from None
     return (Receipt if "counts" in found else Order).model_validate(found)
 
 
-def _covered(members: dict[str, Any]) -> bytes:
+def _signed_bytes(members: dict[str, Any]) -> bytes:
     rest = {name: value for name, value in members.items() if name != "signature"}
     return json.dumps(rest, sort_keys=True, separators=(",", ":")).encode()
 

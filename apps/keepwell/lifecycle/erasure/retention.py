@@ -13,9 +13,9 @@ from django.utils import timezone
 from keepwell.core.actor import Actor
 from keepwell.core.errors import NotFound
 from keepwell.lifecycle.erasure import tables
-from keepwell.lifecycle.erasure.forgetting import Forgetting
+from keepwell.lifecycle.erasure.memory_removal import MemoryRemover
 from keepwell.lifecycle.erasure.models import Erasure
-from keepwell.lifecycle.erasure.tally import Tally
+from keepwell.lifecycle.erasure.progress import RemovalProgress
 from keepwell.lifecycle.transfer import file_purging
 from keepwell.operations.models import ExpiredOperation, Operation
 from keepwell.store.actions import purging, ruling_expiry
@@ -34,7 +34,8 @@ logger = logging.getLogger(__name__)
 
 
 def apply_in_workspace(workspace_id: UUID) -> None:
-    # What a workspace shares belongs to no project, so no project's setting decides. Their exports may hold it.
+    # What a workspace shares belongs to no project, so the default setting decides. It is purged before the projects
+    # are gone through, since their exports may hold it.
     _purge(operator_in(workspace_id), workspace_id, _ago(Settings().restore_days))
     ruling_expiry.remove_general_expiries(operator_in(workspace_id), workspace_id)
     for project in Project.objects.filter(workspace_id=workspace_id):
@@ -58,7 +59,7 @@ def apply(project: Project) -> None:
         _expire_operations(actor, _ago(settings.operation_days))
     if settings.decision_days:
         old = Decision.objects.filter(realm_id=project.id, created_at__lt=_ago(settings.decision_days))
-        tables.drain(Tally(), actor.workspace_id, old)
+        tables.delete_in_batches(RemovalProgress(), actor.workspace_id, old)
 
 
 def _ago(days: float) -> datetime:
@@ -68,7 +69,7 @@ def _ago(days: float) -> datetime:
 def _purge(actor: Actor, realm_id: UUID, deleted_before: datetime) -> None:
     due = CURRENT & Q(hidden=True, known_from__lte=deleted_before)
     ids = list(Memory.objects.filter(due, realm_id=realm_id).values_list("id", flat=True))
-    Forgetting(actor, realm_id, Tally(), "purged").forget(ids, still=due)
+    MemoryRemover(actor, realm_id, RemovalProgress(), "purged").remove(ids, still=due)
 
 
 def _delete_memories(actor: Actor, rule: Retention) -> None:
@@ -79,22 +80,24 @@ def _delete_memories(actor: Actor, rule: Retention) -> None:
     if not rule.namespace:
         due = due.exclude(ruling_expiry.RULINGS)
     if rule.scope:
-        due = due.exclude(**{"shared" if rule.scope == "project" else f"{rule.scope}_id": ""})
-    for batch in Tally().batches("memories", list(due.values_list("id", flat=True))):
+        column = "shared" if rule.scope == "project" else f"{rule.scope}_id"
+        due = due.exclude(**{column: ""})
+    for batch in RemovalProgress().batches("memories", list(due.values_list("id", flat=True))):
         with transaction.atomic():
-            act = LedgerWrite(actor, actor.project_id)
-            purging.delete_aged(act, [State.model_validate(row) for row in due.filter(id__in=batch)])
+            write = LedgerWrite(actor, actor.project_id)
+            purging.delete_aged(write, [State.model_validate(row) for row in due.filter(id__in=batch)])
 
 
 def _expire_operations(actor: Actor, before: datetime) -> None:
+    """Deletes old operations. A short record of each stays, so that an undo can still find what it wrote."""
     unfinished = Erasure.objects.filter(receipt__isnull=True).values("id")
-    ended = Operation.objects.filter(realm_id=actor.project_id, finished_at__lt=before).exclude(id__in=unfinished)
+    finished = Operation.objects.filter(realm_id=actor.project_id, finished_at__lt=before).exclude(id__in=unfinished)
     loads = ExpressionWrapper(Q(payload__has_key="loads_into"), BooleanField())
-    notes = ended.values("id", "realm_id", "created_at", key_id=KT("actor__key_id"), loaded_archive=loads)
-    for batch in Tally().batches("operations", list(ended.values_list("id", flat=True))):
-        expired = [ExpiredOperation(**note) for note in notes.filter(id__in=batch)]
+    summaries = finished.values("id", "realm_id", "created_at", key_id=KT("actor__key_id"), loaded_archive=loads)
+    for batch in RemovalProgress().batches("operations", list(finished.values_list("id", flat=True))):
+        expired = [ExpiredOperation(**summary) for summary in summaries.filter(id__in=batch)]
         ExpiredOperation.objects.bulk_create(expired, ignore_conflicts=True)
-    tables.drain(Tally(), actor.workspace_id, ended)
+    tables.delete_in_batches(RemovalProgress(), actor.workspace_id, finished)
 
 
 def _delete_documents(actor: Actor, before: datetime) -> None:

@@ -1,6 +1,7 @@
-"""The list of revocations outside the database: a copy of each audit event that took access away.
+"""Keeps the list of revocations outside the database: a copy of each audit event that took access away.
 
-It lies beside the list of erasures. Its records are not signed: they grant nothing, and must outlast a lost secret key.
+It is stored beside the list of erasures. Its records are not signed, since they grant nothing and must outlast a lost
+secret key.
 """
 
 from collections.abc import Collection
@@ -18,9 +19,15 @@ from keepwell.workspaces.audit.models import AuditEvent
 from keepwell.workspaces.tenants.context import current_schema
 
 _EVENTS = (
-    *("key.revoked", "key.rotated", "key.unmarked"),
-    *("member.removed", "member.role_changed", "invitation.revoked"),
-    *("webhook.deleted", "webhook.disabled", "webhook.changed"),
+    "key.revoked",
+    "key.rotated",
+    "key.unmarked",
+    "member.removed",
+    "member.role_changed",
+    "invitation.revoked",
+    "webhook.deleted",
+    "webhook.disabled",
+    "webhook.changed",
 )
 # A member who was added by an invitation has used it up.
 _LISTED = Q(event__in=_EVENTS) | Q(event="member.added", details__has_key="invitation")
@@ -40,14 +47,17 @@ class Revocation(BaseModel):
 
 
 def append_on_commit(instance: AuditEvent, **_signal: object) -> None:
-    """A storage that is away must not stop a revocation. `catch_up` writes what is missed here."""
+    """Lists an audit event that takes access away, once it commits.
+
+    A storage that is unavailable must not stop a revocation, so `catch_up` writes what is missed here.
+    """
     if instance.event in _EVENTS or (instance.event == "member.added" and "invitation" in instance.details):
         workspace_id = UUID(current_schema().removeprefix("ws_"))
         transaction.on_commit(lambda: _append(workspace_id, Revocation.model_validate(instance)), robust=True)
 
 
 def catch_up(workspace_id: UUID) -> None:
-    """Call in the workspace. Lists the events that are only in its audit log, as all of release 0.1.0's are."""
+    """Lists the events that are only in the audit log, as all of release 0.1.0's are. Call it in the workspace."""
     events = list(AuditEvent.objects.filter(_LISTED).values(*Revocation.model_fields))
     listed = _paths(workspace_id) if events else {}
     for event in events:
@@ -56,7 +66,10 @@ def catch_up(workspace_id: UUID) -> None:
 
 
 def unknown_to_database(workspace_id: UUID) -> tuple[list[Revocation], list[str]]:
-    """Call in the workspace. Gives those revocations, oldest first, and a sentence for each that cannot be read."""
+    """Returns the listed revocations that the audit log lacks, oldest first, and a sentence for each damaged one.
+
+    Call it in the workspace.
+    """
     listed = _paths(workspace_id)
     known = set(map(str, AuditEvent.objects.filter(_LISTED).values_list("id", flat=True))) if listed else set()
     revocations = []
@@ -85,7 +98,7 @@ def _first_readable(paths: Collection[str]) -> Revocation | None:
 
 
 def _paths(workspace_id: UUID) -> dict[str, list[str]]:
-    """By the event's id. Two processes may each have written a copy."""
+    """Returns the records' paths by their event's id. Two processes may each have written a copy."""
     found: dict[str, list[str]] = {}
     for path in storage.walk(_folder(workspace_id)):
         found.setdefault(path.rpartition("/")[2].partition(".")[0], []).append(path)

@@ -19,13 +19,13 @@ from keepwell.workspaces.projects.models import Key, Project
 from keepwell.workspaces.tenants.context import in_workspace, workspace_ids
 
 webhook_revoked = Signal()
-"""Sent with a `revocation` that concerns a webhook. A receiver says whether it found something to stop."""
+"""This is sent with a `revocation` that concerns a webhook. A receiver says whether it found something to stop."""
 
 
 @dataclass
 class Revoked:
     applied: list[Revocation] = field(default_factory=list)
-    """Those that found something to take away."""
+    """The revocations that found something to take away."""
     unreadable: list[str] = field(default_factory=list)
 
 
@@ -45,9 +45,9 @@ def reapply() -> Revoked:
 
 @transaction.atomic
 def _apply_once(workspace_id: UUID, revocation: Revocation) -> bool:
-    """The event goes back into the audit log, which tells the next start that there is nothing to do."""
+    """Applies a revocation and puts it back into the audit log, which tells the next start that it is done."""
     applied = _apply(workspace_id, revocation)
-    # Not `save`, whose signal would list it a second time.
+    # `save` would send the signal that lists it a second time.
     AuditEvent.objects.bulk_create([AuditEvent(**dict(revocation))], ignore_conflicts=True)
     AuditEvent.objects.filter(id=revocation.id).update(created_at=revocation.created_at)
     return applied
@@ -80,7 +80,7 @@ def _apply(workspace_id: UUID, revocation: Revocation) -> bool:
 
 
 def _lower_member(workspace_id: UUID, revocation: Revocation) -> bool:
-    """Even the last owner goes. The operator can add another."""
+    """Removes a member or lowers their role, even if they are the last owner. The operator can add another."""
     membership = Membership.objects.filter(workspace_id=workspace_id, person_id=revocation.subject_id).first()
     if membership is None or membership.created_at > revocation.created_at:
         return False

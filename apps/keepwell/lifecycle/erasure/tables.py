@@ -1,4 +1,4 @@
-"""Finds a workspace's tables by their columns, and deletes rows together with what hangs off them."""
+"""Finds a workspace's tables by their columns, and deletes rows together with what depends on them."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -14,7 +14,7 @@ from keepwell.core import storage
 from keepwell.core.rows import ScopedRow
 from keepwell.core.scope import ID_NAMES, Scope
 from keepwell.core.sql import sql
-from keepwell.lifecycle.erasure.tally import Tally
+from keepwell.lifecycle.erasure.progress import RemovalProgress
 from keepwell.operations import idempotency
 from keepwell.operations.models import StoredReply
 from keepwell.store.passages.models import Passage
@@ -41,7 +41,7 @@ _STORES = {
 
 
 def of_workspace() -> list[Table]:
-    """Those that point at others come first, so that no cascade is larger than a batch needs to be."""
+    """Returns a workspace's tables. Those with a foreign key come first, so that no cascade outgrows its batch."""
     found = [table for app in apps.get_app_configs() if app.name in settings.TENANT_APPS for table in app.get_models()]
     return sorted(found, key=lambda table: not any(field.is_relation for field in table._meta.fields))
 
@@ -55,7 +55,7 @@ def has(table: Table, column: str) -> bool:
 
 
 def written_at(table: Table) -> str | None:
-    """The lookup of a row's `created_at`, or of that of a row that it hangs off."""
+    """Returns the lookup of the table's `created_at`, or of that of its parent row."""
     if has(table, "created_at"):
         return "created_at"
     for field in table._meta.fields:
@@ -73,12 +73,12 @@ def rows(table: Table, **conditions: object) -> QuerySet[Any]:
 
 
 def store_of(table: Table) -> str:
-    """Its name in a receipt."""
+    """Returns the name under which a receipt counts the table's rows."""
     return _STORES.get(table._meta.label) or str(table._meta.verbose_name_plural).replace(" ", "_")
 
 
 def scopes(realm_id: UUID, ids: Scope = Scope()) -> set[Scope]:
-    """Every scope that carries these ids and has a row somewhere."""
+    """Returns every scope that carries these ids and has a row in some table."""
     return {
         Scope(*columns)
         for table in scoped()
@@ -87,7 +87,7 @@ def scopes(realm_id: UUID, ids: Scope = Scope()) -> set[Scope]:
 
 
 def scope_digests(realm_id: UUID, of: Iterable[Scope]) -> set[UUID]:
-    """With those of the scopes that outlast their runs, where a run's jobs write too."""
+    """Returns the digests of the scopes, and of the same scopes without their run, where a run's jobs write too."""
     return {one.digest(realm_id) for scope in of for one in (scope, replace(scope, run_id=""))}
 
 
@@ -96,12 +96,12 @@ def delete(found: QuerySet[Any]) -> Counter[str]:
     return Counter({store_of(apps.get_model(label)): count for label, count in by_table.items()})
 
 
-def drain(tally: Tally, workspace_id: UUID, found: QuerySet[Any]) -> None:
+def delete_in_batches(progress: RemovalProgress, workspace_id: UUID, found: QuerySet[Any]) -> None:
     """Deletes these rows in batches, with their files, their passages and the stored replies that name them."""
     while True:
         listed = list(found.order_by().values_list("pk", flat=True)[:_LISTED_AT_ONCE])
-        for batch in tally.batches(store_of(found.model), listed):
-            with tally.step() as removed:
+        for batch in progress.batches(store_of(found.model), listed):
+            with progress.step() as removed:
                 removed += _delete_batch(workspace_id, found.filter(pk__in=batch))
         if len(listed) < _LISTED_AT_ONCE:
             return
@@ -112,7 +112,7 @@ def unused_passages() -> QuerySet[Passage]:
 
 
 def delete_passages(keys: Iterable[UUID]) -> Counter[str]:
-    """Unless a record still uses them."""
+    """Deletes the passages with these keys, unless a record still uses them."""
     return delete(unused_passages().filter(sql("key = ANY(%s::uuid[])", list(set(keys))).condition))
 
 
@@ -122,20 +122,21 @@ def blank_replies(named: Collection[UUID]) -> Counter[str]:
 
 
 def _delete_batch(workspace_id: UUID, batch: QuerySet[Any]) -> Counter[str]:
-    """Takes the locks that the table's writers take, so that none of them saves a row that it read before."""
+    """Deletes rows under the locks that the table's writers take, so that none saves a row that it read before."""
     table = batch.model
     removed = Counter[str]()
     if table in (Conversation, Message):
         for digest in sorted(set(batch.values_list("scope_digest", flat=True))):
             transcript.lock_scope(digest)
     if table is Version:
-        list(Document.objects.filter(id__in=batch.values("document")).order_by("id").select_for_update().only("id"))
+        documents = Document.objects.filter(id__in=batch.values("document")).order_by("id")
+        list(documents.select_for_update().only("id"))  # evaluating the query takes the locks
     ids = list(batch.order_by("pk").select_for_update().values_list("pk", flat=True))
     batch = rows(table, pk__in=ids)
     keys = list(batch.values_list("passage_key", flat=True)) if has(table, "passage_key") else []
     if table is Version:
         keys = list(Chunk.objects.filter(version__in=ids).values_list("passage_key", flat=True))
-        # Before the commit: after a crash, only the row could lead to the file.
+        # The files go before the commit, since after a crash only the row could lead to its file.
         for version in batch.only("realm_id"):
             storage.remove(originals.path_of(workspace_id, version))
             removed["files"] += 1

@@ -1,8 +1,8 @@
-"""What the worker does for this app: erasures, retention, and finishing what was stopped."""
+"""The worker's tasks: erasures, retention, and finishing the erasures that were stopped."""
 
 from celery import shared_task
 
-from keepwell.lifecycle.erasure import leftovers, reapplying, retention, revocation_list, user_erasure
+from keepwell.lifecycle.erasure import reapplying, restore_leftovers, retention, revocation_list, user_erasure
 from keepwell.operations import bulk_threads
 from keepwell.operations.models import ERASURE
 from keepwell.workspaces.tenants.context import in_every_workspace
@@ -20,5 +20,5 @@ def apply_retention() -> None:
 def finish_erasures() -> None:
     in_every_workspace(user_erasure.retry_failed)
     reapplying.finish_deletions()
-    leftovers.drop()
+    restore_leftovers.drop()
     in_every_workspace(revocation_list.catch_up)

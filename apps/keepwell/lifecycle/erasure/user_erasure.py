@@ -16,11 +16,11 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict, Forbidden, Invalid, NotFound
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
-from keepwell.lifecycle.erasure import erasure_list, leftovers, receipts
+from keepwell.lifecycle.erasure import erasure_list, receipts, restore_leftovers
 from keepwell.lifecycle.erasure.models import Erasure
+from keepwell.lifecycle.erasure.progress import RemovalProgress
 from keepwell.lifecycle.erasure.receipts import Order
 from keepwell.lifecycle.erasure.sweep import Sweep
-from keepwell.lifecycle.erasure.tally import Tally
 from keepwell.operations import control, tombstones
 from keepwell.operations.long_job_lock import long_job
 from keepwell.operations.models import ERASURE, Operation, Tombstone
@@ -36,7 +36,7 @@ GRACE_SECONDS = 10
 
 @transaction.atomic
 def erase(actor: Actor, named: Scope) -> Operation:
-    """Covers every scope that carries all the named ids, in the project and in its branches."""
+    """Starts the erasure of every scope that carries all the named ids, in the project and in its branches."""
     actor.require(Role.ADMIN, "Erasing")
     actor.require_users("Erasing")
     if not named.ids:
@@ -59,10 +59,10 @@ def erase(actor: Actor, named: Scope) -> Operation:
     digests = [tombstones.digest_of(actor.project_id, some) for some in tombstones.covering(ids)]
     Erasure.objects.create(id=order.id, project_id=actor.project_id, digests=digests, created_at=order.requested_at)
     for project_id, digest in order.digests.items():
-        bury(order.id, project_id, digest, order.requested_at)
+        write_tombstone(order.id, project_id, digest, order.requested_at)
     log.record(actor, "erasure.requested", subject_id=order.id, named=order.named)
     erasure_list.append(receipts.signed(order))
-    # The operation must outlast what it erases, so it carries the ids only sealed, and only until it is done.
+    # The operation outlasts what it erases, so it carries the ids only encrypted, and only until it is done.
     sealed = crypto.seal(json.dumps(ids.ids), purpose=f"erasure {order.id}").hex()
     payload = {"order": order.model_dump(mode="json"), "sealed": sealed}
     return control.start(
@@ -78,17 +78,21 @@ def process(job: Job) -> Commit:
         raise Conflict("The secret key has changed since this erasure was asked for; ask again.", code="key_changed")
     ids = Scope(**json.loads(opened))
     with long_job(job, grace=GRACE_SECONDS) as checkpoint:
-        leftovers.drop()
-        tally = Tally(
-            Counter(record.get().counts), job.step, checkpoint, job.report, lambda so_far: record.update(counts=so_far)
+        restore_leftovers.drop()
+        progress = RemovalProgress(
+            counts=Counter(record.get().counts),
+            atomic=job.step,
+            checkpoint=checkpoint,
+            report=job.report,
+            save=lambda so_far: record.update(counts=so_far),
         )
-        sweeps = [Sweep(replace(job.actor, project_id=one), ids, tally) for one in with_branches(order.digests)]
-        erased_at = _carry_out(order.id, sweeps, tally)
+        sweeps = [Sweep(replace(job.actor, project_id=one), ids, progress) for one in with_branches(order.digests)]
+        erased_at = _carry_out(order.id, sweeps, progress)
     digests = {sweep.actor.project_id: tombstones.digest_of(sweep.actor.project_id, ids) for sweep in sweeps}
 
     def commit() -> JsonObject:
         covered = order.model_copy(update={"digests": order.digests | digests})
-        receipt = receipts.receipt_for(covered, erased_at=erased_at, counts={"memories": 0, **tally.counts})
+        receipt = receipts.receipt_for(covered, erased_at=erased_at, counts={"memories": 0, **progress.counts})
         erasure_list.append(receipt)
         record.update(receipt=receipt.model_dump(mode="json"))
         job.claim.update(payload={})
@@ -102,7 +106,7 @@ def process(job: Job) -> Commit:
 
 
 def erasures(actor: Actor, named: Scope = Scope()) -> QuerySet[Erasure]:
-    """Those that named at least these ids."""
+    """Returns the erasures that named at least these ids."""
     actor.require(Role.ADMIN, "Reading erasures")
     actor.require_users("Reading erasures")
     rows = Erasure.objects.filter(project_id=actor.project_id)
@@ -118,7 +122,7 @@ def get_erasure(actor: Actor, erasure_id: UUID) -> Erasure:
 
 
 def retry_failed(_workspace_id: UUID) -> None:
-    """An erasure that was accepted is not left half done, however long the storage or the database was away."""
+    """Retries failed erasures, so that none stays half done, however long the storage or the database was down."""
     failed = Operation.objects.filter(kind=ERASURE, status=Operation.Status.FAILED).exclude(error__code="key_changed")
     unfinished = Erasure.objects.filter(receipt__isnull=True).values("id")
     for operation_id, project_id in failed.filter(id__in=unfinished).values_list("id", "realm_id"):
@@ -126,7 +130,7 @@ def retry_failed(_workspace_id: UUID) -> None:
 
 
 def with_branches(project_ids: Iterable[UUID]) -> list[UUID]:
-    """Those that exist, their branches, and so on down."""
+    """Returns those of the projects that exist, their branches, the branches of those, and so on."""
     found: list[UUID] = []
     generation = Project.objects.filter(id__in=list(project_ids))
     while ids := list(generation.exclude(id__in=found).order_by("created_at").values_list("id", flat=True)):
@@ -135,28 +139,32 @@ def with_branches(project_ids: Iterable[UUID]) -> list[UUID]:
     return found
 
 
-def bury(erasure_id: UUID, project_id: UUID, digest: str, erased_at: datetime) -> None:
+def write_tombstone(erasure_id: UUID, project_id: UUID, digest: str, erased_at: datetime) -> None:
+    """Records that the ids with this digest were erased, so that writes which began earlier are refused."""
     Tombstone.objects.update_or_create(
         erasure_id=erasure_id, project_id=project_id, defaults={"digest": digest, "erased_at": erased_at}
     )
 
 
-def _carry_out(erasure_id: UUID, sweeps: Sequence[Sweep], tally: Tally) -> datetime:
-    """Returns the time before which nothing is left."""
+def _carry_out(erasure_id: UUID, sweeps: Sequence[Sweep], progress: RemovalProgress) -> datetime:
+    """Sweeps twice, with the tombstones written in between. Returns the time before which nothing is left."""
     for sweep in sweeps:
         sweep.stop_writers()
     for sweep in sweeps:
-        sweep.archives()
+        sweep.erase_from_files()
         sweep.run()
-    with tally.step():
+    with progress.step():
         for project_id in sorted(sweep.actor.project_id for sweep in sweeps):
             projection.lock_head(project_id)
-        # A memory that is still on its way meets these. All that was written meanwhile is for the second pass.
+        # A write that is still under way is refused by these tombstones. The second pass removes all that was committed
+        # during the first.
         erased_at = timezone.now()
         for sweep in sweeps:
-            bury(erasure_id, sweep.actor.project_id, tombstones.digest_of(sweep.actor.project_id, sweep.ids), erased_at)
+            write_tombstone(
+                erasure_id, sweep.actor.project_id, tombstones.digest_of(sweep.actor.project_id, sweep.ids), erased_at
+            )
     for sweep in sweeps:
-        sweep.archives()
+        sweep.erase_from_files()
         while sweep.run(before=erased_at):
             pass
     return erased_at

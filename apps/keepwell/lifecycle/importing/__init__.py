@@ -1,1 +1,1 @@
-"""Memories as rows: imports from CSV and JSON, and exports to CSV."""
+"""Imports memories from the rows of CSV, XLSX and JSON files."""

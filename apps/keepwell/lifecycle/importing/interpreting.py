@@ -1,4 +1,4 @@
-"""From a record of a file to the memory that it proposes."""
+"""Converts a record of a file into the memory that it proposes."""
 
 import json
 import math
@@ -14,7 +14,7 @@ from keepwell.core.errors import Invalid, KeepwellError
 from keepwell.core.scope import ID_NAMES
 from keepwell.core.shapes import JsonObject, parse
 from keepwell.core.storable import read_json, require_storable
-from keepwell.lifecycle.importing import names
+from keepwell.lifecycle.importing import field_names
 from keepwell.lifecycle.importing.moments import Unclear, read_moment
 from keepwell.lifecycle.importing.options import IGNORE, METADATA, ImportOptions
 from keepwell.lifecycle.importing.records import Record
@@ -30,65 +30,71 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 class Proposal(BaseModel):
     memory: NewMemory
     occurred: tuple[date | None, date | None] | None = None
-    """An export's dates stand, since they may have come from more than the text."""
+    """The dates of a row that Keepwell exported. They are kept, since they may come from more than the text."""
 
     def dated(self, state: State) -> State:
         return state.but(**dict(zip(_OCCURRED, self.occurred, strict=True))) if self.occurred else state
 
 
 class Skipped(KeepwellError):
-    """The row is sound, and is no memory to import."""
+    """The row is valid, but is not a memory to import."""
 
 
 def proposal(record: Record, options: ImportOptions) -> Proposal:
-    meant = names.targets(record.members, options.columns)
-    own = "status" in meant.values()
+    targets = field_names.targets(record.members, options.columns)
+    from_keepwell = "status" in targets.values()
     fields: dict[str, Any] = {}
     extra: JsonObject = {}
     for name, value in record.members.items():
-        target = meant[name]
-        if target == IGNORE or _is_empty(value, null_words=bool(record.delimiter) and not own and target != "text"):
+        target = targets[name]
+        null_words = bool(record.delimiter) and not from_keepwell and target != "text"
+        if target == IGNORE or _is_empty(value, null_words=null_words):
             continue
         if target in ID_NAMES and isinstance(value, str) and value.isspace():
             continue
         if isinstance(value, str) and _UNDECODED.search(value):
             raise Invalid("The row has bytes that are not text in the file's encoding; name that in `encoding`.")
         if target.startswith(METADATA):
-            listed = record.delimiter and name == "categories"
-            _keep(extra, target.removeprefix(METADATA), _cell(str(value), ",") if listed else value)
+            is_list = record.delimiter and name == "categories"
+            _add_metadata(extra, target.removeprefix(METADATA), _cell_value(str(value), ",") if is_list else value)
         elif target in fields:
             raise Invalid.field(target, "is given by two columns")
         else:
-            fields[target] = _field(target, value, record, options)
+            fields[target] = _field_value(target, value, record, options)
     _require_in_force(fields.pop("status", None), fields.get("kind"), record)
     occurred = [fields.pop(name, None) for name in _OCCURRED]
-    if extra and isinstance(metadata := fields.setdefault("metadata", {}), dict):
-        for name, value in extra.items():
-            _keep(metadata, name, value)
+    if extra:
+        metadata = fields.setdefault("metadata", {})
+        if isinstance(metadata, dict):
+            for name, value in extra.items():
+                _add_metadata(metadata, name, value)
     if record.listed_user is not None:
-        fields.setdefault("user_id", _field("user_id", record.listed_user, record, options))
+        fields.setdefault("user_id", _field_value("user_id", record.listed_user, record, options))
     require_storable(fields)
     defaults = options.model_dump(include={"namespace", "origin"}, exclude_none=True)
-    scope = _scope(fields, options, needs_user=_needs_user(record, meant, options))
+    scope = _scope(fields, options, needs_user=_needs_user(record, targets, options))
     memory = parse(NewMemory, defaults | fields | scope)
-    return Proposal(memory=memory, occurred=tuple(occurred) if set(_OCCURRED) <= set(meant.values()) else None)
+    return Proposal(memory=memory, occurred=tuple(occurred) if set(_OCCURRED) <= set(targets.values()) else None)
 
 
 def cause_of(error: KeepwellError) -> str:
-    """Without the path below a field, whose names are the file's own words."""
+    """Returns the error's causes without the path below each field, since the names there come from the file."""
     causes = (f"{name.partition('.')[0]}: {problems[0]}" for name, problems in error.fields.items())
     return "; ".join(dict.fromkeys(causes)) or error.detail
 
 
-def _needs_user(record: Record, meant: dict[str, str], options: ImportOptions) -> bool:
-    """A row with a place for a user must fill it. Keepwell and Mem0 leave it empty for an agent's own memory."""
-    from_mem0 = names.MEM0_ID in meant.values() and not record.delimiter
-    has_place = "user_id" in (*meant.values(), *options.columns.values())
-    return has_place and not from_mem0 and not names.is_own(record.members)
+def _needs_user(record: Record, targets: dict[str, str], options: ImportOptions) -> bool:
+    """Returns whether the row must name a user, as it must if it has a column for one.
+
+    Rows from Keepwell and Mem0 are exempt, since they leave it empty for an agent's own memory.
+    """
+    from_mem0 = field_names.MEM0_ID in targets.values() and not record.delimiter
+    has_user_column = "user_id" in (*targets.values(), *options.columns.values())
+    return has_user_column and not from_mem0 and not field_names.is_own(record.members)
 
 
 def _scope(fields: JsonObject, options: ImportOptions, *, needs_user: bool) -> JsonObject:
-    """Each id that was given with the file applies unless the row has its own."""
+    """Returns the row's scope. Each id that was given with the file applies unless the row has its own."""
     given = options.scope.ids
     ids = given | {name: fields[name] for name in ID_NAMES if name in fields}
     if "shared" in fields:
@@ -106,7 +112,8 @@ def _is_empty(value: object, *, null_words: bool) -> bool:
     return value in (None, "") or (isinstance(value, float) and math.isnan(value)) or (null_words and value in _NULLS)
 
 
-def _keep(metadata: JsonObject, name: str, value: object) -> None:
+def _add_metadata(metadata: JsonObject, name: str, value: object) -> None:
+    """Adds a value to the metadata. If the name has another value already, underscores are appended to it."""
     while metadata.setdefault(name, value) != value:
         name += "_"
 
@@ -118,7 +125,7 @@ def _require_in_force(status: object, kind: object, record: Record) -> None:
         raise Skipped("An observation is not imported; consolidation draws it again from the memories.")
 
 
-def _field(name: str, value: object, record: Record, options: ImportOptions) -> object:
+def _field_value(name: str, value: object, record: Record, options: ImportOptions) -> object:
     if name in ("timestamp", "expires_at", *_OCCURRED):
         try:
             moment = read_moment(str(value), options.date_order, ZoneInfo(options.time_zone))
@@ -139,13 +146,21 @@ def _field(name: str, value: object, record: Record, options: ImportOptions) -> 
             return read_json(value, field=name)
         except Invalid:
             raise Invalid.field(name, "must be valid JSON, with each name once in an object") from None
-    return _cell(value, record.delimiter) if name == "value" and record.delimiter else value
+    return _cell_value(value, record.delimiter) if name == "value" and record.delimiter else value
 
 
-def _cell(text: str, delimiter: str) -> object:
-    """JSON where that loses nothing, so 1.10 and 007 stay text. So does 1,234, which could be either number."""
+def _cell_value(text: str, delimiter: str) -> object:
+    """Reads a cell as JSON where that loses nothing.
+
+    So 1.10 and 007 stay text, and so does 1,234, which could be either of two numbers.
+    """
     decimal_comma = delimiter != "," and re.fullmatch(r"-?\d+,(?!\d{3}\Z)\d+", text)
-    written = text.replace(",", ".") if decimal_comma else text.lower() if text in ("TRUE", "FALSE") else text
+    if decimal_comma:
+        written = text.replace(",", ".")
+    elif text in ("TRUE", "FALSE"):
+        written = text.lower()
+    else:
+        written = text
     try:
         value = read_json(written, field="value")
     except Invalid:

@@ -1,4 +1,4 @@
-"""Starts an import, and runs it: read the file into rows, remove it, store the rows."""
+"""Starts an import and runs it: the file is read into rows and removed, and then the rows are stored."""
 
 from uuid import uuid4
 
@@ -16,7 +16,7 @@ from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job
 
 KIND = "import_rows"
-_SHORT_SECONDS = 5
+_GRACE_SECONDS = 5
 
 
 def start(actor: Actor, upload: Incoming, options: ImportOptions) -> Operation:
@@ -34,7 +34,8 @@ def start(actor: Actor, upload: Incoming, options: ImportOptions) -> Operation:
     import_id = uuid4()
     with uploads.locked(import_id):
         storage.save(uploads.path_of(actor.workspace_id, actor.project_id, import_id), upload.file)
-        # Not the default scope: erasing that user would take the import, and other users' rows, with it.
+        # The operation does not take the options' scope, or erasing that user would delete the import with other users'
+        # rows.
         operation = control.start(actor, kind=KIND, scope=actor.bound, payload={}, operation_id=import_id)
         Import.objects.create(operation=operation, dry_run=options.dry_run, options=options.model_dump(mode="json"))
     return operation
@@ -45,7 +46,7 @@ def process(job: Job) -> Commit:
     import_id = job.operation_id
     if not Import.objects.filter(pk=import_id).exists():
         raise Conflict("This import's rows are no longer kept; send the file again.", code="upload_removed")
-    with long_job_lock.long_job(job, grace=_SHORT_SECONDS) as checkpoint:
+    with long_job_lock.long_job(job, grace=_GRACE_SECONDS) as checkpoint:
 
         def progress(done: int, total: int) -> None:
             checkpoint()

@@ -1,4 +1,4 @@
-"""Imports under way, their rows, and the receipts by which a row is known again."""
+"""Imports under way, their rows, and the receipts by which a row is recognised when it is imported again."""
 
 from django.db import models
 
@@ -9,14 +9,14 @@ from keepwell.operations.models import Operation
 class Import(models.Model):
     operation = models.OneToOneField(Operation, primary_key=True, on_delete=models.CASCADE)
     dry_run = models.BooleanField()
-    # They can name a user, so they go when the file does.
+    # The options can name a user, so they are cleared when the file is removed.
     options = models.JSONField(null=True)
     rows = models.IntegerField(default=0)
-    """How many have been read."""
+    """How many rows have been read."""
     staged = models.BooleanField(default=False)
-    """The whole file is in rows."""
+    """Whether the whole file has been read into rows."""
     turn = models.IntegerField(default=0)
-    """Of the last row that was settled."""
+    """The position, in storing order, of the last row that was dealt with."""
     redactions = models.JSONField(default=dict)
     encoding = models.TextField(default="")
     sample = models.JSONField(null=True)
@@ -42,11 +42,12 @@ class Row(ScopedRow):
     slot = models.UUIDField(null=True)
     digest = models.UUIDField(null=True)
     occurrence = models.IntegerField(default=1)
-    """Among the file's rows with this digest."""
+    """The row's number among those of the file that have this digest."""
     turn = models.IntegerField(null=True)
+    """The row's position in storing order."""
     result = models.TextField(default="")
     cause = models.TextField(default="")
-    """It quotes nothing from the file."""
+    """Why the row gave no memory. It quotes nothing from the file."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "number"], name="import_row_place")]
@@ -54,7 +55,7 @@ class Row(ScopedRow):
 
 
 class Receipt(ScopedRow):
-    """A row was imported once, as this memory."""
+    """Records that a row was imported, and which memory it became."""
 
     id = models.UUIDField(primary_key=True)
     memory_id = models.UUIDField()

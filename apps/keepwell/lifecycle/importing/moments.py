@@ -9,8 +9,18 @@ from keepwell.lifecycle.importing.options import DateOrder
 
 _LONGEST = 80
 _MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
 )
 _WEEKDAY = re.compile(r"\A(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _CLOCK = re.compile(
@@ -22,7 +32,7 @@ _UNREADABLE = "is not a date or time that can be read; write it as 2025-03-10 or
 
 
 class Unclear(ValueError):
-    pass
+    """The text is not a time, or could mean more than one."""
 
 
 def read_moment(written: str, order: DateOrder | None, zone: ZoneInfo) -> datetime:
@@ -30,30 +40,32 @@ def read_moment(written: str, order: DateOrder | None, zone: ZoneInfo) -> dateti
     if len(text) > _LONGEST:
         raise Unclear(_UNREADABLE)
     try:
-        moment = _counted(text) or _spelt(text, order)
+        moment = _from_number(text) or _from_text(text, order)
     except Unclear:
         raise
     except (ValueError, OverflowError):
         raise Unclear(_UNREADABLE) from None
     if moment.tzinfo:
         return moment
-    placed = moment.replace(tzinfo=zone)
-    if moment.time() != time() and placed.utcoffset() != placed.replace(fold=1).utcoffset():
+    zoned = moment.replace(tzinfo=zone)
+    if moment.time() != time() and zoned.utcoffset() != zoned.replace(fold=1).utcoffset():
         raise Unclear("falls in the hour when the clocks change; add its offset, such as +01:00")
-    return placed
+    return zoned
 
 
-def _counted(text: str) -> datetime | None:
-    """Unix time in seconds or milliseconds, or a spreadsheet's days."""
+def _from_number(text: str) -> datetime | None:
+    """Reads Unix time in seconds or milliseconds, or a spreadsheet's count of days."""
     if not re.fullmatch(r"\d+([.,]\d+)?", text):
         return None
     number = float(text.replace(",", "."))
     if 1e8 <= number < 1e10 or 1e11 <= number < 1e13:
         return datetime.fromtimestamp(number if number < 1e10 else number / 1000, UTC)
-    return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400)) if 1e4 <= number < 1e5 else None
+    if 1e4 <= number < 1e5:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+    return None
 
 
-def _spelt(text: str, order: DateOrder | None) -> datetime:
+def _from_text(text: str, order: DateOrder | None) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(text.upper())
     clock = _CLOCK.search(text)
@@ -63,14 +75,17 @@ def _spelt(text: str, order: DateOrder | None) -> datetime:
     if clock["half"]:
         if hour > 12:
             raise Unclear(_UNREADABLE)
-        hour = hour % 12 + 12 * (clock["half"] == "p")
+        hour %= 12
+        if clock["half"] == "p":
+            hour += 12
     offset = clock["offset"] or ("Z" if clock["utc"] else "")
     at = time.fromisoformat(f"{hour:02}:{clock['minute']}:{clock['second'] or '00'}.{clock['fraction'] or 0}{offset}")
     return datetime.combine(_day(f"{text[: clock.start()]} {text[clock.end() :]}", order), at)
 
 
 def _day(text: str, order: DateOrder | None) -> date:
-    parts = re.findall(r"\d+|[^\W\d]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b( of\b)?", "", _WEEKDAY.sub("", text)))
+    bare = re.sub(r"(?<=\d)(st|nd|rd|th)\b( of\b)?", "", _WEEKDAY.sub("", text))
+    parts = re.findall(r"\d+|[^\W\d]+", bare)
     first, second, third = parts
     if first.isalpha():
         return date(_year(third), _month(first), int(second))
@@ -90,9 +105,15 @@ def _day(text: str, order: DateOrder | None) -> date:
 def _year(digits: str) -> int:
     if len(digits) not in (2, 4):
         raise Unclear(_UNREADABLE)
-    return int(digits) if len(digits) == 4 else int(digits) + (2000 if int(digits) < 69 else 1900)
+    year = int(digits)
+    if len(digits) == 4:
+        return year
+    return year + (2000 if year < 69 else 1900)
 
 
 def _month(word: str) -> int:
-    [number] = [int(word)] if word.isdigit() else [at for at, name in enumerate(_MONTHS, 1) if name.startswith(word)]
+    if word.isdigit():
+        return int(word)
+    # Unpacking raises ValueError unless the word begins exactly one month's name.
+    [number] = [at for at, name in enumerate(_MONTHS, 1) if name.startswith(word)]
     return number

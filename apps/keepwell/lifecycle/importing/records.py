@@ -1,4 +1,4 @@
-"""What the readers give, and their limit."""
+"""The rows that the CSV, XLSX and JSON readers yield, and the limit on their size."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,22 +12,22 @@ class Record:
     line: int
     members: dict[str, object]
     delimiter: str | None = None
-    """Set if the members are a table's cells, and so all text."""
+    """This is set if the members are a table's cells, which are all text."""
     listed_user: object = None
-    """The user that stands beside the list that holds the row."""
+    """The user that is named beside the JSON list that holds the row."""
     sheet: int | None = None
 
 
 @dataclass(frozen=True)
-class Flaw:
+class UnusableRow:
     """A row that gives no memory. The cause quotes nothing from the file."""
 
     line: int
     cause: str
     skipped: bool = False
-    """Nothing is wrong with it."""
+    """Whether the row is left out though nothing is wrong with it."""
     sheet: int | None = None
 
 
 # A table's rows, each with its line.
-Table = Iterable[tuple[int, list[str]] | Flaw]
+Table = Iterable[tuple[int, list[str]] | UnusableRow]

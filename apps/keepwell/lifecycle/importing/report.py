@@ -1,4 +1,4 @@
-"""What an import came to: its counts, and the rows that gave no memory."""
+"""Reports an import's outcome: its counts, and the rows that gave no memory."""
 
 from typing import Literal, Self
 from uuid import UUID
@@ -37,8 +37,9 @@ def problems(actor: Actor, import_id: UUID) -> QuerySet[Row]:
 
 
 def conclude(import_id: UUID) -> JsonObject:
-    """Gives the operation's result, and drops all that was staged but the problems."""
-    with uploads.locked(import_id):  # until the result is committed, so that an erasure finds the sample in one place
+    """Returns the operation's result, and deletes all staged rows but those with a problem."""
+    # The lock lasts until the result is committed, so that an erasure finds the sample in one place or the other.
+    with uploads.locked(import_id):
         source = Import.objects.get(pk=import_id)
         Import.objects.filter(pk=import_id).update(sample=None)
     rows = Row.objects.filter(source_id=import_id)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from itertools import islice
 from uuid import UUID, uuid5
 
@@ -17,27 +17,31 @@ from keepwell.lifecycle.importing import reading, uploads
 from keepwell.lifecycle.importing.interpreting import Skipped, cause_of, proposal
 from keepwell.lifecycle.importing.models import Import, Row
 from keepwell.lifecycle.importing.options import ImportOptions
-from keepwell.lifecycle.importing.records import Flaw, Record
+from keepwell.lifecycle.importing.records import Record, UnusableRow
 from keepwell.store.actions import creating
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.verdicts import Rulebook
 
 BATCH = 200
 
-# Rows that compete come together, oldest first. Otherwise the file's order stands.
+# Numbers the rows in storing order. Rows that compete for one slot come together, oldest first. Otherwise the file's
+# order stands.
 _ORDER = """
     UPDATE importing_row SET turn = placed.turn, occurrence = placed.occurrence FROM (
         SELECT id, occurrence, row_number() OVER (ORDER BY first, said_at NULLS LAST, number) AS turn FROM (
             SELECT id, said_at, number, min(number) OVER (PARTITION BY slot) AS first,
                    row_number() OVER (PARTITION BY digest ORDER BY number) AS occurrence
-            FROM importing_row WHERE source_id = %s AND result = ''
+            FROM importing_row WHERE source_id = %(import_id)s AND result = ''
         ) AS waiting
     ) AS placed WHERE importing_row.id = placed.id
 """
 
 
 def stage(actor: Actor, import_id: UUID, progress: Callable[[int, int], None]) -> None:
-    """Goes on where it stopped. The job and an erasure may both be at it. `progress` is in bytes."""
+    """Reads the file into rows, from where an earlier attempt stopped, and then removes the file.
+
+    The job and an erasure may both be doing this at once. `progress` is given bytes.
+    """
     path = uploads.path_of(actor.workspace_id, actor.project_id, import_id)
     with uploads.locked(import_id):
         source = _unstaged(import_id)
@@ -52,12 +56,12 @@ def stage(actor: Actor, import_id: UUID, progress: Callable[[int, int], None]) -
             records, encoding = reading.read(file, options, lambda: progress(0, size))
             numbered = islice(enumerate(records, 1), source.rows, None)
             rows = (_row(actor, rulebook, options, number, record) for number, record in numbered)
-            for batch in _batches(rows):
+            while batch := list(islice(rows, BATCH)):
                 progress(size if file.closed else file.tell(), size)
                 _save(import_id, batch)
         with uploads.locked(import_id), connection.cursor() as cursor:
             if _unstaged(import_id):
-                cursor.execute(_ORDER, [import_id])
+                cursor.execute(_ORDER, {"import_id": import_id})
                 Import.objects.filter(pk=import_id).update(staged=True, encoding=encoding or "")
     uploads.discard(import_id, path)
 
@@ -69,48 +73,48 @@ def _unstaged(import_id: UUID) -> Import | None:
     return source
 
 
-def _batches(rows: Iterator[tuple[Row, Counter[str]]]) -> Iterable[list[tuple[Row, Counter[str]]]]:
-    return iter(lambda: list(islice(rows, BATCH)), [])
-
-
 def _save(import_id: UUID, batch: list[tuple[Row, Counter[str]]]) -> None:
     with uploads.locked(import_id):
         if source := _unstaged(import_id):
-            for row, found in (new := [(row, found) for row, found in batch if row.number > source.rows]):
-                row.source, source.rows = source, row.number
+            new = [(row, found) for row, found in batch if row.number > source.rows]
+            for row, found in new:
+                row.source = source
+                source.rows = row.number
                 source.redactions = Counter(source.redactions) + found
             Row.objects.bulk_create(row for row, _ in new)
             source.save(update_fields=["rows", "redactions"])
 
 
 def _row(
-    actor: Actor, rulebook: Rulebook, options: ImportOptions, number: int, record: Record | Flaw
+    actor: Actor, rulebook: Rulebook, options: ImportOptions, number: int, record: Record | UnusableRow
 ) -> tuple[Row, Counter[str]]:
-    """With the secrets that were taken out of it."""
+    """Returns the record's row, and the counts of the secrets that were redacted from it."""
 
-    def unusable(result: str, cause: str) -> tuple[Row, Counter[str]]:
+    def unusable_row(result: str, cause: str) -> tuple[Row, Counter[str]]:
         nobody = scope_columns(actor.project_id, Scope())
         cause = f"Sheet {record.sheet}: {cause}" if record.sheet else cause
         return Row(**nobody, number=number, line=record.line, result=result, cause=cause), Counter()
 
-    if isinstance(record, Flaw):
-        return unusable(Row.Result.SKIPPED if record.skipped else Row.Result.BAD, record.cause)
+    if isinstance(record, UnusableRow):
+        return unusable_row(Row.Result.SKIPPED if record.skipped else Row.Result.BAD, record.cause)
     try:
         proposed = proposal(record, options)
         draft = creating.draft(actor, rulebook, proposed.memory)
     except Skipped as error:
-        return unusable(Row.Result.SKIPPED, error.detail)
+        return unusable_row(Row.Result.SKIPPED, error.detail)
     except Invalid as error:
-        return unusable(Row.Result.BAD, cause_of(error))
+        return unusable_row(Row.Result.BAD, cause_of(error))
     except Forbidden as error:
-        return unusable(Row.Result.REFUSED, error.detail)
+        return unusable_row(Row.Result.REFUSED, error.detail)
     state = draft.state
     realm_id = actor.realm_of(draft.state.scope)
     content = proposed.model_copy(update={"memory": draft.content}).model_dump(mode="json", exclude_none=True)
-    # By what it says once the defaults are applied, so that the same rows in another format are the same.
-    said = state.model_dump(mode="json", include={"kind", "namespace", "key", "text", "value", "episode", "procedure"})
-    said |= state.model_dump(mode="json", include={"relations", "metadata", "origin", "confidence", "expires_at"})
-    said["at"] = draft.content.timestamp and draft.content.timestamp.timestamp()
+    # The digest is of the memory once the defaults are applied, so that a row has the same one in any format.
+    meaning = state.model_dump(
+        mode="json", include={"kind", "namespace", "key", "text", "value", "episode", "procedure"}
+    )
+    meaning |= state.model_dump(mode="json", include={"relations", "metadata", "origin", "confidence", "expires_at"})
+    meaning["at"] = draft.content.timestamp and draft.content.timestamp.timestamp()
     row = Row(
         **scope_columns(actor.project_id, state.scope),
         number=number,
@@ -118,6 +122,6 @@ def _row(
         content=content,
         said_at=draft.content.timestamp,
         slot=proposed.dated(state).slot(realm_id),
-        digest=uuid5(state.scope.digest(realm_id), json.dumps(said, sort_keys=True)),
+        digest=uuid5(state.scope.digest(realm_id), json.dumps(meaning, sort_keys=True)),
     )
     return row, Counter(draft.redactions)

@@ -1,4 +1,4 @@
-"""Takes staged rows through policy, a batch to a transaction. A dry run does the same, and rolls each back."""
+"""Stores staged rows through the policy, one batch to a transaction. A dry run does the same, and rolls each back."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -37,11 +37,11 @@ def store(job: Job, checkpoint: Callable[[], None]) -> None:
         checkpoint()
         # A dry run has stored none of the earlier rows that the first one competes with, so it takes them again.
         earlier = staged.filter(turn__range=(source.turn - BATCH, source.turn), slot=rows[0].slot)
-        _settle(job, source, [*(earlier if source.dry_run else ()), *rows], checkpoint)
+        _store_batch(job, source, [*(earlier if source.dry_run else ()), *rows], checkpoint)
         job.report("storing", source.turn, source.rows)
 
 
-def _settle(job: Job, source: Import, rows: list[Row], checkpoint: Callable[[], None]) -> None:
+def _store_batch(job: Job, source: Import, rows: list[Row], checkpoint: Callable[[], None]) -> None:
     actor = job.actor
     rulebook = rulebook_of(job.actor)
     drafts = _drafts(actor, rulebook, rows)
@@ -55,7 +55,7 @@ def _settle(job: Job, source: Import, rows: list[Row], checkpoint: Callable[[], 
             for realm_id in realms:
                 own = {row: draft for row, draft in drafts.items() if actor.realm_of(row.scope) == realm_id}
                 with Intake(actor, rulebook, realm_id, list(own.values())) as intake:
-                    stored |= _submit(intake, realm_id, _unerased(source, own), samples)
+                    stored |= _submit(intake, realm_id, _not_erased(source, own), samples)
             index.store([passage for passage in passages if passage.key in stored])
             transaction.set_rollback(source.dry_run)
         if not source.dry_run:
@@ -76,14 +76,18 @@ def _drafts(actor: Actor, rulebook: Rulebook, rows: Sequence[Row]) -> dict[Row, 
             proposed = Proposal.model_validate(row.content)
             draft = creating.draft(actor, rulebook, proposed.memory)
         except Invalid as error:  # redaction under rules that changed since the row was read
-            row.result, row.cause = Row.Result.BAD, cause_of(error)
+            row.result = Row.Result.BAD
+            row.cause = cause_of(error)
         else:
             drafts[row] = replace(draft, state=proposed.dated(draft.state), copied=True)
     return dict(zip(drafts, creating.resolved(actor, list(drafts.values())), strict=True))
 
 
-def _unerased(source: Import, drafts: dict[Row, Draft]) -> dict[Row, Draft]:
-    """Asked under the ledger's lock: an erasure either shows here, or comes later and finds what was written."""
+def _not_erased(source: Import, drafts: dict[Row, Draft]) -> dict[Row, Draft]:
+    """Returns the drafts whose rows have not been erased.
+
+    This is asked under the ledger's lock, so an erasure either shows here, or comes later and finds what was written.
+    """
     erased = tombstones.erased_after(source.operation.realm_id, source.operation.created_at)
     present = set(Row.objects.filter(id__in=[row.id for row in drafts]).values_list("id", flat=True))
     return {row: draft for row, draft in drafts.items() if row.id in present and not erased(row.scope)}
@@ -104,7 +108,7 @@ def _submit(intake: Intake, realm_id: UUID, drafts: dict[Row, Draft], samples: l
             samples += _samples(row, draft, receipt.memory_id)
             continue
         try:
-            outcome = intake.submit(_in_its_old_place(draft, receipt) if receipt else draft)
+            outcome = intake.submit(_at_its_first_time(draft, receipt) if receipt else draft)
         except Forbidden as refusal:
             row.result = Row.Result.REFUSED
             row.cause = refusal.detail
@@ -124,14 +128,20 @@ def _submit(intake: Intake, realm_id: UUID, drafts: dict[Row, Draft], samples: l
 
 
 def _samples(row: Row, draft: Draft, memory_id: UUID) -> list[JsonObject]:
-    """None or one. Erasing, purging and deleting find a quotation in a result by the ids beside it."""
+    """Returns at most one sample of the row's text that is not ASCII.
+
+    It carries the ids by which erasing, purging and deleting find a quotation in an operation's result.
+    """
     fields = json.dumps(draft.content.model_dump(mode="json"), ensure_ascii=False, indent=0)
     text = sample_of(draft.content.text or "") or sample_of(fields)
     return [{"line": row.line, "text": text, "id": str(memory_id), **row.scope.ids}] if text else []
 
 
-def _in_its_old_place(draft: Draft, receipt: Receipt) -> Draft:
-    """A deleted memory comes back. Without a time of its own, it would overtake the rows that followed it."""
+def _at_its_first_time(draft: Draft, receipt: Receipt) -> Draft:
+    """Gives a row without a time the time of its first import, when its deleted memory is imported again.
+
+    Otherwise it would supersede the rows that followed it.
+    """
     if draft.content.timestamp:
         return draft
     content = draft.content.model_copy(update={"timestamp": receipt.said_at})
@@ -139,6 +149,7 @@ def _in_its_old_place(draft: Draft, receipt: Receipt) -> Draft:
 
 
 def _record(rows: Sequence[Row], *, keep_content: bool) -> None:
+    """Saves each row's result, and deletes the rows that have none."""
     for result, cause in {(row.result, row.cause) for row in rows}:
         alike = Row.objects.filter(id__in=[row.id for row in rows if (row.result, row.cause) == (result, cause)])
         if result:

@@ -1,4 +1,4 @@
-"""The worker's side of imports: their handler, and clearing up after them."""
+"""The worker's tasks for imports: running them, and removing their files and old reports."""
 
 from datetime import timedelta
 from uuid import UUID
@@ -9,10 +9,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from keepwell.core.sql import sql
-from keepwell.lifecycle.importing import (
-    jobs,
-    uploads,
-)
+from keepwell.lifecycle.importing import jobs, uploads
 from keepwell.lifecycle.importing.models import Import, Receipt
 from keepwell.store.memories.models import CURRENT, Memory
 from keepwell.workspaces.projects.models import Project
@@ -32,7 +29,7 @@ def discard_uploads() -> None:
 
 @shared_task(name="keepwell.forget_imports")
 def forget_imports() -> None:
-    in_every_workspace(forget_old)
+    in_every_workspace(delete_old_imports)
 
 
 def discard_stopped(workspace_id: UUID) -> None:
@@ -40,10 +37,10 @@ def discard_stopped(workspace_id: UUID) -> None:
         uploads.discard_unneeded(workspace_id, project_id)
 
 
-def forget_old(workspace_id: UUID) -> None:
+def delete_old_imports(workspace_id: UUID) -> None:
     old = Import.objects.filter(operation__finished_at__lt=timezone.now() - REPORTS_KEPT)
     with transaction.atomic():
-        # Locked, so that a retry cannot start on half of its rows.
+        # They are locked, so that a retry cannot start on half of an import's rows.
         imports = list(old.select_related("operation").select_for_update())
         Import.objects.filter(pk__in=[one.pk for one in imports]).delete()
     Receipt.objects.exclude(Exists(Memory.objects.filter(CURRENT, id=OuterRef("memory_id")))).delete()

@@ -23,7 +23,7 @@ def path_of(workspace_id: UUID, project_id: UUID, import_id: UUID) -> str:
 
 @contextmanager
 def locked(import_id: UUID) -> Iterator[None]:
-    """The request, the job, an erasure and the scheduler take turns at one import."""
+    """Opens a transaction with the import's lock, which the request, the job, an erasure and the scheduler all take."""
     with transaction.atomic():
         lock(f"import:{import_id}")
         yield
@@ -36,12 +36,12 @@ def discard(import_id: UUID, path: str) -> None:
 
 
 def stopped() -> QuerySet[Import]:
-    """Those that were cancelled, or failed, before their file had been read."""
+    """Returns the imports that were cancelled, or failed, before their file had been read."""
     return Import.objects.exclude(options=None).exclude(operation__status__in=OPEN)
 
 
 def discard_unneeded(workspace_id: UUID, project_id: UUID) -> int:
-    """Also those that a crash left without an import."""
+    """Removes the files that no import will read, those that a crash left included. Returns how many there were."""
     count = 0
     for path in list(storage.walk(folder_of(workspace_id, project_id))):
         import_id = UUID(path.rpartition("/")[2])

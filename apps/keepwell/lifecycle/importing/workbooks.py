@@ -1,4 +1,4 @@
-"""Gives the rows of an XLSX workbook, a sheet at a time."""
+"""Streams the rows of an XLSX workbook, a sheet at a time."""
 
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
@@ -8,8 +8,8 @@ from typing import IO
 from keepwell.core import limits
 from keepwell.core.decoding import Unreadable
 from keepwell.core.errors import Unavailable
-from keepwell.lifecycle.importing import tables
-from keepwell.lifecycle.importing.records import ROW_CHARACTERS, TOO_LONG, Flaw, Record, Table
+from keepwell.lifecycle.importing import csv_rows
+from keepwell.lifecycle.importing.records import ROW_CHARACTERS, TOO_LONG, Record, Table, UnusableRow
 from keepwell.writing.documents import conversion
 from keepwell.writing.documents.formats.terms import Sheet
 
@@ -26,7 +26,7 @@ def is_workbook(file: IO[bytes]) -> bool:
         file.seek(0)
 
 
-def read(file: IO[bytes], columns: Mapping[str, str], checkpoint: Callable[[], None]) -> Iterator[Record | Flaw]:
+def read(file: IO[bytes], columns: Mapping[str, str], checkpoint: Callable[[], None]) -> Iterator[Record | UnusableRow]:
     data = file.read(limits.REQUEST_BYTES + 1)
     if len(data) > limits.REQUEST_BYTES:
         raise Unreadable(f"A workbook may have {limits.REQUEST_BYTES:,} bytes; save it as CSV.", code="too_large")
@@ -35,23 +35,23 @@ def read(file: IO[bytes], columns: Mapping[str, str], checkpoint: Callable[[], N
     except Unavailable as error:
         # An erasure reads waiting files too, and must not be held up by one that always fails.
         raise Unreadable(error.detail, code=error.code) from None
-    headers = [None if sheet.hidden else tables.header_among(sheet.rows, columns) for sheet in sheets]
+    headers = [None if sheet.hidden else csv_rows.header_among(sheet.rows, columns) for sheet in sheets]
     if not any(headers):
-        raise Unreadable(f"In the workbook's visible sheets, {tables.NO_HEADER}")
+        raise Unreadable(f"In the workbook's visible sheets, {csv_rows.NO_HEADER}")
     for number, (sheet, header) in enumerate(zip(sheets, headers, strict=True), 1):
         if header:
-            yield from (replace(row, sheet=number) for row in tables.records(_rows(sheet), header, ",", columns))
+            yield from (replace(row, sheet=number) for row in csv_rows.records(_rows(sheet), header, ",", columns))
         elif sheet.rows:
             cause = "It is hidden." if sheet.hidden else "No header names a column for the text."
-            yield Flaw(1, f"{cause} None of its rows is imported.", skipped=True, sheet=number)
+            yield UnusableRow(1, f"{cause} None of its rows is imported.", skipped=True, sheet=number)
 
 
 def _rows(sheet: Sheet) -> Table:
     uncalculated = set(sheet.uncalculated)
     for line, cells in sheet.rows:
         if line in uncalculated:
-            yield Flaw(line, _UNCALCULATED)
+            yield UnusableRow(line, _UNCALCULATED)
         elif sum(map(len, cells)) > ROW_CHARACTERS:
-            yield Flaw(line, TOO_LONG)
+            yield UnusableRow(line, TOO_LONG)
         else:
             yield line, cells

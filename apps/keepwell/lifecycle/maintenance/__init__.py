@@ -1,1 +1,1 @@
-"""Keeps projections in shape: reindexing, compaction and changing the embedder."""
+"""Maintains the search index and other derived rows: reindexing, compaction and changing the embedder."""

@@ -1,4 +1,4 @@
-"""Drops what no read can reach. It never touches the ledger, a memory's rows, a message or a document."""
+"""Deletes derived rows that no read can reach. It never touches the ledger, memories, messages or documents."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -14,8 +14,8 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict
 from keepwell.core.sql import Sql, sql
 from keepwell.lifecycle.maintenance import moving
-from keepwell.lifecycle.maintenance.pace import Pace, Stage, paced
-from keepwell.lifecycle.maintenance.starting import start_once, take_turn, under_way
+from keepwell.lifecycle.maintenance.starting import lock_maintenance, start_once, under_way
+from keepwell.lifecycle.maintenance.time_slices import SlicedJob, Stage, in_slices
 from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, Postponed
 from keepwell.store.memories.models import Naming
@@ -29,22 +29,23 @@ KIND = "compact_workspace"
 PAGE = 5_000
 EVERY = timedelta(days=7)
 
-# Earlier revisions and deleted memories have rows too, so what `known_at` or a restoration needs is not dead.
-_DEAD: dict[str, tuple[type[Model], Sql]] = {
+# For each table, the condition that finds its unreachable rows. Earlier revisions and deleted memories have rows too,
+# so what `known_at` or a restoration needs is kept.
+_UNREACHABLE: dict[str, tuple[type[Model], Sql]] = {
     "passages": (
         Passage,
         sql(
-            """space_id = %s
+            """space_id = %(space_id)s
                AND NOT EXISTS (SELECT FROM memories_memory r WHERE r.passage_key = passages_passage.key)
                AND NOT EXISTS (SELECT FROM conversations_message r WHERE r.passage_key = passages_passage.key)
                AND NOT EXISTS (SELECT FROM documents_chunk r WHERE r.passage_key = passages_passage.key)""",
-            ACTIVE_ID,
+            space_id=ACTIVE_ID,
         ),
     ),
     "namings": (Naming, Sql("NOT EXISTS (SELECT FROM memories_memory m WHERE m.row = memory_row)")),
     "clues": (Clue, Sql("NOT EXISTS (SELECT FROM memories_memory m WHERE m.id = memory_id)")),
     "backlog": (Watched, Sql("NOT EXISTS (SELECT FROM memories_memory m WHERE m.id = memory_id)")),
-    # These cannot be rebuilt, so the ledger decides, and not rows that may be damaged.
+    # Themes cannot be rebuilt, so the ledger decides, and not the memories' rows, which may be damaged.
     "themes": (
         Theme,
         Sql(
@@ -57,10 +58,10 @@ _DEAD: dict[str, tuple[type[Model], Sql]] = {
 
 @transaction.atomic
 def start(actor: Actor, *, drop_old_vectors: bool = False) -> Operation:
-    """`drop_old_vectors` gives up the rollback at once; the operation then frees the room."""
+    """Starts a compaction. `drop_old_vectors` rules out a rollback of the embedder at once, and frees their room."""
     actor.require_whole_workspace("Compacting")
     if drop_old_vectors:
-        take_turn(actor)
+        lock_maintenance(actor)
         if under_way(moving.KIND).exists():
             raise Conflict("Old vectors cannot be dropped while a move is under way.", code="move_under_way")
         Space.objects.filter(active=False).update(dropping=True)
@@ -69,46 +70,54 @@ def start(actor: Actor, *, drop_old_vectors: bool = False) -> Operation:
 
 
 def compact_if_due(workspace_id: UUID) -> None:
-    lately = Operation.objects.filter(realm_id=workspace_id, kind=KIND, created_at__gt=timezone.now() - EVERY)
-    if Space.objects.exists() and not lately.exists():
+    recent = Operation.objects.filter(realm_id=workspace_id, kind=KIND, created_at__gt=timezone.now() - EVERY)
+    if Space.objects.exists() and not recent.exists():
         start(operator_in(workspace_id))
 
 
 def process(job: Job) -> Commit:
     spaces = Space.objects.filter(id__in=job.payload["spaces"])
-    with paced(job) as pace:
-        old = Stage("old vectors", Passage.objects.filter(space__in=spaces).count, partial(_drop, pace, spaces))
-        sweeps = [Stage(name, _all(model).count, partial(_sweep, pace, name)) for name, (model, _) in _DEAD.items()]
-        pace.go_through([old, *sweeps])
-    return lambda: {"dropped": {name: pace.counts[name] for name in (*_DEAD, "old_spaces", "old_vectors")}}
+    with in_slices(job) as sliced:
+        old = Stage(
+            "old vectors", Passage.objects.filter(space__in=spaces).count, partial(_drop_old_vectors, sliced, spaces)
+        )
+        deletions = [
+            Stage(name, _all(model).count, partial(_delete_unreachable, sliced, name))
+            for name, (model, _) in _UNREACHABLE.items()
+        ]
+        sliced.run_stages([old, *deletions])
+    return lambda: {"dropped": {name: sliced.counts[name] for name in (*_UNREACHABLE, "old_spaces", "old_vectors")}}
 
 
-def _drop(pace: Pace, spaces: QuerySet[Space], _after: None) -> Iterator[tuple[None, int]]:
+def _drop_old_vectors(sliced: SlicedJob, spaces: QuerySet[Space], _after: None) -> Iterator[tuple[None, int]]:
     for space in spaces.all():
         if not approximate.drop_index(space):
             raise Postponed
         page = Passage.objects.filter(space=space).select_for_update(skip_locked=True).values("id")[:PAGE]
         while True:
-            with pace.job.step():
+            with sliced.job.step():
                 dropped, _ = Passage.objects.filter(id__in=page).delete()
             if not dropped:
                 break
-            pace.counts["old_vectors"] += dropped
+            sliced.counts["old_vectors"] += dropped
             yield None, dropped
         if Passage.objects.filter(space=space).exists():
-            raise Postponed  # an erasure is at the rest
-        pace.counts["old_spaces"] += spaces.filter(id=space.id).delete()[0]
+            raise Postponed  # an erasure has locked the rest
+        sliced.counts["old_spaces"] += spaces.filter(id=space.id).delete()[0]
 
 
-def _sweep(pace: Pace, name: str, after: str | None) -> Iterator[tuple[str, int]]:
-    model, is_dead = _DEAD[name]
+def _delete_unreachable(sliced: SlicedJob, name: str, after: str | None) -> Iterator[tuple[str, int]]:
+    model, is_unreachable = _UNREACHABLE[name]
     ids = _all(model).order_by("pk").values_list("pk", flat=True)
     while page := list((ids.filter(pk__gt=after) if after else ids)[:PAGE]):
-        dead = _all(model).filter(is_dead.condition)
-        if found := list(dead.filter(pk__range=(page[0], page[-1])).values_list("pk", flat=True)):
-            # Asked again once every writer who may be about to point at one has committed. Later ones find it gone.
-            pace.counts[name] += pace.alone(dead.filter(pk__in=found).delete)[0]
-        yield (after := str(page[-1])), len(page)
+        unreachable = _all(model).filter(is_unreachable.condition)
+        if found := list(unreachable.filter(pk__range=(page[0], page[-1])).values_list("pk", flat=True)):
+            # The condition is checked again once every writer who may be about to refer to one has committed.
+            # Later writers find the row gone.
+            deleted, _ = sliced.without_writers(unreachable.filter(pk__in=found).delete)
+            sliced.counts[name] += deleted
+        after = str(page[-1])
+        yield after, len(page)
 
 
 def _all(model: type[Model]) -> QuerySet[Any]:

@@ -64,10 +64,14 @@ def choices() -> dict[str, Source]:
 
 
 def chosen(model: str | None) -> Source:
-    """A tenant only ever picks a name, so it cannot make the server download or call anything else."""
+    """Returns the source of an offered model.
+
+    A tenant only ever picks a name, so it cannot make the server download or call anything else.
+    """
     if model is None:
         return configured_source()
-    if model not in (offered := choices()):
+    offered = choices()
+    if model not in offered:
         raise Forbidden(
             f"This server offers only {', '.join(offered)}; its operator can add to KEEPWELL_EMBEDDING_CHOICES.",
             code="model_not_offered",

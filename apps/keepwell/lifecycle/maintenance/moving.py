@@ -12,8 +12,8 @@ from keepwell.core.shapes import JsonObject
 from keepwell.core.sql import sql
 from keepwell.language.inference.embedder import get_embedder
 from keepwell.language.inference.endpoint import Source
-from keepwell.lifecycle.maintenance.pace import Pace, paced
-from keepwell.lifecycle.maintenance.starting import start_once, take_turn, under_way
+from keepwell.lifecycle.maintenance.starting import lock_maintenance, start_once, under_way
+from keepwell.lifecycle.maintenance.time_slices import SlicedJob, in_slices
 from keepwell.operations import runner
 from keepwell.operations.models import Operation
 from keepwell.operations.runner import Commit, Job, Postponed
@@ -24,15 +24,18 @@ from keepwell.store.passages.space import changed_model, recorded, source_of
 
 KIND = "reembed"
 MOST_DIMENSIONS = 16_000  # pgvector's limit for a column
-# Where writes never pause, this many tries at the switch are followed by one that embeds the rest while they wait.
-PATIENT_TRIES = 3
+# If writes never pause, this many tries at the switch are followed by one that embeds the rest while writers wait.
+TRIES_BEFORE_BLOCKING = 3
 
 
 @transaction.atomic
 def start(actor: Actor, source: Source) -> Operation:
-    """The same move, if it is under way, is returned. The operator's command follows one begun in any project."""
+    """Starts a move, or returns the same move if it is under way.
+
+    The operator's command is given one that was begun in any project.
+    """
     actor.require_whole_workspace("Changing the embedder")
-    take_turn(actor)
+    lock_maintenance(actor)
     payload = recorded(source)
     if running := under_way(KIND).first():
         same = source_of(running.payload["name"], running.payload["address"]) == source_of(**payload)
@@ -48,7 +51,7 @@ def start(actor: Actor, source: Source) -> Operation:
 def roll_back(actor: Actor) -> Operation:
     """Stops a move that is under way, or else returns to the embedder that the last move left."""
     actor.require_whole_workspace("Changing the embedder")
-    take_turn(actor)
+    lock_maintenance(actor)
     running = under_way(KIND).select_for_update().first()
     if running and "space" in running.payload and actor.project_id in (running.realm_id, actor.workspace_id):
         return running
@@ -57,8 +60,9 @@ def roll_back(actor: Actor) -> Operation:
         return start_once(actor, KIND, running.payload)
     active = Space.objects.filter(active=True).first()
     # Unless it had just switched, the stopped move has left the workspace where it should be.
-    stays = running and active and (running.progress or {}).get("source", active.id) == active.id
-    if (back := active if stays else previous_space()) is None:
+    not_switched = running and active and (running.progress or {}).get("source", active.id) == active.id
+    back = active if not_switched else previous_space()
+    if back is None:
         raise Conflict("There is no earlier embedder to go back to, or it was dropped.", code="nothing_to_roll_back")
     return start_once(actor, KIND, {"space": back.id, "name": back.name, "address": back.address})
 
@@ -68,25 +72,27 @@ def previous_space() -> Space | None:
 
 
 def process(job: Job) -> Commit:
-    with paced(job) as pace:
+    with in_slices(job) as sliced:
         target = _target(job)
         if not target.active:
-            _carry_over(pace, Move(Space.objects.get(active=True), target, backwards="space" in job.payload))
-    result: JsonObject = {"model": target.name, "dimensions": target.dimensions, "embedded": pace.counts["embedded"]}
-    return lambda: result | {"outcome": "moved" if "source" in pace.place else "unchanged"}
+            _copy_and_switch(sliced, Move(Space.objects.get(active=True), target, backwards="space" in job.payload))
+    result: JsonObject = {"model": target.name, "dimensions": target.dimensions, "embedded": sliced.counts["embedded"]}
+    return lambda: result | {"outcome": "moved" if "source" in sliced.progress else "unchanged"}
 
 
 def _target(job: Job) -> Space:
-    """Its embedder has answered, so the workspace never switches to one that does not work."""
+    """Returns the space to move to, once its embedder has answered, so that no move ends at a broken one."""
     spaces = Space.objects.filter(dropping=False)
     if "space" in job.payload:
-        if (target := spaces.filter(id=job.payload["space"]).first()) is None:
+        target = spaces.filter(id=job.payload["space"]).first()
+        if target is None:
             raise Conflict("The earlier embedder's vectors have been dropped.", code="nothing_to_roll_back")
         if not target.active:
             index.vectors_in(target, ["."])
         return target
     embedder = get_embedder(source_of(**job.payload))
-    if (dimensions := len(embedder.embed_query("."))) > MOST_DIMENSIONS:
+    dimensions = len(embedder.embed_query("."))
+    if dimensions > MOST_DIMENSIONS:
         raise Invalid(f"{job.payload['name']} has {dimensions:,} dimensions; at most {MOST_DIMENSIONS:,} are stored.")
     with job.step():
         lock("first space")
@@ -97,52 +103,52 @@ def _target(job: Job) -> Space:
     return target
 
 
-def _carry_over(pace: Pace, move: Move) -> None:
-    if pace.place.get("source") != move.source.id:
-        pace.note(stage="embedding", done=0, total=move.uncopied().count(), source=move.source.id)
-    while _catch_up(pace, move) > reembed.BATCH:
+def _copy_and_switch(sliced: SlicedJob, move: Move) -> None:
+    if sliced.progress.get("source") != move.source.id:
+        sliced.save_progress(stage="embedding", done=0, total=move.uncopied().count(), source=move.source.id)
+    while _catch_up(sliced, move) > reembed.BATCH:
         pass
-    _prepare_searches(pace, move)
+    _prepare_searches(sliced, move)
     tries = 0
     while True:
-        _catch_up(pace, move)
-        if pace.alone(partial(_switch, pace, move, finishing=tries >= PATIENT_TRIES)):
+        _catch_up(sliced, move)
+        if sliced.without_writers(partial(_switch, sliced, move, finishing=tries >= TRIES_BEFORE_BLOCKING)):
             return
         tries += 1
 
 
-def _catch_up(pace: Pace, move: Move) -> int:
-    """Copies all that has been written so far, and says how much that was."""
-    up_to = pace.alone(reembed.latest_id)
+def _catch_up(sliced: SlicedJob, move: Move) -> int:
+    """Copies every passage that has been written so far, and returns how many there were."""
+    up_to = sliced.without_writers(reembed.latest_id)
     copied = 0
     while copies := move.embed_next(up_to):
-        with pace.job.step():
+        with sliced.job.step():
             stored = move.store(copies)
         copied += stored
-        pace.counts["embedded"] += stored
-        done = pace.place["done"] + stored
-        pace.note(stage="embedding", done=done, total=max(done, pace.place["total"]))
+        sliced.counts["embedded"] += stored
+        done = sliced.progress["done"] + stored
+        sliced.save_progress(stage="embedding", done=done, total=max(done, sliced.progress["total"]))
         if not stored:
-            time.sleep(0.1)  # for whoever is deleting them
-    with pace.job.step():
+            time.sleep(0.1)  # someone is deleting these passages, and needs a moment
+    with sliced.job.step():
         move.reach(up_to)
     return copied
 
 
-def _prepare_searches(pace: Pace, move: Move) -> None:
-    """So that the first search after the switch is planned and indexed as well as the last one before it."""
+def _prepare_searches(sliced: SlicedJob, move: Move) -> None:
+    """Builds the new space's index and statistics, so that searches are as fast right after the switch."""
     wants_index = Space.objects.get(id=move.source.id).wants_index
     if wants_index and not approximate.is_indexed(move.target):
-        pace.note(stage="indexing")
+        sliced.save_progress(stage="indexing")
         Space.objects.filter(id=move.target.id).update(wants_index=True)
         if not approximate.build_index(move.target):
             raise Postponed
     sql("ANALYZE passages_passage; SELECT").fetch()
 
 
-def _switch(pace: Pace, move: Move, *, finishing: bool) -> bool:
+def _switch(sliced: SlicedJob, move: Move, *, finishing: bool) -> bool:
     if finishing:
-        pace.counts["embedded"] += move.store(move.embed_next(reembed.latest_id()))
+        sliced.counts["embedded"] += move.store(move.embed_next(reembed.latest_id()))
     if move.uncopied().exists():
         return False
     move.switch()

@@ -12,8 +12,8 @@ from keepwell.operations.models import OPEN, Operation
 from keepwell.workspaces.audit import log
 
 
-def take_turn(actor: Actor) -> None:
-    """Until the transaction ends, nobody else starts maintenance in the workspace."""
+def lock_maintenance(actor: Actor) -> None:
+    """Keeps anyone else from starting maintenance in the workspace until the transaction ends."""
     lock(f"maintenance {actor.workspace_id}")
 
 
@@ -23,7 +23,8 @@ def under_way(kind: str) -> QuerySet[Operation]:
 
 @transaction.atomic
 def start_once(actor: Actor, kind: str, payload: JsonObject) -> Operation:
-    take_turn(actor)
+    """Starts an operation, or returns the one of the same kind and payload that is under way."""
+    lock_maintenance(actor)
     if same := under_way(kind).filter(realm_id=actor.project_id, payload=payload).first():
         return same
     operation = control.start(actor, kind=kind, scope=Scope(), payload=payload)

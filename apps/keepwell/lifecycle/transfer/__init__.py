@@ -1,1 +1,1 @@
-"""Archives and snapshots."""
+"""Exports and imports a project as an archive, and takes, compares, branches and restores snapshots."""

@@ -25,7 +25,7 @@ MANIFEST = "manifest.json"
 UNPACKED_BYTES = 100 * 1024**3
 # Archives are written at deflate's level 1, which packs nothing tighter than 230 to 1.
 MOST_PACKING = 250
-# ZIP's list of members is the one thing that is held whole. This is room for 350,000 originals.
+# A ZIP file's list of members is the one thing that is held whole in memory. This is room for 350,000 originals.
 DIRECTORY_BYTES = 40 * 2**20
 # All that zipfile raises for a file that is damaged, encrypted or of a kind that it does not know.
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, OverflowError, RuntimeError)
@@ -38,6 +38,8 @@ class Unreadable(Invalid):
 
 
 class Summed(Shape):
+    """The number of records in one of the archive's files, and its checksum."""
+
     records: int
     sha256: str
 
@@ -61,7 +63,7 @@ class Manifest(Shape):
 
 
 def is_archive(file: IO[bytes]) -> bool:
-    """Whether it begins as a ZIP file does, so that a truncated archive is not taken for rows."""
+    """Returns whether the file begins as a ZIP file does, so that a truncated archive is not taken for rows."""
     start = file.read(4)
     file.seek(0)
     return start == b"PK\x03\x04"
@@ -74,7 +76,7 @@ def line_of(record: JsonObject) -> bytes:
 class Writer(zipfile.ZipFile):
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
-        self._sums: dict[str, Summed] = {}
+        self._checksums: dict[str, Summed] = {}
 
     def add(self, part: Part[Any], lines: Iterable[bytes]) -> None:
         digest = hashlib.sha256()
@@ -84,20 +86,20 @@ class Writer(zipfile.ZipFile):
                 member.write(line)
                 digest.update(line)
                 count += 1
-        self._sums[part.filename] = Summed(records=count, sha256=digest.hexdigest())
+        self._checksums[part.filename] = Summed(records=count, sha256=digest.hexdigest())
 
     def add_original(self, version_id: UUID, file: IO[bytes]) -> None:
         with self.open(f"{_ORIGINALS}{version_id}", "w") as member:
             shutil.copyfileobj(file, member)
 
     def finish(self, about: JsonObject) -> Manifest:
-        manifest = Manifest.model_validate(about | {"keepwell_archive": FORMAT, "files": self._sums})
+        manifest = Manifest.model_validate(about | {"keepwell_archive": FORMAT, "files": self._checksums})
         self.writestr(MANIFEST, manifest.model_dump_json(indent=2, exclude_none=True) + "\n")
         return manifest
 
 
-class _Bounded:
-    """`zipfile` reads the list of members in one go, however long the file says that it is."""
+class _BoundedFile:
+    """Refuses a very large read, since `zipfile` reads the list of members at once, however long it claims to be."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -112,12 +114,12 @@ class _Bounded:
 
 
 class Reader:
-    """Opening checks the manifest and the sizes. `check` reads everything."""
+    """Reads an archive. Opening one checks its manifest and its sizes, and `check` reads everything."""
 
     def __init__(self, file: IO[bytes]) -> None:
         size = file.seek(0, io.SEEK_END)
-        with _intact("The file is not an archive, or is cut short"):
-            self._zip = zipfile.ZipFile(cast(IO[bytes], _Bounded(file)))
+        with _refusing_damage("The file is not an archive, or is cut short"):
+            self._zip = zipfile.ZipFile(cast(IO[bytes], _BoundedFile(file)))
         members = self._zip.infolist()
         if any(one.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for one in members):
             raise Unreadable("The archive's files must be stored or deflated.")
@@ -138,7 +140,7 @@ class Reader:
     def _lines(self, part: Part[Any]) -> Iterator[bytes]:
         digest = hashlib.sha256()
         count = 0
-        with _intact(f"{part.filename} is damaged"), self._zip.open(part.filename) as member:
+        with _refusing_damage(f"{part.filename} is damaged"), self._zip.open(part.filename) as member:
             buffered = io.BufferedReader(cast(io.RawIOBase, member))
             while line := buffered.readline(part.line_bytes + 1):
                 count += 1
@@ -161,7 +163,7 @@ class Reader:
 
     def original(self, document: DocumentRecord) -> bytes:
         name = f"{_ORIGINALS}{document.version_id}"
-        with _intact(f"{name} is missing or damaged"), self._zip.open(name) as member:
+        with _refusing_damage(f"{name} is missing or damaged"), self._zip.open(name) as member:
             data = member.read(document.size + 1)
         if hashlib.sha256(data).hexdigest() != document.sha256 or len(data) != document.size:
             raise Unreadable(f"{name} does not match its checksum: it was altered or cut short.")
@@ -180,11 +182,12 @@ class Reader:
 
     def _manifest(self) -> Manifest:
         problem = f"The ZIP file has no readable {MANIFEST}. If it is a spreadsheet, save it as CSV"
-        with _intact(problem), self._zip.open(MANIFEST) as member:
+        with _refusing_damage(problem), self._zip.open(MANIFEST) as member:
             text = member.read(_MANIFEST_BYTES)
         try:
             given = _json_object(text)
-            if not (isinstance(found := given.get("keepwell_archive"), int) and found > FORMAT):
+            found = given.get("keepwell_archive")
+            if not (isinstance(found, int) and found > FORMAT):
                 return parse(Manifest, given)
         except Invalid as error:
             raise Unreadable(f"{MANIFEST}: {error.detail}") from None
@@ -202,7 +205,7 @@ def _json_object(text: bytes) -> JsonObject:
         raise Invalid("is not valid JSON") from None
     if not isinstance(value, dict):
         raise Invalid("is not a JSON object")
-    # Member by member, since a record nests what a caller sent one level deeper than the request did.
+    # Each member is checked alone, since a record nests what a caller sent one level deeper than the request did.
     for name, member in value.items():
         require_storable(name)
         require_storable(member)
@@ -210,7 +213,8 @@ def _json_object(text: bytes) -> JsonObject:
 
 
 @contextmanager
-def _intact(problem: str) -> Iterator[None]:
+def _refusing_damage(problem: str) -> Iterator[None]:
+    """Raises `Unreadable` with this problem if the block fails on a damaged ZIP file."""
     try:
         yield
     except ZIP_ERRORS:

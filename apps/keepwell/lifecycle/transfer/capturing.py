@@ -25,9 +25,9 @@ _REPORT_SECONDS = 0.5
 
 @contextmanager
 def one_moment(job: Job) -> Iterator[datetime]:
-    """Every query in the block sees the database as it was at the start."""
+    """Opens a read-only transaction in which every query sees the database as it was at the start."""
     moment = timezone.now()
-    _wait_out_erasures(job, moment)
+    _postpone_if_erasing(job, moment)
     with transaction.atomic():
         with connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
@@ -36,10 +36,10 @@ def one_moment(job: Job) -> Iterator[datetime]:
 
 @contextmanager
 def step(job: Job, taken_at: datetime) -> Iterator[None]:
-    """A transaction for keeping what was read then. If an erasure has overlapped, the job starts again instead."""
+    """Opens a transaction for saving what was read at `taken_at`. If an erasure overlapped, the job starts again."""
     with job.step():
-        files.take_turn(job.actor.workspace_id)
-        _wait_out_erasures(job, taken_at)
+        files.lock_transfers(job.actor.workspace_id)
+        _postpone_if_erasing(job, taken_at)
         yield
 
 
@@ -50,17 +50,17 @@ def write_archive(job: Job, selection: Selection, file: IO[bytes], checkpoint: C
         nonlocal due
         checkpoint()
         if monotonic() >= due:
-            aside.submit(_report, job, stage, done, total).result()
+            reporter.submit(_report, job, stage, done, total).result()
             due = monotonic() + _REPORT_SECONDS
 
-    with ThreadPoolExecutor(1) as aside, one_moment(job) as taken_at, Writer(file) as writer:
+    with ThreadPoolExecutor(1) as reporter, one_moment(job) as taken_at, Writer(file) as writer:
         project = Project.objects.values("id", "name").get(id=job.actor.project_id)
         dumping.dump(selection, writer, report)
         return writer.finish({"taken_at": taken_at, "project": project, "only": selection.ids.ids or None})
 
 
 def _report(job: Job, stage: str, done: int, total: int) -> None:
-    """From another thread, and so another connection: the one that reads cannot write."""
+    """Reports progress from another thread, since the connection that reads the project cannot write."""
     try:
         with in_workspace(job.actor.workspace_id):
             job.report(stage, done, total)
@@ -68,8 +68,8 @@ def _report(job: Job, stage: str, done: int, total: int) -> None:
         connection.close()
 
 
-def _wait_out_erasures(job: Job, since: datetime) -> None:
-    """An erasure in any project may reach this one, which can be its branch."""
+def _postpone_if_erasing(job: Job, since: datetime) -> None:
+    """Postpones the job if an erasure is running or has run since then, in this project or one it branches from."""
     project_id = job.actor.project_id
     tombstones = Tombstone.objects.filter(project_id=project_id)
     erasures = Operation.objects.filter(Q(realm_id=project_id) | Q(id__in=tombstones.values("erasure_id")))

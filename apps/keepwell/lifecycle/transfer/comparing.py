@@ -60,8 +60,10 @@ class Comparison(BaseModel):
 
 @dataclass(frozen=True)
 class _Side:
+    """One side of a comparison: a snapshot, or a project as it is now."""
+
     rows: Sql
-    """Each memory's lineage, time of last change, and row."""
+    """A query for each memory's lineage, time of last change, and row."""
     live: bool
     rules: object
     settings: Settings
@@ -77,11 +79,13 @@ class _Side:
 
 
 def compare(actor: Actor, name: str, asked: Comparing) -> Comparison:
-    before = _snapshot(snapshots.get_ready(actor, name))
+    before = _snapshot_side(snapshots.get_ready(actor, name))
     if asked.snapshot:
-        after = _snapshot(snapshots.get_ready(actor, asked.snapshot))
+        after = _snapshot_side(snapshots.get_ready(actor, asked.snapshot))
+    elif asked.branch:
+        after = _live_side(replace(actor, project_id=branches.get(actor, asked.branch).id))
     else:
-        after = _present(replace(actor, project_id=branches.get(actor, asked.branch).id) if asked.branch else actor)
+        after = _live_side(actor)
     found = list(islice(_differences(before, after, asked.cursor or ""), asked.limit + 1))
     return Comparison(
         results=[difference for _, difference in found[: asked.limit]],
@@ -91,39 +95,54 @@ def compare(actor: Actor, name: str, asked: Comparing) -> Comparison:
     )
 
 
-def _snapshot(row: StoredFile) -> _Side:
+def _snapshot_side(row: StoredFile) -> _Side:
     rows = sql("SELECT lineage, updated_at, id AS row FROM transfer_snapshotmemory WHERE snapshot_id = %s", row.id)
     settings = Settings.model_validate(row.setup["settings"])
     clocks = Clocks(stale_after=settings.stale_after, now=row.taken_at or row.created_at)
     return _Side(rows, False, row.setup["rules"], settings, clocks)
 
 
-def _present(actor: Actor) -> _Side:
+def _live_side(actor: Actor) -> _Side:
     rows = sql(
         f"""SELECT left(id::text, {identity.LINEAGE_CHARACTERS}) COLLATE "C" AS lineage, updated_at, row
-            FROM memories_memory WHERE realm_id = %s AND known_to IS NULL AND standing <> 'deleted'""",
-        actor.project_id,
+            FROM memories_memory WHERE realm_id = %(realm_id)s AND known_to IS NULL AND standing <> 'deleted'""",
+        realm_id=actor.project_id,
     )
     settings = settings_of(actor)
     return _Side(rows, True, get_rules(actor, "project").rules, settings, Clocks(stale_after=settings.stale_after))
 
 
 def _differences(before: _Side, after: _Side, cursor: str) -> Iterator[tuple[str, Difference]]:
-    """A copy keeps its time of last change, so only memories whose times differ are read."""
+    """Yields each difference with its cursor.
+
+    A copy keeps its time of last change, so only memories whose times differ are read.
+    """
     while candidates := sql(
-        """SELECT lineage, a.row, b.row FROM (%s) a FULL JOIN (%s) b USING (lineage)
-           WHERE a.updated_at IS DISTINCT FROM b.updated_at AND lineage > %s ORDER BY lineage LIMIT %s""",
-        *(before.rows, after.rows, cursor, _CANDIDATES),
+        """SELECT lineage, a.row AS old_row, b.row AS new_row
+           FROM (%(before)s) a FULL JOIN (%(after)s) b USING (lineage)
+           WHERE a.updated_at IS DISTINCT FROM b.updated_at AND lineage > %(cursor)s
+           ORDER BY lineage LIMIT %(limit)s""",
+        before=before.rows,
+        after=after.rows,
+        cursor=cursor,
+        limit=_CANDIDATES,
     ).fetch():
-        olds = before.states([one[1] for one in candidates])
-        news = after.states([one[2] for one in candidates])
+        olds = before.states([old_row for _, old_row, _ in candidates])
+        news = after.states([new_row for _, _, new_row in candidates])
         for cursor, old_row, new_row in candidates:
             old = olds.get(old_row)
             new = news.get(new_row)
             changed = _changed(old, new) if old and new else []
-            if changed or bool(old) != bool(new):
-                change: Any = "changed" if changed else "added" if new else "removed"
-                yield cursor, Difference(change=change, changed=changed, before=before.show(old), after=after.show(new))
+            change: Literal["added", "removed", "changed"]
+            if changed:
+                change = "changed"
+            elif new and not old:
+                change = "added"
+            elif old and not new:
+                change = "removed"
+            else:
+                continue
+            yield cursor, Difference(change=change, changed=changed, before=before.show(old), after=after.show(new))
 
 
 def _changed(old: State, new: State) -> list[str]:

@@ -9,16 +9,37 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.scope import Scope
 from keepwell.core.sql import all_of
 from keepwell.core.times import in_offset
-from keepwell.lifecycle.importing.cell_escaping import guarded
+from keepwell.lifecycle.importing.cell_escaping import escape
 from keepwell.store.memories import shown, visibility
 from keepwell.store.memories.clocks import IN_FORCE, Clocks, clocks_for
 from keepwell.store.memories.models import Memory
 from keepwell.store.memories.state import State
 
 COLUMNS = (
-    *("id", "text", "user_id", "agent_id", "run_id", "shared", "kind", "namespace", "key", "value"),
-    *("status", "origin", "confidence", "valid_from", "expires_at", "occurred_start", "occurred_end"),
-    *("metadata", "episode", "procedure", "relations", "entities", "sources", "created_at"),
+    "id",
+    "text",
+    "user_id",
+    "agent_id",
+    "run_id",
+    "shared",
+    "kind",
+    "namespace",
+    "key",
+    "value",
+    "status",
+    "origin",
+    "confidence",
+    "valid_from",
+    "expires_at",
+    "occurred_start",
+    "occurred_end",
+    "metadata",
+    "episode",
+    "procedure",
+    "relations",
+    "entities",
+    "sources",
+    "created_at",
 )
 
 
@@ -44,10 +65,10 @@ def _cells(state: State, clocks: Clocks) -> list[str]:
     fields = shown.Memory.of(state, clocks).model_dump(mode="json")
     fields["valid_from"] = in_offset(state.valid_from, state.offset_seconds).isoformat()
     fields["value"] = None if state.value is None else json.dumps(state.value, ensure_ascii=False)
-    return [guarded(_written(fields[name])) for name in COLUMNS]
+    return [escape(_cell_text(fields[name])) for name in COLUMNS]
 
 
-def _written(value: object) -> str:
+def _cell_text(value: object) -> str:
     if value in (None, [], {}):
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

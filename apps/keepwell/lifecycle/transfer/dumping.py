@@ -1,4 +1,4 @@
-"""Turns a project's rows into an archive's records. Call inside one repeatable-read transaction."""
+"""Converts a project's rows into an archive's records. Call it inside one repeatable-read transaction."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -44,7 +44,7 @@ _MESSAGES_AT_ONCE = 20
 class Selection:
     actor: Actor
     ids: Scope
-    """Every record carries these. Without any, it is the whole project."""
+    """The ids that every selected record carries. With no ids, the whole project is selected."""
     with_workspace: bool = False
 
     def of(self, model: type[M]) -> QuerySet[M]:
@@ -69,12 +69,12 @@ def dump(selection: Selection, writer: Writer, report: Callable[[str, int, int],
     of = selection.of
     project_id = selection.actor.project_id
     whole = not selection.ids.ids
-    # Files are outside the transaction, so they go first: one that is deleted meanwhile costs another attempt.
+    # Files are outside the transaction, so they are copied first. One that is deleted meanwhile costs another attempt.
     versions = of(Version).exclude(published_at=None).order_by("document_id", "number")
     for version in versions.only("realm_id").iterator():
         with storage.opened(originals.path_of(selection.actor.workspace_id, version)) as file:
             writer.add_original(version.version_id, file)
-    add(records.DOCUMENTS, versions, _document, 1)
+    add(records.DOCUMENTS, versions, _document, batch=1)
 
     projects = Project.objects.filter(id=project_id)
     rules = RuleSetVersion.objects.filter(realm_id=project_id).order_by("version")
@@ -101,7 +101,7 @@ def dump(selection: Selection, writer: Writer, report: Callable[[str, int, int],
 
 
 def _fields(row: Any, shape: type[Record], **others: object) -> JsonObject:
-    """The shape's fields, in its order. Those not given are the row's attributes of the same name."""
+    """Returns the shape's fields, in its order. Those not given are the row's attributes of the same name."""
     if "user_id" in shape.model_fields:
         others = _owner(row.scope) | others
     return {name: others[name] if name in others else getattr(row, name) for name in shape.model_fields}
@@ -113,7 +113,8 @@ def _owner(scope: Scope) -> dict[str, object]:
 
 def _settings(project: Project) -> JsonObject:
     choice = LlmChoice.objects.filter(project=project).first()
-    # Its own endpoint stays behind with the key. Text that was kept from the server's LLM must not start going there.
+    # A project's own endpoint and its key are not exported. The LLM is then exported as disabled, so that text which
+    # was kept from the server's LLM does not start going there.
     llm = choice and {"enabled": choice.enabled and not choice.url, "instructions": choice.instructions}
     return {"settings": project.settings, "llm": llm}
 
@@ -131,19 +132,19 @@ def _entry(entry: Entry) -> JsonObject:
 
 
 def _theme(theme: Theme) -> JsonObject:
-    """Its key and fingerprint are hashes that hold only in this project, so the record says what they stand for."""
-    shelf = ScopeNamespace(theme.realm_id, theme.scope, theme.namespace)
-    stems = (stem for state in shelf.current(theme.members[: themes.CITED]) for stem in topics.of(state.text))
+    """Returns a theme's record. Its key and fingerprint are valid only in this project, so it says what they mean."""
+    scope_namespace = ScopeNamespace(theme.realm_id, theme.scope, theme.namespace)
+    stems = (stem for state in scope_namespace.current(theme.members[: themes.CITED]) for stem in topics.of(state.text))
     return _fields(
         theme,
         records.ThemeRecord,
-        stem=next((stem for stem in stems if clues.topic_key(shelf, stem) == theme.key), None),
-        up_to_date=theme.fingerprint == observing.fingerprint_of(observing.evidence_of(shelf, theme.members)),
+        stem=next((stem for stem in stems if clues.topic_key(scope_namespace, stem) == theme.key), None),
+        up_to_date=theme.fingerprint == observing.fingerprint_of(observing.evidence_of(scope_namespace, theme.members)),
     )
 
 
 def _feedback(actor: Actor, embedders: Mapping[int, str], row: Feedback) -> JsonObject:
-    """A space's id holds only in this workspace, so the record names its embedder."""
+    """Returns a record of feedback. A space's id is valid only in this workspace, so it names the embedder."""
     subjects = sorted(row.subjects.all(), key=lambda subject: subject.place)
     embedder = row.query and embedders.get(row.query.space_id)
     return _fields(
@@ -160,7 +161,7 @@ def _conversation(conversation: Conversation) -> JsonObject:
 
 
 def _messages(selection: Selection, report: Callable[[str, int, int], None]) -> Iterator[JsonObject]:
-    """One for each mark, with its message if that is still kept. Both lists have one order."""
+    """Yields a record for each mark, with its message if that is still kept. Both queries have the same order."""
     threads = selection.of(Conversation)
     order = ("thread_id", "position")
     marks = Mark.objects.filter(thread__in=threads).select_related("thread").defer("thread__summary").order_by(*order)

@@ -27,7 +27,7 @@ from keepwell.operations.runner import Commit, Job
 from keepwell.workspaces.audit import log
 
 KIND = "export"
-# Short, since deleting and purging do not reach into a file that has been written.
+# This is short, since deleting a memory does not reach into a file that has been written.
 KEPT_FOR = timedelta(days=1)
 Format = Literal["archive", "csv"]
 
@@ -101,7 +101,7 @@ def get(actor: Actor, export_id: UUID) -> StoredFile:
 
 
 def hand_over(actor: Actor, export_id: UUID) -> tuple[str, IO[bytes]]:
-    """A name for its file, and the file."""
+    """Returns a name for the export's file, and the open file."""
     row = get(actor, export_id)
     log.record(actor, "export.downloaded", subject_id=row.id)
     return f"keepwell-{row.id}.{'csv' if row.format == 'csv' else 'zip'}", storage.opened(row.path)
@@ -109,7 +109,7 @@ def hand_over(actor: Actor, export_id: UUID) -> tuple[str, IO[bytes]]:
 
 @transaction.atomic
 def delete(actor: Actor, export_id: UUID) -> None:
-    files.drop(actor.workspace_id, StoredFile.objects.filter(id=get(actor, export_id).id))
+    files.delete(actor.workspace_id, StoredFile.objects.filter(id=get(actor, export_id).id))
     log.record(actor, "export.deleted", subject_id=export_id)
 
 
@@ -132,7 +132,8 @@ def _write(job: Job) -> StoredFile:
     )
     with long_job(job, grace=capturing.GRACE_SECONDS) as checkpoint, tempfile.TemporaryFile() as file:
         if row.format == "csv":
-            # The spreadsheet holds what the workspace shares whenever an owner asks for it.
+            # An owner's CSV would always hold what the workspace shares, so it is written as an admin unless that was
+            # asked for.
             asker = actor if selection.with_workspace else replace(actor, role=Role.ADMIN)
             with capturing.one_moment(job) as taken_at:
                 row.counts = {"memories": csv_export.write_csv(asker, selection.ids, file)}
@@ -140,7 +141,8 @@ def _write(job: Job) -> StoredFile:
             manifest = capturing.write_archive(job, selection, file, checkpoint)
             row.counts = manifest.counts
             taken_at = manifest.taken_at
-        row.taken_at, row.expires_at = taken_at, timezone.now() + KEPT_FOR
+        row.taken_at = taken_at
+        row.expires_at = timezone.now() + KEPT_FOR
         with capturing.step(job, taken_at):
-            files.keep(actor.workspace_id, row, file)
+            files.save(actor.workspace_id, row, file)
     return row

@@ -1,6 +1,6 @@
 """Takes purged memories out of a project's snapshots and exports.
 
-The ledger says what was purged, and each file's row says how far it has followed that. So a crash loses nothing.
+The ledger says what was purged, and each file's row says up to which entry that is applied. So a crash loses nothing.
 """
 
 import logging
@@ -21,34 +21,38 @@ from keepwell.store.memories.models import Entry, Head, Memory
 logger = logging.getLogger(__name__)
 
 Purpose = StoredFile.Purpose
-Places = dict[str, int]
-"""A number of entries for each ledger, by its realm's id."""
+LedgerPositions = dict[str, int]
+"""An entry number for each ledger, by its realm's id."""
 
 _CSV_ID = re.compile(rb"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=,)")
 
 
-def ends_of(*realm_ids: UUID) -> Places:
+def ledger_lengths(*realm_ids: UUID) -> LedgerPositions:
     heads = Head.objects.filter(realm_id__in=realm_ids)
     return {str(realm_id): number for realm_id, number in heads.values_list("realm_id", "number")}
 
 
 def purged_between(start: Mapping[str, int], end: Mapping[str, int]) -> set[UUID]:
-    """Without those that an admin has imported again."""
+    """Returns the memories that were purged between two points, except those that an admin has imported again."""
     present = Memory.objects.filter(id=OuterRef("memory_id"), realm_id=OuterRef("realm_id"))
     purges = Entry.objects.filter(~Exists(present), action="purged")
     found = set[UUID]()
     for realm_id, last in end.items():
-        if (first := start.get(realm_id, 0)) < last:
+        first = start.get(realm_id, 0)
+        if first < last:
             within = purges.filter(realm_id=realm_id, number__gt=first, number__lte=last)
             found.update(within.values_list("memory_id", flat=True))
     return found
 
 
 def purge_files(workspace_id: UUID, project_id: UUID) -> None:
-    """An uploaded archive is left alone, since importing it is how an admin recovers a purged memory."""
+    """Takes newly purged memories out of each snapshot and export.
+
+    An uploaded archive is left alone, since importing it is how an admin recovers a purged memory.
+    """
     stored = StoredFile.objects.filter(realm_id=project_id).exclude(purpose=Purpose.UPLOAD).exclude(path="")
     for row in stored.defer("setup"):
-        end = ends_of(project_id, workspace_id) if row.includes_workspace else ends_of(project_id)
+        end = ledger_lengths(project_id, workspace_id) if row.includes_workspace else ledger_lengths(project_id)
         if end == row.purged_to:
             continue
         try:
@@ -68,7 +72,7 @@ def _purge(workspace_id: UUID, row: StoredFile, purged: Set[UUID]) -> None:
     rows = StoredFile.objects.filter(id=row.id)
     if row.format == "csv":
         if _lists_any(row, purged):
-            files.drop(workspace_id, rows)
+            files.delete(workspace_id, rows)
     elif rewriting.rewrite(workspace_id, row.id, omission_for, lambda: None) and row.purpose == Purpose.EXPORT:
         # A client may check its download against the result of the export's operation.
         for summary in rows.values("counts", "size", "sha256"):
@@ -77,6 +81,7 @@ def _purge(workspace_id: UUID, row: StoredFile, purged: Set[UUID]) -> None:
 
 
 def _lists_any(spreadsheet: StoredFile, memory_ids: Set[UUID]) -> bool:
-    """Each record of a CSV export begins with its memory's id."""
+    """Returns whether a CSV export holds one of the memories. Each of its records begins with a memory's id."""
     with storage.opened(spreadsheet.path) as file:
-        return any((id_ := _CSV_ID.match(line)) and UUID(id_[0].decode()) in memory_ids for line in file)
+        matches = map(_CSV_ID.match, file)
+        return any(match and UUID(match[0].decode()) in memory_ids for match in matches)

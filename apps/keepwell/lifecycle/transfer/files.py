@@ -19,14 +19,14 @@ from keepwell.operations.models import OPEN, Operation
 from keepwell.workspaces.projects.models import Project
 
 
-def take_turn(workspace_id: UUID) -> None:
-    """Whatever stores a file or loads records holds this, so erasure knows that nothing is half written."""
+def lock_transfers(workspace_id: UUID) -> None:
+    """Takes the lock that is held to store a file or load records, so that erasure finds nothing half written."""
     lock(f"transfer {workspace_id}")
 
 
-def keep(workspace_id: UUID, row: StoredFile, file: IO[bytes]) -> None:
-    """Call in a transaction. Saves the row too, and the file that it had goes once that commits."""
-    take_turn(workspace_id)
+def save(workspace_id: UUID, row: StoredFile, file: IO[bytes]) -> None:
+    """Stores the file and saves its row. Call it in a transaction; the row's former file goes once that commits."""
+    lock_transfers(workspace_id)
     file.seek(0)
     row.sha256 = hashlib.file_digest(cast(io.BufferedIOBase, file), "sha256").hexdigest()
     row.size = file.seek(0, io.SEEK_END)
@@ -35,7 +35,7 @@ def keep(workspace_id: UUID, row: StoredFile, file: IO[bytes]) -> None:
     file.seek(0)
     storage.save(row.path, file)
     row.save()
-    _remove_later([former])
+    _remove_on_commit([former])
 
 
 @contextmanager
@@ -45,40 +45,41 @@ def opened(row: StoredFile) -> Iterator[Reader]:
 
 
 @transaction.atomic
-def drop(workspace_id: UUID, rows: QuerySet[StoredFile]) -> int:
-    take_turn(workspace_id)
+def delete(workspace_id: UUID, rows: QuerySet[StoredFile]) -> int:
+    """Deletes the rows, and their files once that commits. Returns how many there were."""
+    lock_transfers(workspace_id)
     paths = list(rows.values_list("path", flat=True))
     rows.delete()
-    _remove_later(paths)
+    _remove_on_commit(paths)
     return len(paths)
 
 
 @transaction.atomic
-def remove_strays(workspace_id: UUID, project_id: UUID) -> int:
-    """Files that no row owns, as a crash between the storage and the database leaves them."""
-    take_turn(workspace_id)
+def remove_orphans(workspace_id: UUID, project_id: UUID) -> int:
+    """Removes the files that no row owns, which a crash between the storage and the database leaves."""
+    lock_transfers(workspace_id)
     owned = set(StoredFile.objects.filter(realm_id=project_id).values_list("path", flat=True))
-    strays = [path for path in storage.walk(_folder(workspace_id, project_id)) if path not in owned]
-    for path in strays:
+    orphans = [path for path in storage.walk(_folder(workspace_id, project_id)) if path not in owned]
+    for path in orphans:
         storage.remove(path)
-    return len(strays)
+    return len(orphans)
 
 
-def tidy(workspace_id: UUID) -> None:
+def remove_expired(workspace_id: UUID) -> None:
     running = Operation.objects.filter(status__in=OPEN).values("id")
-    drop(workspace_id, StoredFile.objects.filter(expires_at__lte=timezone.now()).exclude(id__in=running))
+    delete(workspace_id, StoredFile.objects.filter(expires_at__lte=timezone.now()).exclude(id__in=running))
     for project_id in Project.objects.filter(workspace_id=workspace_id).values_list("id", flat=True):
-        remove_strays(workspace_id, project_id)
+        remove_orphans(workspace_id, project_id)
 
 
 def _folder(workspace_id: UUID, project_id: UUID) -> str:
     return f"{storage.folder_of(workspace_id, project_id)}/transfer"
 
 
-def _remove_later(paths: list[str]) -> None:
+def _remove_on_commit(paths: list[str]) -> None:
     def remove() -> None:
         for path in filter(None, paths):
             storage.remove(path)
 
-    # If the storage fails now, they are strays.
+    # If the storage fails now, `remove_orphans` removes them later.
     transaction.on_commit(remove, robust=True)

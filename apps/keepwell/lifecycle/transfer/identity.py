@@ -1,4 +1,4 @@
-"""The id that a record gets in a project: its own, unless another project of the workspace has that.
+"""Decides which id a loaded record gets: its own, unless another project of the workspace has that id.
 
 A copy's id differs only in its last six bytes. The first ten are its lineage, which all its copies share.
 """
@@ -25,17 +25,25 @@ def lineage(id_: UUID) -> str:
 
 
 def resolve(actor: Actor, table: Sql, ids: Iterable[UUID]) -> dict[UUID, UUID]:
-    """To a bound key, a record outside its binding is as foreign as another project's."""
+    """Maps each id of an archive to the id that its record has, or will have, in the actor's project.
+
+    A bound key treats a record outside its binding as it does another project's.
+    """
     wanted = {id_: id_ for id_ in ids}
     bound = [sql(f"{name} = %s", value) for name, value in actor.bound.ids.items()]
     rows = sql(
-        """SELECT wanted, id, realm_id = ANY(%s), %s FROM unnest(%s::uuid[]) AS wanted JOIN %s r
-           ON id BETWEEN (left(wanted::text, 24) || '000000000000')::uuid
-                     AND (left(wanted::text, 24) || 'ffffffffffff')::uuid ORDER BY 3, wanted = id""",
-        *(list(actor.realms), all_of(bound) if bound else TRUE, list(wanted), table),
+        """SELECT wanted, id, realm_id = ANY(%(realms)s) AS in_project, %(bound)s AS within_binding
+           FROM unnest(%(ids)s::uuid[]) AS wanted JOIN %(table)s r
+             ON id BETWEEN (left(wanted::text, 24) || '000000000000')::uuid
+                       AND (left(wanted::text, 24) || 'ffffffffffff')::uuid
+           ORDER BY in_project, wanted = id""",
+        realms=list(actor.realms),
+        bound=all_of(bound) if bound else TRUE,
+        ids=list(wanted),
+        table=table,
     ).fetch()
-    for asked, found, here, within_binding in rows:
-        if here:
+    for asked, found, in_project, within_binding in rows:
+        if in_project:
             wanted[asked] = found if within_binding else UUID(bytes=_hash(actor, asked)[:16], version=4)
         elif found == asked:
             wanted[asked] = UUID(bytes=asked.bytes[:_LINEAGE_BYTES] + _hash(actor, asked)[: 16 - _LINEAGE_BYTES])
@@ -43,7 +51,7 @@ def resolve(actor: Actor, table: Sql, ids: Iterable[UUID]) -> dict[UUID, UUID]:
 
 
 def relocated(actor: Actor, states: Iterable[State]) -> list[State]:
-    """With the ids that they, and the memories that they refer to, have in the actor's project."""
+    """Returns the states with the ids that they, and the memories that they refer to, have in the actor's project."""
     states = list(states)
     ids = resolve(actor, MEMORIES, (id_ for state in states for id_ in _ids_in(state)))
     return [renamed(state, ids.__getitem__) for state in states]
@@ -62,7 +70,7 @@ def renamed(state: State, new: Callable[[UUID], UUID]) -> State:
 
 
 def ancestor(id_: UUID) -> UUID:
-    """The same for every copy."""
+    """Returns an id that is the same for every copy of a record."""
     return UUID(bytes=id_.bytes[:_LINEAGE_BYTES].ljust(16, b"\0"))
 
 

@@ -30,14 +30,14 @@ from keepwell.operations.runner import Commit, Job
 from keepwell.workspaces.audit import log
 
 KIND = "import_archive"
-# So that an import that failed or was cancelled can be retried.
+# The upload is kept this long, so that an import that failed or was cancelled can be retried.
 KEPT_FOR = timedelta(days=1)
 
 
 def start(actor: Actor, upload: Incoming) -> Operation:
     require_transfer(actor, "Importing an archive")
     limits.require_within(upload.file.seek(0, 2), limits.TRANSFER_BYTES, field="body", unit="bytes")
-    Reader(upload.file)
+    Reader(upload.file)  # refuses a file that is not an archive
     charges.require(actor, {Meter.WRITES: 1})
     row = StoredFile(
         **scope_columns(actor.project_id, actor.bound),
@@ -47,7 +47,7 @@ def start(actor: Actor, upload: Incoming) -> Operation:
         expires_at=timezone.now() + KEPT_FOR,
     )
     with transaction.atomic():
-        files.keep(actor.workspace_id, row, upload.file)
+        files.save(actor.workspace_id, row, upload.file)
         log.record(actor, "archive.uploaded", subject_id=row.id, sha256=row.sha256)
         payload = {"loads_into": str(actor.project_id)}
         return control.start(actor, kind=KIND, scope=actor.bound, payload=payload, operation_id=row.id)
@@ -62,12 +62,12 @@ def process(job: Job) -> Commit:
         try:
             load.check(partial(_permit, job.actor))
         except (Unreadable, Forbidden):
-            files.drop(job.actor.workspace_id, upload)
+            files.delete(job.actor.workspace_id, upload)
             raise
         stages.load_everything(load)
 
     def commit() -> JsonObject:
-        files.drop(job.actor.workspace_id, upload)
+        files.delete(job.actor.workspace_id, upload)
         return load.result
 
     return commit

@@ -1,4 +1,4 @@
-"""The files that transfer keeps, and each snapshot's memories."""
+"""The stored files of exports, snapshots and uploads, and each snapshot's memories."""
 
 from django.db import models
 
@@ -6,7 +6,7 @@ from keepwell.core.rows import ScopedRow
 
 
 class StoredFile(ScopedRow):
-    """Its id is that of the operation that makes or loads it."""
+    """An export, a snapshot or an uploaded archive. Its id is that of the operation that makes or loads it."""
 
     class Purpose(models.TextChoices):
         EXPORT = "export"
@@ -19,7 +19,7 @@ class StoredFile(ScopedRow):
     format = models.TextField(default="archive")
     includes_workspace = models.BooleanField(default=False)
     path = models.TextField(default="")
-    """Blank while a snapshot is being taken."""
+    """This is blank while a snapshot is being taken."""
     size = models.BigIntegerField(default=0)
     sha256 = models.TextField(default="")
     counts = models.JSONField(default=dict)

@@ -1,4 +1,4 @@
-"""What erasures and purges take out of an archive: their records, and what the other memories owe to those."""
+"""Works out what erasures and purges take out of an archive: their records, and other memories' references to them."""
 
 import json
 from collections import defaultdict
@@ -29,12 +29,14 @@ MessageKey = tuple[Scope, str, str]
 
 @dataclass(frozen=True)
 class Omission:
+    """What to leave out of an archive, and what to edit in it, when it is rewritten or loaded."""
+
     erased: Callable[[Scope], bool]
     dropped: Set[UUID] = frozenset()
     """Memories that were purged or that only an erased run had said, and the observations that quote them."""
     citing: Mapping[UUID, Set[str]] = field(default_factory=dict)
     """Memories that stay, with the erased runs that they cite."""
-    rivals: Set[UUID] = frozenset()
+    conflicting: Set[UUID] = frozenset()
     """Memories that stay, and were in conflict with a dropped one."""
     contributions: Contributions = field(default_factory=Contributions)
     stating: Mapping[MessageKey, Set[UUID]] = field(default_factory=dict)
@@ -49,7 +51,7 @@ class Omission:
         *,
         purged: Set[UUID] = frozenset(),
     ) -> Self:
-        """Reads the archive's ledger, twice if it cites an erased run."""
+        """Works out the omission from the archive's ledger, which it reads twice if that cites an erased run."""
         citing = defaultdict[UUID, set[str]](set)
         evidence = defaultdict[UUID, set[UUID]](set)
         dropped = set[UUID]()
@@ -73,24 +75,25 @@ class Omission:
             if state.kind == "observation" and state.origin != Origin.ADMIN:
                 evidence[state.id] |= {UUID(source["id"]) for source in state.sources if source["type"] == "memory"}
         histories = defaultdict(list)
-        for entry in reader.records(LEDGER) if citing else ():
-            if entry.memory.id in citing:
-                histories[entry.memory.id].append(citations.Step(entry.action, entry.actor, entry.memory.state()))
+        if citing:
+            for entry in reader.records(LEDGER):
+                if entry.memory.id in citing:
+                    histories[entry.memory.id].append(citations.Step(entry.action, entry.actor, entry.memory.state()))
         staying = {id_: runs for id_, runs in citing.items() if citations.stands_without(histories[id_], runs)}
         dropped |= citing.keys() - staying.keys()
         dropped |= {id_ for id_, cited in evidence.items() if cited & dropped}
-        rivals = {id_ for id_, others in conflicts.items() if others & dropped}
-        return cls(erased, dropped, staying, rivals, stating=stating)
+        conflicting = {id_ for id_, others in conflicts.items() if others & dropped}
+        return cls(erased, dropped, staying, conflicting, stating=stating)
 
     def with_contributions(self, reader: Reader, authors: Authors) -> Self:
         """Adds what the erased users wrote in the project record."""
-        theirs = Contributions.of(reader, authors, self.erased)
-        return replace(self, dropped={*self.dropped, *theirs.unsigned}, contributions=theirs)
+        contributions = Contributions.of(reader, authors, self.erased)
+        return replace(self, dropped={*self.dropped, *contributions.not_signed_off}, contributions=contributions)
 
     @property
     def edited(self) -> Set[UUID]:
         """The memories that `cleaned` changes."""
-        return {*self.citing, *self.rivals}
+        return {*self.citing, *self.conflicting}
 
     def keeps(self, record: Record) -> bool:
         if self.erased(record.owner):
@@ -98,7 +101,7 @@ class Omission:
         return self.dropped.isdisjoint(_memories_in(record)) and self.contributions.keeps(record)
 
     def cleaned(self, state: State) -> State:
-        if state.id in self.rivals:
+        if state.id in self.conflicting:
             state = state.but(conflicts_with=tuple(id_ for id_ in state.conflicts_with if id_ not in self.dropped))
         return citations.without(state, self.citing[state.id]) if state.id in self.citing else state
 
@@ -114,7 +117,7 @@ class Omission:
         if changes := self.contributions.changes(record):
             return line_of(json.loads(line) | changes)
         memory = record.memory if isinstance(record, EntryRecord) else record
-        if not isinstance(memory, MemoryRecord) or not (memory.id in self.citing or memory.id in self.rivals):
+        if not isinstance(memory, MemoryRecord) or not (memory.id in self.citing or memory.id in self.conflicting):
             return line
         members = json.loads(line)
         state = self.cleaned(memory.state())

@@ -35,7 +35,7 @@ CLOCK_SKEW = timedelta(minutes=5)
 _GROWTH = 4
 
 
-def _not_ahead(moment: datetime) -> datetime:
+def _not_in_future(moment: datetime) -> datetime:
     if moment > timezone.now() + CLOCK_SKEW:
         raise ValueError("is in the future; check the clocks of both servers")
     return moment
@@ -54,7 +54,7 @@ def _small(value: object) -> object:
 
 T = TypeVar("T")
 Small = Annotated[T, AfterValidator(_small)]
-Past = Annotated[Instant, AfterValidator(_not_ahead)]
+Past = Annotated[Instant, AfterValidator(_not_in_future)]
 Number = Annotated[Count, Field(ge=0, le=10**9)]
 Position = Annotated[Count, Field(ge=-(10**9), le=10**9)]
 Word = Annotated[str, Field(pattern=r"^[a-z_]{1,40}$")]
@@ -105,6 +105,8 @@ Source = Annotated[MessageSource | DocumentSource | MemorySource, Field(discrimi
 
 
 class Said(Shape):
+    """One occasion on which a memory was stated."""
+
     at: Instant
     origin: Origin
     confidence: Share
@@ -149,7 +151,8 @@ class MemoryRecord(Owned):
     def _is_consistent(self) -> Self:
         if (self.occurred_start is None) != (self.occurred_end is None):
             raise ValueError("occurred_start and occurred_end go together")
-        if (times := [said.at for said in self.sightings]) != sorted(times):
+        times = [said.at for said in self.sightings]
+        if times != sorted(times):
             raise ValueError("sightings must be in order of time")
         if structure := self.episode or self.procedure:
             _small(structure.model_dump())
@@ -230,6 +233,8 @@ class ConversationRecord(Owned):
 
 
 class KeptText(Shape):
+    """What is known of a message whose text is still kept."""
+
     said_at: Instant
     received_at: Past
     operation_id: UUID
@@ -322,6 +327,8 @@ class HandoffRecord(Scoped, Record):
 
 
 class Judged(Shape):
+    """A memory that feedback is about, and its rank in the recall."""
+
     id: UUID
     place: Number
 
@@ -414,6 +421,16 @@ WORK = Part("work", WorkRecord)
 HANDOFFS = Part("handoffs", HandoffRecord, 16 * 2**20)
 
 PARTS: tuple[Part[Any], ...] = (
-    *(SETTINGS, RULES, MEMORIES, LEDGER, REVIEWS, THEMES, FEEDBACK),
-    *(CONVERSATIONS, MESSAGES, DOCUMENTS, WORK, HANDOFFS),
+    SETTINGS,
+    RULES,
+    MEMORIES,
+    LEDGER,
+    REVIEWS,
+    THEMES,
+    FEEDBACK,
+    CONVERSATIONS,
+    MESSAGES,
+    DOCUMENTS,
+    WORK,
+    HANDOFFS,
 )

@@ -14,7 +14,7 @@ from keepwell.core.database import lock
 from keepwell.core.errors import Conflict
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
-from keepwell.lifecycle.transfer import files, identity, meanwhile, rewinding, snapshots
+from keepwell.lifecycle.transfer import concurrent_writes, files, identity, rewinding, snapshots
 from keepwell.lifecycle.transfer.capturing import GRACE_SECONDS
 from keepwell.lifecycle.transfer.loading import memories, stages
 from keepwell.lifecycle.transfer.loading.load import BATCH, Load
@@ -69,16 +69,18 @@ def process(job: Job) -> Commit:
             stages.load_records(load)
             _restore_memories(load, began)
             rewinding.rewind_reviews(load, until=began)
-            if not load.begun(THEMES):
-                with load.turn():
+            if not load.has_begun(THEMES):
+                with load.locked_step():
                     Theme.objects.filter(realm_id=actor.project_id).delete()
             memories.load_themes(load)
 
     def commit() -> JsonObject:
-        entries = Entry.objects.filter(realm_id=actor.project_id, number__gt=load.since(actor.project_id))
+        entries = Entry.objects.filter(
+            realm_id=actor.project_id, number__gt=load.ledger_length_at_start(actor.project_id)
+        )
         changed = entries.filter(operation_id=job.operation_id).count()
         result: JsonObject = {"snapshot": snapshot.name, "undo_with": safety.name, "memories_changed": changed}
-        result["meanwhile"] = meanwhile.counted(actor.project_id, job.operation_id, began)
+        result["meanwhile"] = concurrent_writes.counted(actor.project_id, job.operation_id, began)
         return result | {"removed": load.counted("removed")} | load.result
 
     return commit
@@ -86,7 +88,7 @@ def process(job: Job) -> Commit:
 
 def _restore_setup(load: Load) -> None:
     setup = load.stored.setup
-    with load.turn():
+    with load.locked_step():
         set_rules(load.actor, "project", RuleSet(rules=setup["rules"]))
         changed = Project.objects.filter(id=load.actor.project_id).exclude(settings=setup["settings"])
         if changed.update(settings=setup["settings"]):
@@ -94,35 +96,35 @@ def _restore_setup(load: Load) -> None:
 
 
 def _restore_memories(load: Load, began: datetime) -> None:
-    """What is newer goes first, so that no key has two holders meanwhile."""
+    """Sets the memories back to the snapshot's. Newer ones are deleted first, so that no two hold one key."""
     actor = load.actor
-    for ids in _newer(load, began):
+    for ids in _not_in_snapshot(load, began):
         load.checkpoint()
-        with load.turn():
+        with load.locked_step():
             # A deleted snapshot holds nothing, and everything would seem newer than it.
             snapshots.needed_by(load.job, load.stored.id)
             states = earlier_states.latest(actor.project_id, ids).values()
-            _set(actor, [state.but(standing=Standing.DELETED, conflicts_with=()) for state in states])
+            _set_states(actor, [state.but(standing=Standing.DELETED, conflicts_with=()) for state in states])
     for batch in load.batches(MEMORIES):
         with load.step(MEMORIES, batch) as records:
             cleaned = load.omission().cleaned
-            _set(actor, identity.relocated(actor, (cleaned(record.state()) for record in records)))
-    # A memory that was written meanwhile may have the key of one that is back.
-    for slot in set(meanwhile.memories(actor.project_id, began).values_list("slot", flat=True)):
+            _set_states(actor, identity.relocated(actor, (cleaned(record.state()) for record in records)))
+    # A memory that was written during the restore may have the key of one that has come back.
+    for slot in set(concurrent_writes.memories(actor.project_id, began).values_list("slot", flat=True)):
         load.checkpoint()
-        with load.turn():
+        with load.locked_step():
             ledger_copying.settle(actor, actor.project_id, [slot])
 
 
-def _newer(load: Load, began: datetime) -> Iterator[list[UUID]]:
+def _not_in_snapshot(load: Load, began: datetime) -> Iterator[list[UUID]]:
     present = Memory.objects.filter(CURRENT, realm_id=load.actor.project_id).exclude(standing=Standing.DELETED)
-    present = present.exclude(id__in=meanwhile.memories(load.actor.project_id, began).values("id"))
+    present = present.exclude(id__in=concurrent_writes.memories(load.actor.project_id, began).values("id"))
     lineage = Collate(Left(Cast("id", TextField()), identity.LINEAGE_CHARACTERS), "C")
-    held = SnapshotMemory.objects.filter(snapshot=load.stored, lineage=OuterRef("lineage"))
-    ids = present.annotate(lineage=lineage).filter(~Exists(held)).values_list("id", flat=True).iterator()
+    in_snapshot = SnapshotMemory.objects.filter(snapshot=load.stored, lineage=OuterRef("lineage"))
+    ids = present.annotate(lineage=lineage).filter(~Exists(in_snapshot)).values_list("id", flat=True).iterator()
     while batch := list(islice(ids, BATCH)):
         yield batch
 
 
-def _set(actor: Actor, states: list[State]) -> None:
+def _set_states(actor: Actor, states: list[State]) -> None:
     earlier_states.set_states(actor, actor.project_id, states, action=_ACTION, reason=_REASON)

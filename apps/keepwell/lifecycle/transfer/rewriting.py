@@ -22,38 +22,42 @@ def rewrite(
     omission_for: Callable[[Reader], Omission | None],
     checkpoint: Callable[[], None],
 ) -> bool:
-    """Says whether it held any such record. `omission_for` gives None if it can tell that there is none."""
+    """Rewrites a stored archive, and returns whether it held anything to omit.
+
+    `omission_for` returns None if it can tell that there is nothing.
+    """
     rows = StoredFile.objects.filter(id=file_id)
     while row := rows.first():
         with tempfile.TemporaryFile() as file:
             with files.opened(row) as reader:
-                if (omission := omission_for(reader)) is None:
+                omission = omission_for(reader)
+                if omission is None:
                     return False
                 manifest = _copy(reader, file, omission, checkpoint)
-            # An upload is replaced even so, since it may hold bytes that belong to none of its parts.
+            # An upload is replaced even if unchanged, since it may hold bytes that belong to none of its parts.
             changed = manifest != reader.manifest
             if not changed and row.purpose == StoredFile.Purpose.SNAPSHOT:
                 return False
             with transaction.atomic():
-                files.take_turn(workspace_id)
-                if rows.filter(path=row.path).exists():  # or another erasure or purge was here meanwhile
+                files.lock_transfers(workspace_id)
+                if rows.filter(path=row.path).exists():  # otherwise another rewrite came first, so try again
                     row.counts = manifest.counts
-                    files.keep(workspace_id, row, file)
+                    files.save(workspace_id, row, file)
                     _omit_memories(row, omission)
                     return changed
     return False
 
 
 def _omit_memories(snapshot: StoredFile, omission: Omission) -> None:
-    held = SnapshotMemory.objects.filter(snapshot=snapshot)
-    held.filter(lineage__in=[identity.lineage(id_) for id_ in omission.dropped]).delete()
-    for one in held.filter(lineage__in=[identity.lineage(id_) for id_ in omission.edited]):
+    memories = SnapshotMemory.objects.filter(snapshot=snapshot)
+    memories.filter(lineage__in=[identity.lineage(id_) for id_ in omission.dropped]).delete()
+    for one in memories.filter(lineage__in=[identity.lineage(id_) for id_ in omission.edited]):
         one.state = omission.cleaned(State.model_validate(one.state)).model_dump(mode="json")
         one.save(update_fields=["state"])
 
 
 def _copy(reader: Reader, file: IO[bytes], omission: Omission, checkpoint: Callable[[], None]) -> Manifest:
-    def others(part: Part[Any]) -> Iterator[tuple[bytes, Any]]:
+    def kept(part: Part[Any]) -> Iterator[tuple[bytes, Any]]:
         for number, (line, record) in enumerate(reader.read(part)):
             if number % 500 == 0:
                 checkpoint()
@@ -62,8 +66,8 @@ def _copy(reader: Reader, file: IO[bytes], omission: Omission, checkpoint: Calla
 
     with Writer(file) as writer:
         for part in PARTS:
-            writer.add(part, (line for line, _ in others(part)))
-        for _, document in others(DOCUMENTS):
+            writer.add(part, (line for line, _ in kept(part)))
+        for _, document in kept(DOCUMENTS):
             writer.add_original(document.version_id, io.BytesIO(reader.original(document)))
         about = dict(reader.manifest)
         if reader.manifest.only and omission.erased(reader.manifest.only.scope):

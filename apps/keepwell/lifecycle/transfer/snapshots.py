@@ -83,7 +83,7 @@ def start(actor: Actor, name: str) -> Operation:
 
 
 def reserve(actor: Actor, name: str, snapshot_id: UUID) -> StoredFile:
-    """Call in a transaction."""
+    """Creates the row of a snapshot that is still to be taken. Call it in a transaction."""
     existing = snapshots(actor)
     name = clean_name(name, field="name")
     lock(f"snapshots {actor.project_id}")
@@ -102,7 +102,7 @@ def reserve(actor: Actor, name: str, snapshot_id: UUID) -> StoredFile:
 @transaction.atomic
 def delete(actor: Actor, name: str) -> None:
     row = get(actor, name)
-    files.drop(actor.workspace_id, snapshots(actor).filter(id=row.id))
+    files.delete(actor.workspace_id, snapshots(actor).filter(id=row.id))
     log.record(actor, "snapshot.deleted", subject_id=row.id)
 
 
@@ -118,7 +118,7 @@ def take(job: Job, snapshot_id: UUID, checkpoint: Callable[[], None]) -> StoredF
     row = needed_by(job, snapshot_id)
     if row.path:
         return row
-    row.purged_to = file_purging.ends_of(row.realm_id)
+    row.purged_to = file_purging.ledger_lengths(row.realm_id)
     with tempfile.TemporaryFile() as file:
         manifest = capturing.write_archive(job, Selection(job.actor, Scope()), file, checkpoint)
         reader = Reader(file)
@@ -126,20 +126,22 @@ def take(job: Job, snapshot_id: UUID, checkpoint: Callable[[], None]) -> StoredF
         with job.step():
             SnapshotMemory.objects.filter(snapshot=row).delete()
         memories = reader.records(MEMORIES)
-        while batch := [_held(row, record) for record in islice(memories, BATCH)]:
+        while batch := [_snapshot_memory(row, record) for record in islice(memories, BATCH)]:
             checkpoint()
             with capturing.step(job, manifest.taken_at):
                 needed_by(job, snapshot_id)
                 done += len(SnapshotMemory.objects.bulk_create(batch, ignore_conflicts=True))
                 job.report("indexing", done, manifest.counts[MEMORIES.name])
-        row.counts, row.taken_at, row.setup = manifest.counts, manifest.taken_at, setup_in(reader)
+        row.counts = manifest.counts
+        row.taken_at = manifest.taken_at
+        row.setup = setup_in(reader)
         with capturing.step(job, manifest.taken_at):
             needed_by(job, snapshot_id)
-            files.keep(job.actor.workspace_id, row, file)
+            files.save(job.actor.workspace_id, row, file)
     return row
 
 
-def _held(snapshot: StoredFile, record: MemoryRecord) -> SnapshotMemory:
+def _snapshot_memory(snapshot: StoredFile, record: MemoryRecord) -> SnapshotMemory:
     return SnapshotMemory(
         **scope_columns(snapshot.realm_id, record.scope),
         snapshot=snapshot,

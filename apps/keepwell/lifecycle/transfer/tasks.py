@@ -16,4 +16,4 @@ OPERATIONS = {
 
 @shared_task(name="keepwell.expire_exports")
 def expire_exports() -> None:
-    in_every_workspace(files.tidy)
+    in_every_workspace(files.remove_expired)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from keepwell.core.actor import Actor
 from keepwell.lifecycle.undo.requests import Source
-from keepwell.lifecycle.undo.traces import Traces, with_minted, within
+from keepwell.lifecycle.undo.source_records import SourceRecords, with_short_lived_keys, within
 from keepwell.operations.models import ERASURE, ExpiredOperation, Operation
 from keepwell.store.memories.models import Entry
 from keepwell.workspaces.audit.models import AuditEvent
@@ -28,20 +28,25 @@ _DETAILS = {
     "unattributed_messages": "Messages stay whose sender is not on record. They may be its; undo their conversations.",
     "unattributed_documents": "Document versions stay whose sender is not on record. They may be its; undo them by id.",
 }
-# By an audit event's whole name, or else by its first part.
+_DELETIONS = (
+    "conversation.deleted",
+    "message.deleted",
+    "document.deleted",
+    "run.deleted",
+    "task.deleted",
+    "handoff.deleted",
+    "snapshot.deleted",
+    "project.deleted",
+    "feedback.reset",
+)
+# The kind of an audit event, by its whole name or else by its first part.
 _EVENTS = {
     "erasure.requested": "erasures",
     "snapshot.restored": "snapshot_restores",
     "policy": "rules",
     **dict.fromkeys(("settings", "llm", "spending"), "settings"),
     **dict.fromkeys(("key", "member", "invitation", "webhook"), "access"),
-    **dict.fromkeys(
-        (
-            *("conversation.deleted", "message.deleted", "document.deleted", "run.deleted", "task.deleted"),
-            *("handoff.deleted", "snapshot.deleted", "project.deleted", "feedback.reset"),
-        ),
-        "deletions",
-    ),
+    **dict.fromkeys(_DELETIONS, "deletions"),
 }
 
 
@@ -51,17 +56,17 @@ class NotUndone(BaseModel):
     detail: str
 
 
-def not_undone(actor: Actor, source: Source, traces: Traces) -> list[NotUndone]:
+def not_undone(actor: Actor, source: Source, written: SourceRecords) -> list[NotUndone]:
     counts = Counter[str]()
-    purged = traces.entries.filter(action="deleted", payload=None)
+    purged = written.entries.filter(action="deleted", payload=None)
     counts["purged_memories"] = purged.values("memory_id").distinct().count()
     if source.key_id:
         counts.update(_audited(actor, source, source.key_id))
     else:
-        counts["erasures"] = traces.operations.filter(kind=ERASURE).count()
-        counts["snapshot_restores"] = traces.operations.filter(kind="restore").count()
+        counts["erasures"] = written.operations.filter(kind=ERASURE).count()
+        counts["snapshot_restores"] = written.operations.filter(kind="restore").count()
         for name in ("rules", "settings"):
-            counts[name] = traces.operations.filter(result__added__has_key=name).count()
+            counts[name] = written.operations.filter(result__added__has_key=name).count()
     if source.key_id and source.evidence == "remove":
         key = Key.objects.get(id=source.key_id)
         counts["unattributed_messages"] = _unattributed(Message.objects.all(), key, source)
@@ -73,7 +78,7 @@ def not_undone(actor: Actor, source: Source, traces: Traces) -> list[NotUndone]:
 
 def _audited(actor: Actor, source: Source, key_id: UUID) -> Counter[str]:
     events = AuditEvent.objects.filter(within(source, "created_at"), realm_id__in=actor.realms)
-    events = events.filter(key_id__in=with_minted(key_id).values("id"))
+    events = events.filter(key_id__in=with_short_lived_keys(key_id).values("id"))
     counts = Counter[str]()
     for event, count in events.values_list("event").annotate(count=Count("id")):
         if what := _EVENTS.get(event) or _EVENTS.get(event.partition(".")[0]):
@@ -82,7 +87,10 @@ def _audited(actor: Actor, source: Source, key_id: UUID) -> Counter[str]:
 
 
 def _unattributed(evidence: QuerySet[Any], key: Key, source: Source) -> int:
-    """Release 0.1.0 kept no note of an expired operation, so only one that wrote to the ledger can be traced."""
+    """Counts the evidence that may be the key's, though nothing records who sent it.
+
+    Release 0.1.0 kept no record of an expired operation, so only one that wrote to the ledger can be traced.
+    """
     operation_id = OuterRef("operation_id")
     return evidence.filter(
         within(source, "created_at"),

@@ -17,7 +17,7 @@ from keepwell.lifecycle.undo import batches, evidence, remains
 from keepwell.lifecycle.undo.batches import Backlog
 from keepwell.lifecycle.undo.remains import NotUndone
 from keepwell.lifecycle.undo.requests import NewUndo, Source
-from keepwell.lifecycle.undo.traces import Traces, identified, traces_of
+from keepwell.lifecycle.undo.source_records import SourceRecords, identified, written_by
 from keepwell.operations import control, runner
 from keepwell.operations.long_job_lock import long_job
 from keepwell.operations.models import ERASURE, OPEN, Operation
@@ -29,12 +29,19 @@ from keepwell.store.redaction import Redactor
 from keepwell.workspaces.audit import log
 
 KIND = "undo"
-# A preview runs in the request.
+# A preview runs in the request, so it stops after this many memories.
 PREVIEWED = 10_000
 _GRACE_SECONDS = 5
 _COUNTED = (
-    *("entries", *get_args(Effect), "reviews", "operations"),
-    *("messages", "document_versions", "working_states", "handoffs", "feedback"),
+    "entries",
+    *get_args(Effect),
+    "reviews",
+    "operations",
+    "messages",
+    "document_versions",
+    "working_states",
+    "handoffs",
+    "feedback",
 )
 
 
@@ -48,30 +55,32 @@ class Preview:
 
 
 def preview(actor: Actor, source: Source, *, offset: int = 0, limit: int = 0) -> Preview:
-    """Writes nothing."""
+    """Returns what an undo would do, and writes nothing."""
     source = identified(actor, source)
-    traces = traces_of(actor, source)
-    backlogs = _backlogs(actor, traces)
-    counts = Counter(evidence.counted(traces) if source.evidence == "remove" else {})
-    counts.update(entries=sum(map(len, backlogs)), operations=_unfinished(traces).count())
-    counts.update(reviews=_held_changes(traces).count())
+    written = written_by(actor, source)
+    backlogs = _backlogs(actor, written)
+    counts = Counter(evidence.counted(written) if source.evidence == "remove" else {})
+    counts.update(entries=sum(map(len, backlogs)), operations=_unfinished(written).count())
+    counts.update(reviews=_held_changes(written).count())
     listed = []
     seen = set[UUID]()
     digest = hashlib.sha256()
     for backlog in backlogs:
-        for turn in backlog.turns():
+        for memory_ids in backlog.id_batches():
             if len(seen) >= PREVIEWED:
                 break
-            # An observation may rest on memories of several batches.
-            for one in (one for one in backlog.take(turn).reversals if one.after.id not in seen):
+            for one in backlog.take(memory_ids).reversals:
+                # An observation may rest on memories of several batches.
+                if one.after.id in seen:
+                    continue
                 if offset <= len(seen) < offset + limit:
                     listed.append(one)
                 seen.add(one.after.id)
                 counts[one.effect] += 1
                 digest.update(f"{one.effect} {one.before and (one.before.id, one.before.updated_at)}".encode())
-    digest.update(repr(_all(counts)).encode())
-    not_undone = remains.not_undone(actor, source, traces)
-    return Preview(_all(counts), not any(backlogs), digest.hexdigest()[:32], listed, not_undone)
+    digest.update(repr(_every_count(counts)).encode())
+    not_undone = remains.not_undone(actor, source, written)
+    return Preview(_every_count(counts), not any(backlogs), digest.hexdigest()[:32], listed, not_undone)
 
 
 def start(actor: Actor, new: NewUndo) -> Operation:
@@ -92,61 +101,65 @@ def start(actor: Actor, new: NewUndo) -> Operation:
 
 
 def process(job: Job) -> Commit:
-    """Every step leaves less to find, so an attempt after a crash simply looks again."""
+    """Runs an undo. Every step leaves less to find, so an attempt after a crash simply looks again."""
     actor = job.actor
     source = parse(Source, job.payload["source"])
     reason = job.payload["reason"]
     counts = Counter[str]((job.progress or {}).get("counts", {}))
 
-    def note(stage: str, total: int) -> None:
+    def save_progress(stage: str, total: int) -> None:
         job.claim.update(progress={"stage": stage, "done": counts["entries"], "total": total, "counts": counts})
 
     with long_job(job, grace=_GRACE_SECONDS) as checkpoint:
-        # First, so that all that they will ever write is there to be found.
+        # The source's operations are cancelled first, so that they write nothing after the search.
         with job.step():
-            counts["operations"] += runner.end(_unfinished(traces_of(actor, source)), Operation.Status.CANCELLED)
-            note("finding", counts["entries"])
-        traces = traces_of(actor, source)
-        for realm_id in set(_held_changes(traces).values_list("realm_id", flat=True)):
+            counts["operations"] += runner.end(_unfinished(written_by(actor, source)), Operation.Status.CANCELLED)
+            save_progress("finding", counts["entries"])
+        written = written_by(actor, source)
+        for realm_id in set(_held_changes(written).values_list("realm_id", flat=True)):
             with job.step():
-                counts["reviews"] += LedgerWrite(actor, realm_id).withdraw(
-                    _held_changes(traces).filter(realm_id=realm_id)
-                )
-                note("finding", counts["entries"])
-        backlogs = _backlogs(actor, traces)
+                write = LedgerWrite(actor, realm_id)
+                counts["reviews"] += write.withdraw(_held_changes(written).filter(realm_id=realm_id))
+                save_progress("finding", counts["entries"])
+        backlogs = _backlogs(actor, written)
         total = counts["entries"] + sum(map(len, backlogs))
         for backlog in backlogs:
-            for turn in backlog.turns():
+            for memory_ids in backlog.id_batches():
                 checkpoint()
                 with job.step():
-                    act = LedgerWrite(actor, backlog.realm_id)
-                    batches.carry_out(act, batch := backlog.take(turn), operation_id=job.operation_id, reason=reason)
+                    write = LedgerWrite(actor, backlog.realm_id)
+                    batch = backlog.take(memory_ids)
+                    batches.carry_out(write, batch, operation_id=job.operation_id, reason=reason)
                     counts.update(one.effect for one in batch.reversals)
                     counts["entries"] += len(batch.marks)
-                    note("memories", total)
-        for removal in evidence.removals(actor, traces, reason=reason) if source.evidence == "remove" else ():
-            checkpoint()
-            with job.step():
-                counts.update(removal())
-                note("evidence", total)
-    not_undone = [one.model_dump() for one in remains.not_undone(actor, source, traces)]
-    result: JsonObject = {"counts": _all(counts), "not_undone": not_undone}
+                    save_progress("memories", total)
+        if source.evidence == "remove":
+            for removal in evidence.removals(actor, written, reason=reason):
+                checkpoint()
+                with job.step():
+                    counts.update(removal())
+                    save_progress("evidence", total)
+    not_undone = [one.model_dump() for one in remains.not_undone(actor, source, written)]
+    result: JsonObject = {"counts": _every_count(counts), "not_undone": not_undone}
     return lambda: result
 
 
-def _all(counts: Counter[str]) -> dict[str, int]:
+def _every_count(counts: Counter[str]) -> dict[str, int]:
     return {name: counts[name] for name in _COUNTED}
 
 
-def _backlogs(actor: Actor, traces: Traces) -> list[Backlog]:
-    return [Backlog(realm_id, traces) for realm_id in (actor.realms if actor.has(Role.OWNER) else [actor.project_id])]
+def _backlogs(actor: Actor, written: SourceRecords) -> list[Backlog]:
+    return [Backlog(realm_id, written) for realm_id in (actor.realms if actor.has(Role.OWNER) else [actor.project_id])]
 
 
-def _unfinished(traces: Traces) -> QuerySet[Operation]:
-    # Half an erasure is worse than either whole.
-    return traces.operations.filter(status__in=OPEN).exclude(kind=ERASURE)
+def _unfinished(written: SourceRecords) -> QuerySet[Operation]:
+    # An erasure is never cancelled, since half of one is worse than all or none.
+    return written.operations.filter(status__in=OPEN).exclude(kind=ERASURE)
 
 
-def _held_changes(traces: Traces) -> QuerySet[Review]:
-    """A held memory's review follows the memory, which others may have proposed too."""
-    return traces.reviews.filter(status=Review.Status.OPEN).exclude(action="create")
+def _held_changes(written: SourceRecords) -> QuerySet[Review]:
+    """Returns the source's open reviews of changes.
+
+    The review of a new memory follows that memory, which others may have proposed too.
+    """
+    return written.reviews.filter(status=Review.Status.OPEN).exclude(action="create")

@@ -16,17 +16,21 @@ from keepwell.writing.documents.models import CURRENT, Chunk, Document, Version
 def load_documents(load: Load) -> None:
     for [record] in load.batches(DOCUMENTS, singly=True):
         # Passages are keyed by the document's row, so that comes first.
-        with load.turn() as erased:
+        with load.locked_step() as erased:
             version = None if erased(record.scope) else _version(load, record)
         outcome = _outcome(version) if version else "conflicting"
         planned = _chunks(load, record, version) if version and outcome == "added" else []
-        twins = Chunk.objects.filter(version_id=record.version_id) if load.trusted else Chunk.objects.none()
-        keys = dict(twins.values_list("start_offset", "passage_key"))
+        source_chunks = Chunk.objects.filter(version_id=record.version_id) if load.trusted else Chunk.objects.none()
+        keys = dict(source_chunks.values_list("start_offset", "passage_key"))
         vectors = Vectors(((text, keys.get(chunk.start_offset)) for chunk, text in planned), load.checkpoint)
         with load.step(DOCUMENTS, [record]) as kept:
-            if kept and version and outcome == "added" and (outcome := _outcome(version)) == "added":
+            if kept and version and outcome == "added":
+                # Another writer may have taken the version's number while the chunks were embedded.
+                outcome = _outcome(version)
+            if kept and version and outcome == "added":
                 load.spend({Meter.DOCUMENT_PAGES: charges.pages_in(version.content, version.pages)})
-                storage.remove(path := originals.path_of(load.actor.workspace_id, version))  # an earlier attempt's
+                path = originals.path_of(load.actor.workspace_id, version)
+                storage.remove(path)  # an earlier attempt may have left one
                 originals.save(path, load.reader.original(record))
                 _publish(record, version, [chunk for chunk, _ in planned])
                 vectors.store([text for _, text in planned])
@@ -52,7 +56,7 @@ def _version(load: Load, record: DocumentRecord) -> Version:
 
 
 def _outcome(version: Version) -> Outcome:
-    """Memories cite a version by its number, so one whose number is taken cannot be given another."""
+    """Returns what becomes of a version. Memories cite it by its number, so it cannot be given another one."""
     if Version.objects.filter(version_id=version.version_id).exists():
         return "known"
     document = Document.objects.filter(id=version.document_id, namespace=version.namespace)
@@ -75,7 +79,8 @@ def _publish(record: DocumentRecord, version: Version, chunks: list[Chunk]) -> N
             version.retired_at = version.retired_at or version.published_at
         elif not version.retired_at:
             Version.objects.filter(version_id=current.version_id).update(retired_at=version.published_at)
-    version.chunk_count = version.embedded = len(chunks)
+    version.chunk_count = len(chunks)
+    version.embedded = len(chunks)
     version.save(force_insert=True)
     Version.objects.filter(version_id=version.version_id).update(created_at=record.created_at)
     Document.objects.filter(id=document.id).update(uploads=max(document.uploads, version.number))

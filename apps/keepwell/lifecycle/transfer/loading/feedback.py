@@ -25,25 +25,25 @@ def load_feedback(load: Load) -> None:
         with load.step(FEEDBACK, batch) as records:
             ids = identity.resolve(actor, identity.MEMORIES, (one.id for record in records for one in record.memories))
             memories = Memory.objects.filter(CURRENT, realm_id__in=actor.realms, id__in=ids.values())
-            here = set(memories.values_list("id", flat=True))
-            memory_ids = {given: id_ for given, id_ in ids.items() if id_ in here}
+            present = set(memories.values_list("id", flat=True))
+            memory_ids = {given: id_ for given, id_ in ids.items() if id_ in present}
             spaces = dict(Space.objects.filter(dropping=False).values_list("model", "id"))
             for record in records:
-                _feedback(load, record, memory_ids, spaces)
+                _load_one(load, record, memory_ids, spaces)
 
 
-def _feedback(load: Load, record: FeedbackRecord, memory_ids: Mapping[UUID, UUID], spaces: Mapping[str, int]) -> None:
-    """As when it is given, a key's later word on the same thing replaces its earlier one."""
+def _load_one(load: Load, record: FeedbackRecord, memory_ids: Mapping[UUID, UUID], spaces: Mapping[str, int]) -> None:
+    """Loads one piece of feedback. As when it is given, a key's later feedback on a thing replaces its earlier."""
     owner = scope_columns(load.actor.project_id, record.scope)
     places = {memory_ids[one.id]: one.place for one in record.memories if one.id in memory_ids}
-    # Once its memory is purged, nothing says which that was.
+    # Once its memory is purged, nothing says which memory it was about, so its own id stands in.
     about = None if record.whole_recall else next(iter(places), record.id)
     id_ = id_of(replace(load.actor, key_id=record.key_id), record.scope, record.recall_id, about)
     lock(f"feedback {id_}")
     stored = Feedback.objects.filter(id=id_)
     given = record.model_dump(include={"recall_id", "key_id", "signal"})
-    twins = Feedback.objects.filter(**owner, **given, created_at=record.created_at)
-    if stored.filter(created_at__gte=record.created_at).exists() or (not places and twins.exists()):
+    duplicates = Feedback.objects.filter(**owner, **given, created_at=record.created_at)
+    if stored.filter(created_at__gte=record.created_at).exists() or (not places and duplicates.exists()):
         load.count("known", FEEDBACK.name)
         return
     if record.memories and not places:

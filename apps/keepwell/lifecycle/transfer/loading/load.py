@@ -1,4 +1,4 @@
-"""One archive on its way into one project: its batches, its place, and the count of what became of its records."""
+"""The state of one archive's loading into one project: its batches, its progress, and the counts of its outcomes."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -39,28 +39,28 @@ _WRITES = (MEMORIES, MESSAGES, WORK, HANDOFFS)
 class Load:
     job: Job
     actor: Actor
-    """In the project that is being loaded."""
+    """The actor, in the project that the archive is loaded into."""
     stored: StoredFile
     reader: Reader
     checkpoint: Callable[[], None]
     _personal: dict[tuple[Scope, str], bool] = field(default_factory=dict)
     _omissions: dict[tuple[int, int], Omission] = field(default_factory=dict)
-    """By the numbers of erasures and of purged memories that each knows of."""
+    """A cache, by the numbers of erasures and of purged memories that each omission covers."""
     _purged: set[UUID] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        """Its place is kept in the operation's payload, and commits with each batch."""
-        self._purges_read_to: file_purging.Places = self.stored.purged_to
+        """Reads the progress from the operation's payload, where it commits with each batch."""
+        self._purges_read_to: file_purging.LedgerPositions = self.stored.purged_to
         heads = dict(Head.objects.filter(realm_id__in=self.actor.realms).values_list("realm_id", "number"))
         since = {str(realm_id): heads.get(realm_id, 0) for realm_id in self.actor.realms}
-        self._place: JsonObject = self.job.payload.setdefault("place", {"since": since, "tally": {}, "secrets": {}})
-        if self._place.get("sha256") != self.stored.sha256:  # it has been rewritten, or this is the start
-            self._place |= {"sha256": self.stored.sha256, "done": {}, "checked": False}
-            self._place["tally"] = {outcome: self.counted(outcome) for outcome in ("added", "removed")}
+        self._progress: JsonObject = self.job.payload.setdefault("place", {"since": since, "tally": {}, "secrets": {}})
+        if self._progress.get("sha256") != self.stored.sha256:  # the file was rewritten, or this is the start
+            self._progress |= {"sha256": self.stored.sha256, "done": {}, "checked": False}
+            self._progress["tally"] = {outcome: self.counted(outcome) for outcome in ("added", "removed")}
 
     @property
     def trusted(self) -> bool:
-        """A snapshot never left this server, so its records have passed redaction and the rules."""
+        """Whether this is a snapshot, which never left this server and so has passed redaction and the rules."""
         return self.stored.purpose == StoredFile.Purpose.SNAPSHOT
 
     @cached_property
@@ -73,19 +73,19 @@ class Load:
         return {"added": self.counted("added"), "known": self.counted("known"), "left_out": left_out}
 
     @property
-    def _projects(self) -> set[UUID]:
+    def _project_ids(self) -> set[UUID]:
         return {self.actor.project_id, self.job.actor.project_id}
 
-    def begun(self, part: Part[Any]) -> bool:
-        return part.name in self._place["done"]
+    def has_begun(self, part: Part[Any]) -> bool:
+        return part.name in self._progress["done"]
 
-    def since(self, realm_id: UUID) -> int:
-        """How long that ledger was when the loading began."""
-        return int(self._place["since"][str(realm_id)])
+    def ledger_length_at_start(self, realm_id: UUID) -> int:
+        """Returns how many entries the realm's ledger had when the loading began."""
+        return int(self._progress["since"][str(realm_id)])
 
     def check(self, permit: Callable[[Any], None] = lambda _record: None) -> None:
         """Reads the whole archive before anything is written."""
-        if self._place["checked"]:
+        if self._progress["checked"]:
             return
         done = 0
         total = sum(self.reader.manifest.counts.values())
@@ -93,40 +93,42 @@ class Load:
         def each(record: Any) -> None:
             nonlocal done
             permit(record)
-            if (done := done + 1) % (5 * BATCH) == 1:
+            done += 1
+            if done % (5 * BATCH) == 1:
                 self.checkpoint()
                 self.job.report("checking", done - 1, total)
 
         self.reader.check(each)
-        self._place["checked"] = True
+        self._progress["checked"] = True
 
     def batches(self, part: Part[R], *, singly: bool = False) -> Iterator[list[R]]:
-        """Goes on after the last batch that was committed. Give each to `step`."""
+        """Yields a part's records in batches, after the last batch that was committed. Give each to `step`."""
         batch = list[R]()
-        weight = 0
-        for line, record in self.reader.read(part, skip=self._place["done"].get(part.name, 0)):
+        size = 0
+        for line, record in self.reader.read(part, skip=self._progress["done"].get(part.name, 0)):
             batch.append(record)
-            if singly or len(batch) == BATCH or (weight := weight + len(line)) > _BATCH_BYTES:
+            size += len(line)
+            if singly or len(batch) == BATCH or size > _BATCH_BYTES:
                 self.checkpoint()
                 yield batch
                 batch = []
-                weight = 0
+                size = 0
         if batch:
             yield batch
 
     def erased(self) -> Callable[[Scope], bool]:
-        """Since the archive was made, from this project or from the one that it is a branch of."""
-        tests = [erased_after(project_id, self.reader.manifest.taken_at) for project_id in self._projects]
+        """Returns a test for scopes erased since the archive was made, in this project or the one it branches from."""
+        tests = [erased_after(project_id, self.reader.manifest.taken_at) for project_id in self._project_ids]
         return lambda scope: any(test(scope) for test in tests)
 
     def omission(self) -> Omission:
-        """What those erasures take out of it, and for a snapshot the purges that its file has yet to follow."""
+        """Returns what erasures take out of the archive, and for a snapshot also the purges that its file lacks."""
         if self.trusted:
-            end = file_purging.ends_of(self.stored.realm_id)
+            end = file_purging.ledger_lengths(self.stored.realm_id)
             self._purged |= file_purging.purged_between(self._purges_read_to, end)
             self._purges_read_to = end
         count = Tombstone.objects.filter(
-            project_id__in=self._projects, erased_at__gt=self.reader.manifest.taken_at
+            project_id__in=self._project_ids, erased_at__gt=self.reader.manifest.taken_at
         ).count()
         known = (count, len(self._purged))
         if known not in self._omissions:
@@ -138,20 +140,20 @@ class Load:
         return self._omissions[known]
 
     @contextmanager
-    def turn(self) -> Iterator[Callable[[Scope], bool]]:
-        """A transaction that no erasure or purge can overlap unseen. Gives the test for what is erased."""
+    def locked_step(self) -> Iterator[Callable[[Scope], bool]]:
+        """Opens a transaction that no erasure or purge can overlap unnoticed, and yields the test for erased scopes."""
         with self.job.step():
-            files.take_turn(self.actor.workspace_id)
+            files.lock_transfers(self.actor.workspace_id)
             if not Project.objects.filter(id=self.actor.project_id).exists():
                 raise Conflict("The project was deleted meanwhile.", code="project_deleted")
             yield self.erased()
-            self.job.claim.update(payload=self.job.payload, redactions=self._place["secrets"])
+            self.job.claim.update(payload=self.job.payload, redactions=self._progress["secrets"])
 
     @contextmanager
     def step(self, part: Part[R], batch: Sequence[R]) -> Iterator[list[R]]:
-        """The transaction for one batch. Gives those of its records that are not erased."""
-        self.omission()  # it may read the whole ledger, for which others should not have to wait
-        with self.turn():
+        """Opens the transaction for one batch, and yields those of its records that are not erased."""
+        self.omission()  # it may read the whole ledger, so it is cached before the lock is taken
+        with self.locked_step():
             kept = list(filter(self.omission().keeps, batch))
             self.count("erased", part.name, len(batch) - len(kept))
             before = Counter(self.counted("added"))
@@ -160,26 +162,27 @@ class Load:
             self.spend(
                 {Meter.WRITES: sum(added[one.name] for one in _WRITES), Meter.STORED_MEMORIES: added[MEMORIES.name]}
             )
-            done = self._place["done"][part.name] = self._place["done"].get(part.name, 0) + len(batch)
+            done = self._progress["done"].get(part.name, 0) + len(batch)
+            self._progress["done"][part.name] = done
             self.job.report(part.name, done, self.reader.manifest.counts[part.name])
 
     def spend(self, amounts: Amounts) -> None:
-        """A snapshot's records were paid for once already. They only need room."""
+        """Meters what was loaded. A snapshot's records were paid for already, so they count only as stored memories."""
         stored = {Meter.STORED_MEMORIES: amounts.get(Meter.STORED_MEMORIES, 0)}
         charges.spend(self.job.actor, stored if self.trusted else amounts)
 
     def count(self, outcome: Outcome, what: str, number: int = 1) -> None:
         if number:
-            self._place["tally"].setdefault(outcome, {})[what] = self.counted(outcome).get(what, 0) + number
+            self._progress["tally"].setdefault(outcome, {})[what] = self.counted(outcome).get(what, 0) + number
 
     def counted(self, outcome: str) -> dict[str, int]:
-        return dict(self._place["tally"].get(outcome, {}))
+        return dict(self._progress["tally"].get(outcome, {}))
 
     def count_secrets(self, found: Mapping[str, int]) -> None:
-        self._place["secrets"] = dict(Counter(self._place["secrets"]) + Counter(found))
+        self._progress["secrets"] = dict(Counter(self._progress["secrets"]) + Counter(found))
 
     def redacted(self, scope: Scope, namespace: str, value: Any, *, earlier: Sequence[str] = ()) -> Any:
-        """A copy of some JSON, as a write to that place would be redacted after the messages in `earlier`."""
+        """Returns a copy of some JSON, redacted as a write to that scope would be after the messages in `earlier`."""
         if self.trusted:
             return value
         if (scope, namespace) not in self._personal:

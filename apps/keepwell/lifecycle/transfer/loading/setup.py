@@ -1,4 +1,4 @@
-"""Loads rules and settings. They steer every record of a project, so one that is in use keeps its own."""
+"""Loads rules and settings. They affect every record of a project, so a project that is in use keeps its own."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ from keepwell.writing.documents.models import Document
 
 
 def setup_in(reader: Reader) -> JsonObject:
-    """The rules and the settings that were in force."""
+    """Returns the rules and the settings that were in force when the archive was made."""
     setup: JsonObject = {"rules": [], "settings": {}}
     for rules in reader.records(RULES):
         setup["rules"] = rules.stored
@@ -28,7 +28,10 @@ def setup_in(reader: Reader) -> JsonObject:
 
 
 def rules_to_apply(load: Load) -> Rulebook:
-    """The archive's own rules do not judge its history, which may be older than they are."""
+    """Returns the rules that loaded entries must pass.
+
+    The archive's own rules are not applied to its history, which may be older than they are.
+    """
     if load.trusted:
         return Rulebook()
     rulebook = rulebook_of(load.actor)
@@ -40,7 +43,7 @@ def rules_to_apply(load: Load) -> Rulebook:
 def load_setup(load: Load) -> None:
     project_id = load.actor.project_id
     evidence = (model.objects.filter(realm_id=project_id).exists() for model in (Conversation, Document))
-    unused = load.trusted or not (load.actor.bound.ids or load.since(project_id) or any(evidence))
+    unused = load.trusted or not (load.actor.bound.ids or load.ledger_length_at_start(project_id) or any(evidence))
     for batch in load.batches(SETTINGS):
         with load.step(SETTINGS, batch) as records:
             for record in records:

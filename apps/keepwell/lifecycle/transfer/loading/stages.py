@@ -7,12 +7,12 @@ from keepwell.lifecycle.transfer.loading.load import Load
 def load_everything(load: Load) -> None:
     setup.load_setup(load)
     load_records(load)
-    memories.settle_rivals(load)
+    memories.settle_key_conflicts(load)
     memories.load_themes(load)
 
 
 def load_records(load: Load) -> None:
-    """Evidence first, so that a memory's sources are there when it appears."""
+    """Loads the records. Messages and documents come first, so that a memory's sources are there when it appears."""
     conversations.load_conversations(load)
     conversations.load_messages(load)
     documents.load_documents(load)

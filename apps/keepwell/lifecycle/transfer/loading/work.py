@@ -15,7 +15,7 @@ def load_work(load: Load) -> None:
     for batch in load.batches(WORK):
         with load.step(WORK, batch) as records:
             for record in records:
-                _revision(load, record, authors.name(record))
+                _load_revision(load, record, authors.name(record))
 
 
 def load_handoffs(load: Load) -> None:
@@ -25,23 +25,22 @@ def load_handoffs(load: Load) -> None:
             cited = identity.resolve(load.actor, identity.MEMORIES, (i for one in records for i in one.proposal_ids))
             for record in records:
                 words = record.model_dump(include={"summary", "completed", "remaining"})
-                _, created = Handoff.objects.get_or_create(
-                    id=ids[record.id],
-                    defaults=scope_columns(load.actor.project_id, record.scope)
-                    | load.redacted(PROJECT, board.NAMESPACE, words)
-                    | {"task_ids": record.task_ids, "created_by": record.created_by.as_json()}
-                    | {
-                        "proposal_ids": [str(cited[id_]) for id_ in record.proposal_ids],
-                        "imported_by": load.job.operation_id,
-                    },
-                )
+                defaults = {
+                    **scope_columns(load.actor.project_id, record.scope),
+                    **load.redacted(PROJECT, board.NAMESPACE, words),
+                    "task_ids": record.task_ids,
+                    "created_by": record.created_by.as_json(),
+                    "proposal_ids": [str(cited[id_]) for id_ in record.proposal_ids],
+                    "imported_by": load.job.operation_id,
+                }
+                _, created = Handoff.objects.get_or_create(id=ids[record.id], defaults=defaults)
                 if created:
                     Handoff.objects.filter(id=ids[record.id]).update(created_at=record.created_at)
                 load.count("added" if created else "known", HANDOFFS.name)
 
 
-def _revision(load: Load, record: WorkRecord, author: str) -> None:
-    """The project keeps its own state unless the archive's is later."""
+def _load_revision(load: Load, record: WorkRecord, author: str) -> None:
+    """Loads one revision of working state. The project keeps its own state unless the archive's is later."""
     actor = load.actor
     task_id = record.task_id or ""
     work = journal.locked(actor, record.scope, task_id)
@@ -57,11 +56,13 @@ def _revision(load: Load, record: WorkRecord, author: str) -> None:
         version=0,
         created_at=record.created_at,
     )
-    told: JsonObject = {"state": record.state.model_dump(mode="json"), "reason": record.reason, "author": author}
-    told |= load.omission().contributions.changes(record)
-    work.state, reason = load.redacted(record.scope, record.namespace, [told["state"], told["reason"]])
-    work.status, work.version = record.state.status, max(record.version, work.version + 1)
-    work.updated_at, work.updated_by = record.created_at, record.actor.as_json()
+    values: JsonObject = {"state": record.state.model_dump(mode="json"), "reason": record.reason, "author": author}
+    values |= load.omission().contributions.changes(record)
+    work.state, reason = load.redacted(record.scope, record.namespace, [values["state"], values["reason"]])
+    work.status = record.state.status
+    work.version = max(record.version, work.version + 1)
+    work.updated_at = record.created_at
+    work.updated_by = record.actor.as_json()
     if record.episode_id:
         work.episode_id = identity.resolve(actor, identity.MEMORIES, [record.episode_id])[record.episode_id]
     work.save()
@@ -72,7 +73,7 @@ def _revision(load: Load, record: WorkRecord, author: str) -> None:
         changed=record.changed,
         reason=reason,
         actor=work.updated_by,
-        author=told["author"] or "",
+        author=values["author"] or "",
         imported_by=load.job.operation_id,
         created_at=work.updated_at,
     )

@@ -14,7 +14,9 @@ BATCH = 500
 
 
 @dataclass
-class Tally:
+class RemovalProgress:
+    """The counts of one removal, with the hooks by which a job commits, pauses, reports and saves them."""
+
     counts: Counter[str] = field(default_factory=Counter)
     atomic: Callable[[], AbstractContextManager[object]] = transaction.atomic
     checkpoint: Callable[[], None] = lambda: None
@@ -23,7 +25,7 @@ class Tally:
 
     @contextmanager
     def step(self) -> Iterator[Counter[str]]:
-        """A transaction. Add what it removes to the counter that it gives."""
+        """Opens a transaction, and yields a counter to which the caller adds what it removes."""
         self.checkpoint()
         removed = Counter[str]()
         with self.atomic():

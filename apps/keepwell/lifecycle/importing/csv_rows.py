@@ -9,9 +9,9 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from keepwell.core.decoding import Unreadable
-from keepwell.lifecycle.importing import names
-from keepwell.lifecycle.importing.cell_escaping import unguarded
-from keepwell.lifecycle.importing.records import ROW_CHARACTERS, TOO_LONG, Flaw, Record, Table
+from keepwell.lifecycle.importing import field_names
+from keepwell.lifecycle.importing.cell_escaping import unescape
+from keepwell.lifecycle.importing.records import ROW_CHARACTERS, TOO_LONG, Record, Table, UnusableRow
 from keepwell.writing.documents.formats import terms
 
 COLUMNS = 1_000
@@ -31,7 +31,7 @@ _ABOVE_HEADER = "It stands above the header, and is taken for a title."
 
 
 class Header(NamedTuple):
-    """Of two rows that could be the header, the one that sorts first is."""
+    """A row that could be the header. Of several, the one that sorts first is taken."""
 
     names_only_text: bool
     line: int
@@ -39,20 +39,20 @@ class Header(NamedTuple):
     cells: list[str]
 
 
-def read(text: IO[str], head: str, columns: Mapping[str, str]) -> Iterator[Record | Flaw]:
-    """`head` is the start of the text."""
+def read(text: IO[str], head: str, columns: Mapping[str, str]) -> Iterator[Record | UnusableRow]:
+    """Yields the records of a CSV text. `head` is its start, in which the header is sought."""
     csv.field_size_limit(terms.CHARACTERS)  # one setting for the whole process
     header, delimiter = _header(head, columns)
     return records(_rows(text, delimiter), header, delimiter, columns)
 
 
-def records(rows: Table, found: Header, delimiter: str, columns: Mapping[str, str]) -> Iterator[Record | Flaw]:
+def records(rows: Table, found: Header, delimiter: str, columns: Mapping[str, str]) -> Iterator[Record | UnusableRow]:
     header = found.cells
     labels = _labels(header, columns)
-    own = names.is_own(header)
+    from_keepwell = field_names.is_own(header)
     for row in rows:
-        if isinstance(row, Flaw):
-            yield row if row.line > found.line else Flaw(row.line, _ABOVE_HEADER, skipped=True)
+        if isinstance(row, UnusableRow):
+            yield row if row.line > found.line else UnusableRow(row.line, _ABOVE_HEADER, skipped=True)
             continue
         line, cells = row
         if line == found.line or [cell.strip().lstrip("\ufeff") for cell in cells] == header:
@@ -60,32 +60,41 @@ def records(rows: Table, found: Header, delimiter: str, columns: Mapping[str, st
         if _NO_ROW.fullmatch(delimiter.join(cells)):
             continue
         if line < found.line:
-            yield Flaw(line, _ABOVE_HEADER, skipped=True)
+            yield UnusableRow(line, _ABOVE_HEADER, skipped=True)
             continue
         if any(cell.strip() for cell in cells[len(header) :]):
-            yield Flaw(line, f"The row has more cells than the header's {len(header)}; quote any with {delimiter!r}.")
+            yield UnusableRow(
+                line, f"The row has more cells than the header's {len(header)}; quote any with {delimiter!r}."
+            )
             continue
-        cells = [unguarded(cell) if own else cell.strip() for cell in cells] + [""] * len(header)
+        cells = [unescape(cell) if from_keepwell else cell.strip() for cell in cells] + [""] * len(header)
         yield Record(line, dict(zip(labels, cells, strict=False)), delimiter)
 
 
 def header_among(rows: Table, columns: Mapping[str, str]) -> Header | None:
-    """The first row that names a column for the text, and others. Whatever stands above it is a title."""
+    """Returns the row that is most likely the header: the first that names the text's column and another field.
+
+    Whatever stands above it is a title.
+    """
     found = []
     for row in islice(rows, _SEARCHED_ROWS):
-        if not isinstance(row, Flaw):
-            cells = [cell.strip() for cell in row[1]]
-            if "text" in (meant := names.targets(filter(None, cells), columns).values()):
-                fields = sum("." not in target for target in meant)
-                found.append(Header(fields < 2, row[0], -len(cells), cells))
+        if isinstance(row, UnusableRow):
+            continue
+        line, raw_cells = row
+        cells = [cell.strip() for cell in raw_cells]
+        targets = field_names.targets(filter(None, cells), columns).values()
+        if "text" in targets:
+            fields = sum("." not in target for target in targets)
+            found.append(Header(fields < 2, line, -len(cells), cells))
     return min(found, default=None)
 
 
 def _header(head: str, columns: Mapping[str, str]) -> tuple[Header, str]:
-    """Returns the delimiter too."""
+    """Returns the header and the delimiter."""
     hint = _EXCEL_HINT.match(head)
     found = []
-    for delimiter in hint[1] if hint and hint[1] not in '" ' else _DELIMITERS:
+    delimiters = hint[1] if hint and hint[1] not in '" ' else _DELIMITERS
+    for delimiter in delimiters:
         if header := header_among(_rows(io.StringIO(head, newline=""), delimiter), columns):
             found.append((header, delimiter))
     if not found:
@@ -102,10 +111,11 @@ def _labels(header: list[str], columns: Mapping[str, str]) -> list[str]:
     labels = [name or f"column {number}" for number, name in enumerate(header, 1)]
     numbers: dict[str, int] = {}
     for number, label in enumerate(labels, 1):
-        if (first := numbers.setdefault(names.folded(label), number)) != number:
+        first = numbers.setdefault(field_names.folded(label), number)
+        if first != number:
             raise Unreadable(f"Columns {first} and {number} of the header have the same name.")
     for number, name in enumerate(columns, 1):
-        if names.folded(name) not in numbers:
+        if field_names.folded(name) not in numbers:
             raise Unreadable(f"Entry {number} of `columns` names a column that the header does not have.")
     return labels
 
@@ -117,7 +127,9 @@ class _Lines:
         self._text = text
         self._again: deque[str] = deque()
         self._taken: list[str] = []
-        self._size = self._reread_until = self.number = 0
+        self._size = 0
+        self._reread_until = 0
+        self.number = 0
 
     def __iter__(self) -> "_Lines":
         return self
@@ -142,7 +154,10 @@ class _Lines:
         return self.number + 1
 
     def give_up_row(self, line: int) -> str:
-        """Returns the cause. No line is read more than twice, so a file full of stray quotes costs no more."""
+        """Abandons the row that began at `line`, so that its later lines are read again, and returns the cause.
+
+        No line is read more than twice, so a file full of stray quotes stays quick to read.
+        """
         if self._size > ROW_CHARACTERS and self.number == line:
             return TOO_LONG
         cause = 'A quote is not closed, or text follows it; within quotes, write a quote as "".'
@@ -154,7 +169,7 @@ class _Lines:
         return cause
 
 
-def _rows(text: IO[str], delimiter: str) -> Iterator[tuple[int, list[str]] | Flaw]:
+def _rows(text: IO[str], delimiter: str) -> Iterator[tuple[int, list[str]] | UnusableRow]:
     lines = _Lines(text)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
@@ -164,7 +179,7 @@ def _rows(text: IO[str], delimiter: str) -> Iterator[tuple[int, list[str]] | Fla
         except StopIteration:
             return
         except csv.Error:
-            yield Flaw(line, lines.give_up_row(line))
+            yield UnusableRow(line, lines.give_up_row(line))
         else:
             if any(cell.strip() for cell in cells):
                 yield line, cells

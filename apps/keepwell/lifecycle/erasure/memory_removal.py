@@ -1,4 +1,4 @@
-"""Removes memories for good: their rows, what is filed under them, and the content of their entries."""
+"""Removes memories for good: their rows, the rows that refer to them, and the content of their ledger entries."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -9,8 +9,8 @@ from django.db.models import Q, QuerySet
 
 from keepwell.core.actor import Actor, Origin
 from keepwell.core.sql import sql
-from keepwell.lifecycle.erasure import quotes, tables
-from keepwell.lifecycle.erasure.tally import Tally
+from keepwell.lifecycle.erasure import operation_results, tables
+from keepwell.lifecycle.erasure.progress import RemovalProgress
 from keepwell.lifecycle.transfer import files
 from keepwell.operations.models import Operation
 from keepwell.store.actions import purging
@@ -22,47 +22,53 @@ from keepwell.writing.consolidation.models import Theme, Watermark
 
 
 @dataclass(frozen=True)
-class Forgetting:
+class MemoryRemover:
     actor: Actor
     realm_id: UUID
-    tally: Tally
+    progress: RemovalProgress
     action: str
-    """What the ledger calls it."""
+    """The action that the ledger records: "erased" or "purged"."""
 
-    def forget(self, memory_ids: Sequence[UUID], *, still: Q | None = None) -> None:
-        """In batches, each with its own turn at the ledger's lock. A memory must `still` match when its turn comes."""
+    def remove(self, memory_ids: Sequence[UUID], *, still: Q | None = None) -> None:
+        """Removes the memories in batches, each of which takes the ledger's lock anew.
+
+        With `still`, a memory is removed only if it still matches that condition once the lock is held.
+        """
         if not memory_ids:
             return
-        users = {user for batch in self.tally.batches("finding", memory_ids) for user in self._users(batch)}
-        # First, since after a crash nothing would say which memories these were.
-        self._scrub(users, memory_ids)
-        for batch in self.tally.batches("memories", memory_ids):
-            with self.tally.step() as removed:
-                # A snapshot's batch that is being loaded ends first, and the next one sees what this removes.
-                files.take_turn(self.actor.workspace_id)
+        users = {user for batch in self.progress.batches("finding", memory_ids) for user in self._user_ids(batch)}
+        # This comes first, since after a crash nothing would say which memories these were.
+        self._remove_quotes(users, memory_ids)
+        for batch in self.progress.batches("memories", memory_ids):
+            with self.progress.step() as removed:
+                # A batch of a snapshot that is being loaded finishes first, and its next batch sees this removal.
+                files.lock_transfers(self.actor.workspace_id)
                 projection.lock_head(self.realm_id)
                 due = list(self._rows(batch).filter(still).values_list("id", flat=True)) if still else batch
-                removed += self._forget(due)
+                removed += self._remove_batch(due)
 
     def restate(self, memory_ids: Sequence[UUID], cleaned: Callable[[State], State]) -> None:
         """Keeps each memory as `cleaned` leaves it, and removes its history."""
-        for batch in self.tally.batches("restated_memories", memory_ids):
-            with self.tally.step() as removed:
+        for batch in self.progress.batches("restated_memories", memory_ids):
+            with self.progress.step() as removed:
                 projection.lock_head(self.realm_id)
                 states = [cleaned(State.model_validate(row)) for row in self._rows(batch).filter(CURRENT)]
                 removed += self._restate(states)
 
-    def _forget(self, memory_ids: Collection[UUID]) -> Counter[str]:
+    def _remove_batch(self, memory_ids: Collection[UUID]) -> Counter[str]:
         citing = self._observations_citing(memory_ids)
-        # An admin who rewrote an observation vouches for it. Its earlier words quote its evidence.
+        # An observation that an admin rewrote stays, but loses its history, which quotes its evidence.
         vouched = [one for one in citing if one.origin == Origin.ADMIN and one.standing != Standing.DELETED]
         ids = {*memory_ids, *(one.id for one in citing if one not in vouched)}
         purging.detach(self.actor, self.realm_id, ids)
-        gone = set(map(str, ids))
+        removed_ids = set(map(str, ids))
         removed = self._restate(
-            [one.but(sources=tuple(source for source in one.sources if source["id"] not in gone)) for one in vouched]
+            [
+                one.but(sources=tuple(source for source in one.sources if source["id"] not in removed_ids))
+                for one in vouched
+            ]
         )
-        # Consolidation files nothing under a memory while this is held.
+        # Consolidation adds no row that refers to a memory while this row is locked.
         Watermark.objects.select_for_update().get_or_create(realm_id=self.realm_id)
         themes = Theme.objects.filter(
             scope_digest__in=self._rows(ids).values("scope_digest"), members__overlap=list(ids)
@@ -72,19 +78,19 @@ class Forgetting:
             if table not in (Entry, Decision):
                 removed += tables.delete(tables.rows(table, memory_id__in=ids))
         removed["memories"] += self._rows(ids).filter(CURRENT).count()
-        keys = self._keys(ids)
-        return removed + self._drop(ids) + tables.delete_passages(keys)
+        keys = self._passage_keys(ids)
+        return removed + self._delete_history(ids) + tables.delete_passages(keys)
 
     def _restate(self, states: Sequence[State]) -> Counter[str]:
         if not states:
             return Counter()
         ids = [state.id for state in states]
-        keys = self._keys(ids)
-        removed = self._drop(ids)
+        keys = self._passage_keys(ids)
+        removed = self._delete_history(ids)
         purging.restate(self.actor, self.realm_id, states)
         return removed + tables.delete_passages(keys) + Counter(restated_memories=len(states))
 
-    def _drop(self, memory_ids: Collection[UUID]) -> Counter[str]:
+    def _delete_history(self, memory_ids: Collection[UUID]) -> Counter[str]:
         rows = self._rows(memory_ids)
         removed = tables.delete(Naming.objects.filter(memory_row__in=rows.values("row"))) + tables.delete(rows)
         removed[tables.store_of(Entry)] += purging.empty(self.actor, self.realm_id, memory_ids, action=self.action)
@@ -92,26 +98,30 @@ class Forgetting:
 
     def _observations_citing(self, memory_ids: Collection[UUID]) -> list[State]:
         cites = sql(
-            "EXISTS (SELECT FROM jsonb_array_elements(sources) s WHERE s->>'type' = 'memory' AND s->>'id' = ANY(%s))",
-            list(map(str, memory_ids)),
+            """EXISTS (SELECT FROM jsonb_array_elements(sources) source
+                       WHERE source->>'type' = 'memory' AND source->>'id' = ANY(%(ids)s))""",
+            ids=list(map(str, memory_ids)),
         )
         scopes = set(self._rows(memory_ids).values_list("scope_digest", flat=True))
         citing = Memory.objects.filter(cites.condition, scope_digest__in=scopes, kind="observation")
         others = set(citing.values_list("id", flat=True)).difference(memory_ids)
         return [State.model_validate(row) for row in self._rows(others).filter(CURRENT)]
 
-    def _scrub(self, users: set[str], memory_ids: Collection[UUID]) -> None:
-        """One user's operations never quote another's memories. Any project's may quote the workspace's."""
+    def _remove_quotes(self, users: set[str], memory_ids: Collection[UUID]) -> None:
+        """Takes the memories out of operations' results.
+
+        One user's operations never quote another user's memories. Those of any project may quote the workspace's.
+        """
         operations = Operation.objects.filter(sql("user_id = ANY(%s)", [*users, ""]).condition)
         if self.realm_id != self.actor.workspace_id:
             operations = operations.filter(realm_id=self.realm_id)
-        quotes.scrub(self.tally, operations, quotes.of_memories(memory_ids))
+        operation_results.remove_quotes(self.progress, operations, operation_results.quoting_memories(memory_ids))
 
     def _rows(self, memory_ids: Collection[UUID]) -> QuerySet[Memory]:
         return Memory.objects.filter(realm_id=self.realm_id, id__in=memory_ids)
 
-    def _users(self, memory_ids: Collection[UUID]) -> set[str]:
+    def _user_ids(self, memory_ids: Collection[UUID]) -> set[str]:
         return set(self._rows(memory_ids).values_list("user_id", flat=True))
 
-    def _keys(self, memory_ids: Collection[UUID]) -> set[UUID]:
+    def _passage_keys(self, memory_ids: Collection[UUID]) -> set[UUID]:
         return set(self._rows(memory_ids).values_list("passage_key", flat=True))

@@ -18,7 +18,10 @@ _DELIBERATE = ("repeated", "corrected", "expired", "verified", "renamed", "delet
 
 
 def memories(project_id: UUID, began: datetime) -> QuerySet[Memory]:
-    """Without observations, which may rest on what the restore removes. Consolidation makes them again."""
+    """Returns the memories written since the restore began.
+
+    Observations are left out, since they may rest on what the restore removes. Consolidation makes them again.
+    """
     rows = Memory.objects.filter(CURRENT, realm_id=project_id, created_at__gt=began)
     return rows.exclude(Q(kind="observation") | Q(standing=Standing.DELETED))
 
@@ -29,7 +32,7 @@ def revisions(restore_id: UUID | None, began: datetime) -> QuerySet[Revision]:
 
 
 def counted(project_id: UUID, restore_id: UUID, began: datetime) -> JsonObject:
-    """An overwritten change to a memory is still in its history."""
+    """Counts the writes that the restore kept, and the changes that it overwrote, which stay in the history."""
     kept = {
         MEMORIES.name: memories(project_id, began).count(),
         MESSAGES.name: Message.objects.filter(realm_id=project_id, created_at__gt=began).count(),

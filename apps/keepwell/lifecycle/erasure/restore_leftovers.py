@@ -14,7 +14,10 @@ WORKSPACE = "ws_[0-9a-f]{32}"
 
 
 def drop() -> None:
-    """A restore that is still running then fails, and changes nothing. It needs the database to itself anyway."""
+    """Drops the schemas that a restore made or replaced, and the files of workspaces that it removed.
+
+    A restore that is still running then fails, and changes nothing. It needs the database to itself anyway.
+    """
     for schema in schemas(f"({DRAFT}|{REPLACED}){WORKSPACE}"):
         workspace_id = UUID(schema.rpartition("_")[2])
         if schema.startswith(REPLACED) and not Workspace.objects.filter(id=workspace_id).exists():
@@ -25,5 +28,6 @@ def drop() -> None:
 
 
 def schemas(pattern: str) -> list[str]:
+    """Returns the names of the schemas that match a regular expression in full."""
     found = sql("SELECT nspname::text FROM pg_namespace WHERE nspname ~ %s", f"^{pattern}$").fetch()
     return [name for (name,) in found]

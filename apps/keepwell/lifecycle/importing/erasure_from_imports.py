@@ -1,4 +1,4 @@
-"""Takes a user, an agent or a run out of a project's imports. Everyone else's rows go on."""
+"""Takes an erased user, agent or run out of a project's imports. Everyone else's rows are still imported."""
 
 from collections.abc import Callable
 from uuid import UUID
@@ -13,7 +13,7 @@ from keepwell.workspaces.projects.models import Project
 
 
 def erase(project_id: UUID, ids: Scope, checkpoint: Callable[[], None]) -> dict[str, int]:
-    """Call it outside any transaction."""
+    """Removes the files, rows and receipts with these ids, and returns the counts. Call it outside a transaction."""
     assert ids.ids, "with no id, every row would match"
     workspace_id = Project.objects.get(id=project_id).workspace_id
     imports = Import.objects.filter(operation__realm_id=project_id)

@@ -1,4 +1,4 @@
-"""Runs a long job in spells. It notes its place as it goes, and between spells other long jobs get a turn."""
+"""Runs a long job in time slices. It saves its progress as it goes, and other long jobs run between its slices."""
 
 import time
 from collections import Counter
@@ -13,7 +13,7 @@ from keepwell.operations.long_job_lock import long_job
 from keepwell.operations.runner import Job, Postponed
 from keepwell.store.passages.space import lock_out_writers
 
-SPELL_SECONDS = 30
+SLICE_SECONDS = 30
 # New writers queue behind a waiting lock, so it asks briefly at first.
 _LOCK_WAITS_MS = (100, 200, 400, 800, 1600, 3200)
 
@@ -24,36 +24,39 @@ class Stage(NamedTuple):
     name: str
     total: Callable[[], int]
     steps: Callable[[Any], Iterator[tuple[Any, int]]]
-    """Goes on after a place, or starts at None. Each step gives its place, as JSON, and how much it did."""
+    """Resumes after a position, or starts at None. Each step yields its position, as JSON, and how much it did."""
 
 
-class Pace:
+class SlicedJob:
+    """A job that is postponed whenever its time slice is over, and then resumes from its saved progress."""
+
     def __init__(self, job: Job, checkpoint: Callable[[], None]) -> None:
         self.job = job
         self.checkpoint = checkpoint
-        self.place: dict[str, Any] = dict(job.progress or {})
-        self.counts = Counter[str](self.place.get("counts", {}))
-        self._deadline = time.monotonic() + SPELL_SECONDS
+        self.progress: dict[str, Any] = dict(job.progress or {})
+        self.counts = Counter[str](self.progress.get("counts", {}))
+        self._deadline = time.monotonic() + SLICE_SECONDS
 
-    def note(self, **place: object) -> None:
-        """The spell may end here."""
-        self.place |= {**place, "counts": dict(self.counts)}
-        self.job.claim.update(progress=self.place)
+    def save_progress(self, **progress: object) -> None:
+        """Saves the job's progress, and postpones the job if its time slice is over."""
+        self.progress |= {**progress, "counts": dict(self.counts)}
+        self.job.claim.update(progress=self.progress)
         self.checkpoint()
         if time.monotonic() >= self._deadline:
             raise Postponed
 
-    def go_through(self, stages: Sequence[Stage]) -> None:
+    def run_stages(self, stages: Sequence[Stage]) -> None:
+        """Runs the stages in order, from where an earlier slice stopped."""
         for number, stage in enumerate(stages):
-            if number < self.place.get("number", 0):
+            if number < self.progress.get("number", 0):
                 continue
-            if number != self.place.get("number"):
-                self.note(number=number, stage=stage.name, done=0, total=stage.total(), after=None)
-            for after, did in stage.steps(self.place["after"]):
-                done = self.place["done"] + did
-                self.note(after=after, done=done, total=max(done, self.place["total"]))
+            if number != self.progress.get("number"):
+                self.save_progress(number=number, stage=stage.name, done=0, total=stage.total(), after=None)
+            for after, amount in stage.steps(self.progress["after"]):
+                done = self.progress["done"] + amount
+                self.save_progress(after=after, done=done, total=max(done, self.progress["total"]))
 
-    def alone(self, work: Callable[[], T]) -> T:
+    def without_writers(self, work: Callable[[], T]) -> T:
         """Runs `work` in a transaction during which nobody else stores a passage."""
         for wait in _LOCK_WAITS_MS:
             try:
@@ -71,6 +74,6 @@ class Pace:
 
 
 @contextmanager
-def paced(job: Job) -> Iterator[Pace]:
+def in_slices(job: Job) -> Iterator[SlicedJob]:
     with long_job(job, grace=0) as checkpoint:
-        yield Pace(job, checkpoint)
+        yield SlicedJob(job, checkpoint)
