@@ -1,4 +1,4 @@
-"""Tells a subject from a word that memories merely share, as air miles and running miles do."""
+"""Measures whether memories share a subject or only a word, as air miles and running miles do."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -19,14 +19,17 @@ _SAMPLE = 100
 _SAMPLED_FROM = 2_000
 
 
-class Backdrop:
-    """What a shelf's memories have in common anyway, such as their subject and style, which likeness must exceed."""
+class Baseline:
+    """What the memories of a scope namespace have in common anyway, such as their style.
 
-    def __init__(self, shelf: ScopeNamespace) -> None:
-        self._shelf = shelf
+    Similarity is measured after this has been subtracted.
+    """
+
+    def __init__(self, scope_namespace: ScopeNamespace) -> None:
+        self._scope_namespace = scope_namespace
 
     def agreement(self, evidence: Sequence[State]) -> dict[UUID, float]:
-        """For each, how like it is to those of other occasions: about 0 for unrelated ones, and 1 for equal ones."""
+        """Returns how similar each memory is to those of other occasions: about 0 if unrelated, and 1 if equal."""
         own = self._vectors([state.id for state in evidence])
         rest = [vector for id_, vector in self._sample.items() if id_ not in own]
         if len(own) < len(evidence) or not rest:
@@ -37,28 +40,31 @@ class Backdrop:
 
     @cached_property
     def _space_id(self) -> int:
-        """Read once, so that the sample and the evidence share a space even if the workspace switches."""
+        """The vector space is read once, so that sample and evidence share it even if the workspace switches."""
         return current_space().id
 
     @cached_property
     def _sample(self) -> dict[UUID, Vectors]:
-        census = clues.census_key(self._shelf)
+        key = clues.evidence_key(self._scope_namespace)
+        memory_ids = clues.latest([key], each=_SAMPLED_FROM)[key]
         # Ids are random, so the lowest are a fair sample, and much the same one next time.
-        return self._vectors(sorted(clues.latest([census], each=_SAMPLED_FROM)[census])[:_SAMPLE])
+        return self._vectors(sorted(memory_ids)[:_SAMPLE])
 
     def _vectors(self, memory_ids: Sequence[UUID]) -> dict[UUID, Vectors]:
         rows = sql(
-            """SELECT m.id, p.embedding::real[] FROM memories_memory m
-               JOIN passages_passage p ON p.key = m.passage_key AND p.space_id = %s AND p.position = 0
-               WHERE m.realm_id = %s AND m.known_to IS NULL AND m.id = ANY(%s)""",
-            self._space_id,
-            self._shelf.realm_id,
-            list(memory_ids),
+            """SELECT memory.id, passage.embedding::real[] AS embedding FROM memories_memory memory
+               JOIN passages_passage passage
+                   ON passage.key = memory.passage_key AND passage.space_id = %(space_id)s AND passage.position = 0
+               WHERE memory.realm_id = %(realm_id)s AND memory.known_to IS NULL AND memory.id = ANY(%(ids)s)""",
+            space_id=self._space_id,
+            realm_id=self._scope_namespace.realm_id,
+            ids=list(memory_ids),
         ).fetch()
         return {memory_id: np.array(vector, dtype=np.float32) for memory_id, vector in rows}
 
 
 def agreement(vectors: Vectors, usual: Vectors, occasions: Sequence[str]) -> Vectors:
+    """Returns each vector's mean cosine with those of other occasions, after `usual` is subtracted from all."""
     centred = vectors - usual
     centred /= np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
     apart = np.array([[one != other for other in occasions] for one in occasions])

@@ -1,4 +1,4 @@
-"""Consolidation on demand, as an operation, and the loop that the schedule shares with it."""
+"""Runs consolidation on demand, as an operation. The scheduled task shares its main loop."""
 
 import time
 from collections import defaultdict
@@ -24,7 +24,7 @@ from keepwell.writing.consolidation.backlog import ScopeNamespace
 from keepwell.writing.consolidation.models import Watched
 from keepwell.writing.consolidation.observing import observe
 from keepwell.writing.consolidation.tidying import tidy
-from keepwell.writing.consolidation.time_budget import Shift
+from keepwell.writing.consolidation.time_budget import TimeBudget
 
 KIND = "consolidation"
 SECONDS = 30
@@ -37,7 +37,7 @@ _HEADINGS = {
 
 
 def start(actor: Actor, scope: Scope) -> Operation:
-    """Covers every scope that carries the named ids, each apart from the others."""
+    """Starts an operation that consolidates, one by one, every scope that carries the named ids."""
     scope = actor.scope_to_write(scope)
     if scope.shared:
         actor.require(Role.OWNER if scope.shared == "workspace" else Role.ADMIN, "Consolidating shared memory")
@@ -49,39 +49,48 @@ def process(job: Job) -> Commit:
     scope = Scope(**job.payload["scope"])
     realm_id = job.actor.realm_of(scope)
     quiet = settings_of(job.actor).quiet or timedelta()
-    itself = replace(job.actor, role=Role.OWNER, key_id=None, bound=Scope(), namespaces=())
-    shift = Shift(itself, time.monotonic() + SECONDS, job.step, job.checkpoint)
-    asked: QuerySet[Watched] = backlog.of_realm(realm_id).filter(visibility.managed(job.actor, scope).condition)
-    while not (caught_up := backlog.collect(realm_id, quiet=quiet)) and not shift.over:
-        pass
-    backlog.collect_overdue(realm_id, clocks_for(itself), quiet=quiet)
-    while (shelves := backlog.shelves(asked)) and not shift.over:
-        for shelf in shelves:
-            work_through(shift, shelf, quiet=quiet)
-    progress = {"finished": caught_up and not shelves, "tokens": shift.usage.as_json()}
-    return lambda: _account(realm_id, job.operation_id, since=job.payload["since"]) | progress
+    system_actor = replace(job.actor, role=Role.OWNER, key_id=None, bound=Scope(), namespaces=())
+    budget = TimeBudget(system_actor, time.monotonic() + SECONDS, job.step, job.checkpoint)
+    pending: QuerySet[Watched] = backlog.of_realm(realm_id).filter(visibility.managed(job.actor, scope).condition)
+    caught_up = backlog.collect(realm_id, quiet=quiet)
+    while not caught_up and not budget.is_spent:
+        caught_up = backlog.collect(realm_id, quiet=quiet)
+    backlog.collect_overdue(realm_id, clocks_for(system_actor), quiet=quiet)
+    while (scope_namespaces := backlog.scope_namespaces(pending)) and not budget.is_spent:
+        for scope_namespace in scope_namespaces:
+            consolidate_backlog(budget, scope_namespace, quiet=quiet)
+    progress = {"finished": caught_up and not scope_namespaces, "tokens": budget.usage.as_json()}
+    return lambda: _report(realm_id, job.operation_id, since=job.payload["since"]) | progress
 
 
-def work_through(shift: Shift, shelf: ScopeNamespace, *, quiet: timedelta) -> None:
-    """Its own writes come back as changes, which is how a merge reaches the observations that cited either side."""
-    while not shift.over and (tidy(shift, shelf) or observe(shift, shelf)):
-        backlog.collect(shelf.realm_id, quiet=quiet)
+def consolidate_backlog(budget: TimeBudget, scope_namespace: ScopeNamespace, *, quiet: timedelta) -> None:
+    """Tidies and observes one scope namespace until nothing waits or the time is up.
+
+    Its own writes come back as changes, which is how a merge reaches the observations that cited either side.
+    """
+    while not budget.is_spent and (tidy(budget, scope_namespace) or observe(budget, scope_namespace)):
+        backlog.collect(scope_namespace.realm_id, quiet=quiet)
 
 
-def _account(realm_id: UUID, operation_id: UUID, *, since: int) -> JsonObject:
-    """From the ledger, so it covers the steps of an attempt that died. It has no text, which a deletion would miss."""
+def _report(realm_id: UUID, operation_id: UUID, *, since: int) -> JsonObject:
+    """Returns what the operation did.
+
+    It is read from the ledger, so it covers the steps of an attempt that died. It holds no memory text, which a later
+    deletion would miss.
+    """
     entries = Entry.objects.filter(realm_id=realm_id, number__gt=since, operation_id=operation_id)
     done: dict[str, dict[UUID, int]] = defaultdict(dict)
     for number, action, memory_id in entries.order_by("number").values_list("number", "action", "memory_id"):
         done[_HEADINGS.get(action, "")][memory_id] = number
-    account: JsonObject = {"counts": {heading: len(done[heading]) for heading in _HEADINGS.values()}}
+    report: JsonObject = {"counts": {heading: len(done[heading]) for heading in _HEADINGS.values()}}
     for heading in _HEADINGS.values():
         listed = entries.filter(number__in=list(done[heading].values())[:LISTED], payload__isnull=False)
-        account[heading] = [_line(Payload.model_validate_json(one.payload or "")) for one in listed.order_by("number")]
-    return account
+        payloads = [Payload.model_validate_json(entry.payload or "") for entry in listed.order_by("number")]
+        report[heading] = [_report_item(payload) for payload in payloads]
+    return report
 
 
-def _line(payload: Payload) -> JsonObject:
+def _report_item(payload: Payload) -> JsonObject:
     links = payload.state.model_dump(mode="json", include={"id", "superseded_by", "conflicts_with"})
     evidence = [source["id"] for source in payload.state.sources if source["type"] == "memory"]
     return {name: value for name, value in (links | {"evidence": evidence, "reason": payload.reason}).items() if value}

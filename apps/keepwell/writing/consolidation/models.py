@@ -8,14 +8,14 @@ from keepwell.core.rows import ScopedRow
 
 
 class Watermark(models.Model):
-    """The last ledger entry of a realm that has been sorted into its scope's backlog."""
+    """The last ledger entry of a realm that has been collected into the backlog."""
 
     realm_id = models.UUIDField(primary_key=True)
     number = models.BigIntegerField(default=0)
 
 
 class Watched(ScopedRow):
-    """A memory, and what consolidation still owes it. Those with a stage are their scope's backlog."""
+    """Consolidation's record of one memory. The rows that have a stage are the backlog."""
 
     class Stage(models.IntegerChoices):
         TIDY = 1
@@ -24,7 +24,7 @@ class Watched(ScopedRow):
     memory_id = models.UUIDField(primary_key=True)
     namespace = models.TextField()
     entry = models.BigIntegerField()
-    """The number of its latest ledger entry."""
+    """The number of the memory's latest ledger entry."""
     stage = models.SmallIntegerField(null=True)
     changed_at = models.DateTimeField()
     # Copied from the memory, for as long as the clock can still change its status.
@@ -46,14 +46,17 @@ class Watched(ScopedRow):
 
 
 class Clue(models.Model):
-    """Memories in force that share a key are worth comparing. A key is a hash, which includes scope and namespace."""
+    """One lookup key of a memory in force.
+
+    Memories that share a key are worth comparing. A key is a hash that includes the scope and the namespace.
+    """
 
     scope_digest = models.UUIDField(db_index=True)
     key = models.BigIntegerField()
     memory_id = models.UUIDField()
     said_at = models.DateTimeField()
     occasion = models.BigIntegerField(null=True)
-    """For a word that may be a theme: a hash of the conversation in which it was said."""
+    """If the key is a word that may be a theme, a hash of the conversation and the day of the memory."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["memory_id", "key"], name="clue_once")]
@@ -61,16 +64,16 @@ class Clue(models.Model):
 
 
 class Theme(ScopedRow):
-    """What was last made of the memories that share a word."""
+    """A word that recurs in a scope namespace, the memories that have it, and the observation made of them."""
 
     namespace = models.TextField()
     key = models.BigIntegerField()
     members = ArrayField(models.UUIDField())
     occasions = models.IntegerField()
     fingerprint = models.BigIntegerField()
-    """Of the evidence as it was, so that the same evidence is not considered twice."""
+    """A hash of the evidence as it was, so that the same evidence is not considered twice."""
     observation_id = models.UUIDField(null=True)
-    """Null if the LLM saw nothing in it, or policy refused it."""
+    """Null if the LLM drew no conclusion, or policy refused the observation."""
 
     class Meta:
         indexes = [models.Index(fields=["scope_digest"], name="theme_scope")]

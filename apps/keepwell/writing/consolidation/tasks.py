@@ -1,4 +1,4 @@
-"""Consolidation on a schedule: a short spell of work at each tick, on the scopes that have gone quiet."""
+"""Runs consolidation on a schedule, a few seconds at a time, in the scopes that have gone quiet."""
 
 import logging
 import random
@@ -20,7 +20,7 @@ from keepwell.workspaces.projects.models import Project
 from keepwell.workspaces.projects.settings import Settings
 from keepwell.workspaces.tenants.context import in_workspace
 from keepwell.writing.consolidation import backlog, jobs
-from keepwell.writing.consolidation.time_budget import Shift
+from keepwell.writing.consolidation.time_budget import TimeBudget
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ OPERATIONS = {jobs.KIND: jobs.process}
 SECONDS = 5
 AFTER_FAILURE = timedelta(minutes=5)
 
-# A slow LLM can hold one tick past the next, and ingestion needs the worker's other threads.
+# A slow LLM can make one run outlast the start of the next, and ingestion needs the worker's other threads.
 _working = threading.Lock()
 
 
@@ -39,11 +39,11 @@ def consolidate() -> None:
     if not _working.acquire(blocking=False):
         return
     try:
-        # Staleness comes with the clock alone.
+        # Memories go stale without any write, so projects with that setting are always visited.
         wanted = Q(workspace_id__in=backlog.workspaces_with_work()) | Q(settings__stale_after_days__gt=0)
         deadline = time.monotonic() + SECONDS
         projects = list(Project.objects.filter(wanted))
-        random.shuffle(projects)  # so that a project with a long backlog cannot always take the whole spell
+        random.shuffle(projects)  # so that a project with a long backlog cannot always use up the time
         for project in projects:
             if time.monotonic() >= deadline:
                 break
@@ -57,23 +57,26 @@ def consolidate() -> None:
 
 def consolidate_quiet_scopes(project: Project, deadline: float) -> None:
     settings = Settings.model_validate(project.settings)
-    if (quiet := settings.quiet) is None:
+    quiet = settings.quiet
+    if quiet is None:
         return
-    shift = Shift(operator_of(project), deadline, transaction.atomic)
+    budget = TimeBudget(operator_of(project), deadline, transaction.atomic)
     with in_workspace(project.workspace_id):
-        # Half an archive has evidence without the observations that were made of it.
+        # While an archive is being loaded, evidence can be there without the observations that were made of it.
         if Operation.objects.filter(resend_at__isnull=False, payload__loads_into=str(project.id)).exists():
             return
         while not backlog.collect(project.id, quiet=quiet):
-            if shift.over:
+            if budget.is_spent:
                 return
         backlog.collect_overdue(project.id, Clocks(stale_after=settings.stale_after), quiet=quiet)
-        for shelf in backlog.shelves(backlog.of_realm(project.id), quiet_since=(timezone.now(), quiet)):
+        for scope_namespace in backlog.scope_namespaces(
+            backlog.of_realm(project.id), quiet_since=(timezone.now(), quiet)
+        ):
             try:
-                jobs.work_through(shift, shelf, quiet=quiet)
+                jobs.consolidate_backlog(budget, scope_namespace, quiet=quiet)
             except Exception as error:
-                # Or it would be first in line at every tick, and the others would never have a turn.
-                backlog.postpone(shelf, until=timezone.now() + AFTER_FAILURE)
+                # Otherwise it would come first in every run, and the other scopes would never be reached.
+                backlog.postpone(scope_namespace, until=timezone.now() + AFTER_FAILURE)
                 if not isinstance(error, KeepwellError):
                     raise
                 logger.warning("Consolidation in project %s is put off: %s", project.id, error.detail)

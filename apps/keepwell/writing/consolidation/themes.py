@@ -1,4 +1,4 @@
-"""Finds the words that recur among a shelf's changed memories, and decides which deserve an observation."""
+"""Finds the words that recur among changed memories, and decides which deserve an observation."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -16,70 +16,84 @@ MOST_THEMES = 8
 CANDIDATES = 40
 MEMBERS = 100
 CITED = 12
-# Among fewer memories than this no word is a hub, and separate messages of one conversation count as repeats.
-SMALL_SHELF = 30
-HUB_SHARE = 0.25
+# Among fewer memories than this no word is too common, and separate messages of one conversation count as repeats.
+FEW_MEMORIES = 30
+# A word that this share of the memories have is too common to be a theme.
+COMMON_WORD_SHARE = 0.25
 AGREEMENT = 0.12
-# The shared word alone makes a few short texts alike, so this much more is asked, divided among them.
+# The shared word alone makes a few short texts similar, so their total agreement must be higher by this much.
 BY_CHANCE = 0.5
 _COUNTED = 400
 
 
 @dataclass(frozen=True)
-class Tally:
+class Recurrence:
+    """How often one word occurs in a scope namespace."""
+
     key: int
     members: list[UUID]
-    """The latest, newest first."""
+    """The ids of the latest memories that have the word, newest first."""
     occasions: int
     count: int
 
 
-def size(shelf: ScopeNamespace) -> int:
-    """How many memories could be evidence, counted only as far as matters for telling a hub."""
-    return Clue.objects.filter(key=clues.census_key(shelf))[: int(_COUNTED / HUB_SHARE)].count()
+def count_evidence(scope_namespace: ScopeNamespace) -> int:
+    """Counts the memories that could be evidence, but only as far as is needed to tell that a word is too common."""
+    return Clue.objects.filter(key=clues.evidence_key(scope_namespace))[: int(_COUNTED / COMMON_WORD_SHARE)].count()
 
 
-def touched(shelf: ScopeNamespace, *, until: int) -> list[int]:
-    """The keys of the words in the memories that wait to be observed."""
-    waiting = shelf.waiting(Watched.Stage.OBSERVE).filter(entry__lte=until).values("memory_id")
+def changed_keys(scope_namespace: ScopeNamespace, *, until: int) -> list[int]:
+    """Returns the keys of the words in the memories that wait to be observed."""
+    waiting = scope_namespace.waiting(Watched.Stage.OBSERVE).filter(entry__lte=until).values("memory_id")
     found = Clue.objects.filter(memory_id__in=waiting, occasion__isnull=False)
     return list(found.values_list("key", flat=True).distinct())
 
 
-def tally(keys: Collection[int], shelf_size: int) -> list[Tally]:
-    """Those that recur and are no hubs, the most frequent first."""
+def count_recurrences(keys: Collection[int], evidence_count: int) -> list[Recurrence]:
+    """Returns those of the words that recur without being too common, the most frequent first."""
     rows = sql(
-        """SELECT wanted, members[:%s], occasions, count FROM unnest(%s::bigint[]) AS wanted, LATERAL (
+        """SELECT wanted, members[:%(members)s] AS members, occasions, count
+           FROM unnest(%(keys)s::bigint[]) AS wanted, LATERAL (
                SELECT array_agg(memory_id ORDER BY said_at DESC, id DESC) AS members,
-                      count(DISTINCT occasion) AS occasions, count(*)
-               FROM (SELECT * FROM consolidation_clue WHERE key = wanted ORDER BY said_at DESC LIMIT %s) c
-           ) counted WHERE count >= %s ORDER BY occasions DESC, count DESC, wanted""",
-        MEMBERS,
-        list(keys),
-        _COUNTED,
-        REPEATS,
+                      count(DISTINCT occasion) AS occasions, count(*) AS count
+               FROM (
+                   SELECT * FROM consolidation_clue WHERE key = wanted ORDER BY said_at DESC LIMIT %(counted)s
+               ) newest
+           ) counted
+           WHERE count >= %(repeats)s ORDER BY occasions DESC, count DESC, wanted""",
+        members=MEMBERS,
+        keys=list(keys),
+        counted=_COUNTED,
+        repeats=REPEATS,
     ).fetch()
-    return [one for row in rows if recurs(one := Tally(*row), shelf_size)]
+    counted = [Recurrence(*row) for row in rows]
+    return [found for found in counted if recurs(found, evidence_count)]
 
 
-def recurs(found: Tally, shelf_size: int) -> bool:
-    return shelf_size < SMALL_SHELF or (found.occasions >= REPEATS and found.count < HUB_SHARE * shelf_size)
+def recurs(found: Recurrence, evidence_count: int) -> bool:
+    return evidence_count < FEW_MEMORIES or (
+        found.occasions >= REPEATS and found.count < COMMON_WORD_SHARE * evidence_count
+    )
 
 
-def coheres(agreement: Collection[float], *, standing: bool) -> bool:
-    """A standing theme needs only half as much, so that one near the line does not come and go."""
-    return not agreement or sum(agreement) >= (AGREEMENT * len(agreement) + BY_CHANCE) / (2 if standing else 1)
+def coheres(agreement: Collection[float], *, has_observation: bool) -> bool:
+    """Returns whether the evidence is similar enough to be about one subject."""
+    needed = AGREEMENT * len(agreement) + BY_CHANCE
+    if has_observation:
+        needed /= 2  # so that an observation near the threshold does not come and go
+    return not agreement or sum(agreement) >= needed
 
 
 def evidence_among(members: Sequence[State], *, room: int) -> list[State]:
-    """The latest separate statements that fit `room` bytes, oldest first; or none, if they are too few.
+    """Returns the latest separate statements that fit `room` bytes, oldest first, or none if they are too few.
 
-    Two facts of one message are said once, and so are texts that differ only in their numbers.
+    Two facts from one message count as one statement, and so do texts that differ only in their numbers.
     """
     chosen: list[State] = []
     seen: set[object] = set()
     for state in sorted(members, key=lambda state: (state.valid_from, state.id), reverse=True):
-        marks = {tuple(word.stem for word in gist(state.text) if not word.is_number), *map(str, state.sources[:1])}
+        stems = tuple(word.stem for word in gist(state.text) if not word.is_number)
+        marks = {stems, *map(str, state.sources[:1])}
         if seen.isdisjoint(marks) and len(chosen) < CITED:
             room -= len(state.text.encode())
             if room < 0 and len(chosen) >= REPEATS:
@@ -90,11 +104,11 @@ def evidence_among(members: Sequence[State], *, room: int) -> list[State]:
 
 
 def overlaps(members: Collection[UUID], theme: Theme) -> bool:
-    """Whether they are one subject under two words, as "flight" and "layover" can be."""
+    """Returns whether the memories and the theme are one subject under two words, like "flight" and "layover"."""
     return len(set(members) & set(theme.members)) * 2 >= min(len(members), len(theme.members))
 
 
-def displaced(found: Tally, standing: Sequence[Theme]) -> Theme | None:
-    """On a full shelf, the theme that must make room, which only one that is twice as frequent can ask."""
-    weakest = min(standing, key=lambda theme: (theme.occasions, len(theme.members)))
+def displaced(found: Recurrence, observed: Sequence[Theme]) -> Theme | None:
+    """Returns the weakest theme if the new word is twice as frequent, and so may take its place."""
+    weakest = min(observed, key=lambda theme: (theme.occasions, len(theme.members)))
     return weakest if found.occasions >= 2 * weakest.occasions else None

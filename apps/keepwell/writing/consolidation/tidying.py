@@ -1,4 +1,4 @@
-"""One step of tidying: merges, contradictions, staleness and expiry, for a batch of a shelf's changed memories."""
+"""Tidies a batch of changed memories: merges repeats, flags contradictions, and marks what is stale or expired."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,15 +12,15 @@ from keepwell.writing.consolidation import backlog, clues
 from keepwell.writing.consolidation.backlog import ScopeNamespace
 from keepwell.writing.consolidation.clashes import Clash, answer, clash
 from keepwell.writing.consolidation.models import Watched
-from keepwell.writing.consolidation.time_budget import Shift
+from keepwell.writing.consolidation.time_budget import TimeBudget
 from keepwell.writing.extraction.sameness import gist, same
 
 BATCH = 200
-RIVALS = 8
+MATCHES_PER_KEY = 8
 # More statements than this that differ only in an amount are a series of readings, not a disagreement.
 AMOUNTS = 3
 # The ledger is locked for the whole project while these are written.
-FINDINGS_EACH_TURN = 20
+FINDINGS_PER_TRANSACTION = 20
 
 
 @dataclass(frozen=True)
@@ -28,82 +28,96 @@ class Finding:
     one: State
     other: State
     clash: Clash | None = None
-    """Without one, `other` is to be merged into `one`."""
+    """If this is None, `other` is to be merged into `one`."""
 
 
-def tidy(shift: Shift, shelf: ScopeNamespace) -> bool:
-    """False if nothing was waiting. Every write rechecks what it rests on, so a repeated step changes nothing."""
-    batch = list(shelf.waiting(Watched.Stage.TIDY).order_by("entry")[:BATCH])
+def tidy(budget: TimeBudget, scope_namespace: ScopeNamespace) -> bool:
+    """Tidies one batch, and returns False if nothing was waiting.
+
+    Every write checks again what it rests on, so a repeated step changes nothing.
+    """
+    batch = list(scope_namespace.waiting(Watched.Stage.TIDY).order_by("entry")[:BATCH])
     if not batch:
         return False
-    clocks = clocks_for(shift.actor)
-    ids = [one.memory_id for one in batch]
-    states = shelf.current(ids)
+    clocks = clocks_for(budget.actor)
+    ids = [row.memory_id for row in batch]
+    states = scope_namespace.current(ids)
     in_force = [state for state in states if clocks.status(state) in IN_FORCE]
-    with shift.step():
-        backlog.hold(shelf.realm_id)
-        clues.refile(shelf, ids, in_force)
-    findings = list(_findings(shelf, in_force))
-    for start in range(0, len(findings), FINDINGS_EACH_TURN):
-        with shift.step():
-            _write(shift, shelf, findings[start : start + FINDINGS_EACH_TURN])
+    with budget.step():
+        backlog.hold(scope_namespace.realm_id)
+        clues.replace_keys(scope_namespace, ids, in_force)
+    findings = list(_findings(scope_namespace, in_force))
+    for start in range(0, len(findings), FINDINGS_PER_TRANSACTION):
+        with budget.step():
+            _write(budget, scope_namespace, findings[start : start + FINDINGS_PER_TRANSACTION])
     aged = [state for state in states if clocks.status(state) in (Status.STALE, Status.EXPIRED)]
-    flagged = _flagged_against(shelf, states, in_force)
-    with shift.step():
+    flagged = _flagged_against(scope_namespace, states, in_force)
+    with budget.step():
         if aged or flagged:
-            upkeep = Upkeep(shift.actor, shelf.realm_id, [*aged, *flagged])
+            upkeep = Upkeep(budget.actor, scope_namespace.realm_id, [*aged, *flagged])
             upkeep.mark([state.id for state in aged], clocks)
-            upkeep.unflag([state.id for state in flagged], {state.id for state in states} - {s.id for s in in_force})
-        backlog.hold(shelf.realm_id)
-        backlog.wake_former_shelves(shelf, ids)
-        backlog.tidied(batch, states, clocks)
+            ended_ids = {state.id for state in states} - {state.id for state in in_force}
+            upkeep.unflag([state.id for state in flagged], ended_ids)
+        backlog.hold(scope_namespace.realm_id)
+        backlog.requeue_former_observations(scope_namespace, ids)
+        backlog.mark_tidied(batch, states, clocks)
     return True
 
 
 def compare(one: State, other: State) -> Finding | None:
+    """Returns the merge or the contradiction that two memories call for, if any."""
     if (one.kind, one.app) != (other.kind, other.app) or (one.key and other.key) or one.episode or other.episode:
         return None
     dated_alike = (one.occurred_start, one.occurred_end) == (other.occurred_start, other.occurred_end)
     if same(gist(one.text), gist(other.text)):
         first, second = sorted((one, other), key=lambda state: (-state.origin.rank, state.valid_from, state.created_at))
-        merges = [Finding(kept, lost) for kept, lost in [(first, second), (second, first)] if _absorbs(kept, lost)]
+        merges = [
+            Finding(kept, merged) for kept, merged in [(first, second), (second, first)] if _absorbs(kept, merged)
+        ]
         return merges[0] if merges and dated_alike else None
-    if one.kind != "semantic" or not (found := clash(one.text, other.text)):
+    if one.kind != "semantic":
+        return None
+    found = clash(one.text, other.text)
+    if not found:
         return None
     if one.claim and other.claim and (one.claim.question == other.claim.question or answer(one.text)):
-        return None  # the gate has weighed their claims
+        return None  # their claims were compared when they were written
     if not dated_alike:
         return Finding(one, other, Clash.POSSIBLE) if answer(one.text) else None
     return Finding(one, other, found)
 
 
-def _absorbs(kept: State, lost: State) -> bool:
-    """Whether nothing would go missing if only `kept` remained."""
-    relations = [{(one.question, one.stance) for one in state.relations} for state in (kept, lost)]
+def _absorbs(kept: State, merged: State) -> bool:
+    """Returns whether nothing would go missing if only `kept` remained."""
+    kept_relations = {(relation.question, relation.stance) for relation in kept.relations}
+    merged_relations = {(relation.question, relation.stance) for relation in merged.relations}
     return (
-        Origin.ADMIN not in (kept.origin, lost.origin)
-        and kept.origin.rank >= lost.origin.rank
-        and not (lost.key or lost.value is not None or lost.procedure or kept.key)
-        and repeats.at_one_time(lost, kept)
-        and (repeats.has_borrowed_metadata(lost) or lost.metadata in ({}, kept.metadata))
-        and relations[1] <= relations[0]
-        and (kept.expires_at is None) == (lost.expires_at is None)
+        Origin.ADMIN not in (kept.origin, merged.origin)
+        and kept.origin.rank >= merged.origin.rank
+        and not (merged.key or merged.value is not None or merged.procedure or kept.key)
+        and repeats.at_one_time(merged, kept)
+        and (repeats.has_borrowed_metadata(merged) or merged.metadata in ({}, kept.metadata))
+        and merged_relations <= kept_relations
+        and (kept.expires_at is None) == (merged.expires_at is None)
     )
 
 
-def _findings(shelf: ScopeNamespace, changed: Sequence[State]) -> Iterator[Finding]:
-    keys = {state.id: clues.comparing(shelf, state) for state in changed}
-    filed = clues.latest((key for own in keys.values() for key in own.values()), each=RIVALS)
+def _findings(scope_namespace: ScopeNamespace, changed: Sequence[State]) -> Iterator[Finding]:
+    """Compares each changed memory with the latest memories that share a key with it."""
+    keys = {state.id: clues.comparison_keys(scope_namespace, state) for state in changed}
+    filed = clues.latest((key for own in keys.values() for key in own.values()), each=MATCHES_PER_KEY)
     pairs = dict.fromkeys(
         tuple(sorted((memory_id, other)))
         for memory_id, own in keys.items()
-        for sort, key in own.items()
-        if sort != "amount" or len(filed[key]) <= AMOUNTS
+        for kind, key in own.items()
+        if kind != "amount" or len(filed[key]) <= AMOUNTS
         for other in reversed(filed[key])
         if other != memory_id
     )
     known = {state.id: state for state in changed}
-    known |= {state.id: state for state in shelf.current({id_ for pair in pairs for id_ in pair} - known.keys())}
+    known |= {
+        state.id: state for state in scope_namespace.current({id_ for pair in pairs for id_ in pair} - known.keys())
+    }
     for one, other in pairs:
         if one in known and other in known and (finding := compare(known[one], known[other])):
             noted = one in known[other].conflicts_with and other in known[one].conflicts_with
@@ -111,8 +125,10 @@ def _findings(shelf: ScopeNamespace, changed: Sequence[State]) -> Iterator[Findi
                 yield finding
 
 
-def _write(shift: Shift, shelf: ScopeNamespace, findings: Sequence[Finding]) -> None:
-    upkeep = Upkeep(shift.actor, shelf.realm_id, [state for found in findings for state in (found.one, found.other)])
+def _write(budget: TimeBudget, scope_namespace: ScopeNamespace, findings: Sequence[Finding]) -> None:
+    upkeep = Upkeep(
+        budget.actor, scope_namespace.realm_id, [state for found in findings for state in (found.one, found.other)]
+    )
     for found in findings:
         if found.clash:
             upkeep.contradict(found.one.id, found.other.id, certain=found.clash == Clash.CERTAIN)
@@ -120,13 +136,21 @@ def _write(shift: Shift, shelf: ScopeNamespace, findings: Sequence[Finding]) -> 
             upkeep.merge(found.other.id, into=found.one.id)
 
 
-def _flagged_against(shelf: ScopeNamespace, states: Sequence[State], in_force: Sequence[State]) -> list[State]:
-    """Those whose flag may point at a memory that has ended with no word to them.
+def _flagged_against(
+    scope_namespace: ScopeNamespace, states: Sequence[State], in_force: Sequence[State]
+) -> list[State]:
+    """Returns the memories whose conflict flag may still point at a memory that has ended.
 
-    An expiry tells nobody, and an admin's memory does not carry the flag that points at it.
+    An expiry clears no flags, and an admin's memory has no flag of its own that names the other side.
     """
     ended = [state for state in states if state not in in_force]
     others = {other for state in ended for other in state.conflicts_with}
-    admins = [key for state in ended if state.origin == Origin.ADMIN for key in clues.comparing(shelf, state).values()]
-    others |= {other for filed in clues.latest(admins, each=RIVALS).values() for other in filed} if admins else set()
-    return shelf.current(others)
+    admins = [
+        key
+        for state in ended
+        if state.origin == Origin.ADMIN
+        for key in clues.comparison_keys(scope_namespace, state).values()
+    ]
+    if admins:
+        others |= {other for filed in clues.latest(admins, each=MATCHES_PER_KEY).values() for other in filed}
+    return scope_namespace.current(others)

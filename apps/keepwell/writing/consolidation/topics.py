@@ -1,4 +1,4 @@
-"""Which words of a memory could be a recurring theme, and whether one really is."""
+"""Picks the words of a memory that could be a recurring theme, and names a theme."""
 
 import re
 from collections import Counter
@@ -34,27 +34,28 @@ _GENERIC = frozenset(
 
 
 def is_evidence(state: State) -> bool:
-    """Not what is external, which an observation would raise to a higher origin."""
+    """Returns whether an observation may cite it. External text is left out, as that would raise its origin."""
     kept_as_fact = state.kind in ("semantic", "episodic") and state.origin != Origin.EXTERNAL
     return kept_as_fact and not state.scope.shared and bool(gist(state.text))
 
 
 def occasion(state: State) -> str:
-    """A subject recurs if it comes up in another conversation, or on another day."""
-    for source in state.sources[:1]:
-        return f"{source.get('conversation_id') or source.get('id')} {state.valid_from.date()}"
-    return str(state.id)
+    """Returns a label for its conversation and day. A subject recurs if it comes up under several labels."""
+    if not state.sources:
+        return str(state.id)
+    source = state.sources[0]
+    return f"{source.get('conversation_id') or source.get('id')} {state.valid_from.date()}"
 
 
 def of(text: str) -> list[str]:
-    """Cheap, and so generous: `name` has the last word."""
+    """Returns the stems that could be a theme. The test is cheap and lets too many through; `name` is stricter."""
     words = [word for place, word in enumerate(gist(_ASIDES.sub(" ", text))) if not (place and word.capital)]
     stems = [word.stem for word in words if word.said.isalpha() and len(word.said) > 2 and word.stem not in _GENERIC]
     return list(dict.fromkeys(stems))[:EACH_MEMORY]
 
 
 def name(topic: str, texts: Sequence[str]) -> str | None:
-    """What to call the theme, if these texts use the word as a common English noun."""
+    """Returns what to call the theme, or None unless these texts use the word as a common English noun."""
     parser = get_parser()
     names = Counter[str]()
     sample = texts[:_SAMPLED]
@@ -67,7 +68,7 @@ def name(topic: str, texts: Sequence[str]) -> str | None:
                 and token.dep_ in ("xcomp", "dobj", "nsubj", "csubj")
                 and not any(child.dep_ == "dobj" for child in token.children)
             )
-            # What a sister or a manager does is about them, and the graph gathers that.
+            # What a sister or a manager does is about that person, and belongs in the entity graph.
             person = token.dep_ in ("nsubj", "poss") and token.lemma_.lower() in lexicon.PEOPLE
             if (token.pos_ == "NOUN" and not person) or pastime:
                 names[token.lower_] += 1

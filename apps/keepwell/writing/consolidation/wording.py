@@ -9,7 +9,7 @@ from keepwell.core.times import in_offset
 from keepwell.language.inference.chat import Prompt, object_of
 from keepwell.store.memories.state import State
 from keepwell.workspaces.projects.llm import ProjectLlm
-from keepwell.writing.consolidation.time_budget import Shift
+from keepwell.writing.consolidation.time_budget import TimeBudget
 
 QUOTED = 3
 LONGEST = 400
@@ -31,26 +31,26 @@ _SCHEMA = object_of(observation={"type": ["string", "null"]})
 def summary(name: str, evidence: Sequence[State], agreement: Mapping[UUID, float]) -> str:
     """Quotes the most typical memories, each with the day it was said, without which "yesterday" would mislead."""
 
-    def worth(state: State) -> tuple[float, datetime]:
+    def priority(state: State) -> tuple[float, datetime]:
         return (agreement.get(state.id, 0) / max(1, len(state.text) / _BRIEF), state.valid_from)
 
-    ranked = sorted(evidence, key=worth, reverse=True)
+    ranked = sorted(evidence, key=priority, reverse=True)
     best_of_its_day = {_day(state): state.id for state in reversed(ranked)}.values()
     varied = sorted(ranked, key=lambda state: state.id not in best_of_its_day)
     quoted = sorted(varied[:QUOTED], key=lambda state: state.valid_from)
     return " ".join([f"Recurring theme: {name}.", *(f"({_day(one)}) {' '.join(one.text.split())}" for one in quoted)])
 
 
-def conclusion(shift: Shift, llm: ProjectLlm, name: str, evidence: Sequence[State]) -> str | None:
-    """None if the LLM sees nothing in it."""
+def conclusion(budget: TimeBudget, llm: ProjectLlm, name: str, evidence: Sequence[State]) -> str | None:
+    """Returns the LLM's conclusion from the evidence, or None if it draws none."""
     own = f"\n\nThis project's instructions on what to keep:\n{llm.instructions}" if llm.instructions.strip() else ""
     data = {"theme": name, "memories": [{"said": _day(state), "text": state.text} for state in evidence]}
     prompt = Prompt("observation", _SYSTEM + own, _SCHEMA)
-    return llm.chat.ask(prompt, data, _read, usage=shift.usage, checkpoint=shift.checkpoint)
+    return llm.chat.ask(prompt, data, _read, usage=budget.usage, checkpoint=budget.checkpoint)
 
 
 def is_grounded(text: str, evidence: Sequence[State]) -> bool:
-    """Whether every name and number in it comes from the evidence."""
+    """Returns whether every name and number in the text comes from the evidence."""
     known = set(re.findall(r"\w+", " ".join(state.text for state in evidence).lower()))
     particulars = re.findall(r"\d\w*|(?<=[^.!?] )[A-Z]\w+", text)
     return known.issuperset(word.lower() for word in particulars)

@@ -7,9 +7,9 @@ from keepwell.writing.feedback.sketches import Sketched
 
 
 class Feedback(ScopedRow, Sketched):
-    """Its scope is the one that gave it, which may be narrower than its memories'."""
+    """One piece of feedback. Its scope is the one that gave it, which may be narrower than that of its memories."""
 
-    # Derived from who said it of what, so that saying it again replaces it and does not add up.
+    # The id is derived from who said it and of what, so that saying it again replaces it and does not add up.
     id = models.UUIDField(primary_key=True)
     recall_id = models.UUIDField(null=True)
     key_id = models.UUIDField(null=True)
@@ -26,10 +26,12 @@ class Feedback(ScopedRow, Sketched):
 
 
 class Subject(models.Model):
+    """One memory that a piece of feedback is about."""
+
     feedback = models.ForeignKey(Feedback, models.CASCADE, related_name="subjects")
     memory_id = models.UUIDField(db_index=True)
     place = models.IntegerField()
-    """Among the recall's memories, from 0."""
+    """The memory's position among the results of the recall, from 0."""
 
     class Meta:
         verbose_name = "feedback subject"

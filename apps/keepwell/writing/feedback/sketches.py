@@ -1,4 +1,7 @@
-"""Stands for a query by 1,024 bits, which can tell how like it a later query is. Its words are not kept."""
+"""Reduces a query to a sketch of 1,024 bits, from which its similarity to a later query can be estimated.
+
+The query's words are not kept.
+"""
 
 import hashlib
 from functools import lru_cache
@@ -16,11 +19,11 @@ BITS = 1024
 class Sketch(NamedTuple):
     space_id: int
     bits: str
-    """In hexadecimal."""
+    """The bits, in hexadecimal."""
 
 
 class Sketched(models.Model):
-    """A row that keeps the sketch of a query, if that had a vector."""
+    """A row that keeps the sketch of a query, if the query had a vector."""
 
     space_id = models.BigIntegerField(null=True)
     sketch = models.TextField(default="", db_default="")
@@ -38,25 +41,30 @@ def columns(sketch: Sketch | None) -> dict[str, object]:
 
 
 def sketch_of(space_id: int, vector: NDArray[np.float32], particulars: str) -> Sketch:
-    """Each bit is the vector's side of one fixed plane. Sketches with other particulars differ as if by chance."""
-    sides = (_planes(len(vector)) @ vector > 0) ^ _chance(particulars, BITS)
+    """Returns a sketch in which each bit says on which side of one fixed plane the vector lies.
+
+    The bits are masked by a hash of `particulars`, so sketches with different particulars look unrelated.
+    """
+    sides = (_planes(len(vector)) @ vector > 0) ^ _random_bits(particulars, BITS)
     return Sketch(space_id, np.packbits(sides).tobytes().hex())
 
 
 def cosine(sketch: Sketch) -> Sql:
-    """With a row's query, to about 0.03. Vectors of two spaces have nothing to do with each other."""
+    """Returns SQL for the cosine with a row's query, to about 0.03. It is 0 if their vector spaces differ."""
     return sql(
-        f"""CASE WHEN space_id = %s
-            THEN cos(pi() * bit_count(('x' || sketch)::bit({BITS}) # ('x' || %s)::bit({BITS})) / {BITS}) ELSE 0 END""",
-        *sketch,
+        f"""CASE WHEN space_id = %(space_id)s
+            THEN cos(pi() * bit_count(('x' || sketch)::bit({BITS}) # ('x' || %(bits)s)::bit({BITS})) / {BITS})
+            ELSE 0 END""",
+        space_id=sketch.space_id,
+        bits=sketch.bits,
     )
 
 
 @lru_cache(maxsize=2)
 def _planes(dimensions: int) -> NDArray[np.float32]:
-    return np.where(_chance("planes", BITS * dimensions), 1, -1).astype(np.float32).reshape(BITS, dimensions)
+    return np.where(_random_bits("planes", BITS * dimensions), 1, -1).astype(np.float32).reshape(BITS, dimensions)
 
 
-def _chance(seed: str, count: int) -> NDArray[np.bool_]:
-    """From a hash, since stored sketches must outlast any release of numpy's generators."""
+def _random_bits(seed: str, count: int) -> NDArray[np.bool_]:
+    """Returns bits from a hash, since stored sketches must outlast any release of numpy's generators."""
     return np.unpackbits(np.frombuffer(hashlib.shake_256(seed.encode()).digest(count // 8), np.uint8)).astype(np.bool_)

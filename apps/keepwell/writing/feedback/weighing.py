@@ -23,7 +23,7 @@ UNLIKE = 0.5
 ALIKE = 0.8
 """Between these cosines of two queries, feedback on one goes from counting for nothing to counting in full."""
 STRICTER = 0.2
-"""Added to both for feedback against a memory: what fails one question often answers the one next to it."""
+"""This is added to both for feedback against a memory, since what fails one question often answers a similar one."""
 WITHOUT_QUERY = 0.25
 """The weight, for every query, of feedback that names no recall."""
 
@@ -37,10 +37,10 @@ class Worth(BaseModel):
 
 
 def counting(actor: Actor, named: Scope, clocks: Clocks) -> Sql:
-    """A condition on feedback: that given in this scope, in its other runs, or for the whole project."""
+    """Returns the condition for feedback that counts: given in this scope, in its other runs, or for the project."""
     scope = actor.scope_to_read(named)
     if scope.ids:
-        # Feedback has no namespace to be closed by.
+        # Feedback has no namespace, so the actor's limit to namespaces is dropped.
         in_any_run = replace(actor, bound=replace(actor.bound, run_id=""), namespaces=(), teammate=True)
         given = visibility.recallable(in_any_run, scope, all_runs=True)
     else:
@@ -55,56 +55,74 @@ def exists(counted: Sql) -> Sql:
 
 
 def votes(counted: Sql, query: Sketch | None, clocks: Clocks) -> Sql:
-    """Selects each `memory_id`, its `vote` from -1 to 1, and whether it was judged for a like query, `asked`.
+    """Selects each `memory_id`, its `vote` from -1 to 1, and `asked`: whether it was judged for a similar query.
 
-    Many votes come no further than the weightiest could, so numbers make up for neither age nor an unlike query.
+    A vote is never larger than its largest weight, so much feedback makes up for neither age nor an unlike query.
     """
-    cosine = sketches.cosine(query) if query else Sql("0")
     likeness = sql(
-        "CASE WHEN recall_id IS NULL THEN %s ELSE least((%s - %s - %s * (%s < 0)::int) / %s, 1) END",
-        *(WITHOUT_QUERY, cosine, UNLIKE, STRICTER, _REWARD, ALIKE - UNLIKE),
+        """CASE WHEN recall_id IS NULL THEN %(without_query)s
+           ELSE least((%(cosine)s - %(unlike)s - %(stricter)s * (%(reward)s < 0)::int) / %(ramp)s, 1) END""",
+        without_query=WITHOUT_QUERY,
+        cosine=sketches.cosine(query) if query else Sql("0"),
+        unlike=UNLIKE,
+        stricter=STRICTER,
+        reward=_REWARD,
+        ramp=ALIKE - UNLIKE,
     )
     return sql(
         """SELECT memory_id, max(weight) * tanh(sum(weight * reward) / max(weight)) AS vote,
                   bool_or(recall_id IS NOT NULL) AS asked
-           FROM (%s) weighed GROUP BY memory_id""",
-        _weighed(counted, likeness, clocks),
+           FROM (%(weighted)s) weighted GROUP BY memory_id""",
+        weighted=_weighted(counted, likeness, clocks),
     )
 
 
 def worth_in_project(actor: Actor, memory_id: UUID, clocks: Clocks) -> Worth:
-    """Over all the scopes that the actor can see into."""
+    """Returns a procedure's value from the outcomes in all the scopes that the actor can see."""
     reached = [sql(f"{name} = %s", value) for name, value in actor.fixed_ids.items()]
     return worths(all_of([_recent(actor, clocks), *reached]), [memory_id], clocks)[memory_id]
 
 
 def worths(counted: Sql, memory_ids: Collection[UUID], clocks: Clocks) -> dict[UUID, Worth]:
-    """The running value of each of these procedures, whatever was asked when it was recalled."""
+    """Returns the running value of each of these procedures, whatever the query was that recalled it."""
     ids = list(memory_ids)
     about = sql(
-        "signal = 'outcome' AND id IN (SELECT feedback_id FROM feedback_subject WHERE memory_id = ANY(%s))", ids
+        "signal = 'outcome' AND id IN (SELECT feedback_id FROM feedback_subject WHERE memory_id = ANY(%(ids)s))",
+        ids=ids,
     )
     rows = sql(
-        "SELECT memory_id, sum(weight * reward) / (sum(weight) + 1), count(*) FROM (%s) weighed GROUP BY memory_id",
-        _weighed(all_of([counted, about]), Sql("1"), clocks),
+        """SELECT memory_id, sum(weight * reward) / (sum(weight) + 1) AS value, count(*) AS outcomes
+           FROM (%(weighted)s) weighted GROUP BY memory_id""",
+        weighted=_weighted(all_of([counted, about]), Sql("1"), clocks),
     ).fetch()
     found = {id_: Worth(value=round(value, 3), outcomes=count) for id_, value, count in rows}
     return {id_: found.get(id_, Worth()) for id_ in ids}
 
 
 def _recent(actor: Actor, clocks: Clocks) -> Sql:
-    return sql("realm_id = %s AND created_at > %s", actor.project_id, clocks.now - HORIZON)
-
-
-def _weighed(counted: Sql, likeness: Sql, clocks: Clocks) -> Sql:
-    """What is said of a whole recall is mostly about its first results. OFFSET has each likeness worked out once."""
     return sql(
-        f"""SELECT memory_id, recall_id, %s AS reward,
-                   likeness * power(0.5, greatest(date_part('epoch', %s - created_at), 0) / %s) / (1 + place) AS weight
+        "realm_id = %(realm_id)s AND created_at > %(since)s", realm_id=actor.project_id, since=clocks.now - HORIZON
+    )
+
+
+def _weighted(counted: Sql, likeness: Sql, clocks: Clocks) -> Sql:
+    """Selects a reward and a weight for each memory of each piece of feedback.
+
+    The weight falls with the memory's position, since feedback on a whole recall is mostly about its first results.
+    """
+    # OFFSET 0 makes PostgreSQL work out each likeness only once.
+    return sql(
+        f"""SELECT memory_id, recall_id, %(reward)s AS reward,
+                   likeness * power(0.5, greatest(date_part('epoch', %(now)s - created_at), 0) / %(half_life)s)
+                       / (1 + place) AS weight
             FROM (
-                SELECT id, recall_id, signal, reward, created_at, %s AS likeness FROM (
-                    SELECT * FROM feedback_feedback WHERE %s ORDER BY created_at DESC LIMIT {LATEST}
+                SELECT id, recall_id, signal, reward, created_at, %(likeness)s AS likeness FROM (
+                    SELECT * FROM feedback_feedback WHERE %(counted)s ORDER BY created_at DESC LIMIT {LATEST}
                 ) latest OFFSET 0
-            ) f JOIN feedback_subject ON feedback_id = f.id WHERE likeness > 0""",
-        *(_REWARD, clocks.now, HALF_LIFE.total_seconds(), likeness, counted),
+            ) feedback JOIN feedback_subject ON feedback_id = feedback.id WHERE likeness > 0""",
+        reward=_REWARD,
+        now=clocks.now,
+        half_life=HALF_LIFE.total_seconds(),
+        likeness=likeness,
+        counted=counted,
     )
