@@ -9,7 +9,7 @@ from keepwell.writing.documents import chunking
 from keepwell.writing.documents.formats import terms
 from keepwell.writing.documents.formats.reading import convert
 from keepwell.writing.documents.formats.terms import Hints
-from keepwell.writing.documents.statements import most_telling, statements
+from keepwell.writing.documents.statements import most_useful, statements
 from tests.writing.documents.files import docx, pdf, zipped
 
 CLEAN = {
@@ -181,4 +181,4 @@ def test_rules_are_proposed_first_and_fragments_never():
     found = list(statements(text, "markdown"))
 
     assert [one.text for one in found] == ["Dr. Vey runs the yard.", "Boats must be insured."]
-    assert most_telling(found, 1) == found[1:]
+    assert most_useful(found, 1) == found[1:]

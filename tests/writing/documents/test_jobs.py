@@ -83,7 +83,7 @@ def test_a_stopped_job_shows_its_progress_and_no_chunk_and_then_goes_on(
     assert run(team, agent, operation)["result"]["embedded"] == len(find(agent, "berth")) == 5
 
 
-def test_a_long_job_waits_for_the_lane_at_no_cost_and_a_short_one_does_not(monkeypatch, team, agent, paused):
+def test_a_long_job_waits_for_the_lock_at_no_cost_and_a_short_one_does_not(monkeypatch, team, agent, paused):
     monkeypatch.setattr(documents, "SMALL_BYTES", 50)
     monkeypatch.setattr(documents, "GRACE_SECONDS", 600)
     long = put(agent, "berths", BERTHS, wait=0)
@@ -120,7 +120,7 @@ def test_abandoned_uploads_and_stray_files_are_tidied_away(monkeypatch, own_work
         lifecycle.tidy(workspace_id)
         assert len(stored_files(own_workspace)) == 3
         monkeypatch.setattr(lifecycle, "ABANDONED_AFTER", timedelta(0))
-        monkeypatch.setattr(lifecycle, "STRAY_AFTER", timedelta(0))
+        monkeypatch.setattr(lifecycle, "ORPHANED_AFTER", timedelta(0))
         lifecycle.tidy(workspace_id)
 
     assert len(stored_files(own_workspace)) == 1

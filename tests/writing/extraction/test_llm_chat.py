@@ -12,7 +12,7 @@ from keepwell.core.errors import KeepwellError, Unavailable
 from keepwell.language.inference import chat
 from keepwell.language.inference.answers import json_in
 from keepwell.language.inference.chat import Prompt, Usage, object_of
-from keepwell.language.inference.pauses import retry_after
+from keepwell.language.inference.retrying import retry_after
 from tests.scripted_llm import Reply, answer, refusal
 
 PROMPT = Prompt("colours", "Answer in JSON.", object_of(colour={"type": "string"}))

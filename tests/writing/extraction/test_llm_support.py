@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keepwell.writing.extraction.facts import Turn
-from keepwell.writing.extraction.llm.citations import Offered
+from keepwell.writing.extraction.llm.citations import CitationChecker
 from keepwell.writing.extraction.llm.linking import linked
 from keepwell.writing.extraction.llm.proposals import ProposedFact, read_facts, read_relations
 from keepwell.writing.extraction.llm.support import Unsupported
@@ -21,7 +21,7 @@ def ground(fact, *said, cited=None, speaker="", episodic=False):
     """A turn is a user's text, or a role and a text. The fact cites the last, unless told otherwise."""
     pairs = [("user", one) if isinstance(one, str) else one for one in said]
     [window] = windows([Turn(role, text, NOW, speaker if role == "user" else "") for role, text in pairs], 4000)
-    return Offered(window).ground(ProposedFact(fact, (len(said),) if cited is None else cited, episodic))
+    return CitationChecker(window).ground(ProposedFact(fact, (len(said),) if cited is None else cited, episodic))
 
 
 @pytest.mark.parametrize(

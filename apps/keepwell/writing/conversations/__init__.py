@@ -1,1 +1,1 @@
-"""Messages, kept as evidence."""
+"""Stores conversations and their messages, which memories cite as evidence."""

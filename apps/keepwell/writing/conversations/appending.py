@@ -1,4 +1,4 @@
-"""Appends to a conversation those messages of a request that it does not have."""
+"""Appends to a conversation those messages of a request that it does not have yet."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from keepwell.core.times import offset_seconds
 from keepwell.writing.conversations import reading, removal, resending, transcript
 from keepwell.writing.conversations.chat import ChatMessage, NewMessages
 from keepwell.writing.conversations.models import Conversation, Mark, Message
-from keepwell.writing.conversations.resending import Plan, Request, Sent
+from keepwell.writing.conversations.resending import Plan, Request, SentMessage
 
 _BATCH = 500
 
@@ -27,23 +27,26 @@ _BATCH = 500
 class Appended:
     conversation_id: str
     stored: int
-    """A system prompt that replaces the stored one does not count."""
+    """How many messages were added. A system prompt that replaces the stored one does not count."""
 
 
 @transaction.atomic
 def append(
     actor: Actor, scope: Scope, new: NewMessages, redacted: Sequence[ChatMessage], *, operation_id: UUID
 ) -> Appended:
-    """`new` has the messages as they came, and `redacted` as they are to be kept."""
+    """Stores the new messages. `new` has the messages as they came, and `redacted` as they are to be kept."""
     owner = scope_columns(actor.realm_of(scope), scope)
     digest = owner["scope_digest"]
     namespace = new.namespace or DEFAULT_NAMESPACE
     digests = resending.digests_of(new.messages, redacted, digest, namespace)
-    request = Request(
-        [Sent(place, redacted[place], digests[place]) for place, one in enumerate(new.messages) if not one.is_summary]
-    )
+    items = [
+        SentMessage(place, redacted[place], digests[place])
+        for place, message in enumerate(new.messages)
+        if not message.is_summary
+    ]
+    request = Request(items)
     transcript.lock_scope(digest)
-    conversation = None if new.conversation_id or new.all_new else resending.continued(request)
+    conversation = None if new.conversation_id or new.all_new else resending.find_continued(request)
     if conversation is None:
         conversation, _ = Conversation.objects.defer("summary").get_or_create(
             scope_digest=digest,
@@ -54,39 +57,44 @@ def append(
     plan = resending.plan(conversation, request, all_new=new.all_new)
     writer = _Writer(conversation, new, operation_id, now())
 
-    fresh = plan.new
-    freed = []
+    unstored = plan.new
+    freed_keys = []
     if not conversation.length:
-        fresh = [*request.prompt, *fresh]
+        unstored = [*request.prompt, *unstored]
         conversation.opening = len(request.prompt)
     elif request.prompt and (plan.new or plan.last_turn in plan.matched.values()):
         prompt = Message.objects.filter(thread=conversation, position__lt=conversation.opening)
         old = list(reading.bodies(prompt))
-        if new.all_new or not (plan.matched or _revises(request.prompt, old, had_one=bool(conversation.opening))):
-            fresh = fresh if plan.prompt_known else [*request.prompt, *fresh]
-        elif [one.sent for one in old] != [one.message.sent for one in request.prompt]:
-            # As new rows, since searches keep rows by their numbers and trust them not to change.
+        if new.all_new or not (
+            plan.matched or _revises_prompt(request.prompt, old, had_one=bool(conversation.opening))
+        ):
+            if not plan.prompt_known:
+                unstored = [*request.prompt, *unstored]
+        elif [message.sent for message in old] != [sent.message.sent for sent in request.prompt]:
+            # The prompt gets new rows, since searches cache rows by their numbers and trust them not to change.
             Mark.objects.filter(thread=conversation, position__lt=conversation.opening).delete()
-            freed = removal.remove_rows(prompt)
+            freed_keys = removal.remove_rows(prompt)
             for position, sent in enumerate(request.prompt, conversation.opening - len(request.prompt)):
                 writer.add(sent, position, follows=None)
 
-    writer.extend(request, fresh, plan)
+    writer.extend(request, unstored, plan)
     writer.save()
-    removal.remove_unused_passages(freed)
-    return Appended(conversation.name, len(fresh))
+    removal.remove_unused_passages(freed_keys)
+    return Appended(conversation.name, len(unstored))
 
 
-def _revises(prompt: Sequence[Sent], old: Sequence[ChatMessage], *, had_one: bool) -> bool:
-    """A system message before new turns is the old prompt with a new date, say, or else a note of its own."""
+def _revises_prompt(prompt: Sequence[SentMessage], old: Sequence[ChatMessage], *, had_one: bool) -> bool:
+    """Returns whether a system message is the old prompt with a small change, such as a new date."""
     if not old:
         return had_one
-    before = {word for one in old for word in re.findall(r"\w+", one.text)}
-    after = {word for one in prompt for word in re.findall(r"\w+", one.message.text)}
+    before = {word for message in old for word in re.findall(r"\w+", message.text)}
+    after = {word for sent in prompt for word in re.findall(r"\w+", sent.message.text)}
     return 2 * len(before & after) >= max(len(before), len(after))
 
 
 class _Writer:
+    """Collects a request's new messages and their marks, and saves them together."""
+
     def __init__(self, conversation: Conversation, new: NewMessages, operation_id: UUID, received_at: datetime) -> None:
         self._conversation = conversation
         self._new = new
@@ -100,11 +108,12 @@ class _Writer:
         self._said_at = new.timestamp or received_at
         self._rows: dict[str, Message] = {}
         self._marks: list[Mark] = []
-        self._sent: dict[str, Sent] = {}
+        self._sent: dict[str, SentMessage] = {}
 
-    def extend(self, request: Request, fresh: Sequence[Sent], plan: Plan) -> None:
+    def extend(self, request: Request, unstored: Sequence[SentMessage], plan: Plan) -> None:
+        """Adds messages at the end of the conversation, each linked to the turn that came before it in the request."""
         conversation = self._conversation
-        places = {one.place for one in fresh}
+        places = {sent.place for sent in unstored}
         previous = plan.last_turn
         for sent in request.items:
             previous = plan.matched.get(sent.place, previous)
@@ -112,14 +121,14 @@ class _Writer:
                 self.add(sent, conversation.length, follows=previous)
                 previous = previous if sent.message.is_system else conversation.length
                 conversation.length += 1
-        if previous != plan.last_turn and any(not sent.message.is_system for sent in fresh):
+        if previous != plan.last_turn and any(not sent.message.is_system for sent in unstored):
             conversation.path = request.paths[-1]
             conversation.pair = request.pairs[-1]
             conversation.piecemeal = plan.last_turn is not None and not plan.matched and not plan.reopens
-        if not request.turns and plan.last_turn is None and conversation.opening == conversation.length - len(fresh):
+        if not request.turns and plan.last_turn is None and conversation.opening == conversation.length - len(unstored):
             conversation.opening = conversation.length  # the prompt came in a request of its own
 
-    def add(self, sent: Sent, position: int, *, follows: int | None) -> None:
+    def add(self, sent: SentMessage, position: int, *, follows: int | None) -> None:
         message = sent.message
         said_at = message.timestamp or self._said_at
         row = Message(
@@ -156,8 +165,9 @@ class _Writer:
             return
         # The plan has checked every id but the prompt's.
         prompts = [id_ for id_, sent in self._sent.items() if sent.message.id and sent.message.is_system]
-        for id_ in Mark.objects.filter(thread=self._conversation, id__in=prompts).values_list("id", flat=True)[:1]:
-            raise resending.id_taken(self._sent[id_])
+        taken = Mark.objects.filter(thread=self._conversation, id__in=prompts).values_list("id", flat=True)[:1]
+        if taken:
+            raise resending.id_taken(self._sent[taken[0]])
         Message.objects.bulk_create(self._rows.values(), batch_size=_BATCH)
         Mark.objects.bulk_create(self._marks, batch_size=_BATCH)
         self._conversation.save(update_fields=["length", "opening", "path", "pair", "piecemeal", "updated_at"])

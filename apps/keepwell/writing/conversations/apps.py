@@ -1,4 +1,4 @@
-"""Lets messages follow the deletion of the memories that they state."""
+"""Connects the hiding of messages to the deletion of the memories that they state."""
 
 from django.apps import AppConfig
 

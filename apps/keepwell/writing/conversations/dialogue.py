@@ -1,4 +1,7 @@
-"""What was said before a message. Redaction needs it, since "hunter2" is a secret only after "Your password?"."""
+"""Tracks what was said before a message.
+
+Redaction needs it, since "hunter2" is a secret only after "Your password?".
+"""
 
 from collections import deque
 from collections.abc import Iterable
@@ -32,7 +35,10 @@ class Dialogue:
 
     @classmethod
     def stored(cls, realm_id: UUID, scope: Scope, namespace: str, conversation_id: str | None) -> Self:
-        """Without a conversation's id, a lone answer begins a new one, so the scope's latest messages are read."""
+        """Reads the end of a stored conversation.
+
+        Without a conversation's id an answer would begin a new conversation, so the scope's latest messages are read.
+        """
         owner = scope_columns(realm_id, scope)
         if conversation_id:
             thread = Conversation.objects.filter(
@@ -51,7 +57,7 @@ class Dialogue:
         return dialogue
 
     def before(self, message: ChatMessage) -> list[str]:
-        """What the message may answer. A tool answers its call, which can be a question for the user."""
+        """Returns the texts that the message may answer. A tool answers its call, which may have asked the user."""
         if message.is_system:
             return []
         return [self._call] if _is_from_tool(message) else list(self._said)

@@ -52,7 +52,7 @@ WHERE message.row = hidden.row
 
 
 def follow_deletions(realm_id: UUID, memory_ids: Collection[UUID], **_: object) -> None:
-    """Brings the messages into line with whether each of these memories is deleted."""
+    """Hides or shows the messages that state these memories, according to whether each memory is deleted."""
     deleted = set(deleted_memories(realm_id).filter(id__in=memory_ids).values_list("id", flat=True))
     others = list(set(memory_ids) - deleted)
     citations = _citations(realm_id, deleted)
@@ -61,18 +61,19 @@ def follow_deletions(realm_id: UUID, memory_ids: Collection[UUID], **_: object) 
             cursor.execute(_SHOW, {"realm_id": realm_id, "memory_ids": others})
         if citations:
             names = ("memory_id", "memory_text", "scope", "conversation", "id")
-            cursor.execute(_HIDE, dict(zip(names, map(list, zip(*citations, strict=True)), strict=True)))
+            columns = map(list, zip(*citations, strict=True))
+            cursor.execute(_HIDE, dict(zip(names, columns, strict=True)))
 
 
 def deleted_memories(realm_id: UUID) -> QuerySet[Memory]:
-    """Those that someone wanted gone: not those that were merged, undone, or rejected before they held."""
+    """Returns the memories that someone deleted, but not those that were merged, undone or rejected in review."""
     rejected = Entry.objects.filter(realm_id=realm_id, memory_id=OuterRef("id"), action="rejected")
     rows = Memory.objects.filter(CURRENT, ~Exists(rejected), realm_id=realm_id, hidden=True, standing=Standing.DELETED)
     return rows.exclude(evidence_count=0).exclude(superseded_by__isnull=False, valid_to=None)
 
 
 def _citations(realm_id: UUID, memory_ids: Collection[UUID]) -> set[tuple[UUID, str, UUID, str, str]]:
-    """From every revision, since each lists only the latest of a memory's sources."""
+    """Returns the messages that these memories cite. Every revision is read, as each lists only recent sources."""
     revisions = Memory.objects.filter(realm_id=realm_id, id__in=memory_ids).exclude(sources=[])
     citations = set()
     for revision in revisions.only("id", "text", "sources", "user_id", "agent_id", "run_id", "shared"):

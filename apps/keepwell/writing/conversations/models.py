@@ -13,7 +13,7 @@ class Conversation(ScopedRow):
     name = models.TextField()
     """The caller's id for it."""
     named = models.BooleanField()
-    """False if we made that id up. Only then can a request that names no conversation continue it."""
+    """False if Keepwell made up the id. Only then can a request that names no conversation continue this one."""
     namespace = models.TextField()
     length = models.IntegerField(default=0)
     """The next message's position."""
@@ -22,7 +22,7 @@ class Conversation(ScopedRow):
     path = models.UUIDField(null=True)
     """A digest of all the turns in the last request that added any."""
     pair = models.UUIDField(null=True)
-    """A digest of its last two."""
+    """A digest of the last two turns of that request."""
     piecemeal = models.BooleanField(default=False)
     """Whether that request followed others, and repeated none of their turns."""
     summary = models.JSONField(null=True)
@@ -44,7 +44,7 @@ class Conversation(ScopedRow):
 
 
 class Mark(models.Model):
-    """That a message was received, without its text. It outlives the message, until the conversation is deleted."""
+    """The record that a message was received, without its text. It stays until the conversation is deleted."""
 
     row = models.BigAutoField(primary_key=True)
     thread = models.ForeignKey(Conversation, models.CASCADE, db_index=False)
@@ -75,7 +75,7 @@ class Message(ScopedRow):
     imported_by = models.UUIDField(null=True)
     """The operation that loaded it from an archive."""
     hidden_by = ArrayField(models.UUIDField(), default=list)
-    """The deleted memories that it states."""
+    """The ids of the deleted memories that this message states."""
 
     id = models.TextField()
     conversation_id = models.TextField()
@@ -85,7 +85,7 @@ class Message(ScopedRow):
     origin = models.TextField()
     text = models.TextField()
     body = models.TextField()
-    """JSON as it was sent, but for redactions. Text, because jsonb reorders members."""
+    """The message as it was sent, apart from redactions. It is JSON kept as text, because jsonb reorders members."""
     metadata = models.JSONField()
     said_at = models.DateTimeField()
     offset_seconds = models.IntegerField()

@@ -73,6 +73,7 @@ class ShownWindow(BaseModel):
 
 
 def window_of(conversation: Conversation, budget: int) -> ShownWindow:
+    """Returns the system prompt, the summary and the latest messages that fit `budget` tokens."""
     kept = Message.objects.filter(thread=conversation)
     pinned = prompt_of(conversation)
     prompt = list(bodies(pinned))
@@ -89,13 +90,14 @@ def window_of(conversation: Conversation, budget: int) -> ShownWindow:
 
 
 def prompt_of(conversation: Conversation) -> QuerySet[Message]:
-    """The system messages that it opens with, or else the first that came later."""
+    """Returns the system messages that the conversation opens with, or else the first that came later."""
     system = Message.objects.filter(thread=conversation, role__in=SYSTEM_ROLES)
     opening = system.filter(position__lt=conversation.opening)
     return opening if opening.exists() else system.filter(row__in=system.order_by("position").values("row")[:1])
 
 
 def summary_of(conversation: Conversation) -> Summary | None:
+    """Returns the stored summary, unless it covers a message that has been hidden since."""
     if conversation.summary is None:
         return None
     if not set(conversation.summary_omits).issuperset(hidden_before(conversation, conversation.summed_up_to)):
@@ -104,14 +106,15 @@ def summary_of(conversation: Conversation) -> Summary | None:
 
 
 def hidden_before(conversation: Conversation, position: int) -> list[int]:
-    """The positions of its hidden messages, in order."""
+    """Returns the positions of the hidden messages before `position`, in order."""
     earlier = Message.objects.filter(realm_id=conversation.realm_id, thread=conversation, position__lt=position)
     return list(earlier.filter(~UNHIDDEN).order_by("position").values_list("position", flat=True))
 
 
 def bodies(messages: QuerySet[Message], *, newest_first: bool = False) -> Iterator[ChatMessage]:
-    """Reads a batch at a time, so a reader that stops early does not pay for the rest."""
-    order, beyond = ("-position", "position__lt") if newest_first else ("position", "position__gt")
+    """Yields the parsed messages. It reads a batch at a time, so a caller that stops early does not load the rest."""
+    order = "-position" if newest_first else "position"
+    beyond = "position__lt" if newest_first else "position__gt"
     rest = messages
     while batch := list(rest.order_by(order).values_list("position", "body")[:_BATCH]):
         yield from (parsed(body) for _, body in batch)

@@ -20,14 +20,14 @@ from keepwell.workspaces.projects.settings import Settings
 from keepwell.writing.conversations import selectors, transcript
 from keepwell.writing.conversations.models import Conversation, Message
 
-# So that an extraction that failed can be retried, even where nothing is kept after one.
+# The messages of a failed extraction are kept this long for a retry, even if the project keeps no transcripts.
 RETRY_WITHIN = timedelta(days=1)
 _BATCH = 2000
 
 
 @transaction.atomic
 def delete_conversation(actor: Actor, name: str, address: selectors.Address) -> int:
-    """Returns how many messages it held. Their jobs find them gone, and store nothing."""
+    """Deletes a conversation, and returns how many messages it held. Their pending jobs then store nothing."""
     conversation = selectors.get_conversation(actor, name, address)
     evidence.scope_for_evidence(actor, conversation.scope, conversation.namespace)
     transcript.lock_scope(conversation.scope_digest)
@@ -53,7 +53,7 @@ def delete_message(actor: Actor, name: str, message_id: str, address: selectors.
 
 
 def _remove_rejected_facts(messages: QuerySet[Message]) -> None:
-    """Operations' results quote them, and do not say which message each came from."""
+    """Removes all the rejected facts from these messages' operations, since a result does not say which is whose."""
     quoting = Operation.objects.filter(id__in=messages.values("operation_id"), result__rejected__0__isnull=False)
     for operation in quoting.only("result"):
         result = operation.result or {}
@@ -62,14 +62,14 @@ def _remove_rejected_facts(messages: QuerySet[Message]) -> None:
 
 
 def remove_rows(messages: QuerySet[Message]) -> list[UUID]:
-    """Call with the scope locked, and give what it returns to `remove_unused_passages`."""
+    """Deletes messages, and returns their keys for `remove_unused_passages`. The caller holds the scope's lock."""
     keys = list(messages.values_list("passage_key", flat=True))
     messages.delete()
     return keys
 
 
 def remove_unused_passages(keys: Sequence[UUID]) -> None:
-    """Equal texts in one scope share their passages, which go with the last of them."""
+    """Deletes the passages that no message uses any more. Equal texts in one scope share their passages."""
     if keys:
         used = Message.objects.filter(passage_key=OuterRef("key"))
         Passage.objects.filter(sql("key = ANY(%s)", list(set(keys))).condition, ~Exists(used)).delete()
@@ -77,7 +77,7 @@ def remove_unused_passages(keys: Sequence[UUID]) -> None:
 
 @transaction.atomic
 def forget(scope_digest: UUID, messages: QuerySet[Message]) -> None:
-    """Drops their text, and any summary made from it. Their marks stay, so a resent transcript is still recognised."""
+    """Deletes messages and any summary made from them. Their marks stay, so a resent transcript is recognised."""
     transcript.lock_scope(scope_digest)
     summed_up = messages.filter(
         thread_id=OuterRef("id"), position__lt=OuterRef("summed_up_to"), position__gte=OuterRef("opening")
@@ -89,14 +89,15 @@ def forget(scope_digest: UUID, messages: QuerySet[Message]) -> None:
 
 def forget_old_messages(workspace_id: UUID) -> None:
     for project in Project.objects.filter(workspace_id=workspace_id, settings__has_key="transcript_days"):
-        if (days := Settings.model_validate(project.settings).transcript_days) is not None:
+        days = Settings.model_validate(project.settings).transcript_days
+        if days is not None:
             _forget_older(project.id, timedelta(days=days))
 
 
 def _forget_older(project_id: UUID, age: timedelta) -> None:
-    stopped = ~Q(status=Operation.Status.SUCCEEDED) & Q(finished_at__gt=now() - RETRY_WITHIN)
-    needing = Operation.objects.filter(Q(status__in=OPEN) | stopped, id=OuterRef("operation_id"))
-    due = Message.objects.filter(~Exists(needing), realm_id=project_id, created_at__lte=now() - age)
+    retryable = ~Q(status=Operation.Status.SUCCEEDED) & Q(finished_at__gt=now() - RETRY_WITHIN)
+    still_needed_by = Operation.objects.filter(Q(status__in=OPEN) | retryable, id=OuterRef("operation_id"))
+    due = Message.objects.filter(~Exists(still_needed_by), realm_id=project_id, created_at__lte=now() - age)
     while batch := list(due.order_by("created_at").values_list("scope_digest", "row")[:_BATCH]):
         scopes: dict[UUID, list[int]] = {}
         for scope_digest, row in batch:

@@ -16,8 +16,16 @@ from keepwell.writing.conversations.models import Conversation, Message
 from keepwell.writing.conversations.transcript import local_time
 
 COLUMNS = filters.columns(
-    *("id", "conversation_id", "namespace", "role", "origin", "text", "metadata", "created_at"),
-    *("occurred_start", "occurred_end"),
+    "id",
+    "conversation_id",
+    "namespace",
+    "role",
+    "origin",
+    "text",
+    "metadata",
+    "created_at",
+    "occurred_start",
+    "occurred_end",
     optional=("name",),
     type="'message'",
     timestamp="said_at",
@@ -36,7 +44,7 @@ class ShownMessage(Owned):
 
     @property
     def speaker(self) -> str:
-        """For display. A tool's result is never shown as the word of the role that carried it."""
+        """Returns the name to display. A tool's result is never attributed to the role that carried it."""
         if self.origin == Origin.EXTERNAL:
             return "tool"
         return self.name or self.role
@@ -55,11 +63,12 @@ def conversations(actor: Actor, address: Address) -> QuerySet[Conversation]:
     found = Conversation.objects.filter(visibility.managed(actor, address.scope).condition)
     if address.namespace:
         actor.require_namespace(address.namespace)
-    return found.filter(namespace=address.namespace) if address.namespace else found
+        found = found.filter(namespace=address.namespace)
+    return found
 
 
 def get_conversation(actor: Actor, name: str, address: Address) -> Conversation:
-    """The one with exactly this scope, or else the only one that has the ids named."""
+    """Returns the conversation of this name in exactly this scope, or else the only one that has the ids named."""
     scope = actor.scope_to_read(address.scope)
     scope.require_writable()
     found = conversations(actor, address).filter(name=name)
@@ -75,7 +84,7 @@ def get_conversation(actor: Actor, name: str, address: Address) -> Conversation:
 
 
 def recallable(clocks: Clocks) -> Sql:
-    """Like a deleted memory, a hidden message is not found by either clock."""
+    """Returns the condition for messages that a search may find. A hidden one is not found at any time."""
     said = sql("said_at <= %s", clocks.as_of) if clocks.as_of else TRUE
     received = sql("created_at <= %s", clocks.known_at) if clocks.known_at else TRUE
     return all_of([sql("hidden_by = '{}'"), said, received])

@@ -1,4 +1,4 @@
-"""What older turns come to: done, decided and remaining."""
+"""The summary of a conversation's older turns: what is done, what is decided and what remains."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class Summary(BaseModel):
     remaining: list[str] = []
 
     def by_importance(self) -> Iterator[tuple[str, int, str]]:
-        """Each line with its part and its index there. The parts take turns, latest lines first."""
+        """Yields each line with its part and its index there. It alternates between the parts, latest lines first."""
         parts = [
             [(part, index, line) for index, line in enumerate(getattr(self, part))][::-1]
             for part in ("remaining", "decided", "done")
@@ -32,12 +32,16 @@ class Summary(BaseModel):
         return (line for rank in zip_longest(*parts) for line in rank if line)
 
     def message(self, budget: int) -> ChatMessage | None:
-        """As much as fits. It quotes tools and users, so it does not get the standing of a system message."""
+        """Returns as much of the summary as fits `budget` tokens.
+
+        It quotes tools and users, so it is not given the authority of a system message.
+        """
         left = budget - count_tokens(SUMMARY_OPENING + _CLOSING)
         chosen = {}
         for part, index, line in self.by_importance():
             text = f"- {part}: {without_tags(line)}\n"
-            if (tokens := count_tokens(text)) <= left:
+            tokens = count_tokens(text)
+            if tokens <= left:
                 left -= tokens
                 chosen[list(Summary.model_fields).index(part), index] = text
         lines = "".join(chosen[place] for place in sorted(chosen))

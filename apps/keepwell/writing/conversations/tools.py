@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from keepwell.writing.conversations.chat import ChatMessage, called, is_result, written
+from keepwell.writing.conversations.chat import ChatMessage, function_of, is_result, text_of_content
 
 # OpenAI's older function calls carry no id.
 _FUNCTION = "function_call"
@@ -21,29 +21,31 @@ class Result:
     call_id: str
     text: str
     flagged: bool = False
-    """The sender marked it as an error."""
+    """True if the sender marked it as an error."""
 
 
 def calls_in(message: ChatMessage) -> list[Call]:
-    listed = [(call.get("id"), called(call)) for call in message.tool_calls or []]
+    listed = [(call.get("id"), function_of(call)) for call in message.tool_calls or []]
     listed += [(part.get("id"), part) for part in message.parts if str(part.get("type")).endswith("tool_use")]
-    listed += [(_FUNCTION, message.function_call)] if message.function_call else []
+    if message.function_call:
+        listed.append((_FUNCTION, message.function_call))
     return [_call(str(id_ or ""), call if isinstance(call, dict) else {}) for id_, call in listed]
 
 
 def results_in(message: ChatMessage) -> list[Result]:
     results = [
-        Result(str(part.get("tool_use_id") or ""), written(part.get("content")), part.get("is_error") is True)
+        Result(str(part.get("tool_use_id") or ""), text_of_content(part.get("content")), part.get("is_error") is True)
         for part in message.parts
         if is_result(part)
     ]
     if not results and message.role in ("tool", "function"):
-        return [Result(_FUNCTION if message.role == "function" else message.tool_call_id or "", message.spoken)]
+        call_id = _FUNCTION if message.role == "function" else message.tool_call_id or ""
+        return [Result(call_id, message.spoken)]
     return results
 
 
 def decoded(value: object) -> object:
-    """Arguments and results are often JSON inside a string."""
+    """Parses a string that holds JSON, as arguments and results often do. Any other value is returned as it is."""
     try:
         return json.loads(value) if isinstance(value, str) and value.lstrip()[:1] in ("{", "[") else value
     except (ValueError, RecursionError):

@@ -13,23 +13,31 @@ from keepwell.writing.conversations.models import Message
 
 
 def lock_scope(scope_digest: UUID) -> None:
-    """The whole scope's, since its conversations share passages, and a request may not say which one it continues."""
+    """Locks the messages of a whole scope.
+
+    Its conversations share passages, and a request may not say which one it continues.
+    """
     lock(f"messages {scope_digest}")
 
 
 def dated(messages: Sequence[Message]) -> list[Message]:
-    """Those that have text, with the dates that it speaks of, ready for `mark_indexed`."""
-    worded = [message for message in messages if message.text.strip()]
-    for message in worded:
+    """Returns the messages that have text, with the dates that the text speaks of set for `mark_indexed`."""
+    with_text = [message for message in messages if message.text.strip()]
+    for message in with_text:
         message.occurred_start, message.occurred_end = occurred(message.text, local_time(message)) or (None, None)
-    return worded
+    return with_text
 
 
 def mark_indexed(messages: Sequence[Message]) -> None:
     sql(
-        """UPDATE conversations_message m SET indexed = TRUE, occurred_start = d.first, occurred_end = d.last
-           FROM unnest(%s::bigint[], %s::date[], %s::date[]) AS d (row, first, last) WHERE m.row = d.row RETURNING 1""",
-        *([getattr(message, name) for message in messages] for name in ("row", "occurred_start", "occurred_end")),
+        """UPDATE conversations_message message
+           SET indexed = TRUE, occurred_start = dated.occurred_start, occurred_end = dated.occurred_end
+           FROM unnest(%(rows)s::bigint[], %(starts)s::date[], %(ends)s::date[])
+               AS dated (row, occurred_start, occurred_end)
+           WHERE message.row = dated.row RETURNING 1""",
+        rows=[message.row for message in messages],
+        starts=[message.occurred_start for message in messages],
+        ends=[message.occurred_end for message in messages],
     ).fetch()
 
 

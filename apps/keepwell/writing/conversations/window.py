@@ -11,7 +11,7 @@ from keepwell.writing.conversations.summary import Summary
 from keepwell.writing.conversations.tools import calls_in, results_in
 
 _FRAME_TOKENS = 4
-# A picture costs by its size on screen, which its encoded length does not tell.
+# A picture's cost depends on its size on screen, which its encoded length does not tell.
 _MEDIA_TOKENS = 1600
 _MEDIA = {"image", "image_url", "input_image", "input_audio", "file", "input_file"}
 _PROMPTED = ("name", "content", "refusal", "tool_calls", "tool_call_id", "function_call", "reasoning_content")
@@ -31,7 +31,10 @@ class Window:
 def fit(
     prompt: Sequence[ChatMessage], summary: Summary | None, newest_first: Iterable[ChatMessage], budget: int
 ) -> Window:
-    """In order of importance: the prompt, the last turn, the summary within half of what is left, and earlier turns."""
+    """Fills the budget in order of importance.
+
+    The prompt comes first, then the last turn, then the summary within half of what is left, then earlier turns.
+    """
     needed = sum(map(cost, prompt))
     if needed > budget:
         problem = f"is {budget}, but the system message alone needs {needed}"
@@ -40,15 +43,15 @@ def fit(
     recent = _latest(newest_first, left)
     if summary is None:
         return Window(prompt, None, recent)
-    last_turn = recent[max(starts(recent), default=0) :]
+    last_turn = recent[max(cut_points(recent), default=0) :]
     room = min(left - sum(map(cost, last_turn)), max(left // 2, left - sum(map(cost, recent))))
     block = summary.message(room - _FRAME_TOKENS)
     return Window(prompt, block, _latest(reversed(recent), left - cost(block)) if block else recent)
 
 
-def starts(messages: Sequence[ChatMessage]) -> list[int]:
-    """The indexes at which these can be cut without parting a call from its result."""
-    calls = _pairing(messages)
+def cut_points(messages: Sequence[ChatMessage]) -> list[int]:
+    """Returns the indexes at which the messages can be cut without separating a call from its result."""
+    calls = _answered_calls(messages)
     reach = len(messages)
     found = []
     for index in reversed(range(len(messages))):
@@ -58,8 +61,8 @@ def starts(messages: Sequence[ChatMessage]) -> list[int]:
     return found[::-1]
 
 
-def waiting(messages: Sequence[ChatMessage]) -> int:
-    """How many messages at the end belong to calls whose results have not all come."""
+def pending_count(messages: Sequence[ChatMessage]) -> int:
+    """Returns how many messages at the end belong to calls whose results have not all come."""
     answered: set[str] = set()
     for count, message in enumerate(reversed(messages), 1):
         results = results_in(message)
@@ -78,20 +81,21 @@ def cost(message: ChatMessage) -> int:
 def _latest(newest_first: Iterable[ChatMessage], budget: int) -> list[ChatMessage]:
     fitting = []
     for message in newest_first:
-        if (budget := budget - cost(message)) < 0:
+        budget -= cost(message)
+        if budget < 0:
             break
         fitting.append(message)
     fitting = _without_lost_calls(fitting[::-1])
     # Providers refuse a result without its call. Such a message is left out, and so is whatever it also answers.
-    calls = _pairing(fitting)
-    mixed = max((index for index, of in enumerate(calls) if None in of and len(of) > 1), default=-1)
-    start = next((index for index in starts(fitting) if index > mixed), len(fitting))
-    return [message for message, of in zip(fitting[start:], calls[start:], strict=True) if None not in of]
+    calls = _answered_calls(fitting)
+    mixed = max((index for index, answered in enumerate(calls) if None in answered and len(answered) > 1), default=-1)
+    start = next((index for index in cut_points(fitting) if index > mixed), len(fitting))
+    return [message for message, answered in zip(fitting[start:], calls[start:], strict=True) if None not in answered]
 
 
 def _without_lost_calls(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
-    """Providers refuse a call whose result is missing, as a deleted one is. The last calls may still await theirs."""
-    settled = len(messages) - waiting(messages)
+    """Drops the calls whose result is missing, which providers refuse. The last calls may still await theirs."""
+    settled = len(messages) - pending_count(messages)
     answered: set[str] = set()
     kept = []
     for index in reversed(range(len(messages))):
@@ -101,8 +105,8 @@ def _without_lost_calls(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
     return kept[::-1]
 
 
-def _pairing(messages: Sequence[ChatMessage]) -> list[set[int | None]]:
-    """For each message, the indexes of the calls that it answers; None for a call that is not here.
+def _answered_calls(messages: Sequence[ChatMessage]) -> list[set[int | None]]:
+    """Returns, for each message, the indexes of the calls that it answers, with None for a call that is not here.
 
     Some models use a call's id again, so a result answers the latest call that has it.
     """

@@ -15,9 +15,9 @@ SHORTEST = 200
 HEADING_CHARACTERS = 160
 
 # The parts of a long paragraph leave room for a heading before them.
-_PART = 880
-_WINDOW = 5 * _PART
-_splitter = TextSplitter(_PART)
+_PART_CHARACTERS = 880
+_WINDOW_CHARACTERS = 5 * _PART_CHARACTERS
+_splitter = TextSplitter(_PART_CHARACTERS)
 _FENCE_OR_HEADING = re.compile(
     r"""^[ ]{0,3}(?:
         (?P<fence>```|~~~)
@@ -33,7 +33,7 @@ _WRAPPED = re.compile(r"(?<![.!?:])\n(?=[a-z])")
 
 @dataclass(frozen=True)
 class Span:
-    """`start` and `end` count characters of the document's text."""
+    """A part of a document. `start` and `end` count characters of the document's text."""
 
     start: int
     end: int
@@ -42,8 +42,9 @@ class Span:
 
 
 def chunks(text: str, format_: str) -> list[Span]:
-    """No chunk crosses a page or a heading."""
-    found = list(islice((one for section in sections(text, format_) for one in _packed(text, section)), CHUNKS + 1))
+    """Returns the text's chunks, none of which crosses a page or a heading."""
+    spans = (span for section in sections(text, format_) for span in _pack_paragraphs(text, section))
+    found = list(islice(spans, CHUNKS + 1))
     require_at_most(len(found), CHUNKS, "chunks")
     return found
 
@@ -61,12 +62,12 @@ def sections(text: str, format_: str) -> Iterator[Span]:
 
 
 def unwrapped(text: str) -> str:
-    """The same length, without the line ends that fall in the middle of a sentence."""
+    """Replaces the line ends that fall in the middle of a sentence with spaces, so offsets stay the same."""
     return _WRAPPED.sub(" ", text)
 
 
 def _under_headings(text: str) -> Iterator[Span]:
-    """A heading with nothing under it stays with the next."""
+    """Yields the section under each heading. A heading with nothing under it joins the next section."""
     path: dict[int, str] = {}
     start = 0
     body = 0
@@ -74,24 +75,36 @@ def _under_headings(text: str) -> Iterator[Span]:
     front_matter = _FRONT_MATTER.match(text)
     for found in _FENCE_OR_HEADING.finditer(text, front_matter.end() if front_matter else 0):
         if found["fence"]:
-            fence = "" if fence == found["fence"] else fence or found["fence"]
+            if not fence:
+                fence = found["fence"]
+            elif fence == found["fence"]:
+                fence = ""
         elif not fence:
             if text[body : found.start()].strip():
-                yield Span(start, found.start(), heading=_spelt(path))
+                yield Span(start, found.start(), heading=_heading_path(path))
                 start = found.start()
-            level = len(found["marks"]) if found["marks"] else 1 if "=" in found["rule"] else 2
+            level = _heading_level(found)
             body = found.end()
             path = {above: name for above, name in path.items() if above < level}
             path[level] = (found["title"] or found["underlined"]).strip()[:HEADING_CHARACTERS]
-    yield Span(start, len(text), heading=_spelt(path))
+    yield Span(start, len(text), heading=_heading_path(path))
 
 
-def _spelt(path: dict[int, str]) -> str:
+def _heading_level(found: re.Match[str]) -> int:
+    if found["marks"]:
+        return len(found["marks"])
+    return 1 if "=" in found["rule"] else 2
+
+
+def _heading_path(path: dict[int, str]) -> str:
     return " > ".join(path.values())[-HEADING_CHARACTERS:]
 
 
-def _packed(text: str, section: Span) -> Iterator[Span]:
-    """Some paragraphs, picked by their hash, always end a chunk. So an edit moves only the cuts near it."""
+def _pack_paragraphs(text: str, section: Span) -> Iterator[Span]:
+    """Packs a section's paragraphs into chunks.
+
+    Some paragraphs, picked by their hash, always end a chunk, so an edit moves only the cuts near it.
+    """
     chunk: Span | None = None
     for start, end in _paragraphs(text, section):
         if chunk and end - chunk.start > LONGEST:
@@ -106,18 +119,19 @@ def _packed(text: str, section: Span) -> Iterator[Span]:
 
 
 def _paragraphs(text: str, section: Span) -> Iterator[tuple[int, int]]:
-    """One that is too long comes in parts."""
+    """Yields the start and end of each paragraph. One that is too long is yielded in parts."""
     for found in _PARAGRAPH.finditer(text, section.start, section.end):
         paragraph = found[0].rstrip()
-        for offset, part in _parts(unwrapped(paragraph)) if len(paragraph) > _PART else [(0, paragraph)]:
+        parts = _parts(unwrapped(paragraph)) if len(paragraph) > _PART_CHARACTERS else [(0, paragraph)]
+        for offset, part in parts:
             yield found.start() + offset, found.start() + offset + len(part)
 
 
 def _parts(paragraph: str) -> Iterator[tuple[int, str]]:
-    """The splitter's cost can grow with the square of its input, so it is given a window at a time."""
+    """Splits a long paragraph. The splitter's cost can be quadratic, so it is given one window at a time."""
     start = 0
     while start < len(paragraph):
-        end = start + _WINDOW
+        end = start + _WINDOW_CHARACTERS
         parts = [(start + offset, part) for offset, part in _splitter.chunk_indices(paragraph[start:end])]
         # The window's edge may have cut the last part short.
         start = parts.pop()[0] if end < len(paragraph) and len(parts) > 1 else end

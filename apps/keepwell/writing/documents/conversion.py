@@ -20,20 +20,20 @@ from keepwell.writing.documents.formats.terms import Converted, Hints, Sheet
 _PASSED_ON = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
 # openpyxl loads numpy, which would reserve memory for a thread on each core.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
-_WATCH_SECONDS = 0.25
+_POLL_SECONDS = 0.25
 
 
 def convert(
     data: bytes, hints: Hints, *, personal: bool, checkpoint: Callable[[], None]
 ) -> tuple[Converted, dict[str, int]]:
-    """The redacted text, and how many secrets of each kind it held."""
+    """Returns the redacted text, and how many secrets of each kind it held."""
     answer = _ask_child(data, {"wanted": "text", "hints": vars(hints), "personal": personal}, checkpoint)
     found = answer.pop("found")
     return Converted(**answer), found
 
 
 def sheets(data: bytes, *, checkpoint: Callable[[], None]) -> list[Sheet]:
-    """A workbook's cells, which are not redacted."""
+    """Returns a workbook's cells, which are not redacted."""
     return [Sheet(**sheet) for sheet in _ask_child(data, {"wanted": "sheets"}, checkpoint)["sheets"]]
 
 
@@ -71,7 +71,7 @@ def _output(child: "subprocess.Popen[bytes]", seconds: float, checkpoint: Callab
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:
         try:
-            return child.communicate(timeout=min(left, _WATCH_SECONDS))[0]
+            return child.communicate(timeout=min(left, _POLL_SECONDS))[0]
         except subprocess.TimeoutExpired:
             checkpoint()
     raise Unreadable(f"Reading the file takes more than {seconds:g} seconds, which is the limit.", code="too_slow")

@@ -1,4 +1,4 @@
-"""A version's life: received, published in place of the one before, and deleted."""
+"""Receives a version of a document, publishes it in place of the one before, and deletes it."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -26,11 +26,11 @@ from keepwell.writing.documents.statements import statements
 
 KIND = "document"
 ABANDONED_AFTER = timedelta(hours=24)
-STRAY_AFTER = timedelta(hours=1)
+ORPHANED_AFTER = timedelta(hours=1)
 
 
 def receive(version: Version) -> Version:
-    """Numbers and saves it, inside a transaction. If it repeats the latest upload, that is returned instead."""
+    """Numbers and saves a version. If it repeats the latest upload, that one is returned. Call in a transaction."""
     document, _ = Document.objects.select_for_update().get_or_create(
         scope_digest=version.scope_digest,
         name=version.document_name,
@@ -39,7 +39,7 @@ def receive(version: Version) -> Version:
     if document.namespace != version.namespace:
         raise Conflict("This id belongs to a document in another namespace.", code="namespace_differs")
     latest = selectors.versions(document).order_by("number").last()
-    if latest and latest.published_at and _as_sent(latest) == _as_sent(version):
+    if latest and latest.published_at and _upload_identity(latest) == _upload_identity(version):
         return latest
     document.uploads += 1
     document.save(update_fields=["uploads"])
@@ -50,31 +50,34 @@ def receive(version: Version) -> Version:
 
 
 def publish(actor: Actor, version: Version) -> list[UUID]:
-    """Needs the document's lock. Returns the memories that this retires."""
+    """Makes a version the current one, unless a later one is, and returns the memories that this retires.
+
+    The caller holds the document's lock.
+    """
     now = timezone.now()
     before = selectors.versions(version.document).filter(CURRENT).first()
-    overtaken = before is not None and before.number > version.number
-    if before and not overtaken:
+    outdated = before is not None and before.number > version.number
+    if before and not outdated:
         before.retired_at = now
         before.save(update_fields=["retired_at"])
     version.published_at = now
-    version.retired_at = now if overtaken else None
+    version.retired_at = now if outdated else None
     version.save(update_fields=["published_at", "retired_at"])
-    if before is None or overtaken:
+    if before is None or outdated:
         return []
-    moved = _relocator(before, version)
+    relocate = _relocator(before, version)
     return document_sources.reconsider(
-        actor, version.scope, version.document_name, moved, reason="Its source was replaced."
+        actor, version.scope, version.document_name, relocate, reason="Its source was replaced."
     )
 
 
 @transaction.atomic
 def delete(actor: Actor, named: Scope, name: str) -> list[UUID]:
-    """Every version goes, with its file. Returns the memories that this retires."""
+    """Deletes every version of a document, with its file. Returns the memories that this retires."""
     document = selectors.get_document(actor, named, name)
     evidence.scope_for_evidence(actor, named, document.namespace)
     actor.require_own(document.scope)
-    # Before the document's lock, since a worker takes its operation's first.
+    # The operations are locked before the document, since a worker takes the locks in that order.
     uploads = Operation.objects.filter(id__in=selectors.versions(document).values("operation_id"), status__in=OPEN)
     runner.end(uploads, Operation.Status.CANCELLED)
     if not Document.objects.filter(id=document.id).select_for_update().exists():
@@ -87,14 +90,17 @@ def delete(actor: Actor, named: Scope, name: str) -> list[UUID]:
 
 
 def remove(workspace_id: UUID, versions: Sequence[Version]) -> None:
-    """Needs their documents' locks. A document goes with its last version, and the files once this commits."""
+    """Deletes versions, and any document that is left with none.
+
+    The files are deleted once the transaction commits. The caller holds the documents' locks.
+    """
     paths = [originals.path_of(workspace_id, version) for version in versions]
     projection.drop_chunks(versions)
     # The result of an upload quotes a line of it.
-    quoting = Operation.objects.filter(id__in=[one.operation_id for one in versions], result__has_key="sample")
+    quoting = Operation.objects.filter(id__in=[version.operation_id for version in versions], result__has_key="sample")
     quoting.update(result=RawSQL("jsonb_set(result, '{sample}', 'null')", []))
-    Version.objects.filter(version_id__in=[one.version_id for one in versions]).only("version_id").delete()
-    Document.objects.filter(id__in={one.document_id for one in versions}, version=None).delete()
+    Version.objects.filter(version_id__in=[version.version_id for version in versions]).only("version_id").delete()
+    Document.objects.filter(id__in={version.document_id for version in versions}, version=None).delete()
     transaction.on_commit(lambda: originals.remove(paths))
 
 
@@ -107,15 +113,15 @@ def tidy(workspace_id: UUID) -> None:
         with transaction.atomic():
             if projection.lock(version) and not alive.filter(id=version.operation_id).exists():
                 remove(workspace_id, [version])
-    originals.remove(originals.strays(workspace_id, before=now - STRAY_AFTER))
+    originals.remove(originals.orphans(workspace_id, before=now - ORPHANED_AFTER))
 
 
-def _as_sent(version: Version) -> str:
+def _upload_identity(version: Version) -> str:
     return json.dumps([version.sha256, version.title, version.metadata, version.hints], sort_keys=True)
 
 
 def _relocator(before: Version, after: Version) -> Callable[[JsonObject], JsonObject | None]:
-    """Finds a cited sentence again in the new version. The texts are read only if some memory cites them."""
+    """Returns a function that finds a cited sentence in the new version. The texts are read only if it is called."""
 
     @cache
     def places() -> dict[tuple[int, int], JsonObject]:

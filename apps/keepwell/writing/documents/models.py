@@ -10,7 +10,7 @@ CURRENT = models.Q(published_at__isnull=False, retired_at__isnull=True)
 
 
 class Document(ScopedRow):
-    """Whoever changes a document's versions or chunks locks this row first."""
+    """A document of a scope. Whatever changes its versions or chunks locks this row first."""
 
     name = models.TextField()
     """The caller's id for it."""
@@ -23,9 +23,9 @@ class Document(ScopedRow):
 
 
 class Version(ScopedRow):
-    """One upload. Searches see its chunks from `published_at` to `retired_at`.
+    """One upload of a document. Searches see its chunks from `published_at` to `retired_at`.
 
-    Recall joins it to its chunks and names their columns bare, so the two share no column name but `version_id`.
+    Recall joins it to its chunks with unqualified column names, so the two may share no name but `version_id`.
     """
 
     version_id = models.UUIDField(primary_key=True, default=uuid4)
@@ -71,7 +71,7 @@ class Version(ScopedRow):
 class Chunk(models.Model):
     row = models.BigAutoField(primary_key=True)
     id = models.UUIDField(unique=True)
-    """Follows from its version and offsets, so it outlasts a rebuild."""
+    """It is derived from the version and the offsets, so a rebuild keeps it."""
     version = models.ForeignKey(Version, models.CASCADE)
     passage_key = models.UUIDField(db_index=True)
     text = models.TextField()

@@ -36,9 +36,9 @@ def remove(paths: Iterable[str]) -> None:
             logger.warning("Could not remove the file %s; the scheduler will", path)
 
 
-def strays(workspace_id: UUID, *, before: datetime) -> list[str]:
-    """Files that no version owns, as a crash between the storage and the database leaves them."""
+def orphans(workspace_id: UUID, *, before: datetime) -> list[str]:
+    """Returns the files that no version owns, which a crash between storage and the database leaves behind."""
     owned = {path_of(workspace_id, version) for version in Version.objects.only("realm_id").iterator()}
-    # Folders below a realm's are other apps'.
+    # Files in folders below a realm's folder belong to other apps.
     unowned = (path for path in storage.walk(str(workspace_id)) if path.count("/") == 2 and path not in owned)
     return [path for path in unowned if storages["documents"].get_modified_time(path) < before]

@@ -27,7 +27,7 @@ class Batch:
         return len({passage.key for passage in self.passages if passage.embedding is not None})
 
     def store(self) -> None:
-        """Needs the document's lock."""
+        """Saves the batch. The caller holds the document's lock."""
         index.store(self.passages)
         Chunk.objects.bulk_create(self.chunks, ignore_conflicts=True)
 
@@ -46,18 +46,19 @@ def batches(
 
 
 def planned(version: Version, spans: Sequence[chunking.Span]) -> list[tuple[Chunk, Searchable]]:
-    """Unsaved chunks, for a caller that finds their vectors itself."""
-    return [(chunk := _chunk(version, span), _searchable(version, chunk)) for span in spans]
+    """Returns unsaved chunks, for a caller that finds their vectors itself."""
+    chunks = [_chunk(version, span) for span in spans]
+    return [(chunk, _searchable(version, chunk)) for chunk in chunks]
 
 
 def lock(version: Version) -> bool:
-    """Locks its document until the transaction ends. False if the version is gone."""
+    """Locks the version's document until the transaction ends. Returns False if the version is gone."""
     locked = Document.objects.filter(id=version.document_id).select_for_update().exists()
     return locked and Version.objects.filter(version_id=version.version_id).exists()
 
 
 def drop_chunks(versions: Sequence[Version]) -> None:
-    """With the passages that only they use. Needs the document's lock."""
+    """Deletes the versions' chunks, and the passages that only they use. The caller holds the document's lock."""
     chunks = Chunk.objects.filter(version__in=versions)
     others = Chunk.objects.filter(version__document__in={one.document_id for one in versions})
     kept = others.exclude(version__in=versions).values("passage_key")
@@ -66,7 +67,7 @@ def drop_chunks(versions: Sequence[Version]) -> None:
 
 
 def rebuild(version: Version, *, checkpoint: Callable[[], None] = lambda: None) -> int:
-    """Replaces a version's chunks with those that its text gives, and counts the passages that it put right."""
+    """Replaces a version's chunks with those that its text gives, and returns how many passages it repaired."""
     made = list(batches(version, chunking.chunks(version.content, version.format), checkpoint=checkpoint, afresh=True))
     chunks = [chunk for batch in made for chunk in batch.chunks]
     with transaction.atomic():
@@ -100,6 +101,9 @@ def _chunk(version: Version, span: chunking.Span) -> Chunk:
 
 
 def _searchable(version: Version, chunk: Chunk) -> Searchable:
-    """A document's versions share passages, and two documents never do: deleting one takes all of its own."""
+    """Returns what is indexed for a chunk.
+
+    A document's versions share passages but two documents never do, so deleting one can remove all of its own.
+    """
     label = " > ".join(filter(None, [version.title[:_TITLE_CHARACTERS], chunk.heading]))
     return Searchable(version.scope_digest, f"chunk {version.document_id}", chunk.text, label=label)

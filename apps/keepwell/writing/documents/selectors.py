@@ -22,7 +22,9 @@ from keepwell.writing.documents.models import CURRENT, Chunk, Document, Version
 
 CHUNKS = "documents_chunk JOIN documents_version USING (version_id)"
 _OF_VERSION = filters.columns(
-    *("namespace", "metadata", "created_at"),
+    "namespace",
+    "metadata",
+    "created_at",
     optional=("title",),
     document_id="document_name",
     origin="'external'",
@@ -59,7 +61,12 @@ class ShownDocument(Owned):
 
     @classmethod
     def of(cls, version: Version) -> Self:
-        status = "superseded" if version.retired_at else "active" if version.published_at else "pending"
+        if version.retired_at:
+            status = "superseded"
+        elif version.published_at:
+            status = "active"
+        else:
+            status = "pending"
         named = {"id": version.document_name, "version": version.number, "chunks": version.chunk_count}
         blankable = {name: getattr(version, name) or None for name in ("title", "format", "encoding")}
         derived = {"status": status, "filename": version.hints["filename"] or None}
@@ -103,25 +110,30 @@ class ShownChunk(Owned):
 
 
 def source_of(version: Version, span: Span) -> JsonObject:
-    cited = {"type": "document", "id": version.document_name, "version": version.number}
-    return cited | ({"page": span.page} if span.page else {}) | {"start": span.start, "end": span.end}
+    source: JsonObject = {"type": "document", "id": version.document_name, "version": version.number}
+    if span.page:
+        source["page"] = span.page
+    return source | {"start": span.start, "end": span.end}
 
 
 def in_force(clocks: Clocks) -> Sql:
-    """A version is true from when the store has it, so the earlier clock decides."""
+    """Returns the condition for versions in force. One holds from when it is stored, so the earlier clock decides."""
     moment = min(filter(None, [clocks.as_of, clocks.known_at]), default=None)
     if moment is None:
         return sql("published_at IS NOT NULL AND retired_at IS NULL")
-    return sql("published_at <= %s AND (retired_at IS NULL OR retired_at > %s)", moment, moment)
+    return sql("published_at <= %(moment)s AND (retired_at IS NULL OR retired_at > %(moment)s)", moment=moment)
 
 
 def listed(actor: Actor, scope: Scope, narrowed: object) -> QuerySet[Version]:
     conditions = (visibility.managed(actor, scope), filters.condition(narrowed, DOCUMENT_COLUMNS))
-    return Version.objects.filter(CURRENT, *(one.condition for one in conditions)).defer("content")
+    return Version.objects.filter(CURRENT, *(piece.condition for piece in conditions)).defer("content")
 
 
 def get_document(actor: Actor, named: Scope, name: str) -> Document:
-    """The scope must be exactly the document's. A bound key also reads those that leave its ids open."""
+    """Returns the document of this name in exactly this scope.
+
+    A key that is bound to ids can also read a document that was stored without those ids.
+    """
     stamped = actor.scope_to_read(named)
     stamped.require_writable()
     readable = Document.objects.filter(visibility.readable(actor).condition, name=name)
@@ -136,18 +148,22 @@ def versions(document: Document) -> QuerySet[Version]:
 
 
 def get_version(actor: Actor, named: Scope, name: str, number: int | None = None) -> Version:
-    """Without a number: the active version, or the latest upload while there is none."""
+    """Returns a version. Without a number it is the active one, or the latest upload while none is active."""
     own = versions(get_document(actor, named, name))
-    version = (
-        own.filter(number=number).first() if number else own.filter(CURRENT).first() or own.order_by("number").last()
-    )
+    if number:
+        version = own.filter(number=number).first()
+    else:
+        version = own.filter(CURRENT).first() or own.order_by("number").last()
     if version is None:
         raise NotFound("This document has no such version.")
     return version
 
 
 def get_downloadable(actor: Actor, named: Scope, name: str, number: int | None) -> Version:
-    """An original still holds what was redacted from its text, so only a key that could have sent it may have it."""
+    """Returns a version whose original file the actor may download.
+
+    An original still holds what was redacted from its text, so only a key that could have sent it may have it.
+    """
     version = get_version(actor, named, name, number)
     if version.redactions or not version.format:
         actor.require(role_for_evidence(version.scope, version.namespace), "Downloading a file that may hold secrets")
@@ -156,6 +172,7 @@ def get_downloadable(actor: Actor, named: Scope, name: str, number: int | None) 
 
 
 def readable_chunks(actor: Actor, **among: object) -> list[Chunk]:
+    """Returns the chunks that the actor may read. Each keyword names a column, and gives the values to match."""
     chunks = list(Chunk.objects.filter(**{f"{column}__in": values for column, values in among.items()}).order_by("row"))
     readable = Version.objects.filter(visibility.readable(actor).condition).defer("content")
     owners = readable.in_bulk({chunk.version_id for chunk in chunks})
@@ -166,7 +183,7 @@ def readable_chunks(actor: Actor, **among: object) -> list[Chunk]:
 
 
 def cited_chunks(actor: Actor, scope: Scope, sources: Iterable[JsonObject]) -> list[Chunk]:
-    """Those that a memory of this scope cites."""
+    """Returns the chunks that these sources of a memory in this scope cite."""
     cited = Q()
     for source in sources:
         if source["type"] == "document":

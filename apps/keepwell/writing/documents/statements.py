@@ -16,7 +16,7 @@ _BREAK = re.compile(
 )
 _MARKER = re.compile(r"\s*+(?:(?:[-*+•>]|\d{1,3}[.)])\s++)?")
 _NOT_PROSE = re.compile(r"[#|`]|(?:It|Its|They|Their|This|That|These|Those|He|She|His|Her)\b")
-_BINDING = re.compile(r"\b(?:must|shall|never|always|only|required?s?|remember|no longer|may not|do not)\b", re.I)
+_RULE_WORDS = re.compile(r"\b(?:must|shall|never|always|only|required?s?|remember|no longer|may not|do not)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ def statements(text: str, format_: str) -> Iterator[Statement]:
             start = found.end()
 
 
-def most_telling(found: Sequence[Statement], count: int) -> list[Statement]:
-    """Rules first, then sentences with figures. They come in the document's order."""
-    ranked = sorted(found, key=lambda one: (not _BINDING.search(one.text), not re.search(r"\d", one.text)))
+def most_useful(found: Sequence[Statement], count: int) -> list[Statement]:
+    """Picks `count` statements, rules first and then those with figures, and returns them in the document's order."""
+    ranked = sorted(found, key=lambda one: (not _RULE_WORDS.search(one.text), not re.search(r"\d", one.text)))
     return sorted(ranked[:count], key=lambda one: one.span.start)
 
 

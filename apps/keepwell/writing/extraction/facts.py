@@ -1,4 +1,4 @@
-"""What both extractors take, and what both give."""
+"""The input and output types that the local extractor and the LLM extractor share."""
 
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ class Turn:
     role: Literal["system", "user", "assistant", "tool"]
     text: str
     said_at: datetime
-    """In the speaker's own offset."""
+    """The time, in the speaker's own UTC offset."""
     speaker: str = ""
     fresh: bool = True
     """False for an earlier turn, which is there only to be referred to and yields no facts."""
@@ -41,12 +41,12 @@ class Fact:
     relations: tuple[Relation, ...] = ()
     """The first relation of a semantic fact is its claim: it retires, and is retired by, those that oppose it."""
     entities: tuple[Mention, ...] = ()
-    """Others that it names."""
+    """The other entities that it names."""
 
 
 @dataclass(frozen=True)
 class News:
-    """A fact that says what it ends. One that is not among the facts too is worth keeping only if it ends something."""
+    """A fact that ends earlier memories. Unless it is also among the facts, it is kept only if it does end one."""
 
     fact: Fact
     speaker: str
@@ -70,13 +70,19 @@ class Extraction:
     usage: Usage = field(default_factory=Usage)
     news: list[News] = field(default_factory=list)
 
-    def told(self) -> list[tuple[Fact, list[News], bool]]:
-        """The facts and then the rest of the news: each with its news, and whether it is worth keeping anyway."""
-        told: dict[tuple[str, tuple[int, ...]], tuple[Fact, list[News], bool]] = {}
+    def with_news(self) -> list[tuple[Fact, list[News], bool]]:
+        """Returns each fact with its news, and whether it is worth keeping even if it ends nothing.
+
+        The facts come first, and then the news that is not among them.
+        """
+        by_fact: dict[tuple[str, tuple[int, ...]], list[News]] = {}
         for news in self.news:
-            told.setdefault((news.fact.text, news.fact.turns), (news.fact, [], False))[1].append(news)
-        kept = [(fact, told.pop((fact.text, fact.turns), (fact, [], True))[1], True) for fact in self.facts]
-        return [*kept, *told.values()]
+            by_fact.setdefault((news.fact.text, news.fact.turns), []).append(news)
+        result = []
+        for fact in self.facts:
+            own_news = by_fact.pop((fact.text, fact.turns), [])
+            result.append((fact, own_news, True))
+        return result + [(rest[0].fact, rest, False) for rest in by_fact.values()]
 
 
 class Extractor(Protocol):

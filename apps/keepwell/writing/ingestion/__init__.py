@@ -1,1 +1,1 @@
-"""Runs a write of messages from storing them to making them searchable."""
+"""Runs the writes of messages and documents, from storing them to making them searchable."""

@@ -24,7 +24,7 @@ from keepwell.writing.conversations.summarizing.local import by_rules
 from keepwell.writing.conversations.summary import Summary
 
 KIND = "compact_conversation"
-# How far back the call is looked for, of a result among the messages that are kept.
+# How many messages further back to look for the call of a tool result that stays verbatim.
 _CALL_WITHIN = 200
 
 
@@ -41,13 +41,13 @@ def compact(actor: Actor, name: str, address: selectors.Address, asked: Compacti
 
 
 def process(job: Job) -> Commit:
-    threads = Conversation.objects.filter(realm_id__in=job.actor.realms, id=job.payload["thread"])
-    if (conversation := threads.first()) is None:
-        raise _gone()
+    conversations = Conversation.objects.filter(realm_id__in=job.actor.realms, id=job.payload["thread"])
+    if (conversation := conversations.first()) is None:
+        raise _messages_removed()
     turns = Message.objects.filter(thread=conversation, position__gte=conversation.opening)
     # A summary is begun again once a message before its end has been hidden or shown.
-    goes_on = reading.hidden_before(conversation, conversation.summed_up_to) == conversation.summary_omits
-    start = conversation.summed_up_to if goes_on else 0
+    extends_summary = reading.hidden_before(conversation, conversation.summed_up_to) == conversation.summary_omits
+    start = conversation.summed_up_to if extends_summary else 0
     cut = _cut(turns.filter(position__gte=start), job.payload["keep_messages"])
     omits = reading.hidden_before(conversation, cut)
     older = turns.filter(position__lt=cut).exclude(position__in=omits)
@@ -68,8 +68,8 @@ def process(job: Job) -> Commit:
     def commit() -> JsonObject:
         transcript.lock_scope(conversation.scope_digest)
         if older.count() < count:
-            raise _gone()
-        behind = threads.filter(Q(summed_up_to__lt=cut) | Q(summed_up_to=conversation.summed_up_to))
+            raise _messages_removed()
+        behind = conversations.filter(Q(summed_up_to__lt=cut) | Q(summed_up_to=conversation.summed_up_to))
         behind.update(summary=summary.model_dump(), summed_up_to=cut, summary_omits=omits)
         # The summary is not in the result, which would outlive the conversation.
         tokens = usage.as_json()
@@ -80,16 +80,16 @@ def process(job: Job) -> Commit:
 
 
 def _cut(turns: QuerySet[Message], keep: int) -> int:
-    """The position of the first message that stays verbatim."""
+    """Returns the position of the first message that stays verbatim."""
     rows = list(turns.order_by("-position").values_list("position", "body")[: keep + _CALL_WITHIN])[::-1]
     messages = [reading.parsed(body) for _, body in rows]
     # A call that still waits for its result stays too.
-    keep = max(keep, window.waiting(messages))
+    keep = max(keep, window.pending_count(messages))
     if rows and not keep:
         return rows[-1][0] + 1
-    start = max((index for index in window.starts(messages) if index <= len(rows) - keep), default=None)
+    start = max((index for index in window.cut_points(messages) if index <= len(rows) - keep), default=None)
     return 0 if start is None else rows[start][0]
 
 
-def _gone() -> Conflict:
+def _messages_removed() -> Conflict:
     return Conflict("The messages were removed before they could be summed up.", code="messages_removed")

@@ -1,4 +1,4 @@
-"""A write of a document: kept in the request, then converted, embedded and published by a worker."""
+"""Writes a document: the request stores the file, and a worker converts, embeds and publishes it."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -27,13 +27,13 @@ from keepwell.store.policy import evidence
 from keepwell.writing.documents import chunking, conversion, lifecycle, originals, projection, selectors
 from keepwell.writing.documents.formats.terms import PAGE_BREAK, Hints
 from keepwell.writing.documents.models import CURRENT, Document, Version
-from keepwell.writing.documents.statements import most_telling, statements
+from keepwell.writing.documents.statements import most_useful, statements
 from keepwell.writing.documents.uploads import NewDocument, Upload
 from keepwell.writing.extraction.facts import Fact
 from keepwell.writing.ingestion import facts
 
 PROPOSALS = "document_proposals"
-# A file under this size may run so long beside a long job, before it must wait its turn.
+# A file under SMALL_BYTES may run for GRACE_SECONDS beside a long job, before it has to wait for the long job lock.
 SMALL_BYTES = 100_000
 GRACE_SECONDS = 5
 
@@ -137,13 +137,15 @@ def propose(job: Job) -> Commit:
     version = _version_of(job)
     start = job.payload["start"]
     end = job.payload["end"] or len(version.content)
-    within = (one for one in statements(version.content, version.format) if start <= one.span.start < end)
-    found = list({one.text: one for one in within}.values())
+    within = (
+        statement for statement in statements(version.content, version.format) if start <= statement.span.start < end
+    )
+    found = list({statement.text: statement for statement in within}.values())
     fields = {"timestamp": version.created_at, "namespace": version.namespace, "metadata": version.metadata}
-    sourced = [
-        facts.Sourced(Fact(one.text, (), origin=Origin.EXTERNAL), [selectors.source_of(version, one.span)], fields)
-        for one in most_telling(found, job.payload["limit"])
-    ]
+    sourced = []
+    for statement in most_useful(found, job.payload["limit"]):
+        fact = Fact(statement.text, (), origin=Origin.EXTERNAL)
+        sourced.append(facts.SourcedFact(fact, [selectors.source_of(version, statement.span)], fields))
     proposals = facts.propose(job.actor, version.scope, sourced, [], checkpoint=job.checkpoint)
 
     def commit() -> JsonObject:
@@ -151,10 +153,10 @@ def propose(job: Job) -> Commit:
         if not Version.objects.filter(CURRENT, version_id=version.version_id).exists():
             raise Conflict("The document was replaced meanwhile; ask again.", code="document_replaced")
         summary = {"document_id": version.document_name, "version": version.number}
-        account = proposals.commit()
-        new = len(account["added"]) + len(account["held"])
-        charges.spend(job.actor, {Meter.WRITES: new + len(account["merged"]), Meter.STORED_MEMORIES: new})
-        return summary | {"omitted": len(found) - len(sourced)} | account
+        report = proposals.commit()
+        new = len(report["added"]) + len(report["held"])
+        charges.spend(job.actor, {Meter.WRITES: new + len(report["merged"]), Meter.STORED_MEMORIES: new})
+        return summary | {"omitted": len(found) - len(sourced)} | report
 
     return commit
 
@@ -182,7 +184,7 @@ def _convert(job: Job, version: Version, checkpoint: Callable[[], None]) -> None
 
 
 def _embed(job: Job, version: Version, checkpoint: Callable[[], None]) -> None:
-    """Goes on from the last batch that was stored. No search sees these until the version is published."""
+    """Embeds the chunks that are not stored yet. No search sees them until the version is published."""
     spans = chunking.chunks(version.content, version.format)
     job.report("embedding", version.chunk_count, len(spans))
     for batch in projection.batches(version, spans[version.chunk_count :], checkpoint=checkpoint):
@@ -206,7 +208,7 @@ def _summary(version: Version) -> JsonObject:
 def _version_of(job: Job) -> Version:
     version = Version.objects.filter(realm_id__in=job.actor.realms, version_id=job.payload["version_id"]).first()
     if version is None:
-        raise _gone()
+        raise _document_gone()
     return version
 
 
@@ -219,8 +221,8 @@ def _step(job: Job, version: Version) -> Iterator[None]:
 
 def _lock(version: Version) -> None:
     if not projection.lock(version):
-        raise _gone()
+        raise _document_gone()
 
 
-def _gone() -> Conflict:
+def _document_gone() -> Conflict:
     return Conflict("This upload is no longer kept: it was deleted, or could not be read.", code="document_gone")

@@ -1,4 +1,4 @@
-"""From an extractor's facts to memories, through policy, and the account of what became of each."""
+"""Stores an extractor's facts as memories, subject to policy, and reports what became of each."""
 
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field, replace
@@ -25,33 +25,35 @@ REASON = "Extracted from what was said."
 
 
 @dataclass(frozen=True)
-class Sourced:
+class SourcedFact:
+    """A fact with the messages or the part of a document that it came from."""
+
     fact: Fact
     sources: Sequence[JsonObject]
     fields: JsonObject
     """What the memory takes from its source: timestamp, namespace and metadata."""
-    turn: int = 0
+    order: int = 0
     """Orders facts that were said at the same time."""
     news: Sequence[News] = ()
     wanted: bool = True
-    """If not, it is stored only if its news ends something."""
+    """If this is False, the fact is stored only if its news ends a memory."""
 
 
 @dataclass
 class Proposals:
-    """Made outside any transaction, and committed inside one."""
+    """Drafts of memories, which are prepared outside any transaction and committed inside one."""
 
     actor: Actor
     realm_id: UUID
     drafts: list[Draft] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
-    sourced: list[Sourced] = field(default_factory=list)
-    """One for each draft."""
+    sourced: list[SourcedFact] = field(default_factory=list)
+    """The fact behind each draft, in the same order."""
 
     def without(self, source_ids: Set[str]) -> "Proposals":
-        """Less the facts that cite any of these."""
-        kept = [source_ids.isdisjoint(source["id"] for source in one.sources) for one in self.sourced]
+        """Returns a copy without the facts that cite any of these sources."""
+        kept = [source_ids.isdisjoint(source["id"] for source in sourced.sources) for sourced in self.sourced]
         drafts = list(compress(self.drafts, kept))
         keys = {draft.state.searchable(self.realm_id).key for draft in drafts}
         passages = [passage for passage in self.passages if passage.key in keys]
@@ -64,80 +66,93 @@ class Proposals:
         rulebook = rulebook_of(self.actor)
         if self.drafts:
             with Intake(self.actor, rulebook, self.realm_id, self.drafts) as intake:
-                told = list(zip(self.drafts, self.sourced, strict=True))
-                wanted = [draft for draft, one in told if one.wanted]
+                pairs = list(zip(self.drafts, self.sourced, strict=True))
+                wanted = [draft for draft, sourced in pairs if sourced.wanted]
                 outdating = Outdating(intake, self.realm_id, self.drafts[0].state.scope, wanted)
-                for draft, one in told:
-                    over = outdating.by(one.news, draft.state) if one.news else ()
-                    if not one.wanted and not over:
+                for draft, sourced in pairs:
+                    ended_ids = outdating.by(sourced.news, draft.state) if sourced.news else ()
+                    if not sourced.wanted and not ended_ids:
                         unused.add(draft.state.searchable(self.realm_id).key)
                         continue
                     try:
-                        outcomes.append(intake.submit(replace(draft, supersedes=over)))
+                        outcomes.append(intake.submit(replace(draft, supersedes=ended_ids)))
                         outdating.note(outcomes[-1].memory)
                     except Refused as refusal:
                         refusal.decision.save()
                         rejected.append(Rejection(draft.state.text, refusal.detail))
-            unused -= {one.memory.searchable(self.realm_id).key for one in outcomes}
+            unused -= {stored.memory.searchable(self.realm_id).key for stored in outcomes}
             index.store([passage for passage in self.passages if passage.key not in unused])
+        if outcomes:
+            outcome = "stored"
+        elif rejected:
+            outcome = "all_rejected"
+        else:
+            outcome = "nothing_to_keep"
         return {
-            "outcome": "stored" if outcomes else "all_rejected" if rejected else "nothing_to_keep",
+            "outcome": outcome,
             **account_of(outcomes),
-            "rejected": [{"text": Redactor().text(one.text), "reason": one.reason} for one in rejected],
+            "rejected": [
+                {"text": Redactor().text(rejection.text), "reason": rejection.reason} for rejection in rejected
+            ],
         }
 
 
 def propose(
     actor: Actor,
     scope: Scope,
-    facts: Sequence[Sourced],
+    facts: Sequence[SourcedFact],
     rejected: Sequence[Rejection],
     *,
     checkpoint: Callable[[], None],
 ) -> Proposals:
     rulebook = rulebook_of(actor)
     proposals = Proposals(actor, actor.realm_of(scope), rejected=list(rejected))
-    for one in facts:
-        fact = one.fact
+    for sourced in facts:
+        fact = sourced.fact
         said = {name: getattr(fact, name) for name in ("text", "kind", "origin", "confidence", "relations", "entities")}
         try:
             memory = parse(
-                NewMemory, {**scope.ids, "shared": scope.shared or None, **one.fields, **said, "reason": REASON}
+                NewMemory, {**scope.ids, "shared": scope.shared or None, **sourced.fields, **said, "reason": REASON}
             )
-            draft = creating.draft(actor, rulebook, memory, sources=one.sources, turn=one.turn, read_dates=False)
+            draft = creating.draft(
+                actor, rulebook, memory, sources=sourced.sources, turn=sourced.order, read_dates=False
+            )
         except Invalid as error:
-            proposals.rejected += [Rejection(fact.text[:1000], error.detail)] if one.wanted else []
+            if sourced.wanted:
+                proposals.rejected.append(Rejection(fact.text[:1000], error.detail))
             continue
-        proposals.sourced.append(one)
+        proposals.sourced.append(sourced)
         start, end = fact.occurred or (None, None)
         proposals.drafts.append(replace(draft, state=draft.state.but(occurred_start=start, occurred_end=end)))
-    proposals.drafts = repeats.recognised(actor, creating.resolved(actor, proposals.drafts), checkpoint=checkpoint)
+    proposals.drafts = repeats.reword_repeats(actor, creating.resolved(actor, proposals.drafts), checkpoint=checkpoint)
     proposals.passages = creating.embed(actor, proposals.drafts, checkpoint=checkpoint)
     return proposals
 
 
 def account_of(outcomes: Sequence[Outcome]) -> JsonObject:
-    account: JsonObject = {name: [] for name in ("added", "merged", "superseded", "held")}
+    report: JsonObject = {name: [] for name in ("added", "merged", "superseded", "held")}
     for outcome in outcomes:
         heading, entry = line_for(outcome)
-        account[heading].append(entry)
-        account["superseded"] += [
+        report[heading].append(entry)
+        report["superseded"] += [
             {"id": str(old.id), "text": old.text, "superseded_by": str(old.superseded_by), "reason": "It has changed."}
             for old in outcome.superseded
         ]
-    return account
+    return report
 
 
 def line_for(outcome: Outcome) -> tuple[str, JsonObject]:
-    """Its heading in the account, and its entry."""
+    """Returns the heading under which the outcome is reported, and its entry."""
     memory = outcome.memory
     entry = {"id": str(memory.id), "text": memory.text}
     if outcome.result == "held":
         return "held", entry | {"reason": outcome.verdict.why, "review_id": str(outcome.review_id)}
     if outcome.result == "repeated":
         return "merged", entry | {"reason": "It repeats this memory, and adds to its evidence."}
-    beaten = "It is history: something newer, or of higher origin, says otherwise."
-    doubted = "It may contradict another memory; both are kept and flagged."
-    return "added", entry | {
-        "reason": beaten if memory.valid_to else doubted if memory.conflicts_with else "It is new."
-    }
+    if memory.valid_to:
+        reason = "It is history: something newer, or of higher origin, says otherwise."
+    elif memory.conflicts_with:
+        reason = "It may contradict another memory; both are kept and flagged."
+    else:
+        reason = "It is new."
+    return "added", entry | {"reason": reason}

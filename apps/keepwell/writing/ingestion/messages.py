@@ -1,4 +1,4 @@
-"""A write of messages: stored in the request, then made searchable and turned into memories by a worker."""
+"""Writes messages: the request stores them, and a worker makes them searchable and extracts memories."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -40,7 +40,10 @@ _ROLES: dict[str, Literal["user", "assistant"]] = {"user": "user", "assistant": 
 def add_messages(
     actor: Actor, new: NewMessages, *, expires_at: datetime | None = None, instructions: str = ""
 ) -> Operation:
-    """`expires_at` is for the memories drawn from them. An LLM gets `instructions` after the project's own."""
+    """Stores messages, and starts the operation that processes them.
+
+    `expires_at` is for the memories drawn from them. An LLM gets `instructions` after the project's own.
+    """
     namespace = new.namespace or DEFAULT_NAMESPACE
     scope = evidence.scope_for_evidence(actor, new.scope, namespace)
     redactor = evidence.redactor_for(actor, scope, namespace)
@@ -52,7 +55,7 @@ def add_messages(
     with transaction.atomic():
         appended = appending.append(actor, scope, new, redacted, operation_id=operation_id)
         if new.infer:
-            _require_room(actor, _stored_by(actor, operation_id).exclude(role__in=SYSTEM_ROLES).count())
+            _require_quota(actor, _stored_by(actor, operation_id).exclude(role__in=SYSTEM_ROLES).count())
         else:
             charges.spend(actor, {Meter.WRITES: appended.stored})
         summary = asdict(appended) | {"known": len(new.messages) - appended.stored}
@@ -71,16 +74,16 @@ def process(job: Job) -> Commit:
     messages = list(stored.order_by("position"))
     summary = job.payload["summary"]
     # What a workspace shares belongs to no project, so no project's setting removes it.
-    kept = settings_of(job.actor).transcript_days != 0 or any(one.shared == "workspace" for one in messages)
+    kept = settings_of(job.actor).transcript_days != 0 or any(message.shared == "workspace" for message in messages)
     if kept:
         _index(job, stored, messages)  # searchable now, even if extraction fails
     said = [message for message in messages if message.role not in SYSTEM_ROLES]
-    learn = _extract(job, said) if job.payload["infer"] else lambda: {"outcome": "not_inferred"}
+    store_memories = _extract(job, said) if job.payload["infer"] else lambda: {"outcome": "not_inferred"}
 
     def commit() -> JsonObject:
         if summary["stored"] and not (stored.exclude(role__in=SYSTEM_ROLES).exists() if said else messages):
             return {**summary, "outcome": "messages_removed"}
-        result = {**summary, **learn()}
+        result = {**summary, **store_memories()}
         if messages and not kept:
             removal.forget(messages[0].scope_digest, stored)
         return result
@@ -92,8 +95,8 @@ def _stored_by(actor: Actor, operation_id: UUID) -> QuerySet[Message]:
     return Message.objects.filter(realm_id__in=actor.realms, operation_id=operation_id)
 
 
-def _require_room(actor: Actor, messages: int) -> None:
-    """How many memories and tokens they come to is not known yet, so there must be room for one of each."""
+def _require_quota(actor: Actor, messages: int) -> None:
+    """Checks the plan's limits. The number of memories and tokens is not known yet, so one of each must fit."""
     if messages:
         tokens = int(uses_servers_llm(actor))
         charges.require(actor, {Meter.EXTRACTED_MESSAGES: messages, Meter.STORED_MEMORIES: 1, Meter.LLM_TOKENS: tokens})
@@ -101,28 +104,29 @@ def _require_room(actor: Actor, messages: int) -> None:
 
 def _index(job: Job, stored: QuerySet[Message], messages: Sequence[Message]) -> None:
     passages = index.embed(map(transcript.searchable, messages), checkpoint=job.checkpoint)
-    if not (worded := transcript.dated(messages)):
+    with_text = transcript.dated(messages)
+    if not with_text:
         return
     with job.step():
         # Some may have been deleted while they were being embedded.
-        transcript.lock_scope(worded[0].scope_digest)
+        transcript.lock_scope(with_text[0].scope_digest)
         left = set(stored.values_list("passage_key", flat=True))
         index.store([passage for passage in passages if passage.key in left])
-        transcript.mark_indexed(worded)
+        transcript.mark_indexed(with_text)
 
 
 def _extract(job: Job, messages: list[Message]) -> Commit:
-    _require_room(job.actor, len(messages))  # again, since the jobs ahead of it may have taken that
+    _require_quota(job.actor, len(messages))  # again, since the jobs ahead of this one may have used up the quota
     context = transcript.before(messages[0], count=CONTEXT_MESSAGES) if messages else []
-    context = [one for one in context if not one.hidden_by]
-    turns = [_turn(one, fresh=False) for one in context] + [_turn(one, fresh=True) for one in messages]
+    context = [message for message in context if not message.hidden_by]
+    turns = [_turn(message, fresh=False) for message in context] + [_turn(message, fresh=True) for message in messages]
     llm = llm_for(job.actor)
     extractor = _extractor(llm, job.payload.get("instructions", ""))
     found = extractor.extract(turns, checkpoint=job.checkpoint) if messages else Extraction()
     expires_at = job.payload.get("expires_at")
     sourced = [
         replace(_sourced(fact, context + messages, number, expires_at), news=news, wanted=wanted)
-        for number, (fact, news, wanted) in enumerate(found.told())
+        for number, (fact, news, wanted) in enumerate(found.with_news())
     ]
     scope = _owner(job.actor, messages[0].scope) if messages else Scope()
     proposals = facts.propose(job.actor, scope, sourced, found.rejected, checkpoint=job.checkpoint)
@@ -130,11 +134,11 @@ def _extract(job: Job, messages: list[Message]) -> Commit:
     def commit() -> JsonObject:
         # Some may have been deleted while they were being read.
         left = set(_stored_by(job.actor, job.operation_id).values_list("id", flat=True))
-        account = proposals.without({one.id for one in messages} - left).commit()
-        new = len(account["added"]) + len(account["held"])
+        report = proposals.without({message.id for message in messages} - left).commit()
+        new = len(report["added"]) + len(report["held"])
         charges.spend(job.actor, {Meter.EXTRACTED_MESSAGES: len(messages), Meter.STORED_MEMORIES: new})
         charges.charge(job.actor, {Meter.LLM_TOKENS: found.usage.total if llm and llm.metered else 0})
-        return {"extractor": extractor.name, "tokens": found.usage.as_json()} | account
+        return {"extractor": extractor.name, "tokens": found.usage.as_json()} | report
 
     return commit
 
@@ -152,14 +156,17 @@ def _turn(message: Message, *, fresh: bool) -> Turn:
 
 
 def _owner(actor: Actor, scope: Scope) -> Scope:
-    """What is learnt about a user outlasts the run in which they said it."""
+    """Returns the scope for extracted memories. What is learnt about a user outlasts the run in which they said it."""
     return actor.stamp(replace(scope, run_id="")) if scope.user_id else scope
 
 
-def _sourced(fact: Fact, messages: Sequence[Message], number: int, expires_at: str | None) -> facts.Sourced:
+def _sourced(fact: Fact, messages: Sequence[Message], number: int, expires_at: str | None) -> facts.SourcedFact:
     cited = [messages[turn] for turn in fact.turns]
     last = cited[-1]
-    sources = [source_of(one) | ({"run_id": one.run_id} if one.run_id else {}) for one in reversed(cited)]
+    sources = [
+        source_of(message) | ({"run_id": message.run_id} if message.run_id else {}) for message in reversed(cited)
+    ]
     fields = {"timestamp": transcript.local_time(last), "namespace": last.namespace, "metadata": last.metadata}
     fields |= {"expires_at": expires_at}
-    return facts.Sourced(fact, sources, fields, turn=last.row * _FACTS_EACH_TURN + number % _FACTS_EACH_TURN)
+    order = last.row * _FACTS_EACH_TURN + number % _FACTS_EACH_TURN
+    return facts.SourcedFact(fact, sources, fields, order=order)

@@ -1,4 +1,4 @@
-"""Finds the stored memories that a piece of news names as over, where no opposing claim would retire them."""
+"""Finds the stored memories that a message says are over, where no opposing claim would retire them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,20 +17,21 @@ LATEST = 2000  # memories
 
 @dataclass
 class Outdating:
-    """For one write, whose drafts share a scope. Use it under the ledger's lock."""
+    """Finds what the drafts of one write end. They share a scope, and the caller holds the ledger's lock."""
 
     intake: Intake
     realm_id: UUID
     scope: Scope
     drafts: Sequence[Draft]
-    """Those that are stored whatever they end."""
+    """The drafts that are stored whether or not they end anything."""
     written: dict[UUID, str] = field(default_factory=dict)
 
     def note(self, stored: State) -> None:
-        """A later message of the same write may end it."""
+        """Notes a memory that was just stored, since a later message of the same write may end it."""
         self.written[stored.id] = stored.text
 
     def by(self, news: Sequence[News], new: State) -> tuple[UUID, ...]:
+        """Returns the ids of the memories that the news ends."""
         texts = self._stored | self.written
         ids = list(texts)
         endings = [ending for one in news for ending in one.endings]
@@ -44,7 +45,7 @@ class Outdating:
         return tuple(old.id for old in named if not any(self._settles(said, old) for said in message))
 
     def _settles(self, said: State, old: State) -> bool:
-        """What a message says again stays, and its claims settle what they oppose, in whichever order they arrive."""
+        """Returns whether `said` repeats `old` or opposes its claim, in which case the usual rules decide on `old`."""
         if said.slot(self.realm_id) != old.slot(self.realm_id):
             return False
         opposed = said.claim and old.claim and said.claim.stance.opposes(old.claim.stance)

@@ -19,35 +19,35 @@ from keepwell.writing.extraction.sameness import Gist, anchors, gist, same, stem
 
 _BATCH = 100
 _CANDIDATES_EACH = 20
-# Another wording has the same words, and at most this many that carry nothing.
+# A paraphrase has the same content words, and at most this many others.
 _SLACK = 10
 
 
-class _Known:
-    """Statements, to be found by their words or by their claim."""
+class _StatementIndex:
+    """An index of statements by their words and by their claim."""
 
     def __init__(self, realm_id: UUID) -> None:
         self._realm_id = realm_id
-        self._filed: dict[object, dict[UUID, State]] = defaultdict(dict)
+        self._by_key: dict[object, dict[UUID, State]] = defaultdict(dict)
 
     def add(self, state: State) -> None:
-        for heading in self._headings(state):
-            self._filed[heading].setdefault(state.id, state)
+        for key in self._keys(state):
+            self._by_key[key].setdefault(state.id, state)
 
     def repeated_by(self, new: State) -> State | None:
-        alike = chain.from_iterable(self._filed[heading].values() for heading in self._headings(new))
+        alike = chain.from_iterable(self._by_key[key].values() for key in self._keys(new))
         return next((old for old in alike if repeats(new, old)), None)
 
-    def _headings(self, state: State) -> list[object]:
+    def _keys(self, state: State) -> list[object]:
         return [frozenset(word.stem for word in gist(state.text)) - {USER}, state.slot(self._realm_id)]
 
 
-def recognised(actor: Actor, drafts: Sequence[Draft], *, checkpoint: Callable[[], None]) -> list[Draft]:
-    """A paraphrase takes the earlier wording, so that the gate finds it an exact repeat. The drafts share a scope."""
+def reword_repeats(actor: Actor, drafts: Sequence[Draft], *, checkpoint: Callable[[], None]) -> list[Draft]:
+    """Gives each paraphrase the earlier wording, so that it is stored as an exact repeat. The drafts share a scope."""
     if not drafts:
         return []
     realm_id = actor.realm_of(drafts[0].state.scope)
-    known = _Known(realm_id)
+    known = _StatementIndex(realm_id)
     result = []
     for start in range(0, len(drafts), _BATCH):
         checkpoint()
@@ -65,6 +65,7 @@ def recognised(actor: Actor, drafts: Sequence[Draft], *, checkpoint: Callable[[]
 
 
 def repeats(new: State, old: State) -> bool:
+    """Returns whether `new` says what `old` says, and no more."""
     alike = ("scope", "app", "namespace", "kind", "occurred_start", "occurred_end", "key", "value", "episode")
     if any(getattr(new, name) != getattr(old, name) for name in alike):
         return False
@@ -80,42 +81,50 @@ def repeats(new: State, old: State) -> bool:
 
 
 def _beyond(claim: Relation, text: str) -> Gist | None:
-    """What a text says that its claim does not. None for one too long to tell."""
+    """Returns the words of a text that its claim does not cover, or None if the text is too long to tell."""
     stated = f"{claim.subject.name}'s {claim.predicate.replace('_', ' ')} {claim.object.name} to follow"
     known = {word.stem for word in gist(stated)}
     return tuple(word for word in gist(text) if word.stem not in known) if gist(text) else None
 
 
 def _is_bare(claim: Relation, text: str) -> bool:
-    """Whether it is just the claim, perhaps with a verb of its own in place of the predicate's."""
+    """Returns whether the text is just the claim, perhaps with another verb in place of the predicate's."""
     beyond = _beyond(claim, text)
     [verb, *_] = claim.predicate.split("_")
     return beyond == () or (len(beyond or ()) == 1 and stem(verb) not in {word.stem for word in gist(text)})
 
 
 def _candidates(realm_id: UUID, states: Sequence[State]) -> Iterable[State]:
-    """Those with the same claim, and those with the same telling words. Each is one lookup in an index."""
+    """Returns the stored memories that have the same claim or the same key words. Each is one lookup in an index."""
     limit = _CANDIDATES_EACH * len(states)
     scope_digest = states[0].scope.digest(realm_id)
     in_force = all_of([sql("realm_id = %s", realm_id), Clocks().condition(IN_FORCE)])
+    slots = [state.slot(realm_id) for state in states]
     found = [
-        sql("SELECT row FROM memories_memory WHERE slot = ANY(%s) AND %s", [s.slot(realm_id) for s in states], in_force)
+        sql(
+            "SELECT row FROM memories_memory WHERE slot = ANY(%(slots)s) AND %(in_force)s",
+            slots=slots,
+            in_force=in_force,
+        )
     ]
-    telling = [" ".join(words) for state in states for words in anchors(gist(state.text))]
-    if wanted := {" ".join(terms.query_words(words)) for words in telling}:
+    phrases = [" ".join(words) for state in states for words in anchors(gist(state.text))]
+    if wanted := {" ".join(terms.query_words(words)) for words in phrases}:
         found.append(
             sql(
                 """SELECT row FROM (
                        SELECT key, length FROM passages_passage
-                       WHERE lexemes @@ (%s) AND scope_digest = %s AND space_id = %s AND length <= %s
-                       ORDER BY length LIMIT %s
-                   ) p, LATERAL (SELECT row FROM memories_memory WHERE passage_key = p.key AND %s LIMIT 5) m""",
-                joined(" || ", (sql(f"plainto_tsquery('{terms.LANGUAGE}', %s)", words) for words in wanted)),
-                scope_digest,
-                ACTIVE_ID,
-                max(len(terms.passage_words(state.text)) for state in states) + _SLACK,
-                limit,
-                in_force,
+                       WHERE lexemes @@ (%(query)s) AND scope_digest = %(scope_digest)s
+                           AND space_id = %(space_id)s AND length <= %(longest)s
+                       ORDER BY length LIMIT %(limit)s
+                   ) passage, LATERAL (
+                       SELECT row FROM memories_memory WHERE passage_key = passage.key AND %(in_force)s LIMIT 5
+                   ) memory""",
+                query=joined(" || ", (sql(f"plainto_tsquery('{terms.LANGUAGE}', %s)", words) for words in wanted)),
+                scope_digest=scope_digest,
+                space_id=ACTIVE_ID,
+                longest=max(len(terms.passage_words(state.text)) for state in states) + _SLACK,
+                limit=limit,
+                in_force=in_force,
             )
         )
     rows = Memory.objects.filter(sql("row = ANY(ARRAY(%s))", joined(" UNION ALL ", found)).condition)

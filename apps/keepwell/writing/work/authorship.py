@@ -8,7 +8,7 @@ from keepwell.core.shapes import JsonObject
 from keepwell.writing.work.progress import WorkStatus
 
 Path = tuple[str, ...]
-# One value of a state: where it stands, and its JSON. Each member of a list is one.
+# One value in a state, as its path and its JSON. Each member of a list is a value of its own.
 Leaf = tuple[Path, str]
 
 # These say how far the team's work has come, and nothing about a person.
@@ -18,22 +18,22 @@ _ABSENT = object()
 
 
 def without_author(states: Sequence[JsonObject], theirs: Sequence[bool]) -> list[JsonObject]:
-    """Each state without the values that the author's revisions brought in. The first must be somebody else's.
+    """Returns each state without the values that the author's revisions added. The first must be somebody else's.
 
-    Every revision holds the whole state, so the others' later ones repeat those values. Where one replaced another
-    value, that other one is back.
+    Every revision holds the whole state, so later revisions by others repeat those values. Where one of them replaced
+    another value, that other value is restored.
     """
     seen = set[Leaf]()
     written = set[Leaf]()
     cleaned: list[JsonObject] = []
     for state, is_theirs in zip(states, theirs, strict=True):
-        worded = {name: value for name, value in state.items() if value and name not in _IMPERSONAL}
-        leaves = {leaf for name, value in worded.items() for leaf in _leaves((name,), value)}
+        personal = {name: value for name, value in state.items() if value and name not in _IMPERSONAL}
+        leaves = {leaf for name, value in personal.items() for leaf in _leaves((name,), value)}
         if is_theirs:
             written |= leaves - seen
         seen |= leaves
         earlier = cleaned[-1] if cleaned else state
-        kept = state | {name: _without(written, (name,), value, earlier[name]) for name, value in worded.items()}
+        kept = state | {name: _without(written, (name,), value, earlier[name]) for name, value in personal.items()}
         if kept["status"] == WorkStatus.BLOCKED and not kept["blocked_by"]:
             kept["blocked_by"] = [_ERASED]
         cleaned.append(kept)
@@ -51,7 +51,7 @@ def _leaves(path: Path, value: Any) -> Iterator[Leaf]:
 
 
 def _without(written: Set[Leaf], path: Path, value: Any, earlier: Any) -> Any:
-    """Gives `earlier` if nothing of the value is left."""
+    """Returns the value without the leaves in `written`, or `earlier` if nothing of it is left."""
     if value and isinstance(value, dict):
         before = earlier if isinstance(earlier, dict) else {}
         members = {name: _without(written, (*path, name), value[name], before.get(name, _ABSENT)) for name in value}

@@ -49,7 +49,7 @@ def report(actor: Actor, edit: TaskReport) -> Saved:
 
 @transaction.atomic
 def delete_task(actor: Actor, task_id: str) -> None:
-    """Its history goes too, which is why agents can only cancel one."""
+    """Deletes a task and its history, which is why agents can only cancel one."""
     actor.require_whole_project("Deleting a task")
     task = _found(journal.locked(actor, PROJECT, task_id))
     log.record(actor, "task.deleted", realm_id=actor.project_id, subject_id=task.id)
@@ -71,7 +71,7 @@ def list_tasks(actor: Actor, listing: TaskListing) -> Page[Work]:
 
 
 def open_tasks(actor: Actor) -> QuerySet[Work]:
-    """The latest to change comes first."""
+    """Returns the unfinished tasks, the most recently changed first."""
     return _visible(actor).filter(status__in=UNFINISHED).order_by("-updated_at", "id")
 
 

@@ -1,4 +1,4 @@
-"""What an agent leaves for the next one. All that a hand-off changes commits together, and once."""
+"""Stores what an agent leaves for the next one. All that a hand-off changes commits together, and only once."""
 
 import json
 from collections import Counter
@@ -54,7 +54,7 @@ class Handoff(BaseModel):
 
     @classmethod
     def of(cls, row: models.Handoff, **more: object) -> Self:
-        """The row comes from `handoffs`, which adds the key's name."""
+        """Builds one from a row of the `handoffs` queryset, which adds the key's name."""
         optional = {name: getattr(row, name) or None for name in ("key_name", "user_id", "agent_id", "summary")}
         return cls.model_validate(vars(row) | optional | more)
 
@@ -68,7 +68,7 @@ class HandedOff(Redacted, Handoff):
 
 
 def hand_off(actor: Actor, new: NewHandoff) -> HandedOff:
-    """The content is its own idempotency key, since a tool call has no header to carry one."""
+    """Stores a hand-off. Its content is its idempotency key, since a tool call has no header to carry one."""
     board.require_writer(actor)
     sent = new.model_dump(mode="json", exclude_unset=True)
     # Over MCP, one key serves many users.
@@ -101,17 +101,17 @@ def delete_handoff(actor: Actor, handoff_id: UUID) -> None:
 
 
 def _write(actor: Actor, new: NewHandoff) -> HandedOff:
-    """Locks are taken in one order, so hand-offs cannot deadlock: the run, the tasks by id, the ledger."""
+    """Writes a hand-off. To avoid deadlocks it always locks the run, then the tasks by id, then the ledger."""
     agent_id = actor.stamp(Scope(agent_id=new.agent_id or "")).agent_id
     rulebook = rulebook_of(actor)
     drafts = _proposals(actor, rulebook, new)
-    run = _leave_run(actor, new, new.run) if new.run else None
+    run = _update_run(actor, new, new.run) if new.run else None
     tasks = {}
     for position, report in sorted(enumerate(new.tasks), key=lambda pair: pair[1].id):
         with about_item("tasks", position):
             tasks[report.id] = board.report(actor, report)
-    told = new.run.episode if new.run else None
-    episodes = [runs.episode_draft(actor, rulebook, run.work, told)] if run and told else []
+    given_episode = new.run.episode if new.run else None
+    episodes = [runs.episode_draft(actor, rulebook, run.work, given_episode)] if run and given_episode else []
     outcomes = creating.store(actor, rulebook, [*drafts, *episodes]) if drafts or episodes else []
     proposals = record.proposed(actor, outcomes[: len(drafts)])
 
@@ -123,12 +123,12 @@ def _write(actor: Actor, new: NewHandoff) -> HandedOff:
         completed=redactor.json(new.completed),
         remaining=redactor.json(new.remaining),
         task_ids=[report.id for report in new.tasks],
-        proposal_ids=[str(one.id) for one in proposals],
+        proposal_ids=[str(proposal.id) for proposal in proposals],
         created_by=actor.signature.as_json(),
     )
     charges.spend(actor, {Meter.WRITES: 1})
-    # The run counts its own in `run`: they are mostly these steps over again.
-    found = [*(one.redactions for one in tasks.values()), *(one.redactions for one in outcomes)]
+    # The run's redactions are reported in `run` and not added here, since it mostly repeats the same steps.
+    found = [*(task.redactions for task in tasks.values()), *(outcome.redactions for outcome in outcomes)]
     return HandedOff.of(
         handoffs(actor).get(id=row.id),
         tasks=[Task.of(tasks[report.id].work) for report in new.tasks],
@@ -142,19 +142,21 @@ def _proposals(actor: Actor, rulebook: Rulebook, new: NewHandoff) -> list[Draft]
     drafts = []
     types: tuple[RulingType, ...] = ("decision", "rule")
     for type_ in types:
-        for position, one in enumerate(getattr(new, f"{type_}s")):
+        for position, proposal in enumerate(getattr(new, f"{type_}s")):
             with about_item(f"{type_}s", position):
-                drafts.append(record.draft(actor, rulebook, type_, one))
+                drafts.append(record.draft(actor, rulebook, type_, proposal))
     return drafts
 
 
-def _leave_run(actor: Actor, new: NewHandoff, report: RunReport) -> Saved:
+def _update_run(actor: Actor, new: NewHandoff, report: RunReport) -> Saved:
     run = runs.locked_run(actor, report)
-    resting = WorkStatus.PAUSED if run.status == WorkStatus.ACTIVE else WorkStatus(run.status)
-    status = report.status or (resting if new.remaining else WorkStatus.DONE)
+    idle_status = WorkStatus.PAUSED if run.status == WorkStatus.ACTIVE else WorkStatus(run.status)
+    status = report.status or (idle_status if new.remaining else WorkStatus.DONE)
     if report.episode and status in UNFINISHED:
         raise Invalid.field("run.episode", f"needs a run that finishes, and this one would be {status}")
     given: dict[str, Any] = {"status": status.value, "add_completed": new.completed}
-    given |= {"next_step": new.remaining[0]} if new.remaining else {}
-    given |= {"blocked_by": report.blocked_by} if report.blocked_by else {}
+    if new.remaining:
+        given["next_step"] = new.remaining[0]
+    if report.blocked_by:
+        given["blocked_by"] = report.blocked_by
     return journal.advance(actor, run, given, version=report.version, reason="Handed off.")

@@ -34,7 +34,7 @@ def work_id(actor: Actor, scope: Scope, task_id: str = "") -> UUID:
 
 
 def locked(actor: Actor, scope: Scope, task_id: str = "") -> Work | None:
-    """The name is locked too, since work that does not exist yet has no row to lock."""
+    """Locks a run or a task, and returns it if it exists. Its id is locked too, as new work has no row to lock."""
     id_ = work_id(actor, scope, task_id)
     lock(f"work {id_}")
     return Work.objects.select_for_update().filter(realm_id=actor.project_id, id=id_).first()
@@ -49,37 +49,37 @@ def begin(
     task_id: str = "",
     reason: str | None = None,
 ) -> Saved:
-    """Call with the lock."""
+    """Creates a run or a task. The caller holds the lock that `locked` takes."""
     redactor = redactor_for(actor, scope, namespace)
     columns = scope_columns(actor.project_id, scope)
     work = Work(id=work_id(actor, scope, task_id), task_id=task_id, namespace=namespace, version=0, **columns)
-    _write(actor, work, None, progress.begun(work.sort, redactor.json(dict(given))), redactor.json(reason))
+    _write(actor, work, None, progress.begun(work.kind, redactor.json(dict(given))), redactor.json(reason))
     charges.spend(actor, {Meter.WRITES: 1})
     return Saved(work, dict(redactor.found), created=True)
 
 
 def begin_again(actor: Actor, work: Work, goal: str) -> Saved:
-    """Starting what exists changes nothing, so an agent that crashed can simply start once more."""
+    """Starts work that exists already. That changes nothing, so an agent that crashed can simply start again."""
     redactor = redactor_for(actor, work.scope, work.namespace)
     if redactor.text(goal) != work.progress.goal:
-        raise Conflict(f"This {work.sort} exists, with another goal.", code=f"{work.sort}_exists")
+        raise Conflict(f"This {work.kind} exists, with another goal.", code=f"{work.kind}_exists")
     return Saved(work, dict(redactor.found))
 
 
 def advance(actor: Actor, work: Work, given: Mapping[str, Any], *, version: int | None, reason: str | None) -> Saved:
-    """Call with the lock."""
+    """Applies a change, as a new revision. The caller holds the lock that `locked` takes."""
     if version not in (None, work.version):
-        raise Conflict(f"This {work.sort} is at version {work.version}, not {version}.", code="version_conflict")
+        raise Conflict(f"This {work.kind} is at version {work.version}, not {version}.", code="version_conflict")
     redactor = redactor_for(actor, work.scope, work.namespace)
     before = work.progress
-    after = progress.advanced(work.sort, before, redactor.json(dict(given)))
+    after = progress.advanced(work.kind, before, redactor.json(dict(given)))
     _write(actor, work, before, after, redactor.json(reason))
     charges.spend(actor, {Meter.WRITES: 1})
     return Saved(work, dict(redactor.found))
 
 
 def put_back(actor: Actor, work: Work, state: Progress, *, reason: str) -> None:
-    """Call with the lock. A state that it had before needs no legal transition."""
+    """Restores an earlier state, which needs no legal transition. The caller holds the lock that `locked` takes."""
     _write(actor, work, work.progress, state, reason)
 
 
@@ -88,26 +88,30 @@ def history(work: Work) -> QuerySet[Revision]:
 
 
 def as_at(works: Iterable[Work], moment: datetime | None) -> list[Work]:
-    """Each as it then was, without those that had not begun. The rows are for reading only."""
+    """Returns each row as it was at that moment, without those that had not begun. The rows must not be saved."""
     rows = list(works)
     if moment is None or not rows:
         return rows
     earlier = Revision.objects.filter(work__in=rows, created_at__lte=moment)
-    then = {one.work_id: one for one in earlier.order_by("work_id", "-version").distinct("work_id")}
+    then = {revision.work_id: revision for revision in earlier.order_by("work_id", "-version").distinct("work_id")}
     for work in rows:
-        if one := then.get(work.id):
-            work.state = one.state
-            work.version = one.version
-            work.updated_at = one.created_at
-            work.updated_by = one.actor
+        if revision := then.get(work.id):
+            work.state = revision.state
+            work.version = revision.version
+            work.updated_at = revision.created_at
+            work.updated_by = revision.actor
     return [work for work in rows if work.id in then]
 
 
 def _write(actor: Actor, work: Work, before: Progress | None, after: Progress, reason: str | None) -> None:
-    if not (changed := progress.changed(before, after)):
+    changed = progress.changed(before, after)
+    if not changed:
         return
-    work.state, work.status, work.version = after.model_dump(mode="json"), after.status, work.version + 1
-    work.updated_at, work.updated_by = timezone.now(), actor.signature.as_json()
+    work.state = after.model_dump(mode="json")
+    work.status = after.status
+    work.version += 1
+    work.updated_at = timezone.now()
+    work.updated_by = actor.signature.as_json()
     if before is None:
         work.created_at = work.updated_at
     work.save(force_insert=before is None)

@@ -5,13 +5,13 @@ from uuid import uuid4
 from django.db import models
 
 from keepwell.core.rows import ScopedRow, scope_indexes
-from keepwell.writing.work.progress import Progress, Sort
+from keepwell.writing.work.progress import Progress, WorkKind
 
 
 class Work(ScopedRow):
-    """The state of a run, or of a task: that is working state which the project shares."""
+    """The current state of a run or of a task. A task is working state that the whole project shares."""
 
-    # Derived from the scope and the task's id, so two rows can never stand for one.
+    # The id is derived from the scope and the task's id, so the same work can never have two rows.
     id = models.UUIDField(primary_key=True)
     task_id = models.TextField(default="")
     namespace = models.TextField()
@@ -30,7 +30,7 @@ class Work(ScopedRow):
         ]
 
     @property
-    def sort(self) -> Sort:
+    def kind(self) -> WorkKind:
         return "task" if self.task_id else "run"
 
     @property
@@ -56,7 +56,7 @@ class Revision(models.Model):
 
 
 class Handoff(ScopedRow):
-    """The whole team reads it. Its ids are those of its writer and its run, and it is erased with them."""
+    """A note that the whole team reads. It has the ids of its writer and its run, and is erased with them."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     summary = models.TextField(default="")

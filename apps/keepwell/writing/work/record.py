@@ -1,4 +1,7 @@
-"""Decisions and standing rules. Each is a memory that the project shares, and is signed once its origin is `admin`."""
+"""Decisions and standing rules.
+
+Each is a memory that the project shares, and is signed off once its origin is `admin`.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -111,12 +114,13 @@ def list_rulings(actor: Actor, type_: RulingType, listing: RulingListing) -> tup
 
 
 def is_decision(namespace: str, origin: Origin, shared: str | None) -> bool:
-    """Only an admin can give that origin, so nothing that an agent writes passes for one."""
+    """Returns whether a memory is a signed decision. Only an admin can give that origin, so no agent can fake one."""
     return (namespace, origin, shared) == (NAMESPACES["decision"], Origin.ADMIN, PROJECT.shared)
 
 
 def reason_in(metadata: JsonObject) -> str | None:
-    return reason if isinstance(reason := metadata.get("reason"), str) else None
+    reason = metadata.get("reason")
+    return reason if isinstance(reason, str) else None
 
 
 def proposed(actor: Actor, outcomes: Sequence[Outcome]) -> list[Proposed]:
@@ -137,14 +141,14 @@ def shown(actor: Actor, states: Sequence[State]) -> list[Ruling]:
     ended = Memory.objects.filter(CURRENT, **ours, superseded_by__in=ids, standing=Standing.ACCEPTED)
     for successor, old in ended.order_by("created_at").values_list("superseded_by", "id"):
         replaced[successor].append(old)
-    # Whoever last wrote or approved its words is the one who vouches for them.
-    vouching = Entry.objects.filter(
+    # The admin who last wrote or approved its text is the one who signed it off.
+    sign_offs = Entry.objects.filter(
         **ours, memory_id__in=ids, role__in=[Role.ADMIN, Role.OWNER], action__in=["created", "approved", "corrected"]
     )
-    latest = vouching.order_by("memory_id", "-number").distinct("memory_id").defer("payload")
+    latest = sign_offs.order_by("memory_id", "-number").distinct("memory_id").defer("payload")
     signings = {entry.memory_id: entry for entry in latest}
-    key_ids = {one.created_by.key_id for one in states} | {entry.key_id for entry in signings.values()}
-    names = dict(Key.objects.filter(id__in=[one for one in key_ids if one]).values_list("id", "name"))
+    key_ids = {state.created_by.key_id for state in states} | {entry.key_id for entry in signings.values()}
+    names = dict(Key.objects.filter(id__in=[key_id for key_id in key_ids if key_id]).values_list("id", "name"))
 
     def signer(by: Signature) -> Signer:
         return Signer(role=by.role, key_id=by.key_id, name=(by.key_id and names.get(by.key_id)) or None)

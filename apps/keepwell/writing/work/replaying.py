@@ -1,4 +1,4 @@
-"""Makes a revision's change on another state than the one that it was made on. Nothing here touches the database."""
+"""Applies a revision's change to another state than the one it was made on. Nothing here touches the database."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from keepwell.writing.work.models import Revision
 
 
 def with_change(state: JsonObject, before: Revision, revision: Revision) -> JsonObject:
-    """`state`, with what changed from `before` to `revision`."""
+    """Returns `state` with what changed from `before` to `revision`."""
     changes = {name: _carried(state[name], before.state[name], revision.state[name]) for name in revision.changed}
     return state | changes
 

@@ -52,7 +52,7 @@ def update_run(actor: Actor, edit: RunEdit) -> Saved:
 
 
 def finish_run(actor: Actor, end: RunEnd) -> SavedRun:
-    """If policy refuses the episode, the run does not finish."""
+    """Finishes a run, and records its episode if asked. If policy refuses the episode, the run does not finish."""
     with ledger_writes.recording_refusals(), transaction.atomic():
         saved = _advance(actor, end, end.given | {"status": end.status.value})
         if end.episode is None:
@@ -64,7 +64,7 @@ def finish_run(actor: Actor, end: RunEnd) -> SavedRun:
 
 @transaction.atomic
 def delete_runs(actor: Actor, ids: RunIds) -> int:
-    """With their history. Their episodes are memories, and stay."""
+    """Deletes runs with their history. Their episodes are memories, and stay."""
     actor.require(Role.AGENT, "Deleting")
     if not ids.scope.ids:
         raise Invalid("Name at least one of user_id, agent_id and run_id to delete by.", code="scope_required")
@@ -95,22 +95,25 @@ def list_runs(actor: Actor, listing: RunListing) -> Page[Work]:
 
 
 def recallable(actor: Actor, named: Scope) -> list[Work]:
-    """The states of the named run that a search in this scope may see. With no run named, it costs no query."""
-    if named.shared or not (run_id := actor.stamp(named).run_id):
+    """Returns the states of the named run that a search in this scope may see. With no run, it makes no query."""
+    if named.shared:
+        return []
+    run_id = actor.stamp(named).run_id
+    if not run_id:
         return []
     rows = Work.objects.filter(visibility.recallable(actor, named).condition, realm_id=actor.project_id, run_id=run_id)
     return list(rows.order_by("-updated_at", "id")[:_MOST_RECALLED])
 
 
-def episode_draft(actor: Actor, rulebook: Rulebook, run: Work, told: RunEpisode) -> Draft:
-    """It belongs to the run's user and agent, so that their later runs recall it."""
+def episode_draft(actor: Actor, rulebook: Rulebook, run: Work, given_episode: RunEpisode) -> Draft:
+    """Drafts a run's episode. It belongs to the run's user and agent, so that their later runs recall it."""
     lasting = replace(run.scope, run_id="").ids or run.scope.ids
     progress = run.progress
     memory = NewMemory.model_validate(
         {
             **lasting,
             "namespace": run.namespace,
-            "episode": episode_of(progress, told),
+            "episode": episode_of(progress, given_episode),
             "metadata": {"run_id": run.run_id, "run_status": progress.status.value},
         }
     )
@@ -119,7 +122,7 @@ def episode_draft(actor: Actor, rulebook: Rulebook, run: Work, told: RunEpisode)
     return new
 
 
-def episode_of(progress: Progress, told: RunEpisode) -> Episode:
+def episode_of(progress: Progress, given_episode: RunEpisode) -> Episode:
     steps: list[str] = []
     for step in reversed(progress.completed):
         if steps and sum(map(len, steps)) + len(step) > limits.STEP_CHARACTERS:
@@ -127,8 +130,8 @@ def episode_of(progress: Progress, told: RunEpisode) -> Episode:
         steps.insert(0, step)
     blocked = f", blocked by: {'; '.join(progress.blocked_by)}" if progress.blocked_by else ""
     outcome = f"{progress.status}{blocked}"[: limits.STEP_CHARACTERS]
-    drawn = {"situation": progress.goal, "action": "; ".join(steps) or None, "outcome": outcome}
-    return Episode.model_validate(drawn | told.model_dump(exclude_none=True))
+    defaults = {"situation": progress.goal, "action": "; ".join(steps) or None, "outcome": outcome}
+    return Episode.model_validate(defaults | given_episode.model_dump(exclude_none=True))
 
 
 def with_episode(saved: Saved, outcome: Outcome) -> SavedRun:

@@ -30,7 +30,7 @@ class WorkingState(BaseModel):
     @classmethod
     def of(cls, work: Work, **more: object) -> Self:
         progress = work.progress
-        derived = {"id": work.task_id, "next_statuses": next_statuses(work.sort, progress.status)}
+        derived = {"id": work.task_id, "next_statuses": next_statuses(work.kind, progress.status)}
         return cls.model_validate(vars(work) | owner(work.scope) | dict(progress) | derived | more)
 
 

@@ -31,6 +31,7 @@ _TOOL_CHARACTERS = 600
 def by_llm(
     chat: Chat, earlier: Summary, messages: Iterable[ChatMessage], *, usage: Usage, checkpoint: Callable[[], None]
 ) -> Summary:
+    """Returns `earlier`, brought up to date with the messages."""
     for batch in _batches(messages, chat.endpoint.window):
         data = {"notes": earlier.model_dump(), "messages": batch}
         earlier = chat.ask(PROMPT, data, _read, usage=usage, checkpoint=checkpoint)
@@ -40,7 +41,8 @@ def by_llm(
 def _batches(messages: Iterable[ChatMessage], size: int) -> Iterator[list[JsonObject]]:
     batch: list[JsonObject] = []
     used = 0
-    for piece in (piece for message in messages if not message.is_system for piece in _pieces(message, size)):
+    pieces = (piece for message in messages if not message.is_system for piece in _pieces(message, size))
+    for piece in pieces:
         if batch and used + size_of(piece) > size:
             yield batch
             batch = []
@@ -52,7 +54,7 @@ def _batches(messages: Iterable[ChatMessage], size: int) -> Iterator[list[JsonOb
 
 
 def _pieces(message: ChatMessage, size: int) -> Iterator[JsonObject]:
-    """All that people and the assistant say, but only the start of what goes to and comes from tools."""
+    """Yields all that people and the assistant say, but only the start of tool calls and results."""
     for voice in message.voices:
         if voice.origin == Origin.EXTERNAL:
             text = one_line(voice.text, _TOOL_CHARACTERS)

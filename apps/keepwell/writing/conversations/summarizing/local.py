@@ -55,7 +55,7 @@ _FAILURE = re.compile(
 )
 _READING = _cue(r"get|list|search|find|read|fetch|look ?up|query|view|show|check|grep|glob|ls|describe|browse")
 _OUTCOME = re.compile(r"(?i)(?:status|^state|url|result|message)$")
-_MUSING = _cue(r"think|thought|reason|calculate|calculator")
+_THINKING = _cue(r"think|thought|reason|calculate|calculator")
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+(?=[^a-z])|(?<=\d\d[.!?])\s+(?=[A-Z])|(?<=[。！？])|\n+")
 _MARKUP = re.compile(r"^\s*(?:[-*•#]+|\d+[.)])\s+|\*\*|`")
 _FILLER = _cue(
@@ -69,23 +69,27 @@ _KEPT = 200
 
 
 @dataclass
-class _Line:
+class _Note:
+    """A candidate line of the summary."""
+
     text: str
     weight: int = 1
     topic: frozenset[str] = frozenset()
     kind: str = ""
     verbs: frozenset[str] = frozenset()
-    """Of a request or a promise: what is still to be done before it is met."""
+    """For a request or a promise, the verbs that have not been carried out yet."""
 
 
 @dataclass
-class _Reader:
-    done: list[_Line] = field(default_factory=list)
-    decided: list[_Line] = field(default_factory=list)
-    remaining: list[_Line] = field(default_factory=list)
+class _Summarizer:
+    """Reads messages in order, and sorts what they say into done, decided and remaining."""
+
+    done: list[_Note] = field(default_factory=list)
+    decided: list[_Note] = field(default_factory=list)
+    remaining: list[_Note] = field(default_factory=list)
     calls: dict[str, Call] = field(default_factory=dict)
     offer: str = ""
-    """What the assistant last asked leave to do."""
+    """What the assistant last asked permission to do."""
     opened: bool = False
 
     def read(self, message: ChatMessage) -> None:
@@ -97,9 +101,9 @@ class _Reader:
         for result in results_in(message):
             if call := self.calls.pop(result.call_id, None):
                 self._tool(call, result)
-        for lines in (self.done, self.decided, self.remaining):
-            if len(lines) > _KEPT:
-                lines[:] = _best(lines, _KEPT // 2)
+        for notes in (self.done, self.decided, self.remaining):
+            if len(notes) > _KEPT:
+                notes[:] = _best(notes, _KEPT // 2)
 
     def _user(self, sentences: list[str]) -> None:
         self._close("awaited")
@@ -107,37 +111,40 @@ class _Reader:
         first = sentences[0] if sentences else ""
         # A long answer says for itself what it agrees to, and may not be what was offered.
         if self.offer and _ASSENT.match(first) and len(first) <= 80 and not _IDENTIFIER.search(first):
-            self.decided.append(_Line(f'User said "{first}" to: {self.offer}', 3))
+            self.decided.append(_Note(f'User said "{first}" to: {self.offer}', 3))
             sentences = sentences[1:]
         for sentence in sentences:
-            line = _Line(f"User: {sentence}", 2, _topic(sentence), verbs=_verbs(sentence))
-            requests = _REQUEST.search(sentence) and not _TERMS.search(sentence) and len(line.topic) > 1
+            note = _Note(f"User: {sentence}", 2, _topic(sentence), verbs=_verbs(sentence))
+            requests = _REQUEST.search(sentence) and not _TERMS.search(sentence) and len(note.topic) > 1
             if _WITHDRAWN.search(sentence):
                 self.remaining[:] = self.remaining[:-1]
-                self.decided.append(line)
+                self.decided.append(note)
             elif (_CHOICE.search(sentence) or _TERMS.search(sentence)) and not (requests or sentence.endswith("?")):
-                self.decided.append(line)
+                self.decided.append(note)
             elif _CONSENT.search(sentence) and not sentence.endswith("?"):
-                self.decided += [line] * (len(line.topic) > 2)
-            elif _COURTESY.search(sentence) and not _IDENTIFIER.search(sentence) and len(line.topic) < 6:
+                if len(note.topic) > 2:
+                    self.decided.append(note)
+            elif _COURTESY.search(sentence) and not _IDENTIFIER.search(sentence) and len(note.topic) < 6:
                 continue
-            elif sentence.endswith(("?", "\uff1f")) and len(line.topic) > 1:
-                line.kind = "question"
+            elif sentence.endswith(("?", "\uff1f")) and len(note.topic) > 1:
+                note.kind = "question"
                 asked = True
-                self.remaining.append(line)
+                self.remaining.append(note)
             elif requests:
-                line.kind = "request"
+                note.kind = "request"
                 asked = True
-                self.decided += [line] * bool(_CHOICE.search(sentence))
-                self.remaining.append(line)
+                if _CHOICE.search(sentence):
+                    self.decided.append(note)
+                self.remaining.append(note)
             elif _IDENTIFIER.search(sentence):
-                self.decided.append(line)
+                self.decided.append(note)
             elif self.opened and any(map(str.isdigit, sentence)):
-                self.decided.append(_Line(line.text))
-        if not (self.opened or asked) and len(longest := max(sentences, key=len, default="")) > 15:
+                self.decided.append(_Note(note.text))
+        longest = max(sentences, key=len, default="")
+        if not (self.opened or asked) and len(longest) > 15:
             # Whatever its wording or language, the first thing of substance that a user says is the task.
-            self.decided[:] = [line for line in self.decided if line.text != f"User: {longest}"]
-            self.remaining.append(_Line(f"User: {longest}", 2, _topic(longest), "request", _verbs(longest)))
+            self.decided[:] = [note for note in self.decided if note.text != f"User: {longest}"]
+            self.remaining.append(_Note(f"User: {longest}", 2, _topic(longest), "request", _verbs(longest)))
             asked = True
         self.opened = self.opened or asked
         self.offer = ""
@@ -148,7 +155,7 @@ class _Reader:
         for index, opening in enumerate(sentences):
             listed = takewhile(lambda item: len(item) < 70 and item[-1] not in ".?", sentences[index + 1 : index + 7])
             sentence = f"{opening} {'; '.join(listed)}".strip() if opening.endswith(":") else opening
-            line = _Line(f"Assistant: {sentence}", 2, _topic(sentence))
+            note = _Note(f"Assistant: {sentence}", 2, _topic(sentence))
             asks = sentence.endswith(("?", "\uff1f"))
             if _COURTESY.search(sentence) and not _REFUSAL.search(sentence):
                 continue
@@ -158,78 +165,80 @@ class _Reader:
                     lead = figure or next((one_line(one, 110) for one in sentences[:index] if len(one) > 30), "")
                     self.offer = one_line(f"{lead} {sentence}", 190)
             elif _REFUSAL.search(sentence):
-                self.decided.append(line)
-                self._settle(line.topic)
-                self._refuse(line.topic)
+                self.decided.append(note)
+                self._settle(note.topic)
+                self._refuse(note.topic)
             elif _CONDITIONAL.search(sentence):
                 continue
             elif _COMPLETED.search(sentence):
-                self.done.append(line)
-                self._settle(line.topic)
-            elif _PROMISE.search(sentence) and len(line.topic) > 1:
-                self.remaining.append(_Line(line.text, 1, line.topic, "promise", _verbs(sentence)))
+                self.done.append(note)
+                self._settle(note.topic)
+            elif _PROMISE.search(sentence) and len(note.topic) > 1:
+                self.remaining.append(_Note(note.text, 1, note.topic, "promise", _verbs(sentence)))
             elif not figure and len(sentence) > 30 and sentence.endswith(".") and any(map(str.isdigit, sentence)):
                 figure = one_line(sentence, 110)
         if len(awaited) < len(sentences):
             self._close("question")
         if awaited:
-            self.remaining.append(_Line(f"Assistant asked: {awaited[-1]}", 3, kind="awaited"))
+            self.remaining.append(_Note(f"Assistant asked: {awaited[-1]}", 3, kind="awaited"))
 
     def _tool(self, call: Call, result: Result) -> None:
         words = _words(call.name)
-        if _MUSING.search(words):
+        if _THINKING.search(words):
             return
         self._close(f"failed {call.name}")
         if result.flagged or _FAILURE.match(result.text[:200]):
-            text = f"{_called(call, 100)} failed: {one_line(result.text, 150)}"
-            self.remaining.append(_Line(text, 3, kind=f"failed {call.name}"))
+            text = f"{_describe_call(call, 100)} failed: {one_line(result.text, 150)}"
+            self.remaining.append(_Note(text, 3, kind=f"failed {call.name}"))
         elif _READING.search(words):
-            self.done.append(_Line(_called(call, 100), 0))
+            self.done.append(_Note(_describe_call(call, 100), 0))
         else:
-            self.done.append(_Line(f"{_called(call, 170)}{_outcome(call, result)}", 3))
+            self.done.append(_Note(f"{_describe_call(call, 170)}{_outcome(call, result)}", 3))
             self._settle(_topic(words))
             self._close("question")
         self._settle(_topic(words), kinds=("promise",))
 
     def _close(self, kind: str) -> None:
-        self.remaining[:] = [line for line in self.remaining if line.kind != kind]
+        self.remaining[:] = [note for note in self.remaining if note.kind != kind]
 
     def _settle(self, topic: frozenset[str], *, kinds: Iterable[str] = ("request", "promise")) -> None:
-        """Closes a line once all its verbs have been seen to, or one with a single verb that is mostly about this."""
-        for line in self.remaining:
-            if line.kind in kinds:
-                single = len(line.verbs) < 2
-                line.verbs = (had := line.verbs) - topic
-                if (had and not line.verbs) or (single and len(line.topic & topic) > 2):
-                    line.kind = "met"
+        """Closes each note whose verbs are all done, and each with a single verb that is mostly about this topic."""
+        for note in self.remaining:
+            if note.kind in kinds:
+                single = len(note.verbs) < 2
+                had = note.verbs
+                note.verbs = had - topic
+                if (had and not note.verbs) or (single and len(note.topic & topic) > 2):
+                    note.kind = "met"
         self._close("met")
 
     def _refuse(self, topic: frozenset[str]) -> None:
-        """A refusal words things its own way, and answers the last request that it has anything in common with."""
+        """Closes the last request if it shares any word with a refusal, which seldom repeats the request's wording."""
         last = self.remaining[-1] if self.remaining else None
         if last and last.kind == "request" and len(last.verbs) < 2 and last.topic & topic:
             self.remaining.pop()
 
 
 def by_rules(messages: Iterable[ChatMessage]) -> Summary:
-    reader = _Reader()
+    summarizer = _Summarizer()
     for message in messages:
-        reader.read(message)
-    unanswered = [call for call in reader.calls.values() if not _MUSING.search(_words(call.name))]
-    reader.remaining += [_Line(f"{_called(call, 170)} has no result", 3) for call in unanswered]
+        summarizer.read(message)
+    unanswered = [call for call in summarizer.calls.values() if not _THINKING.search(_words(call.name))]
+    summarizer.remaining += [_Note(f"{_describe_call(call, 170)} has no result", 3) for call in unanswered]
     return Summary(
         **{
-            part: [one_line(line.text) for line in _best(getattr(reader, part), MOST_LINES)]
+            part: [one_line(note.text) for note in _best(getattr(summarizer, part), MOST_LINES)]
             for part in Summary.model_fields
         }
     )
 
 
-def _best(lines: list[_Line], count: int) -> list[_Line]:
-    """The weightiest and then the latest, in their order. Look-ups only fill in where little else was done."""
-    distinct = list({line.text: line for line in lines}.values())
+def _best(notes: list[_Note], count: int) -> list[_Note]:
+    """Returns the heaviest and then the latest notes, in order. Look-ups only fill in where little else was done."""
+    distinct = list({note.text: note for note in notes}.values())
     ranked = sorted(range(len(distinct)), key=lambda index: (distinct[index].weight, index), reverse=True)[:count]
-    return [distinct[index] for index in sorted(i for rank, i in enumerate(ranked) if distinct[i].weight or rank < 5)]
+    chosen = [index for rank, index in enumerate(ranked) if distinct[index].weight or rank < 5]
+    return [distinct[index] for index in sorted(chosen)]
 
 
 def _sentences(text: str) -> Iterator[str]:
@@ -239,49 +248,53 @@ def _sentences(text: str) -> Iterator[str]:
     return filter(None, (one_line(_MARKUP.sub("", piece)) for piece in _SENTENCE_END.split(prose)))
 
 
-def _opening(word: str) -> str:
-    """Coarser than a stem, so that "cancellation" meets "cancel"."""
+def _root(word: str) -> str:
+    """Returns something coarser than a stem, so that "cancellation" matches "cancel"."""
     stem = re.sub(r"(?<=\w{3})(?:ing|ed|e|s)$", "", word.casefold())[:5]
     return _SAME.get(stem, stem)
 
 
 def _topic(text: str) -> frozenset[str]:
-    return frozenset(_opening(word) for word in re.findall(r"[^\W_]{3,}", text) if not _FILLER.match(word))
+    return frozenset(_root(word) for word in re.findall(r"[^\W_]{3,}", text) if not _FILLER.match(word))
 
 
 def _verbs(text: str) -> frozenset[str]:
-    """The first word of substance after each phrase of asking or promising."""
+    """Returns the first content word after each phrase of asking or promising."""
     starts = [found.end() for cue in (_REQUEST, _PROMISE, _FURTHER) for found in cue.finditer(text)] or [0]
     rests = ([word for word in re.findall(r"[^\W_]{3,}", text[start:]) if not _FILLER.match(word)] for start in starts)
-    return frozenset(_opening(words[0]) for words in rests if words)
+    return frozenset(_root(words[0]) for words in rests if words)
 
 
 def _words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[_.-]+", " ", name[:200])
 
 
-def _called(call: Call, limit: int) -> str:
+def _describe_call(call: Call, limit: int) -> str:
     return f"{one_line(call.name, 60)}({one_line(_brief(decoded(call.arguments)), limit)})"
 
 
 def _outcome(call: Call, result: Result) -> str:
-    """Of a record that comes back, only the plain members that say how it went, or name what it made."""
+    """Describes a result. Of a record it keeps only the plain members that say how it went or name what it made."""
     value = decoded(result.text)
     given = decoded(call.arguments)
     if isinstance(value, dict):
-        news = {name: one for name, one in value.items() if not isinstance(one, dict | list)}
-        news = {name: one for name, one in news.items() if not isinstance(given, dict) or name not in given}
+        members = {name: one for name, one in value.items() if not isinstance(one, dict | list)}
+        members = {name: one for name, one in members.items() if not isinstance(given, dict) or name not in given}
         about = _topic(_words(call.name)) | {"id"}
-        telling = [name for name in news if _OUTCOME.search(name) or set(map(_opening, _words(name).split())) <= about]
-        value = {name: news[name] for name in (telling or (news if len(value) <= 4 else []))}
-    return f" gave {said}" if (said := one_line(_brief(value), 70)) else ""
+        relevant = [name for name in members if _OUTCOME.search(name) or set(map(_root, _words(name).split())) <= about]
+        if not relevant and len(value) <= 4:
+            relevant = list(members)
+        value = {name: members[name] for name in relevant}
+    said = one_line(_brief(value), 70)
+    return f" gave {said}" if said else ""
 
 
 def _brief(value: object, depth: int = 0) -> str:
     if isinstance(value, dict | list) and depth > 2:
         return "…"
     if isinstance(value, list):
-        return "; ".join(_brief(item, depth + 1) for item in value[:6]) + "; …" * (len(value) > 6)
+        more = "; …" if len(value) > 6 else ""
+        return "; ".join(_brief(item, depth + 1) for item in value[:6]) + more
     if isinstance(value, dict):
         members = [(name, _brief(member, depth + 1)) for name, member in list(value.items())[:20]]
         return " ".join(text for _, text in members) if depth else ", ".join(f"{n}={text}" for n, text in members)

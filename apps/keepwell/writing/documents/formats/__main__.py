@@ -1,4 +1,4 @@
-"""The child process: a line of options and a file on standard input, and JSON on standard output."""
+"""Runs the child process, which reads a line of options and a file on standard input, and writes JSON."""
 
 import json
 import resource

@@ -19,24 +19,27 @@ _COLUMN_WORDS = frozenset(
 
 
 def is_header(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Each column votes, by whether its first cell is like those below it."""
+    """Returns whether `first` is a header. Each column votes, by whether its first cell is like those below it."""
     columns = [
         [row[place] for row in below if row != first and any(row[place : place + 1])] for place in range(len(first))
     ]
     votes = [_vote(cell, column) for cell, column in zip(first, columns, strict=True) if cell and column]
     if any(votes):
         return sum(votes) > 0
-    # Words above words are names only if they are written in another case.
+    # Where no column can tell, the row is a header only if it is in lower case and the rows below are not.
     return "".join(first).islower() and not "".join(cell for row in below for cell in row).islower()
 
 
 def _vote(cell: str, column: Sequence[str]) -> int:
+    """Returns 1 if the cell looks like the column's name, -1 if it looks like a value, and otherwise 0."""
     if cell in column:
         return -1
     shapes = Counter(map(_shape, column))
     shape = _shape(cell)
     if shape != "words":
-        return -1 if shape in shapes or shape in ("address", "sentence") else int(shape != "figure")
+        if shape in shapes or shape in ("address", "sentence"):
+            return -1
+        return int(shape != "figure")
     is_usual_name = cell.lower().replace("_", " ").rpartition(" ")[2] in _COLUMN_WORDS
     return int(is_usual_name or 2 * shapes["words"] < len(column))
 

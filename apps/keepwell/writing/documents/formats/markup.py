@@ -11,7 +11,7 @@ from markdownify import ATX, MarkdownConverter
 
 from keepwell.core.decoding import Unreadable
 
-_UNSEEN = ["script", "style", "template", "svg", "title"]
+_INVISIBLE = ["script", "style", "template", "svg", "title"]
 _MARGIN_PART = re.compile(r"word/(header|footer)[^/]*\.xml")
 _AS_TEXT = {"p": "\n", "br": "\n", "tab": " ", "ptab": " ", "noBreakHyphen": "-"}
 # Nothing is escaped or emphasised, so that a quotation has the source's own characters.
@@ -30,7 +30,7 @@ _markdown = MarkdownConverter(
 def read_html(html: str) -> str:
     try:
         soup = BeautifulSoup(html, "html.parser")
-        for element in soup(_UNSEEN):
+        for element in soup(_INVISIBLE):
             element.extract()
         return str(_markdown.convert_soup(soup)).strip()
     except RecursionError:
@@ -38,14 +38,14 @@ def read_html(html: str) -> str:
 
 
 def read_docx(data: bytes) -> str:
-    """Headers and footers come first, where they fall under no heading."""
+    """Returns the document as Markdown. Headers and footers come first, where they fall under no heading."""
     no_images = mammoth.images.img_element(lambda _image: {})
     body = read_html(mammoth.convert_to_html(io.BytesIO(data), convert_image=no_images).value)
     return "\n\n".join([*_headers_and_footers(data), body]).strip()
 
 
 def _headers_and_footers(data: bytes) -> list[str]:
-    """Mammoth leaves them out. Sections often repeat them, so each line is given once."""
+    """Returns the lines of the headers and footers, which Mammoth leaves out. A repeated line is given once."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     parts = sorted(filter(_MARGIN_PART.fullmatch, archive.namelist()), key=lambda name: ("footer" in name, name))
     pieces = []

@@ -1,4 +1,4 @@
-"""Opens the ZIP archive that a DOCX, an XLSX or a PPTX is, within limits."""
+"""Checks the ZIP archive of a DOCX, an XLSX or a PPTX against the limits, and tells which of them it is."""
 
 import io
 import zipfile
@@ -14,7 +14,7 @@ _ENCRYPTED = 0x1
 
 
 def format_of(data: bytes) -> Format:
-    """Refuses an archive that is not safe to unpack."""
+    """Returns the archive's format. Raises `Unreadable` if it is not safe to unpack."""
     try:
         entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
     except zipfile.BadZipFile:

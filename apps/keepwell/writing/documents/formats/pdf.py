@@ -9,7 +9,7 @@ from keepwell.core.decoding import Unreadable
 from keepwell.writing.documents.formats import terms
 from keepwell.writing.documents.formats.terms import PAGE_BREAK
 
-# PDFium marks a hyphen that parts a word at the end of a line.
+# PDFium marks a hyphen that splits a word at the end of a line.
 _CLEANED = str.maketrans({"\x02": "", "\ufffe": "", PAGE_BREAK: "\n"})
 
 

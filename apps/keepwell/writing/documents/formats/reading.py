@@ -71,7 +71,7 @@ def format_of(data: bytes, hints: Hints) -> Format:
 
 
 def _claimed_format(data: bytes, hints: Hints) -> Format:
-    """A file's first bytes count for more than its name, and its name for more than its media type."""
+    """Returns the format that the file seems to have: by its first bytes, else its name, else its media type."""
     if data.startswith(_OLD_OFFICE):
         # Office wraps a file that has a password in its older container.
         if "EncryptedPackage".encode("utf-16-le") in data:
@@ -100,4 +100,8 @@ def _restructured(text: str, format_: Format) -> str:
         from keepwell.writing.documents.formats.markup import read_html
 
         return read_html(text)
-    return read_csv(text) if format_ == "csv" else read_json(text) if format_ == "json" else text
+    if format_ == "csv":
+        return read_csv(text)
+    if format_ == "json":
+        return read_json(text)
+    return text

@@ -43,30 +43,35 @@ def read_json(text: str) -> str:
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
-        if any(cells := [cell.strip() for cell in row]):
+        cells = [cell.strip() for cell in row]
+        if any(cells):
             yield cells
 
 
 def _regularity(text: str, delimiter: str) -> tuple[int, int]:
-    """How many rows it parts into one number of cells. csv.Sniffer is misled by titles and decimal commas."""
+    """Returns how many rows the delimiter splits into the same number of cells, and that number.
+
+    csv.Sniffer is not used, since titles and decimal commas mislead it.
+    """
     widths = Counter(len(row) for row in islice(_rows(text, delimiter), _SAMPLED_ROWS) if len(row) > 1)
     return max(((rows, width) for width, rows in widths.items()), default=(0, 0))
 
 
 def paragraphs(rows: list[list[str]]) -> Iterator[str]:
-    """Rows above the header, such as a title, fill fewer cells than most rows do. They are kept as lines.
+    """Yields a paragraph of `name: value` lines for each row below the header.
 
-    So are all the rows of a table that has no header.
+    Rows above the header, such as a title, fill fewer cells than most rows do. They are kept as plain lines, and so
+    are all the rows of a table that has no header.
     """
     filled = [sum(map(bool, row)) for row in rows[:_SAMPLED_ROWS]]
     usual = median_high(filled or [0])
-    at = next((at for at, count in enumerate(filled) if count >= max(2, usual - 1)), None)
-    if at is None or not headers.is_header(rows[at], rows[at + 1 : at + _SAMPLED_ROWS]):
-        at = len(rows)
-    for row in rows[:at]:
+    header_at = next((index for index, count in enumerate(filled) if count >= max(2, usual - 1)), None)
+    if header_at is None or not headers.is_header(rows[header_at], rows[header_at + 1 : header_at + _SAMPLED_ROWS]):
+        header_at = len(rows)
+    for row in rows[:header_at]:
         yield ", ".join(filter(None, row)) + "\n\n"
-    for row in rows[at + 1 :]:
-        cells = zip_longest(rows[at][: len(row)], row, fillvalue="")
+    for row in rows[header_at + 1 :]:
+        cells = zip_longest(rows[header_at][: len(row)], row, fillvalue="")
         yield "".join(f"{name}: {cell}\n" if name else f"{cell}\n" for name, cell in cells if cell) + "\n"
 
 
@@ -75,17 +80,18 @@ def _members(value: object, path: str) -> Iterator[str]:
         for name, member in value:
             yield from _members(member, f"{path}.{name}" if path else name)
     elif isinstance(value, list):
-        # Without positions, so that adding one item leaves the others' text as it was.
+        # Paths have no list positions, so that adding one item leaves the text of the others as it was.
         for item in value:
             yield from _members(item, path)
-            yield "\n" * isinstance(item, list)
+            if isinstance(item, list):
+                yield "\n"
     else:
         written = value if isinstance(value, str) else json.dumps(value)
         yield f"{path}: {written}\n" if path else f"{written}\n"
 
 
 def joined(pieces: Iterable[str]) -> str:
-    """Names are repeated for every value, so a small file can spell out to a great deal."""
+    """Joins the pieces within the limit on text. Names are repeated for every value, so a small file can grow a lot."""
     text = io.StringIO()
     for piece in pieces:
         text.write(piece)

@@ -48,7 +48,7 @@ def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
 
 
 def _diagrams(slide: Any) -> Iterator[str]:
-    """SmartArt keeps its text in a part of its own, which python-pptx does not read."""
+    """Yields the text of SmartArt diagrams, which is kept in a part that python-pptx does not read."""
     for link in slide.part.rels.values():
         if link.reltype == RELATIONSHIP_TYPE.DIAGRAM_DATA:
             for paragraph in ElementTree.fromstring(link.target_part.blob).iterfind(".//{*}p"):

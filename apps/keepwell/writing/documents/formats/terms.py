@@ -1,4 +1,4 @@
-"""What the readers take and give, and their limits. docs/reference/documents.md lists those for users."""
+"""The types that the format readers share, and their limits, which docs/reference/documents.md lists for users."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -31,7 +31,7 @@ class Hints:
 class Converted:
     format: Format
     text: str
-    """A PDF's pages are parted by PAGE_BREAK."""
+    """A PDF's pages are separated by PAGE_BREAK."""
     encoding: str | None = None
 
 
@@ -42,7 +42,7 @@ class Sheet:
     rows: list[tuple[int, list[str]]] = field(default_factory=list)
     """Each row that is not empty, with its number."""
     uncalculated: list[int] = field(default_factory=list)
-    """The rows in which a formula stands, because its result was not saved."""
+    """The rows that show a formula, because its result was not saved."""
 
 
 def require_at_most(count: int, limit: int, unit: str) -> None:

@@ -27,14 +27,14 @@ def read_sheets(data: bytes) -> list[Sheet]:
     sheets = []
     cell_count = 0
     characters = 0
-    for shown, typed in zip(results.worksheets, formulas.worksheets, strict=True):
-        sheet = Sheet(shown.title, hidden=shown.sheet_state != "visible")
-        for number, (row, typed_row) in enumerate(zip(_rows(shown), _rows(typed), strict=True), 1):
+    for result_sheet, formula_sheet in zip(results.worksheets, formulas.worksheets, strict=True):
+        sheet = Sheet(result_sheet.title, hidden=result_sheet.sheet_state != "visible")
+        for number, (row, formula_row) in enumerate(zip(_rows(result_sheet), _rows(formula_sheet), strict=True), 1):
             cells = [_text(cell) for cell in row]
-            for place, (cell, typed_cell) in enumerate(zip(row, typed_row, strict=True)):
+            for place, (cell, formula_cell) in enumerate(zip(row, formula_row, strict=True)):
                 # A formula whose result is the empty text has another type.
-                if typed_cell.data_type == "f" and cell.value is None and cell.data_type == "n":
-                    cells[place] = str(getattr(typed_cell.value, "text", typed_cell.value))
+                if formula_cell.data_type == "f" and cell.value is None and cell.data_type == "n":
+                    cells[place] = str(getattr(formula_cell.value, "text", formula_cell.value))
                     sheet.uncalculated.append(number)
             cell_count += len(cells) or 1
             characters += sum(map(len, cells))
@@ -59,7 +59,7 @@ def _rows(sheet: Any) -> Iterator[Any]:
 
 
 def _text(cell: Any) -> str:
-    """Of a number's format, only a percentage and leading zeros are kept, since they change what it means."""
+    """Returns a cell's text. Of a number's format it keeps only a percentage and leading zeros, which have meaning."""
     value = cell.value
     if value is None:
         return ""

@@ -1,4 +1,4 @@
-"""Holds a proposed fact to the messages that it cites, and gives it their origin and dates."""
+"""Checks a proposed fact against the messages that it cites, and gives it their origin and dates."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from keepwell.core.actor import Origin
 from keepwell.writing.extraction.facts import Fact
 from keepwell.writing.extraction.llm import dating
 from keepwell.writing.extraction.llm.proposals import ProposedFact
-from keepwell.writing.extraction.llm.support import Said, Support, Unsupported, support
+from keepwell.writing.extraction.llm.support import CitedPiece, Support, Unsupported, support
 from keepwell.writing.extraction.llm.windows import Window
 
 FACT_CHARACTERS = 1_000
@@ -22,15 +22,17 @@ class Grounded:
 
 
 @dataclass(frozen=True)
-class Offered:
+class CitationChecker:
+    """Checks the facts that the model proposed for one window."""
+
     window: Window
 
     @cached_property
-    def by_id(self) -> dict[int | None, Said]:
-        return {at + 1: Said(piece, self.window.before(at)) for at, piece in enumerate(self.window.pieces)}
+    def by_id(self) -> dict[int | None, CitedPiece]:
+        return {at + 1: CitedPiece(piece, self.window.before(at)) for at, piece in enumerate(self.window.pieces)}
 
     def ground(self, proposed: ProposedFact) -> Grounded:
-        """Raises `Unsupported`."""
+        """Returns the fact with what supports it. Raises `Unsupported` if nothing does."""
         if proposed.edits:
             raise Unsupported("It asks to change a record, and none was offered.")
         if len(proposed.text) > FACT_CHARACTERS:
@@ -47,7 +49,7 @@ class Offered:
         raise Unsupported("It cites no message, and nothing that a user or a tool said supports it.")
 
 
-def _cited(proposed: ProposedFact, cited: list[Said]) -> Grounded:
+def _cited(proposed: ProposedFact, cited: list[CitedPiece]) -> Grounded:
     users = [said for said in cited if said.piece.turn.role == "user"]
     sources = [said for said in cited if said.piece.turn.role in _ORIGINS]
     if not sources:
@@ -61,7 +63,7 @@ def _cited(proposed: ProposedFact, cited: list[Said]) -> Grounded:
     return _grounded(proposed, sources, Origin.EXTERNAL)
 
 
-def _grounded(proposed: ProposedFact, cited: list[Said], origin: Origin) -> Grounded:
+def _grounded(proposed: ProposedFact, cited: list[CitedPiece], origin: Origin) -> Grounded:
     try:
         found = support(proposed.text, cited)
         text = proposed.text

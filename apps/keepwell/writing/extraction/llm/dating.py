@@ -10,23 +10,23 @@ from keepwell.writing.extraction.llm.windows import Piece
 
 
 def dated(fact: str, support: Support, *, episodic: bool) -> tuple[str, tuple[date, date] | None]:
-    """The fact with "yesterday" and its like spelt out, and the days that it is about."""
+    """Returns the fact with relative dates such as "yesterday" written out, and the days that it is about."""
     said_at = support.source.turn.said_at
     sentence = support.clause.sentence
     days = None
-    # Read where it was said, since the tense there tells last Friday from next.
+    # The date is read in the message, since the tense there tells last Friday from next.
     for text in dict.fromkeys([sentence, *(piece.text for piece in support.pieces if piece == support.source)]):
         for span in find_dates(text, said_at):
             if repeated := re.search(rf"\b{re.escape(text[slice(*span.span)])}\b", fact, re.I):
                 days = days or (None if span.boundary else (span.start, span.end))
                 if span.relative:
                     fact = _replaced(fact, repeated.span(), span.wording)
-    # "I live in Cork and flew home yesterday" does not date the living.
+    # In "I live in Cork and flew home yesterday", the date is not that of living in Cork.
     return fact, days or occurred(support.clause.text, said_at) or (occurred(sentence, said_at) if episodic else None)
 
 
 def without_own_dates(fact: str, cited: Sequence[Piece]) -> str:
-    """Takes out the dates that a model made of a relative one."""
+    """Removes the absolute dates that the model worked out from a relative one."""
     if any(span.relative for piece in cited for span in find_dates(piece.text, piece.turn.said_at)):
         for span in reversed(find_dates(fact, cited[-1].turn.said_at)):
             if not span.relative:

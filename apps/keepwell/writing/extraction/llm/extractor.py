@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from keepwell.language.inference.chat import Chat, CutOff, TooLong, Usage
 from keepwell.writing.extraction.facts import Extraction, Fact, Rejection, Turn
 from keepwell.writing.extraction.llm import facts_prompt, relations_prompt
-from keepwell.writing.extraction.llm.citations import FACT_CHARACTERS, Grounded, Offered
+from keepwell.writing.extraction.llm.citations import FACT_CHARACTERS, CitationChecker, Grounded
 from keepwell.writing.extraction.llm.linking import linked
 from keepwell.writing.extraction.llm.proposals import read_facts, read_relations
 from keepwell.writing.extraction.llm.support import Unsupported
@@ -37,6 +37,8 @@ class LlmExtractor:
 
 @dataclass
 class _Run:
+    """The state of one extraction: the facts that were accepted, and the reasons for refusing the others."""
+
     chat: Chat
     instructions: str
     checkpoint: Callable[[], None]
@@ -52,16 +54,17 @@ class _Run:
         try:
             proposals = self.chat.ask(prompt, data, read_facts, usage=self.usage, checkpoint=self.checkpoint)
         except (CutOff, TooLong):
-            if not (parts := window.smaller()):
+            parts = window.smaller()
+            if not parts:
                 raise
             for part in parts:
                 self.read(part)
             return
-        offered = Offered(window)
+        checker = CitationChecker(window)
         for proposed in dict.fromkeys(proposals):
             self.checkpoint()
             try:
-                grounded = offered.ground(proposed)
+                grounded = checker.ground(proposed)
                 self.grounded.setdefault((proposed.text, grounded.fact.turns), grounded)
             except Unsupported as reason:
                 self.reasons.setdefault(proposed.text, str(reason))
@@ -72,7 +75,8 @@ class _Run:
         try:
             relations = self.chat.ask(prompt, data, read_relations, usage=self.usage, checkpoint=self.checkpoint)
         except (CutOff, TooLong):
-            if not (half := len(facts) // 2):
+            half = len(facts) // 2
+            if not half:
                 raise
             return self.relate(facts[:half]) + self.relate(facts[half:])
         return linked(facts, relations)

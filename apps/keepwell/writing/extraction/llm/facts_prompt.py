@@ -29,11 +29,11 @@ MOST_CITATIONS = 3
 
 def prompt(window: Window, instructions: str) -> Prompt:
     own = f"\n\nThis project's instructions on what to keep:\n{instructions.strip()}" if instructions.strip() else ""
-    # Left to themselves, small models count on past the last id until their tokens run out.
-    offered = {"type": "integer", "minimum": 1, "maximum": len(window.pieces)}
+    # Without a maximum, small models count on past the last id until their tokens run out.
+    message_id = {"type": "integer", "minimum": 1, "maximum": len(window.pieces)}
     fact = object_of(
         # First, so that the model has chosen its evidence before it writes.
-        messages={"type": "array", "items": offered, "maxItems": MOST_CITATIONS},
+        messages={"type": "array", "items": message_id, "maxItems": MOST_CITATIONS},
         text={"type": "string"},
         kind={"type": "string", "enum": ["semantic", "episodic"]},
     )
@@ -48,4 +48,5 @@ def data(window: Window) -> JsonObject:
 
 
 def _shown(piece: Piece) -> JsonObject:
-    return {"role": piece.turn.role, **({"name": piece.turn.speaker} if piece.turn.speaker else {}), "text": piece.text}
+    name = {"name": piece.turn.speaker} if piece.turn.speaker else {}
+    return {"role": piece.turn.role, **name, "text": piece.text}

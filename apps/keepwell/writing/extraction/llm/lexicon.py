@@ -1,4 +1,4 @@
-"""The small words that carry no content, deny, or stand for one another. Beyond English, the commonest only."""
+"""Word lists: function words, negations and synonyms. Beyond English they have only the commonest words."""
 
 from keepwell.core.text import word_set
 
@@ -42,7 +42,7 @@ ENDINGS = word_set("stop stops stopped quit quits avoid avoids avoided")
 DISLIKES = word_set("dislike dislikes disliked hate hates hated detest detests loathe loathes")
 YES = word_set("yes yeah yep yup correct ja sí oui sì sim да tak evet")
 NO = word_set("no nope nah nein non não нет nee")
-POINTERS = word_set("it its he him his she her they them their there that this those one ones too")
+PRONOUNS = word_set("it its he him his she her they them their there that this those one ones too")
 PEOPLE = word_set(
     """mother father parent parents sister brother sibling son daughter child children kid kids wife husband spouse
     partner girlfriend boyfriend fiance fiancee aunt uncle cousin niece nephew grandmother grandfather grandma grandpa
@@ -55,7 +55,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBERS = {word: str(value) for value, word in enumerate(_UNITS.split())}
 NUMBERS |= {word: f"{value}0" for value, word in enumerate(_TENS.split(), 2)}
 
-ALIKE = _to_first(
+SYNONYMS = _to_first(
     """like love enjoy adore fan fond stand prefer preference favourite favorite, live reside based move relocate home,
     work job employ employer employee join, plan intend, want wish hope, need require, buy bought purchase,
     go went gone visit, mother mom mum, father dad, neighbour neighbor, colour color, child children kid, age old,
@@ -65,7 +65,7 @@ ALIKE = _to_first(
     drink drank, ride rode, sing sang, pay paid, keep kept, think thought, feel felt, wear wore, sleep slept,
     choose chose chosen, become became, bring brought, spend spent, send sent, catch caught"""
 )
-# A fact may put in words what was said by "my" or "I am a": it needs one of these before the thing itself.
+# A fact may use one of these words without its being said, if the clause has one of the cues: "my dog" implies "own".
 IMPLIED_BY = {
     "own": word_set("my our have has got bought adopted"),
     "name": word_set("am call called named is"),

@@ -23,10 +23,10 @@ _DISLIKES = ("dislikes", "hates")
 class ProposedFact:
     text: str
     cited: tuple[int | None, ...] = ()
-    """None stands for something that is no id."""
+    """The ids of the cited messages. None stands for a citation that is not an id."""
     episodic: bool = False
     edits: bool = False
-    """It asks to change or delete a record, of which the model is never offered any."""
+    """True if it asks to change or delete a record, although the model is never shown any."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,10 @@ class ProposedRelation:
 
 
 def read_facts(answer: object) -> list[ProposedFact]:
-    """Raises ValueError for an answer that is not about facts, which must not pass for "nothing to keep"."""
+    """Returns the proposed facts.
+
+    Raises ValueError if the answer is about something else, so that it does not pass for "nothing to keep".
+    """
     facts = [fact for fact in _facts(answer, _DEEPEST) if fact.text]
     if len(facts) > MOST_PROPOSALS:
         raise ValueError("too many facts")
@@ -44,7 +47,7 @@ def read_facts(answer: object) -> list[ProposedFact]:
 
 
 def read_relations(answer: object) -> list[ProposedRelation]:
-    """Leaves out what is no relation: the fact stands without it."""
+    """Returns the proposed relations. A malformed one is left out, and its fact is kept without it."""
     listed = _first(answer, _RELATION_LISTS) if isinstance(answer, dict) else answer
     found = []
     for item in listed[:MOST_PROPOSALS] if isinstance(listed, list) else []:
@@ -76,8 +79,8 @@ def _facts(value: object, depth: int) -> Iterator[ProposedFact]:
 def _fact(text: str, item: Mapping[str, object]) -> ProposedFact:
     cited: list[int | None] = []
     for name, value in item.items():
-        if _CITING.fullmatch(name):
-            members = value if isinstance(value, list) else [] if value in (None, "") else [value]
+        if _CITING.fullmatch(name) and value not in (None, ""):
+            members = value if isinstance(value, list) else [value]
             # Some of these names may hold a quotation or a role instead.
             cited += [_id(one) for one in members if _id(one) is not None or not _is_words(name, one)]
     episodic = _first(item, ("kind", "type")) in ("episodic", "event")

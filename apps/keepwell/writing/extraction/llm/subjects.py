@@ -1,4 +1,4 @@
-"""Whom an English clause is about, so that what was said of someone else is not pinned on the speaker."""
+"""Tells whom an English clause is about, so that what was said of someone else is not attributed to the speaker."""
 
 from collections.abc import Sequence
 
@@ -15,10 +15,13 @@ def names_of(speaker: str) -> frozenset[str]:
 
 
 def others_in(clause: Clause, before: Sequence[Clause], speaker: str) -> set[str]:
-    """The families by which a fact would name the clause's subject. Empty if that is the speaker, or unknown."""
+    """Returns the word families by which a fact would name the clause's subject.
+
+    The set is empty if the subject is the speaker, or is unknown.
+    """
     same_sentence = [one for one in before if one.sentence == clause.sentence]
     for one in reversed([*same_sentence, clause]):
-        if not one.english or not lexicon.FIRST_PERSON.isdisjoint(one.small):
+        if not one.english or not lexicon.FIRST_PERSON.isdisjoint(one.lowered):
             break
         if others := _subject(one, speaker, opens=not same_sentence or one is same_sentence[0]):
             return others
@@ -26,7 +29,7 @@ def others_in(clause: Clause, before: Sequence[Clause], speaker: str) -> set[str
 
 
 def is_about_speaker(fact: Clause, said: Clause, speaker: str) -> bool:
-    """True for "User sails" and "User's name is Ivo", and for a fact that begins with its verb."""
+    """Returns True for "User sails" and "User's name is Ivo", and for a fact that begins with its verb."""
     tokens = [token.casefold() for token in fact.tokens if token.casefold() not in _OPENERS] or [""]
     if not fact.english:
         return not names_of(speaker).isdisjoint(tokens[:2]) and "s" not in tokens[1:3]
@@ -52,7 +55,7 @@ def _subject(clause: Clause, speaker: str, *, opens: bool) -> set[str]:
         return people and people | {family(token.casefold()) for token in tokens[1:4] if token[0].isupper()}
     named = tokens[0][0].isupper() and plain[0] not in lexicon.FUNCTION | names_of(speaker)
     # A sentence opens with a capital anyway, as in "Love cats".
-    verb_first = opens and (plain[0] in lexicon.ALIKE or plain[0] in lexicon.DISLIKES)
+    verb_first = opens and (plain[0] in lexicon.SYNONYMS or plain[0] in lexicon.DISLIKES)
     return {family(plain[0])} if named and not verb_first and _is_verb(plain[1]) else set()
 
 

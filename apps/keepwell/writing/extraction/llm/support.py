@@ -11,18 +11,19 @@ from keepwell.writing.extraction.llm import lexicon, subjects
 from keepwell.writing.extraction.llm.windows import Piece
 from keepwell.writing.extraction.llm.wording import Clause, Word, clauses, is_english
 
-# One word in so many may be the model's own, though never a name, a number or a clause's last word.
-_FREE_WORD_IN = {True: 6, False: 4}
-_LENT_BY_A_QUESTION = 3
+# One word in this many may be the model's own: in English (True), and in other languages (False). It may never be a
+# name, a number or a clause's last word.
+_WORDS_PER_FREE_WORD = {True: 6, False: 4}
+_WORDS_FROM_A_QUESTION = 3
 
 
 class Unsupported(Exception):
-    """Its message is the reason."""
+    """What was said does not support the fact. The exception's message gives the reason."""
 
 
 @dataclass(frozen=True)
-class Said:
-    """A piece, and those just before it."""
+class CitedPiece:
+    """A piece of a message that a fact may cite, with the pieces just before it."""
 
     piece: Piece
     before: Sequence[Piece] = ()
@@ -37,7 +38,7 @@ class Said:
 
     @cached_property
     def question(self) -> list[Clause]:
-        """The question that it answers."""
+        """Returns the clauses of the question that this piece answers, if there is one."""
         last = self.before[-1] if self.before and self.before[-1].index != self.piece.index else None
         asked = clauses(last.text, english=self.english) if last and last.turn.role != "tool" else []
         sentences = [clause.sentence for clause in asked if clause.sentence.rstrip().endswith("?")]
@@ -45,7 +46,7 @@ class Said:
 
     @cached_property
     def clauses(self) -> list[Clause]:
-        """A yes or a no also says what the question asked."""
+        """Returns the piece's clauses. A yes or a no also states, or denies, what the question asked."""
         own = clauses(self.piece.text, english=self.english)
         opening = own[0].tokens[0].casefold() if own else ""
         no = opening in lexicon.NO and len(own[0].tokens) == 1
@@ -54,27 +55,29 @@ class Said:
         answered = [
             replace(clause, asked=False, words=tuple(replace(word, denied=no) for word in clause.words))
             for clause in self.question
-            if not {"what", "where", "which", "who", "when", "how", "why"} & clause.small
+            if not {"what", "where", "which", "who", "when", "how", "why"} & clause.lowered
         ]
         return [*answered, *own]
 
 
 @dataclass(frozen=True)
 class Support:
+    """What supports a fact."""
+
     pieces: tuple[Piece, ...]
-    """Those that the fact takes words from, in order."""
+    """The pieces that the fact takes words from, in order."""
     clause: Clause
-    """The one that says most of it."""
+    """The clause that says most of the fact."""
     source: Piece
-    """Where that clause is."""
+    """The piece that has that clause."""
     claims: tuple[Clause, ...]
     """The fact's own clauses."""
     unsaid: frozenset[str]
-    """The few words of it that nobody said."""
+    """The few words of the fact that nobody said."""
 
 
-def support(fact: str, cited: Sequence[Said]) -> Support:
-    """Raises `Unsupported`."""
+def support(fact: str, cited: Sequence[CitedPiece]) -> Support:
+    """Returns what supports the fact in the cited pieces. Raises `Unsupported` if they do not support it."""
     lead = max(cited, key=lambda said: len(said.piece.text))
     speakers = {name for said in cited for name in said.piece.turn.speaker.casefold().split()}
     claims = [
@@ -90,13 +93,13 @@ def support(fact: str, cited: Sequence[Said]) -> Support:
     _, said, clause = max(matches, key=lambda match: _overlap(match[0], match[2])[0])
 
     rest = [word for word in words if word not in stated and not _implied(word, clause)]
-    lenders = _lenders(said, clause, stated, rest)
-    unsaid = [word for word in rest if not _among(word, lenders)]
+    context_clauses = _usable_context(said, clause, stated, rest)
+    unsaid = [word for word in rest if not _among(word, context_clauses)]
     if any(word.exact for word in unsaid):
         raise Unsupported("It has a name or a number that the message does not.")
     # The first word may be a name, and a clause's last is usually its object.
     vital = {fact.split()[0].casefold(), *(claim.words[-1].plain for claim in claims if claim.words and claim.english)}
-    if len(unsaid) > len(words) // _FREE_WORD_IN[lead.english] or any(word.plain in vital for word in unsaid):
+    if len(unsaid) > len(words) // _WORDS_PER_FREE_WORD[lead.english] or any(word.plain in vital for word in unsaid):
         raise Unsupported("It says more than the message does.")
     for claim, where, closest in matches:
         _require_same_sense(claim, closest, claims, where)
@@ -112,34 +115,38 @@ def _implied(word: Word, clause: Clause) -> bool:
     for implied, cues in lexicon.IMPLIED_BY.items():
         if implied in (word.family, word.plain, word.plain.removesuffix("s")) and not word.exact:
             # "I am in Cork" says nothing of work, and "I am a nurse" does.
-            return bool(cues & clause.small) and (implied != "work" or bool({"a", "an"} & clause.small))
+            return bool(cues & clause.lowered) and (implied != "work" or bool({"a", "an"} & clause.lowered))
     return False
 
 
 def _overlap(claim: Clause, clause: Clause) -> tuple[int, int]:
-    """How many words they share, then how late the last of them comes: an object says more than its verb."""
+    """Returns how many words they share, and how late the last comes, since an object says more than its verb."""
     shared = [position for position, word in enumerate(claim.words) if clause.find(word)]
     return len(shared), max(shared, default=0)
 
 
-def _closest(claim: Clause, cited: Sequence[Said]) -> tuple[Said, Clause]:
-    """Of equals, a statement beats a question, and the later beats the earlier."""
+def _closest(claim: Clause, cited: Sequence[CitedPiece]) -> tuple[CitedPiece, Clause]:
+    """Returns the clause most like the claim. Of equals, a statement beats a question, and a later one an earlier."""
     pairs = [(said, clause) for said in cited for clause in said.clauses]
     return max(reversed(pairs), key=lambda pair: (_overlap(claim, pair[1]), not pair[1].asked))
 
 
-def _lenders(said: Said, clause: Clause, stated: Sequence[Word], rest: Sequence[Word]) -> list[Clause]:
-    """Context may say what "she" means or what a short reply answers. It may not supply the fact itself."""
-    points = not clause.english or not lexicon.POINTERS.isdisjoint(clause.small)
-    if points and len(rest) <= len(stated) + (not lexicon.POINTERS.isdisjoint(clause.small) and len(stated) > 1):
+def _usable_context(said: CitedPiece, clause: Clause, stated: Sequence[Word], rest: Sequence[Word]) -> list[Clause]:
+    """Returns the earlier clauses from which the fact may take its other words.
+
+    Context may say what "she" means or what a short reply answers. It may not supply the fact itself.
+    """
+    has_pronoun = not lexicon.PRONOUNS.isdisjoint(clause.lowered)
+    allowed = len(stated) + 1 if has_pronoun and len(stated) > 1 else len(stated)
+    if (has_pronoun or not clause.english) and len(rest) <= allowed:
         return said.context
     wholly_used = sum(bool(clause.find(word)) for word in stated) >= len(clause.words)
-    return said.question if wholly_used and len(rest) <= _LENT_BY_A_QUESTION else []
+    return said.question if wholly_used and len(rest) <= _WORDS_FROM_A_QUESTION else []
 
 
-def _require_same_sense(claim: Clause, clause: Clause, claims: Sequence[Clause], said: Said) -> None:
-    pairs = [(word, twin) for word in claim.words if (twin := clause.find(word))]
-    if any(word.denied for word, _ in pairs) != any(twin.denied for _, twin in pairs):
+def _require_same_sense(claim: Clause, clause: Clause, claims: Sequence[Clause], said: CitedPiece) -> None:
+    pairs = [(word, counterpart) for word in claim.words if (counterpart := clause.find(word))]
+    if any(word.denied for word, _ in pairs) != any(counterpart.denied for _, counterpart in pairs):
         raise Unsupported("One of it and the message denies what the other states.")
     if clause.asked or (clause.doubtful and not any(one.doubtful for one in claims)):
         raise Unsupported("The message asks or supposes this, and does not state it.")

@@ -11,7 +11,7 @@ CONTEXT_PIECES = 3
 CONTEXT_BYTES = 400  # of each
 _FRAME_BYTES = 48  # the JSON around a piece
 _SMALLEST_PIECE = 200
-_OVERLAP = 8  # one part in so many is repeated, for a statement that straddles a cut
+_OVERLAP = 8  # one eighth of a piece is repeated in the next, for a statement that straddles a cut
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Piece:
 class Window:
     earlier: tuple[Piece, ...]
     pieces: tuple[Piece, ...]
-    """The model knows these by their position, counting from 1."""
+    """The model cites these by their position, counting from 1."""
 
     @property
     def has_source(self) -> bool:
@@ -41,10 +41,12 @@ class Window:
         return (*self.earlier, *self.pieces[:position])[-CONTEXT_PIECES:]
 
     def smaller(self) -> "list[Window]":
-        """The same text in several windows, or none if it is as small as a window gets."""
+        """Returns the same text in several windows, or none if this is as small as a window gets."""
         pieces = self.pieces
-        if len(pieces) == 1 and (size := _bytes(pieces[0].text)) > 2 * _SMALLEST_PIECE:
-            pieces = tuple(replace(pieces[0], text=text) for text in _split(pieces[0].text, size // 2))
+        if len(pieces) == 1:
+            size = _bytes(pieces[0].text)
+            if size > 2 * _SMALLEST_PIECE:
+                pieces = tuple(replace(pieces[0], text=text) for text in _split(pieces[0].text, size // 2))
         if len(pieces) < 2:
             return []
         half = len(pieces) // 2
@@ -87,7 +89,7 @@ def _split(text: str, size: int) -> list[str]:
 
 
 def _context(pieces: Sequence[Piece]) -> tuple[Piece, ...]:
-    """The end of a turn is what the next one answers."""
+    """Returns the ends of the last few pieces, since the end of a turn is what the next turn answers."""
     return tuple(
         replace(piece, text=piece.text.encode()[-CONTEXT_BYTES:].decode(errors="ignore"))
         for piece in pieces[-CONTEXT_PIECES:]

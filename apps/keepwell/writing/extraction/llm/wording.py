@@ -53,7 +53,7 @@ class Word:
     plain: str
     family: str
     exact: bool = False
-    """A name or a number, for which nothing else can stand."""
+    """True for a name or a number, for which no other word can stand."""
     denied: bool = False
 
 
@@ -62,15 +62,15 @@ class Clause:
     text: str
     sentence: str
     tokens: tuple[str, ...]
-    """All its words as they were written, the small ones too."""
+    """All its words as they were written, function words included."""
     words: tuple[Word, ...]
     english: bool
     asked: bool = False
     doubtful: bool = False
-    """It is supposed or hedged rather than stated."""
+    """True if it is supposed or hedged rather than stated."""
 
     @cached_property
-    def small(self) -> frozenset[str]:
+    def lowered(self) -> frozenset[str]:
         return frozenset(token.casefold() for token in self.tokens)
 
     def find(self, word: Word) -> Word | None:
@@ -78,7 +78,7 @@ class Clause:
 
 
 def is_english(text: str) -> bool:
-    """Text that is too short to tell counts as English, which is read more strictly."""
+    """Returns whether the text is English. One too short to tell counts as English, which is checked more strictly."""
     words = re.findall(r"[^\W\d_]+", text.casefold())
     english = sum(word in lexicon.ENGLISH for word in words)
     foreign = sum(word in lexicon.FOREIGN_FUNCTION or not word.isascii() for word in words)
@@ -126,13 +126,14 @@ def same(one: Word, other: Word, *, english: bool) -> bool:
 
 
 def family(word: str) -> str:
-    """Looser than `sameness.stem`, as a model may reword: "moved", "resides" and "home" are all of one."""
-    return _alike().get(word) or _alike().get(bare := _bare(word), bare)
+    """Returns a word's family, which is looser than a stem: "moved", "resides" and "home" share one."""
+    bare = _bare(word)
+    return _synonyms().get(word) or _synonyms().get(bare, bare)
 
 
 @cache
-def _alike() -> dict[str, str]:
-    return {form: first for word, first in lexicon.ALIKE.items() for form in (word, _bare(word))}
+def _synonyms() -> dict[str, str]:
+    return {form: first for word, first in lexicon.SYNONYMS.items() for form in (word, _bare(word))}
 
 
 def _bare(word: str) -> str:
@@ -141,15 +142,15 @@ def _bare(word: str) -> str:
 
 
 def _parts(sentence: str) -> Iterator[str]:
-    """The items of a list stay with their verb, and so with its "not"."""
+    """Splits a sentence into clauses. The items of a list stay with their verb, and so with its "not"."""
     first, *rest = _BREAK.split(sentence)
     current = [first]
-    for joint, part in zip(rest[::2], rest[1::2], strict=True):
-        small = [token.casefold() for token in _tokens(part)]
-        stands_alone = len(small) > 2 or not (lexicon.FIRST_PERSON | lexicon.NEGATORS).isdisjoint(small)
+    for separator, part in zip(rest[::2], rest[1::2], strict=True):
+        lowered = [token.casefold() for token in _tokens(part)]
+        stands_alone = len(lowered) > 2 or not (lexicon.FIRST_PERSON | lexicon.NEGATORS).isdisjoint(lowered)
         only_an_answer = len(current) == 1 and current[0].strip().casefold() in lexicon.NO
-        if joint.lower() in _LISTING and not stands_alone and not only_an_answer:
-            current += [joint, part]
+        if separator.lower() in _LISTING and not stands_alone and not only_an_answer:
+            current += [separator, part]
         else:
             yield "".join(current)
             current = [part]
