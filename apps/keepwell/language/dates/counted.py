@@ -110,11 +110,13 @@ def _within(match: Match, context: Context) -> Period | None:
 def _bounded(match: Match, context: Context) -> Period:
     if not match["less"]:
         raise Undatable  # "more than a year ago" has no start
-    return run(*sorted((context.today, shifted_by(context.today, match["amount"], -1 if match["way"] == "ago" else 1))))
+    direction = -1 if match["way"] == "ago" else 1
+    other_end = shifted_by(context.today, match["amount"], direction)
+    return run(*sorted((context.today, other_end)))
 
 
 def shifted_by(day: date, amount: str, direction: int) -> date:
-    """Move by an amount such as "a week and a half" or "1 year, 2 months"."""
+    """Returns the day moved by an amount such as "a week and a half" or "1 year, 2 months"."""
     for term in _TERM.finditer(amount):
         size = unit(term["units"])
         day = moved(day, direction * number(term["count"]), size)
@@ -133,7 +135,7 @@ def _counted(match: Match, context: Context, direction: int) -> Period:
         return around(day, size)
     # "Two months ago" is rarely exact, so its wording claims no day, and a search looks on both sides.
     name = around(day, {"week": "day", "fortnight": "day", "quarter": "month", "decade": "year"}.get(size, size)).name
-    slack = _SLACK_DAYS[size] * DAY * context.question
+    slack = _SLACK_DAYS[size] * DAY if context.question else timedelta()
     return Period(day - slack, day + slack, "day", name, "around")
 
 
@@ -148,7 +150,7 @@ def _from_now(match: Match, context: Context) -> Period:
 
 
 @COUNTED.rule(r"in " + _ROUGHLY + AMOUNT + r"(?:'s? time| time)?", AMOUNT + " later")
-def _in_a_while(match: Match, context: Context) -> Period | None:
+def _in_amount(match: Match, context: Context) -> Period | None:
     # "I read it in two days" and "I can do it in a day" are durations.
     if context.tense not in (Tense.FUTURE, Tense.PRESENT) or context.word_after(match.end()) in ("of", "old", "ago"):
         return None

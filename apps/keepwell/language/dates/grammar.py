@@ -58,7 +58,7 @@ Nested = Callable[[Match, Context, Period], Period | None]
 
 
 def expand(template: str) -> re.Pattern[str]:
-    """Compile a pattern in which <month> is a named fragment, <day:last> renames one, and a space is any gap."""
+    """Compiles a pattern in which <month> is a named fragment, <day:last> renames one, and a space is any gap."""
     pattern = re.sub(r"(?<!\?P)<([a-z]+)(?::([a-z_]+))?>", lambda m: f"(?P<{m[2] or m[1]}>{FRAGMENTS[m[1]]})", template)
     return re.compile(re.sub(r"(?<!\[) (\??)", lambda m: "[ ]{0,4}" if m[1] else "[ ]{1,4}", pattern))
 
@@ -69,7 +69,7 @@ class Grammar:
         self._nested: list[tuple[re.Pattern[str], Nested]] = [rule for part in parts for rule in part._nested]
 
     def rule(self, *templates: str) -> Callable[[Simple], Simple]:
-        """Declare a whole expression. Its function returns None when the words turn out not to be one."""
+        """Declares a whole expression. Its function returns None when the words prove not to be one."""
 
         def declare(resolve: Simple) -> Simple:
             self._simple += [(expand(template), resolve) for template in templates]
@@ -78,7 +78,7 @@ class Grammar:
         return declare
 
     def prefix(self, *templates: str) -> Callable[[Nested], Nested]:
-        """Declare words that modify the expression after them, as "the end of" does."""
+        """Declares words that modify the expression after them, as "the end of" does."""
 
         def declare(resolve: Nested) -> Nested:
             self._nested += [(expand(template), resolve) for template in templates]
@@ -95,11 +95,11 @@ class Grammar:
                         readings.append(Reading(period, match.end()))
                 except (ValueError, OverflowError):  # undatable, or not on the calendar
                     readings.append(Reading(None, match.end()))
-        for pattern, nested in self._nested if depth < _MAX_NESTING else ():
-            if (match := pattern.match(context.text, position)) and (
-                inner := self.read(context, match.end(), depth + 1)
-            ):
-                readings += _modified(inner, nested, match, context)
+        if depth < _MAX_NESTING:
+            for pattern, nested in self._nested:
+                match = pattern.match(context.text, position)
+                if match and (inner := self.read(context, match.end(), depth + 1)):
+                    readings += _modified(inner, nested, match, context)
         return max(readings, key=lambda reading: reading.end, default=None)
 
 

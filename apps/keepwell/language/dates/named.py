@@ -8,7 +8,7 @@ from datetime import date
 from keepwell.core.text import word_set
 from keepwell.language.dates.grammar import Context, Grammar, Match, Undatable
 from keepwell.language.dates.periods import DAY, Period, around, joined, moved, one_day, run, season
-from keepwell.language.dates.recurring import ANY_YEAR, WHICH_YEAR, by_tense, full_year, pivot, yearly
+from keepwell.language.dates.recurring import ANY_YEAR, WHICH_YEAR, by_tense, full_year, reference_day, yearly
 from keepwell.language.dates.tense import Tense
 from keepwell.language.dates.words import FUNCTION_WORDS, HOLIDAYS, MONTHS, SEASONS, WEEKDAYS, any_of, number, shift
 
@@ -35,7 +35,7 @@ def _ends_phrase(match: Match, context: Context) -> bool:
 
 
 def _is_other_word(match: Match, context: Context, group: str) -> bool:
-    """Whether this is the "may" of "these 2 may fail" or the "sun" of "the last sun"."""
+    """Returns whether the match is an ordinary word, like the "may" of "these 2 may fail"."""
     return (
         match[group] in _ALSO_WORDS
         and context.original[match.start(group)].islower()
@@ -66,7 +66,7 @@ def _day_of_month(match: Match, context: Context) -> Period | None:
     if said.get("weekday") and not (said["year"] or said["short_year"] or said["year_shift"]):
         for step in (0, -1, 1):  # the weekday tells the year better than the tense does
             with suppress(ValueError):
-                period = in_year(pivot(context).year + step)
+                period = in_year(reference_day(context).year + step)
                 if period.start.weekday() == WEEKDAYS[said["weekday"]]:
                     return replace(period, floating=True)
         raise Undatable
@@ -119,7 +119,7 @@ def _numeric_month(match: Match, context: Context) -> Period:
 def _weekday(match: Match, context: Context) -> Period | None:
     if _is_other_word(match, context, "weekday") and not (match["shift"] and _ends_phrase(match, context)):
         return None
-    today = pivot(context) if not match["shift"] else context.today
+    today = reference_day(context) if not match["shift"] else context.today
     in_week = today + (WEEKDAYS[match["weekday"]] - today.weekday()) * DAY
     before = in_week if in_week < today else in_week - 7 * DAY
     after = in_week if in_week > today else in_week + 7 * DAY
@@ -128,11 +128,18 @@ def _weekday(match: Match, context: Context) -> Period | None:
         if shift(match["shift"]):
             ahead = in_week + 7 * DAY if match["shift"] == "next" else after
             return one_day(before if shift(match["shift"]) < 0 else ahead)
-        return one_day(in_week if in_week == today else before if tense is Tense.PAST else after)
+        if in_week == today:
+            return one_day(in_week)
+        return one_day(before if tense is Tense.PAST else after)
     routine = _ROUTINE_AFTER.match(context.text, match.end()) or _ROUTINE_BEFORE.search(context.before(match.start()))
     if routine or tense in (Tense.HABIT, Tense.UNKNOWN):
         raise Undatable
-    day = after if tense is not Tense.PAST else in_week if context.pinned and in_week == today else before
+    if tense is not Tense.PAST:
+        day = after
+    elif context.pinned and in_week == today:
+        day = in_week
+    else:
+        day = before
     return replace(one_day(day), floating=True, bare=not match["weekday"].endswith("day"))
 
 
@@ -158,11 +165,11 @@ def _day_number(match: Match, context: Context) -> Period | None:
     options = []
     for step in range(-2, 3):
         with suppress(ValueError):  # not every month has a 31st
-            options.append(one_day(moved(pivot(context), step, "month").replace(day=number(match["ordinal"]))))
+            options.append(one_day(moved(reference_day(context), step, "month").replace(day=number(match["ordinal"]))))
     if weekday:
         return by_tense([option for option in options if option.start.weekday() == WEEKDAYS[weekday]], context)
     if context.tense is Tense.PRESENT:
-        options = [option for option in options if option.start >= pivot(context)]
+        options = [option for option in options if option.start >= reference_day(context)]
     return by_tense(options, context)
 
 

@@ -17,7 +17,7 @@ _PART_NAMES = {"start": "beginning", "middle": "mid"}
 
 
 def _part(whole: Period, word: str) -> Period:
-    if whole.grain == "day":
+    if whole.granularity == "day":
         return whole
     part = _PART_NAMES.get(word, word)
     start, end = portion(whole, part)
@@ -30,7 +30,7 @@ def _part(whole: Period, word: str) -> Period:
 
 @PARTS.prefix(r"(?:the )?(?P<part>early|mid|late)(?: in |-| )", _EDGE)
 def _portion(match: Match, context: Context, whole: Period) -> Period | None:
-    return None if whole.grain == "day" and match["part"] in ("early", "late") else _part(whole, match["part"])
+    return None if whole.granularity == "day" and match["part"] in ("early", "late") else _part(whole, match["part"])
 
 
 @PARTS.rule(_EDGE + r"(?:the )?(?P<size>week|month|quarter|year)")
@@ -47,14 +47,14 @@ def _portion_of_current(match: Match, context: Context) -> Period:
 
 @PARTS.prefix(r"(?P<way>earlier|later) (?:in )?")
 def _earlier_or_later(match: Match, context: Context, whole: Period) -> Period | None:
-    if whole.grain == "day" or not whole.holds(context.today):
+    if whole.granularity == "day" or not whole.holds(context.today):
         return None if whole.bare else whole
     return run(whole.start, context.today) if match["way"] == "earlier" else run(context.today, whole.end)
 
 
 @PARTS.prefix(_NTH + " <weekday>" + _OF)
 def _nth_weekday(match: Match, context: Context, whole: Period) -> Period | None:
-    return None if whole.grain == "day" else _nth(match, whole, WEEKDAYS[match["weekday"]], "day")
+    return None if whole.granularity == "day" else _nth(match, whole, WEEKDAYS[match["weekday"]], "day")
 
 
 def _nth(match: Match, whole: Period, weekday: int, size: str) -> Period:
@@ -71,7 +71,7 @@ def _nth(match: Match, whole: Period, weekday: int, size: str) -> Period:
 def _nth_unit(match: Match, context: Context, whole: Period) -> Period | None:
     size = match["size"]
     nth = number(match["ordinal"]) if match["ordinal"] else 0
-    if whole.grain in ("day", size):
+    if whole.granularity in ("day", size):
         return None
     if size == "weekend":
         return _nth(match, whole, WEEKDAYS["saturday"], size)
@@ -81,7 +81,7 @@ def _nth_unit(match: Match, context: Context, whole: Period) -> Period | None:
         week = _nth(match, whole, WEEKDAYS["thursday"], size)
         first = whole.start + 7 * (nth - 1) * DAY if nth else whole.end - 6 * DAY
         return run(min(week.start, first), max(week.end, first + 6 * DAY)) if context.question else week
-    if size == "half" and whole.grain != "year":
+    if size == "half" and whole.granularity != "year":
         return run(*portion(whole, "early" if nth == 1 else "late"))
     day = moved(whole.start, nth - 1, size) if nth else whole.end
     if not whole.holds(day):
@@ -109,12 +109,12 @@ def _days_of(match: Match, context: Context, month: Period) -> Period:
 
 @PARTS.prefix(r"(?:the )?(?P<size>weekend|week|month) (?:of|beginning|starting|commencing)(?: on)? ")
 def _unit_of_day(match: Match, context: Context, day: Period) -> Period | None:
-    return around(day.start, match["size"]) if day.grain == "day" else None
+    return around(day.start, match["size"]) if day.granularity == "day" else None
 
 
 @PARTS.prefix(r"(?:the )?(?P<time>morning|afternoon|evening|night) of ")
 def _time_of(match: Match, context: Context, day: Period) -> Period | None:
-    return replace(day, name=f"the {match['time']} of {day.name}") if day.grain == "day" else None
+    return replace(day, name=f"the {match['time']} of {day.name}") if day.granularity == "day" else None
 
 
 @PARTS.prefix(
@@ -123,7 +123,7 @@ def _time_of(match: Match, context: Context, day: Period) -> Period | None:
     + r" (?P<way>before|prior to|after|from) "
 )
 def _offset(match: Match, context: Context, base: Period) -> Period | None:
-    if base.grain != "day":
+    if base.granularity != "day":
         return None
     if match["more"]:
         raise Undatable
@@ -136,7 +136,7 @@ def _unit_beside(match: Match, context: Context, base: Period) -> Period | None:
     size = unit(match["unit"])
     day = base.start
     back = match["way"] != "after"
-    if base.grain != "day":
+    if base.granularity != "day":
         return None
     if size == "weekend":
         return around(day - 7 * DAY if back else day + 2 * DAY, size)
@@ -154,7 +154,7 @@ def _lasting(match: Match, context: Context, first: Period) -> Period:
 @PARTS.prefix(r"<weekday>,? (?=in )")
 def _weekday_in(match: Match, context: Context, later: Period) -> Period | None:
     week = around(later.start + (later.end - later.start) // 2, "week")
-    return one_day(week.start + WEEKDAYS[match["weekday"]] * DAY) if later.grain == "day" else None
+    return one_day(week.start + WEEKDAYS[match["weekday"]] * DAY) if later.granularity == "day" else None
 
 
 @PARTS.prefix(r"(?:the |last )?<weekday> (?P<way>before|after) ")

@@ -17,7 +17,7 @@ _MONTH_NAMES = {number: name.title() for name, number in reversed(MONTHS.items()
 class Period:
     start: date
     end: date
-    grain: str
+    granularity: str
     name: str
     preposition: str = "in"
     relative: bool = True
@@ -30,7 +30,7 @@ class Period:
 
 
 def moved(day: date, count: int, unit: str) -> date:
-    """The day `count` units later, held to the end of a shorter month."""
+    """Returns the day `count` units later, or the last day of the month if that month is too short."""
     if unit in _DAYS_IN:
         return day + count * _DAYS_IN[unit] * DAY
     year, month = divmod(day.year * 12 + day.month - 1 + count * _MONTHS_IN[unit], 12)
@@ -55,12 +55,12 @@ def run(start: date, end: date) -> Period:
 
 
 def joined(first: Period, last: Period) -> Period:
-    """A range whose two ends were both named."""
+    """Returns a range whose two ends were both named."""
     return Period(first.start, last.end, "range", f"{first.name} to {last.name}", "from")
 
 
 def around(day: date, unit: str) -> Period:
-    """The calendar unit that holds `day`; for a weekend, the one that ends its week."""
+    """Returns the calendar unit that holds `day`. For a weekend, it is the one that ends that day's week."""
     if unit == "day":
         return one_day(day)
     if unit in _DAYS_IN:
@@ -82,10 +82,13 @@ def season(year: int, first_month: int) -> Period:
 
 
 def portion(whole: Period, part: str) -> tuple[date, date]:
-    """Early and late are halves, mid is the half between them, and a beginning or an end is a third."""
+    """Returns a part of a period.
+
+    Early and late are halves, mid is the half between them, and a beginning or an end is a third.
+    """
     low, high = {"early": (0, 6), "mid": (3, 9), "late": (6, 12), "beginning": (0, 4), "end": (8, 12)}[part]
-    if whole.grain in ("year", "decade"):
-        months = _MONTHS_IN[whole.grain] // 12
+    if whole.granularity in ("year", "decade"):
+        months = _MONTHS_IN[whole.granularity] // 12
         return moved(whole.start, low * months, "month"), moved(whole.start, high * months, "month") - DAY
     days = (whole.end - whole.start).days + 1
     first = days * low // 12

@@ -1,4 +1,4 @@
-"""Join two expressions into one range, each end lending the other its year: "between June and August 2023"."""
+"""Joins two expressions into one range, in which either end can give the year: "between June and August 2023"."""
 
 import re
 from dataclasses import replace
@@ -29,7 +29,7 @@ def _settled(reading: Reading) -> bool:
 
 
 def _lasting(first: Reading, context: Context, before: str) -> Reading:
-    """Extend a start by the length that follows it: "from Monday for two weeks"."""
+    """Extends a start by the length that follows it: "from Monday for two weeks"."""
     length = _FOR.match(context.text, first.end)
     if not (first.period and length and before.endswith(("from ", "starting ", "starting on ", "beginning "))):
         return first
@@ -41,7 +41,7 @@ def _lasting(first: Reading, context: Context, before: str) -> Reading:
 
 
 def read_expression(context: Context) -> Reading | None:
-    """The expression at the context's position, with the other end of its range if it has one."""
+    """Reads the expression at the context's position, with the other end of its range if it has one."""
     before = context.before(context.position)
     opens_range = before.endswith(("between ", "from "))
     first = _end_at(context, context.position) if opens_range else _GRAMMAR.read(context, context.position)

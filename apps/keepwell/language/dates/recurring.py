@@ -1,4 +1,4 @@
-"""Choose which Friday, March or 3 June is meant."""
+"""Chooses which Friday, March or 3 June is meant."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -17,17 +17,17 @@ _NEAR_DAYS = 92
 
 
 def full_year(digits: str, today: date) -> int:
-    """Two digits mean the latest such year that is at most ten years ahead."""
+    """Returns the year. Two digits mean the latest such year that is at most ten years ahead."""
     latest = today.year + 10
     return int(digits) if len(digits) == 4 else latest - (latest - int(digits)) % 100
 
 
-def pivot(context: Context) -> date:
+def reference_day(context: Context) -> date:
     return context.pinned[0] if context.pinned else context.today
 
 
 def by_tense(options: Sequence[Period], context: Context) -> Period:
-    """The latest option to have begun, or the first not yet over. Options come in calendar order."""
+    """Picks the latest option that has begun, or the first that is not over. Options come in calendar order."""
     day, tense = context.pinned or (context.today, context.tense)
     if tense is Tense.PAST:
         fitting = [option for option in reversed(options) if option.start <= day]
@@ -37,7 +37,7 @@ def by_tense(options: Sequence[Period], context: Context) -> Period:
         fitting = []
     else:
         # With no tense to go by, only particular days that are close at hand are safe.
-        particular = [option for option in options if option.grain in ("day", "range")]
+        particular = [option for option in options if option.granularity in ("day", "range")]
         near = [option for option in particular if abs((option.start - day).days) <= _NEAR_DAYS]
         fitting = sorted(near, key=lambda option: abs(option.start - day))
     if not fitting:
@@ -62,14 +62,14 @@ def _shifted(options: Sequence[Period], step: int, context: Context) -> Period:
 
 
 def yearly(match: Match, context: Context, in_year: Callable[[int], Period]) -> Period:
-    """Something that comes once a year: in the year stated, else by "last" or "next", else by tense."""
+    """Resolves a yearly date: by the year stated, else by "last" or "next", else by tense."""
     said = match.groupdict()
     if digits := said.get("year") or said.get("short_year"):
         return replace(in_year(full_year(digits, context.today)), relative=False)
     if said.get("year_shift"):
         return in_year(context.today.year + shift(said["year_shift"]))
     options = []
-    for year in range(pivot(context).year - 2, pivot(context).year + 2):
+    for year in range(reference_day(context).year - 2, reference_day(context).year + 2):
         with suppress(ValueError):  # 29 February is not in every year
             options.append(in_year(year))
     return _shifted(options, shift(said["shift"]), context) if said.get("shift") else by_tense(options, context)

@@ -1,4 +1,4 @@
-"""Which way the words around a date point: back, ahead, or at something that happens again and again."""
+"""Tells the tense of the words around a date: past, future, present or habitual."""
 
 import re
 from enum import Enum
@@ -71,7 +71,7 @@ def _is_anniversary(words: list[str]) -> bool:
 
 
 def tense_at(text: str, position: int) -> Tense:
-    """The tense of the nearest verb before `position` in its clause, or failing that the nearest after it."""
+    """Returns the tense of the nearest verb before `position` in its clause, or else of the nearest after it."""
     sentence = _SENTENCE_END.split(text[max(0, position - _REACH) : position])[-1]
     before = _WORD.findall(_CLAUSE_BREAK.split(sentence)[-1])
     after = _WORD.findall(_SENTENCE_END.split(text[position : position + _REACH], maxsplit=1)[0])

@@ -7,7 +7,7 @@ from keepwell.core.text import word_set
 
 
 def _numbered(names: str, first: int) -> dict[str, int]:
-    """Count through space-separated groups; the spellings within a group are separated by bars."""
+    """Numbers space-separated groups from `first`. The spellings within a group are separated by bars."""
     return {name: number for number, group in enumerate(names.split(), first) for name in group.split("|")}
 
 
@@ -76,7 +76,7 @@ FUNCTION_WORDS = word_set(
 
 
 def number(words: str) -> int:
-    """The value of "21", "21st", "twenty-one", "twenty first", "a couple of" or "a"."""
+    """Returns the value of "21", "21st", "twenty-one", "twenty first", "a couple of" or "a"."""
     if digits := re.match(r"[0-9]+", words):
         return int(digits[0])
     return sum(_VALUES.get(word, 0) for word in re.split(r"[ -]+", words)) or 1

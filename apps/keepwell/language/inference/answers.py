@@ -31,7 +31,10 @@ def without_thinking(text: str) -> str:
 
 
 def json_in(text: str) -> object:
-    """Raises ValueError rather than give a part of a broken answer, or a draft that came before it."""
+    """Returns the JSON answer in the text.
+
+    Raises ValueError rather than return a part of a broken answer, or a draft that came before it.
+    """
     text = without_thinking(text)
     if fences := list(_FENCE.finditer(text)):
         text = text[fences[-1].end() :].partition("\n```")[0]
@@ -50,7 +53,7 @@ def json_in(text: str) -> object:
 
 
 def storable(value: object) -> object:
-    """JSON can spell characters that PostgreSQL cannot hold."""
+    """Removes the characters that JSON can express but PostgreSQL cannot store."""
     if isinstance(value, dict):
         return {storable(name): storable(member) for name, member in value.items()}
     if isinstance(value, list):
@@ -63,7 +66,10 @@ def _bracketed(text: str) -> Iterator[tuple[int, int]]:
     while opening := _OPENING.search(text, position):
         depth = 0
         for token in _STRING_OR_BRACKET.finditer(text, opening.start()):
-            depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+            if token[0] in ("[", "{"):
+                depth += 1
+            elif token[0] in ("]", "}"):
+                depth -= 1
             if not depth:
                 break
         else:

@@ -23,14 +23,14 @@ from keepwell.language.inference.runtime import Model
 def build_from_hub(name: str, *, revision: str | None, role: Role, source: Path, target: Path) -> None:
     model = look_up(name, revision=revision)
     download(model, DESCRIPTIONS, into=source, progress=False)
-    with _refusing(name):
+    with _as_unavailable(name):
         read_checkpoint(source, role)
     download(model, [WEIGHTS], into=source, progress=True)
     build_from_folder(name, source=source, role=role, target=target)
 
 
 def build_from_folder(name: str, *, source: Path, role: Role, target: Path) -> None:
-    with _refusing(name):
+    with _as_unavailable(name):
         checkpoint = read_checkpoint(source, role)
         require(source, WEIGHTS)
         outputs = write_graph(checkpoint, target)
@@ -42,7 +42,7 @@ def build_from_folder(name: str, *, source: Path, role: Role, target: Path) -> N
 
 
 @contextmanager
-def _refusing(name: str) -> Iterator[None]:
+def _as_unavailable(name: str) -> Iterator[None]:
     try:
         yield
     except Unsupported as reason:

@@ -15,13 +15,13 @@ import httpx2
 from keepwell.core import outbound_http
 from keepwell.core.errors import KeepwellError, Unavailable
 from keepwell.core.shapes import JsonObject
-from keepwell.language.inference import answers, pauses
+from keepwell.language.inference import answers, retrying
 
 T = TypeVar("T")
 
 RETRIES = 2
 LONGEST_WAIT = 60  # seconds
-# An unusable answer is asked for once more, warmer, since at zero the model would repeat it.
+# An unusable answer is asked for once more at a higher temperature, since at zero the model would repeat it.
 TEMPERATURES = (0, 0.4)
 
 _OVERFLOW = re.compile(r"context[ _](?:length|size|window)|maximum model length|prompt is too long")
@@ -67,7 +67,7 @@ class ChatEndpoint:
 class Prompt:
     name: str
     system: str
-    """Never holds users' text. It should describe the JSON too, as some servers take no schema."""
+    """The system prompt, which never holds users' text. It should describe the JSON, as some servers take no schema."""
     schema: JsonObject | None = None
 
 
@@ -94,27 +94,30 @@ class Dialect:
     limit: str | None = "max_tokens"
     temperature: bool = True
 
-    def after(self, complaint: str) -> "Dialect | None":
-        """What to try after a refusal, if anything is left."""
-        if _OVERFLOW.search(complaint):
+    def after_refusal(self, error_text: str) -> "Dialect | None":
+        """Returns the dialect to try after the server refused a request, or None if there is none left."""
+        if _OVERFLOW.search(error_text):
             # vLLM counts the room asked for the answer against the context.
             return replace(self, limit=None) if self.limit else None
-        if self.limit == "max_tokens" and "max_completion_tokens" in complaint:
+        if self.limit == "max_tokens" and "max_completion_tokens" in error_text:
             return replace(self, limit="max_completion_tokens")
-        if self.limit and self.limit in complaint:
+        if self.limit and self.limit in error_text:
             return replace(self, limit=None)
-        if self.temperature and "temperature" in complaint:
+        if self.temperature and "temperature" in error_text:
             return replace(self, temperature=False)
         return replace(self, formats=self.formats[1:]) if self.formats else None
 
 
 def object_of(**properties: JsonObject) -> JsonObject:
-    """An object's schema as OpenAI's strict mode wants it: closed, with every property required."""
+    """Returns an object's schema as OpenAI's strict mode wants it: closed, with every property required."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def completions_url(base: str) -> httpx2.URL:
-    """Takes the base, or the whole address as providers' manuals give it. Raises ValueError for anything else."""
+    """Returns the chat completions URL, from its base or from the whole address.
+
+    Raises ValueError for anything else.
+    """
     url = outbound_http.web_address(base)
     if url is None:
         raise ValueError("must be an http or https address, such as https://llm.example.com/v1")
@@ -122,7 +125,7 @@ def completions_url(base: str) -> httpx2.URL:
 
 
 class Chat:
-    """Calls nobody until it is asked, and remembers which options the server refused."""
+    """A client for one endpoint. It remembers which options the server refused."""
 
     def __init__(self, endpoint: ChatEndpoint) -> None:
         self.endpoint = endpoint
@@ -147,13 +150,13 @@ class Chat:
         return self._answer(prompt, data, _prose, usage, checkpoint)
 
     def _answer(
-        self, prompt: Prompt, data: object, read: Callable[[str], T], usage: Usage, check: Callable[[], None]
+        self, prompt: Prompt, data: object, read: Callable[[str], T], usage: Usage, checkpoint: Callable[[], None]
     ) -> T:
-        # Local servers read <|im_end|> and its like as the end of a turn, even inside a string.
+        # Local servers read <|im_end|> and its like as the end of a message, even inside a string.
         content = json.dumps(data, ensure_ascii=False).replace("<", "\\u003c")
         for temperature in TEMPERATURES:
             try:
-                return read(_text_of(self._complete(prompt, content, temperature, check), usage))
+                return read(_text_of(self._complete(prompt, content, temperature, checkpoint), usage))
             except ValueError as error:
                 cut_off = isinstance(error, answers.Unfinished)
         if cut_off:
@@ -169,14 +172,15 @@ class Chat:
             if reply and reply.status == 200:
                 self._dialect = dialect
                 return reply.body
-            complaint = reply.body.decode(errors="replace").lower() if reply else ""
-            if reply and _is_about_the_request(reply.status, complaint):
-                if not (plainer := dialect.after(complaint)):
-                    raise _refusal(reply.status, complaint)
-                dialect = plainer
+            error_text = reply.body.decode(errors="replace").lower() if reply else ""
+            if reply and _is_about_the_request(reply.status, error_text):
+                simpler = dialect.after_refusal(error_text)
+                if not simpler:
+                    raise _refusal(reply.status, error_text)
+                dialect = simpler
                 continue
-            if reply and not _may_pass(reply.status, complaint):
-                raise _refusal(reply.status, complaint)
+            if reply and not _is_transient(reply.status, error_text):
+                raise _refusal(reply.status, error_text)
             wait = _wait(reply, retries)
             if retries == RETRIES:
                 what = f"kept answering with status {reply.status}" if reply else "could not be reached at its URL"
@@ -202,7 +206,7 @@ class Chat:
         return request
 
     def _post(self, request: JsonObject) -> outbound_http.Response | None:
-        """None if the server could not be reached."""
+        """Sends the request, and returns None if the server could not be reached."""
         endpoint = self.endpoint
         headers = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "keepwell"}
         try:
@@ -226,7 +230,7 @@ class Chat:
 
 
 def _wait(reply: outbound_http.Response | None, retries: int) -> float:
-    asked = pauses.pause(reply.headers if reply else {}, retries)
+    asked = retrying.delay(reply.headers if reply else {}, retries)
     if asked > LONGEST_WAIT:
         # Not `Unavailable`: the next attempt would come within seconds, long before the server wants it.
         detail = f"The LLM asked for a pause of more than {LONGEST_WAIT} seconds: retry later."
@@ -241,20 +245,20 @@ def _sleep(seconds: float, checkpoint: Callable[[], None]) -> None:
         checkpoint()
 
 
-def _is_about_the_request(status: int, complaint: str) -> bool:
-    """llama.cpp reports some faults of the request as its own."""
-    named = _OVERFLOW.search(complaint) or _ABOUT_FORMAT.search(complaint)
+def _is_about_the_request(status: int, error_text: str) -> bool:
+    """Returns whether the request was at fault. llama.cpp reports some such faults with a status of 500."""
+    named = _OVERFLOW.search(error_text) or _ABOUT_FORMAT.search(error_text)
     return status in (400, 422) or (status in (500, 501) and bool(named))
 
 
-def _may_pass(status: int, complaint: str) -> bool:
-    return pauses.may_pass(status) and "insufficient_quota" not in complaint
+def _is_transient(status: int, error_text: str) -> bool:
+    return retrying.is_transient(status) and "insufficient_quota" not in error_text
 
 
-def _refusal(status: int, complaint: str) -> LlmFailed:
-    if status == 413 or _OVERFLOW.search(complaint):
+def _refusal(status: int, error_text: str) -> LlmFailed:
+    if status == 413 or _OVERFLOW.search(error_text):
         return TooLong("The request does not fit the LLM's context: raise that, or lower KEEPWELL_LLM_WINDOW_BYTES.")
-    if "insufficient_quota" in complaint:
+    if "insufficient_quota" in error_text:
         advice = "its quota is used up"
     elif 300 <= status < 400:
         advice = "redirects are not followed, so give its final URL"

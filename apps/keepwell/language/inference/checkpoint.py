@@ -49,7 +49,7 @@ class Checkpoint:
 
 
 def read_checkpoint(folder: Path, role: Role) -> Checkpoint:
-    """Needs no weights, so that an unsuitable model is refused before they are downloaded."""
+    """Reads the configuration files. It needs no weights, so an unsuitable model is refused before their download."""
     require(folder, "config.json")
     config = _read(folder / "config.json")
     family = config.get("model_type")
@@ -83,7 +83,7 @@ def read_checkpoint(folder: Path, role: Role) -> Checkpoint:
 
 
 def describe(checkpoint: Checkpoint, *, name: str, outputs: int) -> Manifest:
-    """The identity covers what decides a vector, and not where the files came from."""
+    """Returns the manifest. Its identity covers what decides a vector, and not where the files came from."""
     with (checkpoint.folder / WEIGHTS).open("rb") as weights:
         digest = hashlib.file_digest(weights, "sha256").hexdigest()
     prompts = checkpoint.prompts

@@ -37,10 +37,11 @@ _resident = Resident[Embedder](idle_seconds=IDLE_SECONDS)
 
 
 def get_embedder(source: Source | None = None) -> Embedder:
-    """Without a source, the configured one."""
+    """Returns the embedder of a source, or the configured one."""
     source = source or configured_source()
     if endpoint := source.endpoint():
-        # One for each process: a forked worker that shared its parent's connections could read another's reply.
+        # Each process has its own, since a forked worker that shared its parent's connections could read another's
+        # reply.
         return _resident.get((endpoint, os.getpid()), lambda: _remote(endpoint))
     folder = _built(source.model, settings.MODEL_DIR)
     threads = settings.INFERENCE_THREADS
@@ -48,7 +49,7 @@ def get_embedder(source: Source | None = None) -> Embedder:
 
 
 def embedder_identity() -> str:
-    """The identity of `get_embedder()`, without loading the model or calling the endpoint."""
+    """Returns the identity of `get_embedder()`, without loading the model or calling the endpoint."""
     if endpoint := configured_source().endpoint():
         return endpoint.identity
     return _identity(_built(settings.EMBEDDING_MODEL, settings.MODEL_DIR))
@@ -61,7 +62,10 @@ def _identity(folder: Path) -> str:
 
 @cache
 def _built(name: str, model_dir: Path) -> Path:
-    """Remembered, so that the identity stays that of the loaded model if a local folder changes meanwhile."""
+    """Returns the built model's folder.
+
+    It is cached, so that the identity stays that of the loaded model if a local folder changes meanwhile.
+    """
     return prepare_model(name, "embedder", model_dir)
 
 

@@ -23,7 +23,7 @@ class Endpoint:
 
     @property
     def identity(self) -> str:
-        """Leaves the address out, so that moving the server does not mean embedding everything again."""
+        """Returns a name without the address, so that moving the server does not mean embedding everything again."""
         return f"endpoint:{self.model}"
 
 
@@ -35,7 +35,7 @@ class Source:
 
     @classmethod
     def named(cls, model: str, url: str = "") -> Self:
-        """The configured key goes with it, unless that key belongs to another address."""
+        """Returns a source with the configured API key, unless that key belongs to another address."""
         shares_key = url and _base(settings.EMBEDDING_URL) in ("", _base(url))
         return cls(model, url, settings.EMBEDDING_API_KEY if shares_key else "")
 
@@ -53,7 +53,7 @@ def configured_source() -> Source:
 
 
 def _base(url: str) -> str:
-    """Providers' manuals give the whole address."""
+    """Returns the base URL. Users often give the whole address, as providers' manuals do."""
     return url.strip().rstrip("/").removesuffix("/embeddings")
 
 

@@ -87,8 +87,12 @@ class _Builder:
         return self.add_and_normalise(self.linear(expanded, f"{name}.output.dense"), rows, f"{name}.output.LayerNorm")
 
     def head(self, row: str) -> str:
-        bert = self.checkpoint.family == "bert"
-        dense, projection = ("pooler.dense", "classifier") if bert else ("classifier.dense", "classifier.out_proj")
+        if self.checkpoint.family == "bert":
+            dense = "pooler.dense"
+            projection = "classifier"
+        else:
+            dense = "classifier.dense"
+            projection = "classifier.out_proj"
         self.outputs = len(self.weight(f"{projection}.bias"))
         return self.exact_linear(self.node("Tanh", self.exact_linear(row, dense)), projection)
 
@@ -110,13 +114,14 @@ class _Builder:
 
     def add_and_normalise(self, left: str, right: str, name: str) -> str:
         scale = self.parameter(f"{name}.weight")
-        shift = self.parameter(f"{name}.bias")
+        bias = self.parameter(f"{name}.bias")
         # The fused SkipLayerNormalization is slower: it took a quarter of a long passage's time.
         total = self.node("Add", left, right)
-        return self.node("LayerNormalization", total, scale, shift, epsilon=self.checkpoint.epsilon)
+        return self.node("LayerNormalization", total, scale, bias, epsilon=self.checkpoint.epsilon)
 
     def leading(self, rows: str, count: str) -> str:
-        start, axis = (self.constant(np.array([value], np.int64)) for value in (0, 1))
+        start = self.constant(np.array([0], np.int64))
+        axis = self.constant(np.array([1], np.int64))
         return self.node("Slice", rows, start, count, axis)
 
     def node(self, operator: str, *inputs: str, **attributes: Any) -> str:

@@ -25,14 +25,14 @@ class HubModel:
 
 
 def look_up(name: str, *, revision: str | None) -> HubModel:
-    """Fixes the revision for all files, and fails at once where a download would retry for half a minute."""
-    with _explaining(name):
+    """Looks up a model's revision and files. This fails at once where a download would retry for half a minute."""
+    with _as_unavailable(name):
         info = model_info(name, revision=revision, timeout=LOOKUP_TIMEOUT)
     return HubModel(name, info.sha, frozenset(file.rfilename for file in info.siblings or []))
 
 
 def download(model: HubModel, files: Sequence[str], *, into: Path, progress: bool) -> None:
-    """Skips those of the files that the model does not have."""
+    """Downloads those of the files that the model has."""
 
     class Bar(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:
@@ -41,14 +41,14 @@ def download(model: HubModel, files: Sequence[str], *, into: Path, progress: boo
             options.update(desc=f"Downloading {model.name}", disable=not progress, mininterval=interval)
             super().__init__(*arguments, **options)  # type: ignore[no-untyped-call]
 
-    with _explaining(model.name):
+    with _as_unavailable(model.name):
         for file in sorted(model.files.intersection(files)):
             hf_hub_download(model.name, file, revision=model.revision, local_dir=into, tqdm_class=Bar)
 
 
 @contextmanager
-def _explaining(name: str) -> Iterator[None]:
-    # The hub client logs each retry at length, which would bury the one sentence that says what to do.
+def _as_unavailable(name: str) -> Iterator[None]:
+    # The hub client logs each retry at length, which would hide the one sentence that says what to do.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         yield

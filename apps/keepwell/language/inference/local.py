@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.language.inference.runtime import Model
-from keepwell.language.inference.vectors import pool
-from keepwell.language.inference.windows import windows
+from keepwell.language.inference.windows import pool, windows
 
 
 class LocalEmbedder:

@@ -32,7 +32,8 @@ def prepare_models() -> None:
 
 def prepare_reranker(name: str, model_dir: Path) -> Path:
     folder = prepare_model(name, "classifier", model_dir)
-    if (labels := Manifest.read(folder).outputs) != 1:
+    labels = Manifest.read(folder).outputs
+    if labels != 1:
         raise Unavailable(f"The model {name} cannot rerank: it gives {labels} scores for a pair instead of one.")
     return folder
 
@@ -65,7 +66,7 @@ def local_folder(name: str) -> Path | None:
 
 
 def _fingerprint(source: Path) -> str:
-    """Notices a changed file without reading it."""
+    """Returns the sizes and times of a folder's files, which show a change without the files being read."""
     files = [source / name for name in (WEIGHTS, *DESCRIPTIONS)]
     return repr([(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()])
 

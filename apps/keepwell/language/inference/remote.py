@@ -11,15 +11,15 @@ from semantic_text_splitter import TextSplitter
 
 from keepwell.core import outbound_http
 from keepwell.core.errors import Unavailable
-from keepwell.language.inference import pauses
+from keepwell.language.inference import retrying
 from keepwell.language.inference.checkpoint import E5_NAME, E5_PROMPTS
 from keepwell.language.inference.endpoint import Endpoint
-from keepwell.language.inference.vectors import pool
+from keepwell.language.inference.windows import pool
 
 RETRIES = 2
-# A pause holds a request's thread or a job's lease.
+# A longer wait would hold a request's thread or a job's lease for too long.
 LONGEST_WAIT = 5  # seconds
-# Stands in for empty text, which endpoints refuse, and asks for the dimensions.
+# This is sent in place of empty text, which endpoints refuse, and to find out the dimensions.
 FILLER = "."
 
 _KEY = "check KEEPWELL_EMBEDDING_API_KEY"
@@ -37,7 +37,7 @@ class _Reply(BaseModel):
 
 
 class RemoteEmbedder:
-    """Calls nobody until it is used, so that the server starts while the endpoint is down."""
+    """It makes no request until it is used, so that the server can start while the endpoint is down."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.identity = endpoint.identity
@@ -85,10 +85,13 @@ class RemoteEmbedder:
         return rows
 
     def _post(self, inputs: list[str]) -> bytes:
-        """No error of ours carries its cause: servers quote the key and the input in theirs."""
+        """Returns the reply's body.
+
+        Errors leave out their cause, since servers quote the key and the input in theirs.
+        """
         request = {"model": self._endpoint.model, "input": inputs, "encoding_format": "float"}
         for retries in range(RETRIES + 1):
-            wait = pauses.pause({}, retries)
+            wait = retrying.delay({}, retries)
             try:
                 reply = self._client.post(f"{self._endpoint.url}/embeddings", json=request)
             except httpx2.TimeoutException:
@@ -99,8 +102,8 @@ class RemoteEmbedder:
                 if reply.is_success:
                     return reply.content
                 fault = _explain(reply.status_code)
-                wait = pauses.pause(reply.headers, retries)
-                if not pauses.may_pass(reply.status_code) or wait > LONGEST_WAIT:
+                wait = retrying.delay(reply.headers, retries)
+                if not retrying.is_transient(reply.status_code) or wait > LONGEST_WAIT:
                     break
             if retries < RETRIES:
                 time.sleep(wait)
@@ -113,7 +116,7 @@ def _explain(status: int) -> str:
 
 
 def _vectors(body: bytes, *, count: int) -> NDArray[np.float32] | None:
-    """In the order of the inputs; None unless there are `count` of one length, each with a direction."""
+    """Returns the vectors in the order of the inputs, or None unless there are `count` non-zero ones of one length."""
     try:
         data = sorted(_Reply.model_validate_json(body).data, key=lambda row: row.index)
         rows = np.array([row.embedding for row in data], dtype=np.float32)

@@ -29,16 +29,16 @@ class Reranker:
         self._model = model
 
     def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
-        """A raw logit for each text: that of its best window."""
+        """Returns a raw logit for each text, which is that of its best window."""
         if not texts:
             return np.empty(0, dtype=np.float32)
         model = self._model
         room = model.room(parts=2)
-        asked = _shorten(model.tokenize(query), min(QUERY_TOKENS, room // 2))
-        size = min(TEXT_TOKENS, room - len(asked))
+        query_tokens = _shorten(model.tokenize(query), min(QUERY_TOKENS, room // 2))
+        size = min(TEXT_TOKENS, room - len(query_tokens))
         # Windows overlap so that a sentence on a boundary is whole in one of them.
         split = [windows(model.tokenize(text), size=size, overlap=size // 6) for text in texts]
-        logits = model.run([model.frame(asked, window) for text in split for window in text])[:, 0]
+        logits = model.run([model.frame(query_tokens, window) for text in split for window in text])[:, 0]
         return np.maximum.reduceat(logits, np.cumsum([0, *(len(text) for text in split[:-1])]))
 
 
@@ -48,7 +48,7 @@ def get_reranker() -> Reranker:
 
 
 def _shorten(query: list[int], limit: int) -> list[int]:
-    """Keeps both ends, where a long prompt has its question; windows of the query would multiply the work."""
+    """Keeps both ends of a long query, where its question usually is. Windows of it would multiply the work."""
     if len(query) <= limit:
         return query
     return query[: limit // 4] + query[-(limit // 4) :]

@@ -1,4 +1,4 @@
-"""Keeps loaded models in this process, and lets go of those that nobody uses."""
+"""Caches loaded models in this process, and releases those that nobody uses."""
 
 import threading
 import time
@@ -10,12 +10,12 @@ T = TypeVar("T")
 
 
 class Resident(Generic[T]):
-    """The one used last always stays, so that a quiet server's next search is as quick as any."""
+    """A cache of models. The one used last is never released, so that a quiet server's next search is still quick."""
 
     def __init__(self, *, idle_seconds: float) -> None:
         self._idle_seconds = idle_seconds
         self._loaded: dict[Hashable, tuple[T, float]] = {}
-        # One each, so that a download holds up only those who need that model.
+        # Each model has its own lock, so that a download holds up only the callers who need that model.
         self._loading: dict[Hashable, threading.Lock] = defaultdict(threading.Lock)
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
@@ -28,10 +28,10 @@ class Resident(Generic[T]):
             model = kept[0] if kept else load()
             with self._lock:
                 self._loaded[key] = (model, time.monotonic())
-                self._watch()
+                self._schedule_release()
         return model
 
-    def _watch(self) -> None:
+    def _schedule_release(self) -> None:
         if len(self._loaded) > 1 and self._timer is None:
             self._timer = threading.Timer(self._idle_seconds, self._release_idle)
             self._timer.daemon = True
@@ -42,4 +42,4 @@ class Resident(Generic[T]):
             since = min(time.monotonic() - self._idle_seconds, max(used for _, used in self._loaded.values()))
             self._loaded = {key: kept for key, kept in self._loaded.items() if kept[1] >= since}
             self._timer = None
-            self._watch()
+            self._schedule_release()

@@ -23,7 +23,7 @@ class Framed(NamedTuple):
 
 
 class Model:
-    """Safe to share between threads.
+    """A built model, which is safe to share between threads.
 
     Each sequence runs alone, on one thread. Activations are quantised by their range, so in a batch a text's
     result would depend on its neighbours; and threads that share a sequence must spin to be of any use.
@@ -44,7 +44,7 @@ class Model:
         self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
 
     def tokenize(self, text: str) -> list[int]:
-        """All of the text, in which a literal "[SEP]" is only text."""
+        """Returns the tokens of the whole text, in which a literal "[SEP]" is not a special token."""
         text = text.lower() if self.manifest.lower_case else text
         # JSON can carry half of a surrogate pair, which the tokenizer refuses.
         text = text.encode(errors="replace").decode()
@@ -54,10 +54,11 @@ class Model:
         return list(encoding.ids)
 
     def room(self, *, parts: int) -> int:
-        """How many tokens of text fit in one input made of one part, or of a pair."""
+        """Returns how many tokens of text fit in one input, which has one part or a pair."""
         return self.manifest.window - (len(self._templates[parts]) - parts)
 
     def frame(self, *parts: list[int]) -> Framed:
+        """Adds the model's special tokens around one text or a pair."""
         framed = Framed([], [])
         remaining = iter(parts)
         for special, kind in self._templates[len(parts)]:
@@ -67,9 +68,9 @@ class Model:
         return framed
 
     def run(self, inputs: Sequence[Framed]) -> NDArray[np.float32]:
-        """One row for each input."""
+        """Returns one row of output for each input."""
         # onnxruntime keeps half a megabyte for each thread that has ever called it, so only these few do.
-        # A lone input has threads of its own, or it would wait for a whole batch.
+        # A single input, such as a query, has a pool of its own, or it would wait behind a whole batch.
         threads = _pool("lone", 2 * self._threads) if len(inputs) == 1 else _pool("batch", self._threads)
         rows = threads.map(self._run_one, inputs)
         return np.array(list(rows), dtype=np.float32).reshape(len(inputs), self.manifest.outputs)
@@ -80,7 +81,7 @@ class Model:
         return row
 
     def _template(self, sample: str | tuple[str, str]) -> list[tuple[int | None, int]]:
-        """The (id, type) of each special token, with None where a part goes.
+        """Returns the (id, type) of each special token, with None where a part goes.
 
         The tokenizer frames only text, and windows are cut from ids, so its framing is learnt from a sample.
         """

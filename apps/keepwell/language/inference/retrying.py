@@ -1,4 +1,4 @@
-"""How long to wait before asking a model's server again."""
+"""Decides whether to retry a request to a model's server, and how long to wait first."""
 
 import random
 import re
@@ -10,19 +10,22 @@ from email.utils import parsedate_to_datetime
 FIRST_BACKOFF = 0.5  # seconds
 
 
-def may_pass(status: int) -> bool:
+def is_transient(status: int) -> bool:
     return status in (408, 409, 429) or status >= 500
 
 
-def pause(headers: Mapping[str, str], retries: int) -> float:
-    """The seconds that the server asks for, or else twice as many as last time."""
+def delay(headers: Mapping[str, str], retries: int) -> float:
+    """Returns the seconds that the server asks for, or else an exponential backoff with jitter."""
     asked = retry_after(headers, time.time())
-    return float(FIRST_BACKOFF * 2**retries * random.uniform(0.75, 1.25)) if asked is None else asked
+    if asked is not None:
+        return asked
+    return float(FIRST_BACKOFF * 2**retries * random.uniform(0.75, 1.25))
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:
     for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(header, "")):
+        value = headers.get(header, "")
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
             return float(value) * unit
     with suppress(ValueError, OverflowError):
         return max(0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - now)
