@@ -186,10 +186,10 @@ def test_the_migration_finds_who_gave_the_addresses_that_were_stored_without_tha
     with team.inside(), connection.cursor() as cursor:
         Endpoint.objects.filter(project_id=team.project.id).update(set_by=[])
         LlmChoice.objects.filter(project=team.project).update(set_by=[])
-        for step in import_module(
-            "keepwell.interfaces.webhooks.migrations.0003_set_by_from_audit_log"
-        ).Migration.operations:
-            cursor.execute(step.sql)
+        migration = import_module("keepwell.interfaces.webhooks.migrations.0003_set_by_from_audit_log")
+        [step] = migration.Migration.operations
+        for statement in step.sql:
+            cursor.execute(statement)
 
     assert [is_sent(team, receiver, one) for one in (made, pointed, moved_away)] == [False, False, True]
     assert admin.get("/llm")["access_ended"]
