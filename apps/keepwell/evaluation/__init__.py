@@ -1,1 +1,1 @@
-"""Suites, benchmarks, and the fitting of what is learnt from data."""
+"""Evaluation suites, public benchmarks, and the fitting of the rescoring's weights."""

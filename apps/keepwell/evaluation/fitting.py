@@ -17,15 +17,15 @@ from keepwell.store.memories.clocks import Clocks
 from keepwell.writing.conversations.models import Message
 
 FOLDS = 5
-SHRINKAGE = 0.003
-_STEPS = 7
+SHRINKAGE = 0.003  # the strength of the L2 penalty
+_NEWTON_STEPS = 7
 
 Array = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Example:
-    """One question's candidates, a row for each message."""
+    """One question's candidates, with a row of features for each message. `gold` marks the evidence."""
 
     case: Case
     fold: int
@@ -46,7 +46,7 @@ def examples(
     )
     refs = {(conversation, id_): row * REF_TYPES + MESSAGE for conversation, id_, row in messages}
     for case in history.cases:
-        asked = Search(
+        request = Search(
             query=case.query,
             user_id=user_id,
             asked_at=case.asked_at,
@@ -54,7 +54,7 @@ def examples(
             strategies=list(strategies),
             rerank=False,
         )
-        ranking = rank(actor, asked, Clocks())
+        ranking = rank(actor, request, Clocks())
         corpus = ranking.field.corpus
         names = [name for name in ranking.features if name not in rescoring.CHOSEN]
         if ranking.signals and names:
@@ -65,40 +65,39 @@ def examples(
 
 
 def fit(training: Sequence[Example]) -> Array:
-    """Each piece of evidence should win a softmax against the question's other candidates. By Newton's method."""
-    contests = [
-        (
-            example.features[~example.gold | (np.arange(len(example.gold)) == evidence)] - example.features[evidence],
-            example,
-        )
-        for example in training
-        for evidence in np.flatnonzero(example.gold)
-    ]
-    if not contests:
+    """Fits weights by Newton's method, so that each piece of evidence wins a softmax against the other candidates."""
+    # Each piece of evidence makes a group with the question's non-evidence. Features are relative to that piece.
+    groups = []
+    for example in training:
+        for evidence in np.flatnonzero(example.gold):
+            in_group = ~example.gold | (np.arange(len(example.gold)) == evidence)
+            groups.append((example.features[in_group] - example.features[evidence], example))
+    if not groups:
         raise Invalid("No question's evidence was among its candidates, so there is nothing to fit.")
-    rows = np.concatenate([rivals for rivals, _ in contests])
-    sizes = [len(rivals) for rivals, _ in contests]
+    rows = np.concatenate([differences for differences, _ in groups])
+    sizes = [len(differences) for differences, _ in groups]
     starts = np.cumsum([0, *sizes[:-1]])
-    shares = np.array([example.weight / len(example.case.evidence) for _, example in contests])
-    shares /= shares.sum()
+    group_weights = np.array([example.weight / len(example.case.evidence) for _, example in groups])
+    group_weights /= group_weights.sum()
 
     def loss(weights: Array) -> float:
-        return float(shares @ np.logaddexp.reduceat(rows @ weights, starts) + SHRINKAGE * weights @ weights / 2)
+        return float(group_weights @ np.logaddexp.reduceat(rows @ weights, starts) + SHRINKAGE * weights @ weights / 2)
 
     weights = np.zeros(rows.shape[1])
-    for _ in range(_STEPS):
+    for _ in range(_NEWTON_STEPS):
         totals = rows @ weights
-        pulls = rows.T * np.exp(totals - np.repeat(np.logaddexp.reduceat(totals, starts), sizes))
-        means = np.add.reduceat(pulls, starts, axis=1)
-        curvature = (pulls * np.repeat(shares, sizes)) @ rows - (means * shares) @ means.T
-        step = np.linalg.solve(curvature + SHRINKAGE * np.eye(len(weights)), means @ shares + SHRINKAGE * weights)
+        weighted_rows = rows.T * np.exp(totals - np.repeat(np.logaddexp.reduceat(totals, starts), sizes))
+        means = np.add.reduceat(weighted_rows, starts, axis=1)
+        hessian = (weighted_rows * np.repeat(group_weights, sizes)) @ rows - (means * group_weights) @ means.T
+        gradient = means @ group_weights + SHRINKAGE * weights
+        step = np.linalg.solve(hessian + SHRINKAGE * np.eye(len(weights)), gradient)
         # Far from the optimum, a full step overshoots.
-        weights = min((weights - step / shortening for shortening in (1, 2, 4, 16)), key=loss)
+        weights = min((weights - step / divisor for divisor in (1, 2, 4, 16)), key=loss)
     return weights
 
 
-def cross_validate(everything: Sequence[Example]) -> list[Array]:
-    """Each example's totals, by weights that were fitted without its fold."""
-    folds = {example.fold for example in everything}
-    weights = {fold: fit([one for one in everything if one.fold != fold] or everything) for fold in folds}
-    return [example.features @ weights[example.fold] for example in everything]
+def cross_validate(all_examples: Sequence[Example]) -> list[Array]:
+    """Returns each example's scores, by weights that were fitted without its fold."""
+    folds = {example.fold for example in all_examples}
+    weights = {fold: fit([one for one in all_examples if one.fold != fold] or all_examples) for fold in folds}
+    return [example.features @ weights[example.fold] for example in all_examples]

@@ -19,14 +19,14 @@ from keepwell.store.memories.kinds import Prose
 from keepwell.writing.feedback import records
 from keepwell.writing.feedback.shapes import NewFeedback, Reset
 
-READ = 10
-"""How many results of a question are judged, and measured."""
-_SURE = 1.96  # standard errors, for 95%
+RESULTS = 10
+"""This many results of each question get feedback and are measured."""
+_Z_95 = 1.96  # standard errors, for 95%
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One question's measures, by name."""
+    """One question's measures, by name, before and after the feedback."""
 
     group: str
     before: dict[str, float]
@@ -47,19 +47,19 @@ def read_paraphrases(path: Path, histories: Sequence[History]) -> dict[str, str]
 
 
 def trials(actor: Actor, user_id: str, history: History, paraphrases: Mapping[str, str]) -> list[Trial]:
-    """Only the questions that have a paraphrase get feedback, and the paraphrases themselves never do."""
+    """Measures the paraphrases and the other questions, before and after feedback on the paraphrased originals."""
 
     def ask(case: Case) -> Recall:
-        return search(actor, Search(query=case.query, user_id=user_id, asked_at=case.asked_at, limit=READ))
+        return search(actor, Search(query=case.query, user_id=user_id, asked_at=case.asked_at, limit=RESULTS))
 
-    taught = [case for case in history.cases if case.query in paraphrases]
-    measured = [("paraphrases", replace(case, query=paraphrases[case.query])) for case in taught]
+    with_feedback = [case for case in history.cases if case.query in paraphrases]
+    measured = [("paraphrases", replace(case, query=paraphrases[case.query])) for case in with_feedback]
     measured += [("other questions", case) for case in history.cases if case.query not in paraphrases]
     records.reset(actor, Reset(user_id=user_id))
     before = [_measures(case, ask(case)) for _, case in measured]
     try:
-        for case in taught:
-            _judge(actor, case, ask(case))
+        for case in with_feedback:
+            _give_feedback(actor, case, ask(case))
         return [
             Trial(group, old, _measures(case, ask(case))) for (group, case), old in zip(measured, before, strict=True)
         ]
@@ -67,34 +67,34 @@ def trials(actor: Actor, user_id: str, history: History, paraphrases: Mapping[st
         records.reset(actor, Reset(user_id=user_id))
 
 
-def summary(group: str, everything: Sequence[Trial]) -> JsonObject:
-    """`margin` is half the 95% interval of the change, from the paired differences."""
-    own = [trial for trial in everything if trial.group == group]
-    report: JsonObject = {"group": group, "questions": len(own)}
-    for name in own[0].before:
-        before = [one.before[name] for one in own]
-        after = [one.after[name] for one in own]
+def summary(group: str, all_trials: Sequence[Trial]) -> JsonObject:
+    """Sums up a group's trials. `margin` is half the 95% interval of the change, from the paired differences."""
+    group_trials = [trial for trial in all_trials if trial.group == group]
+    report: JsonObject = {"group": group, "questions": len(group_trials)}
+    for name in group_trials[0].before:
+        before = [one.before[name] for one in group_trials]
+        after = [one.after[name] for one in group_trials]
         changes = [new - old for old, new in zip(before, after, strict=True)]
         report[name] = {
             "before": round(statistics.fmean(before), 3),
             "after": round(statistics.fmean(after), 3),
-            "margin": round(_SURE * statistics.pstdev(changes) / len(own) ** 0.5, 3),
+            "margin": round(_Z_95 * statistics.pstdev(changes) / len(group_trials) ** 0.5, 3),
             "better": sum(change > 0 for change in changes),
             "worse": sum(change < 0 for change in changes),
         }
     return report
 
 
-def _judge(actor: Actor, case: Case, recall: Recall) -> None:
+def _give_feedback(actor: Actor, case: Case, recall: Recall) -> None:
     for result in recall.results:
         signal = "helpful" if _cited(result) & case.evidence else "unhelpful"
-        said = {"recall_id": recall.recall_id, "memory_id": result.id, "signal": signal}
-        feedback.give(actor, NewFeedback.model_validate(said))
+        fields = {"recall_id": recall.recall_id, "memory_id": result.id, "signal": signal}
+        feedback.give(actor, NewFeedback.model_validate(fields))
 
 
 def _measures(case: Case, recall: Recall) -> dict[str, float]:
     found = [_cited(result) & case.evidence for result in recall.results]
-    first = next((place for place, evidence in enumerate(found, 1) if evidence), None)
+    first = next((rank for rank, evidence in enumerate(found, 1) if evidence), None)
     return {
         "first": float(first == 1),
         "reciprocal_rank": 1 / first if first else 0,

@@ -1,4 +1,4 @@
-"""Saved cases and recorded runs. Every text is in a row that carries the ids of whom it may quote."""
+"""Saved cases and recorded runs. Each text is in a row with the scope that it may quote, so that erasure finds it."""
 
 from uuid import uuid4
 
@@ -13,7 +13,7 @@ class SavedCase(ScopedRow):
     id = models.UUIDField(primary_key=True, default=uuid4)
     name = models.TextField()
     step = models.JSONField()
-    """A read, as a suite has it, without its scope and its expectations."""
+    """The search or context step as a suite writes it, without its scope and its expectations."""
     expected = models.IntegerField(default=1)
     """How many expectations it was saved with."""
     created_at = models.DateTimeField(auto_now_add=True)
@@ -23,12 +23,15 @@ class SavedCase(ScopedRow):
 
     @property
     def is_whole(self) -> bool:
-        """An expectation goes with the record that it quotes."""
+        """Returns whether every expectation remains. One is deleted along with the record that it quotes."""
         return len(self.expectations.all()) >= self.expected
 
 
 class Expectation(ScopedRow):
-    """Its scope is that of the record that it quotes, which may carry more ids than the case."""
+    """A text that must or must not come back.
+
+    It has the quoted record's scope, which may have more ids than the case's.
+    """
 
     case = models.ForeignKey(SavedCase, models.CASCADE, related_name="expectations")
     wanted = models.BooleanField()
@@ -64,7 +67,7 @@ class Failure(ScopedRow):
     of = models.ForeignKey(Run, models.CASCADE, related_name="failures")
     case = models.ForeignKey(SavedCase, models.CASCADE, null=True)
     expectation = models.ForeignKey(Expectation, models.CASCADE, null=True)
-    """The one that its cause quotes."""
+    """The expectation that `cause` quotes."""
     name = models.TextField()
     stage = models.TextField()
     cause = models.TextField()

@@ -27,7 +27,7 @@ QUERIES = 200
 COMPARED = 50
 
 _SYLLABLES = "ba de fi go hu ka le mi no pu ra se ti vo wu ya zel mar ton ric"
-_PARTS = {
+_WORDS = {
     "deed": "bought sold repaired painted borrowed lost found ordered inspected donated designed cleaned rented moved",
     "quality": "red old small heavy wooden electric cheap antique blue broken folding Italian noisy spare glass",
     "thing": "bicycle piano laptop kettle sofa camera tent violin ladder printer kayak oven lamp drone wardrobe "
@@ -39,7 +39,7 @@ _PARTS = {
 
 
 @dataclass(frozen=True)
-class Step:
+class Measurement:
     memories: int
     p50_ms: float
     p95_ms: float
@@ -48,10 +48,10 @@ class Step:
     """The share of the exact ten nearest that the vector index finds."""
 
 
-def _story(number: int) -> dict[str, str]:
-    dice = random.Random(number)
-    name = "".join(dice.choices(_SYLLABLES.split(), k=3)).title()
-    return {"name": name} | {part: dice.choice(words.split()) for part, words in _PARTS.items()}
+def _random_words(number: int) -> dict[str, str]:
+    rng = random.Random(number)
+    name = "".join(rng.choices(_SYLLABLES.split(), k=3)).title()
+    return {"name": name} | {part: rng.choice(words.split()) for part, words in _WORDS.items()}
 
 
 def _questions(count: int) -> list[str]:
@@ -60,51 +60,58 @@ def _questions(count: int) -> list[str]:
         "Who {deed} a {quality} {thing} in {place}?",
         "What did {name} do before the {occasion}?",
     )
-    dice = random.Random(count)
-    return [forms[at % len(forms)].format(**_story(dice.randrange(count))) for at in range(QUERIES)]
+    rng = random.Random(count)
+    return [forms[index % len(forms)].format(**_random_words(rng.randrange(count))) for index in range(QUERIES)]
 
 
 def fill(actor: Actor, user_id: str, count: int) -> Iterator[int]:
-    """Brings the user up to `count` memories, yielding how many each batch added."""
-    have = Memory.objects.filter(CURRENT, realm_id=actor.project_id, user_id=user_id).count()
-    yield have
-    for start in range(have, count, limits.BATCH):
+    """Brings the user up to `count` memories. It yields the number already there, and then each batch's size."""
+    existing = Memory.objects.filter(CURRENT, realm_id=actor.project_id, user_id=user_id).count()
+    yield existing
+    for start in range(existing, count, limits.BATCH):
         numbers = range(start, min(start + limits.BATCH, count))
         sentence = "{name} {deed} the {quality} {thing} in {place} before the {occasion} (note {number})."
         creating.remember(
-            actor, [NewMemory(user_id=user_id, text=sentence.format(number=n, **_story(n))) for n in numbers]
+            actor, [NewMemory(user_id=user_id, text=sentence.format(number=n, **_random_words(n))) for n in numbers]
         )
         yield len(numbers)
     approximate.ensure_index(actor.workspace_id)
     sql("ANALYZE memories_memory, passages_passage; SELECT").fetch()
 
 
-def measure(actor: Actor, user_id: str, count: int) -> Step:
-    asked = [Search(query=text, user_id=user_id, rerank=False) for text in _questions(count)]
-    timings = search(actor, asked[0].model_copy(update={"explain": True})).explain
+def measure(actor: Actor, user_id: str, count: int) -> Measurement:
+    requests = [Search(query=text, user_id=user_id, rerank=False) for text in _questions(count)]
+    timings = search(actor, requests[0].model_copy(update={"explain": True})).explain
     exact = bool(timings and timings.exact)
-    spent = sorted(_milliseconds(search, actor, one) for one in asked)
-    recall = None if exact else _index_recall(actor, asked[:COMPARED])
-    return Step(count, round(statistics.median(spent), 1), round(spent[len(spent) * 95 // 100], 1), exact, recall)
+    latencies = sorted(_milliseconds(search, actor, request) for request in requests)
+    recall = None if exact else _index_recall(actor, requests[:COMPARED])
+    return Measurement(
+        count, round(statistics.median(latencies), 1), round(latencies[len(latencies) * 95 // 100], 1), exact, recall
+    )
 
 
-def _milliseconds(work: Callable[[Actor, Search], object], actor: Actor, asked: Search) -> float:
+def _milliseconds(work: Callable[[Actor, Search], object], actor: Actor, request: Search) -> float:
     started = time.perf_counter()
-    work(actor, asked)
+    work(actor, request)
     return 1000 * (time.perf_counter() - started)
 
 
 def _index_recall(actor: Actor, searches: Sequence[Search]) -> float:
     space = current_space()
     embedder = embedder_of(space)
-    shares = []
-    for asked in searches:
-        pool = pool_for(actor, asked, Clocks())
-        query = scale_of(embedder).aim(embedder.embed_query(asked.query))
-        truth = sql(
-            """SELECT ref FROM (SELECT %s, passage_key FROM %s) AS r (ref, owned)
-               JOIN passages_passage ON key = owned AND space_id = %s ORDER BY (%s) + 0 LIMIT 10""",
-            *(pool.memories.ref, pool.memories.where(), space.id, approximate.distance(space, query)),
+    recalls = []
+    for request in searches:
+        pool = pool_for(actor, request, Clocks())
+        query = scale_of(embedder).aim(embedder.embed_query(request.query))
+        # Adding 0 keeps the planner from using the vector index, so the order is exact.
+        exact = sql(
+            """SELECT ref FROM (SELECT %(ref)s AS ref, passage_key AS wanted_key FROM %(memories)s) AS candidates
+               JOIN passages_passage ON key = wanted_key AND space_id = %(space_id)s
+               ORDER BY (%(distance)s) + 0 LIMIT 10""",
+            ref=pool.memories.ref,
+            memories=pool.memories.where(),
+            space_id=space.id,
+            distance=approximate.distance(space, query),
         ).fetch()
-        shares.append(np.isin([ref for (ref,) in truth], shortlist.nearest(pool, space, query, shortlist.EACH)).mean())
-    return round(float(np.mean(shares)), 3)
+        recalls.append(np.isin([ref for (ref,) in exact], shortlist.nearest(pool, space, query, shortlist.EACH)).mean())
+    return round(float(np.mean(recalls)), 3)

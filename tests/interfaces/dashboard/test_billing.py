@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from keepwell.interfaces.dashboard.templatetags.money import money
+from keepwell.interfaces.dashboard.templatetags.dashboard import money
 from tests.interfaces.dashboard.visitors import Visitor, text_of
 
 

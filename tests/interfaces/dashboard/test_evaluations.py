@@ -181,5 +181,5 @@ def test_a_case_that_cannot_be_saved_says_why(team, owner, monkeypatch):
     assert "the limit is 200" in refusal(413, must="oboe\n" * 201)
     owner.send("save_case", **TRIAL, name="One", must="oboe")
     assert "has this name" in refusal(409, must="oboe")
-    monkeypatch.setattr(saved, "MOST", 1)
+    monkeypatch.setattr(saved, "MAX_CASES", 1)
     assert "at most" in refusal(409, name="Two", must="oboe")

@@ -30,9 +30,10 @@ def test_every_relation_is_drawn_once_inside_the_picture_and_nothing_overlaps(la
 
     areas = [(box.x, box.y, box.x + box.width, box.y + box.height) for box in [picture.centre, *picture.boxes]]
     areas += [
-        (lane.x - 6 * len(lane.label), lane.y - 20, lane.x + 6 * len(lane.label), lane.y) for lane in picture.lanes
+        (connector.x - 6 * len(connector.label), connector.y - 20, connector.x + 6 * len(connector.label), connector.y)
+        for connector in picture.connectors
     ]
-    assert len(picture.lanes) == len({(one.subject.id, one.predicate, one.object.id) for one in edges})
+    assert len(picture.connectors) == len({(one.subject.id, one.predicate, one.object.id) for one in edges})
     assert all(x >= 0 and y >= 0 and right <= picture.width and low <= picture.height for x, y, right, low in areas)
     assert all(a[2] <= b[0] or b[2] <= a[0] or a[3] <= b[1] or b[3] <= a[1] for a, b in combinations(areas, 2))
 
@@ -41,7 +42,7 @@ def test_an_arrow_points_from_the_subject_to_the_object():
     picture = fan(CENTRE, [edge(NODES[1]), edge(NODES[2], outward=False)])
 
     subject, object_ = picture.boxes
-    tips = [int(lane.arrow[1:].split()[0]) for lane in picture.lanes]
+    tips = [int(connector.arrow[1:].split()[0]) for connector in picture.connectors]
     assert (subject.node, object_.node) == (NODES[2], NODES[1])
     assert subject.x + subject.width < tips[0] < picture.centre.x < tips[1] == object_.x
 

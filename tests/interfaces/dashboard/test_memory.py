@@ -52,7 +52,7 @@ def test_the_picture_runs_from_what_it_superseded_to_what_superseded_it_but_leav
 
     page = owner.open("memory", email, as_of="2025-03-01")
 
-    assert [lane.p.text for lane in page.select(".validity li")] == ["By post.", "By e-mail.", "By phone."]
+    assert [row.p.text for row in page.select(".validity li")] == ["By post.", "By e-mail.", "By phone."]
     bars = [[float(bar[name][:-1]) for name in ("x", "width")] for bar in page.select(".validity .ahead")]
     assert [x + width for x, width in bars] == pytest.approx([bars[1][0], bars[2][0], 100], abs=0.02)
     assert "this memory held." in text_of(page)
@@ -60,7 +60,7 @@ def test_the_picture_runs_from_what_it_superseded_to_what_superseded_it_but_leav
 
     agent.post("/memories/batch/delete", {"ids": [post, phone]})
 
-    assert [lane.p.text for lane in owner.open("memory", email).select(".validity li")] == ["By e-mail."]
+    assert [row.p.text for row in owner.open("memory", email).select(".validity li")] == ["By e-mail."]
 
 
 def test_a_deleted_memory_shows_its_history_and_not_its_sources(owner, agent):

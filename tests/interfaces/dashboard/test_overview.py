@@ -37,7 +37,7 @@ def test_the_figures_are_this_projects_own_before_and_after_usage_is_rolled_up(t
 
 
 def test_a_large_project_shows_its_last_measure(team, owner, monkeypatch):
-    monkeypatch.setattr(figures, "_COUNTED_AFRESH", 1)
+    monkeypatch.setattr(figures, "_MAX_LIVE_COUNT", 1)
     for text in ("Takes tea.", "Plays the oboe."):
         team.key().store(text)
     roll_up(team.project.workspace_id, measure=True)

@@ -14,12 +14,15 @@ import ijson
 from keepwell.core.errors import Invalid
 
 ENTRY_CHARACTERS = 100_000_000
-_CHUNK = 1 << 18
+_CHUNK_CHARACTERS = 1 << 18
 _Peekable = io.BufferedReader | gzip.GzipFile | zipfile.ZipExtFile
 
 
 def entries(path: Path) -> Iterator[object]:
-    """A list of them, or one after another; plain, in a .gz, or in the .json files of a .zip."""
+    """Yields the file's JSON entries, whether they are in a list or follow one another.
+
+    The file may be plain, a .gz, or a .zip of .json files.
+    """
     name = path.name.lower()
     if name.endswith((".tar", ".tar.gz", ".tgz")):
         raise Invalid(f"{path.name} is an archive of several benchmarks: unpack it, and name one of its files.")
@@ -27,7 +30,7 @@ def entries(path: Path) -> Iterator[object]:
         for file in _opened(path):
             yield from _values(file)
     except ijson.JSONError as error:
-        # Its later lines quote the file.
+        # Only the error's first line is shown, since the later ones quote the file.
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
         raise Invalid(f"{path.name} is not valid JSON, or is cut short ({cause.splitlines()[0]}).") from None
     except UnicodeError:
@@ -50,21 +53,21 @@ def _opened(path: Path) -> Iterator[_Peekable]:
 
 def _values(file: _Peekable) -> Iterator[object]:
     text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)))
-    chunk = text.read(_CHUNK).lstrip()
+    chunk = text.read(_CHUNK_CHARACTERS).lstrip()
     if chunk.startswith("version https://git-lfs"):
         raise ValueError("it is a Git LFS pointer, so fetch the file itself with `git lfs pull`")
     if not chunk:
         return
     found = ijson.sendable_list()
-    waiting = 0
+    entry_length = 0
     parser = ijson.items_coro(found, "item" if chunk[0] == "[" else "", multiple_values=True, use_float=True)
     while chunk:
         parser.send(chunk.encode())
-        waiting = 0 if found else waiting + len(chunk)
-        if waiting > ENTRY_CHARACTERS:
+        entry_length = 0 if found else entry_length + len(chunk)
+        if entry_length > ENTRY_CHARACTERS:
             raise ValueError(f"an entry is longer than {ENTRY_CHARACTERS:,} characters")
         yield from found
         found.clear()
-        chunk = text.read(_CHUNK)
+        chunk = text.read(_CHUNK_CHARACTERS)
     parser.close()
     yield from found

@@ -1,4 +1,4 @@
-"""The public benchmarks. Light enough for `--help` to import."""
+"""Constants of the public benchmarks. This module imports nothing, so that `--help` stays fast."""
 
 LOCOMO = "LoCoMo"
 LONGMEMEVAL = "LongMemEval"

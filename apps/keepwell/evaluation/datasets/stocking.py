@@ -1,4 +1,4 @@
-"""Writes a history into a project, as a client would, but running the operations in this process."""
+"""Writes a history into a project as a client would, but runs the operations in this process."""
 
 import hashlib
 import json
@@ -16,11 +16,12 @@ from keepwell.writing.ingestion.messages import add_messages
 
 
 def user_of(history: History) -> str:
-    """The same history gets the same user, so a stopped run resumes."""
+    """Derives the user's id from the history, so that a stopped run resumes with the same user."""
     return hashlib.sha256(json.dumps(history.conversations, default=str).encode()).hexdigest()[:24]
 
 
 def stock(actor: Actor, history: History) -> str:
+    """Stores the conversations that are not stored yet, and returns the user's id."""
     user_id = user_of(history)
     started = Operation.objects.filter(realm_id=actor.project_id, user_id=user_id, kind="messages")
     earlier = {operation.payload["summary"]["conversation_id"]: operation for operation in started}
@@ -30,7 +31,7 @@ def stock(actor: Actor, history: History) -> str:
             continue
         with transaction.atomic():
             operation = operation or add_messages(actor, parse(NewMessages, conversation | {"user_id": user_id}))
-            claimed = runner.claim(operation.id)  # before any worker can
+            claimed = runner.claim(operation.id)  # Claiming before the commit keeps workers from taking it.
         if claimed:
             runner.carry_out(claimed)
         ended = control.get(actor, operation.id)

@@ -1,1 +1,1 @@
-"""A small invented story, to fill a project with."""
+"""A small invented story, with which `keepwell demo` fills a project."""

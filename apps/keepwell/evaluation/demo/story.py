@@ -1,4 +1,4 @@
-"""Plays the story of Fernway, a small travel agency, through the services that any caller uses."""
+"""Writes the story of Fernway, a small travel agency, through the same services that the API calls."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -10,7 +10,7 @@ from django.utils import timezone
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Unavailable
 from keepwell.core.shapes import JsonObject, parse
-from keepwell.evaluation.demo import cast
+from keepwell.evaluation.demo import content
 from keepwell.lifecycle.transfer import snapshots
 from keepwell.operations import control, runner
 from keepwell.operations.models import Operation
@@ -30,40 +30,42 @@ from keepwell.writing.ingestion import documents, messages
 from keepwell.writing.work import board, handoffs, record
 from keepwell.writing.work.requests import NewDecision, NewHandoff, NewStandingRule, NewTask
 
-_GUESSES_FADE = {"name": "guesses-fade", "match": {"origin": ["model"]}, "default_expiry_days": 90}
+_EXPIRE_MODEL_GUESSES = {"name": "guesses-fade", "match": {"origin": ["model"]}, "default_expiry_days": 90}
 _REVIEW_HEALTH = {"name": "review-health", "match": {"namespace": ["health"], "role": ["agent"]}, "effect": "hold"}
 
 
 def fill(owner: Actor) -> None:
-    """Call inside the owner's workspace, and outside any transaction."""
-    agent = _key(owner, "booking agent")
-    importer = _key(owner, "CRM sync")
+    """Fills the owner's project. Call it inside the owner's workspace, and outside any transaction."""
+    agent = _new_agent(owner, "booking agent")
+    importer = _new_agent(owner, "CRM sync")
     _set_up(owner)
-    for chat in cast.CHATS:
+    for chat in content.CHATS:
         _finish(agent, _send(agent, chat))
-    _keep_details(agent, importer)
+    _store_memories(agent, importer)
     _finish(owner, snapshots.start(owner, "before-health-rule"))
-    rulebook.set_rules(owner, "project", parse(RuleSet, {"rules": [_REVIEW_HEALTH, _GUESSES_FADE]}))
+    rulebook.set_rules(owner, "project", parse(RuleSet, {"rules": [_REVIEW_HEALTH, _EXPIRE_MODEL_GUESSES]}))
     _leave_for_review(agent, importer)
     _plan_work(owner, agent)
     _answer_questions(agent)
-    with transaction.atomic():  # so that no worker can take it first
-        control.cancel(agent, _send(agent, cast.CANCELLED_CHAT).id)
+    with transaction.atomic():  # One transaction, so that no worker takes the operation before it is cancelled.
+        control.cancel(agent, _send(agent, content.CANCELLED_CHAT).id)
 
 
 def _set_up(owner: Actor) -> None:
-    rulebook.set_rules(owner, "project", parse(RuleSet, {"rules": [_GUESSES_FADE]}))
+    rulebook.set_rules(owner, "project", parse(RuleSet, {"rules": [_EXPIRE_MODEL_GUESSES]}))
     for days in (14, 7):
-        handbook = NewDocument(shared="project", title="Customer care handbook", text=cast.HANDBOOK.format(days=days))
+        handbook = NewDocument(
+            shared="project", title="Customer care handbook", text=content.HANDBOOK.format(days=days)
+        )
         _finish(owner, documents.put_document(owner, "handbook.md", handbook, None))
-    _remember(owner, shared="project", kind="procedural", key="rebooking", procedure=cast.REBOOKING)
+    _remember(owner, shared="project", kind="procedural", key="rebooking", procedure=content.REBOOKING)
 
 
-def _keep_details(agent: Actor, importer: Actor) -> None:
-    """One detail changes, one is corrected twice, and two sources disagree about a third."""
-    for days, way in ((100, "email"), (20, "text message")):
-        text = f"Wants to hear of delays by {way}."
-        _remember(agent, user_id="maya", text=text, key="contact", value=way, timestamp=_ago(days))
+def _store_memories(agent: Actor, importer: Actor) -> None:
+    """Stores memories of which one changes, one is corrected twice, and two contradict each other."""
+    for days, channel in ((100, "email"), (20, "text message")):
+        text = f"Wants to hear of delays by {channel}."
+        _remember(agent, user_id="maya", text=text, key="contact", value=channel, timestamp=_ago(days))
 
     budget = _remember(agent, user_id="tomas", text="Has a hotel budget of 120 euros a night.", timestamp=_ago(30))
     for text, reason in (
@@ -72,10 +74,10 @@ def _keep_details(agent: Actor, importer: Actor) -> None:
     ):
         correcting.correct(agent, [(budget, Correction(text=text, reason=reason))])
 
-    said = _ago(3)
+    said_at = _ago(3)
     for source, airport in ((agent, "Manchester"), (importer, "Leeds Bradford")):
         text = f"Flies from {airport} Airport."
-        _remember(source, user_id="priya", text=text, key="home_airport", value=airport, timestamp=said)
+        _remember(source, user_id="priya", text=text, key="home_airport", value=airport, timestamp=said_at)
 
     company = {"name": "Halden Robotics", "type": "organisation"}
     account = {"subject": company, "predicate": "books_with", "object": {"name": "Tern Air", "type": "organisation"}}
@@ -116,14 +118,14 @@ def _plan_work(owner: Actor, agent: Actor) -> None:
 
 
 def _answer_questions(agent: Actor) -> None:
-    for user_id, query in cast.QUESTIONS:
+    for user_id, query in content.QUESTIONS:
         recall = search(
             agent, parse(Search, {"user_id": user_id, "query": query, "include": ["memories", "documents"]})
         )
     feedback.give(agent, NewFeedback(recall_id=recall.recall_id, signal="helpful", reason="Priya booked the hotel."))
 
 
-def _key(owner: Actor, name: str) -> Actor:
+def _new_agent(owner: Actor, name: str) -> Actor:
     return authenticate(granting.create(owner, granting.Grant(role=Role.AGENT, name=name))[1])
 
 
@@ -131,14 +133,14 @@ def _remember(actor: Actor, **fields: Any) -> UUID:
     return creating.remember(actor, [parse(NewMemory, fields)])[0].memory.id
 
 
-def _send(agent: Actor, chat: cast.Chat) -> Operation:
-    turns = [{"role": "assistant" if place % 2 else "user", "content": text} for place, text in enumerate(chat.turns)]
+def _send(agent: Actor, chat: content.Chat) -> Operation:
+    turns = [{"role": "assistant" if index % 2 else "user", "content": text} for index, text in enumerate(chat.turns)]
     sent: JsonObject = {"user_id": chat.user_id, "conversation_id": chat.id, "timestamp": _ago(chat.days_ago)}
     return messages.add_messages(agent, parse(NewMessages, sent | {"messages": turns}))
 
 
 def _finish(actor: Actor, operation: Operation) -> None:
-    """Runs it here unless a worker has taken it, so the story needs none."""
+    """Waits for an operation and runs it here unless a worker has taken it, so that the demo needs no worker."""
     while not operation.ended:
         runner.attempt(operation.id)
         operation = control.get(actor, operation.id, wait=0.25)

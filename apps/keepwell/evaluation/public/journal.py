@@ -22,26 +22,26 @@ CREATE TABLE IF NOT EXISTS users (id TEXT PRIMARY KEY);
 
 
 def fingerprint(value: object) -> str:
-    def spelled(other: object) -> object:
+    def serialisable(other: object) -> object:
         return sorted(other) if isinstance(other, frozenset) else getattr(other, "__dict__", None) or str(other)
 
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=spelled).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=serialisable).encode()).hexdigest()[:32]
 
 
 class Journal:
-    """One run's steps, and the users that any run has in the project."""
+    """Records one run's finished steps, and the users that any run has created in the project and not yet erased."""
 
     def __init__(self, database: sqlite3.Connection, run: str) -> None:
         self._database = database
         self._run = run
 
-    def get(self, kind: Kind, place: str) -> JsonObject | None:
+    def get(self, kind: Kind, step_id: str) -> JsonObject | None:
         query = "SELECT result FROM steps WHERE (run, kind, place) = (?, ?, ?)"
-        row = self._database.execute(query, (self._run, kind, place)).fetchone()
+        row = self._database.execute(query, (self._run, kind, step_id)).fetchone()
         return json.loads(row[0]) if row else None
 
-    def put(self, kind: Kind, place: str, result: JsonObject) -> None:
-        self._database.execute("REPLACE INTO steps VALUES (?, ?, ?, ?)", (self._run, kind, place, json.dumps(result)))
+    def put(self, kind: Kind, step_id: str, result: JsonObject) -> None:
+        self._database.execute("REPLACE INTO steps VALUES (?, ?, ?, ?)", (self._run, kind, step_id, json.dumps(result)))
 
     def all(self, kind: Kind) -> list[JsonObject]:
         rows = self._database.execute("SELECT result FROM steps WHERE (run, kind) = (?, ?)", (self._run, kind))
@@ -62,7 +62,7 @@ class Journal:
 
 @contextmanager
 def open_journal(folder: Path, *, project: object, run: object) -> Iterator[Journal]:
-    """`project` and `run` are whatever tells each from another."""
+    """Opens and locks the project's journal. `project` and `run` are any values that identify them."""
     path = folder / f"{fingerprint(project)}.sqlite"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:

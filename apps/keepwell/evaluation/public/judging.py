@@ -54,10 +54,12 @@ _VERDICT = re.compile(r"\W*(yes|no)(?:\W*|\W*?[.,:\n].*)", re.I | re.S)
 
 
 class Unfinished(Exception):
-    """One call failed, so its question is neither right nor wrong. The argument says why."""
+    """A call to the LLM failed, so its question is neither right nor wrong. The message says why."""
 
 
 class Examiner:
+    """Asks one LLM to answer each question, and another, or the same one, to judge the answer."""
+
     def __init__(self, endpoint: ChatEndpoint, judge_model: str | None) -> None:
         self._reader = Chat(endpoint)
         self._judge = Chat(replace(endpoint, model=judge_model or endpoint.model))
@@ -65,7 +67,7 @@ class Examiner:
         self.models = {"model": endpoint.model, "judge_model": self._judge.endpoint.model}
         prompts = [ANSWERING.system, _JUDGING, _ABSTENTION, CRITERIA]
         self.identity = [self.models, endpoint.url, endpoint.output_tokens, prompts]
-        """What its results depend on."""
+        """Everything that the results depend on. A run resumes only if this is unchanged."""
 
     def answer(self, case: Case, context: str) -> JsonObject:
         data = {"context": context, "asked_at": f"{case.asked_at:%A %Y-%m-%d %H:%M}", "question": case.query}
@@ -84,7 +86,8 @@ class Examiner:
         except TooLong:
             raise Unfinished("The request does not fit the LLM's context: raise that, or lower --max-tokens.") from None
         except (LlmFailed, Unavailable) as error:
-            self._outages[chat] += error.code in _OUTAGES
+            if error.code in _OUTAGES:
+                self._outages[chat] += 1
             if self._outages[chat] == OUTAGE_CALLS:
                 detail = f"{error.detail} {OUTAGE_CALLS} calls in a row failed; the same command resumes the run."
                 raise Unavailable(detail, code=error.code) from None
@@ -94,6 +97,6 @@ class Examiner:
 
 
 def _verdict(text: str) -> JsonObject:
-    if not (said := _VERDICT.fullmatch(text)):
+    if not (match := _VERDICT.fullmatch(text)):
         raise Unfinished("The judge said neither yes nor no.")
-    return {"right": said[1].lower() == "yes"}
+    return {"right": match[1].lower() == "yes"}

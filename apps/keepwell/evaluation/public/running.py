@@ -21,7 +21,7 @@ RESULTS = 50
 OPERATION_SECONDS = 3600
 
 Track = Callable[[str, int, int], None]
-"""Is told a stage's name, how much of it is done, and its size."""
+"""A progress callback, which takes a stage's name, the amount that is done, and the total."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,14 @@ class Survey:
 
 
 def survey(source: Source, *, answering: bool, track: Track) -> Survey:
-    """Reads the file through, so that damage shows now and not hours into the run."""
+    """Reads the whole file once, so that damage is reported at the start and not hours into the run."""
     found = Survey()
     answerable = 0
     for number, history in enumerate(source.histories(), 1):
         for case in history.cases if answering else []:
             if not case.answer or case.category not in CRITERIA:
-                lack = f"the unknown type {case.category!r}" if case.answer else "no answer"
-                raise Invalid(f"A question in entry {number} of {source.path.name} has {lack}: use --no-answers.")
+                problem = f"the unknown type {case.category!r}" if case.answer else "no answer"
+                raise Invalid(f"A question in entry {number} of {source.path.name} has {problem}: use --no-answers.")
             answerable += 1
         found.digests.append(fingerprint(history))
         found.questions += len(history.cases) + history.adversarial
@@ -70,37 +70,39 @@ class Run:
     max_tokens: int
     track: Track
     clock: Callable[[], float]
-    """Times a request."""
+    """The clock that times requests."""
     _failures: list[JsonObject] = field(default_factory=list)
 
     def tidy(self) -> None:
-        """Also erases what a killed run left, whatever its options were."""
+        """Erases the benchmark's users, including any that a killed run left behind, whatever its options were."""
         for user_id in self.journal.users():
             self.client.erasures.start(user_id=user_id, wait=OPERATION_SECONDS)
             self.journal.drop_user(user_id)
 
     def measure(self, number: int, history: History) -> None:
-        """Takes the steps that the journal lacks."""
+        """Runs the steps for one history that are not in the journal yet."""
         cases = {f"{number}/{position}": case for position, case in enumerate(history.cases)}
         searches = [
-            (name, f"{place}/{name}", case)
+            (name, f"{step_id}/{name}", case)
             for name in self.searches
-            for place, case in cases.items()
-            if case.evidence and not self.journal.get("search", f"{place}/{name}")
+            for step_id, case in cases.items()
+            if case.evidence and not self.journal.get("search", f"{step_id}/{name}")
         ]
         unjudged = {
-            place: case for place, case in cases.items() if self.examiner and not self.journal.get("verdict", place)
+            step_id: case
+            for step_id, case in cases.items()
+            if self.examiner and not self.journal.get("verdict", step_id)
         }
         user_id = f"benchmark-{uuid4().hex}"
         try:
-            if searches or not all(self.journal.get("answer", place) for place in unjudged):
+            if searches or not all(self.journal.get("answer", step_id) for step_id in unjudged):
                 self.journal.put("ingest", str(number), self._ingest(user_id, history))
-            for done, (name, place, case) in enumerate(searches):
+            for done, (name, step_id, case) in enumerate(searches):
                 self.track("Searching", done, len(searches))
-                self.journal.put("search", place, self._search(user_id, name, case))
-            for done, (place, case) in enumerate(unjudged.items()):
+                self.journal.put("search", step_id, self._search(user_id, name, case))
+            for done, (step_id, case) in enumerate(unjudged.items()):
                 self.track("Answering", done, len(unjudged))
-                self._examine(user_id, place, case)
+                self._examine(user_id, step_id, case)
         finally:
             self.tidy()
 
@@ -141,20 +143,20 @@ class Run:
 
     def _search(self, user_id: str, name: str, case: Case) -> JsonObject:
         reply, seconds = self._ask("/v1/search", user_id, case, SEARCHES[name])
-        # A message that the project shares could have the same ids as a piece of evidence.
+        # Only the user's own results count, since a shared message could have the same ids as a piece of evidence.
         scored = scores.score(case.evidence, [one for one in reply["results"] if one["user_id"] == user_id])
         return {"search": name, "category": case.category, "seconds": seconds, **scored}
 
-    def _examine(self, user_id: str, place: str, case: Case) -> None:
+    def _examine(self, user_id: str, step_id: str, case: Case) -> None:
         assert self.examiner
         about = {"category": case.category, "unanswerable": case.unanswerable}
         try:
-            if not (answer := self.journal.get("answer", place)):
+            if not (answer := self.journal.get("answer", step_id)):
                 options = SEARCHES["default"] | {"max_tokens": self.max_tokens}
                 context, seconds = self._ask("/v1/context", user_id, case, options)
                 answer = self.examiner.answer(case, context["text"])
                 answer["context"] = {"tokens": context["tokens"], "seconds": seconds}
-                self.journal.put("answer", place, answer)
-            self.journal.put("verdict", place, about | self.examiner.judge(case, answer["text"]))
+                self.journal.put("answer", step_id, answer)
+            self.journal.put("verdict", step_id, about | self.examiner.judge(case, answer["text"]))
         except Unfinished as failure:
             self._failures.append(about | {"cause": str(failure)})

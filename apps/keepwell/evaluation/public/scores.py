@@ -15,12 +15,9 @@ Rows = Sequence[JsonObject]
 
 
 def score(evidence: frozenset[Evidence], results: Rows) -> dict[str, float]:
-    """Depth is counted in distinct messages, so a result gains nothing by citing many."""
-    messages = list[Evidence]()
-    for result in results:
-        for source in result["sources"]:
-            if source["type"] == "message" and (place := (source["conversation_id"], source["id"])) not in messages:
-                messages.append(place)
+    """Scores one search. Depth is counted in distinct messages, so a result gains nothing by citing many."""
+    sources = [source for result in results for source in result["sources"] if source["type"] == "message"]
+    messages = list(dict.fromkeys((source["conversation_id"], source["id"]) for source in sources))
     leading = list(dict.fromkeys(conversation for conversation, _ in messages))[:CONVERSATIONS]
     recalls = [len(evidence.intersection(messages[:depth])) / len(evidence) for depth in DEPTHS]
     complete = all(conversation in leading for conversation, _ in evidence)
@@ -34,21 +31,21 @@ def ingest(rows: Rows) -> JsonObject:
 
 
 def retrieval(rows: Rows) -> JsonObject:
-    def means(own: Rows) -> JsonObject:
-        return {"questions": len(own)} | {name: round(fmean(row[name] for row in own), 3) for name in METRICS}
+    def means(group: Rows) -> JsonObject:
+        return {"questions": len(group)} | {name: round(fmean(row[name] for row in group), 3) for name in METRICS}
 
     return means(rows) | _latency(rows) | {"by_category": _by_category(rows, means)}
 
 
 def accuracy(answers: Rows, verdicts: Rows, failures: Rows) -> JsonObject:
-    """An unanswerable question counts in its category, and again under `abstention`."""
+    """Sums up the verdicts. An unanswerable question counts in its category, and again under `abstention`."""
     everything = [*verdicts, *failures]
-    categories = _by_category(everything, _tally)
+    categories = _by_category(everything, _count_verdicts)
     shares = [one["right"] / one["judged"] for one in categories.values() if one["judged"]]
-    return _tally(everything) | {
+    return _count_verdicts(everything) | {
         "mean_of_categories": round(fmean(shares), 3) if shares else None,
         "by_category": categories,
-        "abstention": _tally([row for row in everything if row["unanswerable"]]),
+        "abstention": _count_verdicts([row for row in everything if row["unanswerable"]]),
         "failures": dict(Counter(row["cause"] for row in failures)),
         "steps": {
             "context": _cost([row["context"] for row in answers], "tokens"),
@@ -58,7 +55,7 @@ def accuracy(answers: Rows, verdicts: Rows, failures: Rows) -> JsonObject:
     }
 
 
-def _tally(rows: Rows) -> JsonObject:
+def _count_verdicts(rows: Rows) -> JsonObject:
     judged = [row["right"] for row in rows if "right" in row]
     share = round(fmean(judged), 3) if judged else None
     return {"judged": len(judged), "right": sum(judged), "failed": len(rows) - len(judged), "accuracy": share}

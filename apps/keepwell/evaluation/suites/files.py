@@ -1,4 +1,4 @@
-"""Reads and writes suites as YAML. A value is the text that was typed, and an error names its line."""
+"""Reads and writes suites as YAML. Values are read as the text that was typed, and an error names its line."""
 
 import json
 import re
@@ -19,20 +19,24 @@ from keepwell.evaluation.suites.shapes import Suite
 
 BUILTIN = Path(__file__).parents[1] / "builtin"
 FILE_BYTES = 4 * 1024 * 1024
-_DEPTH = 20
-_CORE = "tag:yaml.org,2002:"
-_VALUELESS = ("stored", "held", "retired")
-_TYPED = ("filters", "metadata")
+_MAX_DEPTH = 20
+_CORE_TAG = "tag:yaml.org,2002:"
+_VALUELESS_KEYS = ("stored", "held", "retired")
+# Only under these keys are numbers, booleans and null read as such.
+_TYPED_KEYS = ("filters", "metadata")
 _JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?(e[-+][0-9]{1,2})?")
-_CUT_SHORT = re.compile(r"[ \t]+#\w")
+_ACCIDENTAL_COMMENT = re.compile(r"[ \t]+#\w")
 
 
 def read_suites(paths: Sequence[Path]) -> list[Suite]:
-    """A folder stands for the YAML files in it."""
+    """Reads the suites at these paths. A folder stands for the YAML files in it."""
     suites = [_read(file) for path in paths for file in _files(path)]
-    [((suite, case), count)] = Counter((one.name, case.name) for one in suites for case in one.cases).most_common(1)
+    names = Counter((suite.name, case.name) for suite in suites for case in suite.cases)
+    [((suite_name, case_name), count)] = names.most_common(1)
     if count > 1:
-        raise Invalid(f"{count} files named {suite!r} have a case named {case!r}; give each file its own `name`.")
+        raise Invalid(
+            f"{count} files named {suite_name!r} have a case named {case_name!r}; give each file its own `name`."
+        )
     return suites
 
 
@@ -69,23 +73,25 @@ def _parsed(content: bytes) -> Suite:
         return Suite.model_validate(_Reader().value(root))
     except ValidationError as error:
         problems = error.errors(include_input=False, include_url=False)
-    # A misspelt field is also a missing one, and the spelling is the cause.
+    # A misspelt field is reported as both unknown and missing. The unknown one is the cause, so it is shown.
     problem = min(problems, key=lambda one: one["type"] != "extra_forbidden")
     message = "is not a known field" if problem["type"] == "extra_forbidden" else problem["msg"]
     names = [part for part in problem["loc"] if isinstance(part, str) and part != "[key]"]
     subject = f"{quoted(names[-1])}: " if names else ""
-    raise _at(_nearest(root, problem["loc"]), f"{subject}{message.removeprefix('Value error, ')}.")
+    raise _error_at(_nearest(root, problem["loc"]), f"{subject}{message.removeprefix('Value error, ')}.")
 
 
 class _Reader:
+    """Converts YAML nodes to plain values, and limits the size that aliases can expand to."""
+
     def __init__(self) -> None:
-        self._room = FILE_BYTES
+        self._characters_left = FILE_BYTES
 
     def value(self, node: yaml.Node, *, typed: bool = False, depth: int = 0) -> object:
-        if depth > _DEPTH:
-            raise _at(node, f"This is nested more than {_DEPTH} levels deep.")
-        if not node.tag.startswith(_CORE):
-            raise _at(node, "Put quotes around a text that begins with `!`.")
+        if depth > _MAX_DEPTH:
+            raise _error_at(node, f"This is nested more than {_MAX_DEPTH} levels deep.")
+        if not node.tag.startswith(_CORE_TAG):
+            raise _error_at(node, "Put quotes around a text that begins with `!`.")
         if isinstance(node, yaml.ScalarNode):
             return self._scalar(node, typed=typed)
         if isinstance(node, yaml.SequenceNode):
@@ -94,41 +100,44 @@ class _Reader:
         found = dict[object, object]()
         for key, member in node.value:
             if not isinstance(key, yaml.ScalarNode):
-                raise _at(key, "Put quotes around a text that begins with a brace or a bracket.")
-            if (name := self._text(key)) in found:
-                raise _at(key, f"{quoted(name)} is given a second time. Is a dash missing before a step?")
-            if member.tag == f"{_CORE}null" and not typed:
-                if name not in _VALUELESS:
-                    raise _at(key, f"{quoted(name)} has no value. If it is part of a text, put quotes around that.")
+                raise _error_at(key, "Put quotes around a text that begins with a brace or a bracket.")
+            name = self._text(key)
+            if name in found:
+                raise _error_at(key, f"{quoted(name)} is given a second time. Is a dash missing before a step?")
+            if member.tag == f"{_CORE_TAG}null" and not typed:
+                if name not in _VALUELESS_KEYS:
+                    raise _error_at(
+                        key, f"{quoted(name)} has no value. If it is part of a text, put quotes around that."
+                    )
                 found[name] = None
-            elif key.tag == f"{_CORE}merge" and isinstance(member, yaml.MappingNode):
+            elif key.tag == f"{_CORE_TAG}merge" and isinstance(member, yaml.MappingNode):
                 merged |= cast(dict[object, object], self.value(member, typed=typed, depth=depth + 1))
             else:
-                found[name] = self.value(member, typed=typed or name in _TYPED, depth=depth + 1)
+                found[name] = self.value(member, typed=typed or name in _TYPED_KEYS, depth=depth + 1)
         return merged | found
 
     def _scalar(self, node: yaml.ScalarNode, *, typed: bool) -> object:
         text = self._text(node)
         if node.style:
             return text
-        if _CUT_SHORT.match(node.end_mark.buffer or "", node.end_mark.pointer):
-            raise _at(node, "`#` starts a comment. Put quotes around the text, or a space after the `#`.")
+        if _ACCIDENTAL_COMMENT.match(node.end_mark.buffer or "", node.end_mark.pointer):
+            raise _error_at(node, "`#` starts a comment. Put quotes around the text, or a space after the `#`.")
         return json.loads(text) if typed and _JSON_SCALAR.fullmatch(text) else text
 
     def _text(self, node: yaml.ScalarNode) -> str:
         text: str = node.value
-        self._room -= len(text)
-        if self._room < 0:
+        self._characters_left -= len(text)
+        if self._characters_left < 0:
             raise TooLarge(f"A suite may have {FILE_BYTES:,} characters at most, with its aliases written out.")
         try:
             require_storable(text, ("This text",))
         except Invalid as error:
-            raise _at(node, error.detail) from None
+            raise _error_at(node, error.detail) from None
         return text
 
 
 def _nearest(node: yaml.Node, path: Sequence[str | int]) -> yaml.Node:
-    """A short form leaves out parts of the path."""
+    """Returns the node nearest to an error's path. Parts that the file's short forms leave out are skipped."""
     for part in path:
         if isinstance(node, yaml.MappingNode):
             node = next((member for key, member in node.value if key.value == part), node)
@@ -137,5 +146,5 @@ def _nearest(node: yaml.Node, path: Sequence[str | int]) -> yaml.Node:
     return node
 
 
-def _at(node: yaml.Node, problem: str) -> Invalid:
+def _error_at(node: yaml.Node, problem: str) -> Invalid:
     return Invalid(f"line {node.start_mark.line + 1}: {problem}")

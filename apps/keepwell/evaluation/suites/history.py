@@ -28,7 +28,7 @@ def get_run(actor: Actor, run_id: UUID) -> Run:
 
 @transaction.atomic
 def record(actor: Actor, report: Report) -> Run:
-    """What came back is not kept, since it could be anybody's."""
+    """Stores a run and drops the oldest. The texts that came back are not kept, since they could be any user's."""
     Run.objects.filter(
         id__in=list(runs(actor).order_by("-created_at").values_list("id", flat=True)[KEPT - 1 :])
     ).delete()
@@ -38,7 +38,7 @@ def record(actor: Actor, report: Report) -> Run:
         **report.overall.model_dump(),
         **report.model_dump(include={"stages", "setting"}),
     )
-    # One may have been erased while the cases ran.
+    # A case or an expectation may have been erased while the cases ran, and its failure must then not be stored.
     faults = [fault for case in report.cases for fault in case.faults]
     expectations_left = _locked(Expectation.objects.filter(id__in=[fault.expectation_id for fault in faults]))
     cases_left = _locked(SavedCase.objects.filter(id__in=[fault.case_id for fault in faults]))
@@ -60,5 +60,5 @@ def record(actor: Actor, report: Report) -> Run:
 
 
 def _locked(rows: QuerySet[Expectation] | QuerySet[SavedCase]) -> set[object]:
-    """Their ids, and None for the faults of a suite that is not saved."""
+    """Locks the rows and returns their ids. None is included, for the faults of cases that are not saved."""
     return {None, *rows.order_by("id").select_for_update().values_list("id", flat=True)}

@@ -16,8 +16,8 @@ def as_junit(report: Report) -> str:
         for one in cases:
             case = SubElement(suite, "testcase", classname=one.suite, name=one.name, time=f"{one.seconds:.3f}")
             if one.faults:
-                told = SubElement(case, "error" if one.status == "error" else "failure", message=one.faults[0].cause)
-                told.text = "\n".join(line for fault in one.faults for line in (fault.cause, *fault.got))
+                failure = SubElement(case, "error" if one.status == "error" else "failure", message=one.faults[0].cause)
+                failure.text = "\n".join(line for fault in one.faults for line in (fault.cause, *fault.got))
     indent(root)
     return _NOT_XML.sub("\ufffd", tostring(root, "unicode")) + "\n"
 

@@ -11,7 +11,7 @@ from keepwell.core.shapes import Shape
 
 MOST = 200
 _QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
-# From here on are the scripts that put no space between words.
+# Code points from here on are treated as scripts that put no space between words.
 _UNSPACED = "\u0e00"
 
 T = TypeVar("T")
@@ -22,7 +22,7 @@ Phrase = Annotated[str, Field(pattern=r"\S", max_length=limits.MEMORY_CHARACTERS
 
 
 class Pattern(Shape):
-    """Met by one text. A bare phrase stands for `{all: [phrase]}`."""
+    """A condition that a single text must meet. A bare phrase stands for `{all: [phrase]}`."""
 
     all: Several[Phrase] = []
     any: Several[Phrase] = []
@@ -40,11 +40,11 @@ class Pattern(Shape):
         return self
 
     def matches(self, text: str) -> bool:
-        text = _folded(text)
+        text = _normalised(text)
         return (
-            all(_holds(text, phrase) for phrase in self.all)
-            and (not self.any or any(_holds(text, phrase) for phrase in self.any))
-            and not any(_holds(text, phrase) for phrase in self.without)
+            all(_contains(text, phrase) for phrase in self.all)
+            and (not self.any or any(_contains(text, phrase) for phrase in self.any))
+            and not any(_contains(text, phrase) for phrase in self.without)
         )
 
     def __str__(self) -> str:
@@ -57,13 +57,16 @@ def quoted(text: str) -> str:
     return f'"{line}"' if len(line) <= 120 else f'"{line[:119]}…"'
 
 
-def _folded(text: str) -> str:
+def _normalised(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).translate(_QUOTES).casefold().split())
 
 
-def _holds(text: str, phrase: str) -> bool:
-    """From the start of a word, so "cat" is in "cats" and not in "location". "12" is not in "120"."""
-    phrase = _folded(phrase)
+def _contains(text: str, phrase: str) -> bool:
+    """Returns whether the phrase occurs in the text, at the start of a word.
+
+    "cat" is in "cats" but not in "location". A number must also end, so "12" is not in "120".
+    """
+    phrase = _normalised(phrase)
     start = rf"(?<![^\W_{_UNSPACED}-\U0010ffff])" if phrase[:1].isalnum() and phrase < _UNSPACED else ""
     end = r"(?!\d)" if phrase[-1:].isdigit() else ""
     return re.search(start + re.escape(phrase) + end, text) is not None

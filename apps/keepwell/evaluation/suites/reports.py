@@ -18,9 +18,9 @@ Status = Literal["passed", "failed", "error"]
 
 class Fault(BaseModel):
     cause: str
-    """It quotes the case, and nothing that is stored."""
+    """The cause may quote the case, but never anything that the project stores."""
     got: list[str] = []
-    """What came back."""
+    """Excerpts of the texts that came back."""
     scope: Scope = Field(Scope(), exclude=True)
     pattern: Pattern | None = Field(None, exclude=True)
     case_id: UUID | None = Field(None, exclude=True)
@@ -32,7 +32,7 @@ class Outcome(BaseModel):
     name: str
     stage: Stage | None
     status: Status
-    """`error` if the case could not make its checks."""
+    """This is `error` if the case could not make its checks."""
     faults: list[Fault]
     seconds: float
 
@@ -74,7 +74,7 @@ class Report(BaseModel):
 
 
 class Comparison(BaseModel):
-    """Rates count only the cases that both runs have."""
+    """The differences between two runs. Its rates count only the cases that both runs have."""
 
     stages: dict[str, tuple[Score, Score]]
     broken: list[Outcome]
@@ -91,7 +91,8 @@ def by_stage(outcomes: Sequence[Outcome]) -> dict[str, Score]:
 
 
 def compare(before: Report, after: Report) -> Comparison:
-    old, new = ({(one.suite, one.name, one.stage): one for one in report.cases} for report in (before, after))
+    old = {(one.suite, one.name, one.stage): one for one in before.cases}
+    new = {(one.suite, one.name, one.stage): one for one in after.cases}
     both = [key for key in new if key in old]
     if not both:
         raise Invalid("The two runs have no case in common. Cases are matched by suite, name and stage.")

@@ -12,11 +12,11 @@ from keepwell.core.errors import Conflict, Forbidden, Invalid, NotFound, Unproce
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, Scoped
 from keepwell.evaluation.suites import steps
-from keepwell.evaluation.suites.acting import act
-from keepwell.evaluation.suites.asking import check
+from keepwell.evaluation.suites.checks import check
 from keepwell.evaluation.suites.reports import Fault, Outcome, Report, Status
 from keepwell.evaluation.suites.sandbox import Sandbox
 from keepwell.evaluation.suites.shapes import Case, Suite
+from keepwell.evaluation.suites.writes import run_write
 from keepwell.store.memories.models import Memory
 from keepwell.store.passages.space import current_space
 from keepwell.workspaces.projects.llm import show_llm
@@ -25,7 +25,7 @@ DEFAULT_USER = "user"
 
 
 def run_suites(suites: Sequence[Suite], sandbox: Sandbox, *, advance: Callable[[], None] = lambda: None) -> Report:
-    """Raises if a model or the database is away, since no case is to blame for that."""
+    """Runs every case. It raises if a model or the database is unavailable, since that is no case's failure."""
     started_at = timezone.now()
     outcomes = []
     with sandbox.case() as owner:
@@ -38,7 +38,7 @@ def run_suites(suites: Sequence[Suite], sandbox: Sandbox, *, advance: Callable[[
         for case in suite.cases:
             began = time.monotonic()
             with sandbox.case() as owner:
-                status, faults = _Trial(sandbox, {None: owner}).run(case)
+                status, faults = _CaseRun(sandbox, {None: owner}).run(case)
             named = {"suite": suite.name, "name": case.name, "stage": case.stage or suite.stage}
             outcomes.append(Outcome(**named, status=status, faults=faults, seconds=round(time.monotonic() - began, 3)))
             advance()
@@ -46,10 +46,12 @@ def run_suites(suites: Sequence[Suite], sandbox: Sandbox, *, advance: Callable[[
 
 
 @dataclass
-class _Trial:
+class _CaseRun:
+    """The state of one case while its steps run."""
+
     sandbox: Sandbox
     owners: dict[str | None, Actor]
-    """By the names that steps give to projects."""
+    """The owner of each project, by the name that the steps give it. The case's own project is under None."""
     written: set[str] = field(default_factory=set)
     moments: list[JsonObject] = field(default_factory=list)
 
@@ -59,7 +61,7 @@ class _Trial:
             step = _scoped(given, case)
             stopped = False
             try:
-                found = self._judge(step)
+                found = self._run_step(step)
             except (Invalid, Forbidden, NotFound, Conflict, Unprocessable) as error:
                 found = [Fault(cause=error.detail)]
                 stopped = True
@@ -69,7 +71,7 @@ class _Trial:
                 return "error", faults
         return "failed" if faults else "passed", faults
 
-    def _judge(self, step: steps.Step) -> list[Fault]:
+    def _run_step(self, step: steps.Step) -> list[Fault]:
         if step.project not in self.owners:
             self.owners[step.project] = self.sandbox.new_project()
         owner = self.owners[step.project]
@@ -86,7 +88,7 @@ class _Trial:
     def _write(self, step: steps.Step, actor: Actor, owner: Actor) -> list[Fault]:
         self.written.update(step.texts)
         actor.require(Role.AGENT, "Writing")
-        act(step, actor, owner)
+        run_write(step, actor, owner)
         if self.sandbox.starts_empty:
             self.written.update(Memory.objects.filter(realm_id__in=owner.realms).values_list("text", flat=True))
         if step.texts:
@@ -98,7 +100,7 @@ class _Trial:
         if self.sandbox.starts_empty and not step.refused:
             if not self.written:
                 raise Invalid("No earlier step writes anything. To ask what a project already holds, give --branch.")
-            # An extractor may put it in words that nobody said, so only a query's are held to this.
+            # Only queries are checked, since a list may rule out words that an extractor could make up.
             for pattern in step.must_not if isinstance(step, steps.Ask) else []:
                 if not any(map(pattern.matches, self.written)):
                     raise Invalid(f"{pattern} matches nothing that the case wrote or stored, so it cannot come back.")
@@ -106,6 +108,7 @@ class _Trial:
 
 
 def _scoped(step: steps.Step, case: Case) -> steps.Step:
+    """Gives a step that names no scope the case's scope, or else the default user."""
     if step.scope != Scope():
         return step
     if isinstance(step, steps.Erase):

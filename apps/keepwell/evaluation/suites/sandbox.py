@@ -1,6 +1,6 @@
 """Where cases run: in transactions that are never committed, with files kept in memory.
 
-So no worker, webhook, log or other case sees what a case did, and nothing is left however the process ends.
+No worker, webhook, log or other case sees what a case did, and nothing is left behind, however the process ends.
 """
 
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ class Sandbox:
     source: Actor | None
     """The project whose settings, LLM and rules apply."""
     rules: dict[Tier, RuleSet]
-    """Set anew for each case."""
+    """These rules are set again for each case."""
 
     @property
     def starts_empty(self) -> bool:
@@ -41,21 +41,21 @@ class Sandbox:
 
     @contextmanager
     def case(self) -> Iterator[Actor]:
-        """Gives the owner of the case's project."""
-        with in_workspace(self.workspace_id), _undone(), storage.scratch():
+        """Yields the owner of the project that one case runs in, and rolls everything back afterwards."""
+        with in_workspace(self.workspace_id), _rolled_back(), storage.scratch():
             if self.source is None or self.starts_empty:
                 yield self.new_project()
             else:
-                yield self._ruled(operator_of(Project.objects.get(id=self.source.project_id)))
+                yield self._with_rules(operator_of(Project.objects.get(id=self.source.project_id)))
 
     def new_project(self) -> Actor:
         settings = Project.objects.get(id=self.source.project_id).settings if self.source else {}
         owner = operator_of(Project.objects.create(workspace_id=self.workspace_id, name=uuid4().hex, settings=settings))
         if self.source:
             copy_llm(self.source, owner)
-        return self._ruled(owner)
+        return self._with_rules(owner)
 
-    def _ruled(self, owner: Actor) -> Actor:
+    def _with_rules(self, owner: Actor) -> Actor:
         for tier, rules in self.rules.items():
             rulebook.set_rules(owner, tier, rules)
         return owner
@@ -63,19 +63,19 @@ class Sandbox:
 
 @contextmanager
 def throwaway(source: Actor | None = None, rules: RuleSet | None = None) -> Iterator[Sandbox]:
-    """In a workspace of its own, since a real one shares records with all its projects."""
+    """Yields a sandbox in a temporary workspace, since a real workspace shares records with all its projects."""
     tiers: tuple[Tier, ...] = ("workspace", "project")
     copied = {tier: _rules_of(source, tier) for tier in tiers} if source else {}
     if rules:
         copied["project"] = rules
-    with _undone():
+    with _rolled_back():
         with turn():
             workspace = cast(Workspace, new_workspace(f"evaluation {uuid4().hex}"))
         yield Sandbox(workspace.id, source, copied)
 
 
 def over(project: Actor, suites: Sequence[Suite], rules: RuleSet | None = None) -> Sandbox:
-    """Each case starts from what the project holds."""
+    """Returns a sandbox in which each case starts from what the project holds."""
     project.require_whole_project("Evaluating a project")
     writes = any(not isinstance(step, Check) for suite in suites for case in suite.cases for step in case.steps)
     if writes and not Project.objects.filter(id=project.project_id, branched_from__isnull=False).exists():
@@ -92,7 +92,7 @@ def _rules_of(source: Actor, tier: Tier) -> RuleSet:
 
 
 @contextmanager
-def _undone() -> Iterator[None]:
+def _rolled_back() -> Iterator[None]:
     with transaction.atomic():
         yield
         transaction.set_rollback(True)

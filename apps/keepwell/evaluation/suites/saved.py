@@ -27,14 +27,14 @@ from keepwell.recall.context.assembly import ContextRequest
 from keepwell.recall.search.query import Search
 
 SUITE = "Saved cases"
-MOST = 100
-"""They are all run within one request."""
+MAX_CASES = 100
+"""A project keeps at most this many cases, since they all run within one request."""
 _INCOMPLETE = "A record that the case quoted has been removed for good. Remove the case, or save it anew."
 
 
 @dataclass(frozen=True)
 class Quote:
-    """A text, and the owner and the record whose removal takes it too."""
+    """A text, with the scope and the record that it comes from. Removing either of those removes the text too."""
 
     text: str
     scope: Scope
@@ -56,24 +56,27 @@ def get_case(actor: Actor, case_id: UUID) -> SavedCase:
     return case
 
 
-def require_scope(asked: Search) -> None:
-    if asked.scope == Scope():
+def require_scope(request: Search) -> None:
+    if request.scope == Scope():
         raise Invalid("A case needs a user, an agent, a run or a level of sharing. Name one, and run the query again.")
 
 
 @transaction.atomic
-def save(actor: Actor, name: str, asked: Search, *, must: Sequence[Quote], must_not: Sequence[Quote]) -> SavedCase:
-    require_scope(asked)
+def save(actor: Actor, name: str, request: Search, *, must: Sequence[Quote], must_not: Sequence[Quote]) -> SavedCase:
+    require_scope(request)
     if not must and not must_not:
         raise Invalid("Choose a result, or type a phrase, that must or must not come back.")
     limits.require_within(len(must) + len(must_not), phrases.MOST, field="case", unit="expectations")
     lock(f"saved cases {actor.project_id}")
     if cases(actor).filter(name=name).exists():
         raise Conflict("Another case has this name.")
-    if cases(actor).count() >= MOST:
-        raise Conflict(f"A project keeps {MOST} cases at most. Download them as a suite, and remove some.")
+    if cases(actor).count() >= MAX_CASES:
+        raise Conflict(f"A project keeps {MAX_CASES} cases at most. Download them as a suite, and remove some.")
     case = SavedCase.objects.create(
-        **scope_columns(actor.project_id, asked.scope), name=name, step=_step(asked), expected=len(must) + len(must_not)
+        **scope_columns(actor.project_id, request.scope),
+        name=name,
+        step=_step(request),
+        expected=len(must) + len(must_not),
     )
     Expectation.objects.bulk_create(
         Expectation(
@@ -100,7 +103,7 @@ def as_yaml(actor: Actor) -> str:
 
 
 def run(actor: Actor) -> Run:
-    """A case that has lost an expectation is an error, since what is left of it may pass."""
+    """Runs and records the saved cases. One that lost an expectation is an error, since the rest of it might pass."""
     found = _at_least_one(actor)
     whole = [case for case in found if case.is_whole]
     errors = [_error(case) for case in found if not case.is_whole]
@@ -114,7 +117,7 @@ def run(actor: Actor) -> Run:
 def _run_whole(actor: Actor, found: Sequence[SavedCase]) -> Report:
     suite = parse(Suite, _suite(found))
     searches = {Meter.SEARCHES: len(found)}
-    # The sandbox takes back the count of a search, with all else.
+    # The sandbox rolls metering back with everything else, so the searches are charged here.
     charges.require(actor, searches)
     report = run_suites([suite], sandbox.over(actor, [suite]))
     charges.charge(actor, searches)
@@ -137,9 +140,9 @@ def _at_least_one(actor: Actor) -> list[SavedCase]:
     raise Invalid("There is no saved case. Save one from the playground.")
 
 
-def _step(asked: Search) -> JsonObject:
-    given = asked.model_dump(mode="json", exclude={*Scoped.model_fields, "explain"}, exclude_defaults=True)
-    renamed = {"query": "context" if isinstance(asked, ContextRequest) else "search", "asked_at": "at"}
+def _step(request: Search) -> JsonObject:
+    given = request.model_dump(mode="json", exclude={*Scoped.model_fields, "explain"}, exclude_defaults=True)
+    renamed = {"query": "context" if isinstance(request, ContextRequest) else "search", "asked_at": "at"}
     return {renamed.get(name, name): value for name, value in given.items()}
 
 
@@ -148,7 +151,7 @@ def _suite(found: Sequence[SavedCase]) -> JsonObject:
 
 
 def _case(case: SavedCase) -> JsonObject:
-    # The verb comes first, which the database does not keep.
+    # A step starts with its verb, but jsonb does not keep the order of keys.
     step = dict(sorted(case.step.items(), key=lambda pair: pair[0] not in ("search", "context")))
     for one in case.expectations.all():
         step.setdefault("must" if one.wanted else "must_not", []).append(one.text)

@@ -14,7 +14,7 @@ STEPS = 100
 
 
 class Case(Scoped):
-    """Its scope is that of the steps that name none."""
+    """A list of steps. Its scope applies to those steps that name none."""
 
     name: Name
     stage: Stage | None = None
@@ -32,7 +32,7 @@ class Suite(Shape):
     labels: Name | None = None
     """Who decided what is right, such as "model-labelled". Reports repeat it."""
     stage: Stage | None = None
-    """For the cases that name none."""
+    """The stage of the cases that name none."""
     threshold: Rate | None = None
     thresholds: dict[Stage, Rate] = {}
     cases: Annotated[list[Case], Field(min_length=1, max_length=CASES)]

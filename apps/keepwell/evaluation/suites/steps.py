@@ -21,13 +21,13 @@ class Binding(Shape):
 
 
 class Step(Scoped):
-    """Its verb is the field that is named as `verb` says."""
+    """The base of all steps. `verb` is the name of the field that identifies the step's type in a suite."""
 
     verb: ClassVar[str]
     role: Role = Role.AGENT
     bound_to: Binding = Binding()
     project: Name | None = None
-    """Any name, for another project of the same workspace."""
+    """With any name here, the step runs in another project of the same workspace."""
     at: Instant | None = None
     refused: bool = False
     """The step must be refused, as forbidden or not found."""
@@ -38,12 +38,12 @@ class Step(Scoped):
 
     @property
     def texts(self) -> list[str]:
-        """Those that it sends to be stored."""
+        """Returns the texts that the step sends to be stored."""
         return []
 
 
 class Turn(Shape):
-    """A bare text is the user's."""
+    """One message of a conversation. A bare text is the user's message."""
 
     user: Prose | None = None
     assistant: Prose | None = None
@@ -75,7 +75,7 @@ class Say(Step):
     namespace: Name | None = None
     infer: bool = True
     all_new: bool = True
-    """If not, turns that were sent before are recognised, as in a resent transcript."""
+    """If this is false, turns that were sent before are recognised, as in a resent transcript."""
 
     @property
     def texts(self) -> list[str]:
@@ -169,7 +169,7 @@ class Check(Step):
 
 
 class Ask(Check):
-    """Options that are left out have the API's defaults."""
+    """A read with a query. Options that are left out have the API's defaults."""
 
     limit: Annotated[int, Field(ge=1, le=limits.PAGE)] | None = None
     include: Several[Literal["memories", "messages", "documents"]] | None = None
@@ -222,7 +222,8 @@ VERBS: dict[str, type[Step]] = {one.verb: one for one in (*_WRITES, Search, Cont
 
 
 def _by_verb(data: object) -> Step:
-    if not isinstance(data, dict) or len(verbs := [name for name in data if name in VERBS]) != 1:
+    verbs = [name for name in data if name in VERBS] if isinstance(data, dict) else []
+    if len(verbs) != 1:
         raise ValueError(f"needs exactly one of {', '.join(VERBS)}; begin each step with a dash")
     return VERBS[verbs[0]].model_validate(data)
 

@@ -9,7 +9,7 @@ from keepwell.evaluation.suites.shapes import Suite
 from keepwell.evaluation.suites.stages import Stage
 
 Overrides = Mapping[Stage | None, float]
-"""By stage, or under None for all cases."""
+"""The lowest pass rate for each stage. The one under None applies to all cases."""
 
 
 @dataclass(frozen=True)
@@ -20,17 +20,17 @@ class Threshold:
 
 
 def thresholds_for(suites: Sequence[Suite], overrides: Overrides) -> list[Threshold]:
-    """A file's own apply to its cases, unless overridden. A case that none covers must pass."""
-    found = [_over(suites, stage, least, "") for stage, least in overrides.items()]
+    """Returns the overrides, and each file's thresholds that they do not replace. Any other case must pass."""
+    found = [_threshold(suites, stage, least, "") for stage, least in overrides.items()]
     for suite in suites:
         own = [(None, suite.threshold), *suite.thresholds.items()]
         found += [
-            _over([suite], stage, least, f"{suite.name}, ")
+            _threshold([suite], stage, least, f"{suite.name}, ")
             for stage, least in own
             if least is not None and stage not in overrides
         ]
-    left = _over(suites, None, 1, "").cases.difference(*(one.cases for one in found))
-    return [*found, Threshold("cases with no threshold", left, 1)] if left else found
+    uncovered = _threshold(suites, None, 1, "").cases.difference(*(one.cases for one in found))
+    return [*found, Threshold("cases with no threshold", uncovered, 1)] if uncovered else found
 
 
 def unmet(thresholds: Sequence[Threshold], outcomes: Sequence[Outcome]) -> list[str]:
@@ -42,7 +42,7 @@ def unmet(thresholds: Sequence[Threshold], outcomes: Sequence[Outcome]) -> list[
     ]
 
 
-def _over(suites: Sequence[Suite], stage: Stage | None, least: float, prefix: str) -> Threshold:
+def _threshold(suites: Sequence[Suite], stage: Stage | None, least: float, prefix: str) -> Threshold:
     cases = {(one.name, case.name) for one in suites for case in one.cases if stage in (None, case.stage or one.stage)}
     if not cases:
         raise Invalid(f"There is a threshold for {prefix}{stage}, but no case of that stage.")

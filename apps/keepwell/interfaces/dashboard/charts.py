@@ -1,6 +1,6 @@
 """Lays out charts over days or hours, for `parts/chart.html` and `charts.css`.
 
-Places are percentages of the plot, from its top left. The plot can then take any width while its text keeps its size.
+Positions are percentages of the plot, from its top left, so the plot can take any width while its text keeps its size.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,12 +10,12 @@ from itertools import groupby
 from math import ceil, floor, log10
 
 Series = Mapping[str, Sequence[float | None]]
-"""At most four, by name, each with an amount for every step. None is "not measured", which is not 0."""
+"""Up to four named series, each with an amount for every step. None means "not measured", which is not 0."""
 
 _GRIDLINES = 4
 _STEP_LABELS = 5  # as many as fit on a phone
-_BAR_SHARE = 0.72
-_LEAST_HEIGHT = 1.0  # so that one among thousands can still be seen
+_BAR_WIDTH_SHARE = 0.72
+_MIN_BAR_HEIGHT = 1.0  # so that a very small amount still has a visible bar
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Label:
 
 @dataclass(frozen=True)
 class Column:
-    """One step: a day or an hour."""
+    """The part of the plot that belongs to one step, which is a day or an hour."""
 
     x: float
     width: float
@@ -64,80 +64,84 @@ class Chart:
 
 
 def bars(title: str, steps: Sequence[date], series: Series, *, unit: str = "") -> Chart:
-    """Several series are stacked. `steps` are dates, or datetimes for hours."""
+    """Lays out a bar chart, with several series stacked. `steps` are dates, or datetimes for hours."""
     stacks = [[amount or 0 for amount in step] for step in zip(*series.values(), strict=True)]
-    chart = _frame(title, steps, series, max(map(sum, stacks), default=0), unit)
+    chart = _empty_chart(title, steps, series, max(map(sum, stacks), default=0), unit)
     drawn = []
     for column, stack in zip(chart.columns, stacks, strict=True):
-        width = column.width * _BAR_SHARE
+        width = column.width * _BAR_WIDTH_SHARE
         y = 100.0
-        for place, amount in enumerate(stack):
+        for index, amount in enumerate(stack):
             if amount:
-                height = max(100 * amount / chart.top, _LEAST_HEIGHT)
+                height = max(100 * amount / chart.top, _MIN_BAR_HEIGHT)
                 y -= height
                 x = column.x + (column.width - width) / 2
-                drawn.append(Bar(place, round(x, 2), round(y, 2), round(width, 2), round(height, 2)))
+                drawn.append(Bar(index, round(x, 2), round(y, 2), round(width, 2), round(height, 2)))
     return replace(chart, bars=drawn)
 
 
 def lines(title: str, steps: Sequence[date], series: Series, *, unit: str = "") -> Chart:
-    """A line breaks where nothing was measured. Percentages are drawn against 100."""
+    """Lays out a line chart. A line breaks where nothing was measured, and percentages are drawn against 100."""
     highest = max((amount or 0 for amounts in series.values() for amount in amounts), default=0)
-    chart = _frame(title, steps, series, 100 if unit == "%" else highest, unit)
+    chart = _empty_chart(title, steps, series, 100 if unit == "%" else highest, unit)
     drawn = []
-    for place, amounts in enumerate(series.values()):
+    for index, amounts in enumerate(series.values()):
         for measured, run in groupby(zip(chart.columns, amounts, strict=True), lambda pair: pair[1] is not None):
             if measured:
-                drawn.append(Stroke(place, [(_middle(column), _y(amount or 0, chart.top)) for column, amount in run]))
+                drawn.append(Stroke(index, [(_middle(column), _y(amount or 0, chart.top)) for column, amount in run]))
     return replace(chart, strokes=drawn)
 
 
 def ticks(highest: float) -> list[int]:
-    """Round whole numbers, evenly spaced from 0 to `highest` or just above."""
+    """Returns round whole numbers, evenly spaced from 0 to `highest` or just above it."""
     least = max(highest / _GRIDLINES, 1)
     power = 10 ** floor(log10(least))
     gap = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
-    return [gap * place for place in range(max(ceil(highest / gap), 1) + 1)]
+    return [gap * index for index in range(max(ceil(highest / gap), 1) + 1)]
 
 
-def brief(amount: float) -> str:
-    """1,500 is "1.5k"."""
+def _abbreviated(amount: float) -> str:
+    """Abbreviates an amount for an axis: 1,500 becomes "1.5k"."""
     for size, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if amount >= size:
             return f"{amount / size:.3g}{letter}"
     return f"{amount:g}"
 
 
-def _frame(title: str, steps: Sequence[date], series: Series, highest: float, unit: str) -> Chart:
+def _empty_chart(title: str, steps: Sequence[date], series: Series, highest: float, unit: str) -> Chart:
+    """Returns a chart that has its columns, labels and gridlines, but no bars or lines yet."""
     marks = ticks(highest)
     width = 100 / max(len(steps), 1)
     columns = [
         Column(
-            x=round(place * width, 2),
+            x=round(index * width, 2),
             width=round(width, 2),
-            name=_name(step),
-            amounts={name: _exact(amounts[place], unit) for name, amounts in series.items()},
+            name=_step_name(step),
+            amounts={name: _format_amount(amounts[index], unit) for name, amounts in series.items()},
         )
-        for place, step in enumerate(steps)
+        for index, step in enumerate(steps)
     ]
     labelled = range(len(steps) - 1, -1, -max(ceil(len(steps) / _STEP_LABELS), 1))
     return Chart(
         title=title,
         names=list(series),
         columns=columns,
-        step_labels=[Label(_middle(columns[place]), _name(steps[place]).split(", ")[-1]) for place in labelled],
-        gridlines=[Label(_y(mark, marks[-1]), brief(mark)) for mark in marks],
+        step_labels=[Label(_middle(columns[index]), _step_name(steps[index]).split(", ")[-1]) for index in labelled],
+        gridlines=[Label(_y(mark, marks[-1]), _abbreviated(mark)) for mark in marks],
         top=marks[-1],
     )
 
 
-def _name(step: date) -> str:
+def _step_name(step: date) -> str:
     day = f"{step.day} {step:%b}"
     return f"{day}, {step:%H:%M}" if isinstance(step, datetime) else day
 
 
-def _exact(amount: float | None, unit: str) -> str:
-    return "—" if amount is None else f"{amount:,.1f}".removesuffix(".0") + (f" {unit}" if unit else "")
+def _format_amount(amount: float | None, unit: str) -> str:
+    if amount is None:
+        return "—"
+    number = f"{amount:,.1f}".removesuffix(".0")
+    return f"{number} {unit}" if unit else number
 
 
 def _middle(column: Column) -> float:

@@ -1,4 +1,4 @@
-"""Reads what a browser's form sent into a shape."""
+"""Parses a browser's form or query string into a pydantic shape."""
 
 from collections.abc import Mapping
 from types import UnionType
@@ -14,19 +14,24 @@ from keepwell.core.storable import require_storable
 
 S = TypeVar("S", bound=BaseModel)
 
+# The dashboard adds these fields to forms itself, so they belong to no shape.
 OWN_FIELDS = ("csrfmiddlewaretoken", "confirmed")
 
 
 class Editing(Shape):
-    """A form for a record that has no version. The tag `shown` has it send back the values that it was opened with."""
+    """A form that edits a record which has no version number.
+
+    The template tag `shown` makes the form send back the values that it was opened with, so that a concurrent change is
+    noticed.
+    """
 
     shown: Json[JsonObject] | None = None
 
-    def changes(self, typed: Mapping[str, object], now: Mapping[str, object]) -> JsonObject:
-        """The fields that the person changed. Refuses if someone else has changed one of those meanwhile."""
+    def changes(self, submitted: Mapping[str, object], stored: Mapping[str, object]) -> JsonObject:
+        """Returns the fields that the person changed. Raises `Conflict` if someone else changed one of them too."""
         changed = {}
-        for name, value in typed.items():
-            current = to_jsonable_python(now[name])
+        for name, value in submitted.items():
+            current = to_jsonable_python(stored[name])
             shown = (self.shown or {}).get(name, current)
             if to_jsonable_python(value) in (shown, current):
                 continue
@@ -41,19 +46,19 @@ def changed_meanwhile() -> Conflict:
 
 
 def read(shape: type[S], sent: QueryDict) -> S:
-    """A field that was left empty is not given."""
+    """Parses a form or a query string. A field that was left empty counts as not given."""
     fields: dict[str, Any] = {}
     for name, values in sent.lists():
         filled = [str(value).replace("\r\n", "\n") for value in values if value != ""]
         if filled and name not in OWN_FIELDS:
-            known = shape.model_fields.get(name)
-            fields[name] = filled if known and _takes_several(known.annotation) else filled[-1]
+            declared = shape.model_fields.get(name)
+            fields[name] = filled if declared and _is_collection(declared.annotation) else filled[-1]
     require_storable(fields)
-    return checked(shape, fields)
+    return validate(shape, fields)
 
 
-def checked(shape: type[S], fields: object) -> S:
-    """A fault of the whole is not said to be in the "body", which means nothing to someone who filled in a form."""
+def validate(shape: type[S], fields: object) -> S:
+    """Parses `fields`, leaving the prefix "body: " out of errors, since it means nothing to a person at a form."""
     try:
         return parse(shape, fields)
     except Invalid as error:
@@ -61,11 +66,11 @@ def checked(shape: type[S], fields: object) -> S:
 
 
 def lines(text: str | None) -> list[str]:
-    """Of a field that takes one thing on each line."""
+    """Splits a text area into its lines, without the blank ones."""
     return [line.strip() for line in (text or "").split("\n") if line.strip()]
 
 
-def _takes_several(annotation: Any) -> bool:
+def _is_collection(annotation: Any) -> bool:
     if get_origin(annotation) in (Union, UnionType, Annotated):
-        return any(map(_takes_several, get_args(annotation)))
+        return any(map(_is_collection, get_args(annotation)))
     return get_origin(annotation) in (list, tuple, set)

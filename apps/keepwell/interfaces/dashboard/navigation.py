@@ -1,4 +1,4 @@
-"""The sidebar: which parts of the dashboard this person may open, and where else they belong."""
+"""Builds the sidebar: the pages that a person may open, and their other workspaces and projects."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from keepwell.workspaces.tenants.models import Workspace
 
 PROJECTS_SHOWN = 12
 
-# Each entry is a page's name, which is also its icon's, and its label.
+# Each group maps a page's name, which is also the name of its icon, to its label.
 _GROUPS = {
     "": {"overview": "Overview", "connect": "Connect"},
     "Memory": {
@@ -44,18 +44,20 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Place:
+class WorkspaceProjects:
+    """A workspace and its first projects, as the project switcher lists them."""
+
     workspace: str
     projects: list[str]
     has_more: bool
 
 
 def groups(visit: Visit) -> dict[str, list[Entry]]:
-    """An entry is current on every page whose path starts with the same word as its own."""
-    here = visit.request.path_info.split("/")[4]
+    """Returns the sidebar's links by group. A link is current if this page's path starts with the same segment."""
+    current_segment = visit.request.path_info.split("/")[4]
     found = {
         title: [
-            Entry(name, label, visit.url(name), PAGES[name].path == here)
+            Entry(name, label, visit.url(name), PAGES[name].path == current_segment)
             for name, label in entries.items()
             if PAGES[name].offered and visit.actor.has(PAGES[name].role)
         ]
@@ -64,13 +66,14 @@ def groups(visit: Visit) -> dict[str, list[Entry]]:
     return {title: entries for title, entries in found.items() if entries}
 
 
-def places(visit: Visit, containing: str = "") -> list[Place]:
-    """Each workspace of theirs, with its first projects by name. A search leaves out those that have no match."""
+def places(visit: Visit, containing: str = "") -> list[WorkspaceProjects]:
+    """Returns the person's workspaces with their first projects by name. A search omits workspaces with no match."""
     matching = Project.objects.filter(name__contains=containing.strip().lower()).only("name", "workspace")
     first = Prefetch("project_set", matching.order_by("name")[: PROJECTS_SHOWN + 1], to_attr="first_projects")
-    theirs = Workspace.objects.filter(memberships__person_id=visit.membership.person_id).order_by("name")
-    return [
-        Place(workspace.name, names[:PROJECTS_SHOWN], len(names) > PROJECTS_SHOWN)
-        for workspace in theirs.prefetch_related(first)
-        if (names := [project.name for project in workspace.first_projects]) or not containing
-    ]
+    workspaces = Workspace.objects.filter(memberships__person_id=visit.membership.person_id).order_by("name")
+    found = []
+    for workspace in workspaces.prefetch_related(first):
+        names = [project.name for project in workspace.first_projects]
+        if names or not containing:
+            found.append(WorkspaceProjects(workspace.name, names[:PROJECTS_SHOWN], len(names) > PROJECTS_SHOWN))
+    return found

@@ -1,4 +1,4 @@
-"""What a page's handler can answer."""
+"""The replies that a page's handler can return. `responses` converts them to HTTP."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,24 +8,24 @@ from django.http import HttpResponseBase
 
 
 @dataclass(frozen=True)
-class View:
-    """A whole page. Templates are named from `dashboard/`."""
+class Render:
+    """Renders a template as a whole page. Template names are relative to `dashboard/`."""
 
     template: str
     context: dict[str, Any] = field(default_factory=dict)
 
 
-class Part(View):
-    """A piece that htmx puts into the page that asked for it."""
+class Fragment(Render):
+    """Renders a fragment that htmx swaps into the page that asked for it."""
 
 
-class Dialog(View):
-    """A piece that opens over the page that asked for it. Its heading has the id `dialog-title`."""
+class Dialog(Render):
+    """Renders a dialog that opens over the page that asked for it. Its heading must have the id `dialog-title`."""
 
 
 @dataclass(frozen=True)
 class Done:
-    """Goes to another page, or loads the same one again, and says there what happened."""
+    """Redirects to `to`, or else reloads the page, and shows `message` there."""
 
     message: str = ""
     to: str | None = None
@@ -33,15 +33,16 @@ class Done:
 
 
 @dataclass
-class Question(Exception):
-    """Stops an action, to ask whether it is meant."""
+class ConfirmationRequired(Exception):
+    """`Visit.confirm` raises this to stop an action and ask the person to confirm it."""
 
     title: str
     detail: str
     button: str
     typed: str
+    """The text that the person must type to confirm, if any."""
     options: dict[str, str]
-    """Checkboxes: the label of each, by its field's name."""
+    """Maps the field name of each checkbox to its label."""
 
 
-Reply = View | Done | HttpResponseBase
+Reply = Render | Done | HttpResponseBase

@@ -1,4 +1,4 @@
-"""Turns a handler's reply into HTTP: a piece for htmx, and a whole page for any other request."""
+"""Converts a handler's reply to an HTTP response: a fragment for htmx, and a whole page for any other request."""
 
 from dataclasses import asdict
 from typing import Any
@@ -15,62 +15,62 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from keepwell.core.errors import KeepwellError
 from keepwell.core.http_errors import headers_for
 from keepwell.interfaces.dashboard.forms import OWN_FIELDS
-from keepwell.interfaces.dashboard.replies import Dialog, Done, Part, Question, Reply, View
+from keepwell.interfaces.dashboard.replies import ConfirmationRequired, Dialog, Done, Fragment, Render, Reply
 from keepwell.interfaces.dashboard.visits import Visit
 
 
 def response(visit: Visit, reply: Reply) -> HttpResponseBase:
     if isinstance(reply, Done):
-        return _moving_on(visit, reply)
-    if not isinstance(reply, View):
+        return _redirect(visit, reply)
+    if not isinstance(reply, Render):
         return reply
     request = visit.request
     template = f"dashboard/{reply.template}"
     context = {"visit": visit, **reply.context}
-    if isinstance(reply, Part | Dialog) and not _by_htmx(request):
+    if isinstance(reply, Fragment | Dialog) and not _is_htmx(request):
         return render(request, "dashboard/piece.html", context | {"piece": template})
     rendered = render(request, template, context)
-    return _into("#dialog", rendered) if isinstance(reply, Dialog) else rendered
+    return _swap_into("#dialog", rendered) if isinstance(reply, Dialog) else rendered
 
 
-def asking(visit: Visit, question: Question) -> HttpResponseBase:
-    """Agreeing sends the same form again."""
+def confirmation(visit: Visit, question: ConfirmationRequired) -> HttpResponseBase:
+    """Renders the confirmation dialog. Confirming posts the same form again."""
     sent = [(name, value) for name, values in visit.request.POST.lists() if name not in OWN_FIELDS for value in values]
     return response(visit, Dialog("parts/question.html", {"question": asdict(question), "sent": sent}))
 
 
 def problem(request: HttpRequest, visit: Visit | None, error: KeepwellError) -> HttpResponse:
     context: dict[str, Any] = {"visit": visit, "error": error}
-    if not _by_htmx(request):
+    if not _is_htmx(request):
         template = "dashboard/problem.html" if visit else "dashboard/lost.html"
         page = render_to_string(template, context, request)
         return HttpResponse(page, status=error.status, headers=headers_for(error))
-    # With status 200, since htmx shows no other. A form keeps what was typed into it.
+    # The status is 200, since htmx shows no error response. Only the message is swapped in, so a form keeps its input.
     if request.method == "POST":
-        return _into("find .problem", render(request, "dashboard/parts/problem.html", context))
+        return _swap_into("find .problem", render(request, "dashboard/parts/problem.html", context))
     return render(request, "dashboard/parts/problem.html", context)
 
 
 def to_sign_in(request: HttpRequest) -> HttpResponse:
-    if _by_htmx(request):
+    if _is_htmx(request):
         return HttpResponseClientRefresh()
     return redirect_to_login(request.get_full_path() if request.method == "GET" else "/", settings.LOGIN_URL)
 
 
-def _moving_on(visit: Visit, done: Done) -> HttpResponse:
+def _redirect(visit: Visit, done: Done) -> HttpResponse:
     request = visit.request
     if done.message:
         messages.add_message(request, done.level, done.message)
-    if _by_htmx(request):
+    if _is_htmx(request):
         return HttpResponseClientRedirect(done.to) if done.to else HttpResponseClientRefresh()
-    back = request.headers.get("Referer", "")
-    ours = url_has_allowed_host_and_scheme(back, {request.get_host()})
-    return HttpResponseRedirect(done.to or (back if ours else visit.url("overview")))
+    referer = request.headers.get("Referer", "")
+    is_own_host = url_has_allowed_host_and_scheme(referer, {request.get_host()})
+    return HttpResponseRedirect(done.to or (referer if is_own_host else visit.url("overview")))
 
 
-def _by_htmx(request: HttpRequest) -> bool:
+def _is_htmx(request: HttpRequest) -> bool:
     return "HX-Request" in request.headers
 
 
-def _into(target: str, rendered: HttpResponse) -> HttpResponse:
+def _swap_into(target: str, rendered: HttpResponse) -> HttpResponse:
     return reswap(retarget(rendered, target), "innerHTML")

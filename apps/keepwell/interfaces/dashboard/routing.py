@@ -1,6 +1,7 @@
-"""Declares pages and actions, and does what all of them share: check membership and role, parse, reply.
+"""Provides the decorators `page` and `action`, which check membership and role, parse the input and send the reply.
 
-A handler takes the visit, then by name the path's parts and, if it annotates them, a `query` and a `form`.
+A handler takes a `Visit`, and then the path's parameters by name. If it has a parameter `query` or `form`, the query
+string or the posted form is parsed into the shape that the parameter is annotated with.
 """
 
 from collections.abc import Callable
@@ -20,14 +21,14 @@ from keepwell.core.http_errors import WrongMethod, explained
 from keepwell.core.storable import require_storable
 from keepwell.core.tracing import current_trace
 from keepwell.interfaces.dashboard import forms, responses
-from keepwell.interfaces.dashboard.replies import Question, Reply
+from keepwell.interfaces.dashboard.replies import ConfirmationRequired, Reply
 from keepwell.interfaces.dashboard.visits import Visit, visit_to
 from keepwell.workspaces.accounts.models import Person
 from keepwell.workspaces.tenants.context import in_workspace
 
 H = TypeVar("H", bound=Callable[..., Reply])
 
-_WHO = {Role.AGENT: "members, admins and owners", Role.ADMIN: "admins and owners", Role.OWNER: "owners"}
+_ROLE_HOLDERS = {Role.AGENT: "members, admins and owners", Role.ADMIN: "admins and owners", Role.OWNER: "owners"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Page:
 
     @csrf_exempt
     def serve(self, request: HttpRequest, workspace: str, project: str, **parts: object) -> HttpResponseBase:
-        """Checking the CSRF token reads the body, files and all, so that comes last."""
+        """The Django view. It checks the CSRF token last, because that check reads the whole body, with its files."""
         if not isinstance(request.user, Person):
             return responses.to_sign_in(request)
         visit = None
@@ -62,45 +63,45 @@ class Page:
             if request.method != self.method:
                 raise WrongMethod("This address cannot be opened in that way.")
             if not visit.actor.has(self.role):
-                raise Forbidden(f"This is for {_WHO[self.role]}; your role here is {visit.membership.role}.")
-            self._require_small(request)
+                raise Forbidden(f"This is for {_ROLE_HOLDERS[self.role]}; your role here is {visit.membership.role}.")
+            self._require_size_limit(request)
             if self.method == "POST":
-                give_back_connection()  # while the form arrives
+                give_back_connection()  # The body may be slow to arrive, and needs no database connection.
             with in_workspace(visit.actor.workspace_id):
-                return csrf_protect(lambda _request: self._answer(visit, parts))(request)
+                return csrf_protect(lambda _request: self._call_handler(visit, parts))(request)
         except Exception as error:
             return responses.problem(request, visit, explained(request, error))
 
-    def _require_small(self, request: HttpRequest) -> None:
+    def _require_size_limit(self, request: HttpRequest) -> None:
         if not self.file_bytes:
             http_requests.require_length_within(request, limits.FORM_BYTES)
         elif (size := http_requests.stated_length(request)) > self.file_bytes + limits.FORM_BYTES:
             limits.require_within(size, self.file_bytes, field="file", unit="bytes")
 
-    def _answer(self, visit: Visit, parts: dict[str, object]) -> HttpResponseBase:
+    def _call_handler(self, visit: Visit, parts: dict[str, object]) -> HttpResponseBase:
         sent = {"query": visit.request.GET, "form": visit.request.POST}
         given = {name: forms.read(self.inputs[name], fields) for name, fields in sent.items() if name in self.inputs}
         try:
             return responses.response(visit, self.handler(visit, **parts, **given))
-        except Question as question:
-            return responses.asking(visit, question)
+        except ConfirmationRequired as question:
+            return responses.confirmation(visit, question)
 
 
 PAGES: dict[str, Page] = {}
-"""By their handlers' names, which are also their names in `Visit.url`."""
+"""Every page and action by its handler's name, which is also its URL name and its name in `Visit.url`."""
 
 
 def page(path: str, role: Role) -> Callable[[H], H]:
-    """Answers GET, and changes nothing. `path` is under a project's address."""
-    return _declaring("GET", path, role)
+    """Declares a handler for GET, which must change nothing. `path` is relative to a project's address."""
+    return _decorator("GET", path, role)
 
 
 def action(path: str, role: Role, *, file_bytes: int = 0) -> Callable[[H], H]:
-    """Answers POST. With `file_bytes`, its form may carry a file of that size."""
-    return _declaring("POST", path, role, file_bytes)
+    """Declares a handler for POST. With `file_bytes`, its form may carry a file of up to that size."""
+    return _decorator("POST", path, role, file_bytes)
 
 
-def _declaring(method: str, path: str, role: Role, file_bytes: int = 0) -> Callable[[H], H]:
+def _decorator(method: str, path: str, role: Role, file_bytes: int = 0) -> Callable[[H], H]:
     def register(handler: H) -> H:
         assert handler.__name__ not in PAGES, f"two pages are named {handler.__name__}"
         PAGES[handler.__name__] = Page(method, path, role, handler, file_bytes)

@@ -5,7 +5,7 @@ import pkgutil
 
 from django.urls import path
 
-from keepwell.interfaces.dashboard import arrival, pages
+from keepwell.interfaces.dashboard import landing, pages
 from keepwell.interfaces.dashboard.routing import PAGES
 
 for _module in pkgutil.walk_packages(pages.__path__, f"{pages.__name__}."):
@@ -13,7 +13,7 @@ for _module in pkgutil.walk_packages(pages.__path__, f"{pages.__name__}."):
 
 app_name = "dashboard"
 urlpatterns = [
-    path("", arrival.home, name="home"),
-    path("app/<workspace>/", arrival.workspace, name="workspace"),
+    path("", landing.home, name="home"),
+    path("app/<workspace>/", landing.workspace, name="workspace"),
     *(path(f"app/<workspace>/<project>/{page.path}", page.serve, name=name) for name, page in PAGES.items()),
 ]

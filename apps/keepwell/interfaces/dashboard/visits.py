@@ -1,4 +1,4 @@
-"""One person's request for a page of one project."""
+"""Defines `Visit`, which every handler takes: a request with its person's membership, project and actor."""
 
 from dataclasses import dataclass
 from urllib.parse import urlencode
@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Invalid, NotFound
-from keepwell.interfaces.dashboard.replies import Question
+from keepwell.interfaces.dashboard.replies import ConfirmationRequired
 from keepwell.workspaces.accounts import members
 from keepwell.workspaces.accounts.models import Membership, Person
 from keepwell.workspaces.projects.models import Project
@@ -23,11 +23,11 @@ class Visit:
 
     @property
     def can(self) -> dict[str, bool]:
-        """For templates: `{% if visit.can.admin %}`."""
+        """Says which roles the person has, for templates: `{% if visit.can.admin %}`."""
         return {role.value: self.actor.has(role) for role in Role}
 
     def url(self, name: str, /, *parts: object, **query: object) -> str:
-        """Of a page of this project. Parameters that are None or empty are left out."""
+        """Returns the address of a page of this project. Parameters that are None or empty are left out."""
         path = reverse(f"dashboard:{name}", args=[self.membership.workspace.name, self.project.name, *parts])
         given = urlencode({key: value for key, value in query.items() if value not in (None, "")}, doseq=True)
         return f"{path}?{given}" if given else path
@@ -35,15 +35,15 @@ class Visit:
     def confirm(
         self, title: str, detail: str, *, button: str, typed: str = "", options: dict[str, str] | None = None
     ) -> None:
-        """Call before doing what is hard to take back. It returns only if the person has agreed, and typed `typed`."""
+        """Returns only if the person has confirmed, and has typed `typed`. Call it before anything hard to undo."""
         if "confirmed" not in self.request.POST:
-            raise Question(title, detail, button, typed, options or {})
+            raise ConfirmationRequired(title, detail, button, typed, options or {})
         if typed and self.request.POST["confirmed"].strip() != typed.strip():
             raise Invalid(f"To go on, type “{typed}” exactly.")
 
 
 def membership_of(person: Person, workspace: str) -> Membership:
-    """An outsider cannot tell whether the workspace exists."""
+    """Returns the person's membership. The error does not tell an outsider whether the workspace exists."""
     found = Membership.objects.filter(person=person, workspace__name=workspace).select_related("workspace").first()
     if found is None:
         raise NotFound("There is no such workspace, or you are not a member of it.")

@@ -1,1 +1,1 @@
-"""A module or a package for each part of the dashboard. Importing a module declares its pages."""
+"""Each part of the dashboard has a module or a package here. Importing a module declares its pages."""

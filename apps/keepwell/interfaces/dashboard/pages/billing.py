@@ -11,16 +11,15 @@ from keepwell.core.errors import Invalid, Unavailable
 from keepwell.core.shapes import Name, Shape
 from keepwell.interfaces.dashboard import responses
 from keepwell.interfaces.dashboard.forms import Editing
-from keepwell.interfaces.dashboard.replies import Done, Reply, View
+from keepwell.interfaces.dashboard.replies import Done, Render, Reply
 from keepwell.interfaces.dashboard.routing import action, page
-from keepwell.interfaces.dashboard.templatetags.dashboard import day
-from keepwell.interfaces.dashboard.templatetags.money import money
+from keepwell.interfaces.dashboard.templatetags.dashboard import day, money
 from keepwell.interfaces.dashboard.visits import Visit
 
 
-class Arrival(Shape):
+class BillingQuery(Shape):
     returned: bool = False
-    """From Stripe's pages, perhaps ahead of its webhook."""
+    """Whether the person has just come back from Stripe, whose webhook may not have arrived yet."""
 
 
 class PlanChoice(Shape):
@@ -36,9 +35,9 @@ class Cap(Editing):
 
 
 @page("billing", Role.OWNER)
-def billing(visit: Visit, query: Arrival) -> View | Done:
+def billing(visit: Visit, query: BillingQuery) -> Render | Done:
     if query.returned:
-        return _refreshed(visit)
+        return _refresh_from_stripe(visit)
     state = subscriptions.show(visit.actor)
     plans = all_plans()
     context = {
@@ -49,16 +48,16 @@ def billing(visit: Visit, query: Arrival) -> View | Done:
         "subscribed": plans.get(state.subscribed_plan or ""),
         "coming": plans.get(state.next_plan or ""),
     }
-    return View("billing/page.html", context)
+    return Render("billing/page.html", context)
 
 
 @action("billing/plan", Role.OWNER)
 def choose_plan(visit: Visit, form: PlanChoice) -> Reply:
-    """A first plan is bought at Stripe, and a later one is changed here."""
+    """Sends a workspace with no subscription to Stripe's checkout, and changes an existing subscription here."""
     before = subscriptions.show(visit.actor)
     plans = all_plans()
     if before.subscribed_plan is None:
-        return _to_stripe(visit, subscriptions.open_checkout(visit.actor, form.plan, return_path=_way_back(visit)))
+        return _to_stripe(visit, subscriptions.open_checkout(visit.actor, form.plan, return_path=_return_path(visit)))
     chosen = plans.get(form.plan)
     current = plans.get(before.subscribed_plan)
     if chosen is None or not chosen.paid:
@@ -74,13 +73,13 @@ def choose_plan(visit: Visit, form: PlanChoice) -> Reply:
     )
     title = f"Change to {chosen.title}, at {money(chosen.price, chosen.currency)} a month?"
     visit.confirm(title, detail, button="Change plan")
-    waits = subscriptions.change_plan(visit.actor, chosen.name).next_plan
-    return Done("" if waits else f"The workspace is now on {chosen.title}.")
+    next_plan = subscriptions.change_plan(visit.actor, chosen.name).next_plan
+    return Done("" if next_plan else f"The workspace is now on {chosen.title}.")
 
 
 @action("billing/portal", Role.OWNER)
 def open_portal(visit: Visit) -> HttpResponseBase:
-    return _to_stripe(visit, subscriptions.open_portal(visit.actor, return_path=_way_back(visit)))
+    return _to_stripe(visit, subscriptions.open_portal(visit.actor, return_path=_return_path(visit)))
 
 
 @action("billing/cancel", Role.OWNER)
@@ -104,8 +103,8 @@ def resume_subscription(visit: Visit) -> Done:
 
 @action("billing/cap", Role.OWNER)
 def cap_spending(visit: Visit, form: Cap) -> Done:
-    typed = None if form.amount is None else float(form.amount)
-    if not form.changes({"amount": typed}, {"amount": shown.this_period(visit.actor).spending_cap}):
+    submitted = None if form.amount is None else float(form.amount)
+    if not form.changes({"amount": submitted}, {"amount": shown.this_period(visit.actor).spending_cap}):
         return Done("Nothing was changed.")
     allowances.cap_spending(visit.actor, form.amount)
     if form.amount is None:
@@ -113,7 +112,7 @@ def cap_spending(visit: Visit, form: Cap) -> Done:
     return Done(f"Overage is capped at {money(form.amount, default_plan().currency)} a period.")
 
 
-def _refreshed(visit: Visit) -> Done:
+def _refresh_from_stripe(visit: Visit) -> Done:
     try:
         subscriptions.refresh(visit.actor)
     except Unavailable as error:
@@ -121,12 +120,16 @@ def _refreshed(visit: Visit) -> Done:
     return Done(to=visit.url("billing"))
 
 
-def _way_back(visit: Visit) -> str:
+def _return_path(visit: Visit) -> str:
     return visit.url("billing", returned="true")
 
 
 def _to_stripe(visit: Visit, url: str) -> HttpResponseBase:
-    """Not by a redirect, which `form-action 'self'` would block: htmx follows the header, and a browser the page."""
-    response = responses.response(visit, View("billing/onward.html", {"url": url}))
+    """Sends the browser to Stripe.
+
+    The policy `form-action 'self'` would block a redirect, so htmx follows a header and a plain browser follows the
+    page.
+    """
+    response = responses.response(visit, Render("billing/onward.html", {"url": url}))
     response["HX-Redirect"] = url
     return response

@@ -15,7 +15,7 @@ from keepwell.evaluation.models import Run
 from keepwell.evaluation.suites import history, saved
 from keepwell.evaluation.suites.reports import Score
 from keepwell.interfaces.dashboard import charts
-from keepwell.interfaces.dashboard.replies import Done, View
+from keepwell.interfaces.dashboard.replies import Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 
@@ -24,23 +24,23 @@ _TREND_RUNS = 30
 
 
 @page("evaluations", Role.ADMIN)
-def evaluations(visit: Visit, query: Paged) -> View:
+def evaluations(visit: Visit, query: Paged) -> Render:
     runs = history.runs(visit.actor)
-    return View("evaluations/runs.html", {"page": paginate(runs, NEWEST_FIRST, query), "trends": _trends(runs)})
+    return Render("evaluations/runs.html", {"page": paginate(runs, NEWEST_FIRST, query), "trends": _trends(runs)})
 
 
 @page("evaluations/runs/<uuid:run_id>", Role.ADMIN)
-def evaluation_run(visit: Visit, run_id: UUID, query: Paged) -> View:
+def evaluation_run(visit: Visit, run_id: UUID, query: Paged) -> Render:
     run = history.get_run(visit.actor, run_id)
     stages = {stage: Score(**score) for stage, score in sorted(run.stages.items())}
-    return View(
+    return Render(
         "evaluations/run.html", {"run": run, "stages": stages, "page": paginate(run.failures.all(), ["id"], query)}
     )
 
 
 @page("evaluations/cases", Role.ADMIN)
-def saved_cases(visit: Visit) -> View:
-    return View("evaluations/cases.html", {"cases": list(saved.cases(visit.actor))})
+def saved_cases(visit: Visit) -> Render:
+    return Render("evaluations/cases.html", {"cases": list(saved.cases(visit.actor))})
 
 
 @page("evaluations/cases/download", Role.ADMIN)
@@ -62,11 +62,11 @@ def remove_case(visit: Visit, case_id: UUID) -> Done:
 
 
 def _trends(runs: QuerySet[Run]) -> list[charts.Chart]:
-    """One for each of the suites that ran last, since rates of different suites do not compare."""
+    """Returns a chart for each of the suites that ran last, since pass rates of different suites do not compare."""
     by_suite: dict[str, list[Run]] = {}
     for run in runs.order_by(*NEWEST_FIRST).defer("stages", "setting"):
         by_suite.setdefault(run.suite, []).append(run)
-    return [_trend(suite, own[:_TREND_RUNS][::-1]) for suite, own in list(by_suite.items())[:_TRENDS]]
+    return [_trend(suite, suite_runs[:_TREND_RUNS][::-1]) for suite, suite_runs in list(by_suite.items())[:_TRENDS]]
 
 
 def _trend(suite: str, runs: list[Run]) -> charts.Chart:

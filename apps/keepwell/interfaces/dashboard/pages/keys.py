@@ -10,7 +10,7 @@ from keepwell.core.errors import NotFound
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged, Shape, parse
 from keepwell.interfaces.dashboard.forms import lines
-from keepwell.interfaces.dashboard.replies import Dialog, Done, View
+from keepwell.interfaces.dashboard.replies import Dialog, Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.workspaces.projects import granting
@@ -36,7 +36,7 @@ class KeyForm(NewKey):
     teammate: bool = False
 
 
-class Mark(Shape):
+class TeammateMark(Shape):
     teammate: bool
 
 
@@ -45,28 +45,30 @@ class Overlap(Shape):
 
 
 @page("keys", Role.ADMIN)
-def keys(visit: Visit, query: Listing) -> View:
+def keys(visit: Visit, query: Listing) -> Render:
     found = paginate(granting.listing(visit.actor, KeyListing(**vars(query))), NEWEST_FIRST, query)
-    return View("keys/list.html", {"page": found, "query": query, "statuses": ("active", "expired", "revoked")})
+    return Render("keys/list.html", {"page": found, "query": query, "statuses": ("active", "expired", "revoked")})
 
 
 @page("keys/new", Role.ADMIN)
 def new_key(visit: Visit) -> Dialog:
-    return Dialog("keys/new.html", {"roles": [(role, may) for role, may in _ROLES.items() if visit.actor.has(role)]})
+    return Dialog(
+        "keys/new.html", {"roles": [(role, rights) for role, rights in _ROLES.items() if visit.actor.has(role)]}
+    )
 
 
 @action("keys/create", Role.ADMIN)
 def create_key(visit: Visit, form: KeyForm) -> Dialog:
     _, secret = granting.create(visit.actor, parse(Grant, vars(form)))
-    return _issued("Your new key", secret)
+    return _secret_dialog("Your new key", secret)
 
 
 @action("keys/<uuid:key_id>/mark", Role.ADMIN)
-def mark_key(visit: Visit, key_id: UUID, form: Mark) -> Done:
-    key = _key(visit, key_id)
+def mark_key(visit: Visit, key_id: UUID, form: TeammateMark) -> Done:
+    key = _project_key(visit, key_id)
     if form.teammate:
         visit.confirm(
-            f"Mark {_name(key)} as a teammate's?",
+            f"Mark {_quoted_name(key)} as a teammate's?",
             "Every user that it acts for gets the team's decisions, tasks and hand-offs. Never do so for a customer.",
             button="Mark",
         )
@@ -76,9 +78,9 @@ def mark_key(visit: Visit, key_id: UUID, form: Mark) -> Done:
 
 @page("keys/<uuid:key_id>/rotation", Role.ADMIN)
 def key_rotation(visit: Visit, key_id: UUID) -> Dialog:
-    key = _key(visit, key_id)
+    key = _project_key(visit, key_id)
     context = {
-        "title": f"Rotate {_name(key)}",
+        "title": f"Rotate {_quoted_name(key)}",
         "detail": "A new key takes its place, with the same name, rights and expiry.",
         "to": visit.url("rotate_key", key.id),
     }
@@ -87,15 +89,15 @@ def key_rotation(visit: Visit, key_id: UUID) -> Dialog:
 
 @action("keys/<uuid:key_id>/rotate", Role.ADMIN)
 def rotate_key(visit: Visit, key_id: UUID, form: Overlap) -> Dialog:
-    _, secret = granting.rotate(visit.actor, _key(visit, key_id).id, parse(Rotation, vars(form)))
-    return _issued("The key that replaces it", secret)
+    _, secret = granting.rotate(visit.actor, _project_key(visit, key_id).id, parse(Rotation, vars(form)))
+    return _secret_dialog("The key that replaces it", secret)
 
 
 @action("keys/<uuid:key_id>/revoke", Role.ADMIN)
 def revoke_key(visit: Visit, key_id: UUID) -> Done:
-    key = _key(visit, key_id)
+    key = _project_key(visit, key_id)
     visit.confirm(
-        f"Revoke {_name(key)}?",
+        f"Revoke {_quoted_name(key)}?",
         "It stops working at once and for good, as do the short-lived keys that it minted. What it wrote stays.",
         button="Revoke",
     )
@@ -103,18 +105,18 @@ def revoke_key(visit: Visit, key_id: UUID) -> Done:
     return Done("The key is revoked.")
 
 
-def _key(visit: Visit, key_id: UUID) -> Key:
-    """An owner reaches the whole workspace's keys, but a page is about one project."""
+def _project_key(visit: Visit, key_id: UUID) -> Key:
+    """Returns a key of this project. An owner reaches all the workspace's keys, but a page is about one project."""
     key = granting.get(visit.actor, key_id)
     if key.project_id != visit.project.id:
         raise NotFound("There is no such key.")
     return key
 
 
-def _name(key: Key) -> str:
+def _quoted_name(key: Key) -> str:
     return f"“{key.name or key.prefix}”"
 
 
-def _issued(title: str, secret: str) -> Dialog:
+def _secret_dialog(title: str, secret: str) -> Dialog:
     use = "Send it with each request, as a bearer token in the Authorization header."
     return Dialog("keys/secret.html", {"title": title, "secret": secret, "use": use})

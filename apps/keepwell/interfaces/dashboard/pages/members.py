@@ -12,7 +12,7 @@ from keepwell.core.errors import NotFound
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged, Shape
 from keepwell.interfaces.dashboard.forms import Editing
-from keepwell.interfaces.dashboard.replies import Dialog, Done, View
+from keepwell.interfaces.dashboard.replies import Dialog, Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.workspaces.accounts import invitations
@@ -26,10 +26,10 @@ _RIGHTS = {
     "owner": "Also manages projects, owners and the workspace itself.",
 }
 _KEEP_KEYS = {"keep_keys": "Leave those keys working, except owner keys"}
-_ENDPOINTS = "Webhooks and LLM endpoints that {} set stop until an admin takes them over."
+_ENDPOINTS_NOTE = "Webhooks and LLM endpoints that {} set stop until an admin takes them over."
 
 
-class Inviting(Shape):
+class InvitationForm(Shape):
     email: Annotated[str, Field(max_length=1000)]
     role: MemberRole
 
@@ -43,7 +43,7 @@ class RoleChange(Departure, Editing):
 
 
 @page("members", Role.READER)
-def members(visit: Visit, query: Paged) -> View:
+def members(visit: Visit, query: Paged) -> Render:
     everyone = team.list_members(visit.actor)
     others = everyone.exclude(id=visit.membership.id)
     last_owner = not others.filter(role=MemberRole.OWNER).exists() and visit.actor.has(Role.OWNER)
@@ -51,13 +51,13 @@ def members(visit: Visit, query: Paged) -> View:
 
 
 @page("members/invitations", Role.ADMIN)
-def pending_invitations(visit: Visit, query: Paged) -> View:
+def pending_invitations(visit: Visit, query: Paged) -> Render:
     rows = invitations.list_invitations(visit.actor).select_related("inviter")
     return _tab(visit, "members/invitations.html", page=paginate(rows, NEWEST_FIRST, query))
 
 
 @action("members/invite", Role.ADMIN)
-def invite_member(visit: Visit, form: Inviting) -> Dialog | Done:
+def invite_member(visit: Visit, form: InvitationForm) -> Dialog | Done:
     invitation, link = invitations.invite(visit.actor, form.email, form.role.value)
     if link:
         return Dialog("members/link.html", {"invitation": invitation, "address": link})
@@ -73,7 +73,7 @@ def revoke_invitation(visit: Visit, invitation_id: UUID) -> Done:
 
 @action("members/<uuid:person_id>/role", Role.ADMIN)
 def change_role(visit: Visit, person_id: UUID, form: RoleChange) -> Done:
-    member = _managed(visit, person_id)
+    member = _manageable_member(visit, person_id)
     role = form.role.value
     team.require_rank(visit.actor, role)
     if not form.changes({"role": role}, {"role": member.role}):
@@ -82,38 +82,38 @@ def change_role(visit: Visit, person_id: UUID, form: RoleChange) -> Done:
     if KEY_ROLES[role].rank < KEY_ROLES[member.role].rank:
         detail = "API keys that they made are revoked if those may do more than the new role."
         if KEY_ROLES[role].rank < Role.ADMIN.rank <= KEY_ROLES[member.role].rank:
-            detail += " " + _ENDPOINTS.format("they")
+            detail += " " + _ENDPOINTS_NOTE.format("they")
         visit.confirm(title, detail, button="Change role", options=_KEEP_KEYS)
     elif role == MemberRole.OWNER:
         visit.confirm(title, "An owner can remove you, and delete the workspace.", button="Change role")
     _, revoked = team.change_role(visit.actor, person_id, role, keep_keys=form.keep_keys)
-    return Done(f"{member.person.email} now has the role {role}.{_of_keys(revoked)}")
+    return Done(f"{member.person.email} now has the role {role}.{_revoked_keys_note(revoked)}")
 
 
 @action("members/<uuid:person_id>/remove", Role.ADMIN)
 def remove_member(visit: Visit, person_id: UUID, form: Departure) -> Done:
     if person_id == visit.membership.person_id:
         return leave_workspace(visit, form)
-    address = _managed(visit, person_id).person.email
+    address = _manageable_member(visit, person_id).person.email
     detail = "They lose access at once. Their invitations and the API keys that they made are revoked. "
-    detail += _ENDPOINTS.format("they")
+    detail += _ENDPOINTS_NOTE.format("they")
     visit.confirm(f"Remove {address}?", detail, button="Remove", options=_KEEP_KEYS)
     revoked = team.remove(visit.actor, person_id, keep_keys=form.keep_keys)
-    return Done(f"{address} is removed.{_of_keys(revoked)}")
+    return Done(f"{address} is removed.{_revoked_keys_note(revoked)}")
 
 
 @action("members/leave", Role.READER)
 def leave_workspace(visit: Visit, form: Departure) -> Done:
     name = visit.membership.workspace.name
     detail = "You need an invitation to come back. Your invitations and the API keys that you made are revoked. "
-    detail += _ENDPOINTS.format("you")
+    detail += _ENDPOINTS_NOTE.format("you")
     visit.confirm(f"Leave {name}?", detail, button="Leave", options=_KEEP_KEYS)
     revoked = team.leave(visit.membership, keep_keys=form.keep_keys)
-    return Done(f"You have left {name}.{_of_keys(revoked)}", reverse("dashboard:home"))
+    return Done(f"You have left {name}.{_revoked_keys_note(revoked)}", reverse("dashboard:home"))
 
 
-def _tab(visit: Visit, template: str, **context: object) -> View:
-    """`grantable` are the roles that the visitor may give and take."""
+def _tab(visit: Visit, template: str, **context: object) -> Render:
+    """Renders one of the two tabs. `grantable` lists the roles that the person may give and take away."""
     manages = visit.actor.has(Role.ADMIN)
     shared = {
         "grantable": [name for name, role in KEY_ROLES.items() if manages and visit.actor.has(role)],
@@ -121,11 +121,11 @@ def _tab(visit: Visit, template: str, **context: object) -> View:
         "rights": _RIGHTS,
         "sends_mail": settings.SENDS_MAIL,
     }
-    return View(template, shared | context)
+    return Render(template, shared | context)
 
 
-def _managed(visit: Visit, person_id: UUID) -> Membership:
-    """Refuses before any question is asked."""
+def _manageable_member(visit: Visit, person_id: UUID) -> Membership:
+    """Returns a member whom the person may manage. It is called first, so that a refusal precedes any confirmation."""
     member = team.list_members(visit.actor).filter(person_id=person_id).first()
     if member is None:
         raise NotFound("There is no such member.")
@@ -133,5 +133,5 @@ def _managed(visit: Visit, person_id: UUID) -> Membership:
     return member
 
 
-def _of_keys(revoked: int) -> str:
+def _revoked_keys_note(revoked: int) -> str:
     return {0: "", 1: " One API key is revoked."}.get(revoked, f" {revoked:,} API keys are revoked.")

@@ -5,7 +5,7 @@ from uuid import UUID
 from keepwell.core.actor import Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged
-from keepwell.interfaces.dashboard.replies import Done, Part, View
+from keepwell.interfaces.dashboard.replies import Done, Fragment, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.operations import control
@@ -19,24 +19,24 @@ class Listing(Paged):
 
 
 @page("operations", Role.READER)
-def operations(visit: Visit, query: Listing) -> View:
+def operations(visit: Visit, query: Listing) -> Render:
     rows = control.reachable(visit.actor).defer("payload", "result")
     found = paginate(rows.filter(status=query.status) if query.status else rows, NEWEST_FIRST, query)
-    return View("operations/list.html", {"page": found, "query": query, "statuses": Operation.Status.values})
+    return Render("operations/list.html", {"page": found, "query": query, "statuses": Operation.Status.values})
 
 
 @page("operations/<uuid:operation_id>", Role.READER)
-def operation(visit: Visit, operation_id: UUID) -> View:
+def operation(visit: Visit, operation_id: UUID) -> Render:
     row = control.get(visit.actor, operation_id)
     [shown] = shown_without_deleted([row])
-    return View("operations/one.html", {"operation": row, "result": shown.result})
+    return Render("operations/one.html", {"operation": row, "result": shown.result})
 
 
 @page("operations/<uuid:operation_id>/progress", Role.READER)
-def operation_progress(visit: Visit, operation_id: UUID) -> Part | Done:
-    """Polled by `parts/progress.html`. Once the operation has ended, the page that shows it is loaded again."""
+def operation_progress(visit: Visit, operation_id: UUID) -> Fragment | Done:
+    """`parts/progress.html` polls this. Once the operation has ended, the page that shows it is reloaded."""
     row = control.get(visit.actor, operation_id)
-    return Done() if row.ended else Part("parts/progress.html", {"operation": row})
+    return Done() if row.ended else Fragment("parts/progress.html", {"operation": row})
 
 
 @action("operations/<uuid:operation_id>/retry", Role.AGENT)

@@ -13,9 +13,9 @@ from keepwell.core.paging import Page, paginate
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import Paged
 from keepwell.interfaces.dashboard import forms
-from keepwell.interfaces.dashboard.replies import Done, View
+from keepwell.interfaces.dashboard.key_names import key_names
+from keepwell.interfaces.dashboard.replies import Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
-from keepwell.interfaces.dashboard.signers import signers
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.lifecycle.maintenance import compaction, moving, probe, reindex
 from keepwell.lifecycle.transfer import branches, exports, snapshots
@@ -27,17 +27,24 @@ from keepwell.store.memories.clocks import clocks_for
 from keepwell.workspaces.projects import granting
 from keepwell.writing.conversations.selectors import Address, conversations
 from keepwell.writing.documents import selectors as documents
-from keepwell.writing.ingestion import compaction as summing_up
+from keepwell.writing.ingestion import compaction as conversation_compaction
 from keepwell.writing.work import runs
 from keepwell.writing.work.progress import WorkStatus
 from keepwell.writing.work.requests import RunListing
 
-Sort = Literal["operation", "conversation", "document", "key", "run"]
+SourceType = Literal["operation", "conversation", "document", "key", "run"]
 
-# These write no memories in this project.
+# These kinds of operation write no memories in this project.
 _NOTHING_TO_UNDO = (
-    *(ERASURE, exports.KIND, snapshots.KIND, branches.KIND, summing_up.KIND),
-    *(compaction.KIND, reindex.KIND, moving.KIND, probe.KIND),
+    ERASURE,
+    exports.KIND,
+    snapshots.KIND,
+    branches.KIND,
+    conversation_compaction.KIND,
+    compaction.KIND,
+    reindex.KIND,
+    moving.KIND,
+    probe.KIND,
 )
 
 
@@ -45,8 +52,8 @@ def _newest(rows: QuerySet[Any], paged: Paged) -> Page[Any]:
     return paginate(rows, ("-created_at", "-pk"), paged)
 
 
-# A run comes last, since the other sources may have one in their scope.
-_CANDIDATES: dict[Sort, Callable[[Actor, Paged], Page[Any]]] = {
+# The first type whose id is given is the source. "run" comes last, since the others may have a `run_id` in their scope.
+_CANDIDATES: dict[SourceType, Callable[[Actor, Paged], Page[Any]]] = {
     "operation": lambda actor, paged: _newest(
         control.reachable(actor).exclude(kind__in=_NOTHING_TO_UNDO).defer("payload", "result"), paged
     ),
@@ -73,29 +80,29 @@ _COUNTS = {
 }
 
 
-class Browsing(Paged, extra="ignore", frozen=True):
-    """The rest of the query is the source, which is read apart so that a mistake in it can be mended in the form."""
+class UndoQuery(Paged, extra="ignore", frozen=True):
+    """The page's own parameters. The source's are parsed separately, so that the form can show a mistake in them."""
 
-    among: Sort = "operation"
+    among: SourceType = "operation"
     offset: Annotated[int, Field(ge=0, le=undoing.PREVIEWED)] = 0
 
 
 @page("undo", Role.ADMIN)
-def undo(visit: Visit, query: Browsing) -> View:
+def undo(visit: Visit, query: UndoQuery) -> Render:
     given = visit.request.GET.copy()
-    for name in Browsing.model_fields:
+    for name in UndoQuery.model_fields:
         given.pop(name, None)
-    sort = next((sort for sort in _CANDIDATES if given.get(f"{sort}_id")), None)
+    source_type = next((source_type for source_type in _CANDIDATES if given.get(f"{source_type}_id")), None)
     problem = None
-    if sort:
+    if source_type:
         try:
-            return _preview(visit, sort, forms.read(Source, given), query)
+            return _preview(visit, source_type, forms.read(Source, given), query)
         except (Invalid, NotFound) as error:
             problem = error.detail
-    sort = sort or query.among
-    found = _CANDIDATES[sort](visit.actor, Paged(limit=query.limit, cursor=query.cursor))
-    shown = {"sort": sort, "sorts": list(_CANDIDATES), "page": found, "problem": problem}
-    return View("undo/choose.html", shown | {"given": given, "named": given.get(f"{sort}_id", "")})
+    source_type = source_type or query.among
+    found = _CANDIDATES[source_type](visit.actor, Paged(limit=query.limit, cursor=query.cursor))
+    context = {"sort": source_type, "sorts": list(_CANDIDATES), "page": found, "problem": problem}
+    return Render("undo/choose.html", context | {"given": given, "named": given.get(f"{source_type}_id", "")})
 
 
 @action("undo/start", Role.ADMIN)
@@ -111,22 +118,22 @@ def start_undo(visit: Visit, form: NewUndo) -> Done:
 
 
 @page("undo/<uuid:operation_id>", Role.ADMIN)
-def undo_outcome(visit: Visit, operation_id: UUID) -> View:
+def undo_outcome(visit: Visit, operation_id: UUID) -> Render:
     operation = control.get(visit.actor, operation_id)
     if operation.kind != undoing.KIND:
         raise NotFound("There is no such undo.")
     counts = (operation.result or operation.progress or {}).get("counts", {})
-    return View("undo/outcome.html", {"operation": operation, "counts": _labelled(counts)})
+    return Render("undo/outcome.html", {"operation": operation, "counts": _labelled(counts)})
 
 
-def _preview(visit: Visit, sort: Sort, source: Source, query: Browsing) -> View:
+def _preview(visit: Visit, source_type: SourceType, source: Source, query: UndoQuery) -> Render:
     found = undoing.preview(visit.actor, source, offset=query.offset, limit=query.limit + 1)
     clocks = clocks_for(visit.actor)
-    named = source.key_id and signers(visit.actor, [source.key_id]).name(source.key_id)
-    shown = {
-        "sort": sort,
+    named = source.key_id and key_names(visit.actor, [source.key_id]).name(source.key_id)
+    context = {
+        "sort": source_type,
         "source": source,
-        "named": named or getattr(source, f"{sort}_id"),
+        "named": named or getattr(source, f"{source_type}_id"),
         "fields": source.model_dump(mode="json", exclude_none=True),
         "preview": found,
         "counts": _labelled(found.counts),
@@ -137,7 +144,7 @@ def _preview(visit: Visit, sort: Sort, source: Source, query: Browsing) -> View:
         "next_offset": len(found.listed) > query.limit and query.offset + query.limit,
         "previewed": undoing.PREVIEWED,
     }
-    return View("undo/preview.html", shown)
+    return Render("undo/preview.html", context)
 
 
 def _labelled(counts: dict[str, int]) -> dict[str, int]:

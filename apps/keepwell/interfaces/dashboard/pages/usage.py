@@ -16,7 +16,7 @@ from keepwell.billing.metering.thresholds import PERCENTS
 from keepwell.core.actor import Role
 from keepwell.core.shapes import Paged, parse
 from keepwell.interfaces.dashboard import charts
-from keepwell.interfaces.dashboard.replies import View
+from keepwell.interfaces.dashboard.replies import Render
 from keepwell.interfaces.dashboard.routing import page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.workspaces.accounts.members import addresses_behind
@@ -24,7 +24,7 @@ from keepwell.workspaces.accounts.members import addresses_behind
 _SPANS = (7, 30, 90)
 
 
-class Asked(Paged):
+class UsageQuery(Paged):
     days: Annotated[int, Field(ge=1, le=max(_SPANS))] = shown.USUAL_DAYS
     by: Literal["project", "key"] | None = None
 
@@ -43,20 +43,23 @@ class Gauge:
 
 
 @page("usage", Role.ADMIN)
-def usage(visit: Visit, query: Asked) -> View:
-    now = shown.this_period(visit.actor)
+def usage(visit: Visit, query: UsageQuery) -> Render:
+    this_period = shown.this_period(visit.actor)
     today = timezone.now().date()
     days = [today - timedelta(days=back) for back in reversed(range(query.days))]
-    by = query.by or ("project" if now.covers == "workspace" else "key")
+    by = query.by or ("project" if this_period.covers == "workspace" else "key")
     span = {"start": days[0].isoformat(), "end": today.isoformat()}
     daily = shown.break_down(visit.actor, parse(Breakdown, span | {"by": "day", "limit": len(days)}))
-    asked = span | {"by": f"project,{by}", "limit": query.limit, "cursor": query.cursor}
-    sliced = shown.break_down(visit.actor, parse(Breakdown, asked))
+    breakdown = span | {"by": f"project,{by}", "limit": query.limit, "cursor": query.cursor}
+    sliced = shown.break_down(visit.actor, parse(Breakdown, breakdown))
     people = addresses_behind(one.key_id for one in sliced.results)
     context = {
-        "usage": now,
-        "gauges": [Gauge(meter, now.meters[meter], now.limits[meter] if now.limits else None) for meter in Meter],
-        "charts": [_chart(meter, days, daily.results, now) for meter in Meter],
+        "usage": this_period,
+        "gauges": [
+            Gauge(meter, this_period.meters[meter], this_period.limits[meter] if this_period.limits else None)
+            for meter in Meter
+        ],
+        "charts": [_chart(meter, days, daily.results, this_period) for meter in Meter],
         "spans": _SPANS,
         "query": query,
         "by": by,
@@ -64,14 +67,14 @@ def usage(visit: Visit, query: Asked) -> View:
         "rows": [(one, people.get(one.key_id) if one.key_id else None) for one in sliced.results],
         "counted": [meter for meter in Meter if meter != STORED],
     }
-    return View("usage/page.html", context)
+    return Render("usage/page.html", context)
 
 
-def _chart(meter: Meter, days: list[date], slices: list[Slice], now: Usage) -> charts.Chart:
+def _chart(meter: Meter, days: list[date], slices: list[Slice], this_period: Usage) -> charts.Chart:
     title = str(capfirst(meter.words))
     amounts = {one.day: one.meters[meter] for one in slices}
     if meter != STORED:
         return charts.bars(title, days, {title: [amounts.get(day, 0) for day in days]})
-    # A level, which a day's slice gives as 0 if it was not measured.
-    amounts[days[-1]] = now.meters[STORED]
+    # The number of stored memories is a level and not a sum. A day's slice gives 0 if it was not measured.
+    amounts[days[-1]] = this_period.meters[STORED]
     return charts.lines(title, days, {title: [amounts.get(day) or None for day in days]})

@@ -11,7 +11,7 @@ from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Instant, JsonObject, Paged, Shape, parse
 from keepwell.interfaces.dashboard.forms import Editing
 from keepwell.interfaces.dashboard.pages.keys import Overlap
-from keepwell.interfaces.dashboard.replies import Dialog, Done, View
+from keepwell.interfaces.dashboard.replies import Dialog, Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.interfaces.webhooks import delivery_log, endpoints
@@ -34,7 +34,7 @@ class EndpointForm(Editing):
         return self.model_dump(exclude={"shown"}) | {"events": sorted(self.events)}
 
 
-class Log(Paged):
+class DeliveryListing(Paged):
     status: DeliveryStatus | None = None
 
 
@@ -43,11 +43,11 @@ class FailedSince(Shape):
 
 
 @page("webhooks", Role.ADMIN)
-def webhooks(visit: Visit) -> View:
+def webhooks(visit: Visit) -> Render:
     found = list(endpoints.list_endpoints(visit.actor))
     ended = access.ended_among(key_id for endpoint in found for key_id in endpoint.set_by)
     rows = [(endpoint, not ended.isdisjoint(endpoint.set_by)) for endpoint in found]
-    return View("webhooks/list.html", {"endpoints": rows})
+    return Render("webhooks/list.html", {"endpoints": rows})
 
 
 @page("webhooks/new", Role.ADMIN)
@@ -58,11 +58,11 @@ def new_webhook(visit: Visit) -> Dialog:
 @action("webhooks/create", Role.ADMIN)
 def create_webhook(visit: Visit, form: EndpointForm) -> Dialog:
     _, secret = endpoints.create_endpoint(visit.actor, parse(NewEndpoint, form.fields()))
-    return _issued("The endpoint’s signing secret", secret)
+    return _secret_dialog("The endpoint’s signing secret", secret)
 
 
 @page("webhooks/<uuid:endpoint_id>", Role.ADMIN)
-def webhook(visit: Visit, endpoint_id: UUID, query: Log) -> View:
+def webhook(visit: Visit, endpoint_id: UUID, query: DeliveryListing) -> Render:
     endpoint = endpoints.get_endpoint(visit.actor, endpoint_id)
     now = timezone.now()
     found = paginate(delivery_log.list_deliveries(visit.actor, endpoint_id, status=query.status), NEWEST_FIRST, query)
@@ -77,23 +77,25 @@ def webhook(visit: Visit, endpoint_id: UUID, query: Log) -> View:
         "now": now,
         "oldest": now - delivery_log.KEPT_FOR,
     }
-    return View("webhooks/one.html", context)
+    return Render("webhooks/one.html", context)
 
 
 @page("webhooks/<uuid:endpoint_id>/edit", Role.ADMIN)
 def edit_webhook(visit: Visit, endpoint_id: UUID) -> Dialog:
     endpoint = endpoints.get_endpoint(visit.actor, endpoint_id)
-    # Mem0's names are offered only to an endpoint that has them, which would otherwise lose them.
+    # Mem0's event names are offered only if the endpoint has them, since saving the form would otherwise drop them.
     events = list(dict.fromkeys([*EventType, *endpoint.events]))
     to = visit.url("change_webhook", endpoint_id)
-    return Dialog("webhooks/form.html", {"endpoint": endpoint, "events": events, "to": to, "now": _editable(endpoint)})
+    return Dialog(
+        "webhooks/form.html", {"endpoint": endpoint, "events": events, "to": to, "now": _editable_fields(endpoint)}
+    )
 
 
 @action("webhooks/<uuid:endpoint_id>/change", Role.ADMIN)
 @transaction.atomic
 def change_webhook(visit: Visit, endpoint_id: UUID, form: EndpointForm) -> Done:
-    now = _editable(endpoints.get_endpoint(visit.actor, endpoint_id, locked=True))
-    endpoints.change_endpoint(visit.actor, endpoint_id, parse(EndpointChange, form.changes(form.fields(), now)))
+    stored = _editable_fields(endpoints.get_endpoint(visit.actor, endpoint_id, locked=True))
+    endpoints.change_endpoint(visit.actor, endpoint_id, parse(EndpointChange, form.changes(form.fields(), stored)))
     return Done("The endpoint is saved.")
 
 
@@ -131,7 +133,7 @@ def webhook_rotation(visit: Visit, endpoint_id: UUID) -> Dialog:
 @action("webhooks/<uuid:endpoint_id>/rotate", Role.ADMIN)
 def rotate_webhook_secret(visit: Visit, endpoint_id: UUID, form: Overlap) -> Dialog:
     _, secret = endpoints.rotate_secret(visit.actor, endpoint_id, parse(SecretRotation, vars(form)))
-    return _issued("The new signing secret", secret)
+    return _secret_dialog("The new signing secret", secret)
 
 
 @action("webhooks/<uuid:endpoint_id>/test", Role.ADMIN)
@@ -158,10 +160,10 @@ def replay_delivery(visit: Visit, endpoint_id: UUID, delivery_id: UUID) -> Done:
     return Done("The event is queued again, with the same id.")
 
 
-def _editable(endpoint: Endpoint) -> JsonObject:
+def _editable_fields(endpoint: Endpoint) -> JsonObject:
     return {"url": endpoint.url, "name": endpoint.name, "events": sorted(endpoint.events), "format": endpoint.format}
 
 
-def _issued(title: str, secret: str) -> Dialog:
+def _secret_dialog(title: str, secret: str) -> Dialog:
     use = "Your receiver checks each request’s signature with it, using any Standard Webhooks library."
     return Dialog("keys/secret.html", {"title": title, "secret": secret, "use": use})

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from typing import Any
 
 from django import template
@@ -27,14 +28,14 @@ _TONES = {
 
 @register.simple_tag(takes_context=True)
 def link(context: template.Context, name: str, /, *parts: object, **query: object) -> str:
-    """`{% link "memory" memory.id as_of=query.as_of %}`"""
+    """Returns the address of a page of this project, as in `{% link "memory" memory.id as_of=query.as_of %}`."""
     url: str = context["visit"].url(name, *parts, **query)
     return url
 
 
 @register.simple_block_tag(takes_context=True)
 def form(context: template.Context, content: SafeString, to: str, **options: Any) -> SafeString:
-    """Posts to the address `to`, and shows a refusal in place. Takes `id`, `class`, `target` and `files`."""
+    """Renders a form that posts to `to` and shows errors in place. It takes `id`, `class`, `target` and `files`."""
     given = {"to": to, "content": content, "csrf_token": context.get("csrf_token"), **options}
     return render_to_string("dashboard/parts/form.html", given)
 
@@ -69,7 +70,7 @@ def badge(word: object) -> SafeString:
 
 @register.filter
 def scope(owned: object) -> SafeString:
-    """Of anything that has the scope's ids."""
+    """Renders the scope of any object that has the scope's ids as attributes."""
     ids = [(name.removesuffix("_id"), value) for name in (*ID_NAMES, "shared") if (value := getattr(owned, name, ""))]
     return format_html_join(" ", '<span class="chip"><span>{}</span> <bdi>{}</bdi></span>', ids)
 
@@ -95,10 +96,27 @@ def number(amount: float | None) -> str:
 
 @register.filter
 def words(name: object) -> str:
-    """A name from the API, for people: `document_pages` is "Document pages"."""
+    """Formats a name from the API for people: `document_pages` becomes "Document pages"."""
     return str(name).replace("_", " ").capitalize()
 
 
 @register.filter
 def as_json(value: object) -> str:
     return json.dumps(to_jsonable_python(value), indent=2, ensure_ascii=False)
+
+
+_CURRENCY_SIGNS = {"usd": "$", "eur": "€", "gbp": "£"}
+
+
+@register.filter
+def money(amount: Decimal | float, currency: str) -> str:
+    """Formats an amount with no cents if it is whole, and with more than two decimal places if it has them."""
+    whole, _, part = f"{amount:,.5f}".rstrip("0").partition(".")
+    figure = f"{whole}.{part:0<2}" if part else whole
+    return f"{_CURRENCY_SIGNS[currency]}{figure}" if currency in _CURRENCY_SIGNS else f"{figure} {currency.upper()}"
+
+
+@register.filter
+def cost(amount: float, currency: str) -> str:
+    """Formats an amount rounded to the cent."""
+    return money(round(amount, 2), currency)

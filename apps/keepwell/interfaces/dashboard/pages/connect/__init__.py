@@ -1,1 +1,1 @@
-"""Connecting a first agent."""
+"""The page that helps to connect a first agent."""

@@ -1,4 +1,4 @@
-"""Connect: a key, code to copy, and a watch for the write that the code makes."""
+"""The Connect page, which offers a key and code to copy, and waits for that code's first write."""
 
 from uuid import UUID
 
@@ -9,7 +9,7 @@ from keepwell.core.actor import Role
 from keepwell.core.paging import NEWEST_FIRST
 from keepwell.core.shapes import Name, Shape
 from keepwell.interfaces.dashboard.pages.connect.snippets import snippets
-from keepwell.interfaces.dashboard.replies import Part, View
+from keepwell.interfaces.dashboard.replies import Fragment, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.store.memories import selectors
@@ -18,36 +18,38 @@ from keepwell.store.memories.models import Memory
 from keepwell.workspaces.projects import granting
 
 
-class Named(Shape):
+class KeyName(Shape):
     name: Name
 
 
-class Watching(Shape):
+class LastSeen(Shape):
     seen: UUID | None = None
 
 
 @page("connect", Role.READER)
-def connect(visit: Visit) -> View:
-    return View("connect/page.html", {"snippets": snippets(settings.PUBLIC_URL, "YOUR_KEY"), "latest": _latest(visit)})
+def connect(visit: Visit) -> Render:
+    return Render(
+        "connect/page.html", {"snippets": snippets(settings.PUBLIC_URL, "YOUR_KEY"), "latest": _latest(visit)}
+    )
 
 
 @action("connect/key", Role.ADMIN)
-def connect_with_key(visit: Visit, form: Named) -> Part:
+def connect_with_key(visit: Visit, form: KeyName) -> Fragment:
     _, secret = granting.create(visit.actor, granting.Grant(role=Role.AGENT, name=form.name))
-    return Part("connect/snippets.html", {"snippets": snippets(settings.PUBLIC_URL, secret), "secret": secret})
+    return Fragment("connect/snippets.html", {"snippets": snippets(settings.PUBLIC_URL, secret), "secret": secret})
 
 
 @page("connect/latest", Role.READER)
-def latest_write(visit: Visit, query: Watching) -> Part | HttpResponse:
-    """Polled. While there is no news, the page is left alone, so a screen reader does not repeat it."""
+def latest_write(visit: Visit, query: LastSeen) -> Fragment | HttpResponse:
+    """The page polls this. It answers 204 until there is a new memory, so that screen readers do not repeat it."""
     latest = _latest(visit)
     if (latest.id if latest else None) == query.seen:
         return HttpResponse(status=204)
-    return Part("connect/latest.html", {"latest": latest})
+    return Fragment("connect/latest.html", {"latest": latest})
 
 
 def _latest(visit: Visit) -> Memory | None:
-    """What the workspace shares is no sign that this project is connected."""
+    """Returns the project's newest memory. Those shared with the workspace do not show that it is connected."""
     own = selectors.readable(visit.actor).filter(
         Clocks().condition(selectors.UNDELETED).condition, realm_id=visit.project.id
     )

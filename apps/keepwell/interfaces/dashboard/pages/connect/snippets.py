@@ -9,11 +9,11 @@ class Snippet:
     name: str
     label: str
     steps: dict[str, str]
-    """What to do, and the code for it."""
+    """Maps each instruction to its code."""
 
 
 def snippets(address: str, key: str) -> list[Snippet]:
-    return [way(address, key) for way in (_curl, _python, _mcp, _mem0)]
+    return [build(address, key) for build in (_curl, _python, _mcp, _mem0)]
 
 
 def _curl(address: str, key: str) -> Snippet:

@@ -1,1 +1,1 @@
-"""Documents."""
+"""The pages for documents."""

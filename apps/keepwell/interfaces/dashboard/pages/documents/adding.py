@@ -7,8 +7,8 @@ from keepwell.core.actor import Role
 from keepwell.core.errors import Invalid, NotFound
 from keepwell.core.shapes import Name, Scoped
 from keepwell.core.storable import require_storable
-from keepwell.interfaces.dashboard.pages.documents.reading import address
-from keepwell.interfaces.dashboard.replies import Done, View
+from keepwell.interfaces.dashboard.pages.documents.reading import document_url
+from keepwell.interfaces.dashboard.replies import Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.operations import control
@@ -17,24 +17,24 @@ from keepwell.writing.documents.uploads import NewDocument, Upload
 from keepwell.writing.ingestion.documents import put_document
 
 
-class Replacing(Scoped):
+class ReplacedDocument(Scoped):
     id: Name | None = None
 
 
-class Sent(NewDocument):
+class DocumentForm(NewDocument):
     id: Name | None = None
 
 
 @page("documents/new", Role.AGENT)
-def new_document(visit: Visit, query: Replacing) -> View:
+def new_document(visit: Visit, query: ReplacedDocument) -> Render:
     earlier = selectors.get_version(visit.actor, query.scope, query.id) if query.id else None
     naming = {"id": query.id, **vars(query.scope)}
-    return View("documents/new.html", {"earlier": earlier, "naming": naming, "most_bytes": limits.REQUEST_BYTES})
+    return Render("documents/new.html", {"earlier": earlier, "naming": naming, "most_bytes": limits.REQUEST_BYTES})
 
 
 @action("documents/add", Role.AGENT, file_bytes=limits.REQUEST_BYTES)
-def add_document(visit: Visit, form: Sent) -> Done:
-    file = _file(visit)
+def add_document(visit: Visit, form: DocumentForm) -> Done:
+    file = _uploaded_file(visit)
     if (file is None) == (form.text is None):
         raise Invalid("Choose a file or paste some text, but not both.")
     if bool(form.shared) == bool(form.scope.ids):
@@ -47,25 +47,27 @@ def add_document(visit: Visit, form: Sent) -> Done:
 
 
 @action("documents/replace", Role.AGENT, file_bytes=limits.REQUEST_BYTES)
-def replace_document(visit: Visit, form: Sent) -> Done:
-    """The form has no field for metadata, so the new version keeps what a program gave the active one."""
+def replace_document(visit: Visit, form: DocumentForm) -> Done:
+    """Uploads a new version. The form has no field for metadata, so the active version's metadata is kept."""
     earlier = selectors.get_version(visit.actor, form.scope, form.id or "")
     return add_document(visit, form.model_copy(update={"metadata": earlier.metadata}))
 
 
 @page("documents/uploads/<uuid:operation_id>", Role.READER)
-def document_upload(visit: Visit, operation_id: UUID) -> View | Done:
+def document_upload(visit: Visit, operation_id: UUID) -> Render | Done:
     operation = control.get(visit.actor, operation_id)
     if operation.kind != lifecycle.KIND:
         raise NotFound("There is no such upload.")
     if not operation.result:
-        return View("documents/upload.html", {"operation": operation})
-    same = operation.result["outcome"] == "unchanged"
-    told = "It is the same as the latest version, so nothing changed." if same else "The document can be searched."
-    return Done(told, address(visit, "document", operation.result["document_id"], operation.scope))
+        return Render("documents/upload.html", {"operation": operation})
+    unchanged = operation.result["outcome"] == "unchanged"
+    message = (
+        "It is the same as the latest version, so nothing changed." if unchanged else "The document can be searched."
+    )
+    return Done(message, document_url(visit, "document", operation.result["document_id"], operation.scope))
 
 
-def _file(visit: Visit) -> Upload | None:
+def _uploaded_file(visit: Visit) -> Upload | None:
     sent = visit.request.FILES.get("file")
     if sent is None:
         return None

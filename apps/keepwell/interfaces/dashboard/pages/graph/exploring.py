@@ -13,7 +13,7 @@ from keepwell.core.shapes import Instant, Name, Paged, Scoped
 from keepwell.interfaces.dashboard.pages.graph import layout
 from keepwell.interfaces.dashboard.pages.graph.hubs import hubs, with_entities
 from keepwell.interfaces.dashboard.pages.people import directory
-from keepwell.interfaces.dashboard.replies import View
+from keepwell.interfaces.dashboard.replies import Render
 from keepwell.interfaces.dashboard.routing import page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.store.graph import selectors
@@ -22,15 +22,15 @@ from keepwell.store.memories import visibility
 from keepwell.store.memories.clocks import Clocks, Timed, clocks_for
 
 _LATEST_FIRST = ("-valid_from", "-created_at", "-id")
-_PEOPLE = 12
-_EACH_PERSON = 5
-_OFFERED = 20
-_MENTIONS = 5
+_USERS_PER_PAGE = 12
+_HUBS_PER_USER = 5
+_HUBS_OFFERED = 20
+_MENTIONS_SHOWN = 5
 
 
-class Looking(Scoped, Paged):
+class GraphQuery(Scoped, Paged):
     entity: Name | None = None
-    """Its id, or a part of its name."""
+    """The entity's id, or a part of its name."""
     as_of: Instant | None = None
     limit: Annotated[int, Field(ge=1, le=50)] = 16
     """How many memories are drawn at once."""
@@ -44,50 +44,55 @@ class Looking(Scoped, Paged):
 
 
 @page("graph", Role.READER)
-def graph(visit: Visit, query: Looking) -> View:
-    """Without an entity, it draws the scope's best-connected one. Without a scope either, it offers the people."""
+def graph(visit: Visit, query: GraphQuery) -> Render:
+    """Draws an entity, by default the scope's best-connected one. With no scope either, it lists the users."""
     actor = visit.actor
     scope = query.scope
     clocks = clocks_for(actor, Timed(as_of=query.as_of))
     context: dict[str, Any] = {"query": query, "as_of": query.as_of and query.as_of.isoformat()}
     if scope == Scope() and not query.entity:
-        return View("graph/start.html", context | _start(actor, clocks, query.cursor))
+        return Render("graph/start.html", context | _start_context(actor, clocks, query.cursor))
     entity = None
     name = (query.entity or "").strip()
     if query.entity_id:
-        # By today's clock, so that it can be followed back to before it was known.
+        # The entity is looked up without `as_of`, so that its page still opens for a time before it was known.
         entity = selectors.get_entity(actor, query.entity_id, replace(clocks, as_of=None))
         name = ""
         scope = Scope(entity.user_id or "", entity.agent_id or "", entity.run_id or "", entity.shared or "")
-    [offered] = hubs(actor, [visibility.managed(actor, scope)], clocks, each=_OFFERED, name=name)
+    [offered] = hubs(actor, [visibility.managed(actor, scope)], clocks, each=_HUBS_OFFERED, name=name)
     entity = entity or next((hub.entity for hub in offered), None)
     drawn = _neighbourhood(actor, entity, clocks, query) if entity else {}
-    return View("graph/entity.html", context | drawn | {"scope": scope, "name": name, "hubs": offered})
+    return Render("graph/entity.html", context | drawn | {"scope": scope, "name": name, "hubs": offered})
 
 
-def _start(actor: Actor, clocks: Clocks, cursor: str | None) -> dict[str, Any]:
-    users = directory.users(actor, containing="", after=cursor or "", limit=_PEOPLE, remembering=with_entities(clocks))
-    scopes = [*map(Scope, users.rows), *([] if cursor else [Scope(shared="project"), Scope(shared="workspace")])]
+def _start_context(actor: Actor, clocks: Clocks, cursor: str | None) -> dict[str, Any]:
+    users = directory.users(
+        actor, containing="", after=cursor or "", limit=_USERS_PER_PAGE, with_memory=with_entities(clocks)
+    )
+    scopes = [Scope(user_id) for user_id in users.rows]
+    if not cursor:
+        scopes += [Scope(shared="project"), Scope(shared="workspace")]
     conditions = [visibility.managed(actor, scope) for scope in scopes]
-    found = zip(scopes, hubs(actor, conditions, clocks, each=_EACH_PERSON) if scopes else [], strict=True)
+    found = zip(scopes, hubs(actor, conditions, clocks, each=_HUBS_PER_USER) if scopes else [], strict=True)
     return {"page": users, "cards": [(scope, best) for scope, best in found if best]}
 
 
 def _neighbourhood(actor: Actor, entity: Entity, clocks: Clocks, paged: Paged) -> dict[str, Any]:
-    naming = selectors.naming([entity.id], selectors.seen(actor, clocks))
-    stating = selectors.stating([]).condition
-    found = paginate(naming.filter(stating), _LATEST_FIRST, paged)
+    mentioning = selectors.naming([entity.id], selectors.seen(actor, clocks))
+    has_relation = selectors.stating([]).condition
+    found = paginate(mentioning.filter(has_relation), _LATEST_FIRST, paged)
     edges = [edge for edge in selectors.edges_of(found.rows, clocks) if entity.id in (edge.subject.id, edge.object.id)]
-    # One memory may call an entity by another name, or not know its type.
+    # A memory may use an alias of an entity or lack its type, so the edges get the resolved entities.
     ends = {node.id for edge in edges for node in (edge.subject, edge.object)} - {entity.id}
     known = {one.id: one for one in [entity, *selectors.entities(actor, ends, clocks)]}
     for edge in edges:
-        edge.subject, edge.object = known.get(edge.subject.id, edge.subject), known.get(edge.object.id, edge.object)
+        edge.subject = known.get(edge.subject.id, edge.subject)
+        edge.object = known.get(edge.object.id, edge.object)
     return {
         "entity": entity,
         "aliases": [alias for alias in entity.aliases if alias.casefold() != entity.name.casefold()],
         "page": found,
         "edges": edges,
         "pictures": {"fan": layout.fan(entity, edges), "tree": layout.tree(entity, edges)},
-        "mentions": list(naming.exclude(stating).order_by(*_LATEST_FIRST)[:_MENTIONS]),
+        "mentions": list(mentioning.exclude(has_relation).order_by(*_LATEST_FIRST)[:_MENTIONS_SHOWN]),
     }

@@ -6,8 +6,8 @@ from uuid import UUID
 from keepwell.core.actor import Role
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import Scoped
-from keepwell.interfaces.dashboard.pages.memories.forms import Addition, Choice, Edit, holds_json
-from keepwell.interfaces.dashboard.pages.memories.outcomes import each, told
+from keepwell.interfaces.dashboard.pages.memories.forms import AddForm, BulkForm, EditForm, holds_json
+from keepwell.interfaces.dashboard.pages.memories.outcomes import report_outcome, write_each
 from keepwell.interfaces.dashboard.replies import Dialog, Done
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
@@ -26,56 +26,56 @@ def new_memory(_visit: Visit, query: Scoped) -> Dialog:
 
 
 @action("memories/add", Role.AGENT)
-def add_memories(visit: Visit, form: Addition) -> Done | Dialog:
+def add_memories(visit: Visit, form: AddForm) -> Done | Dialog:
     def add(text: str) -> Outcome:
         return creating.remember(visit.actor, [form.proposal(text)])[0]
 
     texts = form.texts()
     if len(texts) > 1:
-        return each(zip(texts, texts, strict=True), add, "added")
-    return _opening(visit, add(texts[0]), "added")
+        return write_each(zip(texts, texts, strict=True), add, "added")
+    return _open_memory(visit, add(texts[0]), "added")
 
 
 @page("memories/<uuid:memory_id>/correction", Role.AGENT)
 def memory_correction(visit: Visit, memory_id: UUID) -> Dialog:
-    return _editing(visit, memory_id, "memories/correct.html")
+    return _edit_dialog(visit, memory_id, "memories/correct.html")
 
 
 @action("memories/<uuid:memory_id>/correct", Role.AGENT)
-def correct_memory(visit: Visit, memory_id: UUID, form: Edit) -> Done:
+def correct_memory(visit: Visit, memory_id: UUID, form: EditForm) -> Done:
     correction = form.correction(selectors.get_memory(visit.actor, memory_id))
-    return _opening(visit, correcting.correct(visit.actor, [(memory_id, correction)])[0], "corrected")
+    return _open_memory(visit, correcting.correct(visit.actor, [(memory_id, correction)])[0], "corrected")
 
 
 @page("memories/<uuid:memory_id>/successor", Role.AGENT)
 def memory_successor(visit: Visit, memory_id: UUID) -> Dialog:
-    return _editing(visit, memory_id, "memories/supersede.html")
+    return _edit_dialog(visit, memory_id, "memories/supersede.html")
 
 
 @action("memories/<uuid:memory_id>/supersede", Role.AGENT)
-def supersede_memory(visit: Visit, memory_id: UUID, form: Edit) -> Done:
+def supersede_memory(visit: Visit, memory_id: UUID, form: EditForm) -> Done:
     successor = form.successor(selectors.get_memory(visit.actor, memory_id))
-    return _opening(visit, creating.supersede(visit.actor, memory_id, successor), "added")
+    return _open_memory(visit, creating.supersede(visit.actor, memory_id, successor), "added")
 
 
 @action("memories/<uuid:memory_id>/verify", Role.AGENT)
 def verify_memory(visit: Visit, memory_id: UUID) -> Done:
-    return _opening(visit, correcting.verify(visit.actor, memory_id, reason=None), "verified")
+    return _open_memory(visit, correcting.verify(visit.actor, memory_id, reason=None), "verified")
 
 
 @action("memories/<uuid:memory_id>/delete", Role.AGENT)
 def delete_memory(visit: Visit, memory_id: UUID) -> Done:
     _confirm_deleting(visit, "this memory")
-    return _opening(visit, deleting.delete(visit.actor, [memory_id])[0], "deleted")
+    return _open_memory(visit, deleting.delete(visit.actor, [memory_id])[0], "deleted")
 
 
 @action("memories/<uuid:memory_id>/restore", Role.AGENT)
 def restore_memory(visit: Visit, memory_id: UUID) -> Done:
-    return _opening(visit, restoring.restore(visit.actor, [memory_id])[0], "restored")
+    return _open_memory(visit, restoring.restore(visit.actor, [memory_id])[0], "restored")
 
 
 @action("memories/change", Role.AGENT)
-def change_memories(visit: Visit, form: Choice) -> Done | Dialog:
+def change_memories(visit: Visit, form: BulkForm) -> Done | Dialog:
     actor = visit.actor
     ids = list(dict.fromkeys(form.ids))
     correction = form.correction()
@@ -86,23 +86,25 @@ def change_memories(visit: Visit, form: Choice) -> Done | Dialog:
         return Dialog("memories/correct_many.html", {"ids": ids, "these": these, "reason": form.reason})
     if form.act == "delete":
         _confirm_deleting(visit, these)
-    acts: dict[str, tuple[str, Callable[[UUID], Outcome]]] = {
-        "verify": ("verified", lambda one: correcting.verify(actor, one, reason=form.reason)),
-        "correct": ("corrected", lambda one: correcting.correct(actor, [(one, correction)])[0]),
-        "delete": ("deleted", lambda one: deleting.delete(actor, [one], reason=form.reason)[0]),
-        "restore": ("restored", lambda one: restoring.restore(actor, [one], reason=form.reason)[0]),
+    writes: dict[str, tuple[str, Callable[[UUID], Outcome]]] = {
+        "verify": ("verified", lambda memory_id: correcting.verify(actor, memory_id, reason=form.reason)),
+        "correct": ("corrected", lambda memory_id: correcting.correct(actor, [(memory_id, correction)])[0]),
+        "delete": ("deleted", lambda memory_id: deleting.delete(actor, [memory_id], reason=form.reason)[0]),
+        "restore": ("restored", lambda memory_id: restoring.restore(actor, [memory_id], reason=form.reason)[0]),
     }
-    verb, write = acts[form.act]
+    verb, write = writes[form.act]
     rows = {row.id: row for row in selectors.readable(actor).filter(CURRENT, id__in=ids).only("id", "text", "kind")}
-    # Observations first, since deleting their evidence would take them away.
-    ids.sort(key=lambda one: one not in rows or rows[one].kind != "observation")
-    return each(((rows[one].text if one in rows else str(one), one) for one in ids), write, verb)
+    # Observations go first, since deleting their evidence would already remove them.
+    ids.sort(key=lambda memory_id: memory_id not in rows or rows[memory_id].kind != "observation")
+    return write_each(
+        ((rows[memory_id].text if memory_id in rows else str(memory_id), memory_id) for memory_id in ids), write, verb
+    )
 
 
-def _editing(visit: Visit, memory_id: UUID, template: str) -> Dialog:
+def _edit_dialog(visit: Visit, memory_id: UUID, template: str) -> Dialog:
     state = selectors.get_memory(visit.actor, memory_id)
     kinds = {state.kind: state.kind.capitalize()} | _KINDS
-    return Dialog(template, {"memory": state, "edit": Edit.of(state), "is_json": holds_json(state), "kinds": kinds})
+    return Dialog(template, {"memory": state, "edit": EditForm.of(state), "is_json": holds_json(state), "kinds": kinds})
 
 
 def _confirm_deleting(visit: Visit, what: str) -> None:
@@ -111,5 +113,5 @@ def _confirm_deleting(visit: Visit, what: str) -> None:
     visit.confirm(f"Delete {what}?", detail, button="Delete")
 
 
-def _opening(visit: Visit, outcome: Outcome, verb: str) -> Done:
-    return told(outcome, verb, to=visit.url("memory", outcome.memory.id))
+def _open_memory(visit: Visit, outcome: Outcome, verb: str) -> Done:
+    return report_outcome(outcome, verb, to=visit.url("memory", outcome.memory.id))

@@ -15,12 +15,12 @@ from keepwell.interfaces.dashboard.forms import lines
 from keepwell.store.actions.proposals import Correction, NewMemory
 from keepwell.store.memories.state import State
 
-_LISTS = ("triggers", "steps")
-_PARTS = {"episode": ("situation", "action", "outcome", "lesson"), "procedure": _LISTS}
+_LIST_FIELDS = ("triggers", "steps")
+_STRUCTURE_FIELDS = {"episode": ("situation", "action", "outcome", "lesson"), "procedure": _LIST_FIELDS}
 
 
-class Terms(Shape):
-    """The fields of all these forms are checked by the proposal that is made of them."""
+class CommonFields(Shape):
+    """The fields that all these forms share. Their values are validated by the proposal that is built from them."""
 
     namespace: str | None = None
     confidence: float | None = None
@@ -28,7 +28,7 @@ class Terms(Shape):
     reason: str | None = None
 
 
-class Statement(Terms):
+class ContentFields(CommonFields):
     text: str | None = None
     kind: str | None = None
     key: str | None = None
@@ -36,7 +36,7 @@ class Statement(Terms):
     timestamp: date | None = None
 
 
-class Addition(Scoped, Statement):
+class AddForm(Scoped, ContentFields):
     by_line: bool = False
 
     def texts(self) -> list[str]:
@@ -52,7 +52,7 @@ class Addition(Scoped, Statement):
         return parse(NewMemory, self.model_dump(mode="json", exclude_none=True, exclude={"by_line"}) | {"text": text})
 
 
-class Edit(Statement):
+class EditForm(ContentFields):
     version: int
     situation: str | None = None
     action: str | None = None
@@ -63,7 +63,7 @@ class Edit(Statement):
 
     @classmethod
     def of(cls, state: State) -> Self:
-        """The form as it opens. Text that only spells out an episode or a procedure follows that, and is left out."""
+        """Returns the form's initial values. Text that was generated from an episode or a procedure is left out."""
         structure = state.episode or state.procedure
         fields = {name: getattr(state, name) for name in ("version", "kind", "namespace", "key", "confidence")}
         fields |= {
@@ -72,19 +72,20 @@ class Edit(Statement):
             "timestamp": state.valid_from.date(),
             "expires_at": state.expires_at and state.expires_at.date(),
         }
-        for name, part in structure.model_dump(exclude={"evidence"}).items() if structure else ():
-            fields[name] = "\n".join(part) if name in _LISTS else part
+        if structure:
+            for name, part in structure.model_dump(exclude={"evidence"}).items():
+                fields[name] = "\n".join(part) if name in _LIST_FIELDS else part
         return cls(**{name: _as_sent(value) for name, value in fields.items()})
 
     def correction(self, state: State) -> Correction:
-        """Only what the person altered, since the form shows less than a memory holds: days, say, and not times."""
-        opened = Edit.of(state).model_dump(mode="json")
-        altered = {name: value for name, value in self.model_dump(mode="json").items() if value != opened[name]}
-        for holder, names in _PARTS.items():
+        """Returns only what the person changed, since the form shows less than a memory holds, such as no times."""
+        initial = EditForm.of(state).model_dump(mode="json")
+        altered = {name: value for name, value in self.model_dump(mode="json").items() if value != initial[name]}
+        for structure_name, names in _STRUCTURE_FIELDS.items():
             parts = {name: altered.pop(name) for name in names if name in altered}
-            if parts and (structure := getattr(state, holder)):
-                typed = {name: lines(part) if name in _LISTS else part for name, part in parts.items()}
-                altered[holder] = structure.model_dump() | typed
+            if parts and (structure := getattr(state, structure_name)):
+                edited = {name: lines(part) if name in _LIST_FIELDS else part for name, part in parts.items()}
+                altered[structure_name] = structure.model_dump() | edited
         if altered.keys() <= {"reason"}:
             raise Invalid("Nothing is different yet. Change a field, or cancel.")
         return self._proposal(state, altered)
@@ -99,7 +100,7 @@ class Edit(Statement):
         return parse(Correction, fields | {"version": self.version})
 
 
-class Choice(Terms):
+class BulkForm(CommonFields):
     """The memories that are ticked in the list, and what to do with them."""
 
     ids: Annotated[list[UUID], Field(max_length=limits.BATCH)] = []
@@ -114,5 +115,7 @@ def holds_json(state: State) -> bool:
 
 
 def _as_sent(value: Any) -> Any:
-    """A browser sends back line breaks in its own way, and an empty field is not given."""
-    return value.replace("\r\n", "\n").replace("\r", "\n") or None if isinstance(value, str) else value
+    """Returns a value as it would come back from a browser: with its line breaks normalised, and None if empty."""
+    if not isinstance(value, str):
+        return value
+    return value.replace("\r\n", "\n").replace("\r", "\n") or None

@@ -34,20 +34,20 @@ _FIELDS = {
 class Step:
     entry: LedgerEntry
     before: Memory | None
-    """None for the first entry that can be read."""
+    """The memory before this entry, or None for the first entry that can be read."""
 
     @property
     def changes(self) -> list[tuple[str, str, str]]:
-        """Each field's label, and how it read before and after. The text is not among them."""
+        """Returns each changed field's label with its old and new value. The text is not among the fields."""
         return [
-            (label, written(getattr(self.before, name)), written(getattr(self.entry.memory, name)))
+            (label, format_value(getattr(self.before, name)), format_value(getattr(self.entry.memory, name)))
             for name, label in _FIELDS.items()
             if self.before and name in self.entry.changed
         ]
 
 
 def steps(actor: Actor, memory: Memory, paged: Paged) -> tuple[Page[Entry], list[Step]]:
-    """Newest first."""
+    """Returns a page of the memory's history, newest first."""
     history = selectors.history(actor, memory.id)
     found = paginate(history, ["-number"], paged)
     older = history.filter(number__lt=found.rows[-1].number).order_by("-number")[:1] if found.rows else []
@@ -56,7 +56,7 @@ def steps(actor: Actor, memory: Memory, paged: Paged) -> tuple[Page[Entry], list
     return found, [Step(entry, before) for entry, before in zip(entries[: len(found.rows)], befores, strict=False)]
 
 
-def written(value: object) -> str:
+def format_value(value: object) -> str:
     if isinstance(value, Episode | Procedure):
         return value.describe()
     if isinstance(value, datetime):

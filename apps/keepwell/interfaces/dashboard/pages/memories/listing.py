@@ -3,7 +3,7 @@
 from typing import get_args
 
 from keepwell.core.actor import Origin, Role
-from keepwell.interfaces.dashboard.replies import View
+from keepwell.interfaces.dashboard.replies import Render
 from keepwell.interfaces.dashboard.routing import page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.store.memories.browsing import Browsing, browse
@@ -23,11 +23,12 @@ _STATUSES = {
     "deleted": "Deleted",
     "all": "All but deleted",
 }
-_FOLDED = {"user_id", "agent_id", "run_id", "shared", "namespace", "key", "kind", "origin", "since", "until"}
+# These filters are in a collapsed section, which opens if any of them is set.
+_COLLAPSED_FILTERS = {"user_id", "agent_id", "run_id", "shared", "namespace", "key", "kind", "origin", "since", "until"}
 
 
 @page("memories", Role.READER)
-def memories(visit: Visit, query: Browsing) -> View:
+def memories(visit: Visit, query: Browsing) -> Render:
     clocks = clocks_for(visit.actor, Timed(as_of=query.as_of))
     found = browse(visit.actor, query, clocks)
     context = {
@@ -36,8 +37,8 @@ def memories(visit: Visit, query: Browsing) -> View:
         "query": query,
         "as_of": query.as_of,
         "narrowed": query.model_fields_set - {"limit", "cursor"},
-        "folded": query.model_fields_set & _FOLDED,
+        "folded": query.model_fields_set & _COLLAPSED_FILTERS,
     }
-    return View(
+    return Render(
         "memories/list.html", context | {"statuses": _STATUSES, "kinds": get_args(Kind), "origins": list(Origin)}
     )

@@ -13,7 +13,7 @@ from keepwell.store.actions.ledger_writes import Outcome
 
 T = TypeVar("T")
 
-_INSTEAD = {"held": "held for review", "repeated": "known already", "unchanged": "unchanged"}
+_OTHER_RESULTS = {"held": "held for review", "repeated": "known already", "unchanged": "unchanged"}
 
 
 @dataclass(frozen=True)
@@ -22,18 +22,18 @@ class Refusal:
     why: str
 
 
-def told(outcome: Outcome, verb: str, *, to: str | None = None) -> Done:
-    """`verb` says what was asked for, as in "deleted"."""
-    said = {
+def report_outcome(outcome: Outcome, verb: str, *, to: str | None = None) -> Done:
+    """Reports the outcome of one write. `verb` says what was asked for, such as "deleted"."""
+    message = {
         "held": f"This awaits review, and takes effect once an admin approves it ({outcome.verdict.rule}).",
         "repeated": "This was known already, so no new memory was made.",
         "unchanged": "Nothing changed.",
     }.get(outcome.result, f"The memory is {verb}.")
-    return Done(said + _side_effects([outcome]), to, _level([outcome]))
+    return Done(message + _side_effects([outcome]), to, _level([outcome]))
 
 
-def each(items: Iterable[tuple[str, T]], write: Callable[[T], Outcome], verb: str) -> Done | Dialog:
-    """Items come with their text. One that is refused stops no other, and is listed with the cause."""
+def write_each(items: Iterable[tuple[str, T]], write: Callable[[T], Outcome], verb: str) -> Done | Dialog:
+    """Writes each (text, item) pair. A refused item does not stop the others, and is listed with its cause."""
     outcomes = []
     refusals = []
     for text, item in items:
@@ -41,7 +41,7 @@ def each(items: Iterable[tuple[str, T]], write: Callable[[T], Outcome], verb: st
             outcomes.append(write(item))
         except KeepwellError as error:
             refusals.append(Refusal(text, error.detail))
-    counts = Counter(_INSTEAD.get(outcome.result, verb) for outcome in outcomes) + Counter(refused=len(refusals))
+    counts = Counter(_OTHER_RESULTS.get(outcome.result, verb) for outcome in outcomes) + Counter(refused=len(refusals))
     summary = ", ".join(f"{count} {what}" for what, count in counts.items()) + "." + _side_effects(outcomes)
     if refusals:
         return Dialog("memories/refusals.html", {"summary": summary, "refusals": refusals, "verb": verb})
@@ -51,8 +51,8 @@ def each(items: Iterable[tuple[str, T]], write: Callable[[T], Outcome], verb: st
 def _side_effects(outcomes: Sequence[Outcome]) -> str:
     superseded = sum(len(outcome.superseded) for outcome in outcomes)
     redacted = sorted({kind.replace("_", " ") for outcome in outcomes for kind in outcome.redactions})
-    said = f" That superseded {superseded} {'memory' if superseded == 1 else 'memories'}." if superseded else ""
-    return said + (f" Redacted: {', '.join(redacted)}." if redacted else "")
+    message = f" That superseded {superseded} {'memory' if superseded == 1 else 'memories'}." if superseded else ""
+    return message + (f" Redacted: {', '.join(redacted)}." if redacted else "")
 
 
 def _level(outcomes: Sequence[Outcome]) -> int:

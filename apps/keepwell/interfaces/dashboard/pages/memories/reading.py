@@ -10,12 +10,12 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import NotFound
 from keepwell.core.scope import ID_NAMES
 from keepwell.core.shapes import Instant, Paged
+from keepwell.interfaces.dashboard.key_names import key_names
 from keepwell.interfaces.dashboard.pages.memories import history
 from keepwell.interfaces.dashboard.pages.memories.quotes import Quote, quotes
 from keepwell.interfaces.dashboard.pages.memories.timeline import timeline
-from keepwell.interfaces.dashboard.replies import View
+from keepwell.interfaces.dashboard.replies import Render
 from keepwell.interfaces.dashboard.routing import page
-from keepwell.interfaces.dashboard.signers import signers
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.recall.search.provenance import Provenance, why
 from keepwell.store.memories import selectors
@@ -29,16 +29,16 @@ from keepwell.store.review.approval import reviews
 from keepwell.writing.conversations.selectors import ShownMessage
 from keepwell.writing.feedback.weighing import worth_in_project
 
-_LANES_OF_A_KIND = 4
+_TIMELINE_ROWS_PER_KIND = 4
 _HEADLINE_CHARACTERS = 160
 
 
-class Viewing(Paged):
+class MemoryQuery(Paged):
     as_of: Instant | None = None
 
 
 @page("memories/<uuid:memory_id>", Role.READER)
-def memory(visit: Visit, memory_id: UUID, query: Viewing) -> View:
+def memory(visit: Visit, memory_id: UUID, query: MemoryQuery) -> Render:
     actor = visit.actor
     clocks = clocks_for(visit.actor)
     row = selectors.readable(actor).filter(CURRENT, id=memory_id).first()
@@ -47,16 +47,16 @@ def memory(visit: Visit, memory_id: UUID, query: Viewing) -> View:
     state = State.model_validate(row)
     shown = Memory.of(state, clocks)
     found, steps = history.steps(actor, shown, query)
-    names = signers(actor, [shown.created_by.key_id, *(step.entry.actor.key_id for step in steps)])
+    names = key_names(actor, [shown.created_by.key_id, *(step.entry.actor.key_id for step in steps)])
     waiting = reviews(actor).filter(memory_id=memory_id, status=Review.Status.OPEN) if actor.has(Role.ADMIN) else None
-    whole = spelt_out(state.text, None, state.episode or state.procedure)
+    full_text = spelt_out(state.text, None, state.episode or state.procedure)
     headline = state.text if len(state.text) <= _HEADLINE_CHARACTERS and "\n" not in state.text else None
     context = {
         "memory": shown,
         "headline": headline,
-        "body": whole if whole != headline else None,
+        "body": full_text if full_text != headline else None,
         "in_force": shown.status in IN_FORCE,
-        "value": history.written(shown.value),
+        "value": history.format_value(shown.value),
         "worth": worth_in_project(actor, memory_id, clocks) if state.kind == "procedural" else None,
         "author": names.name(shown.created_by.key_id),
         "page": found,
@@ -65,40 +65,42 @@ def memory(visit: Visit, memory_id: UUID, query: Viewing) -> View:
         "as_of": query.as_of,
     }
     if shown.status != Status.DELETED:
-        # Of a deleted memory, the API too gives only the last state and the history.
-        context |= _grounds(visit, state, replace(clocks, as_of=query.as_of))
-    return View("memories/one.html", context)
+        # Like the API, the page shows only the last state and the history of a deleted memory.
+        context |= _provenance_context(visit, state, replace(clocks, as_of=query.as_of))
+    return Render("memories/one.html", context)
 
 
-def _grounds(visit: Visit, state: State, clocks: Clocks) -> dict[str, Any]:
-    grounds = why(visit.actor, state.id)
-    quoted, gone = quotes(grounds)
-    lanes = _lanes(visit.actor, grounds, replace(clocks, as_of=None))
+def _provenance_context(visit: Visit, state: State, clocks: Clocks) -> dict[str, Any]:
+    provenance = why(visit.actor, state.id)
+    quoted, gone = quotes(provenance)
+    rows = _timeline_rows(visit.actor, provenance, replace(clocks, as_of=None))
     return {
-        "why": grounds,
-        "quotes": [(quote, _addresses(visit, quote)) for quote in quoted],
+        "why": provenance,
+        "quotes": [(quote, _source_urls(visit, quote)) for quote in quoted],
         "gone": gone,
         "unquoted": sum(source["type"] != "memory" for source in state.sources) - len(quoted) - gone,
-        "timeline": timeline(lanes, now=clocks.now, as_of=clocks.as_of),
-        "undrawn": sum(len(some[_LANES_OF_A_KIND:]) for some in (grounds.supersedes, grounds.conflicts)),
+        "timeline": timeline(rows, now=clocks.now, as_of=clocks.as_of),
+        "undrawn": sum(len(some[_TIMELINE_ROWS_PER_KIND:]) for some in (provenance.supersedes, provenance.conflicts)),
         "held_then": state.valid_from <= clocks.moment and clocks.status(state) in IN_FORCE,
-        "entities": _entities(visit, state, clocks.as_of),
+        "entities": _entity_urls(visit, state, clocks.as_of),
     }
 
 
-def _lanes(actor: Actor, grounds: Provenance, clocks: Clocks) -> list[tuple[str, Memory, Sequence[datetime]]]:
-    this = grounds.memory
+def _timeline_rows(
+    actor: Actor, provenance: Provenance, clocks: Clocks
+) -> list[tuple[str, Memory, Sequence[datetime]]]:
+    this = provenance.memory
     later = selectors.readable(actor).filter(CURRENT, id=this.superseded_by, hidden=False) if this.superseded_by else ()
     return [
-        *(("before", one, ()) for one in reversed(grounds.supersedes[:_LANES_OF_A_KIND])),
-        ("this", this, [sighting.at for sighting in grounds.sightings]),
-        *(("rival", one, ()) for one in grounds.conflicts[:_LANES_OF_A_KIND]),
+        *(("before", one, ()) for one in reversed(provenance.supersedes[:_TIMELINE_ROWS_PER_KIND])),
+        ("this", this, [sighting.at for sighting in provenance.sightings]),
+        *(("rival", one, ()) for one in provenance.conflicts[:_TIMELINE_ROWS_PER_KIND]),
         *(("after", Memory.of(State.model_validate(row), clocks), ()) for row in later),
     ]
 
 
-def _addresses(visit: Visit, quote: Quote) -> dict[str, str]:
-    """Of its source's own page, if it has one, and of undoing that source."""
+def _source_urls(visit: Visit, quote: Quote) -> dict[str, str]:
+    """Returns the addresses for undoing the quote's source and, if it is a document, for reading it."""
     source = quote.source
     scope = source.model_dump(include={*ID_NAMES, "shared"})
     if isinstance(source, ShownMessage):
@@ -109,8 +111,8 @@ def _addresses(visit: Visit, quote: Quote) -> dict[str, str]:
     }
 
 
-def _entities(visit: Visit, state: State, as_of: datetime | None) -> dict[str, str]:
-    """The address of each in the graph, by its name."""
+def _entity_urls(visit: Visit, state: State, as_of: datetime | None) -> dict[str, str]:
+    """Maps the name of each entity that the memory mentions to its address in the graph."""
     realm_id = visit.actor.realm_of(state.scope)
     named = {entity_id(realm_id, state.scope, one.key): one.known_as or one.name for one in state.mentions}
     return {name: visit.url("graph", entity=id_, as_of=as_of) for id_, name in named.items() if name != USER}

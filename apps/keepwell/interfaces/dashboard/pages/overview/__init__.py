@@ -1,1 +1,1 @@
-"""A project's first page."""
+"""The overview, which is a project's first page."""

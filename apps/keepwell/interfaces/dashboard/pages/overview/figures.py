@@ -1,4 +1,4 @@
-"""What a project did in a period, step by step."""
+"""Counts a project's writes, searches and failures for each hour or day of a period."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from keepwell.store.memories.models import CURRENT, Memory
 Step = Literal["hour", "day"]
 
 _LENGTHS = {"hour": timedelta(hours=1), "day": timedelta(days=1)}
-_COUNTED_AFRESH = 10_000
+_MAX_LIVE_COUNT = 10_000
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,14 @@ class Figures:
 
 
 def figures(actor: Actor, step: Step, count: int) -> Figures:
-    """Usage is metered by the day. By the hour, new memories stand in for writes, and the log for searches."""
+    """Usage is metered only by the day, so hourly figures count new memories and logged searches instead."""
     now = timezone.now()
     last = midnight(now) if step == "day" else now.replace(minute=0, second=0, microsecond=0)
     starts = [last - back * _LENGTHS[step] for back in reversed(range(count))]
     spreads = latency.spreads(actor, starts[0], step)
     if step == "day":
-        writes, searches = (_metered(actor, meter, starts[0]) for meter in (Meter.WRITES, Meter.SEARCHES))
+        writes = _metered(actor, Meter.WRITES, starts[0])
+        searches = _metered(actor, Meter.SEARCHES, starts[0])
     else:
         writes = _counted(Memory.objects.filter(realm_id=actor.project_id), "created_at", starts[0], step)
         searches = Counter({start: spread.count for start, spread in spreads.items()})
@@ -59,9 +60,9 @@ def figures(actor: Actor, step: Step, count: int) -> Figures:
 
 
 def stored_memories(actor: Actor) -> int:
-    """Those that are not deleted. Of a large project, as metering last measured them."""
-    counted = Memory.objects.filter(CURRENT, realm_id=actor.project_id, hidden=False)[:_COUNTED_AFRESH].count()
-    if counted < _COUNTED_AFRESH:
+    """Counts the memories that are not deleted. For a large project, it returns metering's last count."""
+    counted = Memory.objects.filter(CURRENT, realm_id=actor.project_id, hidden=False)[:_MAX_LIVE_COUNT].count()
+    if counted < _MAX_LIVE_COUNT:
         return counted
     measures = DailyUse.objects.filter(
         workspace_id=actor.workspace_id, project_id=actor.project_id, meter=Meter.STORED_MEMORIES
@@ -71,9 +72,13 @@ def stored_memories(actor: Actor) -> int:
 
 def _metered(actor: Actor, meter: Meter, start: datetime) -> Counter[datetime]:
     days = sql(
-        """SELECT date_trunc('day', since), sum(amount)::bigint FROM (%s) u
-           WHERE project_id = %s AND meter = %s AND since >= %s GROUP BY 1""",
-        *(usage.days_of(actor.workspace_id), actor.project_id, meter.value, start),
+        """SELECT date_trunc('day', since) AS day_start, sum(amount)::bigint AS total FROM (%(days)s) AS daily
+           WHERE project_id = %(project_id)s AND meter = %(meter)s AND since >= %(start)s
+           GROUP BY day_start""",
+        days=usage.days_of(actor.workspace_id),
+        project_id=actor.project_id,
+        meter=meter.value,
+        start=start,
     )
     return Counter(dict(days.fetch()))
 

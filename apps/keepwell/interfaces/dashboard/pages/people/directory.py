@@ -19,7 +19,7 @@ class Users:
 
 
 @dataclass(frozen=True)
-class Holding:
+class UserCounts:
     """How much is kept about one user."""
 
     user_id: str
@@ -29,48 +29,66 @@ class Holding:
     last_written_at: datetime | None
 
 
-def users(actor: Actor, *, containing: str, after: str, limit: int, remembering: Sql | None = None) -> Users:
-    """By id. It hops through the indexes from each id to the next, so a user's many rows cost no more than one.
+def users(actor: Actor, *, containing: str, after: str, limit: int, with_memory: Sql | None = None) -> Users:
+    """Returns a page of user ids in order. `with_memory` keeps only users with a memory that meets that condition.
 
-    With `remembering`, only those who have a memory that meets that condition.
+    The query skips through the indexes from each id to the next, so a user with many rows costs no more than others.
     """
-    # OFFSET keeps it a look-up for each user, which stops once the page is full.
-    having = "EXISTS (SELECT FROM memories_memory WHERE %s AND user_id = hop.last AND %s OFFSET 0)"
-    wanted = TRUE if remembering is None else sql(having, _owned(actor), remembering)
-    following = [
-        sql("(SELECT user_id FROM %s WHERE %s AND user_id > hop.last ORDER BY 1 LIMIT 1)", Sql(table), _owned(actor))
+    wanted = TRUE
+    if with_memory is not None:
+        # OFFSET 0 makes the planner look each user up separately, so that it stops once the page is full.
+        wanted = sql(
+            """EXISTS (SELECT FROM memories_memory
+                       WHERE %(owned)s AND user_id = hop.last AND %(with_memory)s OFFSET 0)""",
+            owned=_owned(actor),
+            with_memory=with_memory,
+        )
+    next_ids = [
+        sql(
+            "(SELECT user_id FROM %(table)s WHERE %(owned)s AND user_id > hop.last ORDER BY user_id LIMIT 1)",
+            table=Sql(table),
+            owned=_owned(actor),
+        )
         for table in _TABLES
     ]
     rows = sql(
-        """WITH RECURSIVE hop (last) AS (SELECT %s::text UNION ALL SELECT least(%s) FROM hop WHERE last IS NOT NULL)
-           SELECT last FROM hop WHERE last <> %s AND strpos(lower(last), lower(%s)) > 0 AND %s LIMIT %s""",
-        *(after, joined(", ", following), after, containing, wanted, limit + 1),
+        """WITH RECURSIVE hop (last) AS (
+               SELECT %(after)s::text UNION ALL SELECT least(%(next_ids)s) FROM hop WHERE last IS NOT NULL
+           )
+           SELECT last FROM hop
+           WHERE last <> %(after)s AND strpos(lower(last), lower(%(containing)s)) > 0 AND %(wanted)s
+           LIMIT %(limit)s""",
+        after=after,
+        next_ids=joined(", ", next_ids),
+        containing=containing,
+        wanted=wanted,
+        limit=limit + 1,
     ).fetch()
     found = [user_id for (user_id,) in rows]
     return Users(found[:limit], found[limit - 1] if len(found) > limit else None)
 
 
-def holdings(actor: Actor, user_ids: Sequence[str]) -> list[Holding]:
-    """Counts the memories that are in force, and the documents that are published."""
-    counted = (Clocks().condition(IN_FORCE), sql("TRUE"), sql("published_at IS NOT NULL AND retired_at IS NULL"))
-    tallies = [
-        sql(
-            "LATERAL (SELECT count(*) FILTER (WHERE %s), max(%s) FROM %s WHERE %s AND user_id = asked.id) %s",
-            *(condition, Sql(written), Sql(table), _owned(actor), Sql(name)),
-        )
-        for table, condition, written, name in zip(
-            _TABLES, counted, ("known_from", "updated_at", "created_at"), "mcd", strict=True
-        )
-    ]
+def user_counts(actor: Actor, user_ids: Sequence[str]) -> list[UserCounts]:
+    """Counts each user's conversations, published documents, and memories that are in force."""
     rows = sql(
-        """SELECT asked.id, m.count, c.count, d.count, greatest(m.max, c.max, d.max)
-           FROM unnest(%s::text[]) asked (id), %s ORDER BY 1""",
-        list(user_ids),
-        joined(", ", tallies),
+        """SELECT asked.id, memories.total, conversations.total, documents.total,
+                  greatest(memories.latest, conversations.latest, documents.latest) AS last_written_at
+           FROM unnest(%(user_ids)s::text[]) asked (id),
+           LATERAL (SELECT count(*) FILTER (WHERE %(in_force)s) AS total, max(known_from) AS latest
+                    FROM memories_memory WHERE %(owned)s AND user_id = asked.id) memories,
+           LATERAL (SELECT count(*) AS total, max(updated_at) AS latest
+                    FROM conversations_conversation WHERE %(owned)s AND user_id = asked.id) conversations,
+           LATERAL (SELECT count(*) FILTER (WHERE published_at IS NOT NULL AND retired_at IS NULL) AS total,
+                           max(created_at) AS latest
+                    FROM documents_version WHERE %(owned)s AND user_id = asked.id) documents
+           ORDER BY asked.id""",
+        user_ids=list(user_ids),
+        in_force=Clocks().condition(IN_FORCE),
+        owned=_owned(actor),
     ).fetch()
-    return [Holding(*row) for row in rows]
+    return [UserCounts(*row) for row in rows]
 
 
 def _owned(actor: Actor) -> Sql:
-    # The indexes of users leave out the empty id, and serve only a query that says so.
+    # The indexes on `user_id` leave out the empty id, so only a query that excludes it can use them.
     return sql("%s AND user_id <> ''", visibility.unshared(actor))

@@ -14,8 +14,8 @@ from keepwell.core.files import download
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import Name, Paged
-from keepwell.interfaces.dashboard.pages.people.reading import Whose, WhosePage, tab
-from keepwell.interfaces.dashboard.replies import Dialog, Done, View
+from keepwell.interfaces.dashboard.pages.people.reading import UserPage, UserRef, tab
+from keepwell.interfaces.dashboard.replies import Dialog, Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.lifecycle.erasure import receipts, user_erasure
@@ -25,8 +25,8 @@ from keepwell.operations import control
 from keepwell.operations.models import Operation
 
 _LATEST_EXPORTS = 5
-# For the stores whose names in a receipt do not speak for themselves.
-_MEANINGS = {
+# These explain the stores whose names in a receipt are not clear by themselves.
+_STORE_MEANINGS = {
     "decisions": "what policy said of each write",
     "ledger_entries": "emptied of their content",
     "marks": "digests of messages",
@@ -40,16 +40,16 @@ class ErasureListing(Paged):
     user_id: Name | None = None
 
 
-class Exporting(Whose):
+class ExportForm(UserRef):
     format: exports.Format
 
 
 @page("people/privacy", Role.ADMIN)
-def person_privacy(visit: Visit, query: WhosePage) -> View:
+def person_privacy(visit: Visit, query: UserPage) -> Render:
     actor = visit.actor
-    theirs = vars(query.scope)
+    scope_ids = vars(query.scope)
     started = control.reachable(actor).filter(
-        kind=exports.KIND, created_at__gt=timezone.now() - exports.KEPT_FOR, **theirs
+        kind=exports.KIND, created_at__gt=timezone.now() - exports.KEPT_FOR, **scope_ids
     )
     unfinished = started.exclude(status__in=[Operation.Status.SUCCEEDED, Operation.Status.CANCELLED])
     return tab(
@@ -57,19 +57,19 @@ def person_privacy(visit: Visit, query: WhosePage) -> View:
         query,
         "privacy",
         exporting=list(unfinished.order_by(*NEWEST_FIRST)[:_LATEST_EXPORTS]),
-        exports=list(exports.exports(actor).filter(**theirs).order_by(*NEWEST_FIRST)[:_LATEST_EXPORTS]),
+        exports=list(exports.exports(actor).filter(**scope_ids).order_by(*NEWEST_FIRST)[:_LATEST_EXPORTS]),
         page=paginate(user_erasure.erasures(actor, query.scope), NEWEST_FIRST, query),
     )
 
 
 @action("people/export", Role.ADMIN)
-def export_person(visit: Visit, form: Exporting) -> Done:
+def export_person(visit: Visit, form: ExportForm) -> Done:
     exports.start(visit.actor, exports.NewExport(**form.model_dump()))
     return Done(to=visit.url("person_privacy", user_id=form.user_id))
 
 
 @action("people/erase", Role.ADMIN)
-def erase_person(visit: Visit, form: Whose) -> Done:
+def erase_person(visit: Visit, form: UserRef) -> Done:
     visit.confirm(
         "Erase this person for good?",
         "Their memories, conversations, documents and exports go from this project, its branches and its snapshots. "
@@ -81,24 +81,24 @@ def erase_person(visit: Visit, form: Whose) -> Done:
 
 
 @page("people/erasures", Role.ADMIN)
-def erasures(visit: Visit, query: ErasureListing) -> View:
+def erasures(visit: Visit, query: ErasureListing) -> Render:
     found = paginate(user_erasure.erasures(visit.actor, Scope(query.user_id or "")), NEWEST_FIRST, query)
-    return View("people/erasures.html", {"page": found, "query": query, "public_key": receipts.public_key()})
+    return Render("people/erasures.html", {"page": found, "query": query, "public_key": receipts.public_key()})
 
 
 @page("people/erasures/<uuid:erasure_id>", Role.ADMIN)
-def erasure(visit: Visit, erasure_id: UUID) -> View:
+def erasure(visit: Visit, erasure_id: UUID) -> Render:
     row = user_erasure.get_erasure(visit.actor, erasure_id)
     if row.receipt is None:
-        return View("people/erasure.html", {"operation": control.get(visit.actor, erasure_id)})
+        return Render("people/erasure.html", {"operation": control.get(visit.actor, erasure_id)})
     receipt = Receipt.model_validate(row.receipt)
-    stores = [(store, _MEANINGS.get(store), count) for store, count in sorted(receipt.counts.items())]
+    stores = [(store, _STORE_MEANINGS.get(store), count) for store, count in sorted(receipt.counts.items())]
     context: dict[str, object] = {"receipt": receipt, "stores": stores}
     try:
         receipts.verified(to_json(row.receipt), receipts.public_key())
-    except Invalid as doubt:
-        context["doubt"] = doubt.detail
-    return View("people/erasure.html", context)
+    except Invalid as error:
+        context["doubt"] = error.detail
+    return Render("people/erasure.html", context)
 
 
 @page("people/erasures/<uuid:erasure_id>/receipt", Role.ADMIN)

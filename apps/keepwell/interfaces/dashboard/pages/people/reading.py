@@ -12,7 +12,7 @@ from keepwell.core.scope import Scope
 from keepwell.core.shapes import Name, Paged, Shape
 from keepwell.interfaces.dashboard.pages.graph.hubs import hubs
 from keepwell.interfaces.dashboard.pages.people import directory
-from keepwell.interfaces.dashboard.replies import View
+from keepwell.interfaces.dashboard.replies import Render
 from keepwell.interfaces.dashboard.routing import page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.recall.profile import profile_of
@@ -39,7 +39,7 @@ class Search(Paged):
     q: Name | None = None
 
 
-class Whose(Shape):
+class UserRef(Shape):
     user_id: Name
 
     @property
@@ -47,27 +47,27 @@ class Whose(Shape):
         return Scope(self.user_id)
 
 
-class WhosePage(Whose, Paged):
+class UserPage(UserRef, Paged):
     pass
 
 
-def tab(visit: Visit, whose: Whose, name: str, **context: object) -> View:
-    """One of a person's pages, under the heading and the tabs that they share."""
-    [holding] = directory.holdings(visit.actor, [whose.user_id])
-    return View(f"people/{name}.html", {"tab": name, "user_id": whose.user_id, "holding": holding, **context})
+def tab(visit: Visit, whose: UserRef, name: str, **context: object) -> Render:
+    """Renders one of a person's pages, under the heading and the tabs that they all share."""
+    [holding] = directory.user_counts(visit.actor, [whose.user_id])
+    return Render(f"people/{name}.html", {"tab": name, "user_id": whose.user_id, "holding": holding, **context})
 
 
 @page("people", Role.READER)
-def people(visit: Visit, query: Search) -> View:
+def people(visit: Visit, query: Search) -> Render:
     found = directory.users(
         visit.actor, containing=(query.q or "").strip(), after=query.cursor or "", limit=query.limit
     )
-    holdings = directory.holdings(visit.actor, found.rows)
-    return View("people/list.html", {"page": found, "holdings": holdings, "query": query})
+    holdings = directory.user_counts(visit.actor, found.rows)
+    return Render("people/list.html", {"page": found, "holdings": holdings, "query": query})
 
 
 @page("people/profile", Role.READER)
-def person(visit: Visit, query: Whose) -> View:
+def person(visit: Visit, query: UserRef) -> Render:
     actor = visit.actor
     clocks = clocks_for(visit.actor)
     profile = profile_of(actor, query.scope, clocks, all_runs=True)
@@ -77,7 +77,7 @@ def person(visit: Visit, query: Whose) -> View:
 
 
 @page("people/timeline", Role.READER)
-def person_timeline(visit: Visit, query: WhosePage) -> View:
+def person_timeline(visit: Visit, query: UserPage) -> Render:
     clocks = clocks_for(visit.actor)
     rows = Memory.objects.filter(
         visibility.managed(visit.actor, query.scope).condition, clocks.condition(ACCEPTED).condition
@@ -87,14 +87,14 @@ def person_timeline(visit: Visit, query: WhosePage) -> View:
 
 
 @page("people/memories", Role.READER)
-def person_memories(visit: Visit, query: WhosePage) -> View:
+def person_memories(visit: Visit, query: UserPage) -> Render:
     clocks = clocks_for(visit.actor)
     found = list_memories(visit.actor, Listing(**query.model_dump(), status=UNDELETED), clocks)
     return tab(visit, query, "memories", page=found, memories=_shown(found.rows, clocks))
 
 
 @page("people/conversations", Role.READER)
-def person_conversations(visit: Visit, query: WhosePage) -> View:
+def person_conversations(visit: Visit, query: UserPage) -> Render:
     messages = Message.objects.filter(thread=OuterRef("id"))
     by_user = messages.filter(UNHIDDEN, role="user", origin=Origin.USER).order_by("position")
     rows = _conversations(visit, query.user_id).annotate(
@@ -105,17 +105,17 @@ def person_conversations(visit: Visit, query: WhosePage) -> View:
 
 
 @page("people/conversations/<int:row>", Role.READER)
-def person_conversation(visit: Visit, row: int, query: Paged) -> View:
+def person_conversation(visit: Visit, row: int, query: Paged) -> Render:
     conversation = _conversations(visit, None).filter(id=row).first()
     if conversation is None:
         raise NotFound("There is no such conversation.")
     found = paginate(Message.objects.filter(thread=conversation), ["position"], query)
     context = {"conversation": conversation, "page": found, "turns": list(map(_turn, found.rows))}
-    return View("people/conversation.html", context | {"summary": reading.summary_of(conversation)})
+    return Render("people/conversation.html", context | {"summary": reading.summary_of(conversation)})
 
 
 @page("people/documents", Role.READER)
-def person_documents(visit: Visit, query: WhosePage) -> View:
+def person_documents(visit: Visit, query: UserPage) -> Render:
     found = paginate(listed(visit.actor, query.scope, None), ["-created_at", "-version_id"], query)
     return tab(visit, query, "documents", page=found)
 

@@ -1,4 +1,4 @@
-"""Saves a query of the playground as a case."""
+"""Saves a query from the playground as an evaluation case."""
 
 import hashlib
 from typing import Annotated
@@ -12,7 +12,7 @@ from keepwell.core.scope import Scope
 from keepwell.core.shapes import Name
 from keepwell.evaluation.suites import saved
 from keepwell.evaluation.suites.saved import Quote
-from keepwell.interfaces.dashboard.pages.playground.form import Trial
+from keepwell.interfaces.dashboard.pages.playground.form import PlaygroundForm
 from keepwell.interfaces.dashboard.replies import Dialog, Done
 from keepwell.interfaces.dashboard.routing import action
 from keepwell.interfaces.dashboard.visits import Visit
@@ -28,47 +28,50 @@ from keepwell.writing.documents.models import Chunk
 Lines = Annotated[str, Field(max_length=limits.QUERY_CHARACTERS)]
 
 
-class NewCase(Trial):
+class NewCase(PlaygroundForm):
     name: Name
     chosen: list[Annotated[str, Field(pattern=r"^(must|must_not):")]] = []
-    """Each names a result by its digest, so that its text and its owner never come from the browser."""
+    """Each entry names a result by its digest, so that the result's text and owner never come from the browser."""
     must: Lines = ""
     must_not: Lines = ""
 
 
 @action("playground/case", Role.ADMIN)
-def new_case(visit: Visit, form: Trial) -> Dialog:
-    asked = form.asked()
-    saved.require_scope(asked)
+def new_case(visit: Visit, form: PlaygroundForm) -> Dialog:
+    request = form.to_search()
+    saved.require_scope(request)
     name = " ".join(form.query.split())[: limits.ID_CHARACTERS]
-    return Dialog("evaluations/new_case.html", {"trial": form, "name": name, "offered": _offered(visit.actor, asked)})
+    return Dialog(
+        "evaluations/new_case.html", {"trial": form, "name": name, "offered": _quotable_results(visit.actor, request)}
+    )
 
 
 @action("playground/case/save", Role.ADMIN)
 def save_case(visit: Visit, form: NewCase) -> Done:
-    asked = form.asked()
-    offered = _offered(visit.actor, asked) if form.chosen else {}
+    request = form.to_search()
+    offered = _quotable_results(visit.actor, request) if form.chosen else {}
     quotes = {
-        side: [Quote(line.strip(), asked.scope) for line in lines.splitlines() if line.strip()]
+        side: [Quote(line.strip(), request.scope) for line in lines.splitlines() if line.strip()]
         for side, lines in (("must", form.must), ("must_not", form.must_not))
     }
-    for side, _, digest in (one.partition(":") for one in form.chosen):
+    for choice in form.chosen:
+        side, _, digest = choice.partition(":")
         if digest not in offered:
             raise Conflict("A result that you chose has changed or gone. Run the query again.")
         quotes[side].append(offered[digest])
-    saved.save(visit.actor, form.name, asked, **quotes)
+    saved.save(visit.actor, form.name, request, **quotes)
     return Done("The case is saved.", visit.url("saved_cases"))
 
 
-def _offered(actor: Actor, asked: Search) -> dict[str, Quote]:
-    """By their digests. A context shortens all but its memories, so it offers only those."""
-    if isinstance(asked, ContextRequest):
-        ids = [item.id for part in assemble(actor, asked).sections for item in part.items if item.type == "memory"]
-        seen = clocks_for(actor, asked).condition(selectors.UNDELETED)
+def _quotable_results(actor: Actor, request: Search) -> dict[str, Quote]:
+    """Returns the quotable results by their digests. A context offers only its memories, since it shortens the rest."""
+    if isinstance(request, ContextRequest):
+        ids = [item.id for part in assemble(actor, request).sections for item in part.items if item.type == "memory"]
+        seen = clocks_for(actor, request).condition(selectors.UNDELETED)
         rows = {str(row.id): row for row in selectors.readable(actor).filter(seen.condition, id__in=ids)}
         quotes = [Quote(row.text, row.scope, row.id) for id_ in ids if (row := rows.get(id_))]
     else:
-        quotes = [_quote(actor, result) for result in search(actor, asked).results]
+        quotes = [_quote(actor, result) for result in search(actor, request).results]
     return {hashlib.sha256(repr(quote).encode()).hexdigest(): quote for quote in quotes}
 
 

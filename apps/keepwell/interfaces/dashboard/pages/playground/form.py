@@ -12,15 +12,15 @@ from keepwell.recall.context.assembly import ContextRequest
 from keepwell.recall.search.query import Search
 
 
-class Opening(Scoped):
-    """What a link may fill in."""
+class PlaygroundQuery(Scoped):
+    """The fields that a link to the playground may fill in."""
 
     query: Annotated[str, Field(max_length=limits.QUERY_CHARACTERS)] = ""
     mode: Literal["search", "context"] = "search"
 
 
-class Trial(Opening):
-    """Turns the browser's text into values. `Search` then judges them, as it does for the API."""
+class PlaygroundForm(PlaygroundQuery):
+    """Converts the browser's text to values. `Search` then validates them, as it does for the API."""
 
     limit: int | None = None
     min_score: float | None = None
@@ -37,7 +37,7 @@ class Trial(Opening):
     whole_profile: bool = False
     open_tasks: bool = False
 
-    def asked(self) -> Search:
+    def to_search(self) -> Search:
         if not self.include:
             raise Invalid("Under “Look in”, tick at least one.")
         if not self.strategies:
@@ -48,7 +48,7 @@ class Trial(Opening):
             fields["filters"] = read_json(self.filters, field="filters")
         return parse(shape, fields | {"explain": True})
 
-    def sent(self) -> list[tuple[str, object]]:
-        """As hidden fields, for a form that asks something more about this same trial."""
-        given = self.model_dump(include=set(Trial.model_fields), exclude_none=True)
+    def hidden_fields(self) -> list[tuple[str, object]]:
+        """Returns the form as (name, value) pairs, for another form that repeats the same query."""
+        given = self.model_dump(include=set(PlaygroundForm.model_fields), exclude_none=True)
         return [(name, one) for name, value in given.items() for one in (value if isinstance(value, list) else [value])]

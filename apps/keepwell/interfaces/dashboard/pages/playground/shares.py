@@ -1,4 +1,4 @@
-"""Sums an explanation by strategy, and a search's time by stage, into bars."""
+"""Computes the playground's bars: a result's score by strategy, and a search's time by stage."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from keepwell.recall.search.query import Strategy
 from keepwell.recall.search.results import Explanation
 
-# How the names of each strategy's features begin.
-_FEATURES: dict[Strategy, tuple[str, ...]] = {
+# The names of a strategy's features start with one of these prefixes.
+_FEATURE_PREFIXES: dict[Strategy, tuple[str, ...]] = {
     "semantic": ("meaning",),
     "lexical": ("words", "coverage", "conversation_words"),
     "graph": ("graph",),
@@ -31,17 +31,17 @@ class Share:
 
 
 def contributions(explanation: Explanation) -> list[Share]:
-    """What each strategy's features add to a result's total, and then what all the others add."""
-    weighed = explanation.contributions
+    """Returns what each strategy's features add to a result's score, and then what all other features add."""
+    by_feature = explanation.contributions
     shares = [
         Share(
             strategy.capitalize(),
-            round(sum(amount for feature, amount in weighed.items() if feature.startswith(beginnings)), 2),
+            round(sum(amount for feature, amount in by_feature.items() if feature.startswith(prefixes)), 2),
             explanation.ranks.get(strategy),
         )
-        for strategy, beginnings in _FEATURES.items()
+        for strategy, prefixes in _FEATURE_PREFIXES.items()
     ]
-    return [*shares, Share("Other", round(sum(weighed.values()) - sum(share.amount for share in shares), 2))]
+    return [*shares, Share("Other", round(sum(by_feature.values()) - sum(share.amount for share in shares), 2))]
 
 
 def stages(milliseconds: Mapping[str, float]) -> list[Share]:
@@ -49,5 +49,5 @@ def stages(milliseconds: Mapping[str, float]) -> list[Share]:
 
 
 def largest(*groups: list[Share]) -> float:
-    """What a full bar stands for."""
+    """Returns the amount that a full bar stands for."""
     return max((share.amount for shares in groups for share in shares if share.amount > 0), default=1)

@@ -1,4 +1,4 @@
-"""Rules that are being edited. They travel with the form, so nothing is stored until they are saved."""
+"""Applies edits to a draft of the rules. The draft is a hidden field of the form, and is stored only when saved."""
 
 from typing import Annotated, Literal, get_args
 
@@ -29,16 +29,16 @@ CHOICES: dict[str, list[str]] = {
 class Draft(Shape):
     tier: Tier
     version: Version
-    """The one that the editing began from."""
+    """The saved version that the editing began from."""
     draft: str
 
     @property
     def rules(self) -> list[Rule]:
-        return forms.checked(RuleSet, read_json(self.draft, field="draft")).rules
+        return forms.validate(RuleSet, read_json(self.draft, field="draft")).rules
 
 
 class Step(Draft):
-    """A button that was pressed, with the fields of the rule that is open. `Rule` judges their values."""
+    """A button that was pressed, with the fields of the rule that is open. `Rule` validates their values."""
 
     step: Annotated[str, Field(pattern=rf"^({'|'.join(get_args(Move))}) [0-9]{{1,3}}$")]
     name: str = ""
@@ -63,25 +63,26 @@ class Step(Draft):
         return int(self.step.split()[1])
 
 
-def written(rules: list[Rule]) -> str:
+def as_json(rules: list[Rule]) -> str:
     return RuleSet(rules=rules).model_dump_json(exclude_none=True)
 
 
-def taken(step: Step) -> tuple[list[Rule], int]:
-    """The rules after a step, and where its rule then is. The position after the last is that of a new rule."""
+def apply_step(step: Step) -> tuple[list[Rule], int]:
+    """Returns the rules after a step, and the new position of its rule. A new rule's position is after the last."""
     rules = step.rules
-    here = step.position
-    there = here + {"up": -1, "down": 1}.get(step.move, 0)
-    places = range(len(rules) + (step.move in ("open", "apply", "cancel")))
-    if here not in places or there not in places:
+    position = step.position
+    new_position = position + {"up": -1, "down": 1}.get(step.move, 0)
+    may_be_new = step.move in ("open", "apply", "cancel")
+    positions = range(len(rules) + 1 if may_be_new else len(rules))
+    if position not in positions or new_position not in positions:
         raise Invalid("There is no rule at that place.")
     if step.move == "apply":
-        rules[here : here + 1] = [_rule(step, rules[here].match if here < len(rules) else Match())]
+        rules[position : position + 1] = [_rule(step, rules[position].match if position < len(rules) else Match())]
     elif step.move == "remove":
-        del rules[here]
-    elif here != there:
-        rules.insert(there, rules.pop(here))
-    return forms.checked(RuleSet, {"rules": rules}).rules, there
+        del rules[position]
+    elif position != new_position:
+        rules.insert(new_position, rules.pop(position))
+    return forms.validate(RuleSet, {"rules": rules}).rules, new_position
 
 
 def _rule(step: Step, old: Match) -> Rule:
@@ -89,7 +90,7 @@ def _rule(step: Step, old: Match) -> Rule:
     if not outcomes:
         raise Invalid("Say what the rule does: choose an effect, or fill in one of the fields beside it.")
     typed = forms.lines(step.namespace)
-    # A name from a file may have spaces or line breaks that the field cannot show.
+    # A namespace from a rules file may have spaces or line breaks that the field would lose, so keep it if unedited.
     namespaces = old.namespace if step.namespace == "\n".join(old.namespace or []) else typed
     match = {name: getattr(step, name) or None for name in CHOICES} | {"namespace": namespaces or None}
-    return forms.checked(Rule, {"name": step.name, "match": match, **outcomes})
+    return forms.validate(Rule, {"name": step.name, "match": match, **outcomes})

@@ -19,7 +19,7 @@ _OUTCOMES = {
     "retention_days": "keep for {:.12g} days at most",
     "personal_data": "{} personal data",
 }
-_STANDING = {f"default:{one.rule.name}": one.why for one in DEFAULTS} | {
+_BUILT_IN_REASONS = {f"default:{one.rule.name}": one.why for one in DEFAULTS} | {
     "built-in:sign-off": "Decisions and rules wait for an admin's sign-off.",
     "built-in:reported-wrong": "Someone reported this memory as wrong.",
 }
@@ -54,11 +54,11 @@ def sentence(rule: Rule) -> str:
 
 
 def cited(actor: Actor, citation: str, *, shared: str) -> Citation:
-    """The rule that a decision names, as it then was."""
+    """Looks up the rule that a decision cites, in the version that made the decision."""
     parts = re.fullmatch(r"(project|workspace)@(\d{1,9}):(.*)", citation, re.DOTALL)
-    # What the workspace shares may have been held by another project's rule.
+    # A memory that the workspace shares may have been held by another project's rule, which is not looked up here.
     if parts is None or (shared, parts[1]) == ("workspace", "project"):
-        return Citation(citation, _STANDING.get(citation, ""))
+        return Citation(citation, _BUILT_IN_REASONS.get(citation, ""))
     tier: Tier = "project" if parts[1] == "project" else "workspace"
     for row in rulebook.versions(actor, tier).filter(version=int(parts[2])):
         for rule in rules_in(row):
@@ -68,17 +68,22 @@ def cited(actor: Actor, citation: str, *, shared: str) -> Citation:
 
 
 def changes(before: Sequence[Rule], after: Sequence[Rule]) -> list[Change]:
-    """Every rule of the later set in its order, and then those that are gone."""
-    old, new = ({rule.name: rule for rule in rules} for rules in (before, after))
-    runs = SequenceMatcher(None, list(old), list(new), autojunk=False).get_matching_blocks()
-    in_place = {rule.name for run in runs for rule in after[run.b : run.b + run.size]}
+    """Returns an entry for every rule of the later set, in its order, and then for each rule that was removed."""
+    old = {rule.name: rule for rule in before}
+    new = {rule.name: rule for rule in after}
+    blocks = SequenceMatcher(None, list(old), list(new), autojunk=False).get_matching_blocks()
+    in_place = {rule.name for block in blocks for rule in after[block.b : block.b + block.size]}
 
-    def how(name: str) -> str:
-        if name not in old or name not in new:
-            return "added" if name in new else "removed"
-        return " and ".join(["changed"] * (old[name] != new[name]) + ["moved"] * (name not in in_place))
+    def change(name: str) -> Change:
+        if name not in old:
+            return Change(name, "added", "", sentence(new[name]))
+        if name not in new:
+            return Change(name, "removed", sentence(old[name]), "")
+        how = []
+        if old[name] != new[name]:
+            how.append("changed")
+        if name not in in_place:
+            how.append("moved")
+        return Change(name, " and ".join(how), sentence(old[name]), sentence(new[name]))
 
-    return [
-        Change(name, how(name), *(sentence(side[name]) if name in side else "" for side in (old, new)))
-        for name in new | old
-    ]
+    return [change(name) for name in new | old]

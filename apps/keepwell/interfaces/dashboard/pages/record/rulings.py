@@ -7,9 +7,9 @@ from django.contrib import messages
 from keepwell.core.actor import Role
 from keepwell.core.errors import NotFound, Unprocessable
 from keepwell.core.shapes import Shape, parse
-from keepwell.interfaces.dashboard.replies import Dialog, Done, View
+from keepwell.interfaces.dashboard.key_names import key_names
+from keepwell.interfaces.dashboard.replies import Dialog, Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
-from keepwell.interfaces.dashboard.signers import signers
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.recall.context.brief import BriefRequest, brief
 from keepwell.store.actions import correcting
@@ -29,7 +29,7 @@ class Listing(OfType, RulingListing):
     pass
 
 
-class Drafting(OfType):
+class NewRulingQuery(OfType):
     replaces: UUID | None = None
 
 
@@ -42,17 +42,17 @@ class Withdrawal(Shape):
 
 
 @page("record", Role.READER)
-def record(visit: Visit, query: Listing) -> View:
+def record(visit: Visit, query: Listing) -> Render:
     found, next_cursor = rulings.list_rulings(visit.actor, query.type, query)
     key_ids = [(one.signed_off_by or one.proposed_by).key_id for one in found]
-    rows = list(zip(found, map(signers(visit.actor, key_ids).name, key_ids), strict=True))
+    rows = list(zip(found, map(key_names(visit.actor, key_ids).name, key_ids), strict=True))
     waiting = rulings.awaiting(visit.actor).filter(namespace=rulings.NAMESPACES[query.type]).count()
     context = {"page": {"rows": rows, "next_cursor": next_cursor}, "statuses": _STATUSES, "waiting": waiting}
-    return View("record/rulings.html", context | {"tab": query.type, "query": query})
+    return Render("record/rulings.html", context | {"tab": query.type, "query": query})
 
 
 @page("record/new", Role.AGENT)
-def new_ruling(visit: Visit, query: Drafting) -> Dialog:
+def new_ruling(visit: Visit, query: NewRulingQuery) -> Dialog:
     old = _in_force(visit, query.type, query.replaces) if query.replaces else None
     return Dialog("record/new_ruling.html", {"type": query.type, "old": old})
 
@@ -84,12 +84,13 @@ def retire_ruling(visit: Visit, ruling_id: UUID, form: OfType) -> Done:
 
 
 @page("record/brief", Role.READER)
-def record_brief(visit: Visit, query: BriefRequest) -> View:
+def record_brief(visit: Visit, query: BriefRequest) -> Render:
     context = {"tab": "brief", "query": query}
     try:
-        return View("record/brief.html", context | {"brief": brief(visit.actor, query)})
-    except Unprocessable as error:  # the rules do not fit, and the form that mends that must stay
-        return View("record/brief.html", context | {"error": error})
+        return Render("record/brief.html", context | {"brief": brief(visit.actor, query)})
+    except Unprocessable as error:
+        # The rules do not fit in the token budget. The page keeps its form, so that the budget can be raised.
+        return Render("record/brief.html", context | {"error": error})
 
 
 def _in_force(visit: Visit, type_: RulingType, ruling_id: UUID) -> Memory:

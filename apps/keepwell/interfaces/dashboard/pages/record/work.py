@@ -8,9 +8,9 @@ from django.contrib import messages
 from keepwell.core.actor import Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged, Shape, parse
-from keepwell.interfaces.dashboard.replies import Dialog, Done, View
+from keepwell.interfaces.dashboard.key_names import key_names
+from keepwell.interfaces.dashboard.replies import Dialog, Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
-from keepwell.interfaces.dashboard.signers import signers
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.writing.work import board, handoffs, journal
 from keepwell.writing.work.progress import Progress
@@ -21,16 +21,16 @@ _STATUSES = {"unfinished": "Unfinished", "blocked": "Blocked", "done": "Done", "
 _STEPS = ("completed", "blocked_by", "remaining")
 
 
-class Which(Shape):
+class TaskRef(Shape):
     id: TaskId
 
 
-class History(Which, Paged):
+class History(TaskRef, Paged):
     pass
 
 
-class TaskForm(Which):
-    """The whole task, so an empty field clears what it held. `TaskEdit` has the limits."""
+class TaskForm(TaskRef):
+    """The form holds the whole task, so an empty field clears its value. `TaskEdit` enforces the limits."""
 
     version: int
     goal: str
@@ -50,18 +50,18 @@ class HandoffForm(Shape):
 
 
 @page("record/tasks", Role.READER)
-def tasks(visit: Visit, query: TaskListing) -> View:
+def tasks(visit: Visit, query: TaskListing) -> Render:
     found = board.list_tasks(visit.actor, query)
     context = {"page": found, "rows": [Task.of(row) for row in found.rows], "statuses": _STATUSES}
-    return View("record/tasks.html", context | {"tab": "tasks", "query": query})
+    return Render("record/tasks.html", context | {"tab": "tasks", "query": query})
 
 
 @page("record/tasks/one", Role.READER)
-def task(visit: Visit, query: History) -> View:
+def task(visit: Visit, query: History) -> Render:
     found = board.get_task(visit.actor, query.id)
     history = paginate(journal.history(found), ["-version"], query)
     revisions = [WorkRevision.of(row) for row in history.rows]
-    return View("record/task.html", {"task": Task.of(found), "page": history, "revisions": revisions})
+    return Render("record/task.html", {"task": Task.of(found), "page": history, "revisions": revisions})
 
 
 @page("record/tasks/new", Role.AGENT)
@@ -72,42 +72,42 @@ def new_task(_visit: Visit) -> Dialog:
 @action("record/tasks/add", Role.AGENT)
 def add_task(visit: Visit, form: NewTask) -> Done:
     saved = board.add_task(visit.actor, form)
-    told = "The task is added." if saved.created else "This task was there already."
-    return Done(told, visit.url("task", id=saved.work.task_id))
+    message = "The task is added." if saved.created else "This task was there already."
+    return Done(message, visit.url("task", id=saved.work.task_id))
 
 
 @page("record/tasks/edit", Role.AGENT)
-def edit_task(visit: Visit, query: Which) -> Dialog:
+def edit_task(visit: Visit, query: TaskRef) -> Dialog:
     found = board.get_task(visit.actor, query.id)
-    return Dialog("record/edit_task.html", {"task": Task.of(found), "typed": _typed(found.progress)})
+    return Dialog("record/edit_task.html", {"task": Task.of(found), "typed": _form_values(found.progress)})
 
 
 @action("record/tasks/change", Role.AGENT)
 def change_task(visit: Visit, form: TaskForm) -> Done:
-    """Only what the person changed is sent, so a new status still clears what lapses with it."""
-    shown = _typed(board.get_task(visit.actor, form.id).progress)
+    """Sends only the fields that the person changed, so that a new status still clears those that lapse with it."""
+    initial = _form_values(board.get_task(visit.actor, form.id).progress)
     to = visit.url("task", id=form.id)
-    changed = {name: value for name, value in form if name in shown and value != shown[name]}
+    changed = {name: value for name, value in form if name in initial and value != initial[name]}
     if not changed:
         return Done("Nothing was changed.", to, messages.INFO)
-    edit = parse(TaskEdit, _with_steps(changed) | {"version": form.version, "reason": form.reason})
+    edit = parse(TaskEdit, _split_steps(changed) | {"version": form.version, "reason": form.reason})
     board.update_task(visit.actor, form.id, edit)
     return Done("The task is saved.", to)
 
 
 @action("record/tasks/delete", Role.ADMIN)
-def delete_task(visit: Visit, form: Which) -> Done:
+def delete_task(visit: Visit, form: TaskRef) -> Done:
     visit.confirm("Delete this task?", "Its history goes too. To keep that, cancel the task instead.", button="Delete")
     board.delete_task(visit.actor, form.id)
     return Done("The task is deleted.", visit.url("tasks"))
 
 
 @page("record/handoffs", Role.READER)
-def record_handoffs(visit: Visit, query: Paged) -> View:
+def record_handoffs(visit: Visit, query: Paged) -> Render:
     found = paginate(handoffs.handoffs(visit.actor), NEWEST_FIRST, query)
-    authors = signers(visit.actor, [row.created_by["key_id"] for row in found.rows])
+    authors = key_names(visit.actor, [row.created_by["key_id"] for row in found.rows])
     rows = [(row, authors.name(row.created_by["key_id"])) for row in found.rows]
-    return View("record/handoffs.html", {"tab": "handoffs", "page": found, "rows": rows})
+    return Render("record/handoffs.html", {"tab": "handoffs", "page": found, "rows": rows})
 
 
 @page("record/handoffs/new", Role.AGENT)
@@ -117,9 +117,11 @@ def new_handoff(_visit: Visit) -> Dialog:
 
 @action("record/handoffs/add", Role.AGENT)
 def hand_off(visit: Visit, form: HandoffForm) -> Done:
-    repeated = handoffs.hand_off(visit.actor, parse(NewHandoff, _with_steps(dict(form)))).repeated
-    told = "You left the same within the last day, so nothing changed." if repeated else "The hand-off is in the brief."
-    return Done(told, visit.url("record_handoffs"))
+    repeated = handoffs.hand_off(visit.actor, parse(NewHandoff, _split_steps(dict(form)))).repeated
+    message = (
+        "You left the same within the last day, so nothing changed." if repeated else "The hand-off is in the brief."
+    )
+    return Done(message, visit.url("record_handoffs"))
 
 
 @action("record/handoffs/<uuid:handoff_id>/delete", Role.ADMIN)
@@ -129,11 +131,11 @@ def delete_handoff(visit: Visit, handoff_id: UUID) -> Done:
     return Done("The hand-off is deleted.")
 
 
-def _typed(progress: Progress) -> dict[str, Any]:
-    """A form has each list of steps as text, one to a line."""
+def _form_values(progress: Progress) -> dict[str, Any]:
+    """Returns the task as form values, in which each list of steps is a text with one step on each line."""
     return {name: "\n".join(value) if name in _STEPS else value for name, value in progress}
 
 
-def _with_steps(fields: dict[str, Any]) -> dict[str, Any]:
+def _split_steps(fields: dict[str, Any]) -> dict[str, Any]:
     texts = {name: fields[name] for name in _STEPS if name in fields}
     return fields | {name: [line for line in text.split("\n") if line.strip()] for name, text in texts.items()}

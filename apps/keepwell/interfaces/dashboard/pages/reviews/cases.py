@@ -10,7 +10,7 @@ from django.db.models import Q
 from keepwell.core.actor import Actor
 from keepwell.core.shapes import JsonObject
 from keepwell.core.times import parse_instant
-from keepwell.interfaces.dashboard.signers import signers
+from keepwell.interfaces.dashboard.key_names import key_names
 from keepwell.store.actions.proposals import Content
 from keepwell.store.memories import placement, selectors
 from keepwell.store.memories.models import CURRENT, Memory
@@ -18,12 +18,12 @@ from keepwell.store.memories.state import Standing, State
 from keepwell.store.policy.models import Review
 
 _FIELDS = [name for name in Content.model_fields if name != "reason"]
-_RIVALS_SHOWN = 10
+_COMPETING_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class Side:
-    """One of the two things that stand beside each other."""
+    """One side of the comparison that a reviewer sees: an existing memory, or the proposed one."""
 
     text: str
     fields: dict[str, str]
@@ -31,9 +31,11 @@ class Side:
 
 @dataclass(frozen=True)
 class Case:
+    """A review, with the memory that it is about and the names of those who requested and decided it."""
+
     review: Review
     memory: State | None
-    """As it is now. None once it is deleted, unless the review is about that."""
+    """The memory as it is now. It is None once deleted, unless the review is about deleting or restoring it."""
     requester: str
     decider: str
 
@@ -47,8 +49,12 @@ class Case:
         if "restore" in review.change:
             return "Restoring"
         if review.action == "create":
-            return "Sign-off" if review.signs_off else "Replacement" if review.change["supersedes"] else "New memory"
-        return "Deletion" if review.action == "delete" else "Correction" if review.change else "Verification"
+            if review.signs_off:
+                return "Sign-off"
+            return "Replacement" if review.change["supersedes"] else "New memory"
+        if review.action == "delete":
+            return "Deletion"
+        return "Correction" if review.change else "Verification"
 
     @property
     def editable(self) -> bool:
@@ -72,7 +78,7 @@ def cases(actor: Actor, reviews: Sequence[Review]) -> list[Case]:
     rows = selectors.readable(actor).filter(CURRENT, id__in=[one.memory_id for one in reviews])
     memories = {row.id: State.model_validate(row) for row in rows}
     keys = [(one.requested_by["key_id"], (one.decided_by or {}).get("key_id")) for one in reviews]
-    names = signers(actor, (key for pair in keys for key in pair))
+    names = key_names(actor, (key for pair in keys for key in pair))
     return [
         Case(review, _quotable(review, memories.get(review.memory_id)), names.name(requester), names.name(decider))
         for review, (requester, decider) in zip(reviews, keys, strict=True)
@@ -80,20 +86,24 @@ def cases(actor: Actor, reviews: Sequence[Review]) -> list[Case]:
 
 
 def sides(actor: Actor, case: Case, memory: State) -> tuple[list[Side], Side | None]:
-    """The old and the new: as they are while the review is open, and as they were once it is decided."""
+    """Returns the old sides and the new one: as they are if the review is open, and as they were if it is decided."""
     review = case.review
     if not case.is_open:
-        then = selectors.readable(actor).filter(id=memory.id, version=review.memory_version).order_by("row").first()
-        memory = State.model_validate(then) if then else memory
+        reviewed = selectors.readable(actor).filter(id=memory.id, version=review.memory_version).order_by("row").first()
+        memory = State.model_validate(reviewed) if reviewed else memory
     if case.title == "Restoring":
         return [], side_of(memory, {})
     if review.action == "create":
-        return [side_of(State.model_validate(row), {}) for row in _rivals(actor, case, memory)], side_of(memory, {})
-    return [side_of(memory, {})], None if review.action == "delete" else side_of(memory, case.correction)
+        return [side_of(State.model_validate(row), {}) for row in _competing_memories(actor, case, memory)], side_of(
+            memory, {}
+        )
+    if review.action == "delete":
+        return [side_of(memory, {})], None
+    return [side_of(memory, {})], side_of(memory, case.correction)
 
 
 def would_lose(case: Case, memory: State) -> bool:
-    """Whether a new memory, once approved, would at once be superseded by a rival."""
+    """Returns whether a new memory, once approved, would at once be superseded by an existing one."""
     if not case.is_open or case.title != "New memory":
         return False
     slot = placement.load_slot(case.review.realm_id, memory, since=memory.valid_from)
@@ -103,7 +113,7 @@ def would_lose(case: Case, memory: State) -> bool:
 
 def side_of(memory: State, correction: JsonObject) -> Side:
     values = memory.model_dump(mode="json", include=set(_FIELDS)) | {"timestamp": memory.valid_from} | correction
-    return Side(str(values["text"]), {name: _written(name, values[name]) for name in _FIELDS if name != "text"})
+    return Side(str(values["text"]), {name: _format_field(name, values[name]) for name in _FIELDS if name != "text"})
 
 
 def _quotable(review: Review, memory: State | None) -> State | None:
@@ -112,13 +122,13 @@ def _quotable(review: Review, memory: State | None) -> State | None:
     return None if deleted and not (review.quotes_deleted or awaits_restoring) else memory
 
 
-def _rivals(actor: Actor, case: Case, memory: State) -> list[Memory]:
+def _competing_memories(actor: Actor, case: Case, memory: State) -> list[Memory]:
     competing = Q(slot=memory.slot(case.review.realm_id), valid_to=None) if case.is_open else Q(superseded_by=memory.id)
     rows = selectors.readable(actor).filter(CURRENT, standing=Standing.ACCEPTED).exclude(id=memory.id)
-    return list(rows.filter(competing | Q(id__in=case.review.change["supersedes"])).order_by("-row")[:_RIVALS_SHOWN])
+    return list(rows.filter(competing | Q(id__in=case.review.change["supersedes"])).order_by("-row")[:_COMPETING_SHOWN])
 
 
-def _written(name: str, value: Any) -> str:
+def _format_field(name: str, value: Any) -> str:
     if value is None or (name != "value" and value in ([], {})):
         return ""
     if name == "relations":

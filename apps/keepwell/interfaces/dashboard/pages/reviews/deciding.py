@@ -12,7 +12,7 @@ from keepwell.core.shapes import JsonObject, Name, Paged, Reason, Scoped, Shape,
 from keepwell.interfaces.dashboard.pages.policy import wording
 from keepwell.interfaces.dashboard.pages.reviews import cases
 from keepwell.interfaces.dashboard.pages.reviews.cases import Case, Side
-from keepwell.interfaces.dashboard.replies import Dialog, Done, View
+from keepwell.interfaces.dashboard.replies import Dialog, Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.recall.search.provenance import cited_messages
@@ -37,7 +37,7 @@ class Rejection(Shape):
 
 class Approval(Rejection):
     version: Annotated[int, Field(ge=1)]
-    """Of the memory, as the reviewer saw it."""
+    """The version of the memory that the reviewer saw."""
 
 
 class Amendment(Approval):
@@ -46,35 +46,35 @@ class Amendment(Approval):
     key: Name | None = None
     origin: Origin | None = None
     keep: bool = False
-    """Whether what the proposal says besides its text stays, though the text changes."""
+    """Whether to keep the rest of the proposal's content although its text changes."""
 
 
 @page("reviews", Role.ADMIN)
-def reviews(visit: Visit, query: Listing) -> View:
+def reviews(visit: Visit, query: Listing) -> Render:
     order = ("created_at", "id") if query.status == Review.Status.OPEN else NEWEST_FIRST
     found = paginate(queue.reviews(visit.actor, query.scope).filter(status=query.status), order, query)
-    shown = {"page": found, "cases": cases.cases(visit.actor, found.rows), "query": query, "tab": query.status}
-    return View("reviews/list.html", shown)
+    context = {"page": found, "cases": cases.cases(visit.actor, found.rows), "query": query, "tab": query.status}
+    return Render("reviews/list.html", context)
 
 
 @page("reviews/<uuid:review_id>", Role.ADMIN)
-def review(visit: Visit, review_id: UUID) -> View:
+def review(visit: Visit, review_id: UUID) -> Render:
     actor = visit.actor
     case = _case(visit.actor, review_id)
     held = case.review
-    shown = {"case": case, "review": held, "rule": wording.cited(actor, held.rule, shared=held.shared)}
+    context = {"case": case, "review": held, "rule": wording.cited(actor, held.rule, shared=held.shared)}
     if case.memory is None:
-        return View("reviews/one.html", shown)
+        return Render("reviews/one.html", context)
     olds, new = cases.sides(actor, case, case.memory)
     first = olds[0] if olds else None
     compared = {
-        "olds": [(old, _facts(old, new)) for old in olds],
+        "olds": [(old, _compared_fields(old, new)) for old in olds],
         "first": first,
         "loses": cases.would_lose(case, case.memory),
         "new": new,
-        "new_facts": new and _facts(new, first),
+        "new_facts": new and _compared_fields(new, first),
     }
-    return View("reviews/one.html", shown | compared | _grounds(actor, held, case.memory))
+    return Render("reviews/one.html", context | compared | _reason_context(actor, held, case.memory))
 
 
 @action("reviews/<uuid:review_id>/approve", Role.ADMIN)
@@ -90,29 +90,31 @@ def review_editor(visit: Visit, review_id: UUID) -> Dialog:
     case = _case(visit.actor, review_id)
     proposed = _proposed(case)
     besides = {name: proposed.fields[name] for name in _beside_text(case)}
-    shown = {"case": case, "proposed": proposed, "besides": besides, "origins": list(Origin)}
-    return Dialog("reviews/edit.html", shown)
+    context = {"case": case, "proposed": proposed, "besides": besides, "origins": list(Origin)}
+    return Dialog("reviews/edit.html", context)
 
 
 @action("reviews/<uuid:review_id>/amend", Role.ADMIN)
 def amend_review(visit: Visit, review_id: UUID, form: Amendment) -> Done:
     case = _case(visit.actor, review_id)
     proposed = _proposed(case)
-    offered = {
+    initial = {
         "text": proposed.text.replace("\r\n", "\n"),
         "namespace": proposed.fields["namespace"],
         "key": proposed.fields["key"] or None,
         "origin": None,
         "reason": None,
     }
-    # What the reviewer left alone is not their write, and is not judged as theirs.
-    typed = form.model_dump(exclude={"keep"})
-    changed = {name: value for name, value in typed.items() if name not in offered or value != offered[name]}
+    # Only the changed fields are sent, so that policy does not judge the others as the reviewer's own write.
+    submitted = form.model_dump(exclude={"keep"})
+    changed = {name: value for name, value in submitted.items() if name not in initial or value != initial[name]}
     kept = _beside_text(case) if form.keep and "text" in changed else {}
     edits = parse(Correction, changed | kept)
     queue.approve(visit.actor, review_id, edits)
-    said = "Approved, with your edits." if edits.named else "Approved."
-    return Done(said + " Secrets were taken out of what you wrote." * bool(secrets_in(edits)), visit.url("reviews"))
+    message = "Approved, with your edits." if edits.named else "Approved."
+    if secrets_in(edits):
+        message += " Secrets were taken out of what you wrote."
+    return Done(message, visit.url("reviews"))
 
 
 @page("reviews/<uuid:review_id>/rejection", Role.ADMIN)
@@ -141,14 +143,17 @@ def _beside_text(case: Case) -> JsonObject:
     return rewording.beside_text(case.memory, case.correction) if case.memory else {}
 
 
-def _facts(side: Side, other: Side | None) -> list[tuple[str, str, bool]]:
-    """The fields that either side has, and whether the two differ in each."""
+def _compared_fields(side: Side, other: Side | None) -> list[tuple[str, str, bool]]:
+    """Returns each field that either side has, with this side's value and whether the two differ."""
     others = (other or side).fields
     return [(name, value, value != others[name]) for name, value in side.fields.items() if value or others[name]]
 
 
-def _grounds(actor: Actor, held: Review, memory: State) -> dict[str, Any]:
-    """Why it was asked for. Only a new memory's evidence belongs to the request."""
+def _reason_context(actor: Actor, held: Review, memory: State) -> dict[str, Any]:
+    """Returns the reason for the request.
+
+    Evidence is added only for a new memory, since only then is it the request's.
+    """
     if held.action != "create" or "restore" in held.change:
         return {"reason": held.change.get("reason")}
     entry = selectors.history(actor, memory.id).order_by("number").first()

@@ -1,4 +1,4 @@
-"""A project's periods of time: for upkeep, and for how long things are kept."""
+"""The general settings: when upkeep runs, and how long things are kept."""
 
 from dataclasses import dataclass
 from math import inf
@@ -8,7 +8,7 @@ from django.db import transaction
 from keepwell.core.actor import Role
 from keepwell.core.shapes import parse
 from keepwell.interfaces.dashboard.forms import Editing
-from keepwell.interfaces.dashboard.replies import Done, View
+from keepwell.interfaces.dashboard.replies import Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.workspaces.projects.models import Project
@@ -20,7 +20,7 @@ class Period:
     label: str
     meaning: str
     empty: str = ""
-    """What leaving it empty means, if it may be."""
+    """What an empty field means, if the field may be empty."""
     unit: str = "days"
 
 
@@ -35,7 +35,7 @@ _UPKEEP = {
         "seconds",
     ),
 }
-_KEEPING = {
+_RETENTION = {
     "restore_days": Period("Deleted memories", "They can be restored for this long, and are then purged for good."),
     "transcript_days": Period("Messages", "With 0, only until their memories are extracted.", "For ever"),
     "document_days": Period("Documents", "Counted from a document’s latest upload.", "For ever"),
@@ -57,36 +57,43 @@ class Periods(Editing):
 
 
 @page("settings", Role.ADMIN)
-def settings(visit: Visit) -> View:
-    now = vars(settings_of(visit.actor))
+def settings(visit: Visit) -> Render:
+    current = vars(settings_of(visit.actor))
     groups = {
-        title: [(name, period, plain(now[name])) for name, period in periods.items()]
-        for title, periods in {"Upkeep": _UPKEEP, "How long things are kept": _KEEPING}.items()
+        title: [(name, period, format_number(current[name])) for name, period in periods.items()]
+        for title, periods in {"Upkeep": _UPKEEP, "How long things are kept": _RETENTION}.items()
     }
-    return View("settings/general.html", {"groups": groups, "now": {name: now[name] for name in _UPKEEP | _KEEPING}})
+    return Render(
+        "settings/general.html", {"groups": groups, "now": {name: current[name] for name in _UPKEEP | _RETENTION}}
+    )
 
 
 @action("settings/save", Role.ADMIN)
 @transaction.atomic
 def save_settings(visit: Visit, form: Periods) -> Done:
     Project.objects.select_for_update(no_key=True).get(id=visit.project.id)
-    now = vars(settings_of(visit.actor))
-    changed = form.changes(form.model_dump(exclude={"shown"}), now)
+    current = vars(settings_of(visit.actor))
+    changed = form.changes(form.model_dump(exclude={"shown"}), current)
     if not changed:
         return Done("Nothing was changed.")
     changes = parse(Settings, changed)
-    shorter = [name for name in _KEEPING if name in changed and _length(changed[name]) < _length(now[name])]
+    shorter = [
+        name
+        for name in _RETENTION
+        if name in changed and _days_or_infinity(changed[name]) < _days_or_infinity(current[name])
+    ]
     if shorter:
-        listed = "".join(f"{_KEEPING[name].label}: {plain(changed[name])} days\n" for name in shorter)
+        listed = "".join(f"{_RETENTION[name].label}: {format_number(changed[name])} days\n" for name in shorter)
         detail = f"{listed}\nWhatever is older is removed for good, starting within 10 minutes."
         visit.confirm("Keep these for less time?", detail, button="Save")
     change_settings(visit.actor, changes)
     return Done("The settings are saved.")
 
 
-def _length(days: float | None) -> float:
+def _days_or_infinity(days: float | None) -> float:
     return inf if days is None else days
 
 
-def plain(amount: float | None) -> str:
+def format_number(amount: float | None) -> str:
+    """Formats a number for a form, without a trailing ".0"."""
     return "" if amount is None else str(amount).removesuffix(".0")

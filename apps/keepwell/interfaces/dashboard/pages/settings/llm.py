@@ -1,4 +1,4 @@
-"""Which LLM extracts a project's memories. Its key goes in, and never comes out."""
+"""The choice of the LLM that extracts a project's memories. Its API key is never sent back to the browser."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ from keepwell.core.actor import Role
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject, parse
 from keepwell.interfaces.dashboard.forms import Editing, changed_meanwhile
-from keepwell.interfaces.dashboard.replies import Done, View
+from keepwell.interfaces.dashboard.replies import Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.workspaces.projects import llm
@@ -27,17 +27,19 @@ class LlmForm(Editing):
 
 
 @page("settings/llm", Role.ADMIN)
-def llm_settings(visit: Visit) -> View:
-    now = llm.show_llm(visit.actor)
-    return View("settings/llm.html", {"llm": now, "now": now.model_dump(), "most": llm.INSTRUCTION_CHARACTERS})
+def llm_settings(visit: Visit) -> Render:
+    current = llm.show_llm(visit.actor)
+    return Render(
+        "settings/llm.html", {"llm": current, "now": current.model_dump(), "most": llm.INSTRUCTION_CHARACTERS}
+    )
 
 
 @action("settings/llm/save", Role.ADMIN)
 @transaction.atomic
 def save_llm(visit: Visit, form: LlmForm) -> Done:
-    """It asks no question, since a question would send the key back to the browser."""
+    """This asks for no confirmation, since the dialog would carry the API key back to the browser."""
     Project.objects.select_for_update(no_key=True).get(id=visit.project.id)
-    # Its fields depend on each other: a key that was typed for one address must not go to another.
+    # Any concurrent change is a conflict, since a key that was typed for one address must not go to another.
     if form.shown not in (None, llm.show_llm(visit.actor).model_dump()):
         raise changed_meanwhile()
     llm.set_llm(visit.actor, parse(NewLlm, _endpoint(visit, form) | {"instructions": form.instructions}))
@@ -59,6 +61,7 @@ def _endpoint(visit: Visit, form: LlmForm) -> JsonObject:
         return llm.show_llm(visit.actor).model_dump(include={"url", "model"}) | {"enabled": False}
     if not (form.url and form.model):
         raise Invalid("Your own endpoint needs an address and a model.")
-    return {"url": form.url, "model": form.model} | (
-        {"api_key": form.api_key} if form.api_key or form.remove_key else {}
-    )
+    endpoint: JsonObject = {"url": form.url, "model": form.model}
+    if form.api_key or form.remove_key:
+        endpoint["api_key"] = form.api_key
+    return endpoint

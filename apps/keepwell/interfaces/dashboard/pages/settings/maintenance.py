@@ -2,7 +2,7 @@
 
 from keepwell.core.actor import Role
 from keepwell.core.shapes import Shape
-from keepwell.interfaces.dashboard.replies import Done, View
+from keepwell.interfaces.dashboard.replies import Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.lifecycle.maintenance import compaction, embedders, moving, reindex
@@ -18,16 +18,16 @@ class Compaction(Shape):
 
 
 @page("settings/maintenance", Role.ADMIN)
-def maintenance(visit: Visit) -> View:
+def maintenance(visit: Visit) -> Render:
     embedder = embedders.status(visit.actor) if visit.actor.has(Role.OWNER) else None
-    return View("settings/maintenance.html", {"embedder": embedder})
+    return Render("settings/maintenance.html", {"embedder": embedder})
 
 
 @action("settings/maintenance/reindex", Role.ADMIN)
 def reindex_project(visit: Visit) -> Done:
     detail = "Every text is embedded again. Searches go on, and writes wait while the memories’ rows are replaced."
     visit.confirm("Reindex this project?", detail, button="Reindex")
-    return _following(visit, reindex.start(visit.actor, with_workspace=visit.actor.has(Role.OWNER)))
+    return _open_operation(visit, reindex.start(visit.actor, with_workspace=visit.actor.has(Role.OWNER)))
 
 
 @action("settings/maintenance/compact", Role.OWNER)
@@ -35,7 +35,7 @@ def compact_workspace(visit: Visit, form: Compaction) -> Done:
     if form.drop_old_vectors:
         detail = "The workspace can then no longer be rolled back to an earlier embedder."
         visit.confirm("Drop the old vectors?", detail, button="Drop them")
-    return _following(visit, compaction.start(visit.actor, drop_old_vectors=form.drop_old_vectors))
+    return _open_operation(visit, compaction.start(visit.actor, drop_old_vectors=form.drop_old_vectors))
 
 
 @action("settings/maintenance/move", Role.OWNER)
@@ -43,15 +43,15 @@ def move_embedder(visit: Visit, form: Move) -> Done:
     source = embedders.chosen(form.model)
     detail = "Every passage of every project is embedded again. Search uses the present model until that is done."
     visit.confirm(f"Move the workspace to {form.model}?", detail, button="Move")
-    return _following(visit, moving.start(visit.actor, source))
+    return _open_operation(visit, moving.start(visit.actor, source))
 
 
 @action("settings/maintenance/rollback", Role.OWNER)
 def roll_back_embedder(visit: Visit) -> Done:
     detail = "A move that is under way stops. Otherwise the workspace returns to the embedder that it had before."
     visit.confirm("Roll the embedder back?", detail, button="Roll back")
-    return _following(visit, moving.roll_back(visit.actor))
+    return _open_operation(visit, moving.roll_back(visit.actor))
 
 
-def _following(visit: Visit, operation: Operation) -> Done:
+def _open_operation(visit: Visit, operation: Operation) -> Done:
     return Done(to=visit.url("operation", operation.id))

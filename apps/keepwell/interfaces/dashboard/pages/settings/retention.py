@@ -7,8 +7,8 @@ from django.db import transaction
 from keepwell.core.actor import Role
 from keepwell.core.errors import Conflict, NotFound
 from keepwell.core.shapes import parse
-from keepwell.interfaces.dashboard.pages.settings.general import plain
-from keepwell.interfaces.dashboard.replies import Dialog, Done, View
+from keepwell.interfaces.dashboard.pages.settings.general import format_number
+from keepwell.interfaces.dashboard.replies import Dialog, Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.store.memories.kinds import Kind
@@ -25,10 +25,10 @@ class RetentionForm(Retention):
 
 
 @page("settings/retention", Role.ADMIN)
-def retention(visit: Visit) -> View:
-    now = settings_of(visit.actor)
-    rules = [(rule, plain(rule.days)) for rule in now.retention]
-    return View("settings/retention.html", {"rules": rules, "restore_days": plain(now.restore_days)})
+def retention(visit: Visit) -> Render:
+    current = settings_of(visit.actor)
+    rules = [(rule, format_number(rule.days)) for rule in current.retention]
+    return Render("settings/retention.html", {"rules": rules, "restore_days": format_number(current.restore_days)})
 
 
 @page("settings/retention/new", Role.ADMIN)
@@ -45,10 +45,10 @@ def add_retention_rule(visit: Visit, form: RetentionForm) -> Done:
         raise Conflict("The project has this rule already.")
     changes = parse(Settings, {"retention": [*rules, rule]})
     matching = ", ".join(f"{name} {value}" for name, value in rule.model_dump(exclude={"days"}).items() if value)
+    affected = f"memories with {matching}" if matching else "every memory of the project"
     visit.confirm(
-        f"Delete memories after {plain(rule.days)} days?",
-        f"This applies to {f'memories with {matching}' if matching else 'every memory of the project'}. "
-        "Those that are already older are deleted, starting within 10 minutes.",
+        f"Delete memories after {format_number(rule.days)} days?",
+        f"This applies to {affected}. Those that are already older are deleted, starting within 10 minutes.",
         button="Add the rule",
     )
     change_settings(visit.actor, changes)
@@ -66,6 +66,6 @@ def remove_retention_rule(visit: Visit, form: RetentionForm) -> Done:
 
 
 def _locked_rules(visit: Visit) -> list[Retention]:
-    """So that two admins who change them at once do not undo each other."""
+    """Locks the project and returns its rules, so that two admins who edit at once do not undo each other."""
     Project.objects.select_for_update(no_key=True).get(id=visit.project.id)
     return settings_of(visit.actor).retention

@@ -8,8 +8,8 @@ from keepwell.core.actor import Role
 from keepwell.core.files import download
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged
-from keepwell.interfaces.dashboard.pages.transfer.outcomes import following, under_way
-from keepwell.interfaces.dashboard.replies import Dialog, Done, View
+from keepwell.interfaces.dashboard.pages.transfer.outcomes import open_job, under_way
+from keepwell.interfaces.dashboard.replies import Dialog, Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.lifecycle.transfer import exports
@@ -21,9 +21,9 @@ class ExportForm(NewExport):
 
 
 @page("transfer/exports", Role.ADMIN)
-def export_list(visit: Visit, query: Paged) -> View:
+def export_list(visit: Visit, query: Paged) -> Render:
     found = paginate(exports.exports(visit.actor), NEWEST_FIRST, query)
-    return View("transfer/exports.html", {"page": found, "running": under_way(visit, exports.KIND)})
+    return Render("transfer/exports.html", {"page": found, "running": under_way(visit, exports.KIND)})
 
 
 @page("transfer/exports/new", Role.ADMIN)
@@ -33,7 +33,7 @@ def new_export(_visit: Visit) -> Dialog:
 
 @action("transfer/exports/start", Role.ADMIN)
 def start_export(visit: Visit, form: ExportForm) -> Done:
-    return following(visit, exports.start(visit.actor, form))
+    return open_job(visit, exports.start(visit.actor, form))
 
 
 @page("transfer/exports/<uuid:export_id>/file", Role.ADMIN)

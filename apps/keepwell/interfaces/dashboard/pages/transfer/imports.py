@@ -14,8 +14,8 @@ from keepwell.core.errors import Invalid
 from keepwell.core.files import Incoming
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Paged, parse
-from keepwell.interfaces.dashboard.pages.transfer.outcomes import following, transfer_outcome
-from keepwell.interfaces.dashboard.replies import Done, Part, View
+from keepwell.interfaces.dashboard.pages.transfer.outcomes import open_job, transfer_outcome
+from keepwell.interfaces.dashboard.replies import Done, Fragment, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.lifecycle.importing import jobs, report
@@ -38,30 +38,30 @@ class ImportForm(ImportOptions):
 
 
 @page("transfer/imports", Role.ADMIN)
-def import_list(visit: Visit, query: Paged) -> View:
+def import_list(visit: Visit, query: Paged) -> Render:
     since = timezone.now() - _IMPORTS_LISTED_FOR
     rows = control.reachable(visit.actor).filter(kind__in=(jobs.KIND, imports.KIND), created_at__gt=since)
     found = paginate(rows.defer("payload"), NEWEST_FIRST, query)
-    return View("transfer/imports.html", {"page": found, "origins": list(Origin)})
+    return Render("transfer/imports.html", {"page": found, "origins": list(Origin)})
 
 
 @action("transfer/imports/memories", Role.ADMIN, file_bytes=limits.TRANSFER_BYTES)
-def import_memories(visit: Visit, form: ImportForm) -> Part | Done:
-    """A dry run reports beside its form, which so keeps the file for the real import."""
+def import_memories(visit: Visit, form: ImportForm) -> Fragment | Done:
+    """A dry run shows its report beside the form, so that the form keeps the file for the real import."""
     operation = jobs.start(visit.actor, _upload(visit), parse(ImportOptions, vars(form)))
-    return transfer_outcome(visit, operation.id) if form.dry_run else following(visit, operation)
+    return transfer_outcome(visit, operation.id) if form.dry_run else open_job(visit, operation)
 
 
 @action("transfer/imports/archive", Role.ADMIN, file_bytes=limits.TRANSFER_BYTES)
 def import_archive(visit: Visit) -> Done:
-    return following(visit, imports.start(visit.actor, _upload(visit)))
+    return open_job(visit, imports.start(visit.actor, _upload(visit)))
 
 
 @page("transfer/imports/<uuid:import_id>/problems", Role.ADMIN)
-def import_problems(visit: Visit, import_id: UUID, query: Paged) -> View:
+def import_problems(visit: Visit, import_id: UUID, query: Paged) -> Render:
     found = paginate(report.problems(visit.actor, import_id), ("number",), query)
     rows = [report.RowProblem.of(row) for row in found.rows]
-    return View("transfer/all_problems.html", {"page": found, "problems": rows, "import_id": import_id})
+    return Render("transfer/all_problems.html", {"page": found, "problems": rows, "import_id": import_id})
 
 
 def _upload(visit: Visit) -> Incoming:

@@ -1,4 +1,4 @@
-"""How each snapshot, export or import stands or ended."""
+"""The page that shows the progress or the outcome of a snapshot, an export or an import."""
 
 from uuid import UUID
 
@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from keepwell.core.actor import Role
 from keepwell.core.errors import NotFound
-from keepwell.interfaces.dashboard.replies import Done, Part, View
+from keepwell.interfaces.dashboard.replies import Done, Fragment, Render
 from keepwell.interfaces.dashboard.routing import page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.lifecycle.importing import jobs
@@ -26,27 +26,27 @@ _JOBS = {
 
 
 def under_way(visit: Visit, *kinds: str) -> QuerySet[Operation]:
-    # Only an open operation has a `resend_at`, and those have an index.
+    # Only an unfinished operation has a `resend_at`, and that column is indexed.
     rows = control.reachable(visit.actor).filter(kind__in=kinds, resend_at__isnull=False)
     return rows.defer("payload").order_by("created_at")[:10]
 
 
-def following(visit: Visit, operation: Operation) -> Done:
+def open_job(visit: Visit, operation: Operation) -> Done:
     return Done(to=visit.url("transfer_job", operation.id))
 
 
 @page("transfer/jobs/<uuid:operation_id>", Role.ADMIN)
-def transfer_job(visit: Visit, operation_id: UUID) -> View:
+def transfer_job(visit: Visit, operation_id: UUID) -> Render:
     operation = _job(visit, operation_id)
     title, started_on = _JOBS[operation.kind]
-    return View("transfer/job.html", {"operation": operation, "title": title, "back": visit.url(started_on)})
+    return Render("transfer/job.html", {"operation": operation, "title": title, "back": visit.url(started_on)})
 
 
 @page("transfer/jobs/<uuid:operation_id>/outcome", Role.ADMIN)
-def transfer_outcome(visit: Visit, operation_id: UUID) -> Part:
-    """It polls itself until the job has ended."""
+def transfer_outcome(visit: Visit, operation_id: UUID) -> Fragment:
+    """Returns a fragment that polls this same address until the job has ended."""
     poll = visit.url("transfer_outcome", operation_id)
-    return Part("transfer/outcome.html", {"operation": _job(visit, operation_id), "poll": poll})
+    return Fragment("transfer/outcome.html", {"operation": _job(visit, operation_id), "poll": poll})
 
 
 def _job(visit: Visit, operation_id: UUID) -> Operation:

@@ -8,8 +8,8 @@ from keepwell.core.actor import Role
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Name, Paged, Shape, parse
 from keepwell.interfaces.dashboard.pages.policy import wording
-from keepwell.interfaces.dashboard.pages.transfer.outcomes import following, under_way
-from keepwell.interfaces.dashboard.replies import Dialog, Done, View
+from keepwell.interfaces.dashboard.pages.transfer.outcomes import open_job, under_way
+from keepwell.interfaces.dashboard.replies import Dialog, Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.lifecycle.transfer import branches, comparing, restoring, snapshots
@@ -20,24 +20,24 @@ from keepwell.store.policy.rules import RuleSet
 _BRANCHES_OFFERED = 100
 
 
-class Named(Shape):
+class SnapshotName(Shape):
     name: Name
 
 
-class NewBranch(Named):
+class NewBranch(SnapshotName):
     project: Name
 
 
-class Compared(Paged, Named):
+class ComparisonQuery(Paged, SnapshotName):
     against: Annotated[str, Field(pattern=r"^(snapshot|branch):")] | None = None
-    """Without it, the present."""
+    """The snapshot or branch to compare with. It defaults to the project as it is now."""
 
 
 @page("transfer", Role.ADMIN)
-def transfer(visit: Visit, query: Paged) -> View:
+def transfer(visit: Visit, query: Paged) -> Render:
     found = paginate(snapshots.snapshots(visit.actor).defer("setup"), NEWEST_FIRST, query)
     running = under_way(visit, snapshots.KIND, restoring.KIND, branches.KIND)
-    return View("snapshots/list.html", {"page": found, "running": running})
+    return Render("snapshots/list.html", {"page": found, "running": running})
 
 
 @page("transfer/snapshots/new", Role.ADMIN)
@@ -46,42 +46,43 @@ def new_snapshot(_visit: Visit) -> Dialog:
 
 
 @action("transfer/snapshots/take", Role.ADMIN)
-def take_snapshot(visit: Visit, form: Named) -> Done:
+def take_snapshot(visit: Visit, form: SnapshotName) -> Done:
     snapshots.start(visit.actor, form.name)
     return Done()
 
 
 @page("transfer/snapshots/changes", Role.ADMIN)
-def compare_snapshot(visit: Visit, query: Compared) -> View:
+def compare_snapshot(visit: Visit, query: ComparisonQuery) -> Render:
     side, _, other = (query.against or "").partition(":")
-    asked = parse(Comparing, query.model_dump(include={"limit", "cursor"}) | ({side: other} if side else {}))
-    found = comparing.compare(visit.actor, query.name, asked)
+    comparison = parse(Comparing, query.model_dump(include={"limit", "cursor"}) | ({side: other} if side else {}))
+    found = comparing.compare(visit.actor, query.name, comparison)
     snapshot = snapshots.get(visit.actor, query.name)
-    before, after = (vars(found.settings.before), vars(found.settings.after)) if found.settings else ({}, {})
+    before = vars(found.settings.before) if found.settings else {}
+    after = vars(found.settings.after) if found.settings else {}
     settings = [(name, before[name], after[name]) for name in before if before[name] != after[name]]
     context = {
         "snapshot": snapshot,
         "page": found,
         "query": query,
-        "others": _others(visit, snapshot),
+        "others": _comparable_names(visit, snapshot),
         "settings": settings,
-        "rules": _reworded(found.rules) if found.rules else [],
+        "rules": _rule_changes(found.rules) if found.rules else [],
     }
-    return View("snapshots/changes.html", context)
+    return Render("snapshots/changes.html", context)
 
 
 @page("transfer/snapshots/branching", Role.OWNER)
-def new_branch(visit: Visit, query: Named) -> Dialog:
+def new_branch(visit: Visit, query: SnapshotName) -> Dialog:
     return Dialog("snapshots/branch.html", {"snapshot": snapshots.get_ready(visit.actor, query.name)})
 
 
 @action("transfer/snapshots/branch", Role.OWNER)
 def branch_snapshot(visit: Visit, form: NewBranch) -> Done:
-    return following(visit, branches.start(visit.actor, form.name, form.project))
+    return open_job(visit, branches.start(visit.actor, form.name, form.project))
 
 
 @action("transfer/snapshots/restore", Role.ADMIN)
-def restore_snapshot(visit: Visit, form: Named) -> Done:
+def restore_snapshot(visit: Visit, form: SnapshotName) -> Done:
     name = snapshots.get_ready(visit.actor, form.name).name
     visit.confirm(
         f"Take the project back to “{name}”?",
@@ -90,23 +91,23 @@ def restore_snapshot(visit: Visit, form: Named) -> Done:
         button="Restore",
         typed=name,
     )
-    return following(visit, restoring.start(visit.actor, name))
+    return open_job(visit, restoring.start(visit.actor, name))
 
 
 @action("transfer/snapshots/delete", Role.ADMIN)
-def delete_snapshot(visit: Visit, form: Named) -> Done:
+def delete_snapshot(visit: Visit, form: SnapshotName) -> Done:
     name = snapshots.get(visit.actor, form.name).name
     visit.confirm(f"Delete “{name}”?", "It can no longer be restored. Its branches stay.", button="Delete")
     snapshots.delete(visit.actor, name)
     return Done("The snapshot is deleted.")
 
 
-def _reworded(rules: BeforeAndAfter) -> list[wording.Change]:
+def _rule_changes(rules: BeforeAndAfter) -> list[wording.Change]:
     return wording.changes(RuleSet(rules=rules.before).rules, RuleSet(rules=rules.after).rules)
 
 
-def _others(visit: Visit, snapshot: StoredFile) -> dict[str, list[str]]:
-    """The names of what it can be compared with, newest first."""
+def _comparable_names(visit: Visit, snapshot: StoredFile) -> dict[str, list[str]]:
+    """Returns the names of the snapshots and branches that the snapshot can be compared with, newest first."""
     ready = snapshots.snapshots(visit.actor).exclude(path="").exclude(id=snapshot.id)
     found = {"snapshot": list(ready.order_by("-created_at").values_list("name", flat=True))}
     if visit.actor.has(Role.OWNER):

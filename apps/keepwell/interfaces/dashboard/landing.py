@@ -1,4 +1,4 @@
-"""Takes a person who names no project to one of theirs."""
+"""The two addresses that name no project. Each redirects the person to one of their projects."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,6 +15,7 @@ from keepwell.workspaces.projects.models import Project
 
 
 def home(request: HttpRequest) -> HttpResponse:
+    """Redirects to the workspace that the session names, or else to the one that the person joined last."""
     if not isinstance(request.user, Person):
         return responses.to_sign_in(request)
     newest = Membership.objects.filter(person=request.user).order_by("-created_at")
@@ -24,7 +25,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def workspace(request: HttpRequest, workspace: str) -> HttpResponse:
-    """If its last project was deleted, an owner can make one here."""
+    """Redirects to the workspace's oldest project. If it has no project left, an owner can create one here."""
     if not isinstance(request.user, Person):
         return responses.to_sign_in(request)
     try:

@@ -29,8 +29,8 @@ from keepwell.writing.ingestion.documents import Proposing, propose_memories, pu
 from keepwell.writing.ingestion.messages import add_messages
 
 
-def act(step: steps.Step, actor: Actor, owner: Actor) -> None:
-    """`owner` finds the memories that the step means, whether or not `actor` may."""
+def run_write(step: steps.Step, actor: Actor, owner: Actor) -> None:
+    """Carries out a write as `actor`. `owner` finds the memories that the step names, even those `actor` cannot see."""
     match step:
         case steps.Say():
             fields = options(step, "conversation_id", "namespace", "infer", "all_new") | {"timestamp": step.at}
@@ -48,11 +48,11 @@ def act(step: steps.Step, actor: Actor, owner: Actor) -> None:
         case steps.Correct():
             given = {"text": step.to, "origin": step.origin, "timestamp": step.at}
             correction = parse(Correction, {name: value for name, value in given.items() if value})
-            correcting.correct(actor, [(id_, correction) for id_ in _meant(owner, step, step.correct, IN_FORCE)])
+            correcting.correct(actor, [(id_, correction) for id_ in _matching_ids(owner, step, step.correct, IN_FORCE)])
         case steps.Delete():
-            deleting.delete(actor, _meant(owner, step, step.delete, selectors.UNDELETED), reason=None)
+            deleting.delete(actor, _matching_ids(owner, step, step.delete, selectors.UNDELETED), reason=None)
         case steps.Approve():
-            held = _meant(owner, step, step.approve, {Status.PENDING})
+            held = _matching_ids(owner, step, step.approve, {Status.PENDING})
             for one in list(approval.reviews(owner).filter(memory_id__in=held, status="open")):
                 approval.approve(actor, one.id, Correction())
         case steps.DeleteDocument():
@@ -64,11 +64,11 @@ def act(step: steps.Step, actor: Actor, owner: Actor) -> None:
 
 
 def options(step: steps.Step, *names: str) -> JsonObject:
-    """Its scope and these of its fields, where it gives them."""
+    """Returns the step's scope and the named fields, leaving out those that are None."""
     return step.model_dump(include={*Scoped.model_fields, *names}, exclude_none=True)
 
 
-def _meant(owner: Actor, step: steps.Step, pattern: Pattern, statuses: Collection[Status]) -> list[UUID]:
+def _matching_ids(owner: Actor, step: steps.Step, pattern: Pattern, statuses: Collection[Status]) -> list[UUID]:
     rows = Memory.objects.filter(
         visibility.managed(owner, step.scope).condition, Clocks().condition(statuses).condition
     )
@@ -78,7 +78,7 @@ def _meant(owner: Actor, step: steps.Step, pattern: Pattern, statuses: Collectio
 
 
 def _finish(operation: Operation) -> None:
-    """No worker can see it, nor could the thread that renews a lease, so it runs here without one."""
+    """Runs an operation here, with no lease. It is never committed, so no worker or lease renewal could see it."""
     actor = replace(runner.ACTOR.validate_python(operation.actor), operation_id=operation.id)
     row = Operation.objects.filter(id=operation.id)
     commit = runner.handlers()[operation.kind](

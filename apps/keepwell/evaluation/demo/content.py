@@ -1,4 +1,4 @@
-"""Who is in the story, and what they say. Fernway, its customers and its partners are all invented."""
+"""The demo's customers, conversations and documents. Fernway, its customers and its partners are all invented."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ class Chat(NamedTuple):
     id: str
     days_ago: int
     turns: tuple[str, ...]
-    """The customer and the agent take turns, and the customer begins."""
+    """The messages alternate between the customer and the agent, and the customer begins."""
 
 
 CHATS = (
