@@ -21,7 +21,7 @@ from keepwell.client.errors import APIError, ConfigurationError, ConnectionFaile
 from keepwell.client.plans import Call
 
 DEFAULT_URL = "http://127.0.0.1:8000"
-_PASSING = (429, 502, 503, 504)
+_RETRYABLE_STATUSES = (429, 502, 503, 504)
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 8.0
 _LONGEST_RETRY_AFTER = 60.0
@@ -29,6 +29,8 @@ _LONGEST_RETRY_AFTER = 60.0
 
 @dataclass(frozen=True)
 class Server:
+    """The server's address and key, and how patiently to call it."""
+
     url: str
     key: str = field(repr=False)
     timeout: float
@@ -36,7 +38,7 @@ class Server:
 
     @classmethod
     def of(cls, url: str | None, key: str | None, timeout: float, retries: int) -> "Server":
-        # An empty argument is a mistake, and must not fall back on what may be a stronger key.
+        # An empty argument is a mistake, and must not fall back on the environment's key, which may have more rights.
         key = (os.environ.get("KEEPWELL_API_KEY", "") if key is None else key).strip()
         if not key:
             raise ConfigurationError("There is no key. Pass api_key, or set KEEPWELL_API_KEY.")
@@ -50,7 +52,7 @@ class Server:
 
     @property
     def connection(self) -> dict[str, Any]:
-        """The arguments of httpx2's clients."""
+        """Returns the keyword arguments for httpx2's clients."""
         url = httpx2.URL(self.url)
         return {
             # A proxy from the environment cannot reach this machine's server, and should not see its key.
@@ -66,30 +68,32 @@ class Attempts:
     def __init__(self, server: Server, call: Call, source: IO[bytes] | None, target: IO[bytes] | None) -> None:
         self.target = target
         self.upload = source if call.filename is None else None
-        """The file that is the whole body, for the caller to stream."""
+        """The file that is the request's whole body, if any. The driver streams it."""
         self._server = server
         self._call = call
         self._source = source
-        self._key = None if call.method == "GET" else call.idempotency_key or uuid4().hex
+        self._idempotency_key = None if call.method == "GET" else call.idempotency_key or uuid4().hex
         self._failures = 0
         if not call.path.startswith("/"):
             raise ValueError("A path starts with a slash, as /v1/usage does.")
-        if self._key and not re.fullmatch(r"[!-~]([ -~]*[!-~])?", self._key):
+        if self._idempotency_key and not re.fullmatch(r"[!-~]([ -~]*[!-~])?", self._idempotency_key):
             raise ValueError("An idempotency key must be printable ASCII, with no space at either end.")
 
     def next(self) -> dict[str, Any]:
-        """The arguments of httpx2's `stream`, with the files rewound."""
+        """Rewinds the files, and returns the keyword arguments of httpx2's `stream` for the next attempt."""
         server = self._server
         call = self._call
         headers = {"Authorization": f"Bearer {server.key}", "User-Agent": "keepwell-python"}
-        headers |= {"Idempotency-Key": self._key} if self._key else {}
+        if self._idempotency_key:
+            headers["Idempotency-Key"] = self._idempotency_key
         content: dict[str, Any] = {}
         if self.upload:
             headers |= {"Content-Type": "application/octet-stream", "Content-Length": str(self.upload.seek(0, 2))}
             self.upload.seek(0)
         elif self._source:
             form = as_texts(cast(Mapping[str, Any], call.body))
-            content = {"data": form, "files": {"file": (call.filename, self._source)}}  # which httpx2 rewinds
+            # httpx2 rewinds a form's file itself.
+            content = {"data": form, "files": {"file": (call.filename, self._source)}}
         elif call.body is not None:
             headers["Content-Type"] = "application/json"
             content = {"content": as_json(call.body)}
@@ -97,7 +101,9 @@ class Attempts:
             self.target.seek(0)
             self.target.truncate()
         query = as_query(call.query)
-        url = server.url + call.path + (("&" if "?" in call.path else "?") + query if query else "")
+        url = server.url + call.path
+        if query:
+            url += ("&" if "?" in call.path else "?") + query
         timeout = httpx2.Timeout(
             server.timeout + float(call.query.get("wait") or 0), connect=min(server.timeout, 10), pool=None
         )
@@ -108,7 +114,7 @@ class Attempts:
             return None
         document = None
         with suppress(ValueError):
-            document = json.loads(response.content if response.is_success else self._hidden(response.text))
+            document = json.loads(response.content if response.is_success else self._without_key(response.text))
         if not isinstance(document, dict):
             raise self._error(response, {})
         if not response.is_success:
@@ -116,38 +122,40 @@ class Attempts:
         return document
 
     def pause_after(self, error: httpx2.RequestError | APIError) -> float:
-        """Seconds until the next attempt. Raises if there is to be none."""
+        """Returns the seconds to wait before the next attempt, or raises if there is to be none."""
         self._failures += 1
-        spent = self._failures > self._server.retries
+        exhausted = self._failures > self._server.retries
         pause = min(_FIRST_PAUSE * 2.0 ** min(self._failures - 1, 10), _LONGEST_PAUSE) * random.uniform(0.5, 1)
         if isinstance(error, APIError):
-            if spent or error.status not in _PASSING or (error.retry_after or 0) > _LONGEST_RETRY_AFTER:
+            if exhausted or error.status not in _RETRYABLE_STATUSES or (error.retry_after or 0) > _LONGEST_RETRY_AFTER:
                 raise error
             return pause + (error.retry_after or 0)
-        if spent:
-            cause = self._hidden(str(error)) or type(error).__name__
-            # Not chained: httpx2's error holds the request, and so the key.
-            raise ConnectionFailed(f"No reply from Keepwell at {self._server.url}: {cause}", self._key) from None
+        if exhausted:
+            cause = self._without_key(str(error)) or type(error).__name__
+            # httpx2's error is not chained, since it holds the request, which holds the API key.
+            raise ConnectionFailed(
+                f"No reply from Keepwell at {self._server.url}: {cause}", self._idempotency_key
+            ) from None
         return pause
 
     def _error(self, response: httpx2.Response, problem: dict[str, Any]) -> APIError:
         if not all(isinstance(problem.get(name), str) for name in ("code", "detail")):
-            said = response.headers.get("Location") if response.is_redirect else response.text
-            excerpt = " ".join(self._hidden(said or "").split())[:200]
+            reply_text = response.headers.get("Location") if response.is_redirect else response.text
+            excerpt = " ".join(self._without_key(reply_text or "").split())[:200]
             detail = f"The reply from {self._server.url} is not Keepwell's JSON: {excerpt!r}"
             problem = {"code": "unexpected_reply", "detail": detail}
         return errors.for_status(
             response.status_code,
             code=problem["code"],
             detail=problem["detail"],
-            request_id=problem.get("request_id") or self._hidden(response.headers.get("X-Request-Id", "")) or None,
+            request_id=problem.get("request_id") or self._without_key(response.headers.get("X-Request-Id", "")) or None,
             errors=problem.get("errors"),
-            retry_after=_seconds(response.headers.get("Retry-After", "")),
-            idempotency_key=self._key,
+            retry_after=_retry_after_seconds(response.headers.get("Retry-After", "")),
+            idempotency_key=self._idempotency_key,
         )
 
-    def _hidden(self, text: str) -> str:
-        """A proxy's error page may quote the request."""
+    def _without_key(self, text: str) -> str:
+        """Removes the API key from a text, since a proxy's error page may quote the request."""
         return text.replace(self._server.key, "[key]")
 
 
@@ -159,7 +167,7 @@ def attempting(server: Server, call: Call) -> Iterator[Attempts]:
         yield Attempts(server, call, source, target)
 
 
-def _seconds(retry_after: str) -> float | None:
+def _retry_after_seconds(retry_after: str) -> float | None:
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
         return float(retry_after)
     try:

@@ -1,4 +1,4 @@
-"""The two clients, and the methods that stand on them directly."""
+"""The blocking and the async client, and those of their methods that belong to no group."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, Self, Unpack
@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, Unpack
 import httpx2
 
 from keepwell.client.attempts import Server
-from keepwell.client.drivers import Awaiting, Blocking
+from keepwell.client.drivers import AsyncDriver, SyncDriver
 from keepwell.client.fields import Clocks, Ids, Limit, Object, Scope, Time
 from keepwell.client.files import Source, Target
 from keepwell.client.groups.access import Keys, Projects
@@ -79,17 +79,17 @@ class Client(Group[D]):
 
     @Method
     def search(self, query: str, **fields: Unpack[Search]) -> Plan[SearchResults]:
-        """What the scope may see that bears on the query, best first."""
+        """Return what the scope may see that is relevant to the query, best first."""
         return send(SearchResults, "POST", "/search", {"query": query, **fields})
 
     @Method
     def context(self, query: str, **fields: Unpack[ContextRequest]) -> Plan[Context]:
-        """The same with the rules and the profile, as a text for a prompt."""
+        """Search, and return the results with the rules and the profile as a text for a prompt."""
         return send(Context, "POST", "/context", {"query": query, **fields})
 
     @Method
     def procedures(self, situation: str, **fields: Unpack[Situation]) -> Plan[Guidance]:
-        """The procedures whose triggers match, best first, and the lessons of like episodes."""
+        """Return the procedures whose triggers match, best first, and the lessons of similar episodes."""
         return send(Guidance, "POST", "/procedures/search", {"situation": situation, **fields})
 
     @Method
@@ -98,7 +98,7 @@ class Client(Group[D]):
 
     @Method
     def whoami(self) -> Plan[Identity]:
-        """The key's project, role and bindings."""
+        """Return the key's project, role and bindings."""
         return ask(Identity, "GET", "/whoami")
 
     @Method
@@ -120,11 +120,11 @@ class Client(Group[D]):
 
     @Paged
     def pages(self, path: str, *, params: Object | None = None) -> Listing[dict[str, Any]]:
-        """Each page of any list, as JSON with `results` and `next_cursor`."""
+        """Yield each page of any list, as JSON with `results` and `next_cursor`."""
         return Listing(Call("GET", path, params or {}), lambda page: [page])
 
 
-class Keepwell(Client[Blocking]):
+class Keepwell(Client[SyncDriver]):
     """The blocking client, which threads may share. It defaults to KEEPWELL_URL and KEEPWELL_API_KEY."""
 
     def __init__(
@@ -136,7 +136,7 @@ class Keepwell(Client[Blocking]):
         retries: int = 3,
         http_client: httpx2.Client | None = None,
     ) -> None:
-        super().__init__(Blocking(Server.of(url, api_key, timeout, retries), http_client))
+        super().__init__(SyncDriver(Server.of(url, api_key, timeout, retries), http_client))
 
     def close(self) -> None:
         self._driver.close()
@@ -148,8 +148,8 @@ class Keepwell(Client[Blocking]):
         self.close()
 
 
-class AsyncKeepwell(Client[Awaiting]):
-    """The same for asyncio: await each method, and read lists with `async for`."""
+class AsyncKeepwell(Client[AsyncDriver]):
+    """The client for asyncio. Await each method, and read lists with `async for`."""
 
     def __init__(
         self,
@@ -160,7 +160,7 @@ class AsyncKeepwell(Client[Awaiting]):
         retries: int = 3,
         http_client: httpx2.AsyncClient | None = None,
     ) -> None:
-        super().__init__(Awaiting(Server.of(url, api_key, timeout, retries), http_client))
+        super().__init__(AsyncDriver(Server.of(url, api_key, timeout, retries), http_client))
 
     async def close(self) -> None:
         await self._driver.close()

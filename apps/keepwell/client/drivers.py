@@ -1,4 +1,4 @@
-"""Carries out plans over HTTP, blocking or with asyncio. This is all that is written twice."""
+"""Carries out plans over HTTP. The two drivers are the only code that is written both blocking and async."""
 
 import time
 from collections.abc import AsyncIterator, Iterator
@@ -13,10 +13,10 @@ from keepwell.client.errors import APIError
 from keepwell.client.plans import Call, Listing, Plan
 
 T = TypeVar("T")
-_PIECE = 2**18
+_CHUNK_BYTES = 2**18
 
 
-class Blocking:
+class SyncDriver:
     def __init__(self, server: Server, http: httpx2.Client | None) -> None:
         self.server = server
         self._owns_http = http is None
@@ -30,13 +30,13 @@ class Blocking:
                     call = plan.send(reply)
                 except StopIteration as end:
                     return cast(T, end.value)
-                reply = self._make(call)
+                reply = self._send(call)
 
-    def walk(self, listing: Listing[T]) -> Iterator[T]:
+    def iterate(self, listing: Listing[T]) -> Iterator[T]:
         page = None
         seen = 0
         while call := listing.next_call(page, seen):
-            page = self._make(call)
+            page = self._send(call)
             seen += len(page["results"])
             yield from listing.read(page)
 
@@ -44,10 +44,12 @@ class Blocking:
         if self._owns_http:
             self._http.close()
 
-    def _make(self, call: Call) -> Any:
+    def _send(self, call: Call) -> Any:
         with attempting(self.server, call) as attempts:
             while True:
-                body: Any = {"content": iter(partial(attempts.upload.read, _PIECE), b"")} if attempts.upload else {}
+                body: Any = (
+                    {"content": iter(partial(attempts.upload.read, _CHUNK_BYTES), b"")} if attempts.upload else {}
+                )
                 try:
                     with self._http.stream(**attempts.next(), **body) as response:
                         if attempts.target and response.is_success:
@@ -59,7 +61,7 @@ class Blocking:
                 time.sleep(attempts.pause_after(failure))
 
 
-class Awaiting:
+class AsyncDriver:
     def __init__(self, server: Server, http: httpx2.AsyncClient | None) -> None:
         self.server = server
         self._owns_http = http is None
@@ -73,13 +75,13 @@ class Awaiting:
                     call = plan.send(reply)
                 except StopIteration as end:
                     return cast(T, end.value)
-                reply = await self._make(call)
+                reply = await self._send(call)
 
-    async def walk(self, listing: Listing[T]) -> AsyncIterator[T]:
+    async def iterate(self, listing: Listing[T]) -> AsyncIterator[T]:
         page = None
         seen = 0
         while call := listing.next_call(page, seen):
-            page = await self._make(call)
+            page = await self._send(call)
             seen += len(page["results"])
             for item in listing.read(page):
                 yield item
@@ -88,17 +90,17 @@ class Awaiting:
         if self._owns_http:
             await self._http.aclose()
 
-    async def _make(self, call: Call) -> Any:
-        import asyncio  # here, so that a command does not pay for it
+    async def _send(self, call: Call) -> Any:
+        import asyncio  # It is imported here, so that commands that never use it start faster.
 
         with attempting(self.server, call) as attempts:
             while True:
-                body: Any = {"content": _pieces(attempts.upload)} if attempts.upload else {}
+                body: Any = {"content": _chunks(attempts.upload)} if attempts.upload else {}
                 try:
                     async with self._http.stream(**attempts.next(), **body) as response:
                         if attempts.target and response.is_success:
-                            async for piece in response.aiter_bytes():
-                                attempts.target.write(piece)
+                            async for chunk in response.aiter_bytes():
+                                attempts.target.write(chunk)
                             return None
                         await response.aread()
                     return attempts.read(response)
@@ -107,8 +109,8 @@ class Awaiting:
                 await asyncio.sleep(attempts.pause_after(failure))
 
 
-async def _pieces(file: IO[bytes]) -> AsyncIterator[bytes]:
+async def _chunks(file: IO[bytes]) -> AsyncIterator[bytes]:
     import asyncio
 
-    while piece := await asyncio.to_thread(file.read, _PIECE):
-        yield piece
+    while chunk := await asyncio.to_thread(file.read, _CHUNK_BYTES):
+        yield chunk

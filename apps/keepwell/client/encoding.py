@@ -11,31 +11,32 @@ from keepwell.client.reply import Reply
 
 
 def quote_id(chosen: str | UUID) -> str:
-    """An id as one part of a path, which the server reads back exactly."""
+    """Quote an id as one segment of a path, so that the server reads it back exactly."""
     if not isinstance(chosen, str | UUID) or not chosen:
         raise ValueError("An id must be a string that is not empty.")
-    # Dots too, or `..` would be resolved on the way.
+    # Dots are escaped too, or a proxy or httpx2 would resolve the id `..` as a parent path.
     return quote(str(chosen), safe="").replace(".", "%2E")
 
 
-def part(name: str | UUID) -> str:
-    """For an id that other parts may follow, where the server would take a slash for the start of the next."""
+def segment(name: str | UUID) -> str:
+    """Quotes an id that other segments may follow. It must hold no slash, which the server would take as its end."""
     if "/" in str(name):
         raise ValueError("This id cannot hold a slash.")
     return quote_id(name)
 
 
-def given(fields: Mapping[str, Any]) -> dict[str, Any]:
+def without_none(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
 def as_json(value: object) -> bytes:
-    text = json.dumps(value, default=_plain, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return text.encode(errors="backslashreplace")  # a lone surrogate becomes its JSON escape, and the server names it
+    text = json.dumps(value, default=_jsonable, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    # A lone surrogate becomes its JSON escape, so that the server can name it in an error.
+    return text.encode(errors="backslashreplace")
 
 
 def as_texts(fields: Mapping[str, Any]) -> dict[str, str]:
-    return {name: _text(value) for name, value in given(fields).items()}
+    return {name: _text(value) for name, value in without_none(fields).items()}
 
 
 def as_query(fields: Mapping[str, Any]) -> str:
@@ -44,13 +45,13 @@ def as_query(fields: Mapping[str, Any]) -> str:
 
 def _text(value: Any) -> str:
     if isinstance(value, date | UUID):
-        value = _plain(value)
+        value = _jsonable(value)
     if isinstance(value, list | tuple):
         return ",".join(value)
     return value if isinstance(value, str) else as_json(value).decode()
 
 
-def _plain(value: Any) -> Any:
+def _jsonable(value: Any) -> Any:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, UUID):

@@ -6,7 +6,7 @@ from keepwell.client.replies import Operation
 
 
 class KeepwellError(Exception):
-    """The base of all that follow."""
+    """The base of all the client's errors."""
 
 
 class ConfigurationError(KeepwellError, ValueError):
@@ -65,27 +65,27 @@ class Forbidden(APIError):
 
 
 class NotFound(APIError):
-    """404."""
+    """404: there is no such record, or the key cannot see it."""
 
 
 class Conflict(APIError):
-    """409."""
+    """409: the request conflicts with the current state, such as a newer version."""
 
 
 class TooLarge(InvalidRequest):
-    """413."""
+    """413: the request is over a size limit."""
 
 
 class Unprocessable(APIError):
-    """422."""
+    """422: the request is well formed, but cannot be carried out."""
 
 
 class RateLimited(APIError):
-    """429. `retry_after` is in seconds."""
+    """429: there were too many requests. `retry_after` is in seconds."""
 
 
 class ServerError(APIError):
-    """500 and above."""
+    """500 and above: the server failed or is unavailable."""
 
 
 class OperationError(KeepwellError):
@@ -102,7 +102,7 @@ class OperationError(KeepwellError):
 
 
 class OperationFailed(OperationError):
-    """It failed or was cancelled."""
+    """The operation failed or was cancelled."""
 
 
 class OperationTimeout(OperationError):

@@ -31,7 +31,7 @@ class Clocks(TypedDict, total=False):
 
 class Limit(TypedDict, total=False):
     limit: int | None
-    """The most results in all."""
+    """The largest number of results, over all pages."""
 
 
 class ScopeListing(Scope, Limit):
@@ -40,7 +40,7 @@ class ScopeListing(Scope, Limit):
 
 class Write(TypedDict, total=False):
     idempotency_key: str | None
-    """Made for you, unless given."""
+    """The client generates one unless it is given."""
 
 
 class Reasoned(Write, total=False):
@@ -51,7 +51,7 @@ class Start(Write, total=False):
     wait: bool | float
     """True waits for the operation's end, and a number does so for at most that many seconds."""
     on_progress: Callable[[Operation], object] | None
-    """Called at each change. It implies `wait`."""
+    """This is called whenever the operation changes. It implies `wait`."""
 
 
 class Content(Reasoned, total=False):

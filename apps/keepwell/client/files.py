@@ -1,4 +1,4 @@
-"""Opens what is uploaded and what is downloaded to, so that an attempt can start again."""
+"""Opens the files of uploads and downloads in such a way that a retry can start again from the beginning."""
 
 import io
 import os
@@ -39,7 +39,7 @@ def reading(source: Source) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def writing(target: Target) -> Iterator[IO[bytes]]:
-    """The target gets the whole download, or stays as it was."""
+    """Yields a file to download into. The target gets the whole download, or stays as it was."""
     if not isinstance(target, str | os.PathLike):
         with tempfile.TemporaryFile() as file:
             yield file

@@ -5,12 +5,12 @@ from functools import update_wrapper, wraps
 from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
-from keepwell.client.drivers import Awaiting, Blocking
+from keepwell.client.drivers import AsyncDriver, SyncDriver
 from keepwell.client.plans import Listing, Plan
 
 P = ParamSpec("P")
 T = TypeVar("T")
-D = TypeVar("D", bound=Blocking | Awaiting)
+D = TypeVar("D", bound=SyncDriver | AsyncDriver)
 
 
 class Group(Generic[D]):
@@ -19,13 +19,16 @@ class Group(Generic[D]):
 
 
 class Method(Generic[P, T]):
-    """Gives the plan's result, or a coroutine of it."""
+    """Wraps a function that returns a plan.
+
+    A blocking client returns the plan's result, and an async one a coroutine.
+    """
 
     def __init__(self, plan: Callable[Concatenate[Any, P], Plan[T]]) -> None:
-        def blocking(group: Group[Blocking], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        def blocking(group: Group[SyncDriver], /, *args: P.args, **kwargs: P.kwargs) -> T:
             return group._driver.run(plan(group, *args, **kwargs))
 
-        async def awaiting(group: Group[Awaiting], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        async def awaiting(group: Group[AsyncDriver], /, *args: P.args, **kwargs: P.kwargs) -> T:
             return await group._driver.run(plan(group, *args, **kwargs))
 
         self.__doc__ = plan.__doc__
@@ -35,31 +38,31 @@ class Method(Generic[P, T]):
     @overload
     def __get__(self, group: None, owner: type) -> Self: ...
     @overload
-    def __get__(self, group: Group[Blocking], owner: type) -> Callable[P, T]: ...
+    def __get__(self, group: Group[SyncDriver], owner: type) -> Callable[P, T]: ...
     @overload
-    def __get__(self, group: Group[Awaiting], owner: type) -> Callable[P, Coroutine[Any, Any, T]]: ...
+    def __get__(self, group: Group[AsyncDriver], owner: type) -> Callable[P, Coroutine[Any, Any, T]]: ...
     def __get__(self, group: Group[Any] | None, owner: type) -> Any:
         if group is None:
             return self
-        return MethodType(self._blocking if isinstance(group._driver, Blocking) else self._awaiting, group)
+        return MethodType(self._blocking if isinstance(group._driver, SyncDriver) else self._awaiting, group)
 
 
 class Paged(Generic[P, T]):
-    """Gives an iterator, or an async one, that fetches pages as they are needed."""
+    """Wraps a function that returns a listing, as a plain or async iterator that fetches pages when they are needed."""
 
     def __init__(self, listing: Callable[Concatenate[Any, P], Listing[T]]) -> None:
         @wraps(listing)
-        def walk(group: Group[Any], /, *args: P.args, **kwargs: P.kwargs) -> Any:
-            return group._driver.walk(listing(group, *args, **kwargs))
+        def iterate(group: Group[Any], /, *args: P.args, **kwargs: P.kwargs) -> Any:
+            return group._driver.iterate(listing(group, *args, **kwargs))
 
         self.__doc__ = listing.__doc__
-        self._walk = walk
+        self._iterate = iterate
 
     @overload
     def __get__(self, group: None, owner: type) -> Self: ...
     @overload
-    def __get__(self, group: Group[Blocking], owner: type) -> Callable[P, Iterator[T]]: ...
+    def __get__(self, group: Group[SyncDriver], owner: type) -> Callable[P, Iterator[T]]: ...
     @overload
-    def __get__(self, group: Group[Awaiting], owner: type) -> Callable[P, AsyncIterator[T]]: ...
+    def __get__(self, group: Group[AsyncDriver], owner: type) -> Callable[P, AsyncIterator[T]]: ...
     def __get__(self, group: Group[Any] | None, owner: type) -> Any:
-        return self if group is None else MethodType(self._walk, group)
+        return self if group is None else MethodType(self._iterate, group)

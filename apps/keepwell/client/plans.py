@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
-from keepwell.client.encoding import given, part
+from keepwell.client.encoding import segment, without_none
 from keepwell.client.errors import OperationFailed, OperationTimeout
 from keepwell.client.files import Source, Target
 from keepwell.client.replies import Operation
@@ -43,7 +43,7 @@ Plan = Generator[Call, Any, T]
 class Listing(Generic[T]):
     call: Call
     read: Callable[[Any], list[T]]
-    """What to yield for a page."""
+    """Returns the items to yield for a page."""
     limit: int | None = None
 
     def next_call(self, page: Fields | None, seen: int) -> Call | None:
@@ -59,19 +59,19 @@ def exchange(call: Call) -> Plan[Any]:
 
 
 def ask(shape: type[R], method: str, path: str, query: Fields | None = None) -> Plan[R]:
-    """A call with no body."""
+    """Plans a call with no body."""
     query = dict(query or {})
     key = query.pop("idempotency_key", None)
     return shape((yield Call(method, f"/v1{path}", query, idempotency_key=key)))
 
 
 def send(shape: type[R], method: str, path: str, body: Fields, query: Fields | None = None) -> Plan[R]:
-    """A field that is None is left out."""
-    return edit(shape, method, path, given(body), query)
+    """Plans a call with a JSON body, leaving out the fields that are None."""
+    return edit(shape, method, path, without_none(body), query)
 
 
 def edit(shape: type[R], method: str, path: str, body: Fields, query: Fields | None = None) -> Plan[R]:
-    """A field that is None is sent, to clear it."""
+    """Plans a call with a JSON body, in which a field that is None is sent, to clear it."""
     body = dict(body)
     key = body.pop("idempotency_key", None)
     return shape((yield Call(method, f"/v1{path}", query or {}, body, idempotency_key=key)))
@@ -96,26 +96,27 @@ def start(
     file: Source | None = None,
     filename: str | None = None,
 ) -> Plan[Operation]:
-    """Starts an operation. If the body is a file, the fields go in the query."""
-    fields = given(fields)
+    """Plans a call that starts an operation, and any wait for it. If the body is a file, the fields go in the query."""
+    fields = without_none(fields)
     on_progress = fields.pop("on_progress", None)
     wait = fields.pop("wait", on_progress is not None)
     call = Call(method, f"/v1{path}", file=file, filename=filename, idempotency_key=fields.pop("idempotency_key", None))
-    raw = file is not None and filename is None
-    operation = Operation((yield replace(call, query=fields) if raw else replace(call, query=query or {}, body=fields)))
+    body_is_file = file is not None and filename is None
+    call = replace(call, query=fields) if body_is_file else replace(call, query=query or {}, body=fields)
+    operation = Operation((yield call))
     if wait is False:
         return operation
-    return (yield from finish(operation.id, None if wait is True else wait, on_progress))
+    return (yield from wait_for(operation.id, None if wait is True else wait, on_progress))
 
 
-def finish(
+def wait_for(
     operation_id: str, timeout: float | None, on_progress: Callable[[Operation], object] | None
 ) -> Plan[Operation]:
     deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
     last = None
     while True:
         wait = max(0, min(_PROGRESS_SECONDS if on_progress else _POLL_SECONDS, deadline - time.monotonic()))
-        operation = yield from ask(Operation, "GET", f"/operations/{part(operation_id)}", {"wait": round(wait, 3)})
+        operation = yield from ask(Operation, "GET", f"/operations/{segment(operation_id)}", {"wait": round(wait, 3)})
         if on_progress and operation != last:
             on_progress(operation)
         last = operation
@@ -127,8 +128,8 @@ def finish(
             raise OperationTimeout(operation)
 
 
-def narrowing(fields: Fields) -> Fields:
-    """For removals and exports, where an id that is None by mistake would widen the scope."""
+def checked_ids(fields: Fields) -> Fields:
+    """Refuses an id that is None, since that mistake would widen the scope of a removal or an export."""
     for name, value in fields.items():
         if value is None and (name.endswith("_id") or name == "key"):
             raise ValueError(f"{name} is None. Leave it out if you mean every {name.removesuffix('_id')}.")

@@ -1,4 +1,4 @@
-"""Turns a JSON reply into an object. Not with pydantic, whose import would double a command's start-up time."""
+"""Converts a JSON reply to an object. It avoids pydantic, whose import would double a command's start-up time."""
 
 from collections.abc import Callable
 from datetime import date, datetime

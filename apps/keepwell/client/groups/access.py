@@ -2,7 +2,7 @@
 
 from typing import Literal, Unpack
 
-from keepwell.client.encoding import part
+from keepwell.client.encoding import segment
 from keepwell.client.fields import Ids, Limit, Names, Role, Time, Write
 from keepwell.client.methods import D, Group, Method, Paged
 from keepwell.client.plans import Listing, Plan, ask, listing, send
@@ -45,7 +45,7 @@ class Projects(Group[D]):
 
     @Method
     def get(self, project_id: str) -> Plan[Project]:
-        return ask(Project, "GET", f"/projects/{part(project_id)}")
+        return ask(Project, "GET", f"/projects/{segment(project_id)}")
 
     @Paged
     def list(self, **fields: Unpack[ProjectListing]) -> Listing[Project]:
@@ -53,7 +53,7 @@ class Projects(Group[D]):
 
     @Method
     def rename(self, project_id: str, name: str, **fields: Unpack[Write]) -> Plan[Project]:
-        return send(Project, "PATCH", f"/projects/{part(project_id)}", {"name": name, **fields})
+        return send(Project, "PATCH", f"/projects/{segment(project_id)}", {"name": name, **fields})
 
 
 class Keys(Group[D]):
@@ -63,7 +63,7 @@ class Keys(Group[D]):
 
     @Method
     def get(self, key_id: str) -> Plan[Key]:
-        return ask(Key, "GET", f"/keys/{part(key_id)}")
+        return ask(Key, "GET", f"/keys/{segment(key_id)}")
 
     @Paged
     def list(self, **fields: Unpack[KeyListing]) -> Listing[Key]:
@@ -71,22 +71,24 @@ class Keys(Group[D]):
 
     @Method
     def update(self, key_id: str, *, teammate: bool, **fields: Unpack[Write]) -> Plan[Key]:
-        """Marks it as a teammate's, or takes the mark away."""
-        return send(Key, "PATCH", f"/keys/{part(key_id)}", {"teammate": teammate, **fields})
+        """Mark a key as a teammate's, or remove the mark."""
+        return send(Key, "PATCH", f"/keys/{segment(key_id)}", {"teammate": teammate, **fields})
 
     @Method
     def revoke(self, key_id: str, **fields: Unpack[Write]) -> Plan[Key]:
-        return send(Key, "DELETE", f"/keys/{part(key_id)}", fields)
+        return send(Key, "DELETE", f"/keys/{segment(key_id)}", fields)
 
     @Method
     def rotate(self, key_id: str, *, overlap_seconds: int | None = None, **fields: Unpack[Write]) -> Plan[IssuedKey]:
-        return send(IssuedKey, "POST", f"/keys/{part(key_id)}/rotate", {"overlap_seconds": overlap_seconds, **fields})
+        return send(
+            IssuedKey, "POST", f"/keys/{segment(key_id)}/rotate", {"overlap_seconds": overlap_seconds, **fields}
+        )
 
     @Method
     def mint(self, user_id: str, **fields: Unpack[NewShortLivedKey]) -> Plan[IssuedKey]:
-        """A short-lived key for one end user."""
+        """Create a short-lived key for one end user."""
         return send(IssuedKey, "POST", "/keys/short-lived", {"user_id": user_id, **fields})
 
     @Method
     def revoke_minted(self, key_id: str, **fields: Unpack[Write]) -> Plan[Key]:
-        return send(Key, "DELETE", f"/keys/short-lived/{part(key_id)}", fields)
+        return send(Key, "DELETE", f"/keys/short-lived/{segment(key_id)}", fields)

@@ -48,7 +48,7 @@ class Messages(Group[D]):
 
     @Paged
     def list(self, conversation_id: str, **fields: Unpack[PlaceListing]) -> Listing[Message]:
-        """A conversation's transcript, in order."""
+        """List a conversation's messages in order."""
         return listing(Message, f"/conversations/{quote_id(conversation_id)}", fields)
 
     @Method
@@ -70,7 +70,7 @@ class Conversations(Group[D]):
 
     @Method
     def window(self, conversation_id: str, *, max_tokens: int, **fields: Unpack[Place]) -> Plan[Window]:
-        """The latest messages that fit, after a summary of the earlier ones."""
+        """Return the latest messages that fit, after a summary of the earlier ones."""
         query = {"max_tokens": max_tokens, **fields}
         return ask(Window, "GET", f"/conversation-windows/{quote_id(conversation_id)}", query)
 

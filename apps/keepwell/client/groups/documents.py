@@ -42,7 +42,7 @@ class Documents(Group[D]):
     def upload(
         self, document_id: str, file: Source, *, filename: str | None = None, **fields: Unpack[NewDocument]
     ) -> Plan[Operation]:
-        """The same for a path, bytes or an open file."""
+        """Add a path, bytes or an open file as a document, or as its new version."""
         path = f"/documents/{quote_id(document_id)}"
         return start("PUT", path, fields, file=file, filename=filename or name_of(file))
 
@@ -60,7 +60,7 @@ class Documents(Group[D]):
 
     @Method
     def text(self, document_id: str, **fields: Unpack[AtVersion]) -> Plan[DocumentText]:
-        """The text that was read from it."""
+        """Return the text that was read from the document."""
         return ask(DocumentText, "GET", f"/document-texts/{quote_id(document_id)}", fields)
 
     @Method
@@ -70,7 +70,7 @@ class Documents(Group[D]):
 
     @Method
     def propose_memories(self, document_id: str, **fields: Unpack[Proposing]) -> Plan[Operation]:
-        """Propose its sentences as memories, for review."""
+        """Propose the document's sentences as memories, for review."""
         return start("POST", f"/document-proposals/{quote_id(document_id)}", fields)
 
     @Method

@@ -2,10 +2,10 @@
 
 from typing import Literal, Unpack
 
-from keepwell.client.encoding import part
+from keepwell.client.encoding import segment
 from keepwell.client.fields import Reasoned, Scope, ScopeListing, Write
 from keepwell.client.methods import D, Group, Method, Paged
-from keepwell.client.plans import Listing, Plan, ask, listing, narrowing, send
+from keepwell.client.plans import Listing, Plan, ask, checked_ids, listing, send
 from keepwell.client.replies import Deleted, Feedback
 
 Signal = Literal["helpful", "unhelpful", "wrong", "outcome"]
@@ -24,7 +24,7 @@ class Reset(Scope, Write, total=False):
 class Feedbacks(Group[D]):
     @Method
     def give(self, signal: Signal, **fields: Unpack[NewFeedback]) -> Plan[Feedback]:
-        """Say how a recall or a memory served."""
+        """Report how useful a recall or a memory was."""
         return send(Feedback, "POST", "/feedback", {"signal": signal, **fields})
 
     @Paged
@@ -33,9 +33,9 @@ class Feedbacks(Group[D]):
 
     @Method
     def delete(self, feedback_id: str, **fields: Unpack[Write]) -> Plan[Deleted]:
-        return ask(Deleted, "DELETE", f"/feedback/{part(feedback_id)}", fields)
+        return ask(Deleted, "DELETE", f"/feedback/{segment(feedback_id)}", fields)
 
     @Method
     def reset(self, **fields: Unpack[Reset]) -> Plan[Deleted]:
         """Delete a scope's feedback, or what was said of one memory."""
-        return send(Deleted, "POST", "/feedback/reset", narrowing(fields))
+        return send(Deleted, "POST", "/feedback/reset", checked_ids(fields))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, TypedDict, Unpack
 
-from keepwell.client.encoding import part
+from keepwell.client.encoding import segment
 from keepwell.client.fields import (
     Correction,
     Ids,
@@ -19,7 +19,7 @@ from keepwell.client.fields import (
     Write,
 )
 from keepwell.client.methods import D, Group, Method, Paged
-from keepwell.client.plans import Listing, Plan, ask, edit, listing, narrowing, send, start
+from keepwell.client.plans import Listing, Plan, ask, checked_ids, edit, listing, send, start
 from keepwell.client.replies import (
     Erasure,
     Forecast,
@@ -80,15 +80,15 @@ class Reviews(Group[D]):
 
     @Method
     def get(self, review_id: str) -> Plan[Review]:
-        return ask(Review, "GET", f"/reviews/{part(review_id)}")
+        return ask(Review, "GET", f"/reviews/{segment(review_id)}")
 
     @Method
     def approve(self, review_id: str, **edits: Unpack[Correction]) -> Plan[Review]:
-        return edit(Review, "POST", f"/reviews/{part(review_id)}/approve", edits)
+        return edit(Review, "POST", f"/reviews/{segment(review_id)}/approve", edits)
 
     @Method
     def reject(self, review_id: str, **fields: Unpack[Reasoned]) -> Plan[Review]:
-        return send(Review, "POST", f"/reviews/{part(review_id)}/reject", fields)
+        return send(Review, "POST", f"/reviews/{segment(review_id)}/reject", fields)
 
 
 class Policy(Group[D]):
@@ -113,7 +113,7 @@ class Policy(Group[D]):
 
     @Method
     def dry_run(self, memory: Object, **fields: Unpack[Trial]) -> Plan[Forecast]:
-        """What policy would say of a write."""
+        """Return what policy would decide about a write, without making it."""
         return send(Forecast, "POST", "/policy/dry-run", {"memory": memory, **fields})
 
 
@@ -121,11 +121,11 @@ class Erasures(Group[D]):
     @Method
     def start(self, **fields: Unpack[NewErasure]) -> Plan[Operation]:
         """Remove all that carries these ids, for good. The operation's result is the receipt."""
-        return start("POST", "/erasures", narrowing(fields))
+        return start("POST", "/erasures", checked_ids(fields))
 
     @Method
     def get(self, erasure_id: str) -> Plan[Erasure]:
-        return ask(Erasure, "GET", f"/erasures/{part(erasure_id)}")
+        return ask(Erasure, "GET", f"/erasures/{segment(erasure_id)}")
 
     @Paged
     def list(self, **fields: Unpack[ErasureListing]) -> Listing[Erasure]:
@@ -133,16 +133,16 @@ class Erasures(Group[D]):
 
     @Method
     def public_key(self) -> Plan[ReceiptKey]:
-        """The key that checks receipts."""
+        """Return the public key that verifies receipts."""
         return ask(ReceiptKey, "GET", "/erasures/public-key")
 
 
 class Undos(Group[D]):
     @Method
     def preview(self, **fields: Unpack[UndoTrial]) -> Plan[UndoPreview]:
-        return send(UndoPreview, "POST", "/undos/preview", narrowing(fields))
+        return send(UndoPreview, "POST", "/undos/preview", checked_ids(fields))
 
     @Method
     def start(self, **fields: Unpack[NewUndo]) -> Plan[Operation]:
-        """Reverse what a source wrote. With a preview's `fingerprint`, only if that still holds."""
-        return start("POST", "/undos", narrowing(fields))
+        """Reverse what a source wrote. With a preview's `fingerprint`, do so only if the preview still holds."""
+        return start("POST", "/undos", checked_ids(fields))

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from keepwell.client.encoding import part
+from keepwell.client.encoding import segment
 from keepwell.client.fields import Clocks, Limit, Names, Object, Origin, Scope, ScopeListing, Time, Write
 from keepwell.client.methods import D, Group, Method, Paged
 from keepwell.client.plans import Listing, Plan, ask, listing, send
@@ -57,13 +57,17 @@ class Graph(Group[D]):
         self, subject: str | Object, predicate: str, object: str | Object, **fields: Unpack[NewRelation]
     ) -> Plan[WrittenMemory]:
         """Store a relation as a memory. Each end is a name, or has a `name` and a `type`."""
-        ends = [{"name": end} if isinstance(end, str) else end for end in (subject, object)]
-        body = {"subject": ends[0], "predicate": predicate, "object": ends[1], **fields}
+        body = {
+            "subject": {"name": subject} if isinstance(subject, str) else subject,
+            "predicate": predicate,
+            "object": {"name": object} if isinstance(object, str) else object,
+            **fields,
+        }
         return send(WrittenMemory, "POST", "/relations", body)
 
     @Method
     def neighbourhood(self, entity_id: str, *, depth: int | None = None, **fields: Unpack[Walk]) -> Plan[Neighbourhood]:
-        return ask(Neighbourhood, "GET", f"/entities/{part(entity_id)}", {"depth": depth, **fields})
+        return ask(Neighbourhood, "GET", f"/entities/{segment(entity_id)}", {"depth": depth, **fields})
 
     @Method
     def paths(
@@ -76,13 +80,13 @@ class Graph(Group[D]):
         **fields: Unpack[Walk],
     ) -> Plan[Paths]:
         query = {"max_hops": max_hops, "directed": directed, **fields}
-        return ask(Paths, "GET", f"/entities/{part(entity_id)}/paths/{part(other_id)}", query)
+        return ask(Paths, "GET", f"/entities/{segment(entity_id)}/paths/{segment(other_id)}", query)
 
     @Method
     def merge(self, entity_id: str, entity_ids: Names, **fields: Unpack[Write]) -> Plan[Entity]:
-        """Fold the others into the first."""
-        return send(Entity, "POST", f"/entities/{part(entity_id)}/merge", {"entity_ids": entity_ids, **fields})
+        """Merge the entities `entity_ids` into the entity `entity_id`."""
+        return send(Entity, "POST", f"/entities/{segment(entity_id)}/merge", {"entity_ids": entity_ids, **fields})
 
     @Method
     def split(self, entity_id: str, name: str, **fields: Unpack[Split]) -> Plan[Entity]:
-        return send(Entity, "POST", f"/entities/{part(entity_id)}/split", {"name": name, **fields})
+        return send(Entity, "POST", f"/entities/{segment(entity_id)}/split", {"name": name, **fields})

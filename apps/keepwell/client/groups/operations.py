@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from typing import Unpack
 
-from keepwell.client.encoding import part
+from keepwell.client.encoding import segment
 from keepwell.client.fields import Limit, Start, Write
 from keepwell.client.methods import D, Group, Method, Paged
-from keepwell.client.plans import Listing, Plan, ask, finish, listing, start
+from keepwell.client.plans import Listing, Plan, ask, listing, start, wait_for
 from keepwell.client.replies import Operation
 
 
 class Operations(Group[D]):
     @Method
     def get(self, operation_id: str) -> Plan[Operation]:
-        return ask(Operation, "GET", f"/operations/{part(operation_id)}")
+        return ask(Operation, "GET", f"/operations/{segment(operation_id)}")
 
     @Paged
     def list(self, *, status: str | None = None, **fields: Unpack[Limit]) -> Listing[Operation]:
@@ -27,14 +27,14 @@ class Operations(Group[D]):
         timeout: float | None = None,
         on_progress: Callable[[Operation], object] | None = None,
     ) -> Plan[Operation]:
-        """Return it once it has succeeded, or raise `OperationFailed` or `OperationTimeout`."""
-        return finish(operation.id if isinstance(operation, Operation) else operation, timeout, on_progress)
+        """Return the operation once it has succeeded, or raise `OperationFailed` or `OperationTimeout`."""
+        return wait_for(operation.id if isinstance(operation, Operation) else operation, timeout, on_progress)
 
     @Method
     def cancel(self, operation_id: str, **fields: Unpack[Write]) -> Plan[Operation]:
-        return ask(Operation, "POST", f"/operations/{part(operation_id)}/cancel", fields)
+        return ask(Operation, "POST", f"/operations/{segment(operation_id)}/cancel", fields)
 
     @Method
     def retry(self, operation_id: str, **fields: Unpack[Start]) -> Plan[Operation]:
         """Run a failed or cancelled operation again."""
-        return start("POST", f"/operations/{part(operation_id)}/retry", fields)
+        return start("POST", f"/operations/{segment(operation_id)}/retry", fields)

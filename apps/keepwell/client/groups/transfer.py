@@ -2,11 +2,11 @@
 
 from typing import Literal, Unpack
 
-from keepwell.client.encoding import part
+from keepwell.client.encoding import segment
 from keepwell.client.fields import Ids, Limit, Object, Origin, Scope, Start, Write
 from keepwell.client.files import Source, Target
 from keepwell.client.methods import D, Group, Method, Paged
-from keepwell.client.plans import Listing, Plan, ask, download, listing, narrowing, start
+from keepwell.client.plans import Listing, Plan, ask, checked_ids, download, listing, start
 from keepwell.client.replies import (
     DeletedExport,
     DeletedSnapshot,
@@ -43,11 +43,11 @@ class Exports(Group[D]):
     @Method
     def start(self, **fields: Unpack[NewExport]) -> Plan[Operation]:
         """Export the project, or one user. The export gets the operation's id."""
-        return start("POST", "/exports", narrowing(fields))
+        return start("POST", "/exports", checked_ids(fields))
 
     @Method
     def get(self, export_id: str) -> Plan[Export]:
-        return ask(Export, "GET", f"/exports/{part(export_id)}")
+        return ask(Export, "GET", f"/exports/{segment(export_id)}")
 
     @Paged
     def list(self, **fields: Unpack[Limit]) -> Listing[Export]:
@@ -55,12 +55,12 @@ class Exports(Group[D]):
 
     @Method
     def download(self, export_id: str, to: Target) -> Plan[None]:
-        """Write it to a path or an open file."""
-        return download(f"/exports/{part(export_id)}/file", to)
+        """Write the export to a path or an open file."""
+        return download(f"/exports/{segment(export_id)}/file", to)
 
     @Method
     def delete(self, export_id: str, **fields: Unpack[Write]) -> Plan[DeletedExport]:
-        return ask(DeletedExport, "DELETE", f"/exports/{part(export_id)}", fields)
+        return ask(DeletedExport, "DELETE", f"/exports/{segment(export_id)}", fields)
 
 
 class Imports(Group[D]):
@@ -76,8 +76,8 @@ class Imports(Group[D]):
 
     @Paged
     def problems(self, import_id: str, **fields: Unpack[Limit]) -> Listing[RowProblem]:
-        """The rows that were not imported. An import has its operation's id."""
-        return listing(RowProblem, f"/imports/{part(import_id)}/problems", fields)
+        """List the rows that were not imported. An import has its operation's id."""
+        return listing(RowProblem, f"/imports/{segment(import_id)}/problems", fields)
 
 
 class Snapshots(Group[D]):
@@ -87,7 +87,7 @@ class Snapshots(Group[D]):
 
     @Method
     def get(self, name: str) -> Plan[Snapshot]:
-        return ask(Snapshot, "GET", f"/snapshots/{part(name)}")
+        return ask(Snapshot, "GET", f"/snapshots/{segment(name)}")
 
     @Paged
     def list(self, **fields: Unpack[Limit]) -> Listing[Snapshot]:
@@ -95,18 +95,18 @@ class Snapshots(Group[D]):
 
     @Paged
     def changes(self, name: str, **fields: Unpack[Comparing]) -> Listing[Difference]:
-        """The memories that differ in the project now, or in another snapshot or a branch."""
-        return listing(Difference, f"/snapshots/{part(name)}/changes", fields)
+        """List the memories that differ in the project now, or in another snapshot or a branch."""
+        return listing(Difference, f"/snapshots/{segment(name)}/changes", fields)
 
     @Method
     def restore(self, name: str, **fields: Unpack[Start]) -> Plan[Operation]:
-        return start("POST", f"/snapshots/{part(name)}/restore", fields)
+        return start("POST", f"/snapshots/{segment(name)}/restore", fields)
 
     @Method
     def branch(self, name: str, project: str, **fields: Unpack[Start]) -> Plan[Operation]:
-        """Make a new project from it."""
-        return start("POST", f"/snapshots/{part(name)}/branches", {"project": project, **fields})
+        """Make a new project from the snapshot."""
+        return start("POST", f"/snapshots/{segment(name)}/branches", {"project": project, **fields})
 
     @Method
     def delete(self, name: str, **fields: Unpack[Write]) -> Plan[DeletedSnapshot]:
-        return ask(DeletedSnapshot, "DELETE", f"/snapshots/{part(name)}", fields)
+        return ask(DeletedSnapshot, "DELETE", f"/snapshots/{segment(name)}", fields)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal, TypedDict, Unpack
 
-from keepwell.client.encoding import part
+from keepwell.client.encoding import segment
 from keepwell.client.fields import Ids, Limit, Names, Object, Reasoned, Write
 from keepwell.client.methods import D, Group, Method, Paged
-from keepwell.client.plans import Listing, Plan, ask, edit, listing, narrowing, send
+from keepwell.client.plans import Listing, Plan, ask, checked_ids, edit, listing, send
 from keepwell.client.replies import (
     Brief,
     Deleted,
@@ -106,7 +106,7 @@ class Runs(Group[D]):
 
     @Paged
     def list(self, *, status: str | None = None, **fields: Unpack[RunHistory]) -> Listing[Run]:
-        """The unfinished runs, unless `status` names others."""
+        """List the unfinished runs, unless `status` names others."""
         return listing(Run, "/runs", {"status": status, **fields})
 
     @Method
@@ -115,7 +115,7 @@ class Runs(Group[D]):
 
     @Method
     def finish(self, **fields: Unpack[RunEnd]) -> Plan[SavedRun]:
-        """End it. With `episode`, even an empty one, later runs can recall it."""
+        """End a run. With `episode`, even an empty one, later runs can recall it."""
         return edit(SavedRun, "POST", "/runs/finish", fields)
 
     @Paged
@@ -124,7 +124,7 @@ class Runs(Group[D]):
 
     @Method
     def delete(self, **fields: Unpack[RunRemoval]) -> Plan[Deleted]:
-        return ask(Deleted, "DELETE", "/runs", narrowing(fields))
+        return ask(Deleted, "DELETE", "/runs", checked_ids(fields))
 
 
 class Tasks(Group[D]):
@@ -134,30 +134,30 @@ class Tasks(Group[D]):
 
     @Method
     def get(self, task_id: str) -> Plan[Task]:
-        return ask(Task, "GET", f"/record/tasks/{part(task_id)}")
+        return ask(Task, "GET", f"/record/tasks/{segment(task_id)}")
 
     @Paged
     def list(self, *, assignee: str | None = None, **fields: Unpack[ByStatus]) -> Listing[Task]:
-        """The unfinished tasks, unless `status` names others."""
+        """List the unfinished tasks, unless `status` names others."""
         return listing(Task, "/record/tasks", {"assignee": assignee, **fields})
 
     @Method
     def update(self, task_id: str, **fields: Unpack[TaskEdit]) -> Plan[SavedTask]:
-        return edit(SavedTask, "PATCH", f"/record/tasks/{part(task_id)}", fields)
+        return edit(SavedTask, "PATCH", f"/record/tasks/{segment(task_id)}", fields)
 
     @Paged
     def history(self, task_id: str, **fields: Unpack[Limit]) -> Listing[WorkRevision]:
-        return listing(WorkRevision, f"/record/tasks/{part(task_id)}/history", fields)
+        return listing(WorkRevision, f"/record/tasks/{segment(task_id)}/history", fields)
 
     @Method
     def delete(self, task_id: str, **fields: Unpack[Write]) -> Plan[Deleted]:
-        return ask(Deleted, "DELETE", f"/record/tasks/{part(task_id)}", fields)
+        return ask(Deleted, "DELETE", f"/record/tasks/{segment(task_id)}", fields)
 
 
 class Record(Group[D]):
     @Method
     def brief(self, *, max_tokens: int | None = None, **ids: Unpack[Ids]) -> Plan[Brief]:
-        """The project's rules, decisions, open tasks and last hand-off."""
+        """Return the project's rules, decisions, open tasks and last hand-off."""
         return ask(Brief, "GET", "/record/brief", {"max_tokens": max_tokens, **ids})
 
     @Method
@@ -170,7 +170,7 @@ class Record(Group[D]):
 
     @Method
     def withdraw(self, proposal_id: str, **fields: Unpack[Write]) -> Plan[Ruling]:
-        return ask(Ruling, "DELETE", f"/record/proposals/{part(proposal_id)}", fields)
+        return ask(Ruling, "DELETE", f"/record/proposals/{segment(proposal_id)}", fields)
 
     @Paged
     def decisions(self, **fields: Unpack[ByStatus]) -> Listing[Ruling]:
@@ -190,4 +190,4 @@ class Record(Group[D]):
 
     @Method
     def delete_handoff(self, handoff_id: str, **fields: Unpack[Write]) -> Plan[Deleted]:
-        return ask(Deleted, "DELETE", f"/record/handoffs/{part(handoff_id)}", fields)
+        return ask(Deleted, "DELETE", f"/record/handoffs/{segment(handoff_id)}", fields)

@@ -1,4 +1,4 @@
-"""Where an item lives: the memory key for its namespace and key, and the user who owns it."""
+"""Maps a LangGraph item's namespace and key to a memory's key, and to the user who owns the item."""
 
 from collections.abc import Sequence
 from urllib.parse import unquote
@@ -10,7 +10,7 @@ USER = "{user_id}"
 
 
 def folder(namespace: Namespace) -> str:
-    """Only the start of a key has two slashes, so a key that contains this begins with it."""
+    """Returns the prefix of a namespace's keys. Two slashes occur only at the start, so "contains" tests a prefix."""
     return "//" + "".join(f"{_escaped(label)}/" for label in namespace)
 
 
@@ -25,23 +25,23 @@ def address_of(memory_key: str) -> tuple[Namespace, str]:
 
 def user_of(namespace: Namespace, patterns: Sequence[Namespace]) -> str | None:
     for pattern in patterns:
-        if len(namespace) >= len(pattern) and _agree(pattern, namespace, ("*", USER)):
+        if len(namespace) >= len(pattern) and _labels_match(pattern, namespace, ("*", USER)):
             return namespace[pattern.index(USER)]
     return None
 
 
 def spans_users(prefix: Namespace, patterns: Sequence[Namespace]) -> bool:
-    """Whether the namespaces under it may have different owners."""
-    first = next((pattern for pattern in patterns if _agree(pattern, prefix, ("*", USER))), ())
+    """Returns whether the namespaces under this prefix may belong to different users."""
+    first = next((pattern for pattern in patterns if _labels_match(pattern, prefix, ("*", USER))), ())
     return len(first) > len(prefix)
 
 
 def matches(namespace: Namespace, condition: MatchCondition) -> bool:
     step = {"prefix": 1, "suffix": -1}[condition.match_type]
-    return len(namespace) >= len(condition.path) and _agree(condition.path[::step], namespace[::step], ("*",))
+    return len(namespace) >= len(condition.path) and _labels_match(condition.path[::step], namespace[::step], ("*",))
 
 
-def _agree(pattern: Namespace, namespace: Namespace, wildcards: Namespace) -> bool:
+def _labels_match(pattern: Namespace, namespace: Namespace, wildcards: Namespace) -> bool:
     return all(wanted in (label, *wildcards) for wanted, label in zip(pattern, namespace, strict=False))
 
 

@@ -1,6 +1,6 @@
 """A LangGraph store that keeps each item as a keyed memory.
 
-The item's value is in the memory's metadata, since search would read its `value` whatever `index` says.
+The item's value is kept in the memory's metadata, since search reads a memory's `value` whatever `index` says.
 """
 
 import asyncio
@@ -53,7 +53,7 @@ class NotStored(KeepwellError):
 
 
 class KeepwellStore(BaseStore):
-    """`user_namespaces` says which namespaces belong to a user. In them, `*` stands for any label."""
+    """A store in Keepwell. `user_namespaces` says which namespaces belong to a user; `*` matches any label."""
 
     supports_ttl = True
 
@@ -87,8 +87,8 @@ class KeepwellStore(BaseStore):
         writes = {(tuple(op.namespace), op.key): op for op in ops if isinstance(op, PutOp)}.values()
         puts = [self._memory_for(op, op.value) for op in writes if op.value is not None]
         for start in range(0, len(puts), PAGE):
-            some = puts[start : start + PAGE]
-            for sent, written in zip(some, self.client.memories.add_many(some).results, strict=True):
+            chunk = puts[start : start + PAGE]
+            for sent, written in zip(chunk, self.client.memories.add_many(chunk).results, strict=True):
                 _require_stored(sent, written)
         for op in writes:
             if op.value is None:
@@ -96,7 +96,7 @@ class KeepwellStore(BaseStore):
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
-        # A thread, because a store outlives event loops and an async connection does not.
+        # This uses a thread, because a store outlives event loops and an async connection does not.
         return await asyncio.to_thread(self.batch, list(ops))
 
     @cached_property
@@ -111,21 +111,23 @@ class KeepwellStore(BaseStore):
         return addresses.user_of(namespace, self._patterns) or self._bound.get("user_id")
 
     def _selection(self, prefix: Namespace, *more: Mapping[str, Any], exact: bool = False) -> dict[str, Any]:
-        """Arguments for list, search and delete, which reach only this store's items under the prefix."""
+        """Returns arguments for list, search and delete that reach only this store's items under the prefix."""
         own: dict[str, Any] = {"namespace": self._namespace, "agent_id": self._agent_id}
         own |= {"run_id": self._bound.get("run_id"), "key": {"contains": addresses.folder(prefix)}}
         ids = {"agent_id": self._agent_id}
         if exact or not addresses.spans_users(prefix, self._patterns):
-            own["user_id"] = user = self._user_of(prefix)
-            ids |= {"user_id": user} if user else {}
+            user = self._user_of(prefix)
+            own["user_id"] = user
+            if user:
+                ids["user_id"] = user
         return {**ids, "filters": {"and": [own, *more]}}
 
-    def _one(self, op: GetOp | PutOp) -> dict[str, Any]:
+    def _item_selection(self, op: GetOp | PutOp) -> dict[str, Any]:
         key = addresses.key_of(op.namespace, op.key)
         return {**self._selection(op.namespace, exact=True), "namespace": self._namespace, "key": key}
 
     def _listed(self, selection: Mapping[str, Any]) -> Iterator[Memory]:
-        """Without what a bound key keeps for its own user in a namespace that is nobody's."""
+        """Lists the selected items, except those that a key bound to a user stored in a namespace with no owner."""
         found = self.client.memories.list(status=",".join(_IN_FORCE), **selection)
         return (memory for memory in found if memory.user_id == self._user_of(_address(memory)[0]))
 
@@ -137,7 +139,7 @@ class KeepwellStore(BaseStore):
             raise InvalidNamespaceError(f"Namespace labels must be strings that are not empty: {labels}")
         if isinstance(op, SearchOp):
             return self._search(op)
-        if isinstance(op, GetOp) and (memory := next(self._listed(self._one(op)), None)):
+        if isinstance(op, GetOp) and (memory := next(self._listed(self._item_selection(op)), None)):
             self._refresh(op, memory)
             return Item(**_item(memory))
         return None
@@ -159,13 +161,13 @@ class KeepwellStore(BaseStore):
         selection = self._selection(op.namespace_prefix, {"metadata.indexed": True}, *wanted)
         users = {selection.pop("user_id", None)}
         if addresses.spans_users(op.namespace_prefix, self._patterns):
-            users = self._users_in(selection)  # a search sees one user at a time
-        found = [
-            (memory, result.score)
-            for user in users
-            for result in self.client.search(query, user_id=user, limit=op.offset + op.limit, **selection).results
-            if (memory := result.memory) and memory.user_id == user == self._user_of(_address(memory)[0])
-        ]
+            users = self._users_in(selection)  # A search covers only one user, so each is searched separately.
+        found = []
+        for user in users:
+            for result in self.client.search(query, user_id=user, limit=op.offset + op.limit, **selection).results:
+                memory = result.memory
+                if memory and memory.user_id == user == self._user_of(_address(memory)[0]):
+                    found.append((memory, result.score))
         return sorted(found, key=lambda pair: -pair[1])
 
     def _users_in(self, selection: Mapping[str, Any]) -> set[str | None]:
@@ -200,14 +202,14 @@ class KeepwellStore(BaseStore):
         }
 
     def _delete(self, op: PutOp) -> None:
-        deleted = self.client.memories.delete_all(**self._one(op))
+        deleted = self.client.memories.delete_all(**self._item_selection(op))
         if deleted.held or deleted.refused:
             verdict = "holds its deletion for review" if deleted.held else "does not let this key delete it"
             raise NotStored(f"{addresses.key_of(op.namespace, op.key)} was not deleted: policy {verdict}.")
 
     def _refresh(self, op: GetOp | SearchOp, memory: Memory) -> None:
         if op.refresh_ttl and (ttl := memory.metadata.get("ttl")):
-            with suppress(Conflict, NotFound):  # someone has written it since
+            with suppress(Conflict, NotFound):  # Someone has changed or deleted it since it was read.
                 self.client.memories.update(memory.id, expires_at=_in_minutes(ttl), version=memory.version)
 
 
@@ -246,5 +248,5 @@ def _require_stored(sent: Mapping[str, Any], written: WrittenMemory) -> None:
 
 
 def _comparable(value: object) -> object:
-    """PostgreSQL gives a large float back as an integer."""
+    """Reads every number as a float, since PostgreSQL gives a large float back as an integer."""
     return json.loads(as_json(value), parse_int=float)
