@@ -69,7 +69,7 @@ class Intake:
         state = drafting.on_terms(state, verdict, new=True)
         slot = self._slot(state, alone=not new.supersedes)
         targets = _targets(act, new, state)
-        twin = None if targets else placement.standing_twin(slot, state)
+        twin = None if targets else placement.duplicate_in_force(slot, state)
         if new.copied and (original := _original(slot, twin, new, state)):
             return Outcome("repeated", original, verdict)
         if new.write.for_sign_off and not (twin and twin.origin == Origin.ADMIN):
@@ -118,7 +118,7 @@ class Intake:
             self._vacant.remove(slot)
             return placement.Slot(realm_id, state.valid_from, ())
         self._act.flush()
-        near = placement.load_surroundings(realm_id, state) if alone else None
+        near = placement.load_neighbours(realm_id, state) if alone else None
         return near or placement.load_slot(realm_id, state, since=state.valid_from)
 
 
@@ -153,7 +153,7 @@ def _original(slot: placement.Slot, standing: State | None, new: Draft, state: S
     """The memory to which a copy would add nothing."""
     at = new.content.timestamp
     expires_at = new.content.expires_at
-    twins = slot.twins(state)
+    twins = slot.duplicates(state)
     if at is None and state.kind == "episodic" and not state.competes:
         # The copy of an undated event does not say that it has happened again.
         standing = placement.latest_like(slot.realm_id, state)

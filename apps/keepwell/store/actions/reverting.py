@@ -15,7 +15,7 @@ from keepwell.store.memories.chain import Payload
 from keepwell.store.memories.ledger import Change
 from keepwell.store.memories.models import CURRENT, Entry, Memory
 from keepwell.store.memories.placement import Slot
-from keepwell.store.memories.replay import REJOINED, UNDONE, Line, Step
+from keepwell.store.memories.replay import REJOINED, UNDONE, History, Step
 from keepwell.store.memories.state import Standing, State
 from keepwell.store.passages import index
 
@@ -64,13 +64,13 @@ def plan(realm_id: UUID, memory_ids: Collection[UUID], omissions: Omissions) -> 
     """`memory_ids` are as `entangled` gives them."""
     now = earlier_states.latest(realm_id, memory_ids)
     steps, named, contested, purged = _read(realm_id, memory_ids, omissions)
-    lines = replay.replayed(steps)
-    wanted = {id_: _wanted(line, now.get(id_)) for id_, line in lines.items() if line.touched}
-    # One whose successor was purged has no line to say that this was void.
+    histories = replay.replay_histories(steps)
+    wanted = {id_: _wanted(history, now.get(id_)) for id_, history in histories.items() if history.touched}
+    # One whose successor was purged has no history to say that this was void.
     orphans = [one for one in now.values() if one.superseded_by in purged and one.standing == Standing.ACCEPTED]
     wanted |= {one.id: wanted.get(one.id, one).but(closed=False, valid_to=None, superseded_by=None) for one in orphans}
     after = now | wanted
-    for slot, gone, ghosts in _slots(realm_id, now, wanted, lines):
+    for slot, gone, ghosts in _slots(realm_id, now, wanted, histories):
         deleted = [(ghost.but(standing=Standing.ACCEPTED), now[ghost.id].updated_at) for ghost in ghosts]
         after |= {one.id: one for one in resettling.resettled(slot, withdrawn=gone, ghosts=deleted)}
     reversals = []
@@ -128,15 +128,15 @@ def _read(
     return steps, named, contested, purged
 
 
-def _wanted(line: Line, now: State | None) -> State:
-    if not line.void:
-        return replay.outcome(line)
-    state = now or line.kept
+def _wanted(history: History, now: State | None) -> State:
+    if not history.unsupported:
+        return replay.outcome(history)
+    state = now or history.replayed
     return state if state.standing == Standing.DELETED else resettling.removed(state)
 
 
 def _slots(
-    realm_id: UUID, now: Mapping[UUID, State], wanted: Mapping[UUID, State], lines: Mapping[UUID, Line]
+    realm_id: UUID, now: Mapping[UUID, State], wanted: Mapping[UUID, State], histories: Mapping[UUID, History]
 ) -> Iterator[tuple[Slot, set[UUID], list[State]]]:
     """Each slot that has changed, with those whose victories no longer stand, and its deleted memories."""
     places = {id_: state.slot(realm_id) for id_, state in (dict(now) | dict(wanted)).items()}
@@ -144,7 +144,7 @@ def _slots(
     gone = defaultdict(set)
     for id_, state in wanted.items():
         before = now.get(id_, state)
-        if lines[id_].void or id_ not in now or earlier_states.differ(before, state) or state.valid_to:
+        if histories[id_].unsupported or id_ not in now or earlier_states.differ(before, state) or state.valid_to:
             for one in (before, state):
                 said[one.slot(realm_id)].append(one.valid_from)
                 gone[one.slot(realm_id)].add(id_)
@@ -154,7 +154,12 @@ def _slots(
         state = wanted.get(id_) or now[id_]
         if state.standing == Standing.ACCEPTED:
             members[place].append(state)
-        elif state.standing == Standing.DELETED and id_ in now and lines[id_].accepted and not lines[id_].void:
+        elif (
+            state.standing == Standing.DELETED
+            and id_ in now
+            and histories[id_].accepted
+            and not histories[id_].unsupported
+        ):
             ghosts[place].append(state)
     for place, times in said.items():
         ordered = sorted(members[place], key=lambda one: (one.created_at, one.valid_from))

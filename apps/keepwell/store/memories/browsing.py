@@ -67,6 +67,7 @@ def _matching(actor: Actor, asked: Browsing, clocks: Clocks) -> QuerySet[Memory]
 
 
 def _saying(text: str) -> Q:
+    """Matches the memory with this id, or else the memories that have all of these words."""
     try:
         return Q(id=UUID(text))
     except ValueError:
@@ -75,7 +76,8 @@ def _saying(text: str) -> Q:
         # The index leaves out punctuation, and words such as "the".
         return Q(text__icontains=text)
     having = sql(
-        "passage_key IN (SELECT p.key FROM passages_passage p WHERE p.space_id = %s AND p.lexemes @@ %s)",
-        *(ACTIVE_ID, terms.matching(stems, "&", as_prefixes=True)),
+        "passage_key IN (SELECT p.key FROM passages_passage p WHERE p.space_id = %(space)s AND p.lexemes @@ %(words)s)",
+        space=ACTIVE_ID,
+        words=terms.matching(stems, "&", as_prefixes=True),
     )
     return Q(having.condition)

@@ -26,7 +26,7 @@ class Payload(BaseModel):
     reason: str | None = None
     rule: str | None = None
     imported_by: Signature | None = None
-    """Who copied it here from an archive. Its own time and author are the archive's word."""
+    """Who copied the entry here from an archive. Its time and author are as the archive gave them."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ def digest_of(salt: str, payload: str) -> str:
 
 
 def link_of(entry: Entry, previous: str) -> str:
+    """Returns the hash that covers this entry and, through the link of the one before, all earlier entries."""
     when = entry.recorded_at.astimezone(UTC).isoformat(timespec="microseconds")
     place = [previous, entry.realm_id, entry.number, when]
     covered = [*place, entry.action, entry.memory_id, entry.role, entry.key_id, entry.operation_id, entry.digest]
@@ -55,6 +56,7 @@ def link_of(entry: Entry, previous: str) -> str:
 
 
 def in_order(realm_id: UUID) -> Iterator[list[Entry]]:
+    """Yields a realm's entries in batches, oldest first."""
     after = 0
     while batch := list(Entry.objects.filter(realm_id=realm_id, number__gt=after).order_by("number")[:_BATCH]):
         yield batch
@@ -62,13 +64,13 @@ def in_order(realm_id: UUID) -> Iterator[list[Entry]]:
 
 
 def verify_all(actor: Actor) -> tuple[Check, Check]:
-    """The project's chain, and that of what the workspace shares."""
+    """Checks the project's chain, and the chain of what the workspace shares."""
     actor.require_whole_project("Checking the ledger")
     return verify(actor.project_id), verify(actor.workspace_id)
 
 
 def verify(realm_id: UUID) -> Check:
-    # Read first: writers may append while we walk, but the head's entry is there by now.
+    # The head is read first. Writers may append meanwhile, but the entry that it names is already there.
     head = Head.objects.filter(realm_id=realm_id).first() or Head()
     count = 0
     link = ""
@@ -77,13 +79,16 @@ def verify(realm_id: UUID) -> Check:
         for entry in batch:
             if problem := _problem(entry, count + 1, link, head, removed_at=removed.get(entry.memory_id, 0)):
                 return Check(count, link, Break(count + 1, problem))
-            count = count + 1
+            count += 1
             link = entry.link
     return Check(count, link, Break(count + 1, "is missing") if count < head.number else None)
 
 
 def _removals(realm_id: UUID, batch: list[Entry]) -> dict[UUID, int]:
-    """The number of the last removal of each memory that has an empty entry here. The walk checks its link in turn."""
+    """Returns the number of the last removal of each memory that has an empty entry in the batch.
+
+    A removal can be trusted here, because `verify` checks its link when it reaches it.
+    """
     emptied = {entry.memory_id for entry in batch if entry.payload is None}
     removals = Entry.objects.filter(
         realm_id=realm_id, memory_id__in=emptied, action__in=REMOVALS, digest=digest_of("", "")

@@ -14,13 +14,13 @@ class Step(NamedTuple):
 
 
 def runs_cited(state: State) -> set[str]:
-    """By its sources, or as the run whose episode it is."""
+    """Returns the runs that its sources name, and the run whose episode it is."""
     episode_of = state.metadata.get("run_id") if "run_status" in state.metadata else None
     return {run for run in (episode_of, *(one.get("run_id") for one in state.sources)) if isinstance(run, str)}
 
 
 def stands_without(steps: Sequence[Step], runs: Set[str]) -> bool:
-    """Whether it was also said outside them, and has not been deleted."""
+    """Tells whether the memory with this history was also stated outside these runs, and is not deleted."""
     if not steps or steps[-1].state.standing == Standing.DELETED:
         return False
     return any(
@@ -33,6 +33,7 @@ def stands_without(steps: Sequence[Step], runs: Set[str]) -> bool:
 
 
 def without(state: State, runs: Set[str]) -> State:
+    """Returns the state with no mention of these runs in its sources or metadata."""
     metadata = state.metadata
     if any(metadata.get("run_id") == run for run in runs):
         metadata = {name: value for name, value in metadata.items() if name not in ("run_id", "run_status")}

@@ -33,7 +33,7 @@ OPERATORS = ("eq", "ne", "in", "nin", *COMPARISONS, "contains", "icontains", "ex
 
 
 def columns(*plain: str, optional: tuple[str, ...] = (), **computed: str) -> Columns:
-    """In `optional` columns, and in those of the scope, an empty string means absent."""
+    """Returns the SQL for each field of a record. In `optional` and scope columns, an empty string means absent."""
     blankable = ("user_id", "agent_id", "run_id", "shared", *optional)
     return {name: name for name in plain} | {name: f"nullif({name}, '')" for name in blankable} | computed
 
@@ -44,6 +44,8 @@ def condition(filters: object, available: Columns) -> Sql:
 
 @dataclass(frozen=True)
 class _Target:
+    """A target is a field, a path inside its JSON, and the place in the filters that an error should name."""
+
     name: str
     path: tuple[str, ...]
     where: str
@@ -62,8 +64,8 @@ class _Compiler:
     def _member(self, name: str, value: object, where: str) -> Sql:
         word = name.lower()
         if word in ("and", "or", "not"):
-            members = value if isinstance(value, list) else [value] if word == "not" else []
-            if not members:
+            members = [value] if word == "not" and not isinstance(value, list) else value
+            if not isinstance(members, list) or not members:
                 raise Invalid.field(where, "must be a list of one or more filters")
             if {} in members:
                 raise Invalid.field(where, "cannot hold an empty filter")
@@ -108,7 +110,7 @@ def member_of(column: Sql, *path: str) -> Sql:
 
 
 def comparing(column: Sql | None, kind: FieldType, operator: str, operand: object, where: str) -> Sql:
-    """One of `OPERATORS`, on a column or on a field that these records lack. Errors are about `where`."""
+    """Applies one of `OPERATORS` to a column, which is None if these records lack the field. Errors name `where`."""
     if operator in ("ne", "nin"):
         return sql("NOT %s", comparing(column, kind, {"ne": "eq", "nin": "in"}[operator], operand, where))
     if operator == "eq" and operand is None:
@@ -120,12 +122,13 @@ def comparing(column: Sql | None, kind: FieldType, operator: str, operand: objec
             raise Invalid.field(where, "must be true or false")
         return sql("(%s IS NOT NULL)" if operand else "(%s IS NULL)", value)
     if operator in ("eq", "in"):
-        options = [_operand(kind, one, where) for one in (values_in(operand, where) if operator == "in" else [operand])]
+        given = values_in(operand, where) if operator == "in" else [operand]
+        options = [_operand(kind, one, where) for one in given]
         test = sql("%s IN (%s)", value, joined(", ", options)) if options else FALSE
     elif operator in COMPARISONS:
         test = _comparison(value, kind, COMPARISONS[operator], operand, where)
     else:
-        test = _containment(value, kind, operand, where, fold=operator == "icontains")
+        test = _containment(value, kind, operand, where, ignore_case=operator == "icontains")
     return sql("(%s IS NOT NULL AND %s)", column, test) if column else FALSE
 
 
@@ -155,25 +158,32 @@ def _comparison(column: Sql, kind: FieldType, sign: str, operand: object, where:
         return sql(f"%s {sign} %s", column, value)
     if not isinstance(operand, str) and not _is_number(operand):
         raise Invalid.field(where, "must be a number or a string")
-    return sql(f"jsonb_typeof(%s) = jsonb_typeof(%s) AND %s {sign} %s", column, value, column, value)
+    return sql(
+        f"jsonb_typeof(%(column)s) = jsonb_typeof(%(value)s) AND %(column)s {sign} %(value)s",
+        column=column,
+        value=value,
+    )
 
 
-def _containment(column: Sql, kind: FieldType, operand: object, where: str, *, fold: bool) -> Sql:
+def _containment(column: Sql, kind: FieldType, operand: object, where: str, *, ignore_case: bool) -> Sql:
     """A string contains its substrings, and a list its members."""
     if kind not in ("text", "json"):
         raise Invalid.field(where, "works on text and JSON only")
-    if kind == "text" or fold:
+    if kind == "text" or ignore_case:
         _operand("text", operand, where)
-    substring = "strpos(lower(%s), lower(%s)) > 0" if fold else "strpos(%s, %s) > 0"
+    substring = "strpos(lower(%s), lower(%s)) > 0" if ignore_case else "strpos(%s, %s) > 0"
     if kind == "text":
         return sql(substring, column, operand)
     in_string = sql(substring, sql("%s #>> '{}'", column), operand) if isinstance(operand, str) else FALSE
     members = json.dumps(operand if isinstance(operand, list) else [operand])
     in_list = sql("%s @> %s::jsonb", column, members)
-    if fold:
+    if ignore_case:
         in_list = sql("lower(%s::text)::jsonb ? lower(%s)", column, operand)
     return sql(
-        "CASE jsonb_typeof(%s) WHEN 'string' THEN %s WHEN 'array' THEN %s ELSE FALSE END", column, in_string, in_list
+        "CASE jsonb_typeof(%(column)s) WHEN 'string' THEN %(in_string)s WHEN 'array' THEN %(in_list)s ELSE FALSE END",
+        column=column,
+        in_string=in_string,
+        in_list=in_list,
     )
 
 

@@ -9,7 +9,7 @@ CURRENT = models.Q(known_to__isnull=True)
 
 
 class Head(models.Model):
-    """The end of one realm's chain. Writers lock this row, and so take turns."""
+    """A head is the end of one realm's chain of entries. Writers lock this row, so only one writes at a time."""
 
     realm_id = models.UUIDField(primary_key=True)
     number = models.BigIntegerField(default=0)
@@ -18,7 +18,10 @@ class Head(models.Model):
 
 
 class Entry(models.Model):
-    """One change to one memory. A trigger lets only its payload and salt be removed, while its project exists."""
+    """An entry is one change to one memory.
+
+    While its project exists, a trigger refuses every alteration but the removal of its payload and salt.
+    """
 
     realm_id = models.UUIDField()
     number = models.BigIntegerField()
@@ -28,7 +31,7 @@ class Entry(models.Model):
     role = models.TextField()
     key_id = models.UUIDField(null=True)
     operation_id = models.UUIDField(null=True)
-    # All that a caller supplied. It is text because jsonb would respell it, and the digest is of these bytes.
+    # This has all that a caller supplied. It is text because the digest is of these bytes, and jsonb would change them.
     payload = models.TextField(null=True)  # noqa: DJ001
     salt = models.TextField(null=True)  # noqa: DJ001
     digest = models.TextField()
@@ -121,7 +124,7 @@ class Memory(ScopedRow):
 
 
 class Naming(models.Model):
-    """One row of `Memory` names one entity. An entity is nothing more than its namings."""
+    """A naming says that one row of `Memory` names one entity. Entities have no table besides this one."""
 
     realm_id = models.UUIDField()
     memory_row = models.BigIntegerField()

@@ -1,4 +1,4 @@
-"""Turns ledger entries into the rows that reads use."""
+"""Derives from ledger entries the rows of `Memory` and `Naming`, which are what reads use."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -8,6 +8,7 @@ from django.db import connection, transaction
 
 from keepwell.core.errors import Conflict
 from keepwell.core.rows import scope_columns
+from keepwell.core.sql import sql
 from keepwell.store.memories import chain
 from keepwell.store.memories.models import Head, Memory, Naming
 from keepwell.store.memories.relations import Mention, first_word, name_key
@@ -32,7 +33,7 @@ def lock_head(realm_id: UUID) -> Head:
 
 
 def project(realm_id: UUID, revisions: Sequence[tuple[datetime, State]]) -> None:
-    """Each state becomes its memory's current row at the given time."""
+    """Makes each state its memory's current row, from the time that is given with it."""
     rows = [_row(realm_id, recorded_at, state) for recorded_at, state in revisions]
     first: dict[UUID, Memory] = {}
     last: dict[UUID, Memory] = {}
@@ -44,13 +45,19 @@ def project(realm_id: UUID, revisions: Sequence[tuple[datetime, State]]) -> None
     unreadable = {state.id: state.standing == Standing.DELETED and not state.taken_back for _, state in revisions}
     for row in rows:
         row.hidden = unreadable[row.id] or (row is last[row.id] and row.standing == Standing.DELETED)
+    # This ends each memory's current row, and hides or shows its earlier rows if it was deleted or restored.
+    update = sql(
+        """UPDATE memories_memory m SET known_to = coalesce(m.known_to, next.known_from), hidden = next.hidden
+           FROM unnest(%(ids)s::uuid[], %(times)s::timestamptz[], %(hidden)s::boolean[])
+               AS next (id, known_from, hidden)
+           WHERE m.realm_id = %(realm_id)s AND m.id = next.id AND (m.known_to IS NULL OR m.hidden <> next.hidden)""",
+        ids=list(first),
+        times=[row.known_from for row in first.values()],
+        hidden=[unreadable[id_] for id_ in first],
+        realm_id=realm_id,
+    )
     with connection.cursor() as cursor:
-        cursor.execute(
-            """UPDATE memories_memory m SET known_to = coalesce(m.known_to, next.known_from), hidden = next.hidden
-               FROM unnest(%s::uuid[], %s::timestamptz[], %s::boolean[]) AS next (id, known_from, hidden)
-               WHERE m.realm_id = %s AND m.id = next.id AND (m.known_to IS NULL OR m.hidden <> next.hidden)""",
-            [list(first), [r.known_from for r in first.values()], [unreadable[id_] for id_ in first], realm_id],
-        )
+        cursor.execute(update.text, update.params)
     Memory.objects.bulk_create(rows, batch_size=500)
     named = zip(rows, (state for _, state in revisions), strict=True)
     Naming.objects.bulk_create(

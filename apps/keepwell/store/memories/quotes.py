@@ -12,7 +12,7 @@ Quote = Callable[[JsonObject], bool]
 
 
 def without(value: Any, is_quote: Quote) -> Any:
-    """Each object that `is_quote` is replaced by `{"removed": true}`."""
+    """Returns the JSON value with `{"removed": true}` in place of each object that `is_quote`."""
     if isinstance(value, list):
         return [without(member, is_quote) for member in value]
     if not isinstance(value, dict):
@@ -21,7 +21,10 @@ def without(value: Any, is_quote: Quote) -> Any:
 
 
 def shown_without_deleted(operations: Sequence[Operation]) -> list[ShownOperation]:
-    """The stored result stays as it is, since the memory may be restored."""
+    """Shows operations without the deleted memories that they quote.
+
+    The stored results stay as they are, since a memory may be restored.
+    """
     quoted = set(_quoted([operation.result for operation in operations]))
     deleted = set(map(str, Memory.objects.filter(CURRENT, id__in=quoted, hidden=True).values_list("id", flat=True)))
     return [
@@ -31,6 +34,7 @@ def shown_without_deleted(operations: Sequence[Operation]) -> list[ShownOperatio
 
 
 def _quoted(value: object) -> Iterator[str]:
+    """Yields the ids of the memories that a JSON value quotes."""
     if isinstance(value, dict):
         if id_ := _id_in(value):
             yield id_

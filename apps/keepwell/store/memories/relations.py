@@ -16,15 +16,28 @@ USER = "user"
 
 # A subject has one of each of these at a time. Any other predicate takes many objects.
 ONE_AT_A_TIME = {
-    *("lives_in", "works_at", "works_as", "studies_at", "reports_to"),
-    *("named", "aged", "born_in", "born_on", "has_partner", "has_manager"),
-    *("has_email", "has_phone", "has_address", "has_time_zone", "has_diet"),
+    "lives_in",
+    "works_at",
+    "works_as",
+    "studies_at",
+    "reports_to",
+    "named",
+    "aged",
+    "born_in",
+    "born_on",
+    "has_partner",
+    "has_manager",
+    "has_email",
+    "has_phone",
+    "has_address",
+    "has_time_zone",
+    "has_diet",
 }
 ONE_AT_A_TIME_FAMILIES = ("favourite_", "prefers_", "current_")
 
 
 def name_key(name: str) -> str:
-    """What two spellings of one name have in common."""
+    """Returns the name without case, accents, a leading article or outer punctuation, to compare it by."""
     folded = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).casefold().replace("’", "'")
     return re.sub(r"^(the|an?) (?=\S)", "", " ".join(folded.split())).strip(" .,!?\"'") or folded
 
@@ -53,18 +66,19 @@ def _snake(value: object) -> object:
 
 
 Named = Annotated[Mention, BeforeValidator(_named, json_schema_input_type=Mention | str)]
-# A count in the pattern would compile Unicode's letters 64 times over.
+# The length is not in the pattern, where it would compile the set of Unicode's letters 64 times over.
 Predicate = Annotated[str, Field(pattern=r"^\w+$", max_length=64), BeforeValidator(_snake)]
 
 
 class Stance(NamedTuple):
-    """The side that a memory takes in its slot."""
+    """A stance is the answer that a memory gives to the question of its slot."""
 
     answer: str
     negated: bool = False
     unsure: bool = False
 
     def opposes(self, other: "Stance") -> bool:
+        """Tells whether the two cannot both be true: one denies the other, or they assert different answers."""
         if self.answer == other.answer:
             return self.negated != other.negated
         return not self.negated and not other.negated
@@ -89,8 +103,10 @@ class Relation(Shape):
 
     @property
     def question(self) -> tuple[str, ...]:
-        """Relations that answer the same question compete."""
-        return (self.subject.key, self.predicate, *(() if self.one_at_a_time else (self.object.key,)))
+        """Returns what the relation is an answer to, such as where Ana lives. Answers to one question compete."""
+        if self.one_at_a_time:
+            return (self.subject.key, self.predicate)
+        return (self.subject.key, self.predicate, self.object.key)
 
     @property
     def stance(self) -> Stance:

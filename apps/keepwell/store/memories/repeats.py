@@ -27,22 +27,23 @@ class _Group:
 
 
 def is_repeat(new: State, known: State) -> bool:
-    """Whether `new` is more evidence for `known`, which says the same."""
+    """Tells whether `new` is more evidence for `known`, given that they have the same words."""
     return at_one_time(new, known) and (has_borrowed_metadata(new) or _agree(new.metadata, known.metadata))
 
 
 def has_borrowed_metadata(state: State) -> bool:
-    """An extracted fact has the metadata of its message or document, which keeps it. It tells no two facts apart."""
+    """Tells whether its metadata is a copy of its message's or document's, and so cannot tell two facts apart."""
     return bool(state.sources) and state.kind != "episodic"
 
 
 def at_one_time(new: State, known: State) -> bool:
+    """Tells whether `known` was stated close enough in time to `new` to be the same event."""
     span = occasion(new)
     return span is None or any(span[0] <= sighting.at <= span[1] for sighting in known.sightings)
 
 
 def occasion(state: State) -> tuple[datetime, datetime] | None:
-    """The times at which the same words are the same event. None if any time will do."""
+    """Returns the span of time in which the same words are the same event, or None if any time will do."""
     if state.kind != "episodic" or (state.sources and state.occurred_start):
         return None
     if state.sources:
@@ -55,7 +56,7 @@ def occasion(state: State) -> tuple[datetime, datetime] | None:
 
 
 def grouped(realm_id: UUID, states: Iterable[State]) -> dict[UUID, UUID]:
-    """For each memory, the id of the first that it could be merged with and lose nothing, which may be its own."""
+    """Maps each memory's id to that of the first one that it could be merged with without loss, which may be itself."""
     groups = defaultdict[UUID, list[_Group]](list)
     firsts = {}
     for state in states:
@@ -75,16 +76,17 @@ def grouped(realm_id: UUID, states: Iterable[State]) -> dict[UUID, UUID]:
 
 
 def merged_metadata(known: JsonObject, repeated: JsonObject) -> JsonObject:
-    """A repeat may add members, and never changes one."""
+    """Returns the known metadata with the members that a repeat adds, if they fit. A repeat never changes a member."""
     both = repeated | known
     return both if size_of(both) <= limits.METADATA_BYTES else known
 
 
 def _agree(one: JsonObject, other: JsonObject) -> bool:
+    """Tells whether the two have equal values for the members that they share, and fit the limit together."""
     both = one | other
-    return _spelt(both) == _spelt(other | one) and size_of(both) <= limits.METADATA_BYTES
+    return _as_json(both) == _as_json(other | one) and size_of(both) <= limits.METADATA_BYTES
 
 
-def _spelt(metadata: JsonObject) -> str:
-    """As JSON, since Python takes 1 and True for equal."""
+def _as_json(metadata: JsonObject) -> str:
+    """Metadata is compared as JSON, since Python takes 1 and True for equal."""
     return json.dumps(as_stored(metadata), sort_keys=True)

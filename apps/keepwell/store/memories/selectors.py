@@ -19,8 +19,22 @@ from keepwell.store.memories.models import CURRENT, Entry, Memory
 from keepwell.store.memories.state import State
 
 COLUMNS = filters.columns(
-    *("text", "kind", "namespace", "origin", "confidence", "metadata", "value", "episode", "procedure"),
-    *("valid_from", "valid_to", "expires_at", "created_at", "updated_at", "occurred_start", "occurred_end"),
+    "text",
+    "kind",
+    "namespace",
+    "origin",
+    "confidence",
+    "metadata",
+    "value",
+    "episode",
+    "procedure",
+    "valid_from",
+    "valid_to",
+    "expires_at",
+    "created_at",
+    "updated_at",
+    "occurred_start",
+    "occurred_end",
     optional=("key",),
     id="id::text",
     type="'memory'",
@@ -30,7 +44,9 @@ UNDELETED = frozenset(Status) - {Status.DELETED}
 
 
 def _statuses(text: object) -> object:
-    return UNDELETED if text == "all" else text.split(",") if isinstance(text, str) else text
+    if text == "all":
+        return UNDELETED
+    return text.split(",") if isinstance(text, str) else text
 
 
 class Selection(Scoped):
@@ -83,11 +99,11 @@ def get_version(actor: Actor, memory_id: UUID, version: int) -> State:
 
 
 def history(actor: Actor, memory_id: UUID) -> QuerySet[Entry]:
-    """A deleted memory keeps its history: that is where its deletion shows."""
+    """Returns a memory's ledger entries. A deleted memory has them too, and they show its deletion."""
     state = _one(readable(actor).filter(CURRENT, id=memory_id))
     entries = Entry.objects.filter(realm_id=actor.realm_of(state.scope), memory_id=memory_id, payload__isnull=False)
     if state.kind == "observation" and (withdrawal := entries.filter(action="withdrawn").order_by("number").last()):
-        # What came before quotes its evidence, which may have been deleted.
+        # Its earlier entries quote its evidence, which may have been deleted.
         entries = entries.filter(number__gte=withdrawal.number)
     if actor.namespaces or (state.scope.shared and not actor.has_record):
         # It may have been a proposal, or have been moved here from a namespace that is closed to this key.

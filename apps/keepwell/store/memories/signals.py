@@ -1,4 +1,4 @@
-"""What the apps that keep a memory's sources need to hear of."""
+"""Signals for the apps that keep a memory's sources."""
 
 from django.dispatch import Signal
 

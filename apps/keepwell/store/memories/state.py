@@ -21,7 +21,7 @@ Utc = Annotated[datetime, AfterValidator(lambda moment: moment.astimezone(UTC))]
 # The member of metadata that names an application. Memories of two applications never repeat or rival each other.
 APP = "app_id"
 _WORDS = ("text", "value", "episode", "procedure", "relations")
-# Two memories that agree in these say the same thing.
+# Two memories that agree in these fields say the same thing.
 STATEMENT = {"kind", "namespace", "key", "occurred_start", "occurred_end", *_WORDS}
 
 
@@ -34,7 +34,7 @@ class Standing(StrEnum):
 
 
 class Sighting(BaseModel):
-    """One time that it was said."""
+    """A sighting records one time that a memory was stated."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -43,11 +43,11 @@ class Sighting(BaseModel):
     confidence: float
     expires_at: Utc | None = None
     turn: int = 0
-    """Orders what a conversation said at one time."""
+    """The place of its message in the conversation, which orders sightings that have the same time."""
 
 
 class State(BaseModel):
-    """Entries are read for ever, so a field added here needs a default."""
+    """A state is one revision of a memory. Old entries are read for ever, so a field added here needs a default."""
 
     model_config = ConfigDict(frozen=True, from_attributes=True)
 
@@ -73,14 +73,14 @@ class State(BaseModel):
     confidence: float
     sources: tuple[JsonObject, ...] = ()
     sightings: tuple[Sighting, ...]
-    """In order of time."""
+    """They are in order of time."""
     evidence_count: int = 1
     valid_from: Utc
     valid_to: Utc | None = None
     expires_at: Utc | None
     superseded_by: UUID | None = None
     closed: bool = False
-    """Someone superseded it by its id, so `valid_to` stands whatever its rivals say."""
+    """Someone superseded it by its id, so `valid_to` is fixed, whatever its rivals say."""
     conflicts_with: tuple[UUID, ...] = ()
     created_by: Signature
     created_at: Utc
@@ -88,9 +88,11 @@ class State(BaseModel):
     last_verified_at: Utc
 
     def but(self, **changes: Any) -> Self:
+        """Returns a copy with these fields changed. They are not validated."""
         return self.model_copy(update=changes)
 
     def differences(self, other: "State") -> list[str]:
+        """Returns the names of the fields in which the two differ."""
         # Compared as JSON, since Python takes 1 and True for equal.
         mine = self.model_dump(mode="json")
         theirs = other.model_dump(mode="json")
@@ -100,28 +102,32 @@ class State(BaseModel):
     def app(self) -> str:
         return app_in(self.metadata)
 
-    def _home(self, realm_id: UUID) -> UUID:
+    def _owner_digest(self, realm_id: UUID) -> UUID:
         digest = self.scope.digest(realm_id)
         return uuid5(digest, self.app) if self.app else digest
 
     def statement(self, realm_id: UUID) -> UUID:
+        """Returns a digest that is equal for memories that say the same in one scope and application."""
         said = self.model_dump(mode="json", include=STATEMENT)
         said |= {name: composed(said[name]) for name in _WORDS}
-        return uuid5(self._home(realm_id), _canonical(said))
+        return uuid5(self._owner_digest(realm_id), _canonical(said))
 
     @property
     def taken_back(self) -> bool:
-        """Deleted because its evidence was undone or moved. What the store believed before that can still be read."""
+        """Tells whether it was deleted because its evidence was undone or moved.
+
+        Its earlier revisions stay readable.
+        """
         return self.standing == Standing.DELETED and not self.evidence_count
 
     @property
     def claim(self) -> Relation | None:
-        """The relation by which it competes with other memories, if it has no key to do so by."""
+        """Returns the relation by which it competes with other memories, if it has no key to compete by."""
         return self.relations[0] if self.relations and self.kind == "semantic" and not self.key else None
 
     @property
     def competes(self) -> bool:
-        """Whether a memory in other words can be its rival."""
+        """Tells whether a memory in other words can be its rival."""
         return bool(self.key or self.claim)
 
     @property
@@ -130,11 +136,15 @@ class State(BaseModel):
         return list(dict.fromkeys([*ends, *self.entities]))
 
     def slot(self, realm_id: UUID) -> UUID:
-        """Memories compete only within a slot: one key or question, in one namespace of one scope and application."""
+        """Returns the id of its slot. Only memories in one slot can repeat or supersede each other.
+
+        A slot is one key, or one question that relations answer, in one namespace of one scope and application. A
+        memory with neither shares its slot only with those that say the same.
+        """
         subject = self.claim.question if self.claim else self.key
         if not subject:
             return self.statement(realm_id)
-        return uuid5(self._home(realm_id), _canonical([self.namespace, subject]))
+        return uuid5(self._owner_digest(realm_id), _canonical([self.namespace, subject]))
 
     def searchable(self, realm_id: UUID) -> Searchable:
         text = spelt_out(self.text, self.value, self.episode or self.procedure)
@@ -142,19 +152,20 @@ class State(BaseModel):
 
 
 def app_in(metadata: JsonObject) -> str:
-    return app if isinstance(app := metadata.get(APP), str) else ""
+    app = metadata.get(APP)
+    return app if isinstance(app, str) else ""
 
 
 def spelt_out(text: str, value: object, structure: Episode | Procedure | None) -> str:
-    """A memory's text, followed by what only its structured fields say."""
+    """Returns a memory's text, followed by what only its structured fields say."""
     written = value if isinstance(value, str | None) else _canonical(value)
-    return "\n".join(
-        [text, *(part for part in (written, structure and structure.describe()) if part and part not in text)]
-    )
+    described = structure.describe() if structure else None
+    extra = [part for part in (written, described) if part and part not in text]
+    return "\n".join([text, *extra])
 
 
 def graph_scope(scope: Scope) -> Scope:
-    """A user's entities are the same for all their agents and runs, and never another user's."""
+    """Returns the scope of a memory's entities. A user's are the same for all their agents and runs."""
     return Scope(scope.user_id) if scope.user_id else scope
 
 
@@ -167,7 +178,7 @@ def entity_id(realm_id: UUID, scope: Scope, key: str) -> UUID:
 
 
 def composed(value: object) -> object:
-    """An accent may be part of its letter or a character of its own, and both are the same text."""
+    """Returns the value with its strings in NFC, so that the two ways to write an accent are the same text."""
     if isinstance(value, str):
         return unicodedata.normalize("NFC", value)
     if isinstance(value, list):

@@ -12,18 +12,23 @@ _GRAPH_STORE = "langgraph"
 
 
 def recallable(actor: Actor, named: Scope, *, all_runs: bool = False) -> Sql:
-    """For search and context: every id that a record carries must pass."""
+    """Returns the condition for search and context: each id that a record carries must be one that the call covers."""
     if named.shared:
         return managed(actor, named)
     if all_runs and actor.bound.run_id:
         raise Forbidden("This key is bound to one run, so it cannot set all_runs.", code="outside_binding")
     scope = actor.stamp(named)
-    user, agent, run = (sql(f"{n} = %s", scope.ids[n]) if n in scope.ids else FALSE for n in ID_NAMES)
-    carries_one = any_of([user, agent, run])
+    matches = {name: sql(f"{name} = %s", scope.ids[name]) for name in ID_NAMES if name in scope.ids}
+    carries_one = any_of(matches.values())
     if len(scope.ids) == 1:
-        # A lone id is then known to match. Planning this condition costs PostgreSQL more than running it.
-        user, agent, run = (TRUE if name in scope.ids else FALSE for name in ID_NAMES)
-    other_runs = any_of([user, FALSE if actor.bound.user_id else agent]) if all_runs else FALSE
+        # `carries_one` already tests a lone id. Testing it again would cost PostgreSQL more to plan than to run.
+        matches = dict.fromkeys(matches, TRUE)
+    user = matches.get("user_id", FALSE)
+    agent = matches.get("agent_id", FALSE)
+    run = matches.get("run_id", FALSE)
+    other_runs = FALSE
+    if all_runs:
+        other_runs = any_of([user, FALSE if actor.bound.user_id else agent])
     own = all_of(
         [
             sql("realm_id = %s", actor.project_id),
@@ -38,7 +43,7 @@ def recallable(actor: Actor, named: Scope, *, all_runs: bool = False) -> Sql:
 
 
 def managed(actor: Actor, named: Scope) -> Sql:
-    """For list and delete: each id named must match, and the others are free."""
+    """Returns the condition for list and delete: each id that is named must match, and the others may be anything."""
     if named.shared:
         if named.ids:
             raise Invalid.field("shared", "cannot be set together with user_id, agent_id or run_id")
@@ -49,12 +54,12 @@ def managed(actor: Actor, named: Scope) -> Sql:
 
 
 def unshared(actor: Actor) -> Sql:
-    """All that the key may manage, of the records that carry ids."""
+    """Returns the condition for all that the key may manage, less what is shared."""
     return all_of([managed(actor, Scope()), sql("realm_id = %s AND shared = ''", actor.project_id)])
 
 
 def readable(actor: Actor) -> Sql:
-    """For reads by id: whatever some search with this key could find."""
+    """Returns the condition for reads by id: whatever some search with this key could find."""
     ids = [sql(f"{name} IN ('', %s)", value) for name, value in actor.fixed_ids.items()]
     in_reach = any_of([sql("shared = ''"), _open_when_shared(actor)])
     return all_of(
@@ -63,7 +68,7 @@ def readable(actor: Actor) -> Sql:
 
 
 def without_proposals(actor: Actor) -> Sql:
-    """For memories of any status. Of the shared ones, an end user sees none that is pending or was turned down."""
+    """Keeps from an end user the shared memories that are pending or were rejected. Reads of any status need it."""
     return TRUE if actor.has_record else sql("shared = '' OR standing = 'accepted'")
 
 
