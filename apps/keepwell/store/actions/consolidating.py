@@ -1,4 +1,4 @@
-"""The ledger writes that consolidation needs. Each checks, under the ledger's lock, that its grounds still stand."""
+"""The ledger writes that consolidation needs. Each checks, under the ledger's lock, that its reasons still hold."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -20,48 +20,64 @@ from keepwell.store.policy.rules import Action, Effect
 from keepwell.store.policy.verdicts import Verdict, decide, strictest
 
 _ROUTINE = Verdict(Effect.ALLOW, "built-in:upkeep")
-_MARKS = {Status.STALE: "Nobody has repeated or verified it for a long time.", Status.EXPIRED: "Its time has run out."}
+_STATUS_REASONS = {
+    Status.STALE: "Nobody has repeated or verified it for a long time.",
+    Status.EXPIRED: "Its time has run out.",
+}
 
 
 class Upkeep:
-    """Use inside a transaction. A memory that is no longer as it was `seen` is left alone."""
+    """Writes consolidation's findings. Constructing one locks the ledger, so do it inside a transaction.
+
+    A memory that has changed since consolidation read it, as `seen`, is left alone.
+    """
 
     def __init__(self, actor: Actor, realm_id: UUID, seen: Iterable[State]) -> None:
         self._actor = actor
         self._rulebook = rulebook_of(actor)
-        self._act = LedgerWrite(actor, realm_id)
+        self._writer = LedgerWrite(actor, realm_id)
         versions = {state.id: state.version for state in seen}
-        self._states = {one.id: one for one in self._act.current(versions) if one.version == versions[one.id]}
+        self._states = {one.id: one for one in self._writer.current(versions) if one.version == versions[one.id]}
 
     def unchanged(self, memory_ids: Iterable[UUID]) -> bool:
         return self._states.keys() >= set(memory_ids)
 
     def merge(self, memory_id: UUID, *, into: UUID) -> None:
-        """The one that remains takes the evidence, and counts as having held since either was first said."""
-        if not (pair := self._in_force(memory_id, into)):
+        """Merges one memory into another, which takes its evidence and holds from when either was first said."""
+        pair = self._in_force(memory_id, into)
+        if not pair:
             return
-        lost, kept = pair
-        verdict = strictest([self._verdict("supersede", lost, kept.origin), self._verdict("update", kept, kept.origin)])
+        absorbed, kept = pair
+        verdict = strictest(
+            [self._verdict("supersede", absorbed, kept.origin), self._verdict("update", kept, kept.origin)]
+        )
         if verdict.effect != Effect.ALLOW:
             return
-        grown = placement.with_evidence(kept, lost).but(
-            evidence_count=kept.evidence_count + lost.evidence_count, valid_from=min(kept.valid_from, lost.valid_from)
+        combined = placement.with_evidence(kept, absorbed).but(
+            evidence_count=kept.evidence_count + absorbed.evidence_count,
+            valid_from=min(kept.valid_from, absorbed.valid_from),
         )
-        self._append([Change("merged", lost, _ended(lost, lost.valid_from, kept))], verdict, "Another says the same.")
-        grown = grown.but(conflicts_with=self._states[into].conflicts_with)
-        changes = correcting.entries_for(self._act.realm_id, self._states[into], grown, action="repeated")
+        self._append(
+            [Change("merged", absorbed, _ended(absorbed, absorbed.valid_from, kept))], verdict, "Another says the same."
+        )
+        combined = combined.but(conflicts_with=self._states[into].conflicts_with)
+        changes = correcting.entries_for(self._writer.realm_id, self._states[into], combined, action="repeated")
         self._append(changes, verdict, "It takes the evidence of a memory that said the same.")
 
     def contradict(self, one_id: UUID, other_id: UUID, *, certain: bool) -> None:
-        """The conflict rule decides a certain contradiction. Where it cannot, or may not, both are flagged."""
-        if not (pair := self._in_force(one_id, other_id)):
+        """Lets the stronger of two memories supersede the other, if the contradiction is `certain`.
+
+        Otherwise, or if they tie, or if the weaker may not be superseded, both are flagged as being in conflict.
+        """
+        pair = self._in_force(one_id, other_id)
+        if not pair:
             return
         loser, winner = sorted(pair, key=_rank)
-        # A key is its caller's to settle, and what lost to a passing memory would never come back.
+        # Only the caller may replace a memory with a key. And a loser would not come back when its winner expires.
         replaceable = loser.origin != Origin.ADMIN and not loser.key and winner.expires_at is None
         verdict = self._verdict("supersede", loser, winner.origin)
         if certain and replaceable and _rank(loser) < _rank(winner) and verdict.effect == Effect.ALLOW:
-            change = Change("superseded", loser, _ended(loser, _overtaken_at(loser, winner), winner))
+            change = Change("superseded", loser, _ended(loser, _superseded_at(loser, winner), winner))
             self._append([change], verdict, "Something newer, or of higher origin, contradicts it.")
             return
         flags = [
@@ -72,6 +88,7 @@ class Upkeep:
         self._append(flags, _ROUTINE, "It may contradict another memory.")
 
     def unflag(self, memory_ids: Iterable[UUID], ended: Collection[UUID]) -> None:
+        """Takes off these memories their conflicts with those that have `ended`."""
         states = [self._states[memory_id] for memory_id in memory_ids if memory_id in self._states]
         changes = [
             Change("flagged", one, one.but(conflicts_with=tuple(id_ for id_ in one.conflicts_with if id_ not in ended)))
@@ -81,48 +98,54 @@ class Upkeep:
         self._append(changes, _ROUTINE, "What it contradicted has ended.")
 
     def mark(self, memory_ids: Collection[UUID], clocks: Clocks) -> None:
-        """Staleness and expiry hold without an entry. This adds the event, unless the ledger has it."""
-        entries = Entry.objects.filter(realm_id=self._act.realm_id, memory_id__in=memory_ids, action__in=list(_MARKS))
+        """Records, once, that a memory has become stale or has expired. Its status does not depend on the entry."""
+        entries = Entry.objects.filter(
+            realm_id=self._writer.realm_id, memory_id__in=memory_ids, action__in=list(_STATUS_REASONS)
+        )
         marked = {(e.memory_id, e.action): e.recorded_at for e in entries.defer("payload").order_by("number")}
         states = [self._states[memory_id] for memory_id in memory_ids if memory_id in self._states]
-        for status, reason in _MARKS.items():
+        for status, reason in _STATUS_REASONS.items():
             changes = []
             for state in states:
                 since = state.last_verified_at if status == Status.STALE else state.expires_at
                 noted = marked.get((state.id, status))
-                # An observation lapses with its evidence, and is then rebuilt instead.
+                # An observation goes stale or expires with its evidence, and is then rebuilt instead.
                 derived = state.kind == "observation" and state.sources
                 if clocks.status(state) == status and not derived and not (noted and since and noted >= since):
                     changes.append(Change(status.value, state, state))
             self._append(changes, _ROUTINE, reason)
 
     def observe(self, new: Draft, *, replacing: UUID | None) -> UUID | None:
-        """The id of the observation, or None if policy refuses it. The caller stores its passages."""
+        """Writes or revises an observation and returns its id, or None if policy refuses.
+
+        The caller stores passages.
+        """
         old = self._states.get(replacing) if replacing else None
         verdict = strictest(decide(self._rulebook, replace(new.write, action=one)) for one in ("create", "update"))
         if old and old.standing == Standing.ACCEPTED and verdict.effect == Effect.ALLOW:
             kept = {name: getattr(old, name) for name in ("id", "created_by", "created_at", "metadata")}
-            after = drafting.on_terms(new.state.but(**kept), verdict, new=True)
+            after = drafting.with_policy_expiry(new.state.but(**kept), verdict, new=True)
             ledger_writes.decision(self._actor, replace(new.write, action="update"), verdict, old.id).save()
             self._append([Change("revised", old, after)], verdict, "Its evidence has changed.")
             return old.id
         if old:
             self.withdraw(old.id)
         try:
-            with Intake(self._actor, self._rulebook, self._act.realm_id, [new]) as intake:
+            with Intake(self._actor, self._rulebook, self._writer.realm_id, [new]) as intake:
                 return intake.submit(new).memory.id
         except Refused as refusal:
             refusal.decision.save()
             return None
         finally:
-            # The intake has moved the ledger's head.
-            self._act = LedgerWrite(self._actor, self._act.realm_id)
+            # That batch had a writer of its own, so this one's idea of the ledger's head is out of date.
+            self._writer = LedgerWrite(self._actor, self._writer.realm_id)
 
     def withdraw(self, memory_id: UUID) -> None:
         if state := self._states.pop(memory_id, None):
-            withdraw(self._act, [state], reason="Its evidence no longer supports it.")
+            withdraw(self._writer, [state], reason="Its evidence no longer supports it.")
 
     def _in_force(self, *memory_ids: UUID) -> list[State] | None:
+        """Returns the memories if all of them are unchanged and in force, and otherwise None."""
         states = [self._states[memory_id] for memory_id in memory_ids if memory_id in self._states]
         holding = [state for state in states if Clocks().status(state) in IN_FORCE]
         return holding if len(holding) == len(memory_ids) else None
@@ -132,8 +155,8 @@ class Upkeep:
 
     def _append(self, changes: Sequence[Change], verdict: Verdict, reason: str) -> None:
         if changes:
-            self._act.tick()
-            written = self._act.append(changes, verdict, reason=reason)
+            self._writer.tick()
+            written = self._writer.append(changes, verdict, reason=reason)
             self._states |= {id_: state for id_, state in written.items() if id_ in self._states}
 
 
@@ -141,12 +164,13 @@ def _rank(state: State) -> tuple[int, datetime, int, float]:
     return conflicts.rank(conflicts.strongest(state.sightings))
 
 
-def _overtaken_at(loser: State, winner: State) -> datetime:
+def _superseded_at(loser: State, winner: State) -> datetime:
     if winner.origin != loser.origin:
         return max(loser.valid_from, winner.valid_from)
     return next((one.at for one in winner.sightings if one.at >= loser.sightings[-1].at), loser.valid_from)
 
 
 def _ended(state: State, at: datetime, successor: State) -> State:
+    """Returns the state superseded at this time, without its later sightings."""
     said = tuple(one for one in state.sightings if one.at <= at) or state.sightings[:1]
     return state.but(sightings=said, valid_to=at, superseded_by=successor.id, closed=True, conflicts_with=())

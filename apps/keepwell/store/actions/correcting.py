@@ -24,11 +24,13 @@ from keepwell.store.policy.rules import Effect
 from keepwell.store.policy.verdicts import Rulebook, decide, strictest
 from keepwell.store.redaction import Redactor, personal_kinds
 
-_CONTESTED = {"sightings", "valid_from", "expires_at", "relations"}
+_AFFECTING_CONFLICTS = {"sightings", "valid_from", "expires_at", "relations"}
 
 
 @dataclass(frozen=True)
 class _Edit:
+    """An edit is a redacted correction, with the state that it is expected to give, which is embedded in advance."""
+
     memory_id: UUID
     realm_id: UUID
     correction: Correction
@@ -39,7 +41,7 @@ class _Edit:
 def correct(
     actor: Actor, corrections: Sequence[tuple[UUID, Correction]], *, field: str | None = None, action: str = "corrected"
 ) -> list[Outcome]:
-    """All or none. In a batch, errors name their item under `field`."""
+    """Applies all of the corrections or none. In a batch, errors name their item under `field`."""
     rulebook = rulebook_of(actor)
     edits = []
     outcomes = []
@@ -54,19 +56,23 @@ def correct(
         with ledger_writes.one_transaction(edit.realm_id for edit in edits):
             for position, edit in enumerate(edits):
                 with about_item(field, position):
-                    outcomes.append(_apply(LedgerWrite(actor, edit.realm_id), rulebook, edit, action))
-            needed = [o.memory.searchable(edit.realm_id) for o, edit in zip(outcomes, edits, strict=True)]
+                    writer = LedgerWrite(actor, edit.realm_id)
+                    outcomes.append(_apply(writer, rulebook, edit, action))
+            needed = [outcome.memory.searchable(edit.realm_id) for outcome, edit in zip(outcomes, edits, strict=True)]
             index.store([passage for passage in passages if passage.key in {one.key for one in needed}])
-            # Finds work only if another write changed one of these memories meanwhile.
+            # This embeds something only if another write changed one of these memories meanwhile.
             index.store(index.embed(needed))
             charges.spend(actor, cost)
     return outcomes
 
 
 def expire(actor: Actor, memory_id: UUID, *, at: datetime | None, reason: str | None) -> Outcome:
+    """Sets when a memory expires. Without `at` that is now, unless it has expired already."""
     moment = at or timezone.now()
     already = selectors.get_memory(actor, memory_id).expires_at
-    expiry = Correction(expires_at=min(already or moment, moment) if at is None else at, reason=reason)
+    if at is None and already:
+        moment = min(already, moment)
+    expiry = Correction(expires_at=moment, reason=reason)
     return correct(actor, [(memory_id, expiry)], action="expired")[0]
 
 
@@ -74,24 +80,27 @@ def verify(actor: Actor, memory_id: UUID, *, reason: str | None) -> Outcome:
     """Says that a memory is still true, which clears `stale`."""
     realm_id = actor.realm_of(selectors.get_memory(actor, memory_id).scope)
     with ledger_writes.recording_refusals(), ledger_writes.one_transaction([realm_id]):
-        act = LedgerWrite(actor, realm_id)
+        writer = LedgerWrite(actor, realm_id)
         before = _changeable(actor, memory_id)
         write = ledger_writes.write_on(actor, "update", before)
         verdict = ledger_writes.judged(actor, rulebook_of(actor), write, memory_id)
         ledger_writes.decision(actor, write, verdict, memory_id).save()
         if verdict.effect == Effect.HOLD:
-            return act.hold(write, verdict, before, {})
-        change = Change("verified", before, before.but(last_verified_at=act.now))
+            return writer.hold(write, verdict, before, {})
+        change = Change("verified", before, before.but(last_verified_at=writer.now))
         redactor = Redactor()
-        memory = act.append([change], verdict, reason=redactor.json(reason))[memory_id]
+        memory = writer.append([change], verdict, reason=redactor.json(reason))[memory_id]
         return Outcome("changed", memory, verdict, redactions=redactor.found)
 
 
 def entries_for(realm_id: UUID, before: State, after: State, *, action: str) -> list[Change]:
-    """A correction says that the memory was always so, and its slot is settled again as if it had been."""
+    """Returns the changes that a correction makes.
+
+    A correction says that the memory was always so, and its slot is settled again as if it had been.
+    """
     moved = before.slot(realm_id) != after.slot(realm_id)
-    if not moved and _CONTESTED.isdisjoint(after.differences(before)) and not before.conflicts_with:
-        return ledger_writes.consequences([before], [after], subject=before.id, action=action)
+    if not moved and _AFFECTING_CONFLICTS.isdisjoint(after.differences(before)) and not before.conflicts_with:
+        return ledger_writes.changes_between([before], [after], subject=before.id, action=action)
     if after.closed and after.valid_to:
         after = after.but(valid_to=max(after.valid_to, after.valid_from))
     elif moved or after.valid_from != before.valid_from or after.claim != before.claim:
@@ -105,11 +114,11 @@ def entries_for(realm_id: UUID, before: State, after: State, *, action: str) -> 
         states = placement.settled(old.without(before.id), withdrawn=[before.id])
         after = after.but(conflicts_with=())
     states += placement.settled(new.having(after))
-    return ledger_writes.consequences([before, *old.members, *new.members], states, subject=before.id, action=action)
+    return ledger_writes.changes_between([before, *old.members, *new.members], states, subject=before.id, action=action)
 
 
 def require_impersonal(moved: State) -> None:
-    """Redaction covers what a correction sends, and not the words that a memory brings along."""
+    """Refuses to move a memory that has personal data. Redaction covers only the fields that a correction sends."""
     if kinds := _personal_kinds(moved):
         raise Conflict(
             f"Policy redacts personal data where this memory is going, and it has some ({', '.join(sorted(kinds))}). "
@@ -131,22 +140,22 @@ def _changeable(actor: Actor, memory_id: UUID) -> State:
 
 
 def _prepare(actor: Actor, rulebook: Rulebook, memory_id: UUID, correction: Correction) -> _Edit:
+    """Checks and redacts a correction, before the ledger is locked."""
     before = _changeable(actor, memory_id)
     write = ledger_writes.write_on(actor, "update", before, origin=correction.origin)
     moved = replace(write, namespace=correction.namespace or write.namespace, kind=correction.kind or write.kind)
     actor.require_namespace(moved.namespace)
     as_new = decide(rulebook, replace(moved, action="create"))
-    redactor = Redactor(
-        personal=ledger_writes.judged(actor, rulebook, write, memory_id).redact_personal_data
-        or as_new.redact_personal_data
-    )
+    as_update = ledger_writes.judged(actor, rulebook, write, memory_id)
+    redactor = Redactor(personal=as_update.redact_personal_data or as_new.redact_personal_data)
     correction = drafting.redacted(correction, redactor, key=before.key)
     expected = drafting.corrected(before, correction, origin=write.origin, now=timezone.now())
     return _Edit(memory_id, actor.realm_of(before.scope), correction, dict(redactor.found), expected)
 
 
-def _apply(act: LedgerWrite, rulebook: Rulebook, edit: _Edit, action: str) -> Outcome:
-    actor = act.actor
+def _apply(writer: LedgerWrite, rulebook: Rulebook, edit: _Edit, action: str) -> Outcome:
+    """Judges and writes a prepared correction against the memory as it is under the lock."""
+    actor = writer.actor
     correction = edit.correction
     before = _changeable(actor, edit.memory_id)
     require_version(before, correction.version)
@@ -155,11 +164,11 @@ def _apply(act: LedgerWrite, rulebook: Rulebook, edit: _Edit, action: str) -> Ou
     if decide(rulebook, write).screens_personal_data:
         write = replace(write, has_personal_data=bool(personal_kinds(drafting.wording(correction))))
     verdicts = [ledger_writes.judged(actor, rulebook, write, before.id)]
-    after = drafting.corrected(before, correction, origin=write.origin, now=act.now)
+    after = drafting.corrected(before, correction, origin=write.origin, now=writer.now)
     if correction.relations or correction.entities:
         [after] = resolution.resolved(actor, [after])
     if (after.namespace, after.kind) != (before.namespace, before.kind):
-        # Moving a memory is writing one where it arrives.
+        # A move to another namespace or kind is also judged as creating a memory there.
         origin = min(write.origin, after.origin, key=lambda origin: origin.rank)
         arriving = replace(write, action="create", namespace=after.namespace, kind=after.kind, origin=origin)
         arriving = replace(arriving, confidence=after.confidence, has_personal_data=bool(_personal_kinds(after)))
@@ -167,19 +176,17 @@ def _apply(act: LedgerWrite, rulebook: Rulebook, edit: _Edit, action: str) -> Ou
         if verdicts[-1].redact_personal_data:
             require_impersonal(after)
     for verdict in verdicts:
-        after = drafting.on_terms(after, verdict, new=False)
-    changes = entries_for(act.realm_id, before, after, action=action)
-    verdict = strictest(
-        [*verdicts, *ledger_writes.on_bystanders(actor, rulebook, changes, subject=before.id, origin=write.origin)]
-    )
+        after = drafting.with_policy_expiry(after, verdict, new=False)
+    changes = entries_for(writer.realm_id, before, after, action=action)
+    others = ledger_writes.judge_side_effects(actor, rulebook, changes, subject=before.id, origin=write.origin)
+    verdict = strictest([*verdicts, *others])
     ledger_writes.decision(actor, write, verdict, before.id).save()
     if not changes:
         outcome = Outcome("unchanged", before, verdict)
     elif verdict.effect == Effect.HOLD:
-        outcome = act.hold(
-            write, verdict, before, correction.model_dump(mode="json", exclude_unset=True, exclude={"version"})
-        )
+        proposed = correction.model_dump(mode="json", exclude_unset=True, exclude={"version"})
+        outcome = writer.hold(write, verdict, before, proposed)
     else:
-        memory = act.append(changes, verdict, reason=correction.reason).get(before.id, before)
+        memory = writer.append(changes, verdict, reason=correction.reason).get(before.id, before)
         outcome = Outcome("changed", memory, verdict, ledger_writes.superseded_in(changes))
     return replace(outcome, redactions=edit.redactions)

@@ -1,4 +1,4 @@
-"""The way in for new memories: redact, judge, embed, and then, under the ledger's lock, place."""
+"""Creates memories: redacts them, asks policy, embeds them, and then places them under the ledger's lock."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ from keepwell.store.redaction import Redactor, personal_kinds
 
 
 def remember(actor: Actor, memories: Sequence[NewMemory], *, field: str | None = None) -> list[Outcome]:
-    """All or none. In a batch, errors name their item under `field`."""
+    """Stores all of the memories or none. In a batch, errors name their item under `field`."""
     rulebook = rulebook_of(actor)
     with ledger_writes.recording_refusals():
         drafts = []
@@ -37,7 +37,10 @@ def remember(actor: Actor, memories: Sequence[NewMemory], *, field: str | None =
 
 
 def supersede(actor: Actor, memory_id: UUID, successor: Correction) -> Outcome:
-    """The successor takes the old memory's scope and, unless it names others, its kind, namespace and key."""
+    """Replaces a memory with a new one.
+
+    The successor takes the old memory's scope and, unless it names others, its kind, namespace and key.
+    """
     old = selectors.get_memory(actor, memory_id)
     actor.require_own(old.scope)
     inherited = {"kind": old.kind, "namespace": old.namespace, "key": old.key or None}
@@ -58,26 +61,28 @@ def draft(
     turn: int = 0,
     read_dates: bool = True,
 ) -> Draft:
-    """Without `read_dates`, it is the caller who says which days the memory speaks of."""
+    """Redacts a new memory and builds its state. Without `read_dates`, the caller sets the days that it speaks of."""
     scope = actor.scope_to_write(memory.scope)
     namespace = memory.namespace or DEFAULT_NAMESPACE
     actor.require_namespace(namespace)
     origin = actor.origin_in(scope, memory.origin)
     confidence = 1 if memory.confidence is None else memory.confidence
     write = Write("create", actor.role, origin, scope, namespace, drafting.kind_of(memory), confidence)
-    terms = decide(rulebook, write)
-    redactor = Redactor(personal=terms.redact_personal_data)
+    verdict = decide(rulebook, write)
+    redactor = Redactor(personal=verdict.redact_personal_data)
     content = drafting.redacted(memory, redactor)
-    if terms.screens_personal_data:
+    if verdict.screens_personal_data:
         write = replace(write, has_personal_data=bool(personal_kinds(drafting.wording(content))))
     state = drafting.drafted(actor, scope, content, now=timezone.now()).but(sources=tuple(sources))
     if read_dates:
         state = drafting.dated(state, content.timestamp or state.created_at)
-    return Draft(drafting.said_with(state, turn=turn) if turn else state, write, content, dict(redactor.found))
+    if turn:
+        state = drafting.said_with(state, turn=turn)
+    return Draft(state, write, content, dict(redactor.found))
 
 
 def resolved(actor: Actor, drafts: Sequence[Draft]) -> list[Draft]:
-    """With each name tied to the entity that it means."""
+    """Returns the drafts with each name tied to the entity that it means."""
     states = resolution.resolved(actor, [one.state for one in drafts])
     return [replace(one, state=state) for one, state in zip(drafts, states, strict=True)]
 
@@ -87,7 +92,7 @@ def embed(actor: Actor, drafts: Sequence[Draft], *, checkpoint: Callable[[], Non
 
 
 def store(actor: Actor, rulebook: Rulebook, drafts: Sequence[Draft], field: str | None = None) -> list[Outcome]:
-    """All or none. The caller records refusals, outside its own transaction."""
+    """Stores all of the drafts or none. The caller records refusals, outside its own transaction."""
     charges.require(actor, {Meter.WRITES: len(drafts)})
     drafts = resolved(actor, drafts)
     passages = embed(actor, drafts)
@@ -102,6 +107,6 @@ def store(actor: Actor, rulebook: Rulebook, drafts: Sequence[Draft], field: str 
                         outcomes[position] = intake.submit(one)
         index.store(passages)
         charges.spend(
-            actor, {Meter.WRITES: len(drafts), Meter.STORED_MEMORIES: ledger_writes.new_among(outcomes.values())}
+            actor, {Meter.WRITES: len(drafts), Meter.STORED_MEMORIES: ledger_writes.count_new(outcomes.values())}
         )
     return [outcomes[position] for position in range(len(drafts))]

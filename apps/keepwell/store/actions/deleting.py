@@ -36,24 +36,24 @@ def delete(
     version: int | None = None,
     field: str | None = None,
 ) -> list[Outcome]:
-    """All or none. In a batch, errors name their item under `field`."""
+    """Deletes all of the memories or none. In a batch, errors name their item under `field`."""
     rulebook = rulebook_of(actor)
     found = []
     outcomes = {}
     for position, memory_id in enumerate(memory_ids):
         with about_item(field, position):
             found.append(selectors.get_memory(actor, memory_id))
-    # Observations first, since deleting their evidence would take them away.
+    # Observations go first, since deleting their evidence would withdraw them.
     realms = {one.id: actor.realm_of(one.scope) for one in sorted(found, key=lambda one: one.kind != "observation")}
     with ledger_writes.recording_refusals(), ledger_writes.one_transaction(realms.values()):
         for memory_id, realm_id in realms.items():
             with about_item(field, memory_ids.index(memory_id)):
-                act = LedgerWrite(actor, realm_id)
+                writer = LedgerWrite(actor, realm_id)
                 state = selectors.get_memory(actor, memory_id)
                 actor.require_own(state.scope)
                 require_version(state, version)
                 ledger_writes.judged(actor, rulebook, ledger_writes.write_on(actor, "delete", state), memory_id)
-                [outcomes[memory_id]] = _delete_allowed(act, rulebook, [state], reason)
+                [outcomes[memory_id]] = _delete_allowed(writer, rulebook, [state], reason)
     return [outcomes[memory_id] for memory_id in memory_ids]
 
 
@@ -65,23 +65,26 @@ def delete_selection(actor: Actor, selection: Selection, *, reason: str | None =
 
 @transaction.atomic
 def delete_matching(actor: Actor, matching: Sql, *, reason: str | None = None) -> Counter[Effect]:
-    """`matching` includes the visibility rule. Each memory gets its own verdict; those that policy protects stay."""
+    """Deletes the matching memories that policy allows, and counts the effects of its verdicts.
+
+    `matching` must include the visibility rule.
+    """
     rows = Memory.objects.filter(CURRENT, matching.condition, hidden=False)
     rulebook = rulebook_of(actor)
-    act = LedgerWrite(actor, actor.project_id)
+    writer = LedgerWrite(actor, actor.project_id)
     effects = Counter[Effect]()
     ids = [id_ for id_, _ in sorted(rows.values_list("id", "kind"), key=lambda row: row[1] != "observation")]
     for start in range(0, len(ids), _BATCH):
-        outcomes = _delete_allowed(act, rulebook, act.current(ids[start : start + _BATCH]), reason)
+        outcomes = _delete_allowed(writer, rulebook, writer.current(ids[start : start + _BATCH]), reason)
         effects.update(outcome.verdict.effect for outcome in outcomes)
-    _hide_taken_back(act, rulebook, matching, reason)
+    _hide_taken_back(writer, rulebook, matching, reason)
     return effects
 
 
 def remove(
-    act: LedgerWrite, verdicts: Sequence[tuple[State, Verdict]], *, action: str, reason: str | None
+    writer: LedgerWrite, verdicts: Sequence[tuple[State, Verdict]], *, action: str, reason: str | None
 ) -> list[State]:
-    """What a deleted memory had superseded stays superseded: the fact did change."""
+    """Deletes memories that have been judged. What they had superseded stays superseded, since the fact did change."""
     changes = [
         Change(action, state, state.but(standing=Standing.DELETED, conflicts_with=()), verdict.rule)
         for state, verdict in verdicts
@@ -89,42 +92,48 @@ def remove(
     if not changes:
         return []
     ids = [state.id for state, _ in verdicts]
-    act.withdraw(Review.objects.filter(realm_id=act.realm_id, memory_id__in=ids))
-    written = act.append(changes, verdicts[0][1], reason=reason)
-    withdraw_dependants(act, [state for state, _ in verdicts])
+    writer.withdraw_reviews(Review.objects.filter(realm_id=writer.realm_id, memory_id__in=ids))
+    written = writer.append(changes, verdicts[0][1], reason=reason)
+    withdraw_dependants(writer, [state for state, _ in verdicts])
     return [written[memory_id] for memory_id in ids]
 
 
-def _hide_taken_back(act: LedgerWrite, rulebook: Rulebook, matching: Sql, reason: str | None) -> None:
-    """`known_at` still shows what an undo removed. Whoever deletes the scope means that too."""
+def _hide_taken_back(writer: LedgerWrite, rulebook: Rulebook, matching: Sql, reason: str | None) -> None:
+    """Hides the past of memories that an undo removed, which `known_at` could still read.
+
+    Whoever deletes a scope means those too.
+    """
     rows = Memory.objects.filter(CURRENT, matching.condition, hidden=True, evidence_count=0)
     for state in map(State.model_validate, rows):
-        verdict = decide(rulebook, ledger_writes.write_on(act.actor, "delete", state))
+        verdict = decide(rulebook, ledger_writes.write_on(writer.actor, "delete", state))
         if verdict.effect == Effect.ALLOW:
             change = Change("deleted", state, state.but(evidence_count=len(state.sightings)))
-            act.append([change], verdict, reason=Redactor().json(reason))
+            writer.append([change], verdict, reason=Redactor().json(reason))
 
 
-def _delete_allowed(act: LedgerWrite, rulebook: Rulebook, states: Sequence[State], reason: str | None) -> list[Outcome]:
+def _delete_allowed(
+    writer: LedgerWrite, rulebook: Rulebook, states: Sequence[State], reason: str | None
+) -> list[Outcome]:
+    """Judges each deletion, and then carries it out, holds it for review, or leaves the memory as it is."""
     redactor = Redactor()
     reason = redactor.json(reason)
     outcomes = []
     allowed = []
     decisions = []
     for state in states:
-        write = ledger_writes.write_on(act.actor, "delete", state)
+        write = ledger_writes.write_on(writer.actor, "delete", state)
         verdict = decide(rulebook, write)
-        own_proposal = state.standing == Standing.PENDING and state.created_by.key_id == act.actor.key_id
+        own_proposal = state.standing == Standing.PENDING and state.created_by.key_id == writer.actor.key_id
         if verdict.effect == Effect.HOLD and own_proposal:
             verdict = _WITHDRAWAL
-        decisions.append(ledger_writes.decision(act.actor, write, verdict, state.id))
+        decisions.append(ledger_writes.decision(writer.actor, write, verdict, state.id))
         if verdict.effect == Effect.ALLOW:
             allowed.append((state, verdict))
         elif verdict.effect == Effect.HOLD:
-            outcomes.append(act.hold(write, verdict, state, {"reason": reason}))
+            outcomes.append(writer.hold(write, verdict, state, {"reason": reason}))
         else:
             outcomes.append(Outcome("unchanged", state, verdict))
     Decision.objects.bulk_create(decisions)
-    deleted = remove(act, allowed, action="deleted", reason=reason)
+    deleted = remove(writer, allowed, action="deleted", reason=reason)
     outcomes += [Outcome("deleted", state, verdict) for state, (_, verdict) in zip(deleted, allowed, strict=True)]
     return [replace(outcome, redactions=redactor.found) for outcome in outcomes]

@@ -1,4 +1,4 @@
-"""Follows a document's changes in the memories that cite it."""
+"""Updates the memories that cite a document when that document changes."""
 
 import json
 from collections.abc import Callable
@@ -23,13 +23,14 @@ _VERDICT = Verdict(Effect.ALLOW, "built-in:source-changed")
 def reconsider(
     actor: Actor, scope: Scope, document_id: str, moved: Callable[[JsonObject], JsonObject | None], *, reason: str
 ) -> list[UUID]:
-    """`moved` gives a citation's new place, if it has one. Deletes, and returns, the memories left with no support.
+    """Moves the citations of a document, deletes the memories that are left with no source, and returns their ids.
 
-    Only what is still `external` is touched: a user or an admin who said or rewrote a memory vouches for it.
+    `moved` gives a citation's new place, if it has one. Only memories whose origin is still `external` are touched,
+    since a user or an admin who stated or rewrote a memory vouches for it.
     """
     realm_id = actor.realm_of(scope)
     cited = {"type": "document", "id": document_id}
-    # The digest alone would do, but the ids have the indexes.
+    # The scope's digest alone would find the same rows, but only its ids are indexed.
     own = visibility.managed(Actor(actor.workspace_id, actor.project_id, actor.role), scope)
     rows = Memory.objects.filter(
         CURRENT,
@@ -41,7 +42,7 @@ def reconsider(
     )
     if not rows.exists():
         return []
-    act = LedgerWrite(actor, realm_id)
+    writer = LedgerWrite(actor, realm_id)
     kept = []
     unsupported = []
     for state in map(State.model_validate, rows):
@@ -52,5 +53,5 @@ def reconsider(
         else:
             unsupported.append((state, _VERDICT))
     if kept:
-        act.append(kept, _VERDICT, reason=reason)
-    return [state.id for state in deleting.remove(act, unsupported, action="retired", reason=reason)]
+        writer.append(kept, _VERDICT, reason=reason)
+    return [state.id for state in deleting.remove(writer, unsupported, action="retired", reason=reason)]

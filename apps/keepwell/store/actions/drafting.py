@@ -1,4 +1,4 @@
-"""From what a caller proposes to the state that a memory would have."""
+"""Builds the state that a memory would have from what a caller proposes. Nothing here uses the database."""
 
 from datetime import datetime
 from typing import Any, TypeVar
@@ -27,43 +27,50 @@ _CONTENT = ("text", "value", "episode", "procedure")
 
 
 def wording(content: Content) -> dict[str, Any]:
+    """Returns, as JSON, the fields that can hold a caller's own words."""
     return content.model_dump(mode="json", include=WORDING, exclude_none=True)
 
 
 def redacted(content: C, redactor: Redactor, *, key: str = "") -> C:
+    """Returns the content without its secrets. `key` is the memory's own, for a correction that names none."""
     before = sum(redactor.found.values())
     changes = {name: redactor.json(value) for name, value in wording(content).items()}
 
-    def label(holder: dict[str, Any], field: str, name: str) -> None:
+    def redact_as(holder: dict[str, Any], field: str, name: str) -> None:
         [holder[field]] = redactor.json({name: holder[field]}).values()
 
     # A key or a predicate can say that its value is a secret, as a member's name can.
     if (key := content.key or key) and content.value is not None:
-        label(changes, "value", key)
+        redact_as(changes, "value", key)
     if key and content.text and is_opaque(content.text, 6):
-        label(changes, "text", key)
+        redact_as(changes, "text", key)
     for relation in changes.get("relations", ()):
         if is_opaque(relation["object"]["name"], 6):
-            label(relation["object"], "name", relation["predicate"].removeprefix("has_"))
+            redact_as(relation["object"], "name", relation["predicate"].removeprefix("has_"))
     if sum(redactor.found.values()) == before:
         return content
-    # Again, for a secret that stands alone in a field that was read before the one that gave it away.
+    # A second pass finds a secret that stands alone in one field, and is only known for one from a later field.
     changes = {name: redactor.json(value) for name, value in changes.items()}
     return parse(type(content), content.model_dump(exclude_unset=True) | changes)
 
 
 def secrets_in(content: Content) -> dict[str, int]:
-    """How many of each kind redaction takes out of it."""
-    redacted(content, redactor := Redactor())
+    """Counts, by kind, the secrets that redaction would take out of the content."""
+    redactor = Redactor()
+    redacted(content, redactor)
     return dict(redactor.found)
 
 
 def kind_of(content: Content) -> Kind:
-    return content.kind or ("episodic" if content.episode else "procedural" if content.procedure else "semantic")
+    if content.kind:
+        return content.kind
+    if content.episode:
+        return "episodic"
+    return "procedural" if content.procedure else "semantic"
 
 
 def drafted(actor: Actor, scope: Scope, content: Content, *, now: datetime) -> State:
-    """Without the days that its text speaks of, which `dated` adds."""
+    """Returns the first state of a new memory. `dated` adds the days that its text speaks of."""
     structure = content.episode or content.procedure
     text = content.text or (structure and structure.describe())
     if not text:
@@ -102,12 +109,13 @@ def drafted(actor: Actor, scope: Scope, content: Content, *, now: datetime) -> S
 
 
 def recorded(draft: State, *, now: datetime, timed: bool) -> State:
-    """A draft as of its turn at the ledger. Without a time of its own, it was said then."""
+    """Returns the draft with the ledger's time as its time of creation. Unless `timed`, it was also said then."""
     state = draft.but(created_at=now)
     return state if timed else said_with(state, at=now).but(last_verified_at=now)
 
 
 def corrected(state: State, correction: Correction, *, origin: Origin, now: datetime) -> State:
+    """Returns the state with the correction applied. What that does to its slot is not worked out here."""
     given = {name: getattr(correction, name) for name in correction.named}
     for name in _NEVER_NULL:
         if name in given and given[name] is None:
@@ -119,6 +127,7 @@ def corrected(state: State, correction: Correction, *, origin: Origin, now: date
     plain = {name: given[name] for name in (*_CONTENT, "kind", "namespace") if name in given}
     plain |= {name: given[name] or empty for name, empty in _EMPTY.items() if name in given}
     after = state.but(**(rewording.outdated_by(state, given.get("text", state.text)) | plain))
+    # A text that was generated from an episode or a procedure follows it.
     old = state.episode or state.procedure
     new = after.episode or after.procedure
     if old and new and "text" not in given and state.text == old.describe():
@@ -131,12 +140,12 @@ def corrected(state: State, correction: Correction, *, origin: Origin, now: date
         first_said = in_offset(state.valid_from, state.offset_seconds)
         after = dated(after, correction.timestamp or first_said)
     if reworded or "origin" in given:
-        said["origin"] = origin  # whoever rewrites a memory vouches for it
+        said["origin"] = origin  # Whoever rewrites a memory vouches for it.
     return _consistent(said_with(after, **said).but(last_verified_at=now if reworded else state.last_verified_at))
 
 
-def on_terms(state: State, verdict: Verdict, *, new: bool) -> State:
-    """With the expiry that policy sets."""
+def with_policy_expiry(state: State, verdict: Verdict, *, new: bool) -> State:
+    """Returns the state with the verdict's retention applied and, if it is `new`, its default expiry."""
     expires_at = state.expires_at
     if new and expires_at is None and verdict.default_expiry:
         expires_at = state.created_at + verdict.default_expiry
@@ -147,13 +156,14 @@ def on_terms(state: State, verdict: Verdict, *, new: bool) -> State:
 
 
 def said_with(state: State, **fields: Any) -> State:
-    """As if every sighting had had these fields."""
+    """Returns the state with these fields set on every sighting, and on the memory itself."""
     sightings = tuple(dict.fromkeys(Sighting(**(dict(sighting) | fields)) for sighting in state.sightings))
     summary = {"valid_from" if name == "at" else name: getattr(sightings[0], name) for name in fields.keys() - {"turn"}}
     return state.but(sightings=sightings, **summary)
 
 
 def dated(state: State, said_at: datetime) -> State:
+    """Returns the state with the days that its text speaks of, such as "yesterday", counted from `said_at`."""
     start, end = occurred(state.text, said_at) or (None, None)
     return state.but(occurred_start=start, occurred_end=end, offset_seconds=offset_seconds(said_at))
 

@@ -49,7 +49,7 @@ def dry_run(actor: Actor, trial: Trial) -> Forecast:
     verdict = decide(
         rulebook, replace(draft.write, action=trial.action, target_origin=None if is_new else trial.target_origin)
     )
-    state = drafting.on_terms(draft.state, verdict, new=is_new)
+    state = drafting.with_policy_expiry(draft.state, verdict, new=is_new)
     return Forecast(
         effect=verdict.effect,
         rule=verdict.rule,

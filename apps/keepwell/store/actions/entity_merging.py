@@ -25,7 +25,7 @@ from keepwell.store.redaction import Redactor
 from keepwell.workspaces.audit import log
 
 Renaming = Callable[[State, Mention], str | None]
-"""The name of the entity that a mention should mean from now on, or None to leave it."""
+"""Returns the name of the entity that a mention should mean from now on, or None to leave it as it is."""
 
 
 def merge(actor: Actor, into: UUID, others: Collection[UUID]) -> Entity:
@@ -42,7 +42,8 @@ def split(actor: Actor, source: UUID, *, name: str, aliases: Collection[str], me
     old = selectors.get_entity(actor, source, Clocks())
     keys = set(map(name_key, aliases))
     name = Redactor().text(name)
-    name = parse(Mention, {"name": name}).name  # a marker can be longer than the secret
+    # The name is validated again, since a redaction marker can be longer than the secret that it replaces.
+    name = parse(Mention, {"name": name}).name
     new_id = entity_id(actor.realm_of(_scope(old)), _scope(old), name_key(name))
     if new_id == source:
         raise Invalid.field("name", "must differ from the entity's own")
@@ -71,18 +72,17 @@ def _rename(actor: Actor, entity: Entity, sources: Collection[UUID], renaming: R
     rulebook = rulebook_of(actor)
     realm_id = actor.realm_of(_scope(entity))
     with ledger_writes.recording_refusals(), transaction.atomic():
-        act = LedgerWrite(actor, realm_id)
-        for memory_id in list(
-            selectors.naming(sources, _undeleted(actor)).order_by("row").values_list("id", flat=True)
-        ):
-            [before] = act.current([memory_id])
+        writer = LedgerWrite(actor, realm_id)
+        naming = selectors.naming(sources, _undeleted(actor)).order_by("row")
+        for memory_id in list(naming.values_list("id", flat=True)):
+            [before] = writer.current([memory_id])
             actor.require_own(before.scope)
             write = ledger_writes.write_on(actor, "update", before)
             # An admin is the reviewer, so only a refusal stops this.
             verdict = replace(ledger_writes.judged(actor, rulebook, write, memory_id), effect=Effect.ALLOW)
             ledger_writes.decision(actor, write, verdict, memory_id).save()
             after = _renamed(realm_id, before, sources, renaming)
-            act.append(correcting.entries_for(realm_id, before, after, action="renamed"), verdict, reason=None)
+            writer.append(correcting.entries_for(realm_id, before, after, action="renamed"), verdict, reason=None)
         log.record(actor, event, realm_id=realm_id)
 
 

@@ -1,4 +1,4 @@
-"""Places new memories on the ledger, many in one turn at its lock."""
+"""Places new memories on the ledger, a whole batch of them under one lock."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ from keepwell.store.policy.verdicts import Rulebook, Verdict, Write, decide, str
 
 @dataclass(frozen=True)
 class Draft:
-    """A redacted memory that is ready for its turn at the ledger."""
+    """A draft is a new memory that has been redacted, and is ready to be written."""
 
     state: State
     write: Write
@@ -31,25 +31,26 @@ class Draft:
     redactions: Mapping[str, int]
     supersedes: tuple[UUID, ...] = ()
     expected_version: int | None = None
-    """Of the memory that it supersedes."""
+    """The version that the memory which it supersedes must have."""
     copied: bool = False
-    """It is a record from elsewhere, not a new saying, so it is no more evidence for what is known already."""
+    """It is a copy of a record from elsewhere, so it is no more evidence for a memory that is already known."""
 
 
 class Intake:
-    """Use as `with`, inside a transaction, and store the drafts' passages in the same one.
+    """Writes a batch of drafts to one realm. Constructing one locks the ledger until the transaction ends.
 
-    Most new memories meet no other. Those are written together at the end, without a query each.
+    Use it in a `with` block inside a transaction, and store the drafts' passages in the same transaction. Most new
+    memories are alone in their slot. Those are written together at the end, without a query each.
     """
 
     def __init__(self, actor: Actor, rulebook: Rulebook, realm_id: UUID, drafts: Sequence[Draft]) -> None:
         self._actor = actor
         self._rulebook = rulebook
-        self._act = LedgerWrite(actor, realm_id, buffered=True)
+        self._writer = LedgerWrite(actor, realm_id, buffered=True)
         _require_not_erased(realm_id, drafts)
         slots = {one.state.slot(realm_id) for one in drafts}
         present = Memory.objects.filter(CURRENT, realm_id=realm_id, slot__in=slots, hidden=False)
-        self._vacant = slots - set(present.values_list("slot", flat=True).distinct())
+        self._empty_slots = slots - set(present.values_list("slot", flat=True).distinct())
         self._decisions: list[Decision] = []
 
     def __enter__(self) -> "Intake":
@@ -57,49 +58,58 @@ class Intake:
 
     def __exit__(self, failure: object, *_: object) -> None:
         if failure is None:
-            self._act.flush()
+            self._writer.flush()
             Decision.objects.bulk_create(self._decisions, batch_size=500)
 
     def submit(self, new: Draft) -> Outcome:
-        """A refusal or a conflict has written nothing, so the caller may go on with the next."""
+        """Writes one draft. A refusal or a conflict has written nothing, so the caller may go on with the next."""
         actor = self._actor
-        act = self._act
+        writer = self._writer
         verdict = ledger_writes.judged(actor, self._rulebook, new.write)
-        state = drafting.recorded(new.state, now=act.tick(), timed=new.content.timestamp is not None)
-        state = drafting.on_terms(state, verdict, new=True)
+        state = drafting.recorded(new.state, now=writer.tick(), timed=new.content.timestamp is not None)
+        state = drafting.with_policy_expiry(state, verdict, new=True)
         slot = self._slot(state, alone=not new.supersedes)
-        targets = _targets(act, new, state)
-        twin = None if targets else placement.duplicate_in_force(slot, state)
-        if new.copied and (original := _original(slot, twin, new, state)):
+        targets = _targets(writer, new, state)
+        duplicate = None if targets else placement.duplicate_in_force(slot, state)
+        if new.copied and (original := _original(slot, duplicate, new, state)):
             return Outcome("repeated", original, verdict)
-        if new.write.for_sign_off and not (twin and twin.origin == Origin.ADMIN):
-            # What it displaces is judged by the admin who signs it.
-            outcome = _hold(act, new, state, verdict)
-        elif twin and (verdict.effect == Effect.HOLD or twin.origin == Origin.ADMIN != state.origin):
-            # It is known already, and this writer's word may add nothing to it.
-            outcome = Outcome("repeated", twin, verdict)
+        if new.write.for_sign_off and not (duplicate and duplicate.origin == Origin.ADMIN):
+            # Its side effects are not judged here. They are for the admin who signs it off to accept.
+            outcome = _hold(writer, new, state, verdict)
+        elif duplicate and (
+            verdict.effect == Effect.HOLD or (duplicate.origin == Origin.ADMIN and state.origin != Origin.ADMIN)
+        ):
+            # It is known already, and this caller may not add evidence to it.
+            outcome = Outcome("repeated", duplicate, verdict)
         else:
             subject, changes = entries_for(slot, state, targets)
-            others = ledger_writes.on_bystanders(actor, self._rulebook, changes, subject=subject, origin=state.origin)
+            others = ledger_writes.judge_side_effects(
+                actor, self._rulebook, changes, subject=subject, origin=state.origin
+            )
             verdict = strictest([verdict, *others])
-            if not targets and (known := self._protected_twin(changes, subject, state.origin)):
+            if not targets and (known := self._protected_duplicate(changes, subject, state.origin)):
                 outcome = Outcome("repeated", known, verdict)
             elif verdict.effect == Effect.HOLD:
-                outcome = _hold(act, new, state, verdict)
+                outcome = _hold(writer, new, state, verdict)
             else:
-                memory = act.append(changes, verdict, reason=new.content.reason, observed_at=state.valid_from)[subject]
+                memory = writer.append(changes, verdict, reason=new.content.reason, observed_at=state.valid_from)[
+                    subject
+                ]
                 outcome = Outcome("created" if subject == state.id else "repeated", memory, verdict)
                 outcome = replace(outcome, superseded=ledger_writes.superseded_in(changes))
         self._decisions.append(ledger_writes.decision(actor, new.write, verdict, outcome.memory.id))
         return replace(outcome, redactions=new.redactions)
 
     def holding(self, memory_ids: Sequence[UUID]) -> list[State]:
-        """Those that nothing has ended, this intake's own included."""
-        states = self._act.current(memory_ids) if memory_ids else []
+        """Returns those of the memories that are accepted and not superseded, this batch's writes included."""
+        states = self._writer.current(memory_ids) if memory_ids else []
         return [state for state in states if state.standing == Standing.ACCEPTED and not state.valid_to]
 
-    def _protected_twin(self, changes: Sequence[Change], subject: UUID, origin: Origin) -> State | None:
-        """A repeat that adds metadata or shortens a life is an update, which this writer may not be allowed."""
+    def _protected_duplicate(self, changes: Sequence[Change], subject: UUID, origin: Origin) -> State | None:
+        """Returns the memory that a repeat would alter, if this caller may not update it.
+
+        A repeat that adds metadata or brings the expiry forward counts as an update.
+        """
         for change in changes:
             before = change.before
             after = change.after
@@ -113,17 +123,21 @@ class Intake:
         return None
 
     def _slot(self, state: State, *, alone: bool) -> placement.Slot:
-        realm_id = self._act.realm_id
-        if (slot := state.slot(realm_id)) in self._vacant:
-            self._vacant.remove(slot)
+        realm_id = self._writer.realm_id
+        slot = state.slot(realm_id)
+        if slot in self._empty_slots:
+            self._empty_slots.remove(slot)
             return placement.Slot(realm_id, state.valid_from, ())
-        self._act.flush()
+        self._writer.flush()
         near = placement.load_neighbours(realm_id, state) if alone else None
         return near or placement.load_slot(realm_id, state, since=state.valid_from)
 
 
 def entries_for(slot: placement.Slot, new: State, targets: Sequence[State]) -> tuple[UUID, list[Change]]:
-    """The id under which a new memory ends up, and all that it changes. `targets` are those it supersedes by id."""
+    """Returns the id under which a new memory ends up, and all the changes that it makes.
+
+    `targets` are the memories that it supersedes by id.
+    """
     closed = {
         target.id: target.but(
             sightings=tuple(one for one in target.sightings if one.at <= new.valid_from) or target.sightings[:1],
@@ -138,61 +152,64 @@ def entries_for(slot: placement.Slot, new: State, targets: Sequence[State]) -> t
     states = closed | {state.id: state for state in after}
     final = [state.but(superseded_by=subject) if state.superseded_by == new.id else state for state in states.values()]
     action = "created" if subject == new.id else "repeated"
-    return subject, ledger_writes.consequences([*slot.members, *targets], final, subject=subject, action=action)
+    return subject, ledger_writes.changes_between([*slot.members, *targets], final, subject=subject, action=action)
 
 
 def _require_not_erased(realm_id: UUID, drafts: Sequence[Draft]) -> None:
-    """A draft that is older than an erasure may have taken names from what that removed."""
+    """Refuses drafts that were made before an erasure of their scope, since they may hold names that it removed."""
     if drafts:
         erased = erased_after(realm_id, min(one.state.created_at for one in drafts))
         if any(erased(one.state.scope) for one in drafts):
             raise Conflict("This scope was erased while the write was under way.", code="erased_meanwhile")
 
 
-def _original(slot: placement.Slot, standing: State | None, new: Draft, state: State) -> State | None:
-    """The memory to which a copy would add nothing."""
+def _original(slot: placement.Slot, in_force: State | None, new: Draft, state: State) -> State | None:
+    """Returns the memory to which a copied record would add nothing."""
     at = new.content.timestamp
     expires_at = new.content.expires_at
-    twins = slot.duplicates(state)
+    duplicates = slot.duplicates(state)
     if at is None and state.kind == "episodic" and not state.competes:
         # The copy of an undated event does not say that it has happened again.
-        standing = placement.latest_like(slot.realm_id, state)
-        twins = [standing] if standing else []
-    for twin in twins:
-        said = any(one.at == new.state.valid_from for one in twin.sightings) if at else twin is standing
-        trusted = twin.origin.rank >= new.state.origin.rank
-        described = twin.metadata | new.state.metadata == twin.metadata
-        if said and trusted and described and expires_at in (None, twin.expires_at):
-            return twin
+        in_force = placement.latest_like(slot.realm_id, state)
+        duplicates = [in_force] if in_force else []
+    for duplicate in duplicates:
+        said = any(one.at == new.state.valid_from for one in duplicate.sightings) if at else duplicate is in_force
+        trusted = duplicate.origin.rank >= new.state.origin.rank
+        described = duplicate.metadata | new.state.metadata == duplicate.metadata
+        if said and trusted and described and expires_at in (None, duplicate.expires_at):
+            return duplicate
     return None
 
 
-def _targets(act: LedgerWrite, new: Draft, state: State) -> list[State]:
-    targets = act.current(new.supersedes) if new.supersedes else []
+def _targets(writer: LedgerWrite, new: Draft, state: State) -> list[State]:
+    """Returns the memories that the draft supersedes by id, and raises `Conflict` if one cannot be superseded."""
+    targets = writer.current(new.supersedes) if new.supersedes else []
     if len(targets) < len(new.supersedes):
         raise Conflict("The memory to supersede was deleted meanwhile.", code="memory_deleted")
     for target in targets:
         ledger_writes.require_version(target, new.expected_version)
         if target.standing == Standing.PENDING or target.valid_to:
             raise Conflict("Only a memory that still holds can be superseded.", code="not_current")
-        if target.statement(act.realm_id) == state.statement(act.realm_id) and repeats.is_repeat(state, target):
+        if target.statement(writer.realm_id) == state.statement(writer.realm_id) and repeats.is_repeat(state, target):
             raise Conflict("The successor says the same as this memory; verify it instead.", code="same_statement")
     return targets
 
 
-def _hold(act: LedgerWrite, new: Draft, state: State, verdict: Verdict) -> Outcome:
-    act.flush()
-    pending = Memory.objects.filter(CURRENT, realm_id=act.realm_id, standing=Standing.PENDING)
+def _hold(writer: LedgerWrite, new: Draft, state: State, verdict: Verdict) -> Outcome:
+    """Stores the draft as pending, with a review. If the same is pending already, that gains it as evidence."""
+    writer.flush()
+    pending = Memory.objects.filter(CURRENT, realm_id=writer.realm_id, standing=Standing.PENDING)
     change: JsonObject = {"supersedes": [str(target) for target in new.supersedes]}
-    change |= {"sign_off": True} if new.write.for_sign_off else {}
-    same = pending.filter(statement=state.statement(act.realm_id), origin=state.origin)
+    if new.write.for_sign_off:
+        change["sign_off"] = True
+    same = pending.filter(statement=state.statement(writer.realm_id), origin=state.origin)
     alike = map(State.model_validate, placement.repeated_by(state, same))
-    twins = [one.id for one in alike if repeats.is_repeat(state, one)]
-    asked = Review.objects.filter(realm_id=act.realm_id, memory_id__in=twins, change=change).first()
+    duplicates = [one.id for one in alike if repeats.is_repeat(state, one)]
+    asked = Review.objects.filter(realm_id=writer.realm_id, memory_id__in=duplicates, change=change).first()
     if asked:
-        [before] = act.current([asked.memory_id])
+        [before] = writer.current([asked.memory_id])
         entry = Change("repeated", before, placement.with_evidence(before, state).but(metadata=before.metadata))
     else:
         entry = Change("held", None, state.but(standing=Standing.PENDING))
-    [memory] = act.append([entry], verdict, reason=new.content.reason, observed_at=state.valid_from).values()
-    return act.hold(new.write, verdict, memory, change)
+    [memory] = writer.append([entry], verdict, reason=new.content.reason, observed_at=state.valid_from).values()
+    return writer.hold(new.write, verdict, memory, change)

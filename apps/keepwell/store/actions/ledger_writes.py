@@ -1,4 +1,4 @@
-"""One act on the ledger: its verdicts, the record of them, and the entries that it appends."""
+"""What every write to the ledger shares: asking policy, recording its decision, and appending entries or a review."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -27,8 +27,9 @@ from keepwell.store.policy.verdicts import Rulebook, Verdict, Write, decide
 
 Result = Literal["created", "repeated", "changed", "unchanged", "deleted", "restored", "held"]
 
-# Each of them is revised to list the newcomer, so the ledger would grow with the cube of their number.
-_CROWDED = Verdict(
+# Each memory in a conflict is revised to list a new rival. With no limit, the ledger would grow with the cube of
+# their number.
+_TOO_MANY_RIVALS = Verdict(
     Effect.REFUSE,
     "built-in:too-many-rivals",
     f"It would stand in conflict with more than {limits.RIVALS} memories; give it a later timestamp or another key.",
@@ -55,7 +56,7 @@ class Refused(Forbidden):
 
 @contextmanager
 def recording_refusals() -> Iterator[None]:
-    """Goes around the transaction, since a refusal rolls that back and must still be on record."""
+    """Saves the decision of a refusal. Put it outside the transaction, which the refusal rolls back."""
     try:
         yield
     except Refused as refusal:
@@ -63,24 +64,16 @@ def recording_refusals() -> Iterator[None]:
         raise
 
 
-@contextmanager
-def one_transaction(realms: Iterable[UUID]) -> Iterator[None]:
-    with transaction.atomic():
-        # In one order for every writer, so that two batches cannot deadlock.
-        if len(ordered := sorted(set(realms))) > 1:
-            for realm_id in ordered:
-                Ledger(realm_id)
-        yield
-
-
 def write_on(actor: Actor, action: Action, target: State, *, origin: Origin | None = None) -> Write:
-    """A write that changes an existing memory."""
-    keeps_admin = target.origin == Origin.ADMIN and actor.may_claim(Origin.ADMIN)
-    origin = actor.origin_in(target.scope, origin or (Origin.ADMIN if keeps_admin else None))
+    """Describes, for policy to judge, a write that changes an existing memory."""
+    if origin is None and target.origin == Origin.ADMIN and actor.may_claim(Origin.ADMIN):
+        origin = Origin.ADMIN
+    origin = actor.origin_in(target.scope, origin)
     return Write(action, actor.role, origin, target.scope, target.namespace, target.kind, target_origin=target.origin)
 
 
 def decision(actor: Actor, write: Write, verdict: Verdict, memory_id: UUID | None) -> Decision:
+    """Returns the record of a verdict, unsaved."""
     return Decision(
         **scope_columns(actor.project_id, write.scope),
         action=write.action,
@@ -101,18 +94,30 @@ def decisions(actor: Actor, scope: Scope) -> QuerySet[Decision]:
 
 
 def judged(actor: Actor, rulebook: Rulebook, write: Write, memory_id: UUID | None = None) -> Verdict:
-    """Allow or hold. A refusal is raised."""
+    """Returns the verdict if it is to allow or to hold the write, and raises `Refused` otherwise."""
     verdict = decide(rulebook, write)
     if verdict.effect == Effect.REFUSE:
         raise Refused(verdict, decision(actor, write, verdict, memory_id))
     return verdict
 
 
+@contextmanager
+def one_transaction(realms: Iterable[UUID]) -> Iterator[None]:
+    """Opens a transaction for writes to these realms. If there are several, it locks all their ledgers first."""
+    with transaction.atomic():
+        # Every writer locks them in the same order, so that two batches cannot deadlock.
+        ordered = sorted(set(realms))
+        if len(ordered) > 1:
+            for realm_id in ordered:
+                Ledger(realm_id)
+        yield
+
+
 class LedgerWrite:
-    """Holds its realm's ledger until the transaction ends."""
+    """Writes to one realm's ledger and review queue. Constructing one locks the ledger until the transaction ends."""
 
     def __init__(self, actor: Actor, realm_id: UUID, *, buffered: bool = False) -> None:
-        """A buffered act writes nothing until it is flushed."""
+        """If `buffered`, appended entries are written only by `flush`, or by the next call of `current`."""
         self.actor = actor
         self.realm_id = realm_id
         self._ledger = Ledger(realm_id)
@@ -130,6 +135,7 @@ class LedgerWrite:
         self._ledger.flush()
 
     def current(self, memory_ids: Iterable[UUID]) -> list[State]:
+        """Returns the latest state of each of these memories that is not deleted."""
         self.flush()
         rows = Memory.objects.filter(CURRENT, realm_id=self.realm_id, id__in=list(memory_ids))
         return [State.model_validate(row) for row in rows.exclude(standing=Standing.DELETED)]
@@ -143,8 +149,12 @@ class LedgerWrite:
         observed_at: datetime | None = None,
         exactly: bool = False,
     ) -> dict[UUID, State]:
-        """Unless `exactly`, a conflict that a change leaves is taken off its other side too."""
-        changes = changes if exactly else [*changes, *self._unflagged(changes)]
+        """Appends the changes, and returns the new states by id.
+
+        Unless `exactly` is set, a conflict that a change ends is also taken off the memory on its other side.
+        """
+        if not exactly:
+            changes = [*changes, *self._unflagged(changes)]
         cited = [replace(change, rule=change.rule or verdict.rule) for change in changes]
         written = self._ledger.append(self.actor, cited, reason=reason, observed_at=observed_at)
         if not self._buffered:
@@ -152,7 +162,7 @@ class LedgerWrite:
         return written
 
     def hold(self, write: Write, verdict: Verdict, memory: State, change: JsonObject) -> Outcome:
-        """Asking twice for the same change makes one review."""
+        """Puts a change up for review. Asking twice for the same change makes one review."""
         review, is_new = Review.objects.get_or_create(
             realm_id=self.realm_id,
             memory_id=memory.id,
@@ -170,11 +180,11 @@ class LedgerWrite:
             },
         )
         if is_new:
-            self.announce(review)
+            self.emit_review_events(review)
         return Outcome("held", memory, verdict, review_id=review.id)
 
     def hold_again(self, pending: State, verdict: Verdict) -> Review:
-        """A proposal that is pending once more waits on the terms that it first had."""
+        """Opens a review for a memory that is pending once more, with the same request as its last review."""
         proposed = Review.objects.filter(realm_id=self.realm_id, memory_id=pending.id, action="create")
         review = proposed.order_by("created_at").last() or Review(
             **scope_columns(self.realm_id, pending.scope),
@@ -195,36 +205,38 @@ class LedgerWrite:
         review.origin = pending.origin
         review.save()
         if is_new:
-            self.announce(review)
+            self.emit_review_events(review)
         return review
 
-    def withdraw(self, reviews: QuerySet[Review]) -> int:
-        moot = list(reviews.filter(status=Review.Status.OPEN).defer("change"))
-        for review in moot:
+    def withdraw_reviews(self, reviews: QuerySet[Review]) -> int:
+        """Closes those of the reviews that are open, without a decision, and counts them."""
+        obsolete = list(reviews.filter(status=Review.Status.OPEN).defer("change"))
+        for review in obsolete:
             review.status = Review.Status.WITHDRAWN
-        self.announce(*moot)
-        return Review.objects.filter(id__in=[review.id for review in moot]).update(
+        self.emit_review_events(*obsolete)
+        return Review.objects.filter(id__in=[review.id for review in obsolete]).update(
             status=Review.Status.WITHDRAWN, decided_at=self.now, decided_by=self.actor.signature.as_json()
         )
 
-    def announce(self, *reviews: Review) -> None:
+    def emit_review_events(self, *reviews: Review) -> None:
         emit(self.realm_id, *map(_event_of, reviews))
 
     def _unflagged(self, changes: Sequence[Change]) -> list[Change]:
-        """A conflict ends for both sides when one of them does."""
+        """Returns the changes that end, on their other side, the conflicts that these changes end."""
         changed = {change.after.id: change for change in changes}
-        left = {
+        ended = {
             (other, id_)
             for id_, change in changed.items()
             for other in (change.before.conflicts_with if change.before else ())
             if other not in change.after.conflicts_with and other not in changed
         }
-        return [
-            Change(
-                "flagged", one, one.but(conflicts_with=tuple(i for i in one.conflicts_with if (one.id, i) not in left))
-            )
-            for one in (self.current({other for other, _ in left}) if left else [])
-        ]
+        if not ended:
+            return []
+        unflagged = []
+        for state in self.current({other for other, _ in ended}):
+            remaining = tuple(id_ for id_ in state.conflicts_with if (state.id, id_) not in ended)
+            unflagged.append(Change("flagged", state, state.but(conflicts_with=remaining)))
+        return unflagged
 
 
 def _event_of(review: Review) -> Event:
@@ -233,8 +245,12 @@ def _event_of(review: Review) -> Event:
     return Event(event, data, review.scope, review.memory_id)
 
 
-def consequences(before: Iterable[State], after: Iterable[State], *, subject: UUID, action: str) -> list[Change]:
-    """The entries that take a slot from one state to the other, the subject's first."""
+def changes_between(before: Iterable[State], after: Iterable[State], *, subject: UUID, action: str) -> list[Change]:
+    """Returns the changes that take a slot from one state to the other.
+
+    `subject` is the memory that the write is about. Its change comes first and has `action`. The others are named for
+    what happened to them.
+    """
     old = {state.id: state for state in before}
     changes = []
     for state in sorted(after, key=lambda state: state.id != subject):
@@ -252,15 +268,20 @@ def _side_effect(before: State | None, after: State) -> str:
     return "superseded" if after.valid_to else "reinstated"
 
 
-def on_bystanders(
+def judge_side_effects(
     actor: Actor, rulebook: Rulebook, changes: Sequence[Change], *, subject: UUID, origin: Origin
 ) -> list[Verdict]:
-    """Displacing a memory, or putting it in doubt, takes the right to supersede it."""
+    """Returns a verdict for each other memory that a write changes, or raises `Refused`.
+
+    Displacing a memory, or putting it in conflict, takes the right to supersede it.
+    """
     for change in changes:
         had = len(change.before.conflicts_with) if change.before else 0
         if change.after.id == subject and len(change.after.conflicts_with) > max(had, limits.RIVALS):
             write = write_on(actor, "update" if change.before else "create", change.after, origin=origin)
-            raise Refused(_CROWDED, decision(actor, write, _CROWDED, change.before.id if change.before else None))
+            raise Refused(
+                _TOO_MANY_RIVALS, decision(actor, write, _TOO_MANY_RIVALS, change.before.id if change.before else None)
+            )
     return [
         judged(actor, rulebook, write_on(actor, "supersede", change.before, origin=origin), change.before.id)
         for change in changes
@@ -268,8 +289,8 @@ def on_bystanders(
     ]
 
 
-def new_among(outcomes: Iterable[Outcome]) -> int:
-    """How many memories a run of new drafts has added to the store."""
+def count_new(outcomes: Iterable[Outcome]) -> int:
+    """Counts the memories that these outcomes of new drafts have added to the store."""
     return sum(one.result != "repeated" for one in outcomes)
 
 

@@ -13,7 +13,7 @@ from keepwell.store.memories.relations import Mention, Relation
 from keepwell.store.redaction.labels import Label
 
 Version = Annotated[Count, Field(ge=1)]
-# The fields in which callers' own words can be, and so secrets.
+# These fields can hold a caller's own words, and so can hold secrets.
 WORDING = {"text", "value", "episode", "procedure", "relations", "entities", "metadata", "reason"}
 
 
@@ -60,4 +60,5 @@ class Correction(Content):
 
     @property
     def named(self) -> set[str]:
+        """Returns the names of the memory's fields that the correction sets."""
         return self.model_fields_set - {"version", "reason"}

@@ -19,7 +19,8 @@ _ERASURE = Verdict(Effect.ALLOW, "built-in:erasure")
 
 def empty(actor: Actor, realm_id: UUID, memory_ids: Collection[UUID], *, action: str) -> int:
     """Takes all content from these memories' entries, whatever the rules say, and counts the entries."""
-    return Ledger(realm_id).empty(actor, memory_ids, action=action)
+    ledger = Ledger(realm_id)
+    return ledger.empty(actor, memory_ids, action=action)
 
 
 def restate(actor: Actor, realm_id: UUID, states: Sequence[State]) -> None:
@@ -31,22 +32,26 @@ def restate(actor: Actor, realm_id: UUID, states: Sequence[State]) -> None:
 
 
 def detach(actor: Actor, realm_id: UUID, memory_ids: Collection[UUID]) -> None:
-    """Takes the flags off the memories that these were in conflict with."""
-    act = LedgerWrite(actor, realm_id)
-    flagged = [one for one in act.current(memory_ids) if set(one.conflicts_with).difference(memory_ids)]
-    deleting.remove(act, [(state, _ERASURE) for state in flagged], action="deleted", reason=None)
+    """Deletes those of these memories that are in conflict with others, which takes the flag off the others."""
+    writer = LedgerWrite(actor, realm_id)
+    flagged = [one for one in writer.current(memory_ids) if set(one.conflicts_with).difference(memory_ids)]
+    deleting.remove(writer, [(state, _ERASURE) for state in flagged], action="deleted", reason=None)
 
 
-def delete_aged(act: LedgerWrite, states: Sequence[State]) -> int:
-    """Those that a rule protects from an owner's deletion stay, and are not put up for review at every run."""
-    rulebook = rulebook_of(act.actor)
+def delete_aged(writer: LedgerWrite, states: Sequence[State]) -> int:
+    """Deletes memories whose retention is over, and counts them.
+
+    Those that a rule protects from an owner's deletion stay, and are not put up for review at every run.
+    """
+    rulebook = rulebook_of(writer.actor)
     allowed = []
     decisions = []
     for state in states:
-        write = ledger_writes.write_on(act.actor, "delete", state)
-        if (verdict := decide(rulebook, write)).effect == Effect.ALLOW:
+        write = ledger_writes.write_on(writer.actor, "delete", state)
+        verdict = decide(rulebook, write)
+        if verdict.effect == Effect.ALLOW:
             verdict = replace(verdict, rule="built-in:retention")
             allowed.append((state, verdict))
-            decisions.append(ledger_writes.decision(act.actor, write, verdict, state.id))
+            decisions.append(ledger_writes.decision(writer.actor, write, verdict, state.id))
     Decision.objects.bulk_create(decisions)
-    return len(deleting.remove(act, allowed, action="deleted", reason="The project's time for keeping it is up."))
+    return len(deleting.remove(writer, allowed, action="deleted", reason="The project's time for keeping it is up."))

@@ -22,7 +22,7 @@ from keepwell.store.policy.verdicts import Rulebook, strictest
 from keepwell.store.redaction import Redactor
 from keepwell.workspaces.projects.settings import settings_of
 
-_FOR_GOOD = {
+_NOT_RESTORABLE = {
     "rejected": "A reviewer rejected this proposal; propose it again.",
     "withdrawn": "This observation was withdrawn with its evidence; consolidation makes it again if it can.",
     **dict.fromkeys(("merged", REJOINED), "This memory was merged into the one that its `superseded_by` names."),
@@ -32,7 +32,7 @@ _FOR_GOOD = {
 def restore(
     actor: Actor, memory_ids: Sequence[UUID], *, reason: str | None = None, field: str | None = None
 ) -> list[Outcome]:
-    """All or none. In a batch, errors name their item under `field`."""
+    """Restores all of the memories or none. In a batch, errors name their item under `field`."""
     rulebook = rulebook_of(actor)
     redactor = Redactor()
     found = {}
@@ -46,12 +46,14 @@ def restore(
     with ledger_writes.recording_refusals(), ledger_writes.one_transaction(realms.values()):
         for memory_id, realm_id in realms.items():
             with about_item(field, memory_ids.index(memory_id)):
-                outcomes[memory_id] = _restore(LedgerWrite(actor, realm_id), rulebook, memory_id, reason)
+                writer = LedgerWrite(actor, realm_id)
+                outcomes[memory_id] = _restore(writer, rulebook, memory_id, reason)
         index.store(passages)
     return [replace(outcomes[memory_id], redactions=redactor.found) for memory_id in memory_ids]
 
 
 def deleted(actor: Actor, memory_id: UUID) -> State:
+    """Returns the deleted memory with this id, if the actor may change it."""
     row = selectors.readable(actor).filter(CURRENT, id=memory_id).first()
     if row is None:
         raise NotFound("There is no such memory. One that was purged or erased cannot be restored.")
@@ -61,73 +63,75 @@ def deleted(actor: Actor, memory_id: UUID) -> State:
     return State.model_validate(row)
 
 
-def revived(act: LedgerWrite, state: State) -> State:
-    """With the standing that it had, so that a proposal comes back a proposal."""
-    rows = Memory.objects.filter(realm_id=act.realm_id, id=state.id)
-    alive = rows.exclude(standing=Standing.DELETED).order_by("row").last()
-    deleted_at = (alive and alive.known_to) or state.updated_at
-    since = Entry.objects.filter(realm_id=act.realm_id, memory_id=state.id, recorded_at__gte=deleted_at)
+def revived(writer: LedgerWrite, state: State) -> State:
+    """Returns a deleted memory with the standing that it had, so that one that was pending comes back pending.
+
+    Raises an error if it cannot be restored, or not by this actor.
+    """
+    rows = Memory.objects.filter(realm_id=writer.realm_id, id=state.id)
+    last_undeleted = rows.exclude(standing=Standing.DELETED).order_by("row").last()
+    deleted_at = (last_undeleted and last_undeleted.known_to) or state.updated_at
+    since = Entry.objects.filter(realm_id=writer.realm_id, memory_id=state.id, recorded_at__gte=deleted_at)
     actions = set(since.values_list("action", flat=True))
-    for action in actions & _FOR_GOOD.keys():
-        raise Conflict(_FOR_GOOD[action], code="not_restorable")
+    for action in actions & _NOT_RESTORABLE.keys():
+        raise Conflict(_NOT_RESTORABLE[action], code="not_restorable")
     if actions != {"deleted"}:
-        act.actor.require(Role.ADMIN, "Restoring what an undo, or Keepwell itself, removed")
-    days = settings_of(act.actor).restore_days
-    if deleted_at + timedelta(days=days) <= act.now:
+        writer.actor.require(Role.ADMIN, "Restoring what an undo, or Keepwell itself, removed")
+    days = settings_of(writer.actor).restore_days
+    if deleted_at + timedelta(days=days) <= writer.now:
         raise Conflict(
             f"This memory was deleted more than {days:g} days ago, which is the project's `restore_days`.",
             code="restore_period_over",
         )
-    standing = Standing(alive.standing) if alive else Standing.PENDING
+    standing = Standing(last_undeleted.standing) if last_undeleted else Standing.PENDING
     return state.but(standing=standing, evidence_count=state.evidence_count or len(state.sightings))
 
 
 def entries_for(realm_id: UUID, before: State, after: State) -> list[Change]:
-    """It meets whatever has been said since, by event time."""
+    """Returns the changes that restoring makes. The memory competes, by event time, with whatever was said since."""
     if after.standing == Standing.PENDING:
         return [Change("restored", before, after)]
     slot = placement.load_slot(realm_id, after, since=after.valid_from)
     states = resettling.resettled(slot.having(after))
-    changes = ledger_writes.consequences([before, *slot.members], states, subject=before.id, action="restored")
+    changes = ledger_writes.changes_between([before, *slot.members], states, subject=before.id, action="restored")
     if not any(one.taken_back for one in states):
         return changes
-    # It returns, and then it and its twin become one.
+    # The memory is restored by one entry, and then merged with its duplicate by others.
     back = after.but(version=before.version + 1)
     changes = [replace(one, before=back) if one.after.id == before.id else one for one in changes]
-    return [Change("restored", before, after), *_named(changes)]
+    return [Change("restored", before, after), *_with_joins_named(changes)]
 
 
-def _named(changes: Sequence[Change]) -> list[Change]:
+def _with_joins_named(changes: Sequence[Change]) -> list[Change]:
     return resettling.in_order(
         [replace(one, action=REJOINED) if resettling.was_joined(one.before, one.after) else one for one in changes]
     )
 
 
-def _restore(act: LedgerWrite, rulebook: Rulebook, memory_id: UUID, reason: str | None) -> Outcome:
-    actor = act.actor
-    before = deleted(act.actor, memory_id)
-    # It changes a memory, and puts one where there was none.
+def _restore(writer: LedgerWrite, rulebook: Rulebook, memory_id: UUID, reason: str | None) -> Outcome:
+    actor = writer.actor
+    before = deleted(writer.actor, memory_id)
+    # Restoring is judged both as an update and as creating a memory.
     write = ledger_writes.write_on(actor, "update", before)
     verdicts = [
         ledger_writes.judged(actor, rulebook, one, memory_id) for one in (write, replace(write, action="create"))
     ]
-    after = revived(act, before)
+    after = revived(writer, before)
     for verdict in verdicts:
-        after = drafting.on_terms(after, verdict, new=False)
-    changes = entries_for(act.realm_id, before, after)
-    others = ledger_writes.on_bystanders(actor, rulebook, changes, subject=memory_id, origin=write.origin)
+        after = drafting.with_policy_expiry(after, verdict, new=False)
+    changes = entries_for(writer.realm_id, before, after)
+    others = ledger_writes.judge_side_effects(actor, rulebook, changes, subject=memory_id, origin=write.origin)
     verdict = strictest([*verdicts, *others])
     ledger_writes.decision(actor, write, verdict, memory_id).save()
     if after.standing == Standing.PENDING:
-        memory = act.append(changes, verdict, reason=reason)[memory_id]
-        return Outcome("held", memory, verdict, review_id=act.hold_again(memory, verdict).id)
+        memory = writer.append(changes, verdict, reason=reason)[memory_id]
+        return Outcome("held", memory, verdict, review_id=writer.hold_again(memory, verdict).id)
     if verdict.effect == Effect.HOLD:
-        return act.hold(write, verdict, before, {"restore": True, "reason": reason})
-    act.withdraw(Review.objects.filter(realm_id=act.realm_id, memory_id=memory_id))
-    written = act.append(changes, verdict, reason=reason)
+        return writer.hold(write, verdict, before, {"restore": True, "reason": reason})
+    writer.withdraw_reviews(Review.objects.filter(realm_id=writer.realm_id, memory_id=memory_id))
+    written = writer.append(changes, verdict, reason=reason)
     memory = written[memory_id]
     if memory.taken_back and memory.superseded_by:
         return Outcome("repeated", written[memory.superseded_by], verdict)
-    return Outcome(
-        "restored", memory, verdict, ledger_writes.superseded_in(one for one in changes if one.after.id != memory_id)
-    )
+    superseded = ledger_writes.superseded_in(one for one in changes if one.after.id != memory_id)
+    return Outcome("restored", memory, verdict, superseded)

@@ -1,4 +1,4 @@
-"""Says which of a memory's other fields go when its text is rewritten, since they would go on asserting the old."""
+"""Says which of a memory's other fields are cleared when its text is rewritten, since they would assert the old."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _SEPARATORS = re.compile(r"(?<=\d)[,. ](?=\d{3}\b)|(?<=\w)-(?=\w)")
 
 
 def outdated_by(state: State, text: str) -> dict[str, object]:
-    """For a correction: the relations, and each field that has something which only the old text states."""
+    """Returns the fields that a new text clears: relations, entities, and any with words that only the old text has."""
     if text == state.text:
         return {}
     old = _words(state.text)
@@ -26,7 +26,7 @@ def outdated_by(state: State, text: str) -> dict[str, object]:
 
 
 def beside_text(state: State, proposed: JsonObject) -> JsonObject:
-    """For a reviewer: all that a proposal says besides its text. `proposed` is a held correction's fields."""
+    """Returns, for a reviewer, all that a proposal says besides its text. `proposed` has a held correction's fields."""
     fields = state.model_dump(mode="json", include={*STRUCTURED, "metadata"}) | proposed
     said = {name: fields[name] for name in STRUCTURED if fields[name] is not None}
     # A decision's reason is kept there, and contexts quote it.
@@ -36,7 +36,7 @@ def beside_text(state: State, proposed: JsonObject) -> JsonObject:
 
 
 def cleared(state: State, proposed: JsonObject) -> JsonObject:
-    """The edits that leave a proposal nothing but its text."""
+    """Returns the edits that leave a proposal nothing but its text."""
     said = beside_text(state, proposed)
     edits: JsonObject = dict.fromkeys([*said, "relations", "entities"])
     if "metadata" in said:
@@ -45,6 +45,7 @@ def cleared(state: State, proposed: JsonObject) -> JsonObject:
 
 
 def _parts(field: object) -> Iterator[set[str]]:
+    """Yields the words of each string or number in a JSON value."""
     if isinstance(field, dict | list):
         for member in field.values() if isinstance(field, dict) else field:
             yield from _parts(member)

@@ -1,6 +1,6 @@
-"""Removes the expiry that a general rule gave a standing rule or a decision, as release 0.1.0 let it.
+"""Removes the expiry that a policy rule with no namespace gave to a standing rule or a decision.
 
-Such a memory may arrive at any time, in an archive, a snapshot or a backup.
+Release 0.1.0 let such a rule do that, and its memories may arrive at any time in an archive, a snapshot or a backup.
 """
 
 from datetime import timedelta
@@ -29,25 +29,29 @@ _REASON = "Only a rule that names its namespace may give it an expiry."
 
 
 def remove_general_expiries(actor: Actor, realm_id: UUID) -> None:
-    """One that has expired already stays expired, since another may have taken its place."""
+    """Leaves alone a memory that has expired already, since another may have taken its place."""
     expiring = Memory.objects.filter(CURRENT, RULINGS, realm_id=realm_id, hidden=False, expires_at__gt=timezone.now())
-    if not (ids := list(expiring.values_list("id", flat=True))):
+    ids = list(expiring.values_list("id", flat=True))
+    if not ids:
         return
     versions = RuleSetVersion.objects.filter(realm_id__in=actor.realms)
     past_rules = [rule for version in versions for rule in RuleSet(rules=version.rules).rules]
     rulebook = rulebook_of(actor)
     with transaction.atomic():
-        act = LedgerWrite(actor, realm_id)
-        for state in act.current(ids):
+        writer = LedgerWrite(actor, realm_id)
+        for state in writer.current(ids):
             if state.expires_at and _set_by_general_rule(state, past_rules):
-                terms = decide(rulebook, ledger_writes.write_on(actor, "create", state))
-                after = drafting.on_terms(drafting.said_with(state, expires_at=None), terms, new=True)
+                verdict = decide(rulebook, ledger_writes.write_on(actor, "create", state))
+                after = drafting.with_policy_expiry(drafting.said_with(state, expires_at=None), verdict, new=True)
                 if after.expires_at is None or after.expires_at > state.expires_at:
-                    act.append([Change("corrected", state, after)], _VERDICT, reason=_REASON)
+                    writer.append([Change("corrected", state, after)], _VERDICT, reason=_REASON)
 
 
 def _set_by_general_rule(state: State, rules: list[Rule]) -> bool:
-    """A rule's expiry is its period after a write, to the microsecond, which no caller could have chosen."""
+    """Tells whether the expiry is a general rule's period after a write, to the microsecond.
+
+    No caller could have chosen such a time.
+    """
     general = _periods([rule for rule in rules if not rule.match.namespace])
     named = _periods([rule for rule in rules if state.namespace in (rule.match.namespace or ())])
     written = Entry.objects.filter(memory_id=state.id).values_list("recorded_at", flat=True)

@@ -1,4 +1,4 @@
-"""Takes back observations. They quote their evidence, so one must go, words and all, when any of that is deleted."""
+"""Withdraws observations. They quote their evidence, so one is deleted and emptied when any of that is deleted."""
 
 from collections.abc import Sequence
 from uuid import UUID
@@ -17,12 +17,12 @@ _BLANK = "This observation was withdrawn."
 _VERDICT = Verdict(Effect.ALLOW, "built-in:evidence-gone")
 
 
-def withdraw_dependants(act: LedgerWrite, deleted: Sequence[State]) -> None:
-    withdraw(act, dependants(act.realm_id, deleted), reason="Some of its evidence was deleted.")
+def withdraw_dependants(writer: LedgerWrite, deleted: Sequence[State]) -> None:
+    withdraw(writer, dependants(writer.realm_id, deleted), reason="Some of its evidence was deleted.")
 
 
 def dependants(realm_id: UUID, deleted: Sequence[State]) -> list[State]:
-    """Those that cited one of these in any version, since earlier versions can be read too."""
+    """Returns the observations that cited one of these in any version, since earlier versions can be read too."""
     cites = sql(
         "EXISTS (SELECT FROM jsonb_array_elements(sources) s WHERE s->>'type' = 'memory' AND s->>'id' = ANY(%s))",
         [str(state.id) for state in deleted],
@@ -34,13 +34,18 @@ def dependants(realm_id: UUID, deleted: Sequence[State]) -> list[State]:
     return [State.model_validate(row) for row in rows]
 
 
-def withdraw(act: LedgerWrite, observations: Sequence[State], *, reason: str) -> None:
-    """A deleted memory's last state and history stay readable, so this leaves an empty state, where history starts."""
+def withdraw(writer: LedgerWrite, observations: Sequence[State], *, reason: str) -> None:
+    """Deletes observations and empties their last state.
+
+    A deleted memory's last state and history stay readable, so the history of these is shown from the empty state on.
+    """
     if not observations:
         return
-    act.withdraw(Review.objects.filter(realm_id=act.realm_id, memory_id__in=[state.id for state in observations]))
+    writer.withdraw_reviews(
+        Review.objects.filter(realm_id=writer.realm_id, memory_id__in=[state.id for state in observations])
+    )
     emptied = {"text": _BLANK, "sources": (), "relations": (), "entities": (), "conflicts_with": ()}
-    # With a count of 0 it would pass for taken back, and its earlier words could be read.
+    # With a count of 0 it would be `taken_back`, and its earlier words could still be read.
     gone = {"standing": Standing.DELETED, "evidence_count": 1}
     changes = [Change("withdrawn", state, state.but(**gone, **emptied)) for state in observations]
-    act.append(changes, _VERDICT, reason=reason)
+    writer.append(changes, _VERDICT, reason=reason)

@@ -15,8 +15,9 @@ class Resolver:
     """Learns from each memory that it resolves, so that a later one can refer to an earlier."""
 
     def __init__(self, known: Sequence[Mention] = ()) -> None:
-        # alias -> entity's key -> a mention of it. Each first word also lists the people whose name starts so.
+        # For each alias, this has a mention of every entity that it has meant, by the entity's key.
         self._meanings: dict[str, dict[str, Mention]] = defaultdict(dict)
+        # For each first word, this has a mention of every person whose name starts with it, by alias.
         self._people: dict[str, dict[str, Mention]] = defaultdict(dict)
         for mention in known:
             self._learn(mention)
@@ -31,7 +32,7 @@ class Resolver:
 
     def _relation(self, relation: Relation) -> Relation:
         ends = {"subject": self._mention(relation.subject), "object": self._mention(relation.object)}
-        # Of two sisters, "my sister" may be either, so what is said of her retires nothing.
+        # Of two sisters, "my sister" may be either, so what is said of her supersedes nothing.
         ambiguous = not ends["subject"].known_as and len(self._others(relation.subject)) > 1
         return relation.model_copy(update={**ends, "unsure": relation.unsure or ambiguous})
 
@@ -43,6 +44,7 @@ class Resolver:
         return mention
 
     def _meant(self, mention: Mention) -> Mention | None:
+        """Returns the one known entity that the name can mean, or None if there is none or there are several."""
         alias = name_key(mention.name)
         others = self._others(mention)
         if not self._meanings[alias] and mention.type == "person" and _is_proper(mention):
@@ -53,6 +55,7 @@ class Resolver:
         return others[0] if len(others) == 1 else None
 
     def _others(self, mention: Mention) -> list[Mention]:
+        """Returns the entities for which this name has been used as an alias."""
         alias = name_key(mention.name)
         return [meant for key, meant in self._meanings[alias].items() if key != alias]
 
@@ -64,6 +67,7 @@ class Resolver:
 
 
 def resolved(actor: Actor, states: Sequence[State]) -> list[State]:
+    """Returns the states with `known_as` set on each name that means a known entity."""
     by_scope: dict[Scope, list[State]] = defaultdict(list)
     for state in states:
         by_scope[state.scope].append(state)
@@ -77,13 +81,13 @@ def _known(actor: Actor, scope: Scope, states: Sequence[State]) -> list[Mention]
         return []
     rows = sql(
         """SELECT DISTINCT name, type, known_as FROM memories_naming
-           WHERE graph_digest = %s AND first_word = ANY(%s) AND EXISTS (
+           WHERE graph_digest = %(graph)s AND first_word = ANY(%(words)s) AND EXISTS (
                SELECT FROM memories_memory
-               WHERE row = memory_row AND known_to IS NULL AND standing = 'accepted' AND %s
-           ) ORDER BY 1, 2, 3""",
-        graph_digest(actor.realm_of(scope), scope),
-        sorted(words),
-        visibility.readable(actor),
+               WHERE row = memory_row AND known_to IS NULL AND standing = 'accepted' AND %(readable)s
+           ) ORDER BY name, type, known_as""",
+        graph=graph_digest(actor.realm_of(scope), scope),
+        words=sorted(words),
+        readable=visibility.readable(actor),
     ).fetch()
     return [Mention(name=name, type=kind, known_as=known_as or None) for name, kind, known_as in rows]
 
@@ -93,12 +97,12 @@ def _is_proper(mention: Mention) -> bool:
 
 
 def _role(relation: Relation) -> Mention | None:
-    """From (user, has_sister, Ana): "user's sister" is a name for Ana."""
-    holder = relation.subject
-    filler = relation.object
+    """Returns the alias that a relation gives. (user, has_sister, Ana) makes "user's sister" a name for Ana."""
+    owner = relation.subject
+    person = relation.object
     role = relation.predicate.removeprefix("has_")
-    if role == relation.predicate or relation.negated or filler.type not in ("person", "animal"):
+    if role == relation.predicate or relation.negated or person.type not in ("person", "animal"):
         return None
-    name = f"{holder.name[:150]}'s {role.replace('_', ' ')}"
-    named = _is_proper(filler) and not filler.name.islower()
-    return Mention(name=name, type=filler.type, known_as=filler.known_as or filler.name) if named else None
+    name = f"{owner.name[:150]}'s {role.replace('_', ' ')}"
+    named = _is_proper(person) and not person.name.islower()
+    return Mention(name=name, type=person.type, known_as=person.known_as or person.name) if named else None

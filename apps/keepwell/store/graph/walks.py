@@ -40,7 +40,7 @@ class _Walk:
     edges: dict[tuple[object, ...], Edge] = field(default_factory=dict)
     truncated: bool = False
 
-    def spread(self, start: UUID, hops: int) -> None:
+    def load_around(self, start: UUID, hops: int) -> None:
         visible = all_of([selectors.seen(self.actor, self.clocks), selectors.stating(self.predicates)])
         frontier = {start}
         reached = {start}
@@ -52,7 +52,8 @@ class _Walk:
                 ends = {edge.subject.id, edge.object.id}
                 if ends & frontier and (not self.predicates or edge.predicate in self.predicates):
                     self.edges.setdefault((edge.subject.id, edge.predicate, edge.object.id, edge.negated), edge)
-                    ahead |= set() if edge.negated else ends
+                    if not edge.negated:
+                        ahead |= ends
             frontier = ahead - reached
             reached |= ahead
 
@@ -62,7 +63,7 @@ def neighbourhood(
 ) -> Neighbourhood:
     entity = selectors.get_entity(actor, entity_id, clocks)
     walk = _Walk(actor, clocks, predicates)
-    walk.spread(entity_id, depth)
+    walk.load_around(entity_id, depth)
     edges = list(walk.edges.values())[:limit]
     ids = {node.id for edge in edges for node in (edge.subject, edge.object)} - {entity_id}
     more = walk.truncated or len(walk.edges) > limit
@@ -82,10 +83,10 @@ def paths(
     limit: int,
 ) -> Paths:
     walk = _Walk(actor, clocks, predicates)
-    # From both ends, so that a hub in the middle need not be loaded whole.
+    # The graph is loaded from both ends, so that a hub in the middle need not be loaded whole.
     for end, share in zip(ends, ((hops + 1) // 2, max(hops // 2, 1)), strict=True):
         selectors.get_entity(actor, end, clocks)
-        walk.spread(end, share)
+        walk.load_around(end, share)
     found, exhausted = shortest_paths(walk.edges.values(), ends, hops=hops, directed=directed, limit=limit)
     return Paths(paths=found, truncated=walk.truncated or not exhausted)
 
@@ -93,7 +94,7 @@ def paths(
 def shortest_paths(
     edges: Iterable[Edge], ends: Sequence[UUID], *, hops: int, directed: bool, limit: int
 ) -> tuple[list[list[Edge]], bool]:
-    """Paths that visit no entity twice and use no negated relation, and whether those are all."""
+    """Returns the paths that visit no entity twice and use no negated relation, and whether those are all."""
     onward: dict[UUID, list[tuple[UUID, Edge]]] = defaultdict(list)
     for edge in edges:
         if not edge.negated:

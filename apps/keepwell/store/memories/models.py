@@ -136,7 +136,7 @@ class Naming(models.Model):
     alias = models.TextField()
     first_word = models.TextField()
     predicates = models.TextField()
-    """Of the memory's relations that it is an end of, with spaces between."""
+    """The predicates of the memory's relations that have this entity at one end, with spaces between."""
 
     class Meta:
         indexes = [

@@ -1,4 +1,4 @@
-"""What policy asks of messages and documents. They are kept as sent, so rules only redact them."""
+"""What policy asks of messages and documents. Rules can redact them, but never hold or refuse them."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from keepwell.store.redaction import Redactor
 
 
 def scope_for_evidence(actor: Actor, named: Scope, namespace: str) -> Scope:
+    """Returns the scope that a message or a document is written to, if the actor may write it there."""
     actor.require(Role.AGENT, "Writing")
     actor.require_namespace(namespace)
     scope = actor.scope_to_write(named)
@@ -27,12 +28,12 @@ def role_for_evidence(scope: Scope, namespace: str) -> Role:
 
 
 def redactor_for(actor: Actor, scope: Scope, namespace: str) -> Redactor:
-    """Personal data goes if it would go from any memory drawn from this evidence."""
+    """Returns a redactor that removes personal data if rules would remove it from any memory extracted here."""
     rulebook = rulebook_of(actor)
     write = Write("create", actor.role, Origin.USER, scope, namespace, "semantic")
-    drawn = [
+    extracted = [
         replace(write, origin=origin, kind=kind)
         for origin in (Origin.USER, Origin.MODEL, Origin.EXTERNAL)
         for kind in ("semantic", "episodic")
     ]
-    return Redactor(personal=any(decide(rulebook, one).redact_personal_data for one in drawn))
+    return Redactor(personal=any(decide(rulebook, one).redact_personal_data for one in extracted))

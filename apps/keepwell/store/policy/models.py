@@ -38,7 +38,10 @@ class Decision(ScopedRow):
 
 
 class Review(ScopedRow):
-    """A held write. For `create` the memory exists, pending; otherwise it is untouched and `change` waits here."""
+    """A review is a write that policy held.
+
+    For `create`, the memory exists and is pending. Otherwise the memory is untouched, and `change` has what was asked.
+    """
 
     class Status(models.TextChoices):
         OPEN = "open"
@@ -71,12 +74,12 @@ class Review(ScopedRow):
 
     @property
     def signs_off(self) -> bool:
-        """Whether it is of a proposed decision or rule, which approval gives origin `admin`."""
+        """Tells whether it is the review of a proposed decision or rule, to which approval gives origin `admin`."""
         return self.action == "create" and "sign_off" in self.change
 
     @property
     def quotes_deleted(self) -> bool:
-        """Rejecting a new memory is what deletes it, and the review is the record of what was rejected."""
+        """Tells whether it may show its memory though that is deleted, as the record of what was rejected."""
         return self.action == "create" and self.status == self.Status.REJECTED
 
     def reopen(self) -> None:
@@ -88,7 +91,10 @@ class Review(ScopedRow):
 
 
 class UndoMark(models.Model):
-    """One undo's word on one entry. The latest stands, so an undo is undone by saying the opposite."""
+    """A mark says whether an undo leaves one ledger entry out.
+
+    The latest mark of an entry counts, so an undo is undone by adding the opposite marks.
+    """
 
     realm_id = models.UUIDField()
     memory_id = models.UUIDField(db_index=True)

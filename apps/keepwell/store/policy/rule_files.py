@@ -17,7 +17,8 @@ def read_rules(file: BinaryIO) -> RuleSet:
     content = file.read(limits.RULES_FILE_BYTES + 1)
     if len(content) > limits.RULES_FILE_BYTES:
         raise TooLarge(f"A rules file may have {limits.RULES_FILE_BYTES:,} bytes at most.")
-    found = read_json(decode(content)[0], field="file") if file.name.lower().endswith(".json") else read_yaml(content)
+    is_json = file.name.lower().endswith(".json")
+    found = read_json(decode(content)[0], field="file") if is_json else read_yaml(content)
     if not isinstance(found, dict | list):
         raise Invalid("The file holds no rules. To remove them all, write `rules: []`.")
     require_storable(found)
@@ -32,7 +33,7 @@ def write_rules(rules: list[JsonObject]) -> str:
 
 
 def _require_filled(rule_set: RuleSet) -> None:
-    """A `role:` whose value was forgotten would match every role."""
+    """Refuses a field with no value, since a `role:` whose value was forgotten would match every role."""
     for position, rule in enumerate(rule_set.rules):
         for where, part in ((f"rules.{position}", rule), (f"rules.{position}.match", rule.match)):
             for name, value in part:

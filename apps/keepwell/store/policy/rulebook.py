@@ -19,6 +19,7 @@ Tier = Literal["workspace", "project"]
 
 
 def rulebook_of(actor: Actor) -> Rulebook:
+    """Returns the latest rules of the actor's workspace and project."""
     latest = RuleSetVersion.objects.filter(realm_id__in=actor.realms).order_by("realm_id", "-version")
     found = {row.realm_id: row for row in latest.distinct("realm_id")}
 
@@ -39,7 +40,7 @@ def versions(actor: Actor, tier: Tier) -> QuerySet[RuleSetVersion]:
 
 
 def get_rules(actor: Actor, tier: Tier, *, version: int | None = None) -> RuleSetVersion:
-    """Version 0 is the empty set that everyone starts with."""
+    """Returns one version of the rules, by default the latest. Version 0 is the empty set that everyone starts with."""
     rows = versions(actor, tier).order_by("-version")
     found = (rows if version is None else rows.filter(version=version)).first()
     if found is None and version:

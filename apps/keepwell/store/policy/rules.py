@@ -29,15 +29,15 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-def _words(value: object) -> object:
-    """Our own words count in any letter case, since rule files are typed by hand."""
+def _lowercased(value: object) -> object:
+    """Accepts fixed values, such as `hold`, in any letter case, since rule files are typed by hand."""
     if isinstance(value, list):
-        return [_words(member) for member in value]
+        return [_lowercased(member) for member in value]
     return value.strip().lower() if isinstance(value, str) else value
 
 
 T = TypeVar("T")
-Word = Annotated[T, BeforeValidator(_words)]
+Word = Annotated[T, BeforeValidator(_lowercased)]
 AnyOf = Annotated[list[T], Field(min_length=1, max_length=100), BeforeValidator(_listed)]
 
 

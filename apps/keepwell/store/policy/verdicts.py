@@ -15,20 +15,22 @@ NO_RULE = "default:allow"
 
 @dataclass(frozen=True)
 class Write:
+    """Describes a write by all that rules can match."""
+
     action: Action
     role: Role
     origin: Origin
-    """Of what is being written."""
+    """The origin of what is being written."""
     scope: Scope
     namespace: str
     kind: Kind
     confidence: float | None = None
-    """None when the write asserts nothing new."""
+    """This is None if the write asserts nothing new."""
     target_origin: Origin | None = None
-    """Of the memory that it changes."""
+    """The origin of the memory that the write changes."""
     has_personal_data: bool = False
     for_sign_off: bool = False
-    """It asks an admin to make it their own word, and has no effect until one does."""
+    """The write is a proposal, which has no effect until an admin signs it off."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,11 @@ class Verdict:
     retention: timedelta | None = None
     redact_personal_data: bool = False
     screens_personal_data: bool = False
+    """A rule holds writes that have personal data, so the caller must look for some and ask again."""
 
 
 class Cited(NamedTuple):
-    """A rule, with the name under which decisions record it."""
+    """Holds a rule with the name under which decisions record it."""
 
     citation: str
     rule: Rule
@@ -57,15 +60,15 @@ class Rulebook:
 
 class Default(NamedTuple):
     rule: Rule
-    lifted_by: str
+    overridden_by: str
     """A rule overrides this default only by naming this field, so that a broad `allow` opens nothing by accident."""
     why: str
 
 
 _SHARED = ["project", "workspace"]
 DEFAULTS = [
-    Default(Rule.model_validate({"name": name, "match": match, "effect": effect}), lifted_by, why)
-    for name, match, effect, lifted_by, why in [
+    Default(Rule.model_validate({"name": name, "match": match, "effect": effect}), overridden_by, why)
+    for name, match, effect, overridden_by, why in [
         (
             "policy-namespace",
             {"namespace": "policy", "origin": ["user", "model", "external"]},
@@ -93,17 +96,24 @@ DEFAULTS = [
 
 
 def decide(rulebook: Rulebook, write: Write) -> Verdict:
-    """The strictest of: what is built in, the defaults, and the first effect that matches in each rule set."""
+    """Returns the strictest verdict of the built-in rules, the defaults, and the rules that admins wrote.
+
+    Of each rule set, only the first effect that matches counts. Conditions, expiries and redaction come from every rule
+    that matches.
+    """
     matching = [
         [cited for cited in rules if matches(cited.rule.match, write)]
         for rules in (rulebook.workspace, rulebook.project)
     ]
-    firsts = [first for rules in matching for first in [cited for cited in rules if cited.rule.effect][:1]]
+    firsts: list[Cited] = []
+    for rules in matching:
+        with_effect = [cited for cited in rules if cited.rule.effect]
+        firsts += with_effect[:1]
     every = [cited for rules in matching for cited in rules]
     verdicts = [
         *_built_in(write),
         *(Verdict(rule.effect, name, f"The rule {rule.name!r} says so.") for name, rule in firsts if rule.effect),
-        # A proposal always waits, and has origin `admin` by the time that it enters the namespace `policy`.
+        # A proposal needs no defaults: it is always held, and has origin `admin` by the time that it is accepted.
         *([] if write.for_sign_off else _defaults(write, [cited.rule for cited in firsts])),
         *_conditions(write, every),
         Verdict(Effect.ALLOW, NO_RULE),
@@ -119,7 +129,10 @@ def decide(rulebook: Rulebook, write: Write) -> Verdict:
 
 
 def holds_rulings(namespace: str, scope: Scope) -> bool:
-    """Standing rules and the project's decisions are here. Only a rule that names the namespace may end them."""
+    """Tells whether standing rules or the project's decisions are kept here.
+
+    Only a policy rule that names the namespace may give those an expiry.
+    """
     return namespace == "policy" or (namespace == "decisions" and scope.shared == "project")
 
 
@@ -128,14 +141,16 @@ def strictest(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def matches(match: Match, write: Write) -> bool:
-    return all(
-        wanted is None or not set(wanted).isdisjoint(write.scope.levels if name == "scope" else [getattr(write, name)])
-        for name, wanted in match
-    )
+    for name, wanted in match:
+        if wanted is not None:
+            actual = write.scope.levels if name == "scope" else [getattr(write, name)]
+            if set(wanted).isdisjoint(actual):
+                return False
+    return True
 
 
 def _built_in(write: Write) -> Iterable[Verdict]:
-    """No rule loosens these."""
+    """Yields the verdicts that no rule can loosen."""
     if write.role.rank < Role.AGENT.rank:
         yield Verdict(Effect.REFUSE, "built-in:readers", "A reader's key cannot write.")
     if write.role.rank < Role.ADMIN.rank and write.target_origin == Origin.ADMIN:
@@ -149,9 +164,9 @@ def _built_in(write: Write) -> Iterable[Verdict]:
 
 
 def _defaults(write: Write, chosen: Sequence[Rule]) -> Iterable[Verdict]:
-    for rule, lifted_by, why in DEFAULTS:
-        lifted = any(getattr(other.match, lifted_by) for other in chosen)
-        if rule.effect and not lifted and matches(rule.match, write):
+    for rule, overridden_by, why in DEFAULTS:
+        overridden = any(getattr(other.match, overridden_by) for other in chosen)
+        if rule.effect and not overridden and matches(rule.match, write):
             yield Verdict(rule.effect, f"default:{rule.name}", why)
 
 

@@ -1,4 +1,4 @@
-"""Sends a memory that someone calls wrong to review. It holds until an admin agrees."""
+"""Sends a memory that someone calls wrong to review. It stays in force until an admin agrees to delete it."""
 
 from uuid import UUID
 
@@ -14,15 +14,16 @@ _VERDICT = Verdict(Effect.HOLD, "built-in:reported-wrong")
 
 
 def report_wrong(actor: Actor, memory_id: UUID, *, by: Scope, reason: str | None) -> UUID | None:
-    """Call it in a transaction. However many report a version of a memory, it has one review."""
-    act = ledger_writes.LedgerWrite(actor, actor.realm_of(selectors.get_memory(actor, memory_id).scope))
+    """Returns the id of the review. Call it in a transaction. All reports of one version share one review."""
+    realm_id = actor.realm_of(selectors.get_memory(actor, memory_id).scope)
+    writer = ledger_writes.LedgerWrite(actor, realm_id)
     memory = selectors.get_memory(actor, memory_id)
     waiting = Review.objects.filter(
-        realm_id=act.realm_id, memory_id=memory.id, memory_version=memory.version, status=Review.Status.OPEN
+        realm_id=writer.realm_id, memory_id=memory.id, memory_version=memory.version, status=Review.Status.OPEN
     )
     if review := waiting.filter(action__in=["create", "delete"]).first():
         return review.id
     write = ledger_writes.write_on(actor, "delete", memory)
     ledger_writes.decision(actor, write, _VERDICT, memory.id).save()
-    # The review is in the memory's scope, where erasing a narrower one would not reach the reporter's words.
-    return act.hold(write, _VERDICT, memory, {"reason": reason if by == memory.scope else None}).review_id
+    # The review has the memory's scope. A reason from another scope is left out, as erasing that would not reach it.
+    return writer.hold(write, _VERDICT, memory, {"reason": reason if by == memory.scope else None}).review_id

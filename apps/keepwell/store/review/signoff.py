@@ -1,4 +1,4 @@
-"""Proposals: what an agent asks the whole project to hold as an admin's word. Approving one gives it that origin."""
+"""Decisions and rules that agents propose for the whole project. An admin's sign-off gives one origin `admin`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,18 +25,21 @@ _WITHDRAWAL = Verdict(Effect.ALLOW, "built-in:withdraw-proposal")
 
 
 def draft(actor: Actor, rulebook: Rulebook, memory: NewMemory, *, replaces: Sequence[UUID]) -> Draft:
-    """An admin's own is signed already. A teammate's bound key may propose, which changes nothing by itself."""
+    """Drafts a proposal. An admin's own needs no sign-off.
+
+    A key that is bound to a teammate may propose too, since a proposal changes nothing by itself.
+    """
     actor.require_record("Proposing")
-    signs = _signs(actor)
-    memory = memory.model_copy(update={"shared": PROJECT.shared, "origin": Origin.ADMIN if signs else Origin.USER})
+    signed_off = _may_sign_off(actor)
+    memory = memory.model_copy(update={"shared": PROJECT.shared, "origin": Origin.ADMIN if signed_off else Origin.USER})
     new = creating.draft(replace(actor, bound=Scope()), rulebook, memory)
-    new = replace(new, write=replace(new.write, for_sign_off=not signs), supersedes=tuple(sorted(set(replaces))))
+    new = replace(new, write=replace(new.write, for_sign_off=not signed_off), supersedes=tuple(sorted(set(replaces))))
     ledger_writes.judged(actor, rulebook, new.write)
     return new
 
 
 def awaited(actor: Actor) -> QuerySet[Review]:
-    """The open reviews of proposals. Unlike other reviews, the whole team may know of these."""
+    """Returns the open reviews of proposals. Unlike other reviews, these may be seen by the whole team."""
     if not actor.has_record:
         return Review.objects.none()
     seen = visibility.managed(actor, PROJECT).condition
@@ -46,16 +49,16 @@ def awaited(actor: Actor) -> QuerySet[Review]:
 @transaction.atomic
 def withdraw(actor: Actor, memory_id: UUID) -> State:
     actor.require_record("Withdrawing a proposal")
-    act = LedgerWrite(actor, actor.project_id)
+    writer = LedgerWrite(actor, actor.project_id)
     review = awaited(actor).filter(memory_id=memory_id).first()
     if review is None:
         raise NotFound("No such proposal awaits sign-off.")
-    [memory] = act.current([memory_id])
-    if memory.created_by.key_id != actor.key_id and not _signs(actor):
+    [memory] = writer.current([memory_id])
+    if memory.created_by.key_id != actor.key_id and not _may_sign_off(actor):
         raise Forbidden("Only the key that made a proposal, or an admin, can withdraw it.", code="not_proposer")
     ledger_writes.decision(actor, ledger_writes.write_on(actor, "delete", memory), _WITHDRAWAL, memory_id).save()
-    return deleting.remove(act, [(memory, _WITHDRAWAL)], action="deleted", reason=None)[0]
+    return deleting.remove(writer, [(memory, _WITHDRAWAL)], action="deleted", reason=None)[0]
 
 
-def _signs(actor: Actor) -> bool:
+def _may_sign_off(actor: Actor) -> bool:
     return actor.has(Role.ADMIN) and not actor.bound.ids
