@@ -116,9 +116,9 @@ class Upkeep:
             self._append(changes, _ROUTINE, reason)
 
     def observe(self, new: Draft, *, replacing: UUID | None) -> UUID | None:
-        """Writes or revises an observation and returns its id, or None if policy refuses.
+        """Writes or revises an observation, and returns its id.
 
-        The caller stores passages.
+        // Returns None if policy refuses it. The caller stores its passages.
         """
         old = self._states.get(replacing) if replacing else None
         verdict = strictest(decide(self._rulebook, replace(new.write, action=one)) for one in ("create", "update"))
@@ -137,7 +137,7 @@ class Upkeep:
             refusal.decision.save()
             return None
         finally:
-            # That batch had a writer of its own, so this one's idea of the ledger's head is out of date.
+            # That batch appended through a writer of its own, so the ledger's head must be read again.
             self._writer = LedgerWrite(self._actor, self._writer.realm_id)
 
     def withdraw(self, memory_id: UUID) -> None:

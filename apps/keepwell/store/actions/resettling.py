@@ -66,7 +66,9 @@ def _with_duplicates_joined(slot: Slot, existing: Collection[UUID]) -> list[Stat
         both_admin_or_neither = (one.origin == Origin.ADMIN) == (other.origin == Origin.ADMIN)
         same_words = one.statement(slot.realm_id) == other.statement(slot.realm_id)
         if one.id != other.id and both_admin_or_neither and same_words and repeats.is_repeat(other, one):
-            kept, absorbed = sorted((one, other), key=lambda s: (s.id not in existing, s.created_at, s.valid_from))
+            kept, absorbed = sorted(
+                (one, other), key=lambda state: (state.id not in existing, state.created_at, state.valid_from)
+            )
             end = {name: getattr(other, name) for name in ("valid_to", "superseded_by", "closed")}
             states[kept.id] = placement.with_evidence(kept, absorbed).but(
                 evidence_count=kept.evidence_count + absorbed.evidence_count,

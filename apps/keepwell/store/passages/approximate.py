@@ -18,13 +18,13 @@ from keepwell.workspaces.tenants.context import current_schema
 from keepwell.workspaces.tenants.direct import direct_connection, try_lock
 
 LARGE_SCOPE = 10_000
-MOST_DIMENSIONS = 4000  # pgvector's limit for an index
+MOST_DIMENSIONS = 4000  # This is pgvector's limit for an index.
 # These last until the end of the statement that they are sent with.
 SCAN_SETTINGS = Sql(
     "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 400; "
     "SET LOCAL hnsw.max_scan_tuples = 100000; SET LOCAL hnsw.scan_mem_multiplier = 8"
 )
-# What PostgreSQL appends to the names of those that a crash in REINDEX leaves behind.
+# PostgreSQL appends these to the names of the indexes that a crash in REINDEX leaves behind.
 _LEFTOVERS = ("_ccnew", "_ccold")
 
 
@@ -47,28 +47,31 @@ def is_indexed(space: Space) -> bool:
 
 
 def build_index(space: Space) -> bool:
-    """Searches use the index that it replaces meanwhile. False if someone else is at the workspace's indexes."""
+    """Builds or rebuilds the index, while searches go on using any old one.
+
+    Returns False if another process is altering the workspace's indexes.
+    """
     if space.dimensions > MOST_DIMENSIONS:
         return True
     if is_indexed(space):
-        return _alter(_dropping(space, *_LEFTOVERS), f"REINDEX INDEX CONCURRENTLY {_name(space)}")
+        return _alter(_drop_statements(space, *_LEFTOVERS), f"REINDEX INDEX CONCURRENTLY {_name(space)}")
     return _alter(
-        _dropping(space, "", *_LEFTOVERS),
+        _drop_statements(space, "", *_LEFTOVERS),
         f"""CREATE INDEX CONCURRENTLY {_name(space)} ON passages_passage
             USING hnsw ((embedding::halfvec({space.dimensions})) halfvec_ip_ops) WHERE space_id = {space.id}""",
     )
 
 
 def drop_index(space: Space) -> bool:
-    """False if someone else is at the workspace's indexes."""
-    return _alter(_dropping(space, "", *_LEFTOVERS))
+    """Returns False if another process is altering the workspace's indexes."""
+    return _alter(_drop_statements(space, "", *_LEFTOVERS))
 
 
 def _name(space: Space) -> str:
     return f"passage_vectors_{space.id}"
 
 
-def _dropping(space: Space, *suffixes: str) -> list[str]:
+def _drop_statements(space: Space, *suffixes: str) -> list[str]:
     return [f"DROP INDEX CONCURRENTLY IF EXISTS {_name(space)}{suffix}" for suffix in suffixes]
 
 
@@ -82,7 +85,7 @@ def _alter(drops: list[str], *builds: str) -> bool:
 
 
 def _has_large_scope(space: Space) -> bool:
-    """Looks again only once enough passages have been added to make one."""
+    """Tells whether a scope needs the index. It counts again only after enough passages have been added."""
     latest = latest_id()
     if latest - space.surveyed_to < max(LARGE_SCOPE // 5, space.surveyed_to // 20):
         return False

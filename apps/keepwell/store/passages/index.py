@@ -29,11 +29,13 @@ WHERE (p.scope_digest, p.length, halfvec_send(p.embedding), p.lexemes, p.text) <
 
 @dataclass(frozen=True)
 class Searchable:
+    """A searchable is the text of one record. It is split into windows, and each window is stored as a passage."""
+
     scope_digest: UUID
     record_type: str
     text: str
     label: str = ""
-    """Put before every window, such as the speaker's name."""
+    """This is put before every window. It may be the speaker's name, for example."""
 
     @cached_property
     def key(self) -> UUID:
@@ -46,7 +48,7 @@ class Searchable:
 def embed(
     searchables: Iterable[Searchable], *, checkpoint: Callable[[], None] = lambda: None, afresh: bool = False
 ) -> list[Passage]:
-    """Unsaved passages for the texts. Those that are stored already get no vector, unless `afresh`."""
+    """Returns unsaved passages for the texts. Those that are stored already get no vector, unless `afresh`."""
     wanted = {searchable.key: searchable for searchable in searchables}
     if not wanted:
         return []
@@ -56,12 +58,12 @@ def embed(
         for key, searchable in wanted.items()
         for position, window in enumerate(searchable.windows())
     ]
-    _give_vectors(passages if afresh else _unstored(passages, space), space, checkpoint)
+    _embed_in_place(passages if afresh else _unstored(passages, space), space, checkpoint)
     return passages
 
 
 def store(passages: Sequence[Passage]) -> None:
-    """Call in the transaction that writes their records: compaction takes a passage that has none."""
+    """Saves the passages. Call it in the transaction that writes their records, or compaction may delete them."""
     if not passages:
         return
     with transaction.atomic(savepoint=False):
@@ -69,22 +71,24 @@ def store(passages: Sequence[Passage]) -> None:
         # Since `embed`, the workspace may have switched models, or a passage that it saw may have been removed.
         ready = [passage for passage in passages if _is_ready(passage, space)]
         late = _unstored([passage for passage in passages if not _is_ready(passage, space)], space)
-        _give_vectors(late, space)
+        _embed_in_place(late, space)
         _insert([*ready, *late], on_conflict="DO NOTHING")
 
 
 def repair(passages: Sequence[Passage]) -> int:
-    """Like `store`, for those embedded afresh, but overwrites what differs. Counts the rows that it put right."""
+    """Saves passages that were embedded afresh over those that differ, and counts the rows that it put right."""
     if not passages:
         return 0
     with transaction.atomic(savepoint=False):
         space = held_space()
-        _give_vectors([passage for passage in passages if not _is_ready(passage, space)], space)
+        _embed_in_place([passage for passage in passages if not _is_ready(passage, space)], space)
         windows = Counter(passage.key for passage in passages)
         surplus = sql(
-            """DELETE FROM passages_passage p USING unnest(%s::uuid[], %s::int[]) AS own (key, windows)
-               WHERE p.key = own.key AND p.space_id = %s AND p.position >= own.windows RETURNING 1""",
-            *(list(windows), list(windows.values()), space.id),
+            """DELETE FROM passages_passage p USING unnest(%(keys)s::uuid[], %(windows)s::int[]) AS own (key, windows)
+               WHERE p.key = own.key AND p.space_id = %(space_id)s AND p.position >= own.windows RETURNING 1""",
+            keys=list(windows),
+            windows=list(windows.values()),
+            space_id=space.id,
         ).fetch()
         return len(surplus) + _insert(passages, on_conflict=_OVERWRITE)
 
@@ -106,19 +110,19 @@ def _unstored(passages: Sequence[Passage], space: ActiveSpace) -> list[Passage]:
     return [passage for passage in passages if passage.key not in stored]
 
 
-def _give_vectors(
+def _embed_in_place(
     passages: Sequence[Passage], space: ActiveSpace, checkpoint: Callable[[], None] = lambda: None
 ) -> None:
     for start in range(0, len(passages), _BATCH):
         checkpoint()
         batch = passages[start : start + _BATCH]
-        for passage, vector in zip(batch, vectors_in(space, [p.text for p in batch]), strict=True):
+        for passage, vector in zip(batch, vectors_in(space, [one.text for one in batch]), strict=True):
             passage.space_id = space.id
             passage.embedding = vector
 
 
 def _insert(passages: Sequence[Passage], *, on_conflict: str) -> int:
-    # One order for every writer, so that two who share passages cannot deadlock.
+    # Every writer inserts in the same order, so that two who share passages cannot deadlock.
     ordered = sorted(passages, key=lambda passage: (passage.key, passage.position))
     written = 0
     with connection.cursor() as cursor:

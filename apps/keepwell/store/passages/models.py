@@ -12,22 +12,23 @@ class Space(models.Model):
 
     model = models.TextField()
     name = models.TextField()
-    """As the setting gave it. `model` is the embedder's identity."""
+    """The model's name as the setting gave it. `model` is the embedder's identity."""
     address = models.TextField(default="")
-    """An endpoint's URL and key, sealed."""
+    """The URL and key of the endpoint that serves the model, encrypted."""
     dimensions = models.IntegerField()
     active = models.BooleanField()
     accepted = ArrayField(models.TextField(), null=True)
     """The embedders that a server may be set to: those this workspace has used. Null until one has served it."""
     revision = models.IntegerField(default=0)
-    """Raised when rows are rewritten, so that no process goes on with its copy of them."""
+    """This goes up when rows are rewritten, so that no process goes on using its cache of them."""
     copied_to = models.BigIntegerField(default=0)
-    """It has a copy of each of the active space's passages up to this id."""
+    """This space has a copy of each of the active space's passages up to this id."""
     left_at = models.DateTimeField(null=True)
-    """When a move left it. A rollback returns to the latest."""
+    """When the workspace switched away from this space. A rollback returns to the space that was left last."""
     dropping = models.BooleanField(default=False)
     wants_index = models.BooleanField(default=False)
     surveyed_to = models.BigIntegerField(default=0)
+    """The latest passage's id at the last check for a scope that is large enough to need an index."""
 
     class Meta:
         constraints = [

@@ -20,10 +20,12 @@ class Copy(NamedTuple):
 
 
 class Move(NamedTuple):
+    """A move takes a workspace from one embedding model's space to another's."""
+
     source: Space
     target: Space
     backwards: bool
-    """A rollback, which a second rollback must not undo."""
+    """The move is a rollback, which a second rollback must not undo."""
 
     def uncopied(self) -> QuerySet[Passage]:
         copies = Passage.objects.filter(key=OuterRef("key"), position=OuterRef("position"), space=self.target)
@@ -38,28 +40,34 @@ class Move(NamedTuple):
         return [Copy(id_, index.vector_literal(vector)) for (id_, _), vector in zip(batch, vectors, strict=True)]
 
     def store(self, copies: Sequence[Copy]) -> int:
-        """Call in a transaction. Text comes from the original's row, so one that was erased meanwhile stays erased."""
-        self._hold()
-        # A locked original is being deleted. If that is undone, the next batch has it again.
+        """Saves the copies and counts them. Call it in a transaction.
+
+        The text comes from the original's row, so a passage that was erased meanwhile stays erased.
+        """
+        self._lock_spaces()
+        # A locked original is being deleted, and is skipped. If that is rolled back, the next batch has it again.
         stored = sql(
             """INSERT INTO passages_passage (key, position, space_id, scope_digest, length, embedding, lexemes, text)
-               SELECT key, position, %s, scope_digest, length, vector::halfvec, lexemes, text
-               FROM passages_passage p JOIN unnest(%s::bigint[], %s::text[]) AS copy (id, vector) USING (id)
+               SELECT key, position, %(target)s, scope_digest, length, vector::halfvec, lexemes, text
+               FROM passages_passage p
+               JOIN unnest(%(ids)s::bigint[], %(vectors)s::text[]) AS copy (id, vector) USING (id)
                FOR KEY SHARE OF p SKIP LOCKED ON CONFLICT DO NOTHING RETURNING 1""",
-            *(self.target.id, [copy.original_id for copy in copies], [copy.vector for copy in copies]),
+            target=self.target.id,
+            ids=[copy.original_id for copy in copies],
+            vectors=[copy.vector for copy in copies],
         ).fetch()
         if copies and len(stored) == len(copies):
             self.reach(copies[-1].original_id)
         return len(stored)
 
     def reach(self, passage_id: int) -> None:
-        """Call in a transaction, once every passage up to this one is committed and has its copy."""
-        self._hold()
+        """Records the progress. Call it in a transaction, once every passage up to this one is committed and copied."""
+        self._lock_spaces()
         Space.objects.filter(id=self.target.id).update(copied_to=passage_id)
 
     def switch(self) -> None:
-        """Call with writers locked out, and nothing uncopied."""
-        self._hold()
+        """Makes the target the active space. Call it with writers locked out, and nothing left to copy."""
+        self._lock_spaces()
         used = Space.objects.get(id=self.source.id).accepted
         Space.objects.update(copied_to=0)
         Space.objects.filter(id=self.source.id).update(active=False, left_at=None if self.backwards else timezone.now())
@@ -70,7 +78,7 @@ class Move(NamedTuple):
             revision=F("revision") + 1,
         )
 
-    def _hold(self) -> None:
+    def _lock_spaces(self) -> None:
         spaces = Space.objects.filter(dropping=False).order_by("id").select_for_update(no_key=True)
         active = dict(spaces.values_list("id", "active"))
         if not active.get(self.source.id) or self.target.id not in active:
@@ -78,5 +86,6 @@ class Move(NamedTuple):
 
 
 def latest_id() -> int:
-    """With writers locked out, no passage up to this one is still to be committed."""
-    return int(sql("SELECT coalesce(max(id), 0) FROM passages_passage").fetch()[0][0])
+    """Returns the highest id of a passage. With writers locked out, no lower one is still to be committed."""
+    [(latest,)] = sql("SELECT coalesce(max(id), 0) AS latest FROM passages_passage").fetch()
+    return int(latest)

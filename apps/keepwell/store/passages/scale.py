@@ -41,16 +41,17 @@ OTHER_QUERIES = [
 
 
 class Scale(NamedTuple):
-    usual_query: NDArray[np.float32]
+    mean_query: NDArray[np.float32]
     unit: float
     """How much nearer an answer usually lies to its question than to other queries."""
 
     def aim(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Its product with a passage is about 0 if they are unrelated, and about 1 for an answer.
+        """Centres and scales a query's vector.
 
-        Short and vague texts lie near every query. Taking away what all queries share removes their advantage.
+        Its dot product with a passage is then about 0 if they are unrelated, and about 1 for an answer. Short and vague
+        texts lie near every query, and subtracting the mean query removes their advantage.
         """
-        return (query - self.usual_query) / np.float32(self.unit)
+        return (query - self.mean_query) / np.float32(self.unit)
 
 
 _measured: dict[str, Scale] = {}
@@ -59,7 +60,7 @@ _measured: dict[str, Scale] = {}
 def scale_of(embedder: Embedder) -> Scale:
     if embedder.identity not in _measured:
         queries = np.array([embedder.embed_query(query) for query in [*PROBES, *OTHER_QUERIES]])
-        usual = queries.mean(axis=0)
-        products = (queries - usual) @ embedder.embed_passages(list(PROBES.values())).T
-        _measured[embedder.identity] = Scale(usual, max(float(products.diagonal().mean()), 0.01))
+        mean = queries.mean(axis=0)
+        products = (queries - mean) @ embedder.embed_passages(list(PROBES.values())).T
+        _measured[embedder.identity] = Scale(mean, max(float(products.diagonal().mean()), 0.01))
     return _measured[embedder.identity]

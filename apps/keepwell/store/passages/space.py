@@ -22,12 +22,12 @@ from keepwell.workspaces.tenants.models import Workspace
 logger = logging.getLogger(__name__)
 
 ACTIVE_ID = Sql("(SELECT id FROM passages_space WHERE active)")
-_WRITERS = "hashtextextended('passages ' || current_schema(), 0)"
+_WRITERS_LOCK = "hashtextextended('passages ' || current_schema(), 0)"
 _PURPOSE = "embeddings endpoint"
 
 
 class ActiveSpace(NamedTuple):
-    """Caches are keyed by this."""
+    """Holds the columns of the active `Space` that a process needs. Caches are keyed by it."""
 
     id: int
     model: str
@@ -41,18 +41,18 @@ _ACTIVE = f"SELECT accepted, {', '.join(ActiveSpace._fields)} FROM passages_spac
 
 
 def current_space() -> ActiveSpace:
-    """This workspace's space; the first use records the configured model as its own."""
+    """Returns this workspace's active space. The first call creates it, for the configured model."""
     return _usable(sql(_ACTIVE).fetch())
 
 
 def held_space() -> ActiveSpace:
-    """The current space, which stays current, and loses nothing to compaction, until the transaction ends."""
-    return _usable(sql(f"SELECT pg_advisory_xact_lock_shared({_WRITERS}); {_ACTIVE}").fetch())
+    """Returns the active space, and keeps a switch of models and compaction waiting until the transaction ends."""
+    return _usable(sql(f"SELECT pg_advisory_xact_lock_shared({_WRITERS_LOCK}); {_ACTIVE}").fetch())
 
 
 def lock_out_writers() -> None:
-    """Waits for all who hold the space. Until the transaction ends, nobody else stores a passage."""
-    sql(f"SELECT pg_advisory_xact_lock({_WRITERS})").fetch()
+    """Waits for every transaction that is storing passages, and keeps new ones waiting until this one ends."""
+    sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})").fetch()
 
 
 def outdate_caches() -> None:
@@ -60,7 +60,7 @@ def outdate_caches() -> None:
 
 
 def embedder_of(space: ActiveSpace | Space) -> Embedder:
-    """The settings come first, so that an endpoint's address and key can change."""
+    """Returns the space's embedder. The settings are tried first, so that an endpoint's address and key can change."""
     if space.model == embedder_identity():
         return get_embedder()
     embedder = get_embedder(source_of(space.name, space.address))
@@ -78,7 +78,7 @@ def changed_model(space: ActiveSpace | Space) -> Unavailable:
 
 
 def recorded(source: Source) -> dict[str, str]:
-    """A space's `name` and `address`, by which any process can load its embedder."""
+    """Returns the `name` and `address` to store for a space, by which any process can load its embedder."""
     if not source.url:
         return {"name": str(local_folder(source.model) or source.model), "address": ""}
     return {"name": source.model, "address": seal(json.dumps([source.url, source.key]), purpose=_PURPOSE).hex()}
@@ -87,7 +87,8 @@ def recorded(source: Source) -> dict[str, str]:
 def source_of(name: str, address: str) -> Source:
     if not address:
         return Source(name)
-    if (opened := unseal(bytes.fromhex(address), purpose=_PURPOSE)) is None:
+    opened = unseal(bytes.fromhex(address), purpose=_PURPOSE)
+    if opened is None:
         raise Unavailable(f"The address of {name} was stored under another secret key; give it to `keepwell reembed`.")
     return Source(name, *json.loads(opened))
 
@@ -95,14 +96,18 @@ def source_of(name: str, address: str) -> Source:
 def check_all_workspaces() -> None:
     for workspace in list(Workspace.objects.order_by("name")):
         with in_workspace(workspace.id):
-            if not (rows := sql(_ACTIVE).fetch()):
+            rows = sql(_ACTIVE).fetch()
+            if not rows:
                 continue
             space = _usable(rows, store=f"The workspace {workspace.name}")
             Space.objects.filter(model=embedder_identity()).update(**recorded(configured_source()))
             if space.model != embedder_identity():
                 logger.warning(
                     "The workspace %s was moved to %s, and goes on using it; new workspaces get %s. %s",
-                    *(workspace.name, space.name, settings.EMBEDDING_MODEL, advice(space)),
+                    workspace.name,
+                    space.name,
+                    settings.EMBEDDING_MODEL,
+                    advice(space),
                 )
 
 
@@ -112,6 +117,7 @@ def advice(space: ActiveSpace | Space) -> str:
 
 
 def _usable(rows: list[tuple[Any, ...]], store: str = "This store") -> ActiveSpace:
+    """Returns the space that `_ACTIVE` found, or creates it. Raises an error if the server is set to another model."""
     configured = embedder_identity()
     if not rows or rows[0][0] is None:
         first = {} if rows else {"dimensions": get_embedder().dimensions, **recorded(configured_source())}

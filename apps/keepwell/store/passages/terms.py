@@ -17,7 +17,11 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~\u2010-\u205e\u3000-\u3004\u3008-\u303
 
 
 def passage_words(text: str) -> list[str]:
-    """Single characters are indexed beside bigrams, so that a one-character word can be found."""
+    """Returns the words to index.
+
+    In unspaced scripts those are all pairs of characters, and single ones too. // The single characters let a word of
+    one character be found.
+    """
     return _UNSPACED.sub(lambda run: " ".join(["", *run[0], *_bigrams(run[0]), ""]), _plain(text)).split()
 
 
@@ -31,7 +35,8 @@ def query_lexemes(text: str) -> Sql:
 
 def matching(lexemes: Iterable[str], operator: Literal["&", "|"], *, as_prefixes: bool = False) -> Sql:
     quoted = ("'" + lexeme.replace("\\", "\\\\").replace("'", "''") + "'" for lexeme in lexemes)
-    return sql("%s::tsquery", operator.join(one + ":*" * as_prefixes for one in quoted))
+    suffix = ":*" if as_prefixes else ""
+    return sql("%s::tsquery", operator.join(one + suffix for one in quoted))
 
 
 def _plain(text: str) -> str:

@@ -50,24 +50,26 @@ _HEADING = re.compile(rf"(?:[^\W\d][\w ]{{0,24}}[ ]\[?\d\d?:\d\d[ APMapm\]]{{0,4
 
 @dataclass(frozen=True)
 class Question:
+    """A question is a sentence that asks for a secret, with how strictly its answer is recognised."""
+
     sentence: str
     mention: Mention
     plain: bool = True
-    """Whether a word without digits or signs is taken for the answer."""
+    """If true, a word without digits or signs is taken for the answer."""
     terse: bool = False
-    """Whether only a message that has nothing else in it is."""
+    """If true, the answer counts only in a message that has little else in it."""
 
 
 def open_question(earlier: Sequence[str]) -> Question | None:
-    """The secret that the next message is expected to give, after these messages."""
+    """Returns the request for a secret that the message after these is expected to answer."""
     since = ""
     for text in reversed(earlier[-EARLIER_MESSAGES:]):
         ending = text[-_QUESTION_CHARACTERS:]
         if question := _question_in(ending):
             if not since:
                 return question
-            # Many questions are answered with a number, and few with what looks like a password.
-            moved_on = words("other").search(since) or (question.mention.claim.kind == "pin" and "?" in since)
+            # A later question closes one for a PIN, since a number may answer that too. A password rarely would.
+            moved_on = words("other").search(since) or (question.mention.secret_type.kind == "pin" and "?" in since)
             return None if moved_on else replace(question, plain=False, terse=True)
         since += f"{ending}\n"
     return None
@@ -84,7 +86,7 @@ def find_answers(text: str, question: Question) -> Iterator[Hit]:
         if hit is None or _OTHER_THING.search(text, max(0, lead.end() - 40), lead.end()):
             continue
         if hit.kind == "password" and " " in text[hit.start : hit.end]:
-            continue  # a quotation, in a reply that is more than the answer
+            continue  # This is a quotation inside a longer reply, and no password.
         if not question.terse or (len(text[: hit.start].split()) < 4 and _AFTER_ANSWER.match(text, hit.end)):
             yield hit
 
@@ -112,7 +114,10 @@ def _turns(text: str, start: int) -> Iterator[re.Match[str]]:
 
 
 def _answers_after(asking: re.Match[str], question: Question, turns: Iterator[re.Match[str]]) -> Iterator[Hit]:
-    """Forms, code and settings have such lines too, so without speakers only a bare answer counts."""
+    """Yields the answers in the turns after a question.
+
+    Forms, code and settings have lines like a transcript's, so without speakers only a bare answer counts.
+    """
     earlier = deque([asking["said"][-_QUESTION_CHARACTERS:]], maxlen=EARLIER_MESSAGES)
     for turn in islice(turns, EARLIER_MESSAGES):
         asked = open_question(list(earlier))
@@ -133,7 +138,7 @@ def _answers_after(asking: re.Match[str], question: Question, turns: Iterator[re
 
 
 def _question_in(text: str) -> Question | None:
-    """The last secret that the text asks for."""
+    """Returns the text's last request for a secret."""
     for match in reversed(list(_SENTENCE.finditer(text))):
         sentence = match[0].replace("*", "").strip()
         for mention in find_mentions(sentence):
@@ -160,6 +165,6 @@ def _is_asked_for(sentence: str, mention: Mention) -> bool:
 
 def _has_everyday_sense(sentence: str, mention: Mention) -> bool:
     """True of "the secret of your success" and "you need to pass it", but not of "your pass"."""
-    if mention.claim.certain or mention.claim.kind == "pin":
+    if mention.secret_type.certain or mention.secret_type.kind == "pin":
         return False
-    return mention.claim.kind == "secret" or not _OWNED.search(sentence, 0, mention.start)
+    return mention.secret_type.kind == "secret" or not _OWNED.search(sentence, 0, mention.start)

@@ -23,17 +23,17 @@ _LINE_END = re.compile(r"[ \t]{0,8}(?:[\r\n]|\\n|\Z)")
 
 
 def link_after(text: str, mention: Mention) -> re.Match[str] | None:
-    """The sign that assigns to the name, if there is one."""
+    """Returns the match of the sign that assigns to the name, if there is one."""
     link = _ASSIGNS.match(text, mention.end)
     return link or (_FOLLOWS.match(text, mention.end) if mention.name.startswith("--") else None)
 
 
 def assigned_secret(text: str, mention: Mention, link: re.Match[str]) -> Hit | None:
-    if mention.claim.kind == "pin":
+    if mention.secret_type.kind == "pin":
         return pin_at(text, link.end(), mention.name)
     value = value_at(text, link.end())
-    if value and is_secret(mention.claim, value.text) and (value.quoted or _is_literal(value, mention, link)):
-        return Hit(value.start, end_of(text, value), mention.claim.kind)
+    if value and is_secret(mention.secret_type, value.text) and (value.quoted or _is_literal(value, mention, link)):
+        return Hit(value.start, end_of(text, value), mention.secret_type.kind)
     return None
 
 
@@ -41,13 +41,13 @@ def _is_literal(value: Value, mention: Mention, link: re.Match[str]) -> bool:
     # In an environment file a bare word is the value itself; elsewhere it may be a variable.
     setting = mention.name.isupper() and link[0] == "="
     word = value.text
-    claim = mention.claim
+    secret_type = mention.secret_type
     if len(word) < 4 or is_expression(word) or (not setting and _VARIABLE.fullmatch(word)):
         return False
-    if setting and claim.certain:
+    if setting and secret_type.certain:
         return word.isdigit() or not is_description(word)
-    if claim.kind != "password":
-        return is_opaque(word, 6 if claim.certain else 10) and not is_description(word)
+    if secret_type.kind != "password":
+        return is_opaque(word, 6 if secret_type.certain else 10) and not is_description(word)
     return has_password_form(word) or (not is_description(word) and _is_plain_password(value, mention, link))
 
 

@@ -7,7 +7,7 @@ from keepwell.store.redaction.hits import WORD_START, Hit
 from keepwell.store.redaction.vocabulary import any_of
 
 _GAP = r"(?:[ .\t\u00a0\u2009\u202f\u3000\u2010-\u2015\uff0d-]|\ -\ |\ \ )"
-# A lookahead, so that a number in front of the card cannot swallow its first group.
+# This is a lookahead, so that a number in front of the card cannot swallow its first group.
 _CANDIDATE = re.compile(
     rf"""(?=\d{{4}}){WORD_START}(?<!\d-)(?=(
         (?<!\d\.)\d{{13,19}}(?!\.\d)

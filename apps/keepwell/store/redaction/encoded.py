@@ -6,7 +6,9 @@ from collections.abc import Callable
 
 _OPENS = re.compile(r'[ \t\r\n]*+[{\["]')
 _TOKEN = re.compile(r'(?P<string>"(?>(?:[^"\\]++|\\.)*)")(?P<colon>\s*+:)?|(?P<number>-?\d[\d.eE+-]*+)|[\[\]{}]')
-_ADDRESS_MEMBERS = {spelt for name in ("street", "city", "district", "locality") for spelt in (name, name.title())}
+_ADDRESS_MEMBERS = {
+    spelling for name in ("street", "city", "district", "locality") for spelling in (name, name.title())
+}
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -40,7 +42,10 @@ class Keys:
 
 
 def rewrite_json(text: str, rewrite: Callable[[str, str], str]) -> str:
-    """`rewrite` takes a value and its member's name. Loading and dumping would lose spacing and repeated keys."""
+    """Returns the JSON with each string and integer passed through `rewrite`, which also gets its member's name.
+
+    Loading and dumping the JSON would lose its spacing and its repeated keys.
+    """
     # For each open array or object: the name its values go by, and its keys so far.
     names = [""]
     keys = [Keys()]
@@ -68,7 +73,7 @@ def rewrite_json(text: str, rewrite: Callable[[str, str], str]) -> str:
 
 
 def member_name(key: str, parent: str, earlier: Keys) -> str:
-    """In {"password": {"value": ...}} it is the outer name that says what the value is."""
+    """Returns the name to judge a member's value by. In {"password": {"value": ...}} that is the outer name."""
     if key.lower() == "pin" and (parent.lower().endswith("address") or earlier.describe_an_address()):
         return "pincode"
     return parent if key in ("value", "old", "new", "current") else key

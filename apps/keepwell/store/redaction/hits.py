@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-# Not \b: CJK text has no spaces, and in logs and URLs a word may follow an escape such as \n or %20.
+# This is not \b, because CJK text has no spaces, and in logs and URLs a word may follow an escape such as \n or %20.
 WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%20)|(?<=%22)|(?<=%3[Dd]))"
 
 

@@ -1,4 +1,7 @@
-"""Names that things are looked up by. Redaction would make two of them one, so a secret there is refused."""
+"""A type for the names that things are looked up by, such as keys and namespaces.
+
+// Redaction could make two such names equal, so a name that holds a secret is refused instead.
+"""
 
 from typing import Annotated
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from keepwell.store.redaction.names import Claim, claim_of
+from keepwell.store.redaction.names import SecretType, secret_type_of
 from keepwell.store.redaction.vocabulary import any_of, words
 
 _NAME = re.compile(
@@ -16,8 +16,27 @@ _NAME = re.compile(
 _NAME_PART = re.compile(r"[A-Za-z0-9_.-]*")
 # Words in front that change what a name means: an API key is secret, and a boarding pass is not.
 _QUALIFIERS = (
-    *("api ", "secret ", "access ", "private ", "client ", "auth ", "design ", "color ", "colour ", "theme "),
-    *("boarding ", "day ", "week ", "weekly ", "monthly ", "annual ", "season ", "bus ", "rail ", "ski ", "first "),
+    "api ",
+    "secret ",
+    "access ",
+    "private ",
+    "client ",
+    "auth ",
+    "design ",
+    "color ",
+    "colour ",
+    "theme ",
+    "boarding ",
+    "day ",
+    "week ",
+    "weekly ",
+    "monthly ",
+    "annual ",
+    "season ",
+    "bus ",
+    "rail ",
+    "ski ",
+    "first ",
 )
 _OTHER_CODE = re.compile(rf"{any_of('other')}[ _-]\Z")
 _NEARBY = 48
@@ -28,7 +47,7 @@ class Mention:
     start: int
     end: int
     name: str
-    claim: Claim
+    secret_type: SecretType
 
 
 def find_mentions(text: str) -> Iterator[Mention]:
@@ -36,15 +55,16 @@ def find_mentions(text: str) -> Iterator[Mention]:
         start, end = match.span()
         if words("code").fullmatch(match[0]):
             if _opens_something(text, start, end):
-                yield Mention(start, end, match[0], Claim("pin", certain=True))
+                yield Mention(start, end, match[0], SecretType("pin", certain=True))
             continue
         name = _name_before(text, start) + match[0]
-        claim = claim_of(name)
-        if claim and not text.endswith("[REDACTED:", 0, end - len(name)):
-            yield Mention(end - len(name), end, name, claim)
+        secret_type = secret_type_of(name)
+        if secret_type and not text.endswith("[REDACTED:", 0, end - len(name)):
+            yield Mention(end - len(name), end, name, secret_type)
 
 
 def _opens_something(text: str, start: int, end: int) -> bool:
+    """Tells whether the word "code" here is that of a lock, such as a door or a safe."""
     before = max(0, start - _NEARBY)
     if _OTHER_CODE.search(text, before, start) or words("other").match(text, end + 1):
         return False

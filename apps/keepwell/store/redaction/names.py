@@ -1,4 +1,4 @@
-"""Whether a name says that its value is secret, and whether the value bears that out."""
+"""Tells whether a name, such as `api_key`, says that its value is secret, and whether the value looks like it."""
 
 import re
 from dataclasses import dataclass
@@ -8,9 +8,11 @@ from keepwell.store.redaction.vocabulary import any_of, words
 
 
 @dataclass(frozen=True)
-class Claim:
+class SecretType:
+    """Says which kind of secret a name stands for, and how surely."""
+
     kind: str
-    # A "password" is one whatever it looks like. A "token" or a "secret" may be an ordinary word.
+    # The value of a "password" is secret whatever it looks like. That of a "token" may be an ordinary word.
     certain: bool
     # Designers and parsers have tokens too, with names such as color-primary-500.
     may_be_name: bool = False
@@ -62,22 +64,22 @@ _WORDED = re.compile(
 _CASE_CHANGE = re.compile(r"[a-z][A-Z]")
 
 
-def claim_of(name: str) -> Claim | None:
-    return _claim_of(name[-64:])
+def secret_type_of(name: str) -> SecretType | None:
+    return _secret_type_of(name[-64:])
 
 
 @lru_cache(maxsize=1024)
-def _claim_of(name: str) -> Claim | None:
+def _secret_type_of(name: str) -> SecretType | None:
     match = _NAME.search(_WORD_BREAK.sub("_", name).lower())
     if match is None:
-        return Claim("api_key", certain=False) if _SERVICE_KEY.search(name) else None
+        return SecretType("api_key", certain=False) if _SERVICE_KEY.search(name) else None
     for kind in _KINDS:
         if match[kind]:
-            return Claim(kind, certain=True)
+            return SecretType(kind, certain=True)
     for kind in ("password", "pin", "token", "secret"):
-        # "tokens" are a model's, not a login's.
+        # In the plural, "tokens" are those of a language model, and no credentials.
         if match[f"maybe_{kind}"] and not (kind == "token" and match["plural"]):
-            return Claim(kind, certain=False, may_be_name=name in ("token", "Token"))
+            return SecretType(kind, certain=False, may_be_name=name in ("token", "Token"))
     return None
 
 
@@ -86,7 +88,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_opaque(value: str, shortest: int) -> bool:
-    """Whether the value looks generated rather than like words, an address or a path."""
+    """Tells whether the value looks generated, and not like words, an address or a path."""
     if len(value) < shortest or not _OPAQUE.fullmatch(value):
         return False
     if any(map(str.isdigit, value)):
@@ -94,14 +96,14 @@ def is_opaque(value: str, shortest: int) -> bool:
     return len(value) >= 16 and len(_CASE_CHANGE.findall(value)) * 6 > len(value)
 
 
-def is_secret(claim: Claim, value: str) -> bool:
-    """Judges a literal: a JSON value, or text whose quotes show that it is not code or prose."""
-    if is_placeholder(value) or (claim.may_be_name and _WORDED.fullmatch(value)):
+def is_secret(secret_type: SecretType, value: str) -> bool:
+    """Tells whether a literal is a secret of this type. A literal is a JSON value, or text in quotation marks."""
+    if is_placeholder(value) or (secret_type.may_be_name and _WORDED.fullmatch(value)):
         return False
-    if claim.kind == "pin":
-        return value.isdigit() and 3 <= len(value) <= 8 and (claim.certain or not POSTAL_CODE.fullmatch(value))
-    if not claim.certain:
-        return is_opaque(value, {"api_key": 20, "token": 8}.get(claim.kind, 6))
-    if claim.kind == "password":
+    if secret_type.kind == "pin":
+        return value.isdigit() and 3 <= len(value) <= 8 and (secret_type.certain or not POSTAL_CODE.fullmatch(value))
+    if not secret_type.certain:
+        return is_opaque(value, {"api_key": 20, "token": 8}.get(secret_type.kind, 6))
+    if secret_type.kind == "password":
         return not (" " in value and _ABOUT_PASSWORDS.search(value))
     return len(value) >= 4 and _OPAQUE.fullmatch(value) is not None

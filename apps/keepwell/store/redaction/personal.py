@@ -56,7 +56,7 @@ _DIGIT = re.compile(r"\d")
 
 
 def find_personal_data(text: str, name: str = "") -> Iterator[Hit]:
-    """`name` is the JSON member that holds the text, which labels it as words in front of it would."""
+    """`name` is the JSON member that is_valid the text, which labels it as words in front of it would."""
 
     def before(match: re.Match[str]) -> str:
         return text[max(0, match.start() - 40) : match.start()] or name[-40:]
@@ -73,14 +73,14 @@ def find_personal_data(text: str, name: str = "") -> Iterator[Hit]:
     for match in _INTERNATIONAL.finditer(text):
         if length := _phone_length(match[0]):
             yield Hit(match.start(), match.start() + length, "phone")
-    for pattern, kind, holds in (
+    for pattern, kind, is_valid in (
         (_NATIONAL_ID, "national_id", _is_national_id),
         (_NORTH_AMERICAN, "phone", bool),
         (_IPV4, "ip_address", _is_host_address),
         (_IPV6, "ip_address", _is_host_address),
     ):
         for match in pattern.finditer(text):
-            if holds(match) and not _OTHER_LABEL.search(before(match)):
+            if is_valid(match) and not _OTHER_LABEL.search(before(match)):
                 yield Hit(*match.span(), kind)
     for match in _NATIONAL.finditer(text):
         if _SSN_LABEL.search(before(match)):
@@ -90,7 +90,7 @@ def find_personal_data(text: str, name: str = "") -> Iterator[Hit]:
 
 
 def _readings(written: str) -> list[str]:
-    """The match, then the match less its last groups, which may belong to what follows."""
+    """Returns the match, and the match without its last one and two groups, which may belong to what follows."""
     return list(accumulate(written.split(" "), lambda left, right: f"{left} {right}"))[:-4:-1]
 
 

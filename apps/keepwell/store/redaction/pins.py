@@ -22,7 +22,7 @@ _NEARBY = 80
 
 
 def pin_at(text: str, start: int, name: str, question: str = "") -> Hit | None:
-    """`name` is what the text calls it, or else the `question` that the text answers."""
+    """Returns the PIN that begins at `start`. `name` is what the text, or the `question` that it answers, calls it."""
     match = _CODE.match(text, start)
     if match is None or is_amount(text, match.end()):
         return None
@@ -37,8 +37,9 @@ def pin_at(text: str, start: int, name: str, question: str = "") -> Hit | None:
 
 
 def _is_in_address(before: str, after: str) -> bool:
-    """The nearest word that tells decides: the last one before the number, or else the first one after it."""
+    """Decides by the nearest word for a lock or an address: the last before the number, or else the first after."""
     earlier = list(_SETTING.finditer(before))
-    if telling := earlier[-1] if earlier else _SETTING.search(after):
-        return telling["address"] is not None
+    nearest = earlier[-1] if earlier else _SETTING.search(after)
+    if nearest:
+        return nearest["address"] is not None
     return _PLACE.search(before) is not None

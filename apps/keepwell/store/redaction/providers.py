@@ -1,4 +1,4 @@
-"""Keys and tokens that their issuer's format gives away, wherever they stand."""
+"""Finds keys and tokens by their issuer's format, wherever they are."""
 
 import re
 from collections.abc import Iterator
@@ -54,7 +54,7 @@ _FORMATS = {
 }
 _ANY_FORMAT = "|".join(f"(?P<{kind}>{'|'.join(formats)})" for kind, formats in _FORMATS.items())
 _LONG_WORD = re.compile(r"[\w./:+=-]{20}", re.ASCII)
-# The lookahead spares ordinary words the walk through every format.
+# The lookahead rules out ordinary words before any format is tried.
 _CREDENTIAL = re.compile(rf"{WORD_START}(?={_LONG_WORD.pattern})(?:{_ANY_FORMAT})", re.ASCII)
 _NOT_ISSUED = re.compile(r"(?i:[_-]your[_-]|[_/-]x{16,}$)|\A[a-z]+(?>(?:[_-](?:[a-z]{1,15}|\d{1,4}|v\d)){3,})\Z")
 
@@ -68,12 +68,12 @@ def find_provider_credentials(text: str) -> Iterator[Hit]:
     for match in _CREDENTIAL.finditer(text):
         if not _NOT_ISSUED.search(match[0]):
             yield Hit(*match.span(), str(match.lastgroup))
-    # An AWS secret has no prefix: it is told by its length, its randomness and the company it keeps.
+    # An AWS secret has no prefix: it is recognised by its length, its randomness and the words before it.
     for match in _AWS_SECRET.finditer(text):
         if _is_random(match[0]) and _AWS_NEARBY.search(text, max(0, match.start() - 100), match.start()):
             yield Hit(*match.span(), "api_key")
 
 
 def _is_random(word: str) -> bool:
-    """Paths and camel-case names have few capitals, and a hash has one case only."""
+    """Tells whether it has many letters of both cases. Paths and names have few capitals, and a hash has one case."""
     return sum(map(str.isupper, word)) >= 9 and sum(map(str.islower, word)) >= 8 and not word.isalpha()

@@ -21,7 +21,7 @@ from keepwell.store.redaction.connections import find_connection_secrets
 from keepwell.store.redaction.encoded import Keys, holds_json, member_name, rewrite_json
 from keepwell.store.redaction.hits import Hit, marker
 from keepwell.store.redaction.mentions import find_mentions
-from keepwell.store.redaction.names import claim_of, is_opaque, is_secret
+from keepwell.store.redaction.names import is_opaque, is_secret, secret_type_of
 from keepwell.store.redaction.personal import find_personal_data
 from keepwell.store.redaction.private_keys import find_private_keys
 from keepwell.store.redaction.providers import find_provider_credentials
@@ -30,12 +30,12 @@ from keepwell.store.redaction.vocabulary import UNSPACED
 
 PERSONAL_KINDS = frozenset({"email", "phone", "national_id", "iban", "ip_address"})
 
-# Earlier markers, and encoded files, whose random bytes sooner or later spell a key's prefix.
+# Earlier markers are left alone. So are base64 files, whose random bytes sooner or later spell a key's prefix.
 _LEFT_ALONE = re.compile(r"\[REDACTED:[a-z_]{1,20}\]|;base64,[A-Za-z0-9+/]++=*+")
 _WORD = re.compile(rf"""[^\s"'`“”(),;{UNSPACED}]{{6,}}""")
-# The members in which a message has its words.
-_SPEECH = ("content", "text")
-# Valid JSON, but in a message these are quotation marks.
+# A message has its words in one of these members.
+_MESSAGE_MEMBERS = ("content", "text")
+# This is valid JSON, but in a message it is only a quotation.
 _QUOTATION = re.compile(r'"[^"\\]*+"')
 # Both bounds keep the work linear on input built to need one more round each time.
 _MOST_PASSES = 5
@@ -49,10 +49,10 @@ class Redactor:
         self.personal = personal
         self.found: Counter[str] = Counter()
         self._labels = 0
-        # What a label gave away in one place is a secret wherever else it stands alone.
+        # A secret that was found by its label is also redacted wherever else it appears. This has each one's kind.
         self._known: dict[str, str] = {}
         self._earlier: Sequence[str] = ()
-        self._spoken: deque[str] = deque(maxlen=EARLIER_MESSAGES)
+        self._messages: deque[str] = deque(maxlen=EARLIER_MESSAGES)
 
     def text(self, text: str) -> str:
         redacted: str = self.json(text)
@@ -66,19 +66,19 @@ class Redactor:
         known = len(self._known)
         self._earlier = earlier
         value = self._walk(value)
-        # Again, for a secret that was read before the label that gave it away.
+        # A second pass finds a secret that appeared before the label that identified it.
         return self._walk(value) if len(self._known) > known else value
 
     def _walk(self, value: Any) -> Any:
-        self._spoken.clear()
-        # A list of work instead of recursion, as the sender chooses the depth.
+        self._messages.clear()
+        # This uses a stack and not recursion, because the sender chooses the depth.
         root = [value]
         pending: list[tuple[Any, Any, str]] = [(root, 0, "")]
         while pending:
-            holder, place, name = pending.pop()
-            item = holder[place]
+            container, place, name = pending.pop()
+            item = container[place]
             if isinstance(item, str):
-                holder[place] = self._string(item, name)
+                container[place] = self._string(item, name)
             elif isinstance(item, dict):
                 members: dict[Any, Any] = {}
                 keys = Keys()
@@ -87,35 +87,43 @@ class Redactor:
                     kept = keys.distinct(key, self._string(key, "")) if isinstance(key, str) else key
                     members[kept] = member
                     inside.append((members, kept, member_name(str(key), name, keys)))
-                holder[place] = members
+                container[place] = members
                 pending.extend(reversed(inside))
             elif isinstance(item, list | tuple):
-                holder[place] = items = list(item)
+                items = list(item)
+                container[place] = items
                 pending.extend((items, index, name) for index in reversed(range(len(items))))
             elif isinstance(item, int) and 100 <= item < 10**40:
                 redacted = self._string(str(item), name)
-                holder[place] = item if redacted.isdigit() else redacted
+                container[place] = item if redacted.isdigit() else redacted
         return root[0]
 
     def _string(self, text: str, name: str, depth: int = 0) -> str:
-        if depth < _DEEPEST_ENCODING and holds_json(text) and not (name in _SPEECH and _QUOTATION.fullmatch(text)):
-            outer = "" if name in _SPEECH else name
+        """Redacts one string. `name` is the JSON member that holds it, and `depth` counts the strings around it."""
+        if (
+            depth < _DEEPEST_ENCODING
+            and holds_json(text)
+            and not (name in _MESSAGE_MEMBERS and _QUOTATION.fullmatch(text))
+        ):
+            outer = "" if name in _MESSAGE_MEMBERS else name
             return rewrite_json(text, lambda value, member: self._string(value, member or outer, depth + 1))
         if kind := self._known.get(text):
             return self._replace(text, [Hit(0, len(text), kind)])
-        claim = claim_of(name) if name else None
+        secret_type = secret_type_of(name) if name else None
         question = None
         label = name
-        if name in _SPEECH:
+        if name in _MESSAGE_MEMBERS:
             # A value may hold a conversation of its own, as a saved state or a pasted export does.
-            earlier = self._earlier if self._earlier and not depth else [*self._earlier, *self._spoken]
+            earlier = self._earlier if self._earlier and not depth else [*self._earlier, *self._messages]
             question = open_question(earlier)
             label = earlier[-1] if earlier else ""
-            self._spoken.append(text)
-        # A marker changes what its neighbours stand beside, so look again until nothing is left.
+            self._messages.append(text)
+        # Replacing one secret changes the context of the words around it, so look again until nothing is found.
         for _ in range(_MOST_PASSES):
-            whole = claim and is_secret(claim, text)
-            hits = [Hit(0, len(text), claim.kind)] if claim and whole else self._find(text, label, question)
+            if secret_type and is_secret(secret_type, text):
+                hits = [Hit(0, len(text), secret_type.kind)]
+            else:
+                hits = self._find(text, label, question)
             if not hits:
                 return text
             text = self._replace(text, hits)
@@ -137,10 +145,12 @@ class Redactor:
         ]
         if not hits:
             return hits
-        spared = [(-1, -1), *(match.span() for match in _LEFT_ALONE.finditer(text))]
-        return [hit for hit in hits if spared[bisect_right(spared, (hit.start, len(text))) - 1][1] < hit.end]
+        # A hit that lies wholly inside a protected span is dropped.
+        protected = [(-1, -1), *(match.span() for match in _LEFT_ALONE.finditer(text))]
+        return [hit for hit in hits if protected[bisect_right(protected, (hit.start, len(text))) - 1][1] < hit.end]
 
     def _find_named(self, text: str) -> list[Hit]:
+        """Finds the secrets whose name is in the text: assigned to it, stated in a sentence, or given as an answer."""
         hits: list[Hit] = []
         mentions = []
         for mention in find_mentions(text):
@@ -156,10 +166,12 @@ class Redactor:
         return [*hits, *find_answers_in_transcript(text, mentions)]
 
     def _find_known(self, text: str) -> Iterator[Hit]:
-        for word in _WORD.finditer(text) if self._known else ():
-            for spelt in (word[0], word[0].rstrip(".:?"), word[0].rstrip(".:?!")):
-                if kind := self._known.get(spelt):
-                    yield Hit(word.start(), word.start() + len(spelt), kind)
+        if not self._known:
+            return
+        for word in _WORD.finditer(text):
+            for spelling in (word[0], word[0].rstrip(".:?"), word[0].rstrip(".:?!")):
+                if kind := self._known.get(spelling):
+                    yield Hit(word.start(), word.start() + len(spelling), kind)
                     break
 
     def _count_label(self) -> None:
@@ -171,14 +183,19 @@ class Redactor:
             )
 
     def _replace(self, text: str, hits: list[Hit]) -> str:
-        """Hits that overlap become one marker, named by the first; of two at one place, by the surer detector."""
+        """Replaces the hits with markers.
+
+        Hits that overlap become one marker of the first one's kind. Of two that start at one place, the first is that
+        of the more reliable detector, which `_find` lists earlier.
+        """
         pieces: list[str] = []
         position = 0
         for hit in sorted(hits, key=lambda hit: hit.start):
             if hit.start >= position:
                 pieces += text[position : hit.start], marker(hit.kind)
                 self.found[hit.kind] += 1
-                if is_opaque(secret := text[hit.start : hit.end], 6):
+                secret = text[hit.start : hit.end]
+                if is_opaque(secret, 6):
                     self._known[secret] = hit.kind
             # Page breaks stay, so that a document's pages keep their numbers.
             pieces.append("\f" * text.count("\f", max(position, hit.start), hit.end))
@@ -187,7 +204,7 @@ class Redactor:
 
 
 def personal_kinds(value: Any) -> set[str]:
-    """Which kinds of personal data a text or JSON value holds."""
+    """Returns the kinds of personal data that a text or a JSON value holds."""
     redactor = Redactor(personal=True)
     redactor.json(value)
     return set(redactor.found.keys() & PERSONAL_KINDS)

@@ -1,4 +1,4 @@
-"""Secrets that a sentence gives away: "my password will be ...", "... is my PIN", "mein Passwort ist ..."."""
+"""Finds secrets that a sentence states: "my password will be ...", "... is my PIN", "mein Passwort ist ..."."""
 
 import re
 from collections.abc import Iterator
@@ -68,7 +68,7 @@ def stated_secrets(text: str, mention: Mention) -> Iterator[Hit]:
 
 
 def find_logins(text: str) -> Iterator[Hit]:
-    """The second half of "log in with ana / hunter2"."""
+    """Finds the password in phrases such as "log in with ana / hunter2"."""
     if "/" not in text and ":" not in text:
         return
     for login in _LOGIN.finditer(text):
@@ -78,43 +78,48 @@ def find_logins(text: str) -> Iterator[Hit]:
 
 
 def secret_at(text: str, start: int, mention: Mention, *, plain: bool, question: str = "") -> Hit | None:
-    """With `plain`, a word without digits or signs counts too, if it is all that is left of its clause."""
-    claim = mention.claim
-    if claim.kind == "pin":
+    """Returns the secret that begins at `start`, if the value there can be what `mention` names.
+
+    With `plain`, a word without digits or signs counts too, if it is all that is left of its clause.
+    """
+    secret_type = mention.secret_type
+    if secret_type.kind == "pin":
         return pin_at(text, start, mention.name, question)
     if plain and (phrase := phrase_at(text, start, mention)):
         return phrase
     value = value_at(text, start)
     if value is None or not value.text or is_placeholder(value.text):
         return None
-    if claim.kind != "password":
-        secret = is_secret(claim, value.text) and is_opaque(value.text, 6 if value.quoted else 10)
+    if secret_type.kind != "password":
+        secret = is_secret(secret_type, value.text) and is_opaque(value.text, 6 if value.quoted else 10)
     elif (has_password_form(value.text) or _JOINED_WORDS.match(value.text)) and " " not in value.text:
-        secret = (claim.certain or len(value.text) >= 6) and not (value.text.isdigit() and is_amount(text, value.end))
+        secret = (secret_type.certain or len(value.text) >= 6) and not (
+            value.text.isdigit() and is_amount(text, value.end)
+        )
     elif value.quoted:
-        secret = is_secret(claim, value.text) and (" " in value.text or not is_ordinary(value.text, ("en",)))
+        secret = is_secret(secret_type, value.text) and (" " in value.text or not is_ordinary(value.text, ("en",)))
     else:
-        alone = plain and claim.certain and _WORD_ENDS.match(text, value.end) is not None
+        alone = plain and secret_type.certain and _WORD_ENDS.match(text, value.end) is not None
         secret = alone and is_unusual_word(value.text, mention.name)
-    return Hit(value.start, end_of(text, value), claim.kind) if secret else None
+    return Hit(value.start, end_of(text, value), secret_type.kind) if secret else None
 
 
 def phrase_at(text: str, start: int, mention: Mention) -> Hit | None:
-    """A passphrase is a row of words with none of those that hold a sentence together."""
+    """Returns the passphrase at `start`: a row of words with no grammatical ones, such as "is" or "for", among them."""
     phrase = _PHRASE.match(text, start) if words("passphrase").search(mention.name) else None
     grammar = words("links", "openers", "breaks", "owners", languages=("en",))
     return Hit(*phrase.span(), "password") if phrase and not grammar.search(phrase[0]) else None
 
 
 def names_the_secret_itself(text: str, mention: Mention) -> bool:
-    """False for "my password manager" and "the PIN pad"."""
+    """Tells whether the name is not part of a longer one, as it is in "my password manager" and "the PIN pad"."""
     return _NAME_ENDS.match(text, mention.end) is not None
 
 
 def _unlinked_secret(text: str, start: int, mention: Mention) -> Hit | None:
     """With no link, as in "user ana password hunter2", only the value's form shows that it is one."""
     hit = secret_at(text, start, mention, plain=False)
-    if hit is None or not (mention.claim.certain or hit.kind == "pin"):
+    if hit is None or not (mention.secret_type.certain or hit.kind == "pin"):
         return None
     value = text[hit.start : hit.end]
     if hit.kind == "pin":
@@ -127,7 +132,7 @@ def _unlinked_secret(text: str, start: int, mention: Mention) -> Hit | None:
 
 
 def _is_change(text: str, mention: Mention, into: str) -> bool:
-    """Whether a verb of the link's own language makes "password to ..." a change, rather than where it was sent."""
+    """Tells whether "password to ..." is a change of password, and not where it was sent, by a verb in its language."""
     start = max(0, mention.start - 40)
     end = mention.end + _REACH
     return any(
@@ -147,7 +152,9 @@ def _secret_before(text: str, mention: Mention) -> Hit | None:
         return hit if hit.end <= said.end("value") else None
     # "Swordfish is my password", but not "the trouble is my password".
     if said["link"] and said["owner"] and _CLAUSE_BEGINS.search(text, max(0, start - 2), start):
-        plain = mention.claim.kind == "password" and mention.claim.certain and not is_placeholder(said["value"])
+        plain = (
+            mention.secret_type.kind == "password" and mention.secret_type.certain and not is_placeholder(said["value"])
+        )
         if plain and is_unusual_word(said["value"], mention.name):
             return Hit(*said.span("value"), "password")
     return None

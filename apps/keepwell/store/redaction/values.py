@@ -43,7 +43,10 @@ class Value:
 
 
 def value_at(text: str, start: int) -> Value | None:
-    """A bare value is read only as far as it is judged, since text without spaces may hold many names."""
+    """Returns the value that begins at `start`.
+
+    An unquoted one is read only up to `LONGEST_JUDGED`, since a text without spaces may hold many names of secrets.
+    """
     if quoted := _QUOTED.match(text, start):
         inside = quoted[quoted.lastindex or 0]
         # In `input("Password: ") + name("x")` the quote closes a string, and what follows it is code.
@@ -58,7 +61,7 @@ def value_at(text: str, start: int) -> Value | None:
 
 
 def end_of(text: str, value: Value) -> int:
-    """Where a value that is a secret ends, however long it is."""
+    """Returns where a value that is a secret ends, however long it is."""
     bare = None if value.quoted else _BARE.match(text, value.start)
     return value.start + len(_without_punctuation(bare[0])) if bare else value.end
 
@@ -73,24 +76,24 @@ def is_expression(word: str) -> bool:
 
 
 def is_amount(text: str, end: int) -> bool:
-    """Whether a unit follows the number that ends here."""
+    """Tells whether a unit follows the number that ends here."""
     return text[end - 1].isdigit() and _UNIT.match(text, end) is not None
 
 
 def is_description(word: str) -> bool:
-    """A length, an algorithm, a date, an address or the like."""
+    """Tells whether the word is a length, an algorithm, a date, an address or the like."""
     return _DESCRIPTION.fullmatch(word.rstrip("!")) is not None
 
 
 def has_password_form(word: str) -> bool:
-    """Whether it has a digit or a sign, as no ordinary word does."""
+    """Tells whether the word has a digit or a sign, as no ordinary word does."""
     if len(word) < 4 or is_description(word) or (is_expression(word) and not any(map(str.isdigit, word))):
         return False
     return _PASSWORD_SIGN.search(word) is not None
 
 
 def is_unusual_word(word: str, name: str) -> bool:
-    """Whether it is one word, and none that people say about a password in English or in the language of `name`."""
+    """Tells whether it is one word, and none that people say about passwords in English or the language of `name`."""
     if len(word) < 4 or not _WORD.fullmatch(word) or is_expression(word):
         return False
     spoken = [one for one in LANGUAGES if one == "en" or words("password", languages=(one,)).search(name)]
@@ -98,6 +101,6 @@ def is_unusual_word(word: str, name: str) -> bool:
 
 
 def is_ordinary(text: str, languages: tuple[str, ...]) -> bool:
-    """Judges by the last word, as in "case-sensitive"."""
+    """Tells whether the text ends in a word that people say about passwords, as "case-sensitive" does."""
     found = words("ordinary", "fillers", "links", "changes", languages=languages).finditer(text)
     return any(word.end() == len(text) for word in found)

@@ -44,7 +44,7 @@ LANGUAGES = tuple(_WORDS)
 
 
 def any_of(*lists: str, languages: Sequence[str] = LANGUAGES) -> str:
-    """The source of a pattern for one whole word or phrase of the lists, the longest first."""
+    """Returns the source of a pattern that matches one whole word or phrase of the lists, the longest first."""
     written = (_WORDS[language].get(name, "") for language in languages for name in lists)
     entries = {word.strip() for line in written for word in line.split(",")} - {""}
     # Words with the same boundaries share one check for them, which is quicker both to compile and to run.
@@ -63,7 +63,7 @@ def words(*lists: str, languages: tuple[str, ...] = LANGUAGES) -> re.Pattern[str
 
 
 def _by_first_letter(entries: Sequence[str]) -> str:
-    """Most places in a text are then ruled out by one character, however long the list is."""
+    """Groups the words by first letter, so that one character rules out most places in a text."""
     endings = defaultdict[str, list[str]](list)
     for word in entries:
         ending = re.escape(word[1:]).replace(r"\*", r"[^\W\d_]{0,24}").replace(r"\ ", "[ _]")
