@@ -92,7 +92,7 @@ def remove(
     if not changes:
         return []
     ids = [state.id for state, _ in verdicts]
-    writer.withdraw_reviews(Review.objects.filter(realm_id=writer.realm_id, memory_id__in=ids))
+    writer.withdraw(Review.objects.filter(realm_id=writer.realm_id, memory_id__in=ids))
     written = writer.append(changes, verdicts[0][1], reason=reason)
     withdraw_dependants(writer, [state for state, _ in verdicts])
     return [written[memory_id] for memory_id in ids]

@@ -55,6 +55,6 @@ def write(writer: LedgerWrite, changes: Sequence[Change], *, reason: str | None,
     reviews = Review.objects.filter(realm_id=writer.realm_id)
     obsolete = reviews.filter(memory_id__in=ids[Standing.DELETED])
     obsolete |= reviews.filter(memory_id__in=ids[Standing.ACCEPTED], action="create")
-    writer.withdraw_reviews(obsolete)
+    writer.withdraw(obsolete)
     for state in writer.current(ids[Standing.PENDING]):
         writer.hold_again(state, _VERDICT)

@@ -208,7 +208,7 @@ class LedgerWrite:
             self.emit_review_events(review)
         return review
 
-    def withdraw_reviews(self, reviews: QuerySet[Review]) -> int:
+    def withdraw(self, reviews: QuerySet[Review]) -> int:
         """Closes those of the reviews that are open, without a decision, and counts them."""
         obsolete = list(reviews.filter(status=Review.Status.OPEN).defer("change"))
         for review in obsolete:

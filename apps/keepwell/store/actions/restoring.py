@@ -128,7 +128,7 @@ def _restore(writer: LedgerWrite, rulebook: Rulebook, memory_id: UUID, reason: s
         return Outcome("held", memory, verdict, review_id=writer.hold_again(memory, verdict).id)
     if verdict.effect == Effect.HOLD:
         return writer.hold(write, verdict, before, {"restore": True, "reason": reason})
-    writer.withdraw_reviews(Review.objects.filter(realm_id=writer.realm_id, memory_id=memory_id))
+    writer.withdraw(Review.objects.filter(realm_id=writer.realm_id, memory_id=memory_id))
     written = writer.append(changes, verdict, reason=reason)
     memory = written[memory_id]
     if memory.taken_back and memory.superseded_by:

@@ -41,9 +41,7 @@ def withdraw(writer: LedgerWrite, observations: Sequence[State], *, reason: str)
     """
     if not observations:
         return
-    writer.withdraw_reviews(
-        Review.objects.filter(realm_id=writer.realm_id, memory_id__in=[state.id for state in observations])
-    )
+    writer.withdraw(Review.objects.filter(realm_id=writer.realm_id, memory_id__in=[state.id for state in observations]))
     emptied = {"text": _BLANK, "sources": (), "relations": (), "entities": (), "conflicts_with": ()}
     # With a count of 0 it would be `taken_back`, and its earlier words could still be read.
     gone = {"standing": Standing.DELETED, "evidence_count": 1}
