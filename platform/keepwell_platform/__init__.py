@@ -3,7 +3,7 @@
 import gc
 import os
 
-# numpy's products here are small. Its threads would spin between them, on the cores that the models need.
+# Our matrix products are small. numpy's threads would busy-wait between them, on the cores that the models need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-# At the default of 700, collecting takes a large part of every start.
+# At the default threshold of 700, garbage collection takes a large part of every start.
 gc.set_threshold(10_000)

@@ -1,4 +1,4 @@
-"""What every request passes on the event loop: it gets an id, is let in or refused, and is counted and logged."""
+"""ASGI middleware that gives each request an id, refuses it if the server is overloaded, and counts and logs it."""
 
 import json
 import logging
@@ -23,29 +23,30 @@ Application = Callable[[Any, Any, Any], Awaitable[None]]
 
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 _PROBES = ("/healthz", "/readyz")
-_UNANSWERED = 499  # nginx's status for a caller who left
+_CLIENT_CLOSED = 499  # nginx's status for a client that disconnected before the reply
 
 
 class AdmissionMiddleware:
-    def __init__(self, inside: Application) -> None:
-        self._inside = inside
+    def __init__(self, app: Application) -> None:
+        self._app = app
         self._in_flight = 0
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["type"] != "http":
-            await self._inside(scope, receive, send)
+            await self._app(scope, receive, send)
             return
-        status = _UNANSWERED
+        status = _CLIENT_CLOSED
         started = time.perf_counter()
 
-        async def noting(message: Any) -> None:
+        async def send_and_record_status(message: Any) -> None:
             nonlocal status
             status = message.get("status", status)
             await send(message)
 
-        with traced(Trace(request_id=uuid4().hex, route=scope["path"] if scope["path"] in _PROBES else "")) as trace:
+        route = scope["path"] if scope["path"] in _PROBES else ""
+        with traced(Trace(request_id=uuid4().hex, route=route)) as trace:
             try:
-                await self._answer(scope, receive, noting)
+                await self._answer(scope, receive, send_and_record_status)
             except Exception:
                 status = 500
                 raise
@@ -54,7 +55,7 @@ class AdmissionMiddleware:
 
     async def _answer(self, scope: Any, receive: Any, send: Any) -> None:
         if scope["path"] == "/healthz" and scope["method"] == "GET":
-            # It takes no thread, so a process that is only busy is not taken for dead.
+            # This reply needs no thread, so a process that is only busy is not taken for dead.
             await _send(HttpResponse(json.dumps({"status": "alive"}), content_type="application/json"), send)
         elif scope["path"] == "/readyz" and stopping.is_set():
             await _send(problem(HttpRequest(), Unavailable("This server is stopping.", code="stopping")), send)
@@ -66,7 +67,7 @@ class AdmissionMiddleware:
             self._in_flight += 1
             try:
                 with metrics.REQUESTS_IN_FLIGHT.track_inprogress():
-                    await self._inside(scope, receive, send)
+                    await self._app(scope, receive, send)
             finally:
                 self._in_flight -= 1
 

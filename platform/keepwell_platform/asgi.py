@@ -25,8 +25,8 @@ _PRINTABLE = bytes(range(0x21, 0x7F))
 
 
 @cache
-def _mcp() -> "asyncio.Task[Any]":
-    """The SDK is slow to import and large, so it waits for its first request, and other requests do not wait for it."""
+def _import_mcp() -> "asyncio.Task[Any]":
+    """Imports the large MCP SDK on the first MCP request, in a thread, so that other requests do not wait for it."""
     return asyncio.create_task(asyncio.to_thread(pkgutil.resolve_name, "keepwell.interfaces.mcp.endpoint:application"))
 
 
@@ -34,7 +34,7 @@ async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "http":
         if scope["path"] == "/mcp":
             current_trace().route = "/mcp"
-            serve = await asyncio.shield(_mcp())
+            serve = await asyncio.shield(_import_mcp())
             await serve(scope, receive, send)
             return
         # curl sends `?user_id=zoë` as raw UTF-8, which WSGI cannot carry.
@@ -49,5 +49,5 @@ get_resolver().check()
 if not settings.EMBEDDING_URL:
     scale_of(get_embedder())
 get_reranker()
-# The collector would otherwise walk all of that again and again.
+# The garbage collector would otherwise scan all these objects again and again.
 gc.freeze()

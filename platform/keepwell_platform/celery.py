@@ -15,15 +15,15 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "keepwell_platform.settings")
 TRANSPORT_ALIASES["pgmq"] = "keepwell_platform.database_broker:Transport"
 
 
-class _InstalledModules(AppLoader):
+class _InstalledOnlyLoader(AppLoader):
     def import_from_cwd(self, module: str, imp: Any = None, package: str | None = None) -> ModuleType:
         return importlib.import_module(module, package)
 
 
 # Celery looks for modules in the working folder first, where a user's own `numpy.py` would be run as ours.
-_path = sys.path.copy()
-app = Celery("keepwell", loader=f"{__name__}:_InstalledModules")
-sys.path[:] = _path
+_original_path = sys.path.copy()
+app = Celery("keepwell", loader=f"{__name__}:_InstalledOnlyLoader")
+sys.path[:] = _original_path
 
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()

@@ -25,7 +25,7 @@ def cache_dir() -> Path:
 
 
 def make_data_dir() -> Path:
-    """Return the data folder, made private if it is new. One that exists keeps its permissions."""
+    """Returns the data folder, made private if it is new. One that exists keeps its permissions."""
     folder = data_dir()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -37,7 +37,7 @@ def make_data_dir() -> Path:
 
 
 def cluster_dir() -> Path:
-    """The embedded database's files, and its socket."""
+    """Returns the folder of the embedded database's files and its socket."""
     return data_dir() / "postgres"
 
 
@@ -46,21 +46,27 @@ def secret_key_file() -> Path:
 
 
 def unshown_key_file() -> Path:
-    """Holds the first key from when it is made until it has been printed."""
+    """This file holds the first API key from when it is made until it has been printed."""
     return data_dir() / "first_key"
 
 
+def unshown_link_file() -> Path:
+    """This file holds the local owner's sign-in link from when it is made until it has been printed."""
+    return data_dir() / "sign_in_link"
+
+
 def processes_file() -> Path:
+    """This file lists the processes that `keepwell up` is running."""
     return data_dir() / "processes.json"
 
 
 def address_file() -> Path:
-    """Holds the address of `keepwell up` while it serves."""
+    """This file holds the address of `keepwell up` while it serves."""
     return data_dir() / "address"
 
 
 def shell_key_file() -> Path:
-    """Holds the key that `keepwell remember` and its like use, unless they are given another."""
+    """This file holds the key that client commands such as `keepwell remember` use, unless they are given another."""
     return data_dir() / "shell_key"
 
 
@@ -102,7 +108,7 @@ def _require_private(folder: Path) -> None:
 
 
 def write_private(path: Path, text: str) -> None:
-    """Replace a file in one step with one that only its owner can read, and that survives a power cut."""
+    """Replaces a file in one step with one that only its owner can read, and that survives a power cut."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     with os.fdopen(descriptor, "w") as file:
         file.write(text)

@@ -1,4 +1,4 @@
-"""Gives the system back the memory that glibc keeps after it is freed."""
+"""Returns to the operating system the freed memory that glibc would otherwise keep."""
 
 import ctypes
 import sys
@@ -9,13 +9,13 @@ from collections.abc import Callable
 _EVERY_SECONDS = 5
 
 
-def keep_trim() -> None:
+def start_trimming() -> None:
     """glibc returns only the top of a heap by itself, and a busy process frees much below that."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        threading.Thread(target=_repeat, args=(trim,), name="heap", daemon=True).start()
+        threading.Thread(target=_trim_forever, args=(trim,), name="heap", daemon=True).start()
 
 
-def _repeat(trim: Callable[[int], int]) -> None:
+def _trim_forever(trim: Callable[[int], int]) -> None:
     while True:
         time.sleep(_EVERY_SECONDS)
         trim(0)

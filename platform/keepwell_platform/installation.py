@@ -20,16 +20,16 @@ def fetch_models() -> None:
     prepare_parser()
 
 
-def migrate(say: Callable[[str], None] = lambda _line: None) -> None:
+def migrate(report: Callable[[str], None] = lambda _line: None) -> None:
     from keepwell.lifecycle.erasure.reapplying import reapply_at_start
 
     with direct_connection() as direct:
         if not try_lock(direct, "migrate"):
-            say("Waiting for another migration to finish.")
-            # Not a blocking call: its snapshot would hold up any index that is being built concurrently.
+            report("Waiting for another migration to finish.")
+            # This polls, because a blocking call's snapshot would hold up any index that is being built concurrently.
             while not try_lock(direct, "migrate"):
                 direct.execute("SELECT pg_sleep(0.2)")
-        migrating.migrate_all(say)
+        migrating.migrate_all(report)
         reapply_at_start()
         if _lacks_queue(direct):
             with direct.transaction():

@@ -1,4 +1,4 @@
-"""Log lines that cannot carry users' text, for people or as JSON."""
+"""Formats log lines, as text or as JSON, so that they cannot carry users' text."""
 
 import json
 import logging
@@ -11,8 +11,8 @@ from keepwell.core.tracing import current_trace
 
 ExceptionInfo = tuple[type[BaseException], BaseException, TracebackType | None] | tuple[None, None, None]
 
-# Ours, and those that speak only of connections and schedules.
-_DISCREET = ("keepwell", "celery.beat", "celery.worker.consumer", "kombu", "psycopg.pool", "uvicorn")
+# These loggers' messages are shown in full: they are ours, or mention only connections and schedules.
+_TRUSTED_LOGGERS = ("keepwell", "celery.beat", "celery.worker.consumer", "kombu", "psycopg.pool", "uvicorn")
 _WARNING_PLACE = re.compile(r".*?:\d+: \w+")
 
 
@@ -46,8 +46,8 @@ class JsonFormatter(DiscreetFormatter):
 
 
 def _message(record: logging.LogRecord) -> str:
-    """Other libraries put paths, input and exceptions into their messages, so their blanks stay unfilled."""
-    if record.name.startswith(_DISCREET):
+    """Other libraries put paths, input and exceptions into their messages, so their placeholders stay unfilled."""
+    if record.name.startswith(_TRUSTED_LOGGERS):
         return record.getMessage()
     if record.name == "py.warnings" and (place := _WARNING_PLACE.match(record.getMessage())):
         return place[0]
@@ -55,7 +55,7 @@ def _message(record: logging.LogRecord) -> str:
 
 
 def _fields(record: logging.LogRecord) -> dict[str, object]:
-    """A line adds its own with `extra={"fields": ...}`."""
+    """Returns the ids of the current trace, and any fields that the caller passed as `extra={"fields": ...}`."""
     trace = current_trace()
     ids = {"request_id": trace.request_id, "workspace_id": trace.workspace_id, "operation_id": trace.operation_id}
     return getattr(record, "fields", {}) | {name: value for name, value in ids.items() if value}

@@ -1,4 +1,4 @@
-"""Sets up a web or worker process to be watched: all that it says goes to the log, and its metrics to a port."""
+"""Sets up monitoring in a web or worker process: warnings and failures go to the log, and metrics to a port."""
 
 import logging
 import threading
@@ -14,7 +14,7 @@ from keepwell_platform import process_settings
 
 logger = logging.getLogger("keepwell.monitoring")
 
-_MEASURE_EVERY = 10
+_MEASURE_EVERY_SECONDS = 10
 
 
 def start() -> None:
@@ -37,7 +37,7 @@ def start() -> None:
 
 
 def _measure_queues() -> None:
-    """Not during a scrape, which would then time out just when the database is in trouble."""
+    """Measures in the background. A scrape that queried the database would time out just when that is in trouble."""
     while not stopping.is_set():
         try:
             for queue, seconds in queue_ages().items():
@@ -47,4 +47,4 @@ def _measure_queues() -> None:
             metrics.QUEUE_AGE_SECONDS.clear()
         finally:
             connection.close()
-        stopping.wait(_MEASURE_EVERY)
+        stopping.wait(_MEASURE_EVERY_SECONDS)

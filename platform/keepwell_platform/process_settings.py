@@ -1,4 +1,4 @@
-"""How a process logs, counts and stops. `keepwell up` reads these too, so nothing here needs Django."""
+"""The settings for a process's logs, metrics and shutdown. `keepwell up` reads them without loading Django."""
 
 from keepwell_platform.env import env_choice, env_int, env_str
 
@@ -8,7 +8,7 @@ def log_format() -> str:
 
 
 def log_level() -> str:
-    """A collector wants a line for each request, and a person at a terminal does not."""
+    """A log collector wants a line for each request, and a person at a terminal does not."""
     default = "info" if log_format() == "json" else "warning"
     return env_choice("KEEPWELL_LOG_LEVEL", default, choices=("debug", "info", "warning", "error", "critical")).upper()
 
@@ -30,5 +30,5 @@ def metrics_host() -> str:
 
 
 def metrics_port() -> int:
-    """0 means none."""
+    """Returns 0 if no metrics are to be served."""
     return env_int("KEEPWELL_METRICS_PORT", 0, minimum=0, maximum=65_535)

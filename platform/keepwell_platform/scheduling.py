@@ -20,7 +20,7 @@ _STANDBY_SECONDS = 2
 
 
 class SoleScheduler(Scheduler):
-    """Sends tasks only while it holds a lock in the database. Any other stands by."""
+    """Sends tasks only while it holds a lock in the database. Any other scheduler stands by."""
 
     _database: psycopg.Connection | None = None
 
@@ -31,13 +31,13 @@ class SoleScheduler(Scheduler):
             entry.last_run_at = self.app.now() - timedelta(days=1)
 
     def tick(self, *arguments: Any, **options: Any) -> float:
-        return super().tick(*arguments, **options) if self._leads() else _STANDBY_SECONDS
+        return super().tick(*arguments, **options) if self._holds_lock() else _STANDBY_SECONDS
 
     def close(self) -> None:
         if self._database is not None:
             self._database.close()
 
-    def _leads(self) -> bool:
+    def _holds_lock(self) -> bool:
         try:
             if self._database is None or self._database.closed:
                 self._database = services.connect()
@@ -53,7 +53,7 @@ def schedule() -> None:
 
 
 def schedule_within_worker() -> None:
-    """On a thread, which spares `keepwell up` a third copy of the code."""
+    """Runs the scheduler on a thread of the worker, which saves `keepwell up` the memory of a third process."""
 
     def beat() -> None:
         try:

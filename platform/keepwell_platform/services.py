@@ -1,4 +1,4 @@
-"""How to reach the database and the broker, and the secret key: from the environment, or else embedded."""
+"""Configures the database, broker, file storage and secret key: from the environment, or else in the data folder."""
 
 import secrets
 import ssl
@@ -22,27 +22,27 @@ _DJANGO_NAMES = {"dbname": "NAME", "user": "USER", "password": "PASSWORD", "host
 
 
 def database() -> dict[str, Any]:
-    """The connection part of a Django `DATABASES` entry."""
+    """Returns the connection part of a Django `DATABASES` entry."""
     parameters = _connection_parameters()
     named = {django_name: parameters.pop(name) for name, django_name in _DJANGO_NAMES.items()}
     return {**named, "OPTIONS": parameters}
 
 
 def direct_database() -> str:
-    """The connection string of PostgreSQL itself, past any pooler."""
+    """Returns the connection string of PostgreSQL itself, bypassing any pooler."""
     setting = _DIRECT_URL if env_str(_DIRECT_URL) else _URL
     return _with_timeout(_connection_parameters(setting))
 
 
 def connect() -> psycopg.Connection:
-    """A connection outside Django's pool, which answers any failure with a late and silent timeout."""
+    """Opens a connection outside Django's pool. The pool reports any failure late, as a timeout with no cause."""
     return psycopg.connect(direct_database())
 
 
 def check_database() -> None:
     """Fails at once if either address is wrong, or if a pooler has been named without the server behind it."""
     with psycopg.connect(_with_timeout(_connection_parameters())) as database:
-        # A pooler greets its clients with a process id of its own invention.
+        # A pooler gives its clients a made-up process id, which differs from the real one.
         pooled = database.execute("SELECT pg_backend_pid()").fetchone() != (database.info.backend_pid,)
     if pooled and not env_str(_DIRECT_URL):
         raise Invalid(f"{_URL} leads to a connection pooler, so set {_DIRECT_URL} to the PostgreSQL behind it.")
@@ -50,7 +50,7 @@ def check_database() -> None:
 
 
 def broker() -> tuple[str, dict[str, Any]]:
-    """Celery's broker URL and transport options."""
+    """Returns Celery's broker URL and transport options."""
     if not broker_is_embedded():
         url = env_str("KEEPWELL_BROKER_URL")
         if not url.startswith(("redis://", "rediss://", "amqp://", "amqps://")):
@@ -58,10 +58,10 @@ def broker() -> tuple[str, dict[str, Any]]:
                 "KEEPWELL_BROKER_URL must start with redis:// (for Valkey too), rediss://, amqp:// or amqps://."
             )
         # The sweeper resends, so a request does not wait for a broker that is down or silent.
-        impatient = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
+        fail_fast = {"max_retries": 0, "socket_connect_timeout": 2, "socket_timeout": 5}
         # An acknowledgement that is kept in Redis fails while Redis is down, and its message then holds its place in
         # the worker for ever. A worker that is full of those never asks for more, so it never reconnects.
-        return _without_tls_options(url), impatient | {"ack_emulation": False}
+        return _without_tls_options(url), fail_fast | {"ack_emulation": False}
     # The URL's host is not used, but kombu warns when there is none.
     return "pgmq://database", {
         "conn_string": direct_database(),  # `database_broker.Transport` connects with this
@@ -72,7 +72,7 @@ def broker() -> tuple[str, dict[str, Any]]:
 
 
 def broker_tls() -> dict[str, Any] | None:
-    """Celery's TLS options. Without them it checks no certificate of Redis, and no host name of RabbitMQ."""
+    """Returns Celery's TLS options. Without them it checks no certificate of Redis, and no host name of RabbitMQ."""
     url = env_str("KEEPWELL_BROKER_URL")
     ca_file = env_str("KEEPWELL_BROKER_CA_FILE") or None
     if not url.startswith(("rediss://", "amqps://")):
@@ -87,19 +87,19 @@ def broker_tls() -> dict[str, Any] | None:
     parts = urlsplit(url)
     if url.startswith("amqps://"):
         return {"cert_reqs": ssl.CERT_REQUIRED, "server_hostname": parts.hostname, "ca_certs": ca_file}
-    given = {name: value for name, value in parse_qsl(parts.query) if name.startswith("ssl_")}
-    checks_issuer = given.get("ssl_cert_reqs", "required") in ("required", "CERT_REQUIRED")
-    checks_name = given.get("ssl_check_hostname", "true").lower() == "true"
+    url_options = {name: value for name, value in parse_qsl(parts.query) if name.startswith("ssl_")}
+    checks_issuer = url_options.get("ssl_cert_reqs", "required") in ("required", "CERT_REQUIRED")
+    checks_name = url_options.get("ssl_check_hostname", "true").lower() == "true"
     if not (checks_issuer and checks_name):
         raise Invalid(
             "KEEPWELL_BROKER_URL cannot turn off the check of the broker's certificate; "
             "name a private CA in KEEPWELL_BROKER_CA_FILE."
         )
-    return {"ssl_ca_certs": ca_file, **given, "ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+    return {"ssl_ca_certs": ca_file, **url_options, "ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 
 
 def _without_tls_options(url: str) -> str:
-    """Any that stayed in the address would replace all of `broker_tls`."""
+    """Celery ignores all of `broker_tls` if the URL has any TLS option of its own."""
     if not url.startswith(("rediss://", "amqps://")):
         return url
     parts = urlsplit(url)
@@ -156,16 +156,16 @@ def _connection_parameters(setting: str = _URL) -> dict[str, str]:
     if database_is_embedded():
         return {**blanks, "dbname": DATABASE, "user": ROLE, "host": str(folders.socket_dir()), "port": str(PORT)}
     try:
-        given = conninfo_to_dict(env_str(setting))
+        parsed = conninfo_to_dict(env_str(setting))
     except psycopg.ProgrammingError:
-        given = {}  # libpq's complaint quotes the URL, password included
-    if not given.get("dbname"):
+        parsed = {}  # libpq's complaint quotes the URL, password included
+    if not parsed.get("dbname"):
         raise Invalid(f"{setting} must look like postgresql://user:password@host:5432/database.")
-    return {**blanks, **{name: str(value) for name, value in given.items()}}
+    return {**blanks, **{name: str(value) for name, value in parsed.items()}}
 
 
 def document_storage() -> dict[str, Any]:
-    """Django's settings for the storage of documents' original files."""
+    """Returns Django's settings for the storage of documents' original files."""
     bucket = env_str("KEEPWELL_S3_BUCKET")
     if not bucket:
         private = {"file_permissions_mode": 0o600, "directory_permissions_mode": 0o700}

@@ -12,7 +12,7 @@ from keepwell_platform.shutdown import stop_within
 
 class _Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """uvicorn's own raises the signal again at the end, which makes a clean stop look like a kill."""
+        """uvicorn's own handler raises the signal again at the end, which makes a clean stop look like a kill."""
         if not self.should_exit:
             self.should_exit = True
             stopping.set()
@@ -23,7 +23,7 @@ def serve(host: str, port: int) -> None:
     from keepwell_platform import monitoring
 
     monitoring.start()
-    heap.keep_trim()
+    heap.start_trimming()
     drain = process_settings.drain_seconds()
     stop_within(drain + process_settings.stop_seconds())
     config = uvicorn.Config(

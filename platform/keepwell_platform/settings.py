@@ -79,7 +79,7 @@ DATABASES = {
         "CONN_HEALTH_CHECKS": True,
         "OPTIONS": {
             **_database["OPTIONS"],
-            # Only closing a connection frees what it has cached of the workspaces that it served.
+            # A connection caches the tables of each workspace that it serves, and only closing it frees them.
             "pool": {"min_size": 1, "max_size": _pool_size, "timeout": 10, "max_idle": 10, "max_lifetime": 600},
         },
     }
@@ -161,7 +161,7 @@ STORAGES = {
     "documents": services.document_storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-AWS_S3_MAX_MEMORY_SIZE = 8 * 2**20  # a larger file from a bucket goes through the disk; by default none does
+AWS_S3_MAX_MEMORY_SIZE = 8 * 2**20  # a larger download is buffered on disk; the default has no limit
 CONVERSION_SECONDS = env_float("KEEPWELL_CONVERSION_SECONDS", 120)
 CONVERSION_BYTES = env_int("KEEPWELL_CONVERSION_MB", 1024) * 2**20
 

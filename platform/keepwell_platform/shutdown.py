@@ -11,7 +11,7 @@ logger = logging.getLogger("keepwell.shutdown")
 
 
 def stop_within(seconds: float) -> None:
-    """Once the process is asked to stop, it has this long. Python would wait for a busy thread for ever."""
+    """Exits at most this long after the process is asked to stop. Python would wait for a busy thread for ever."""
 
     def enforce() -> None:
         stopping.wait()

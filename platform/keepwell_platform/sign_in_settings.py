@@ -1,4 +1,4 @@
-"""The Django settings for people: the public address, cookies, mail, and signing up and in."""
+"""The Django settings for people's accounts: the public address, cookies, mail, and signing up and in."""
 
 from urllib.parse import urlsplit
 
@@ -14,17 +14,20 @@ if _public.scheme not in ("http", "https") or not _public.hostname or _public.pa
 PUBLIC_HOST = f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname
 TRUSTED_PROXIES = env_int("KEEPWELL_TRUSTED_PROXIES", 0, minimum=0)
 
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
-SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if SESSION_COOKIE_SECURE else None
-SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE
+_is_https = _public.scheme == "https"
+SESSION_COOKIE_SECURE = _is_https
+CSRF_COOKIE_SECURE = _is_https
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _is_https else None
+SECURE_SSL_REDIRECT = _is_https
 SECURE_SSL_HOST = _public.netloc
-# Only pages. Probes and agents on the private network may call directly, and a redirect cannot unsend a key.
+# Only pages are redirected. Probes and agents on the private network may call directly, and by the time of a redirect
+# their key has already been sent.
 SECURE_REDIRECT_EXEMPT = [r"^(v1|mem0|mcp|stripe|healthz|readyz)(/|$)"]
-SECURE_HSTS_SECONDS = 365 * 24 * 3600 if SESSION_COOKIE_SECURE else 0
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _is_https else 0
 SILENCED_SYSTEM_CHECKS = [
-    "security.W003",  # PagesMiddleware runs Django's CSRF middleware, on all that can take a cookie
-    "security.W005",  # HSTS for subdomains,
-    "security.W021",  # and preloading, are for the domain's owner to decide
+    "security.W003",  # PagesMiddleware runs Django's CSRF middleware, on every route that accepts a cookie
+    "security.W005",  # HSTS for subdomains is for the domain's owner to decide
+    "security.W021",  # so is HSTS preloading
 ]
 # Cookies ignore ports, and other Django sites on this machine use the usual names.
 SESSION_COOKIE_NAME = "keepwell_session"
@@ -35,7 +38,7 @@ CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "accounts_cacheentry",
-        # A full cache drops live entries, and with them the count of someone's guesses.
+        # A full cache drops live entries, and with them the count of someone's failed sign-ins.
         "OPTIONS": {"MAX_ENTRIES": 10**9},
     }
 }
@@ -102,5 +105,6 @@ if _issuer and not _provider["client_id"]:
     raise Invalid("KEEPWELL_OIDC_ISSUER needs KEEPWELL_OIDC_CLIENT_ID.")
 SOCIALACCOUNT_ADAPTER = "keepwell.workspaces.accounts.adapters.SingleSignOnAdapter"
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider] if _issuer else []}}
-# The operator chose the provider, so an address that it has verified finds its account here.
-SOCIALACCOUNT_EMAIL_AUTHENTICATION = SOCIALACCOUNT_EMAIL_AUTHENTICATION_AUTO_CONNECT = True
+# The operator chose the provider, so an address that it has verified signs in to the account with that address.
+SOCIALACCOUNT_EMAIL_AUTHENTICATION = True
+SOCIALACCOUNT_EMAIL_AUTHENTICATION_AUTO_CONNECT = True

@@ -1,4 +1,4 @@
-"""Carries a request from the event loop to one of Django's threads, and its reply back."""
+"""Passes an ASGI request to Django's WSGI application on a pool of threads, and sends the reply back."""
 
 import asyncio
 from contextlib import suppress
@@ -13,7 +13,7 @@ from django.core.wsgi import get_wsgi_application
 from django.http import UnreadablePostError
 
 THREADS = 64
-# A body that has stopped coming holds one of the threads.
+# A client that stops sending its body occupies a thread, so it is dropped after this long.
 SILENCE_SECONDS = 30
 _SMALL_BYTES = 16 * 1024
 
@@ -21,7 +21,9 @@ _django = cast(Any, get_wsgi_application())
 _streaming = WSGIMiddleware(_django, workers=THREADS)
 
 
-class _CutOff(RawIOBase):
+class _TruncatedBody(RawIOBase):
+    """Stands in for a body that did not arrive whole, so that Django fails on reading it."""
+
     def readinto(self, _buffer: Any) -> int:
         raise UnreadablePostError
 
@@ -33,12 +35,13 @@ async def serve(scope: Any, receive: Any, send: Any) -> None:
     # Streaming wakes the thread and the loop four times more, which a small call has no need of.
     environ = build_environ(scope, await _whole_body(receive))
     loop = asyncio.get_running_loop()
-    for message in await loop.run_in_executor(_streaming.executor, copy_context().run, _whole_reply, environ):
+    messages = await loop.run_in_executor(_streaming.executor, copy_context().run, _whole_reply, environ)
+    for message in messages:
         await send(message)
 
 
 def _is_small_call(scope: Any) -> bool:
-    """No POST to the API is answered with a file."""
+    """Returns whether the body is small and the reply can be buffered. No POST to the API is answered with a file."""
     length = dict(scope["headers"]).get(b"content-length", b"")
     return scope["method"] == "POST" and scope["path"].startswith("/v1/") and 0 < int(length or 0) <= _SMALL_BYTES
 
@@ -49,18 +52,19 @@ async def _whole_body(receive: Any) -> Any:
     try:
         while more:
             message = await _more_body(receive)
-            body = body + message.get("body", b"")
+            body += message.get("body", b"")
             more = message.get("more_body", False)
     except UnreadablePostError:
-        return _CutOff()
+        return _TruncatedBody()
     return BytesIO(body)
 
 
 async def _more_body(receive: Any) -> Any:
-    """a2wsgi would take a caller's leaving for the end of its body, and a part would be carried out as the whole."""
+    """Raises if the client disconnects or stalls. a2wsgi would treat what has arrived so far as the whole body."""
     with suppress(TimeoutError):
         async with asyncio.timeout(SILENCE_SECONDS):
-            if (message := await receive())["type"] != "http.disconnect":
+            message = await receive()
+            if message["type"] != "http.disconnect":
                 return message
     raise UnreadablePostError
 

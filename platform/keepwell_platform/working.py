@@ -27,7 +27,7 @@ def work(queues: Collection[str] = QUEUES, concurrency: int = 3) -> None:
     from keepwell_platform import monitoring
 
     monitoring.start()
-    heap.keep_trim()
+    heap.start_trimming()
     stop_within(process_settings.stop_seconds())
     # Celery's advice is for brokers that carry pickles; ours carries ids, as JSON.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
@@ -35,6 +35,6 @@ def work(queues: Collection[str] = QUEUES, concurrency: int = 3) -> None:
     warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced")
     # Celery announces a stop straight on standard output, whatever the log's format. `stop_within` logs it.
     worker.safe_say = lambda *_arguments: None  # type: ignore[attr-defined]
-    # Threads share one copy of the models. Workers meet only in the database, so they need no gossip or its like.
+    # Threads share one copy of the models. Workers meet only in the database, so they need not talk to each other.
     options = f"--pool threads --concurrency {concurrency} --without-gossip --without-mingle --without-heartbeat"
     app.start(["--quiet", "worker", "--queues", ",".join([*queues, SCHEDULED]), *options.split()])

@@ -10,6 +10,8 @@ from keepwell_platform.cli.failures import plain_failures
 
 
 class LazyGroup(click.Group):
+    """Imports a command only when it is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -1,4 +1,4 @@
-"""`keepwell accounts`: add, list and remove accounts, and print sign-in links, straight in the database."""
+"""`keepwell accounts`: add, list and remove accounts, and print sign-in links, directly in the database."""
 
 import json
 
@@ -27,10 +27,10 @@ def add(email: str, workspace: str, role: str | None) -> None:
 
     found = find_workspace(workspace)
     with transaction.atomic():
-        _prove(email)
+        _confirm_address(email)
         person = ensure(email)
-        held = person.memberships.filter(workspace=found).values_list("role", flat=True).first()
-        membership = members.add(members.operator_in(found.id), person, role or held or "member")
+        current_role = person.memberships.filter(workspace=found).values_list("role", flat=True).first()
+        membership = members.add(members.operator_in(found.id), person, role or current_role or "member")
     click.echo(f"{person.email} has the role {membership.role} in {found.name}.", err=True)
     click.echo(links.sign_in_link(person))
 
@@ -49,11 +49,13 @@ def list_accounts(workspace: str | None, as_json: bool) -> None:
         found = found.filter(memberships__workspace=find_workspace(workspace))
     roles = {person: {one.workspace.name: one.role for one in person.memberships.all()} for person in found}
     if as_json:
-        described = [{"id": str(one.id), "email": one.email, "workspaces": held} for one, held in roles.items()]
+        described = [
+            {"id": str(one.id), "email": one.email, "workspaces": by_workspace} for one, by_workspace in roles.items()
+        ]
         click.echo(json.dumps(described, indent=2))
         return
-    for person, held in roles.items():
-        click.echo(f"{person.email}  {', '.join(f'{name} ({role})' for name, role in held.items()) or '-'}")
+    for person, by_workspace in roles.items():
+        click.echo(f"{person.email}  {', '.join(f'{name} ({role})' for name, role in by_workspace.items()) or '-'}")
 
 
 @accounts.command()
@@ -90,7 +92,7 @@ def link(email: str, reset_password: bool, reset_two_factor: bool) -> None:
     from keepwell.workspaces.accounts.people import ensure, find
 
     address = find(email).email
-    _prove(address)
+    _confirm_address(address)
     person = ensure(address)
     if reset_password:
         person.set_unusable_password()
@@ -100,7 +102,8 @@ def link(email: str, reset_password: bool, reset_two_factor: bool) -> None:
     click.echo(sign_in_link(person))
 
 
-def _prove(email: str) -> None:
+def _confirm_address(email: str) -> None:
+    """Records that the operator vouches for the address."""
     from keepwell.workspaces.accounts import ownership, people
 
     if ownership.prove(people.clean_address(email)):

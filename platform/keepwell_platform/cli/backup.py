@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from keepwell.lifecycle.backup.access import Keys
     from keepwell.lifecycle.backup.format import Manifest, Reader
 
-_KEY = "KEEPWELL_SECRET_KEY"
+_KEY_VARIABLE = "KEEPWELL_SECRET_KEY"
 
 
 @click.command()
@@ -31,22 +31,23 @@ def backup(file: Path) -> None:
     """Write the database, the stored files and a generated secret key to FILE. The server may be running."""
     if file.name == "-" or (file.exists() and not file.is_file()):
         raise Invalid("FILE must be an ordinary file: a backup cannot be written to a pipe or a device.")
-    generated = not env_str(_KEY)
+    generated = not env_str(_KEY_VARIABLE)
     # Loading Django would generate a key, and the backup would carry the wrong one.
     if generated and not folders.secret_key_file().exists():
         raise Unavailable(
-            f"There is no secret key in {folders.data_dir()}; set {_KEY} or KEEPWELL_DATA_DIR as the server has them."
+            f"There is no secret key in {folders.data_dir()}; "
+            f"set {_KEY_VARIABLE} or KEEPWELL_DATA_DIR as the server has them."
         )
     setup_django()
     from keepwell.lifecycle.backup import taking
 
-    with _whole_or_not_at_all(file) as draft:
+    with _atomic_file(file) as draft:
         taken = taking.take(draft, with_secret_key=generated)
     click.echo(f"Wrote {file} ({taken.manifest.summary}).")
     if generated:
         click.echo("It holds the secret key and is not encrypted, so keep it private.")
     else:
-        click.echo(f"It does not hold {_KEY}, which restoring needs. Keep that safe too.")
+        click.echo(f"It does not hold {_KEY_VARIABLE}, which restoring needs. Keep that safe too.")
     fail_if_any([f"The storage has lost {path}, so the backup lacks it." for path in taken.lost])
 
 
@@ -69,11 +70,12 @@ def restore(file: IO[bytes], replace: bool, other_secret_key: bool, keys: "Keys 
     if not file.seekable():
         raise Invalid("FILE must be an ordinary file: a backup cannot be read from a pipe.")
     context = click.get_current_context()
-    if not context.with_resource(lock("up", wait=False)):
+    locked = context.with_resource(lock("up", wait=False))
+    if not locked:
         raise Conflict(f"Keepwell is running on {folders.data_dir()}; stop it first.")
     if not database_is_embedded():
         services.connect().close()
-        # A pooler would keep our own connections open, and they would pass for a server's.
+        # A pooler would keep our own connections open, and they would look like those of a running server.
         os.environ["KEEPWELL_DATABASE_URL"] = services.direct_database()
     load_django()
     from keepwell.lifecycle.backup import restoring
@@ -83,7 +85,8 @@ def restore(file: IO[bytes], replace: bool, other_secret_key: bool, keys: "Keys 
     reader = Reader(file)
     manifest = reader.manifest
     restoring.require_known(manifest)
-    if (mismatch := _key_mismatch(reader)) and not other_secret_key:
+    mismatch = _key_mismatch(reader)
+    if mismatch and not other_secret_key:
         raise Conflict(f"{mismatch} If the key is lost, add --other-secret-key.")
     context.with_resource(running_database())
     console = Console(stderr=True)
@@ -105,7 +108,9 @@ def restore(file: IO[bytes], replace: bool, other_secret_key: bool, keys: "Keys 
         )
     if keys == "revoke":
         click.echo("Every key is revoked; `keepwell keys create` makes new ones. Check each workspace's members.")
-    fail_if_any([*reapply_revocations(), *_apply_erasures(manifest)])
+    problems = reapply_revocations()
+    problems += _apply_erasures(manifest)
+    fail_if_any(problems)
 
 
 def _key_mismatch(reader: "Reader") -> str | None:
@@ -116,23 +121,28 @@ def _key_mismatch(reader: "Reader") -> str | None:
     if fingerprint(settings.SECRET_KEY) == reader.manifest.secret_key_fingerprint:
         return None
     if not reader.secret_key:
-        return f"The backup was taken under a {_KEY} that it does not hold, and this is not it. Set {_KEY} to that key."
-    if env_str(_KEY):
-        return f"{_KEY} is not the backup's key. Unset it, or set it to what `unzip -p FILE secret_key` prints."
+        return (
+            f"The backup was taken under a {_KEY_VARIABLE} that it does not hold, and this is not it. "
+            f"Set {_KEY_VARIABLE} to that key."
+        )
+    if env_str(_KEY_VARIABLE):
+        return (
+            f"{_KEY_VARIABLE} is not the backup's key. Unset it, or set it to what `unzip -p FILE secret_key` prints."
+        )
     return None
 
 
 def _adopt_key(reader: "Reader") -> None:
     from django.conf import settings
 
-    if reader.secret_key and not env_str(_KEY):
+    if reader.secret_key and not env_str(_KEY_VARIABLE):
         folders.write_private(folders.secret_key_file(), reader.secret_key)
         settings.SECRET_KEY = reader.secret_key
     folders.unshown_key_file().unlink(missing_ok=True)
 
 
 def _apply_erasures(manifest: "Manifest") -> list[str]:
-    """Gives a sentence for each that could not be applied."""
+    """Applies the listed erasures again, and returns a sentence for each that could not be applied."""
     from keepwell.lifecycle.erasure import erasure_list, reapplying
 
     done = reapplying.reapply(thorough=True)
@@ -152,8 +162,8 @@ def _apply_erasures(manifest: "Manifest") -> list[str]:
 
 
 @contextmanager
-def _whole_or_not_at_all(path: Path) -> Iterator[IO[bytes]]:
-    """Only its owner can read the file."""
+def _atomic_file(path: Path) -> Iterator[IO[bytes]]:
+    """Yields a private temporary file, which replaces `path` only if the block succeeds."""
     try:
         descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".keepwell-backup-")
         try:

@@ -61,7 +61,8 @@ def reconcile(workspace: str | None, settle: int, send_missing: bool) -> None:
             problems += 1
             continue
         rows += [(name, one.meter, one.ours, one.stripes, one.under_way, one.difference) for one in compared]
-        problems += any(one.difference for one in compared)
+        if any(one.difference for one in compared):
+            problems += 1
     output.table(["workspace", "meter", "ours", "stripe", "under way", "difference"], rows)
     output.note(f"Customers that agree with Stripe: {len(customers) - problems:,} of {len(customers):,}.")
     if problems:

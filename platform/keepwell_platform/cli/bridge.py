@@ -1,4 +1,4 @@
-"""`keepwell mcp`: carries MCP between standard input and output and a running server, one request a message."""
+"""`keepwell mcp`: relays MCP between standard input and output and a running server, one HTTP request a message."""
 
 import base64
 import json
@@ -24,7 +24,7 @@ _PARSE_ERROR = -32700
 _INVALID_REQUEST = -32600
 _INTERNAL_ERROR = -32603
 _VERSION = "io.modelcontextprotocol/protocolVersion"
-_NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+_NAME_PARAMETERS = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 
 
 @click.command()
@@ -42,10 +42,10 @@ def mcp(**ids: str | None) -> None:
     bridge = Bridge({name: value for name, value in ids.items() if value})
     bridge.check()
     with ThreadPoolExecutor(_PARALLEL) as threads:
-        # The server refuses a line that is too long, and the host needs the line's id to hear of it.
+        # Lines are read whole. The server refuses one that is too long, and the error must carry that line's id.
         for line in sys.stdin.buffer:
             if line.strip():
-                threads.submit(bridge.carry, line)
+                threads.submit(bridge.relay, line)
     sys.exit(0 if bridge.has_served else 1)
 
 
@@ -54,16 +54,18 @@ class Bridge:
 
     def __init__(self, ids: dict[str, str]) -> None:
         self.has_served = False
-        self._ids = {f"X-Keepwell-{name.replace('_', '-').title()}": _wrapped(value) for name, value in ids.items()}
-        self._agreed: dict[str, str] = {}
+        self._id_headers = {
+            f"X-Keepwell-{name.replace('_', '-').title()}": _header_value(value) for name, value in ids.items()
+        }
+        self._negotiated_headers: dict[str, str] = {}
         self._clients: dict[bool, httpx2.Client] = {}
         self._lock = threading.Lock()
 
     def check(self) -> None:
-        """Says at once what is wrong, but goes on: hosts do not restart a server that has exited."""
+        """Prints what is wrong at the start, but does not exit, because hosts do not restart a server that has."""
         self._answer({"id": 0, "method": "ping"}, b'{"jsonrpc": "2.0", "id": 0, "method": "ping"}')
 
-    def carry(self, line: bytes) -> None:
+    def relay(self, line: bytes) -> None:
         try:
             message = json.loads(line)
         except (ValueError, RecursionError):
@@ -74,7 +76,7 @@ class Bridge:
             return None  # without a session, the server has no use for a notification, and asks nothing
         answer = self._answer(message, line)
         if message["method"] == "initialize" and "result" in answer:
-            self._agreed = {"MCP-Protocol-Version": answer["result"]["protocolVersion"]}
+            self._negotiated_headers = {"MCP-Protocol-Version": answer["result"]["protocolVersion"]}
         return self.write(answer)
 
     def write(self, message: Message) -> None:
@@ -84,7 +86,7 @@ class Bridge:
 
     def _answer(self, message: Message, line: bytes) -> Message:
         try:
-            answer = self._post(line, self._routing(message))
+            answer = self._post(line, self._routing_headers(message))
         except KeepwellError as error:
             click.echo(error.detail, err=True)
             return _error(message["id"], _INTERNAL_ERROR, error.detail)
@@ -97,10 +99,10 @@ class Bridge:
     def _post(self, line: bytes, routing: dict[str, str]) -> Message:
         server = find()
         headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
-        headers |= {"Authorization": f"Bearer {server.key}", **self._ids, **routing}
+        headers |= {"Authorization": f"Bearer {server.key}", **self._id_headers, **routing}
         with self._lock:
             if server.local not in self._clients:
-                self._clients[server.local] = httpx2.Client(timeout=_TIMEOUT, **_way_to(server))
+                self._clients[server.local] = httpx2.Client(timeout=_TIMEOUT, **_client_options(server))
         try:
             response = self._clients[server.local].post(f"{server.url}/mcp", content=line, headers=headers)
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
@@ -117,23 +119,24 @@ class Bridge:
             raise Invalid(f"{server.url}/mcp gave HTTP {response.status_code} and no MCP reply; check KEEPWELL_URL.")
         return answer
 
-    def _routing(self, message: Message) -> dict[str, str]:
+    def _routing_headers(self, message: Message) -> dict[str, str]:
         """From revision 2026-07-28 there is no handshake: each request names its version, and headers repeat it."""
         match message:
             case {"method": str(method), "params": {"_meta": dict(meta)} as params} if _VERSION in meta:
                 headers = {"MCP-Protocol-Version": meta[_VERSION], "Mcp-Method": method}
-                headers |= {"Mcp-Name": params.get(_NAMED_BY[method], "")} if method in _NAMED_BY else {}
-                return {name: _wrapped(str(value)) for name, value in headers.items()}
-        return {} if message["method"] == "initialize" else self._agreed
+                if method in _NAME_PARAMETERS:
+                    headers["Mcp-Name"] = params.get(_NAME_PARAMETERS[method], "")
+                return {name: _header_value(str(value)) for name, value in headers.items()}
+        return {} if message["method"] == "initialize" else self._negotiated_headers
 
 
-def _way_to(server: Connection) -> dict[str, Any]:
-    """The arguments of httpx2's client, as the shell's commands have them."""
+def _client_options(server: Connection) -> dict[str, Any]:
+    """Returns the options for httpx2's client, so that it connects as the other client commands do."""
     return {"transport": LocalTransport()} if server.local else Server(server.url, server.key, 0, 0).connection
 
 
-def _wrapped(value: str) -> str:
-    """MCP's way to put any text in a header."""
+def _header_value(value: str) -> str:
+    """Encodes any text for a header, as MCP specifies."""
     if value.isascii() and value.isprintable() and value == value.strip() and not value.startswith("=?"):
         return value
     return f"=?base64?{base64.b64encode(value.encode(errors='surrogatepass')).decode()}?="

@@ -1,4 +1,4 @@
-"""Loads Django, and has its database at hand, for a command that needs them."""
+"""Loads Django for a command, and makes sure that its database is running."""
 
 import os
 from contextlib import AbstractContextManager, nullcontext
@@ -14,13 +14,13 @@ SETTINGS_MODULE = "keepwell_platform.settings"
 
 
 def setup_django() -> None:
-    """Call inside a command. An embedded database that is not running runs until the command ends."""
+    """Loads Django inside a click command. A stopped embedded database is started, and runs until the command ends."""
     from keepwell_platform import services  # its driver would slow every --help
 
     if not database_is_embedded():
         services.connect().close()
-    elif not os.path.isdir(folders.cluster_dir()):  # noqa: PTH112  (Path.is_dir raises on a closed folder)
-        # More often a wrong folder than a wish for a new installation.
+    elif not os.path.isdir(folders.cluster_dir()):  # noqa: PTH112  (Path.is_dir raises on an unreadable folder)
+        # No database is created here, because the usual cause is a wrong folder.
         raise Unavailable(
             f"There is no database in {folders.data_dir()}; run `keepwell up` first, or set KEEPWELL_DATA_DIR."
         )
@@ -29,7 +29,7 @@ def setup_django() -> None:
 
 
 def setup_for_links() -> None:
-    """Links lead to the server that runs on this data folder, whatever its port."""
+    """Does what `setup_django` does, and points printed links at this data folder's running server, on any port."""
     setup_django()
     from django.conf import settings
 
@@ -40,12 +40,13 @@ def setup_for_links() -> None:
 
 
 def load_django() -> None:
+    """Loads Django and Celery, without starting the database or connecting to it."""
     import django
 
     from keepwell_platform import services
 
     services.make_local_files()
-    # Not setdefault: a shell that is set up for another Django project must not redirect `keepwell`.
+    # This overwrites the variable, so that a shell set up for another Django project cannot redirect `keepwell`.
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS_MODULE
     django.setup()
     import keepwell_platform.celery  # noqa: F401  (sets the broker that jobs go to)
@@ -54,4 +55,4 @@ def load_django() -> None:
 def running_database() -> AbstractContextManager[None]:
     from keepwell_platform.embedded import hosting
 
-    return hosting.borrowed() if database_is_embedded() else nullcontext()
+    return hosting.ensure_running() if database_is_embedded() else nullcontext()

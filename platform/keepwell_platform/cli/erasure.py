@@ -7,7 +7,7 @@ import click
 
 from keepwell_platform.cli.django_setup import load_django, setup_django
 from keepwell_platform.cli.failures import fail_if_any
-from keepwell_platform.cli.operating import enter, finish, project_options
+from keepwell_platform.cli.operating import await_result, enter_project, project_options
 
 _LARGEST_RECEIPT = 16 * 2**20
 
@@ -19,9 +19,9 @@ _LARGEST_RECEIPT = 16 * 2**20
 @click.option("--whole", type=click.Choice(["project", "workspace"]), help="Delete this, instead of some ids.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @project_options
-def erase(whole: str | None, yes: bool, workspace: str, project: str, **given: str | None) -> None:
+def erase(whole: str | None, yes: bool, workspace: str, project: str, **options: str | None) -> None:
     """Remove a user, an agent, a run, a project or a workspace for good, and print the signed receipt."""
-    ids = {name: value for name, value in given.items() if value is not None}
+    ids = {name: value for name, value in options.items() if value is not None}
     if bool(ids) == bool(whole):
         raise click.UsageError("Give either --whole, or at least one of --user-id, --agent-id and --run-id.")
 
@@ -41,7 +41,7 @@ def erase(whole: str | None, yes: bool, workspace: str, project: str, **given: s
         click.echo(receipt.model_dump_json(indent=2))
         return
 
-    actor = enter(workspace, project)
+    actor = enter_project(workspace, project)
     from keepwell.core.shapes import Scoped, parse
     from keepwell.core.storable import require_storable
     from keepwell.lifecycle.erasure import project_deletion, user_erasure
@@ -53,7 +53,7 @@ def erase(whole: str | None, yes: bool, workspace: str, project: str, **given: s
     require_storable(ids)
     scope = parse(Scoped, ids).scope
     ask(f"all that has {' and '.join(f'{name} {value!r}' for name, value in ids.items())} in {workspace}/{project}")
-    click.echo(json.dumps(finish(actor, user_erasure.erase(actor, scope)), indent=2))
+    click.echo(json.dumps(await_result(actor, user_erasure.erase(actor, scope)), indent=2))
 
 
 @click.group()
@@ -118,7 +118,7 @@ def reapply() -> None:
 
 
 def reapply_revocations() -> list[str]:
-    """Names each that took something away. Gives a sentence for each that could not be applied."""
+    """Prints each revocation that changed something, and returns a sentence for each that could not be applied."""
     from keepwell.lifecycle.erasure import revoking
 
     done = revoking.reapply()

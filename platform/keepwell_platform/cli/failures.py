@@ -1,4 +1,4 @@
-"""Turns the failures that a user can put right into one sentence and exit status 1."""
+"""Reports a failure that the user can put right as one sentence, with exit status 1."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ def plain_failures() -> Iterator[None]:
     except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
         raise
     except Exception as error:
-        sentence = error.detail if isinstance(error, KeepwellError) else _database_trouble(error)
+        sentence = error.detail if isinstance(error, KeepwellError) else _explain_database_error(error)
         if sentence is None:
             raise
         click.echo(sentence, err=True)
@@ -25,14 +25,14 @@ def plain_failures() -> Iterator[None]:
 
 
 def fail_if_any(problems: list[str]) -> None:
-    """For a command that has gone on in spite of them."""
+    """Prints the problems that a command carried on past, and exits with 1 if there are any."""
     for problem in problems:
         click.echo(problem, err=True)
     if problems:
         raise SystemExit(1)
 
 
-def _database_trouble(error: Exception) -> str | None:
+def _explain_database_error(error: Exception) -> str | None:
     import psycopg  # slow to import, and not needed until something fails
 
     # Django wraps the driver's error.

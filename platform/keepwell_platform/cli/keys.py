@@ -1,4 +1,4 @@
-"""`keepwell keys`: create, list, mark and revoke API keys, straight in the database."""
+"""`keepwell keys`: create, list, mark and revoke API keys, directly in the database."""
 
 import json
 from datetime import datetime
@@ -11,7 +11,7 @@ from keepwell_platform.cli.django_setup import setup_django
 if TYPE_CHECKING:
     from keepwell.workspaces.projects.models import Key
 
-_TEAMMATE = "Open the project record to the key, even where it or an MCP call is bound to a user."
+_TEAMMATE_HELP = "Open the project record to the key, even where it or an MCP call is bound to a user."
 
 
 @click.group()
@@ -31,7 +31,7 @@ def keys() -> None:
 @click.option("--run-id", help="Bind the key to this run.")
 @click.option("--namespace", "namespaces", multiple=True, help="Limit the key to this namespace. Repeat for more.")
 @click.option("--expires-at", metavar="TIME", help="An ISO 8601 date or time.")
-@click.option("--teammate", is_flag=True, help=_TEAMMATE)
+@click.option("--teammate", is_flag=True, help=_TEAMMATE_HELP)
 @click.option("--create", "make", is_flag=True, help="Make the workspace and the project if they are missing.")
 def create(workspace: str, project: str, make: bool, **options: Any) -> None:
     """Print a new key. It is shown only this once."""
@@ -46,7 +46,7 @@ def create(workspace: str, project: str, make: bool, **options: Any) -> None:
     require_storable(options)
     new = parse(NewKey, options)
     try:
-        found = (ensure_project if make else find_project)(workspace, project)
+        found = ensure_project(workspace, project) if make else find_project(workspace, project)
     except NotFound as error:
         raise NotFound(f"{error.detail} Add --create to make it.") from None
     click.echo(create_key(found, new)[1])
@@ -82,7 +82,7 @@ def list_keys(workspace: str | None, project: str | None, as_json: bool) -> None
 
 @keys.command()
 @click.argument("key")
-@click.option("--teammate/--no-teammate", default=None, help=_TEAMMATE)
+@click.option("--teammate/--no-teammate", default=None, help=_TEAMMATE_HELP)
 def update(key: str, teammate: bool | None) -> None:
     """Mark a key as a teammate's, or take the mark away. Name it by its prefix, its id or itself."""
     if teammate is None:
@@ -108,8 +108,8 @@ def revoke(key: str) -> None:
 
 def _described(key: "Key") -> dict[str, Any]:
     names = ("id", "prefix", "name", "role", "status", "namespaces", "created_at", "expires_at", "last_used_at")
-    place = {"workspace": key.project.workspace.name, "project": key.project.name, "bound": key.bound.ids}
-    return {name: getattr(key, name) for name in (*names, "teammate")} | place
+    related = {"workspace": key.project.workspace.name, "project": key.project.name, "bound": key.bound.ids}
+    return {name: getattr(key, name) for name in (*names, "teammate")} | related
 
 
 def _print_table(described: list[dict[str, Any]]) -> None:

@@ -1,7 +1,8 @@
-"""For commands that act on one project, straight on the database, with an owner's rights."""
+"""Helpers for commands that act on one project, directly on the database, with an owner's rights."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
@@ -19,19 +20,31 @@ def project_options(command: Callable[..., None]) -> Callable[..., None]:
     return click.option("--workspace", default="default", show_default=True)(command)
 
 
-def enter(workspace: str, project: str, *, create: bool = False) -> "Actor":
-    """The rest of the command runs in the workspace."""
+def enter_project(workspace: str, project: str, *, create: bool = False) -> "Actor":
+    """Returns an owner of the project. The rest of the command runs in its workspace."""
     setup_django()
     from keepwell.workspaces.projects.lookup import ensure_project, find_project, operator_of
     from keepwell.workspaces.tenants.context import in_workspace
 
-    actor = operator_of((ensure_project if create else find_project)(workspace, project))
+    found = ensure_project(workspace, project) if create else find_project(workspace, project)
+    actor = operator_of(found)
     click.get_current_context().with_resource(in_workspace(actor.workspace_id))
     return actor
 
 
-def finish(actor: "Actor", operation: "Operation") -> dict[str, Any]:
-    """Shows an operation's progress and gives its result. If no worker takes it, it runs here."""
+@contextmanager
+def benchmark_project(workspace: str) -> Iterator["Actor"]:
+    """Yields an owner of the project in which benchmarks keep their data, and runs the block in its workspace."""
+    from keepwell.workspaces.projects.lookup import ensure_project, operator_of
+    from keepwell.workspaces.tenants.context import in_workspace
+
+    actor = operator_of(ensure_project(workspace, "benchmarks"))
+    with in_workspace(actor.workspace_id):
+        yield actor
+
+
+def await_result(actor: "Actor", operation: "Operation") -> dict[str, Any]:
+    """Shows an operation's progress and returns its result. If no worker takes it, it runs here."""
     from rich.console import Console
     from rich.progress import Progress
 
@@ -39,14 +52,17 @@ def finish(actor: "Actor", operation: "Operation") -> dict[str, Any]:
     from keepwell.operations import control
 
     ended = threading.Event()
-    threading.Thread(target=_work_on, args=(actor.workspace_id, operation.id, ended), daemon=True).start()
+    threading.Thread(target=_attempt_until_ended, args=(actor.workspace_id, operation.id, ended), daemon=True).start()
     console = Console(stderr=True)
     try:
         with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
             bar = progress.add_task(operation.kind, total=None)
-            while not (operation := control.get(actor, operation.id, wait=0.25)).ended:
-                if told := operation.progress:
-                    progress.update(bar, description=told["stage"], completed=told["done"], total=told["total"])
+            while True:
+                operation = control.get(actor, operation.id, wait=0.25)
+                if operation.ended:
+                    break
+                if state := operation.progress:
+                    progress.update(bar, description=state["stage"], completed=state["done"], total=state["total"])
     finally:
         ended.set()
     if operation.result is None:
@@ -55,7 +71,7 @@ def finish(actor: "Actor", operation: "Operation") -> dict[str, Any]:
     return result
 
 
-def _work_on(workspace_id: UUID, operation_id: UUID, ended: threading.Event) -> None:
+def _attempt_until_ended(workspace_id: UUID, operation_id: UUID, ended: threading.Event) -> None:
     from django.db import connection
 
     from keepwell.operations import runner

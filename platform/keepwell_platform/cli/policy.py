@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from keepwell.store.policy.rulebook import Tier
 
 
-def _place(command: Callable[..., None]) -> Callable[..., None]:
+def _tier_options(command: Callable[..., None]) -> Callable[..., None]:
     command = click.option("--project", help="Without it, the rules of the whole workspace.")(command)
     return click.option("--workspace", required=True)(command)
 
@@ -24,11 +24,11 @@ def policy() -> None:
 
 
 @policy.command()
-@_place
+@_tier_options
 @click.option("--version", type=click.IntRange(0, 2**31 - 1), help="An earlier version.")
 def show(workspace: str, project: str | None, version: int | None) -> None:
     """Print the rules as a file that `apply` takes."""
-    actor, tier = _enter(workspace, project)
+    actor, tier = _enter_tier(workspace, project)
     from keepwell.store.policy import rule_files, rulebook
 
     found = rulebook.get_rules(actor, tier, version=version)
@@ -37,10 +37,10 @@ def show(workspace: str, project: str | None, version: int | None) -> None:
 
 @policy.command()
 @click.argument("file", type=click.File("rb"))
-@_place
+@_tier_options
 def apply(file: BinaryIO, workspace: str, project: str | None) -> None:
     """Make the rules in a YAML or JSON file the new version."""
-    actor, tier = _enter(workspace, project)
+    actor, tier = _enter_tier(workspace, project)
     from keepwell.store.policy import rule_files, rulebook
 
     stored = rulebook.set_rules(actor, tier, rule_files.read_rules(file))
@@ -49,13 +49,13 @@ def apply(file: BinaryIO, workspace: str, project: str | None) -> None:
 
 @policy.command("try")
 @click.argument("memory")
-@_place
+@_tier_options
 @click.option("--file", type=click.File("rb"), help="Try these rules in place of the stored ones.")
 @click.option("--role", default="agent", show_default=True, help="Of the key that would write.")
 @click.option("--action", default="create", show_default=True, help="create, update, supersede or delete.")
 def try_rules(memory: str, workspace: str, project: str | None, file: BinaryIO | None, **trial: Any) -> None:
     """Tell what the rules would do to MEMORY, the JSON body of a write."""
-    actor, tier = _enter(workspace, project)
+    actor, tier = _enter_tier(workspace, project)
     from keepwell.core.shapes import parse
     from keepwell.core.storable import read_json
     from keepwell.store.actions.dry_run import Trial, dry_run
@@ -65,7 +65,7 @@ def try_rules(memory: str, workspace: str, project: str | None, file: BinaryIO |
     click.echo(dry_run(actor, parse(Trial, trial)).model_dump_json(indent=2))
 
 
-def _enter(workspace: str, project: str | None) -> tuple["Actor", "Tier"]:
+def _enter_tier(workspace: str, project: str | None) -> tuple["Actor", "Tier"]:
     setup_django()
     from keepwell.core.actor import Actor, Role
     from keepwell.workspaces.projects.lookup import find_project, find_workspace, operator_of
@@ -74,5 +74,6 @@ def _enter(workspace: str, project: str | None) -> tuple["Actor", "Tier"]:
     workspace_id = find_workspace(workspace).id
     click.get_current_context().with_resource(in_workspace(workspace_id))
     if project is None:
-        return Actor(workspace_id, uuid4(), Role.OWNER), "workspace"  # in a project that has no rules
+        # A made-up project has no rules of its own, so only the workspace's apply.
+        return Actor(workspace_id, uuid4(), Role.OWNER), "workspace"
     return operator_of(find_project(workspace, project)), "project"

@@ -1,4 +1,4 @@
-"""The processes of `keepwell up`, one to a command, for a database that someone else runs."""
+"""`keepwell migrate`, `web`, `worker` and `scheduler`: the parts of `keepwell up`, run separately in a deployment."""
 
 import os
 
@@ -11,8 +11,8 @@ from keepwell_platform.embedded import database_is_embedded
 from keepwell_platform.env import env_str
 
 
-def _queues(_context: click.Context, _parameter: click.Parameter, given: str) -> set[str]:
-    names = {name.strip() for name in given.split(",")}
+def _parse_queues(_context: click.Context, _parameter: click.Parameter, text: str) -> set[str]:
+    names = {name.strip() for name in text.split(",")}
     if not names <= set(QUEUES):
         raise click.BadParameter(f"must be one or more of {', '.join(QUEUES)}, with commas between")
     return names
@@ -23,18 +23,20 @@ def _queues(_context: click.Context, _parameter: click.Parameter, given: str) ->
 @click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True, help="The port.")
 def web(host: str, port: int) -> None:
     """Serve the API, MCP and the dashboard. Any number may run."""
-    _start(with_models=True)
+    _prepare_to_serve(with_models=True)
     from keepwell_platform.serving import serve
 
     serve(host, port)
 
 
 @click.command()
-@click.option("--queues", default=",".join(QUEUES), show_default=True, callback=_queues, help="The queues to read.")
+@click.option(
+    "--queues", default=",".join(QUEUES), show_default=True, callback=_parse_queues, help="The queues to read."
+)
 @click.option("--concurrency", type=click.IntRange(1, 64), default=3, show_default=True, help="Jobs at a time.")
 def worker(queues: set[str], concurrency: int) -> None:
     """Run jobs. Any number may run, and each queue needs at least one."""
-    _start(with_models=True)
+    _prepare_to_serve(with_models=True)
     from keepwell_platform.working import work
 
     work(queues, concurrency)
@@ -43,7 +45,7 @@ def worker(queues: set[str], concurrency: int) -> None:
 @click.command()
 def scheduler() -> None:
     """Start periodic tasks, and have lost jobs sent again. One is needed, and any other stands by."""
-    _start(with_models=False)
+    _prepare_to_serve(with_models=False)
     from keepwell_platform.scheduling import schedule
 
     schedule()
@@ -74,7 +76,7 @@ def _connect() -> None:
     load_django()
 
 
-def _start(*, with_models: bool) -> None:
+def _prepare_to_serve(*, with_models: bool) -> None:
     os.environ["KEEPWELL_LOG_FORMAT"] = env_str("KEEPWELL_LOG_FORMAT") or "json"
     _connect()
     from django.db import connection

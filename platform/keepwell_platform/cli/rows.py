@@ -5,7 +5,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from keepwell_platform.cli.operating import finish
+from keepwell_platform.cli.operating import await_result
 from keepwell_platform.cli.shell import output
 
 if TYPE_CHECKING:
@@ -31,7 +31,8 @@ _OPTIONS = (
     click.option("--time-zone", help="Of times that state no offset.  [default: UTC]"),
     click.option("--encoding", help="Told from the content, unless given."),
 )
-_COUNTS = ("created", "repeated", "held", "refused", "bad", "skipped", "erased")
+_ALWAYS_SHOWN = ("created", "repeated", "held", "refused", "bad")
+_COUNTS = (*_ALWAYS_SHOWN, "skipped", "erased")
 
 
 def row_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -41,22 +42,22 @@ def row_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def import_rows(actor: "Actor", file: IO[bytes], **options: Any) -> None:
-    """`file` is seekable. Exits with 1 if any row was bad or refused."""
+    """Imports a seekable file, and exits with 1 if any row was bad or refused."""
     from keepwell.core.files import Incoming
     from keepwell.core.shapes import parse
     from keepwell.lifecycle.importing import jobs, report
     from keepwell.lifecycle.importing.options import ImportOptions
 
-    given = parse(ImportOptions, {name: value for name, value in options.items() if value is not None})
-    operation = jobs.start(actor, Incoming(file), given)
-    result = finish(actor, operation)
+    parsed = parse(ImportOptions, {name: value for name, value in options.items() if value is not None})
+    operation = jobs.start(actor, Incoming(file), parsed)
+    result = await_result(actor, operation)
     for row in report.problems(actor, operation.id).iterator():
         click.echo(f"line {row.line} (row {row.number}): {row.result}: {row.cause}", err=True)
     if result["encoding"]:
         sample = result["sample"] or {}
         shown = f" Line {sample['line']} reads: {sample['text']}" if "text" in sample else ""
         output.note(f"Read as {result['encoding']}.{shown}")
-    counts = ", ".join(f"{result[name]:,} {name}" for name in _COUNTS if result[name] or name in _COUNTS[:5])
-    click.echo(f"{'Dry run of ' if given.dry_run else ''}{result['rows']:,} rows: {counts}.")
+    counts = ", ".join(f"{result[name]:,} {name}" for name in _COUNTS if result[name] or name in _ALWAYS_SHOWN)
+    click.echo(f"{'Dry run of ' if parsed.dry_run else ''}{result['rows']:,} rows: {counts}.")
     if result["bad"] or result["refused"]:
         raise click.exceptions.Exit(1)

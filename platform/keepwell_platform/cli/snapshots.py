@@ -4,8 +4,8 @@ import json
 
 import click
 
-from keepwell_platform.cli.operating import enter, finish, project_options
-from keepwell_platform.cli.transfer import print_loaded, spelt
+from keepwell_platform.cli.operating import await_result, enter_project, project_options
+from keepwell_platform.cli.transfer import format_counts, print_loaded
 
 
 @click.group()
@@ -18,18 +18,18 @@ def snapshots() -> None:
 @project_options
 def take(name: str, workspace: str, project: str) -> None:
     """Take a snapshot of the project."""
-    actor = enter(workspace, project)
+    actor = enter_project(workspace, project)
     from keepwell.lifecycle.transfer.snapshots import start
 
-    result = finish(actor, start(actor, name))
-    click.echo(f"Took {result['snapshot']}: {spelt(result['counts'])}.")
+    result = await_result(actor, start(actor, name))
+    click.echo(f"Took {result['snapshot']}: {format_counts(result['counts'])}.")
 
 
 @snapshots.command("list")
 @project_options
 def list_snapshots(workspace: str, project: str) -> None:
     """List the project's snapshots, oldest first."""
-    actor = enter(workspace, project)
+    actor = enter_project(workspace, project)
     from keepwell.lifecycle.transfer import snapshots as stored
 
     for row in stored.snapshots(actor).order_by("created_at"):
@@ -42,7 +42,7 @@ def list_snapshots(workspace: str, project: str) -> None:
 @project_options
 def delete(name: str, workspace: str, project: str) -> None:
     """Delete a snapshot. Its branches stay."""
-    actor = enter(workspace, project)
+    actor = enter_project(workspace, project)
     from keepwell.lifecycle.transfer import snapshots as stored
 
     stored.delete(actor, name)
@@ -55,10 +55,10 @@ def delete(name: str, workspace: str, project: str) -> None:
 @project_options
 def branch(name: str, new_project: str, workspace: str, project: str) -> None:
     """Copy a snapshot into a new project. `keepwell keys create` gives a key for it."""
-    actor = enter(workspace, project)
+    actor = enter_project(workspace, project)
     from keepwell.lifecycle.transfer import branches
 
-    print_loaded(finish(actor, branches.start(actor, name, new_project)))
+    print_loaded(await_result(actor, branches.start(actor, name, new_project)))
 
 
 @snapshots.command()
@@ -68,13 +68,13 @@ def branch(name: str, new_project: str, workspace: str, project: str) -> None:
 @click.option("--branch", help="With this branch as it is now.")
 def compare(name: str, workspace: str, project: str, **other: str | None) -> None:
     """Print each difference from a snapshot as a line of JSON."""
-    actor = enter(workspace, project)
+    actor = enter_project(workspace, project)
     from keepwell.core import limits
     from keepwell.core.shapes import parse
     from keepwell.lifecycle.transfer import comparing
 
-    asked = parse(comparing.Comparing, other | {"limit": limits.PAGE})
-    page = comparing.compare(actor, name, asked)
+    request = parse(comparing.Comparing, other | {"limit": limits.PAGE})
+    page = comparing.compare(actor, name, request)
     for what, change in page.model_dump(mode="json", include={"rules", "settings"}).items():
         if change:
             click.echo(json.dumps({"change": what} | change))
@@ -83,7 +83,7 @@ def compare(name: str, workspace: str, project: str, **other: str | None) -> Non
             click.echo(difference.model_dump_json())
         if page.next_cursor is None:
             return
-        page = comparing.compare(actor, name, asked.model_copy(update={"cursor": page.next_cursor}))
+        page = comparing.compare(actor, name, request.model_copy(update={"cursor": page.next_cursor}))
 
 
 @snapshots.command()
@@ -91,13 +91,13 @@ def compare(name: str, workspace: str, project: str, **other: str | None) -> Non
 @project_options
 def restore(name: str, workspace: str, project: str) -> None:
     """Take the project back to a snapshot."""
-    actor = enter(workspace, project)
+    actor = enter_project(workspace, project)
     from keepwell.lifecycle.transfer import restoring
 
-    result = finish(actor, restoring.start(actor, name))
-    click.echo(f"Changed {result['memories_changed']:,} memories, and removed {spelt(result['removed'])}.")
+    result = await_result(actor, restoring.start(actor, name))
+    click.echo(f"Changed {result['memories_changed']:,} memories, and removed {format_counts(result['removed'])}.")
     print_loaded(result | {"known": {}})
-    for fate, counts in result["meanwhile"].items():
+    for outcome, counts in result["meanwhile"].items():
         if counts:
-            click.echo(f"Written during the restore, and {fate}: {spelt(counts)}.")
+            click.echo(f"Written during the restore, and {outcome}: {format_counts(counts)}.")
     click.echo(f"To undo this, restore {result['undo_with']}.")

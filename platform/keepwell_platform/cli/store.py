@@ -8,7 +8,7 @@ import click
 
 from keepwell.core.errors import KeepwellError
 from keepwell_platform.cli.django_setup import setup_django
-from keepwell_platform.cli.operating import finish
+from keepwell_platform.cli.operating import await_result
 
 if TYPE_CHECKING:
     from keepwell.core.actor import Actor
@@ -33,7 +33,8 @@ def verify(workspace: str | None) -> None:
             intact = False
             click.echo(f"{name}: BROKEN: entry {check.broken.number} {check.broken.problem}")
         else:
-            click.echo(f"{name}: intact, {check.entries:,} entries{check.link and ', last link '}{check.link}")
+            last_link = f", last link {check.link}" if check.link else ""
+            click.echo(f"{name}: intact, {check.entries:,} entries{last_link}")
     if not intact:
         raise SystemExit(1)
 
@@ -47,12 +48,13 @@ def reindex(workspace: str | None, project: str | None, detach: bool) -> None:
     setup_django()
     from keepwell.lifecycle.maintenance import reindex as reindexing
 
-    run = _Run(detach)
+    runner = _Runner(detach)
     for name, actor in _realms(workspace, project):
-        with run.at(name):
-            if result := run.follow(name, reindexing.start(actor, with_workspace=False)):
+        with runner.reporting_errors(name):
+            operation = reindexing.start(actor, with_workspace=False)
+            if result := runner.follow(name, operation):
                 click.echo(f"{name}: rebuilt ({_counts(result)})")
-    run.end()
+    runner.exit_if_failed()
 
 
 @click.command()
@@ -64,12 +66,13 @@ def compact(workspace: str | None, drop_old_vectors: bool, detach: bool) -> None
     setup_django()
     from keepwell.lifecycle.maintenance import compaction
 
-    run = _Run(detach)
+    runner = _Runner(detach)
     for name, actor in _workspaces(workspace):
-        with run.at(name):
-            if result := run.follow(name, compaction.start(actor, drop_old_vectors=drop_old_vectors)):
+        with runner.reporting_errors(name):
+            operation = compaction.start(actor, drop_old_vectors=drop_old_vectors)
+            if result := runner.follow(name, operation):
                 click.echo(f"{name}: compacted (dropped {_counts(result['dropped'])})")
-    run.end()
+    runner.exit_if_failed()
 
 
 @click.command()
@@ -94,21 +97,21 @@ def reembed(
         for name, actor in _workspaces(workspace):
             _show_status(name, actor)
         return
-    run = _Run(detach)
-    source = None if rollback else _tried(model, url)
+    runner = _Runner(detach)
+    source = None if rollback else _checked_source(model, url)
     # All are started first, so that the server goes on with every one if this command is interrupted.
     started = {}
     for name, actor in _workspaces(workspace):
-        with run.at(name, harmless=None if workspace else "nothing_to_roll_back"):
+        with runner.reporting_errors(name, harmless_code=None if workspace else "nothing_to_roll_back"):
             started[name] = moving.start(actor, source) if source else moving.roll_back(actor)
     for name, _ in _workspaces(workspace):
-        with run.at(name):
-            if name in started and (result := run.follow(name, started[name])):
+        with runner.reporting_errors(name):
+            if name in started and (result := runner.follow(name, started[name])):
                 _show_move(name, result)
-    run.end(failed=rollback and not started)
+    runner.exit_if_failed(failed=rollback and not started)
 
 
-class _Run:
+class _Runner:
     """Works through workspaces or projects. One that fails does not stop the others."""
 
     def __init__(self, detach: bool) -> None:
@@ -116,28 +119,28 @@ class _Run:
         self._failed = False
 
     @contextmanager
-    def at(self, name: str, *, harmless: str | None = None) -> Iterator[None]:
+    def reporting_errors(self, name: str, *, harmless_code: str | None = None) -> Iterator[None]:
         try:
             yield
         except KeepwellError as error:
-            self._failed |= error.code != harmless
+            self._failed |= error.code != harmless_code
             click.echo(f"{name}: {error.detail}", err=True)
 
     def follow(self, name: str, operation: "Operation") -> dict[str, Any] | None:
         from keepwell.operations.runner import ACTOR
 
         if not self._detach:
-            return finish(ACTOR.validate_python(operation.actor), operation)
+            return await_result(ACTOR.validate_python(operation.actor), operation)
         click.echo(f"{name}: the server's worker will run operation {operation.id}")
         return None
 
-    def end(self, *, failed: bool = False) -> None:
+    def exit_if_failed(self, *, failed: bool = False) -> None:
         if self._failed or failed:
             raise SystemExit(1)
 
 
-def _tried(model: str | None, url: str | None) -> "Source":
-    """A wrong name or address is refused here, before any workspace is touched."""
+def _checked_source(model: str | None, url: str | None) -> "Source":
+    """Embeds one query, so that a wrong name or address is refused before any workspace is touched."""
     from keepwell.language.inference.embedder import get_embedder
     from keepwell.language.inference.endpoint import Source, configured_source
 
@@ -156,7 +159,8 @@ def _show_move(name: str, result: dict[str, Any]) -> None:
         click.echo(f"{name}: now uses {model}; embedded {result['embedded']:,} passages")
     else:
         click.echo(f"{name}: stays on {model}")
-    if (space := Space.objects.get(active=True)).model != embedder_identity():
+    space = Space.objects.get(active=True)
+    if space.model != embedder_identity():
         click.echo(f"{name}: new workspaces still get the configured model. {advice(space)}")
 
 
@@ -166,14 +170,16 @@ def _show_status(name: str, actor: "Actor") -> None:
     found = embedders.status(actor)
     if found.active is None:
         click.echo(f"{name}: has no vectors yet")
-    spaces = [("uses", found.active), ("can roll back to", found.previous), *(("also holds", s) for s in found.others)]
+    spaces = [("uses", found.active), ("can roll back to", found.previous)]
+    spaces += [("also holds", other) for other in found.others]
     for role, space in spaces:
         if space:
             click.echo(f"{name}: {role} {space.model} ({space.dimensions:,} dimensions, {space.passages:,} passages)")
     if move := found.move:
-        told = move.progress
-        how_far = f", {told.stage} {told.done:,} of {told.total:,}" if told and not move.result else ""
-        click.echo(f"{name}: latest move: {move.status}{how_far}{f'. {move.error.detail}' if move.error else ''}")
+        progress = move.progress
+        how_far = f", {progress.stage} {progress.done:,} of {progress.total:,}" if progress and not move.result else ""
+        error = f". {move.error.detail}" if move.error else ""
+        click.echo(f"{name}: latest move: {move.status}{how_far}{error}")
 
 
 def _counts(counts: dict[str, int]) -> str:
@@ -181,25 +187,32 @@ def _counts(counts: dict[str, int]) -> str:
 
 
 def _workspaces(only: str | None) -> Iterator[tuple[str, "Actor"]]:
-    """Yields each inside its workspace."""
+    """Yields each workspace's name and an owner of it. The caller's loop body runs inside that workspace."""
     from keepwell.workspaces.accounts.members import operator_in
     from keepwell.workspaces.projects.lookup import find_workspace
     from keepwell.workspaces.tenants.context import in_workspace
     from keepwell.workspaces.tenants.models import Workspace
 
-    for workspace in list(Workspace.objects.order_by("name")) if only is None else [find_workspace(only)]:
+    workspaces = list(Workspace.objects.order_by("name")) if only is None else [find_workspace(only)]
+    for workspace in workspaces:
         with in_workspace(workspace.id):
             yield workspace.name, operator_in(workspace.id)
 
 
 def _realms(workspace: str | None, project: str | None = None) -> Iterator[tuple[str, "Actor"]]:
-    """What each workspace shares, then its projects. The actor's `project_id` is the realm."""
+    """Yields a name and an owner for each workspace's shared records, and then for each of its projects.
+
+    The actor's `project_id` is the realm, which is the workspace's id for the shared records.
+    """
     from keepwell.workspaces.projects.lookup import find_project, operator_of
     from keepwell.workspaces.projects.models import Project
 
-    for name, operator in _workspaces(workspace if project is None else workspace or "default"):
-        if project is None:
-            yield f"{name} (shared)", operator
-        every = Project.objects.filter(workspace_id=operator.workspace_id).order_by("name")
-        for one in list(every) if project is None else [find_project(name, project)]:
-            yield f"{name}/{one.name}", operator_of(one)
+    if project is not None:
+        for name, _ in _workspaces(workspace or "default"):
+            found = find_project(name, project)
+            yield f"{name}/{found.name}", operator_of(found)
+        return
+    for name, operator in _workspaces(workspace):
+        yield f"{name} (shared)", operator
+        for found in list(Project.objects.filter(workspace_id=operator.workspace_id).order_by("name")):
+            yield f"{name}/{found.name}", operator_of(found)

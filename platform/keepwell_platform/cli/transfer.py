@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import click
 
-from keepwell_platform.cli.operating import enter, finish, project_options
+from keepwell_platform.cli.operating import await_result, enter_project, project_options
 from keepwell_platform.cli.rows import import_rows, row_options
 
 _LEFT_OUT = {
@@ -24,22 +24,22 @@ _LEFT_OUT = {
 @click.option("--run-id", help="Only this run's records.")
 @click.option("--format", type=click.Choice(["archive", "csv"]), help="CSV if FILE ends in .csv, or else an archive.")
 @click.option("--include-workspace", is_flag=True, help="Also what the whole workspace shares.")
-def export(file: IO[bytes], workspace: str, project: str, **asked: Any) -> None:
+def export(file: IO[bytes], workspace: str, project: str, **options: Any) -> None:
     """Write a project or a user to FILE, or with - to standard output."""
-    actor = enter(workspace, project)
+    actor = enter_project(workspace, project)
     from keepwell.core import storage
     from keepwell.core.shapes import parse
     from keepwell.lifecycle.transfer import exports
 
-    asked["format"] = asked["format"] or ("csv" if file.name.lower().endswith(".csv") else "archive")
-    operation = exports.start(actor, parse(exports.NewExport, asked))
-    result = finish(actor, operation)
+    options["format"] = options["format"] or ("csv" if file.name.lower().endswith(".csv") else "archive")
+    operation = exports.start(actor, parse(exports.NewExport, options))
+    result = await_result(actor, operation)
     try:
         with storage.opened(exports.get(actor, operation.id).path) as stored:
             shutil.copyfileobj(stored, file)
     finally:
         exports.delete(actor, operation.id)
-    click.echo(f"Exported {spelt(result['counts'])}.", err=True)
+    click.echo(f"Exported {format_counts(result['counts'])}.", err=True)
 
 
 @click.command()
@@ -52,7 +52,7 @@ def import_file(file: IO[bytes], workspace: str, project: str, create: bool, **o
 
     The other options are for memories.
     """
-    actor = enter(workspace, project, create=create)
+    actor = enter_project(workspace, project, create=create)
     from keepwell.core.files import Incoming
     from keepwell.lifecycle.importing import workbooks
     from keepwell.lifecycle.transfer import archive, imports
@@ -67,16 +67,16 @@ def import_file(file: IO[bytes], workspace: str, project: str, create: bool, **o
     elif given := [name for name, value in options.items() if value]:
         raise click.UsageError(f"--{given[0].replace('_', '-')} is for rows, and this file is an archive.")
     else:
-        print_loaded(finish(actor, imports.start(actor, Incoming(file))))
+        print_loaded(await_result(actor, imports.start(actor, Incoming(file))))
 
 
 def print_loaded(result: dict[str, Any]) -> None:
-    click.echo(f"Added {spelt(result['added'])}.")
+    click.echo(f"Added {format_counts(result['added'])}.")
     if result["known"]:
-        click.echo(f"Known already: {spelt(result['known'])}.")
+        click.echo(f"Known already: {format_counts(result['known'])}.")
     for why, counts in result["left_out"].items():
-        click.echo(f"{_LEFT_OUT[why]}: {spelt(counts)}.")
+        click.echo(f"{_LEFT_OUT[why]}: {format_counts(counts)}.")
 
 
-def spelt(counts: dict[str, int]) -> str:
+def format_counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in sorted(counts.items()) if count) or "nothing"

@@ -5,7 +5,7 @@ from uuid import UUID
 
 import click
 
-from keepwell_platform.cli.operating import enter, finish, project_options
+from keepwell_platform.cli.operating import await_result, enter_project, project_options
 
 if TYPE_CHECKING:
     from keepwell.store.memories.state import State
@@ -26,17 +26,17 @@ if TYPE_CHECKING:
 @click.option("--evidence", type=click.Choice(["remove", "keep"]), default="remove", show_default=True)
 @click.option("--reason", help="Kept on the ledger.")
 @click.option("--yes", is_flag=True, help="Revert. Without it, this only shows what would change.")
-def undo(workspace: str, project: str, yes: bool, **given: Any) -> None:
+def undo(workspace: str, project: str, yes: bool, **options: Any) -> None:
     """Preview, or with --yes revert, all that one operation, conversation, document, run or key wrote."""
-    actor = enter(workspace, project)
+    actor = enter_project(workspace, project)
     from keepwell.core.shapes import parse
     from keepwell.lifecycle.undo import undoing
     from keepwell.lifecycle.undo.requests import NewUndo
 
-    new = parse(NewUndo, {name: value for name, value in given.items() if value is not None})
+    new = parse(NewUndo, {name: value for name, value in options.items() if value is not None})
     if yes:
         operation = undoing.start(actor, new)
-        result = finish(actor, operation)
+        result = await_result(actor, operation)
         click.echo(f"Undone by operation {operation.id}. {_summary(result['counts'], result['not_undone'])}")
         return
     found = undoing.preview(actor, new, limit=50)
@@ -55,7 +55,7 @@ def undo(workspace: str, project: str, yes: bool, **given: Any) -> None:
 @click.option("--reason", help="Kept on the ledger.")
 def undelete(memory_ids: tuple[UUID, ...], workspace: str, project: str, reason: str | None) -> None:
     """Restore deleted memories, all or none."""
-    actor = enter(workspace, project)
+    actor = enter_project(workspace, project)
     from keepwell.core.shapes import parse
     from keepwell.store.actions import restoring
     from keepwell.store.actions.proposals import Correction
@@ -66,12 +66,12 @@ def undelete(memory_ids: tuple[UUID, ...], workspace: str, project: str, reason:
 
 
 def _quoted(state: "State") -> str:
-    """A memory's text must not steer the terminal."""
+    """Quotes the start of a memory's text, escaping control characters that a terminal would obey."""
     return repr(state.text[:80])
 
 
 def _summary(counts: dict[str, int], not_undone: list[dict[str, Any]]) -> str:
-    told = ", ".join(f"{name.replace('_', ' ')}: {count:,}" for name, count in counts.items() if count)
-    lines = [f"{told.capitalize()}."] if told else []
+    changes = ", ".join(f"{name.replace('_', ' ')}: {count:,}" for name, count in counts.items() if count)
+    lines = [f"{changes.capitalize()}."] if changes else []
     lines += [f"Not undone ({one['count']:,}): {one['detail']}" for one in not_undone]
     return "\n".join(lines) or "There is nothing to undo."

@@ -32,7 +32,7 @@ _EXAMPLES = {
 
 
 class _Stopped(BaseException):
-    """Raised by a signal, wherever the main thread is."""
+    """A stop signal raises this in the main thread, whatever that is doing."""
 
 
 @click.command()
@@ -41,7 +41,8 @@ def up(port: int) -> None:
     """Start the database, web server, worker and scheduler, and run them until Ctrl-C."""
     with suppress(_Stopped), ExitStack() as cleanup:
         _stop_on_signals()
-        if not cleanup.enter_context(lock("up", wait=False)):
+        locked = cleanup.enter_context(lock("up", wait=False))
+        if not locked:
             raise Conflict(
                 f"Keepwell is already running on {folders.data_dir()}; stop it, or set KEEPWELL_DATA_DIR to another."
             )
@@ -49,8 +50,10 @@ def up(port: int) -> None:
         _require_free(port)
         url = f"http://{children.HOST}:{port}"
         _set_defaults(url)
-        patience = process_settings.drain_seconds() + process_settings.stop_seconds() + 1
-        cluster = cleanup.enter_context(hosting.hosted()) if database_is_embedded() else None
+        stop_seconds = process_settings.drain_seconds() + process_settings.stop_seconds() + 1
+        cluster = None
+        if database_is_embedded():
+            cluster = cleanup.enter_context(hosting.hosted())
 
         supervisor = Supervisor()
         cleanup.callback(supervisor.stop)
@@ -59,8 +62,8 @@ def up(port: int) -> None:
             supervisor.start(Service("database", cluster.start, postgres.STOP_SIGNAL, postgres.STOP_SECONDS))
         _prepare()
         web, *_ = supervisor.start(
-            Service("web", partial(children.spawn, "web", str(port)), stop_seconds=patience),
-            Service("worker", partial(children.spawn, "worker"), stop_seconds=patience),
+            Service("web", partial(children.spawn, "web", str(port)), stop_seconds=stop_seconds),
+            Service("worker", partial(children.spawn, "worker"), stop_seconds=stop_seconds),
         )
         _await_listening(web, port)
         cleanup.enter_context(presence.serving_at(url))
@@ -71,7 +74,7 @@ def up(port: int) -> None:
 def _set_defaults(url: str) -> None:
     defaults = {
         "KEEPWELL_PUBLIC_URL": url,
-        # Someone at a terminal is waiting.
+        # The wait is short, because someone at a terminal has pressed Ctrl-C.
         "KEEPWELL_STOP_SECONDS": "4",
     }
     os.environ.update({name: default for name, default in defaults.items() if not env_str(name)})
@@ -104,7 +107,7 @@ def _require_free(port: int) -> None:
 
 
 def _prepare() -> None:
-    # A process of its own gives back the memory that building the models takes.
+    # This runs in a separate process, so that the memory used to build the models is freed when it ends.
     child = children.spawn("prepare")
     try:
         child.wait()
@@ -114,7 +117,7 @@ def _prepare() -> None:
     if child.returncode < 0:
         raise Unavailable(f"The process that prepares the models and the database {describe_exit(child)}.")
     if child.returncode:
-        raise SystemExit(1)  # it has said why
+        raise SystemExit(1)  # the child has printed the cause
 
 
 def _await_listening(web: Child, port: int) -> None:
@@ -137,12 +140,13 @@ def _announce(url: str) -> None:
             click.echo(f"  curl {url}{path} {headers} -d '{json.dumps(body)}'\n")
         click.echo(f'From a shell here, no key is needed: {_program()} remember "...", then recall "...".\n')
         unshown.unlink()
-    if (link := children.unshown_link_file()).exists():
+    link = folders.unshown_link_file()
+    if link.exists():
         click.echo(f"Open the dashboard with this link, which works once, for 15 minutes:\n\n  {link.read_text()}\n")
         link.unlink()
     click.echo(f"Keepwell is ready at {url}, with its API reference at {url}/docs. Ctrl-C stops it.")
 
 
 def _program() -> str:
-    """`make up` runs us from a virtual environment that is not on the PATH."""
+    """Returns the command to type. Under `make up` it is in a virtual environment that is not on the PATH."""
     return "keepwell" if shutil.which("keepwell") else shlex.quote(str(Path(sys.executable).with_name("keepwell")))

@@ -22,14 +22,14 @@ _SYSTEM_CACHE = Path("/var/cache/keepwell")
 
 
 def postgres_bin() -> Path:
-    """The folder that holds `postgres` and `initdb`."""
+    """Returns the folder that holds `postgres` and `initdb`."""
     if configured := env_str("KEEPWELL_POSTGRES_BIN"):
         folder = Path(configured).absolute()
         if not all((folder / program).is_file() for program in ("postgres", "initdb")):
             raise Unavailable(f"KEEPWELL_POSTGRES_BIN names {folder}, which does not hold `postgres` and `initdb`.")
         return folder
     prefix = _cache() / _PREFIX
-    if not _marker(prefix).exists():
+    if not _completion_marker(prefix).exists():
         _fetch(prefix)
     return prefix / "bin"
 
@@ -43,12 +43,12 @@ def _cache() -> Path:
     return cache if all(folder.stat().st_mode & stat.S_IXOTH for folder in existing) else _SYSTEM_CACHE
 
 
-def _marker(prefix: Path) -> Path:
+def _completion_marker(prefix: Path) -> Path:
     return prefix / ".complete"
 
 
 def _fetch(prefix: Path) -> None:
-    # A process of its own gives the solver's memory back, and can be interrupted.
+    # The download runs in a separate process, which frees the solver's memory as it ends and can be interrupted.
     click.echo(f"Downloading PostgreSQL and pgvector into {prefix}", err=True)
     fetch = subprocess.run(
         [sys.executable, "-P", "-m", __name__, str(prefix)],
@@ -71,7 +71,7 @@ async def _install(prefix: Path) -> None:
     prefix.parent.mkdir(parents=True, exist_ok=True)
     # The prefix is written into the programs, so they cannot be installed elsewhere and then moved.
     with FileLock(prefix.with_suffix(".lock")):
-        if _marker(prefix).exists():
+        if _completion_marker(prefix).exists():
             return
         downloads = prefix.with_suffix(".downloads")
         shutil.rmtree(prefix, ignore_errors=True)
@@ -82,7 +82,7 @@ async def _install(prefix: Path) -> None:
             virtual_packages=VirtualPackage.detect(),
         )
         await install(records, prefix, cache_dir=downloads / "packages", show_progress=True)
-        _marker(prefix).touch()
+        _completion_marker(prefix).touch()
         shutil.rmtree(downloads, ignore_errors=True)
 
 

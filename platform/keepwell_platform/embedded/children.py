@@ -4,9 +4,8 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
-from keepwell_platform import folders, process_settings
+from keepwell_platform import process_settings
 from keepwell_platform.cli.failures import plain_failures
 from keepwell_platform.embedded import database_is_embedded
 from keepwell_platform.embedded.processes import Child, dying_with_parent
@@ -24,17 +23,12 @@ def spawn(role: str, *arguments: str) -> Child:
         # glibc otherwise keeps a heap for each thread, and gives little of any back.
         env={"MALLOC_ARENA_MAX": "2", **environment, "CELERY_SKIP_CHECKS": "1"},
         stdin=subprocess.DEVNULL,
-        # Logs and progress go to standard error; all that comes this way is Celery's chatter.
+        # Logs and progress go to standard error; only Celery's own notices go to standard output.
         stdout=subprocess.DEVNULL,
         # Ctrl-C then reaches only the supervisor, which stops its children in order.
         start_new_session=True,
         preexec_fn=dying_with_parent(),
     )
-
-
-def unshown_link_file() -> Path:
-    """Where `prepare` leaves the local owner's sign-in link, for the supervisor to print."""
-    return folders.data_dir() / "sign_in_link"
 
 
 def prepare() -> None:
@@ -46,7 +40,7 @@ def prepare() -> None:
 def web(port: str) -> None:
     from keepwell_platform.serving import serve
 
-    _share_cores(_CORES + 1)
+    _limit_connections(_CORES + 1)
     serve(HOST, int(port))
 
 
@@ -55,16 +49,16 @@ def worker() -> None:
     from keepwell_platform.working import work
 
     if port := process_settings.metrics_port():
-        os.environ["KEEPWELL_METRICS_PORT"] = str(port + 1)  # the web server has the first
-    _share_cores(_CORES // 2)
+        os.environ["KEEPWELL_METRICS_PORT"] = str(port + 1)  # the web server has the configured port
+    _limit_connections(_CORES // 2)
     schedule_within_worker()
     work()
 
 
-def _share_cores(connections: int) -> None:
-    """With the database and the models on these same cores, nothing is done sooner for more being begun at once."""
-    all_here = database_is_embedded() and not env_str("KEEPWELL_EMBEDDING_URL")
-    if all_here and not env_str("KEEPWELL_DATABASE_POOL_USUAL"):
+def _limit_connections(connections: int) -> None:
+    """Lowers the default number of connections in use. If everything shares these cores, more would only compete."""
+    all_on_this_machine = database_is_embedded() and not env_str("KEEPWELL_EMBEDDING_URL")
+    if all_on_this_machine and not env_str("KEEPWELL_DATABASE_POOL_USUAL"):
         os.environ["KEEPWELL_DATABASE_POOL_USUAL"] = str(connections)
 
 

@@ -11,7 +11,7 @@ from keepwell_platform import folders
 
 @contextmanager
 def lock(name: str, *, shared: bool = False, wait: bool = True) -> Iterator[bool]:
-    """Gives whether the lock was taken, which it always is after waiting."""
+    """Yields whether the lock was taken, which it always is after waiting."""
     folder = folders.make_data_dir()
     try:
         descriptor = os.open(folder / f"{name}.lock", os.O_RDWR | os.O_CREAT, 0o600)
@@ -20,14 +20,15 @@ def lock(name: str, *, shared: bool = False, wait: bool = True) -> Iterator[bool
             f"The data folder {folder} cannot be written ({error.strerror}); set KEEPWELL_DATA_DIR to another."
         ) from error
     try:
-        yield _take(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+        mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+        yield _acquire(descriptor, mode if wait else mode | fcntl.LOCK_NB)
     finally:
         os.close(descriptor)
 
 
-def _take(descriptor: int, how: int) -> bool:
+def _acquire(descriptor: int, flags: int) -> bool:
     try:
-        fcntl.flock(descriptor, how)
+        fcntl.flock(descriptor, flags)
     except BlockingIOError:
         return False
     return True

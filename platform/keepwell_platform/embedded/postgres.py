@@ -37,9 +37,9 @@ _SETTINGS = {
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
     "timezone": "UTC",
-    # Compiling costs more than any of our queries takes to run.
+    # JIT compilation costs more than any of our queries takes to run.
     "jit": "off",
-    # A quarter of the default. The system's cache holds the rest, and gives it up when memory is short.
+    # This is a quarter of the default. The system's cache holds the rest, and gives it up when memory is short.
     "shared_buffers": "32MB",
 }
 _NOT_DURABLE = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off"}
@@ -53,12 +53,12 @@ class Cluster:
 
     @classmethod
     def in_data_dir(cls, *, durable: bool = True) -> "Cluster":
-        """The data folder's cluster, downloaded and made if need be, but not started. Only for its host."""
+        """Returns the data folder's cluster, downloaded and made if need be. The caller holds the server lock."""
         folders.make_data_dir()
         folders.make_socket_link()
         cluster = cls(folders.cluster_dir(), postgres_bin(), durable)
         if cluster.folder.exists():
-            _hand_over(cluster.folder)
+            _chown_to_nobody(cluster.folder)
         else:
             cluster._create()
         return cluster
@@ -68,12 +68,12 @@ class Cluster:
         return self.folder.with_suffix(".log")
 
     def start(self) -> Child:
-        """Start the server and return once it accepts connections."""
+        """Starts the server and returns once it accepts connections."""
         deadline = time.monotonic() + _RETRY_SECONDS
         while True:
             server = self._spawn()
             try:
-                # No time limit: recovery after a crash takes as long as it takes.
+                # There is no time limit, because recovery after a crash can take any length of time.
                 while server.poll() is None:
                     if ready_server_id(self.folder) == server.pid:
                         return server
@@ -81,25 +81,25 @@ class Cluster:
             except BaseException:
                 stop(server)
                 raise
-            complaint = self._last_complaint()
+            cause = self._last_error()
             # The backends of a killed server hold its shared memory for a moment longer.
-            if "still in use" not in complaint or time.monotonic() > deadline:
-                raise Unavailable(f"PostgreSQL did not start ({complaint}); its log is {self.log}.")
+            if "still in use" not in cause or time.monotonic() > deadline:
+                raise Unavailable(f"PostgreSQL did not start ({cause}); its log is {self.log}.")
             time.sleep(0.2)
 
     def _spawn(self) -> Child:
-        self._clear_the_way()
+        self._remove_leftovers()
         settings = _SETTINGS if self.durable else _SETTINGS | _NOT_DURABLE
         options = [f"--{name}={value}" for name, value in settings.items()]
         return self._launch("postgres", self.folder, options)
 
     def _create(self) -> None:
-        # Made aside and then renamed, so that an interrupted first start leaves no half-made cluster.
+        # The cluster is made under a temporary name, so that an interrupted first start leaves no half-made one.
         for abandoned in self.folder.parent.glob(".postgres-draft-*"):
             shutil.rmtree(abandoned, ignore_errors=True)
         draft = Path(tempfile.mkdtemp(dir=self.folder.parent, prefix=".postgres-draft-"))
-        _hand_over(draft)
-        # Under plain C, Cyrillic and accented capitals are not lower-cased.
+        _chown_to_nobody(draft)
+        # In the plain C locale, Cyrillic and accented capitals are not lower-cased.
         options = ["--encoding=UTF8", "--locale=C.UTF-8", f"--username={ROLE}", "--auth=trust"]
         self._run("initdb", draft, options if self.durable else [*options, "--no-sync"])
         self._run("postgres", draft, ["--single", "--exit_on_error=on", "postgres"], f"CREATE DATABASE {DATABASE}\n")
@@ -112,7 +112,7 @@ class Cluster:
         finally:
             stop(child)
         if child.returncode:
-            raise Unavailable(f"The database could not be made ({self._last_complaint()}); the log is {self.log}.")
+            raise Unavailable(f"The database could not be made ({self._last_error()}); the log is {self.log}.")
 
     def _launch(self, program: str, folder: Path, arguments: list[str], stdin: int = subprocess.DEVNULL) -> Child:
         identity: dict[str, Any] = {}
@@ -142,8 +142,8 @@ class Cluster:
         except OSError as error:
             raise Unavailable(f"PostgreSQL could not be run ({error.strerror}: {error.filename}).") from error
 
-    def _clear_the_way(self) -> None:
-        """Stop a server that outlived its host, and remove a dead one's lock files.
+    def _remove_leftovers(self) -> None:
+        """Stops a server that outlived the command which ran it, and removes a dead server's lock files.
 
         PostgreSQL honours a lock whose process id exists, even as a zombie or reused after a reboot.
         It still refuses to start, lock file or not, while any process holds the cluster's shared memory.
@@ -155,7 +155,7 @@ class Cluster:
         for name in ("postmaster.pid", f".s.PGSQL.{PORT}.lock"):
             (self.folder / name).unlink(missing_ok=True)
 
-    def _last_complaint(self) -> str:
+    def _last_error(self) -> str:
         lines = self.log.read_text(errors="replace").splitlines()[-10:]
         for line in reversed(lines):
             for label in ("FATAL:", "PANIC:", "error:"):
@@ -170,7 +170,7 @@ def stop(server: Child) -> None:
 
 
 def ready_server_id(folder: Path) -> int | None:
-    """The process id of the server, once it accepts connections. As pg_ctl does, take its lock file's word."""
+    """Returns the server's process id once it accepts connections. Like pg_ctl, this trusts the lock file."""
     lines = _lock_lines(folder)
     ready = len(lines) >= 8 and lines[7].strip() == "ready"
     return int(lines[0]) if ready and psutil.pid_exists(int(lines[0])) else None
@@ -183,7 +183,7 @@ def _lock_lines(folder: Path) -> list[str]:
         return []
 
 
-def _hand_over(folder: Path) -> None:
+def _chown_to_nobody(folder: Path) -> None:
     """PostgreSQL refuses to run as root, so a cluster that root made, or restored from a copy, goes to `nobody`."""
     if os.geteuid() != 0 or folder.stat().st_uid != 0:
         return

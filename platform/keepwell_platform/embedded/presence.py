@@ -22,18 +22,20 @@ def serving_at(url: str) -> Iterator[None]:
 
 
 def announced_address() -> str | None:
-    """While `keepwell up` runs, even if its web server is restarting. A file alone outlives `kill -9`."""
+    """Returns the address while `keepwell up` runs, even if its web server is restarting."""
     try:
         url = folders.address_file().read_text()
     except (OSError, ValueError):
         return None
+    # The file outlives `kill -9`, but the lock does not.
     with lock("serving", shared=True, wait=False) as abandoned:
         return None if abandoned else url
 
 
 def local_address() -> str | None:
-    """None unless this data folder's own web server has the port now, so a key may be sent there."""
-    if (url := announced_address()) is None:
+    """Returns the address only if this data folder's own web server has the port now, so a key may be sent there."""
+    url = announced_address()
+    if url is None:
         return None
     try:
         web = json.loads(folders.processes_file().read_text())["web"]["pid"]
@@ -43,7 +45,7 @@ def local_address() -> str | None:
 
 
 def listens(pid: int, port: int | None) -> bool:
-    """Asks the kernel: calling the port could reach someone who took it first."""
+    """Asks the kernel, because connecting to the port could reach another program that took it first."""
     try:
         sockets = psutil.Process(pid).net_connections("tcp4")
     except psutil.Error:

@@ -1,4 +1,4 @@
-"""Ties a child process's life to ours, and ends one."""
+"""Makes child processes end with their parent, and stops processes."""
 
 import ctypes
 import os
@@ -16,19 +16,19 @@ Child = subprocess.Popen[bytes]
 _PR_SET_PDEATHSIG = 1
 
 
-def dying_with_parent(how: signal.Signals = signal.SIGKILL) -> Callable[[], None] | None:
-    """A `preexec_fn` that has Linux signal the child when the thread that started it ends, even by `kill -9`."""
+def dying_with_parent(signal_number: signal.Signals = signal.SIGKILL) -> Callable[[], None] | None:
+    """Returns a `preexec_fn` that has Linux signal the child when its starting thread ends, even by `kill -9`."""
     if sys.platform != "linux":
         return None
     prctl = ctypes.CDLL(None).prctl
     parent = os.getpid()
 
-    def arm() -> None:
-        prctl(_PR_SET_PDEATHSIG, int(how))
+    def request_signal() -> None:
+        prctl(_PR_SET_PDEATHSIG, int(signal_number))
         if os.getppid() != parent:  # it died before the request was made
             os._exit(1)
 
-    return arm
+    return request_signal
 
 
 def wait_or_kill(child: Child, seconds: float) -> None:
@@ -39,11 +39,11 @@ def wait_or_kill(child: Child, seconds: float) -> None:
         child.wait()
 
 
-def end_orphan(process: psutil.Process, how: signal.Signals, seconds: float) -> None:
-    """End a process that is not our child. A container may have nobody to reap it, so a zombie counts as ended."""
+def end_orphan(process: psutil.Process, signal_number: signal.Signals, seconds: float) -> None:
+    """Ends a process that is not our child. A container may have nobody to reap it, so a zombie counts as ended."""
     deadline = time.monotonic() + seconds
     with suppress(psutil.NoSuchProcess):
-        process.send_signal(how)
+        process.send_signal(signal_number)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             if time.monotonic() > deadline:
                 process.kill()

@@ -14,10 +14,10 @@ from keepwell.core.errors import Unavailable
 from keepwell_platform import folders
 from keepwell_platform.embedded.processes import Child, describe_exit, end_orphan, wait_or_kill
 
-_LOOK_EVERY = 0.1
-_FIRST_PAUSE = 0.5
-_LONGEST_PAUSE = 30
-# A process that lasted this long was not failing at start, so it comes back at once.
+_POLL_SECONDS = 0.1
+_FIRST_BACKOFF_SECONDS = 0.5
+_LONGEST_BACKOFF_SECONDS = 30
+# A process that lasted this long was not failing at start, so it is restarted at once.
 _STEADY_SECONDS = 30
 
 
@@ -34,7 +34,7 @@ class _Watched:
     service: Service
     child: Child
     started_at: float
-    pause: float = 0
+    backoff: float = 0
     restart_at: float | None = None
 
 
@@ -53,13 +53,13 @@ class Supervisor:
         return [watched.child for watched in stage]
 
     def watch(self) -> None:
-        """Restart whatever dies, until an exception ends the wait."""
+        """Restarts whatever dies, until an exception ends the wait."""
         try:
             while True:
                 for watched in self._all():
                     if watched.child.poll() is not None:
-                        self._revive(watched)
-                time.sleep(_LOOK_EVERY)
+                        self._restart_when_due(watched)
+                time.sleep(_POLL_SECONDS)
         finally:
             _say("Stopping.")
 
@@ -72,21 +72,21 @@ class Supervisor:
                 wait_or_kill(watched.child, asked_at + watched.service.stop_seconds - time.monotonic())
         folders.processes_file().unlink(missing_ok=True)
 
-    def _revive(self, watched: _Watched) -> None:
+    def _restart_when_due(self, watched: _Watched) -> None:
         now = time.monotonic()
         if watched.restart_at is None:
             if now - watched.started_at > _STEADY_SECONDS:
-                watched.pause = 0
+                watched.backoff = 0
             _say(f"The {watched.service.name} process {describe_exit(watched.child)}; starting it again.")
-            watched.restart_at = now + watched.pause
+            watched.restart_at = now + watched.backoff
         if now < watched.restart_at:
             return
-        watched.pause = min(max(watched.pause * 2, _FIRST_PAUSE), _LONGEST_PAUSE)
+        watched.backoff = min(max(watched.backoff * 2, _FIRST_BACKOFF_SECONDS), _LONGEST_BACKOFF_SECONDS)
         try:
             watched.child = watched.service.start()
         except (Unavailable, OSError) as error:
             _say(str(error))
-            watched.restart_at = time.monotonic() + watched.pause
+            watched.restart_at = time.monotonic() + watched.backoff
         else:
             watched.started_at = time.monotonic()
             watched.restart_at = None
@@ -112,7 +112,7 @@ class Supervisor:
 
 
 def end_orphans() -> None:
-    """End what a killed supervisor left. Linux has signalled them already, but they may still hold the port."""
+    """Ends a killed supervisor's children. Linux has signalled them already, but they may still hold the port."""
     try:
         recorded = json.loads(folders.processes_file().read_text())
     except (OSError, ValueError):

@@ -1,4 +1,4 @@
-"""`keepwell eval fit`: the weights of the rescoring."""
+"""`keepwell eval fit`: fits the weights with which search results are rescored."""
 
 import json
 import statistics
@@ -11,13 +11,13 @@ from rich.console import Console
 from rich.progress import track
 
 from keepwell_platform.cli.django_setup import setup_django
-from keepwell_platform.cli.evaluation.workspace import inside
+from keepwell_platform.cli.operating import benchmark_project
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--workspace", default="benchmarks", show_default=True)
-@click.option("--ablate", is_flag=True, help="Also fit and measure without each strategy in turn.")
+@click.option("--ablate", is_flag=True, help="Also fit and measure without each strategy, one at a time.")
 @click.option("--output", type=click.File("w"), help="Write the weights here, as recall/weights.json has them.")
 def fit(files: tuple[Path, ...], workspace: str, ablate: bool, output: TextIO | None) -> None:
     """Fit the rescoring to LoCoMo or LongMemEval files, and print its cross-validated recall@10."""
@@ -28,18 +28,19 @@ def fit(files: tuple[Path, ...], workspace: str, ablate: bool, output: TextIO | 
     from keepwell.recall.search.query import STRATEGIES
 
     histories = {path: read_histories(path) for path in files}
-    actor = click.get_current_context().with_resource(inside(workspace))
+    actor = click.get_current_context().with_resource(benchmark_project(workspace))
     users = {
-        path: [stocking.stock(actor, one) for one in track(own, path.name, console=Console(stderr=True))]
-        for path, own in histories.items()
+        path: [stocking.stock(actor, one) for one in track(of_file, path.name, console=Console(stderr=True))]
+        for path, of_file in histories.items()
     }
-    for left_out in [None, *(STRATEGIES if ablate else [])]:
+    ablated = STRATEGIES if ablate else ()
+    for left_out in [None, *ablated]:
         examples = list[fitting.Example]()
         labels = list[str]()
-        for path, own in histories.items():
-            # A file with few questions counts for more than its size, and less than a large one.
-            weight = sum(len(history.cases) for history in own) ** -0.5
-            for number, (history, user_id) in enumerate(zip(own, users[path], strict=True)):
+        for path, of_file in histories.items():
+            # Each question of a small file weighs more, but the file as a whole still weighs less than a large one.
+            weight = sum(len(history.cases) for history in of_file) ** -0.5
+            for number, (history, user_id) in enumerate(zip(of_file, users[path], strict=True)):
                 strategies = [name for name in STRATEGIES if name != left_out]
                 examples += fitting.examples(
                     actor, user_id, history, strategies, fold=number % fitting.FOLDS, weight=weight

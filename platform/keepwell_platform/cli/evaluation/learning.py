@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import track
 
 from keepwell_platform.cli.django_setup import setup_django
-from keepwell_platform.cli.evaluation.workspace import inside
+from keepwell_platform.cli.operating import benchmark_project
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -30,7 +30,7 @@ def learning(file: Path, paraphrases: Path, workspace: str) -> None:
     histories = read_histories(file)
     reworded = benchmark.read_paraphrases(paraphrases, histories)
     trials = list[benchmark.Trial]()
-    with inside(workspace) as actor:
+    with benchmark_project(workspace) as actor:
         for history in track(histories, file.name, console=Console(stderr=True)):
             trials += benchmark.trials(actor, stock(actor, history), history, reworded)
     for group in dict.fromkeys(trial.group for trial in trials):

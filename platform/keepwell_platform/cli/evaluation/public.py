@@ -112,7 +112,10 @@ def _measure(
     report: dict[str, Any] = about | {"questions": found.questions, "with_evidence": found.with_evidence} | run.report()
     if saved:
         click.echo(json.dumps(report), saved)
-    output.print_json(report) if as_json else print_report(report)
+    if as_json:
+        output.print_json(report)
+    else:
+        print_report(report)
     if examiner and (failed := report["answers"]["failed"]):
         output.note(f"No verdict on {output.counted(failed, 'question')}. The same command tries only those again.")
         raise click.exceptions.Exit(Exit.FAILED)
@@ -132,7 +135,7 @@ def _examiner(no_answers: bool, judge_model: str | None) -> "Examiner | None":
 
 
 def _describe(client: Keepwell) -> dict[str, Any]:
-    """What the figures depend on, as far as the server tells."""
+    """Returns what the server reports of the things that affect a benchmark's figures."""
     key = whoami(client)
     if key["role"] not in ("admin", "owner") or key["bound"] or key["namespaces"]:
         raise Forbidden("A benchmark erases what it stores, so it needs an admin key with no bound ids or namespaces.")

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from keepwell_platform.cli.django_setup import setup_django
-from keepwell_platform.cli.evaluation.workspace import inside
+from keepwell_platform.cli.operating import benchmark_project
 
 
 @click.command()
@@ -25,9 +25,9 @@ def scale(sizes: tuple[int, ...], workspace: str) -> None:
     with Progress(console=Console(stderr=True)) as progress:
         for _, name, size in places:
             task = progress.add_task(f"{size:,} memories", total=size)
-            with inside(name) as actor:
+            with benchmark_project(name) as actor:
                 for added in benchmark.fill(actor, f"user-{size}", size):
                     progress.advance(task, added)
     for label, name, size in places:
-        with inside(name) as actor:
+        with benchmark_project(name) as actor:
             click.echo(json.dumps({"scope": label} | asdict(benchmark.measure(actor, f"user-{size}", size))))

@@ -17,7 +17,7 @@ from keepwell.core.errors import Invalid
 from keepwell_platform import folders
 from keepwell_platform.cli.django_setup import load_django, setup_django
 from keepwell_platform.cli.failures import plain_failures
-from keepwell_platform.cli.operating import enter
+from keepwell_platform.cli.operating import enter_project
 from keepwell_platform.embedded import database_is_embedded
 
 if TYPE_CHECKING:
@@ -69,17 +69,17 @@ def run(
     for path in filter(None, (junit, result)):
         if not path.parent.is_dir():
             raise click.UsageError(f"There is no folder {path.parent} to write {path.name} in.")
-    with _or_not_run():
-        source = None if named is None else enter(workspace, named)
+    with _exit_codes_for_errors():
+        source = None if named is None else enter_project(workspace, named)
         if source is None:
-            _any_database()
+            _setup_with_any_database()
         from keepwell.evaluation.suites import files as suite_files
         from keepwell.evaluation.suites import history, sandbox, thresholds
         from keepwell.evaluation.suites.junit import as_junit
         from keepwell.evaluation.suites.running import run_suites
         from keepwell.store.policy.rule_files import read_rules
 
-        suites = suite_files.read_suites([*files, *[suite_files.BUILTIN] * builtin])
+        suites = suite_files.read_suites([*files, suite_files.BUILTIN] if builtin else list(files))
         wanted = thresholds.thresholds_for(suites, _overrides(threshold))
         rules = read_rules(policy) if policy else None
         place = (
@@ -113,9 +113,9 @@ def compare(before: Path, after: Path) -> None:
     """
     from keepwell.evaluation.suites import reports
 
-    with _or_not_run():
-        old = _result_in(before)
-        new = _result_in(after)
+    with _exit_codes_for_errors():
+        old = _read_result(before)
+        new = _read_result(after)
         compared = reports.compare(old, new)
     for name in old.setting | new.setting:
         if old.setting.get(name) != new.setting.get(name):
@@ -132,8 +132,8 @@ def compare(before: Path, after: Path) -> None:
         sys.exit(FAILED)
 
 
-def _any_database() -> None:
-    """Where Keepwell has never run, as in CI, the command has a database of its own until it ends."""
+def _setup_with_any_database() -> None:
+    """Where Keepwell has never run, as in CI, the command starts a temporary database."""
     if not database_is_embedded() or os.path.isdir(folders.cluster_dir()):  # noqa: PTH112  (as in `setup_django`)
         setup_django()
         return
@@ -152,8 +152,8 @@ def _any_database() -> None:
 
 
 @contextmanager
-def _or_not_run() -> Iterator[None]:
-    """Status 1 is for a verdict alone, so that CI can tell it from a run that broke."""
+def _exit_codes_for_errors() -> Iterator[None]:
+    """Keeps status 1 for a missed threshold, so that CI can tell that from a run that broke."""
     try:
         with plain_failures():
             yield
@@ -176,15 +176,16 @@ def _overrides(given: Sequence[str]) -> "Overrides":
     for text in given:
         stage, _, rate = text.rpartition("=")
         try:
-            overrides[Stage(stage) if stage else None] = least = float(rate)
+            minimum = float(rate)
+            overrides[Stage(stage) if stage else None] = minimum
         except ValueError:
-            least = -1
-        if not 0 <= least <= 1:
+            minimum = -1
+        if not 0 <= minimum <= 1:
             raise Invalid(f"--threshold {text}: give a rate from 0 to 1, alone or after one of {'=, '.join(Stage)}=.")
     return overrides
 
 
-def _result_in(path: Path) -> "Report":
+def _read_result(path: Path) -> "Report":
     from pydantic import ValidationError
 
     from keepwell.evaluation.suites.reports import Report
@@ -218,5 +219,5 @@ def _show_cases(title: str, cases: Sequence["Outcome"]) -> None:
 
 
 def _say(text: str) -> None:
-    """A stored text must not steer the terminal."""
+    """Prints text without the control characters that a terminal would obey."""
     click.echo("".join(letter if letter.isprintable() or letter == "\n" else " " for letter in text))

@@ -10,7 +10,7 @@ from rich.table import Column, Table
 
 from keepwell_platform.cli.shell import output
 
-# Wide enough that no figure is ever cut short.
+# This is wide enough that no figure is ever cut short.
 _WIDTH = 400
 
 

@@ -1,4 +1,4 @@
-"""Opens the client for a command, and settles whose memory the command is about."""
+"""Opens the API client for a command, and works out which scope the command is about."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -46,7 +46,7 @@ def scope_options(command: Callable[..., None]) -> Callable[..., None]:
 def connect(
     connection: Connection | None = None, *, timeout: float = 120, retries: int = 2, local: LocalTransport | None = None
 ) -> Keepwell:
-    """It closes as the command ends."""
+    """Returns a client that is closed when the command ends."""
     connection = connection or find()
     context = click.get_current_context()
     http = context.with_resource(httpx2.Client(transport=local or LocalTransport())) if connection.local else None
@@ -61,14 +61,19 @@ def whoami(client: Keepwell) -> dict[str, Any]:
     return identity
 
 
-def named_scope(options: dict[str, Any]) -> dict[str, Any]:
-    """Takes the scope's options out of a command's."""
-    return {name: value for name in (*ID_NAMES, "shared") if (value := options.pop(name))}
+def pop_scope_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Removes the scope's options from `options`, and returns those that were given."""
+    named = {}
+    for name in (*ID_NAMES, "shared"):
+        value = options.pop(name)
+        if value:
+            named[name] = value
+    return named
 
 
 def scope_of(client: Keepwell, options: dict[str, Any]) -> Scope:
-    """Exactly what is named, or else the default user; with the ids that the key is bound to."""
-    named = named_scope(options)
+    """Returns the scope that the options name, or else the default user, with the ids that the key is bound to."""
+    named = pop_scope_options(options)
     bound = whoami(client)["bound"]
     if not named:
         return cast(Scope, {"user_id": DEFAULT_USER} | bound)

@@ -15,10 +15,10 @@ _VISIBLE_ASCII = re.compile("[!-~]+")
 @dataclass(frozen=True)
 class Connection:
     url: str
-    """Without a trailing slash."""
+    """The address has no trailing slash."""
     key: str = field(repr=False)
     local: bool = False
-    """Whether it is this data folder's `keepwell up`. No proxy may come between, and it holds only while that runs."""
+    """True for this data folder's `keepwell up`, which is called without a proxy, and only while it runs."""
 
 
 def find() -> Connection:
@@ -27,7 +27,7 @@ def find() -> Connection:
 
 
 def find_server() -> tuple[str, bool]:
-    """Its address, and whether it is the local one."""
+    """Returns the server's address, and whether it is the local `keepwell up`."""
     named = _named_url()
     local = local_address()
     if local and named in ("", local, local.replace("127.0.0.1", "localhost")):
@@ -63,7 +63,7 @@ def find_key(*, local: bool) -> str:
 
 
 def _named_url() -> str:
-    # The API's own prefix is an easy thing to copy along.
+    # People often copy the address with the API's own prefix.
     url = env_str("KEEPWELL_URL").strip().rstrip("/").removesuffix("/v1")
     if url and not _is_address(url):
         raise Invalid("KEEPWELL_URL must be an address such as https://keepwell.example.com.", code="invalid_url")

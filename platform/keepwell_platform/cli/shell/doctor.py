@@ -20,7 +20,7 @@ from keepwell_platform.cli.shell.exits import EXPECTED, Exit, Failure, ShellComm
 _CHECKS = ("data folder", "disk", "server", "readiness", "key", "versions", "worker", "models")
 _LOW_BYTES = 2**30
 _FULL_BYTES = 100 * 2**20
-_LOG = "The server's log has the cause."
+_SEE_LOG = "The server's log has the cause."
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Finding:
 )
 def doctor(timeout: int, as_json: bool) -> None:
     """Check the data folder, disk, server, key, versions, worker and models, and say what to mend."""
-    found = {one.check: one for one in (*_of_this_machine(), *_of_the_server(timeout))}
+    found = {one.check: one for one in (*_check_this_machine(), *_check_server(timeout))}
     findings = [found.get(name, Finding(name, "skipped", "It needs a check above to pass.")) for name in _CHECKS]
     healthy = all(one.status != "failed" for one in findings)
     if as_json:
@@ -47,10 +47,10 @@ def doctor(timeout: int, as_json: bool) -> None:
         raise click.exceptions.Exit(Exit.FAILED)
 
 
-def _of_this_machine() -> Iterator[Finding]:
+def _check_this_machine() -> Iterator[Finding]:
     folder = folders.data_dir()
     if not _uses_this_folder():
-        yield from (Finding(name, "skipped", "KEEPWELL_URL names another server.") for name in _CHECKS[:2])
+        yield from (Finding(name, "skipped", "KEEPWELL_URL names another server.") for name in ("data folder", "disk"))
     elif not (os.path.isdir(folder) and os.access(folder, os.R_OK | os.W_OK | os.X_OK)):  # noqa: PTH112  (never raises)
         advice = "`keepwell up` makes it; if it runs already, use its KEEPWELL_DATA_DIR and its user."
         yield Finding("data folder", "failed", f"{folder} is missing, or closed to you. {advice}")
@@ -74,7 +74,7 @@ def _uses_this_folder() -> bool:
         return isinstance(error, Unavailable)
 
 
-def _of_the_server(timeout: int) -> Iterator[Finding]:
+def _check_server(timeout: int) -> Iterator[Finding]:
     check = "server"
     try:
         url, local = find_server()
@@ -82,30 +82,30 @@ def _of_the_server(timeout: int) -> Iterator[Finding]:
         if keyless.request("GET", "/healthz") != {"status": "alive"}:
             raise Unavailable(f"The server at {url} is not Keepwell; check KEEPWELL_URL.")
         yield Finding(check, "ok", url)
-        yield _readiness(keyless)
+        yield _check_readiness(keyless)
         check = "key"
         client = connect(Connection(url, find_key(local=local), local), timeout=timeout, retries=0)
         identity = whoami(client)
-        yield Finding(check, "ok", _key(identity))
-        yield _versions(identity["version"])
+        yield Finding(check, "ok", _describe_key(identity))
+        yield _check_versions(identity["version"])
         check = "worker"
         if identity["role"] == "reader":
-            yield from (Finding(name, "skipped", "A reader's key cannot start a job.") for name in _CHECKS[-2:])
+            yield from (Finding(name, "skipped", "A reader's key cannot start a job.") for name in ("worker", "models"))
         else:
-            yield from _probe(client, timeout)
+            yield from _check_worker_and_models(client, timeout)
     except EXPECTED as error:
         yield Finding(check, "failed", Failure.of(error).detail)
 
 
-def _readiness(client: Keepwell) -> Finding:
+def _check_readiness(client: Keepwell) -> Finding:
     try:
         client.request("GET", "/readyz")
     except APIError as error:
-        return Finding("readiness", "failed", f"{error.detail} {_LOG}")
+        return Finding("readiness", "failed", f"{error.detail} {_SEE_LOG}")
     return Finding("readiness", "ok", "The database answers, and the models are built.")
 
 
-def _key(identity: dict[str, Any]) -> str:
+def _describe_key(identity: dict[str, Any]) -> str:
     parts = [
         f"{identity['role']} of the project {identity['project']} in the workspace {identity['workspace']}",
         identity["bound"] and f"bound to {describe(identity['bound'])}",
@@ -115,14 +115,15 @@ def _key(identity: dict[str, Any]) -> str:
     return "; ".join(filter(None, parts))
 
 
-def _versions(served: str) -> Finding:
-    if (own := version("keepwell")) == served:
+def _check_versions(served: str) -> Finding:
+    own = version("keepwell")
+    if own == served:
         return Finding("versions", "ok", f"{own}, here and on the server")
     advice = "Restart the server if it was upgraded, or else install its version here."
     return Finding("versions", "warning", f"This command is {own}, and the server {served}. {advice}")
 
 
-def _probe(client: Keepwell, timeout: int) -> Iterator[Finding]:
+def _check_worker_and_models(client: Keepwell, timeout: int) -> Iterator[Finding]:
     try:
         probe = client.operations.wait(client.request("POST", "/v1/probes")["id"], timeout=timeout)
     except (OperationFailed, OperationTimeout) as error:

@@ -1,4 +1,4 @@
-"""Turns whatever stops a shell command into a sentence, or JSON, and an exit status."""
+"""Reports whatever stops a client command as a sentence, or as JSON, and picks the exit status."""
 
 import io
 import os
@@ -49,7 +49,7 @@ class Failure:
             case client.APIError(code="unexpected_reply"):
                 return cls(error.code, f"{error.detail}. Check KEEPWELL_URL.", Exit.UNAVAILABLE)
             case client.APIError(status=401):
-                return cls(error.code, f"{error.detail} {_other_key()}", Exit.REFUSED)
+                return cls(error.code, f"{error.detail} {_key_advice()}", Exit.REFUSED)
             case client.APIError(status=500):
                 return cls(error.code, str(error), Exit.FAILED)
             case client.APIError() | KeepwellError():
@@ -73,7 +73,7 @@ class Failure:
 
 
 class ShellCommand(click.Command):
-    """Gives its function `as_json`."""
+    """A command with a `--json` flag, passed to its function as `as_json`. It reports its own failures."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -91,7 +91,7 @@ class ShellCommand(click.Command):
 
 
 def exit_for(failures: list[Failure]) -> None:
-    """After a command has reported on several items. If they failed in several ways, that is just a failure."""
+    """Exits if any of a command's items failed: with their common status, or else with the general one."""
     if statuses := {failure.exit for failure in failures}:
         raise click.exceptions.Exit(statuses.pop() if len(statuses) == 1 else Exit.FAILED)
 
@@ -113,7 +113,10 @@ def _reporting(*, as_json: bool) -> Iterator[None]:
     except (*EXPECTED, OSError) as error:
         failure = Failure.of(error)
     try:
-        output.print_json(failure.as_json) if as_json else output.note(failure.detail)
+        if as_json:
+            output.print_json(failure.as_json)
+        else:
+            output.note(failure.detail)
         if sys.stdout:
             sys.stdout.flush()
     except OSError:
@@ -122,12 +125,12 @@ def _reporting(*, as_json: bool) -> Iterator[None]:
 
 
 def _drop_output() -> None:
-    """Python would try again as it exits, and complain."""
+    """Discards unwritten output. Python would otherwise try to flush it as it exits, and print an error."""
     with suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _other_key() -> str:
+def _key_advice() -> str:
     if env_str("KEEPWELL_API_KEY").strip():
         return "Set KEEPWELL_API_KEY to a key from `keepwell keys create`, or unset it to use a local `keepwell up`."
     return "Restart `keepwell up` for a new local key, or set KEEPWELL_API_KEY."

@@ -46,7 +46,8 @@ def forget(
         try:
             outcome = _forget(client, reference, scope, reason)
         except EXPECTED as error:
-            failures.append(failure := Failure.of(error))
+            failure = Failure.of(error)
+            failures.append(failure)
             results.append({"id": str(reference), "outcome": "failed", **failure.as_json})
             if not as_json:
                 output.note(f"{reference}: {failure.detail}")
@@ -67,16 +68,19 @@ def _forget(client: Keepwell, reference: Reference, scope: Scope, reason: str | 
     if reference.kind == "memory":
         return client.memories.delete(reference.id, reason=reason).outcome
     scope = cast(Scope, {"shared": reference.shared}) if reference.shared else scope
+    group = client.documents if reference.kind == "document" else client.conversations
     try:
-        (client.documents if reference.kind == "document" else client.conversations).delete(reference.id, **scope)
+        group.delete(reference.id, **scope)
     except NotFound:
         raise errors.NotFound(f"There is no such {reference.kind} for {describe(scope)}; name its own scope.") from None
     return "deleted"
 
 
 def _confirm(client: Keepwell, scope: Scope) -> None:
-    held = client.request("GET", "/v1/stats", params=scope)
-    what = f"{_amounts(sum(held['memories'].values()), held['documents'], held['conversations'])} of {describe(scope)}"
+    stats = client.request("GET", "/v1/stats", params=scope)
+    what = (
+        f"{_amounts(sum(stats['memories'].values()), stats['documents'], stats['conversations'])} of {describe(scope)}"
+    )
     if not (sys.stdin and sys.stdin.isatty()):
         raise errors.Invalid(f"This would forget {what}; add --yes if you mean that.", code="confirmation_required")
     # Not click.confirm, which writes part of its prompt to standard output.
@@ -88,11 +92,13 @@ def _confirm(client: Keepwell, scope: Scope) -> None:
 def _forget_scope(client: Keepwell, scope: Scope, reason: str | None, *, as_json: bool) -> None:
     counts = Counter(dict.fromkeys(["deleted", "held", "refused", "documents", "conversations"], 0))
     with output.progress_bars() as progress:
-        # Evidence first: a job that is still drawing memories from it then stores none.
+        # Documents and conversations go first, so that a job still extracting memories from them stores none.
         for name, group in (("documents", client.documents), ("conversations", client.conversations)):
+            fields = [*ID_NAMES, "shared"]
+            if name == "conversations":
+                fields.append("namespace")
             for one in progress.track([found.raw for found in group.list(**scope)], description=name):
-                place = (*ID_NAMES, "shared", *(["namespace"] if name == "conversations" else []))
-                group.delete(one["id"], **{field: one[field] for field in place if one[field]})
+                group.delete(one["id"], **{field: one[field] for field in fields if one[field]})
                 counts[name] += 1
         if "shared" in scope:  # the API deletes these only by id
             for memory in progress.track([*client.memories.list(status="all", **scope)], description="memories"):
@@ -118,7 +124,7 @@ def _forget_scope(client: Keepwell, scope: Scope, reason: str | None, *, as_json
 def _forget_shared(client: Keepwell, memory_id: str, reason: str | None) -> str:
     try:
         return client.memories.delete(memory_id, reason=reason).outcome
-    except NotFound:  # it went with the memories that it rested on
+    except NotFound:  # it was deleted with the memories that it was derived from
         return "deleted"
     except Forbidden:
         return "refused"

@@ -62,13 +62,12 @@ def ingest(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
         for source in wanted:
             progress.update(files, description=output.plain(source.path.name), completed=len(results))
             try:
-                results.append(
-                    {"path": str(source.path), **({"outcome": "not tried"} if stopped else sender.send(source))}
-                )
+                result = {"outcome": "not tried"} if stopped else sender.send(source)
+                results.append({"path": str(source.path), **result})
             except EXPECTED as error:
                 failure = Failure.of(error)
                 results.append({"path": str(source.path), "outcome": "failed", **failure.as_json})
-                # These would befall every file.
+                # These failures would recur with every other file.
                 stopped = failure.exit if failure.exit in (Exit.UNAVAILABLE, Exit.REFUSED) else None
     if as_json:
         output.print_json({"results": results, "skipped": [{"path": one.path, "why": one.skipped} for one in skipped]})
@@ -88,7 +87,7 @@ def _print(results: list[dict[str, Any]], skipped: list[sources.Source]) -> None
             output.note(f"{one['path']}, read as {one['encoding']}: {one['sample']}")
     if skipped:
         named = ", ".join(f"{one.path} ({one.skipped})" for one in skipped[:_NAMED_SKIPS])
-        more = f", and {len(skipped) - _NAMED_SKIPS:,} more that --json lists" if skipped[_NAMED_SKIPS:] else ""
+        more = f", and {len(skipped) - _NAMED_SKIPS:,} more that --json lists" if len(skipped) > _NAMED_SKIPS else ""
         output.note(f"Skipped {named}{more}.")
     outcomes = ", ".join(
         f"{count:,} {outcome}" for outcome, count in Counter(one["outcome"] for one in results).items()

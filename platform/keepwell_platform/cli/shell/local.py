@@ -1,4 +1,4 @@
-"""Carries requests to this data folder's `keepwell up`: through no proxy, and only while that has the port."""
+"""Sends requests to this data folder's `keepwell up`, through no proxy, and only while that has the port."""
 
 import http.client
 import time
@@ -10,20 +10,20 @@ from keepwell_platform.embedded.presence import local_address
 
 
 class LocalTransport(httpx2.BaseTransport):
-    """On http.client, since loading httpx2's own transport and its certificates takes a quarter of a command's time."""
+    """Uses http.client, since loading httpx2's transport and its certificates takes a quarter of a command's time."""
 
-    _checking = 0.0
+    _seconds_checking = 0.0
 
     def clock(self) -> float:
-        """Stands still while the kernel is asked about the port, which takes milliseconds that are not the server's."""
-        return time.perf_counter() - self._checking
+        """Returns a time for measuring the server. It leaves out the milliseconds spent checking who has the port."""
+        return time.perf_counter() - self._seconds_checking
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         url = request.url
         timeout = request.extensions["timeout"]["read"]
         started = time.perf_counter()
         address = local_address()
-        self._checking += time.perf_counter() - started
+        self._seconds_checking += time.perf_counter() - started
         if not address or httpx2.URL(address).netloc != url.netloc:
             raise httpx2.ConnectError("it has stopped")
         with closing(http.client.HTTPConnection(url.host, url.port, timeout=timeout)) as connection:

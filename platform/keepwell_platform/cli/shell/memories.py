@@ -14,7 +14,7 @@ from keepwell_platform.cli.shell.calling import TEXT, connect, describe, scope_o
 from keepwell_platform.cli.shell.exits import ShellCommand
 from keepwell_platform.cli.shell.references import Reference
 
-_LONGEST_CHARACTER = 4
+_MAX_BYTES_PER_CHARACTER = 4
 
 
 @click.command(cls=ShellCommand)
@@ -33,8 +33,8 @@ def remember(words: tuple[str, ...], metadata: tuple[str, ...], as_json: bool, *
 
     It belongs to the key's own user, or else to the user `default`, unless you name a scope.
     """
-    text, encoding = _piped() if words in ((), ("-",)) else (" ".join(words), None)
-    parsed = _metadata(metadata)
+    text, encoding = _read_stdin() if words in ((), ("-",)) else (" ".join(words), None)
+    parsed = _parse_metadata(metadata)
     client = connect()
     scope = scope_of(client, options)
     written = client.memories.add(text, **{**scope, **options, "metadata": parsed}).raw
@@ -67,12 +67,13 @@ def history(memory_id: str, as_json: bool) -> None:
     output.table(["when (UTC)", "action", "version", "by", "text"], [_row(entry) for entry in entries])
 
 
-def _piped() -> tuple[str, str]:
-    """Returns the encoding too."""
+def _read_stdin() -> tuple[str, str]:
+    """Returns the text on standard input, and its encoding."""
     if not sys.stdin or sys.stdin.isatty():
         raise click.UsageError('Give the text, as in keepwell remember "Prefers tea.", or pipe it in.')
-    most = limits.MEMORY_CHARACTERS * _LONGEST_CHARACTER
-    if len(data := sys.stdin.buffer.read(most + 1)) > most:
+    max_bytes = limits.MEMORY_CHARACTERS * _MAX_BYTES_PER_CHARACTER
+    data = sys.stdin.buffer.read(max_bytes + 1)
+    if len(data) > max_bytes:
         raise TooLarge(f"A memory has at most {limits.MEMORY_CHARACTERS:,} characters; `keepwell ingest` takes files.")
     try:
         text, encoding = decode(data)
@@ -84,7 +85,7 @@ def _piped() -> tuple[str, str]:
     return text, encoding
 
 
-def _metadata(given: tuple[str, ...]) -> dict[str, Any] | None:
+def _parse_metadata(given: tuple[str, ...]) -> dict[str, Any] | None:
     metadata: dict[str, Any] = {}
     for one in given:
         name, equals, value = one.partition("=")

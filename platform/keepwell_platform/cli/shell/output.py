@@ -13,14 +13,14 @@ import click
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-# Controls, which a terminal obeys; marks that reorder a line; and halves of characters.
+# This matches control characters, marks that change the direction of text, and lone surrogates.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _BREAKS = re.compile("[\t\n\r\f\u2028\u2029]+")
-_LEAST_FOR_TEXT = 36
+_MIN_TEXT_WIDTH = 36
 
 
 def plain(value: object) -> str:
-    """One line, so that no text can pass for a row of its own."""
+    """Returns the value as one printable line, so that no text can pass for a row of its own."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _BREAKS.sub(" ", str(value)))
 
 
@@ -29,7 +29,7 @@ def say(sentence: str) -> None:
 
 
 def note(sentence: str) -> None:
-    """For what is not the command's result."""
+    """Prints to standard error, for what is not the command's result."""
     click.echo(plain(sentence), err=True)
 
 
@@ -38,7 +38,8 @@ def print_json(value: object) -> None:
 
 
 def counted(number: int, one: str, several: str = "") -> str:
-    return f"{number:,} {one if number == 1 else several or f'{one}s'}"
+    plural = several or f"{one}s"
+    return f"{number:,} {one if number == 1 else plural}"
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -58,10 +59,13 @@ def _draw(headings: Sequence[str], rows: list[list[str]]) -> None:
 
     columns = shutil.get_terminal_size().columns
     widths = [max(map(cell_len, column)) + 2 for column in zip(headings, *rows, strict=True)]
-    stacked = sum(widths[:-1]) + min(widths[-1], _LEAST_FOR_TEXT) > columns
+    # On a narrow terminal, the last column goes below the others, and there are no headings.
+    stacked = sum(widths[:-1]) + min(widths[-1], _MIN_TEXT_WIDTH) > columns
     indent = 2 if stacked else sum(widths[:-1])
     console = Console()
-    for number, (*fixed, last) in enumerate(rows if stacked else [[one.upper() for one in headings], *rows]):
+    if not stacked:
+        rows = [[heading.upper() for heading in headings], *rows]
+    for number, (*fixed, last) in enumerate(rows):
         lines = [line.plain.rstrip() for line in Text(last).wrap(console, max(columns - indent, 10))]
         wrapped = f"\n{' ' * indent}".join(lines)
         if stacked:
@@ -73,7 +77,7 @@ def _draw(headings: Sequence[str], rows: list[list[str]]) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator["Progress"]:
-    """On standard error, and only if that is a terminal."""
+    """Yields progress bars that are drawn on standard error, and only if that is a terminal."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
     from rich.table import Column

@@ -14,7 +14,7 @@ from keepwell_platform.cli.shell.references import Reference
 RELEVANT = 0.1
 _CLOSEST = 3
 # Beside a relevant result, one that scores less than this is only noise.
-_FAINT = 0.01
+_NOISE_SCORE = 0.01
 _SOURCES = ("memories", "documents", "messages")
 _STRONGEST_FEATURES = 4
 
@@ -55,7 +55,7 @@ def recall(
         output.print_json(reply | {"results": results})
         return
     strong = sum(not one["weak"] for one in results)
-    closest = [one for one in results[: strong + _CLOSEST] if one["score"] >= _FAINT or not strong]
+    closest = [one for one in results[: strong + _CLOSEST] if one["score"] >= _NOISE_SCORE or not strong]
     shown = closest if min_score is None else results
     if not strong:
         output.note(f"Nothing relevant was found for {describe(scope)}.{' The closest:' if shown else ''}")
@@ -71,7 +71,7 @@ def recall(
 
 
 def _score(result: dict[str, Any]) -> str:
-    # Rounded down, so that no weak result reads 0.10.
+    # The score is rounded down, so that no weak result reads 0.10.
     return f"{int(result['score'] * 100) / 100:.2f}{' weak' if result['weak'] else ''}"
 
 
@@ -80,7 +80,8 @@ def _text(result: dict[str, Any]) -> str:
         page = result["sources"][0].get("page")
         labels = [result["title"], page and f"page {page}"]
     elif result["type"] == "message":
-        speaker = "tool" if result["origin"] == "external" else result["name"] or result["role"]
+        author = result["name"] or result["role"]
+        speaker = "tool" if result["origin"] == "external" else author
         labels = [speaker, result["timestamp"][:10]]
     else:
         labels = [result["shared"] and "shared", result["status"] == "stale" and "stale"]

@@ -16,7 +16,7 @@ class Reference:
     kind: str
     id: str
     shared: str | None = None
-    """A user's document and a shared one may have the same id."""
+    """The level at which it is shared, if it is. A user's document and a shared one may have the same id."""
 
     @classmethod
     def parse(cls, text: str) -> Self:

@@ -24,9 +24,9 @@ from keepwell_platform.cli.shell.sources import Source
 from keepwell_platform.cli.shell.transcripts import Chat, Object, Transcript
 
 TRANSCRIPT_BYTES = 256 * 2**20
-# The rest of a request needs room too.
+# This leaves room for the rest of the request.
 CONTENT_BYTES = limits.REQUEST_BYTES - 2**14
-# Small enough for one request, and for the bar to move.
+# A batch is small enough for one request, and for the progress bar to move.
 _BATCH_MESSAGES = 200
 _BATCH_BYTES = 2_000_000
 _NUMBERED = re.compile(r"(.*~[0-9a-f]+)-([0-9]+)")
@@ -37,7 +37,7 @@ class Sender:
     client: Keepwell
     scope: Scope
     report: Callable[[str, int, int | None], None]
-    """Is told a stage, and how far it has come."""
+    """This is called with the name of a stage, the amount done and the total."""
     timeout: float
     root: Path | None
     namespace: str | None
@@ -50,35 +50,40 @@ class Sender:
         suffix = source.path.suffix.lower()
         must_be_chat = self.format == "transcript" or (not self.format and suffix in sources.LINES_SUFFIXES)
         may_be_chat = must_be_chat or (not self.format and suffix == ".json")
-        place = source.place(self.root)
+        path = source.identifying_path(self.root)
         data = source.read(TRANSCRIPT_BYTES if may_be_chat else CONTENT_BYTES)
         if may_be_chat:
             text, encoding = decode(data, self.encoding)
             if transcript := transcripts.read(text):
-                result = self._transcript(sources.id_of(place), transcript)
+                result = self._transcript(sources.id_of(path), transcript)
                 return result | {"encoding": encoding, "sample": self._sample(result["ids"], transcript)}
         if must_be_chat:
             raise Invalid("It has no message with a `role` and `content`. For rows of memories, use `keepwell import`.")
         sources.require_at_most(len(data), CONTENT_BYTES)
-        return self._document(place, data)
+        return self._document(path, data)
 
-    def _document(self, place: Path, data: bytes) -> Object:
-        is_text = (mimetypes.guess_type(f"file{place.suffix}")[0] or "").startswith("text/")
-        format_ = self.format or ("text" if is_text and place.suffix.lower() not in BY_SUFFIX else None)
-        name = sources.id_of(place)
-        title = sources.title_of(place)
+    def _document(self, path: Path, data: bytes) -> Object:
+        is_text = (mimetypes.guess_type(f"file{path.suffix}")[0] or "").startswith("text/")
+        format_ = self.format or ("text" if is_text and path.suffix.lower() not in BY_SUFFIX else None)
+        name = sources.id_of(path)
+        title = sources.title_of(path)
         fields: Object = {"title": title, "format": format_, "encoding": self.encoding, "namespace": self.namespace}
         self.report("uploading", 0, None)
         started = self.client.documents.upload(name, data, filename=Path(title).name, **{**self.scope, **fields})
-        ended = self.client.operations.wait(started, timeout=self.timeout, on_progress=self._show)
+        ended = self.client.operations.wait(started, timeout=self.timeout, on_progress=self._report_progress)
         result: Object = ended.raw["result"]
-        outcome = "unchanged" if result["outcome"] == "unchanged" else "replaced" if result["version"] > 1 else "added"
+        if result["outcome"] == "unchanged":
+            outcome = "unchanged"
+        elif result["version"] > 1:
+            outcome = "replaced"
+        else:
+            outcome = "added"
         ids = [str(Reference("document", name, self.scope.get("shared")))]
         return result | {"type": "document", "outcome": outcome, "ids": ids, "redactions": ended.redactions}
 
-    def _show(self, operation: Operation) -> None:
-        if told := operation.progress:
-            self.report(told.stage, told.done, told.total)
+    def _report_progress(self, operation: Operation) -> None:
+        if progress := operation.progress:
+            self.report(progress.stage, progress.done, progress.total)
         elif operation.status == "pending":
             self.report("waiting for a worker", 0, None)
 
@@ -88,7 +93,7 @@ class Sender:
                 raise Invalid(f"It has messages of the user {chat.user_id!r}; name that user with --user-id.")
         chats = {f"{stem}~{sources.digest(ascii(chat.name).encode())[:10]}": chat for chat in transcript.chats}
         batches = {name: list(_batches(chat)) for name, chat in chats.items()}
-        before = self._kept.get(stem, {})
+        before = self._stored_conversations.get(stem, {})
         counts = Counter[str]()
         secrets = Counter[str]()
         total = sum(len(chat.messages) for chat in chats.values())
@@ -105,15 +110,16 @@ class Sender:
                 counts.update(stored=result["stored"], memories=len(result.get("added", [])))
                 counts.update(held=len(result.get("held", [])))
                 secrets.update(ended.redactions)
-                self.report("reading messages", min(done := done + result["stored"] + result["known"], total), total)
+                done += result["stored"] + result["known"]
+                self.report("reading messages", min(done, total), total)
             names.append(result["conversation_id"])
         earlier = before.keys() - names
-        for name in earlier if self.replace else ():
-            self._remove(name, counts)
-        changed = "replaced" if counts["removed"] else "extended" if counts["stored"] else "unchanged"
+        if self.replace:
+            for name in earlier:
+                self._remove(name, counts)
         return {
             "type": "transcript",
-            "outcome": changed if before else "added",
+            "outcome": _change(counts) if before else "added",
             "ids": [str(Reference("conversation", name, self.scope.get("shared"))) for name in names],
             "earlier_conversations": 0 if self.replace else len(earlier),
             "messages": total,
@@ -123,7 +129,7 @@ class Sender:
         }
 
     def _sample(self, ids: list[str], transcript: Transcript) -> str | None:
-        """It is read back from the server, which has redacted it."""
+        """Returns some non-ASCII text, to show how it was decoded. It comes from the server, which has redacted it."""
         for id_, chat in zip(ids, transcript.chats, strict=True):
             if any(not str(message.get("content")).isascii() for message in chat.messages):
                 name = Reference.parse(id_).id
@@ -140,16 +146,18 @@ class Sender:
         except Conflict as conflict:
             if conflict.code != "message_id_taken":
                 raise
-            yield from self._appending(_following(name), batches)
+            yield from self._appending(_next_name(name), batches)
 
-    def _replacing(self, name: str, batches: list[list[Object]], had: int, counts: Counter[str]) -> Iterator[Operation]:
+    def _replacing(
+        self, name: str, batches: list[list[Object]], stored_before: int, counts: Counter[str]
+    ) -> Iterator[Operation]:
         """Adds what is new. Only a conversation in which something was changed or taken out is sent afresh."""
         known = 0
         try:
             for ended in self._appending(name, batches):
                 known += ended.raw["result"]["known"]
                 yield ended
-            if known >= had:
+            if known >= stored_before:
                 return
         except Conflict as conflict:
             if conflict.code != "message_id_taken":
@@ -162,7 +170,7 @@ class Sender:
         for batch in batches:
             started = self.client.messages.add(batch, all_new=True, **{**self.scope, **fields})
             try:
-                yield self.client.operations.wait(started, timeout=self.timeout, on_progress=self._show)
+                yield self.client.operations.wait(started, timeout=self.timeout, on_progress=self._report_progress)
             except OperationFailed as error:
                 # Ingesting again would find them known, and so extract nothing.
                 advice = f"Its messages are kept; POST /v1/operations/{started.id}/retry reads them again."
@@ -174,26 +182,33 @@ class Sender:
         counts["removed"] += 1
 
     @cached_property
-    def _kept(self) -> dict[str, dict[str, int]]:
-        """For each file's id, its conversations in exactly this scope, and how many messages they have."""
-        kept: dict[str, dict[str, int]] = {}
+    def _stored_conversations(self) -> dict[str, dict[str, int]]:
+        """Maps each file's id to its stored conversations in exactly this scope, with their numbers of messages."""
+        stored: dict[str, dict[str, int]] = {}
         for one in self.client.conversations.list(namespace=self.namespace or "default", **self.scope):
             if all(one.raw[name] == self.scope.get(name) for name in (*ID_NAMES, "shared")):
-                kept.setdefault(one.id.rpartition("~")[0], {})[one.id] = one.messages
-        return kept
+                stored.setdefault(one.id.rpartition("~")[0], {})[one.id] = one.messages
+        return stored
 
 
-def _latest_names(kept: Iterable[str]) -> dict[str, str]:
-    """The conversations that one place in a file has held are NAME, NAME-2, NAME-3 and so on. Maps NAME to the last."""
-    return {_parts(name)[0]: name for name in sorted(kept, key=_parts)}
+def _change(counts: Counter[str]) -> str:
+    """Returns what became of a transcript that had been ingested before."""
+    if counts["removed"]:
+        return "replaced"
+    return "extended" if counts["stored"] else "unchanged"
 
 
-def _following(name: str) -> str:
-    first_name, number = _parts(name)
+def _latest_names(stored: Iterable[str]) -> dict[str, str]:
+    """Maps NAME to the last of NAME, NAME-2, NAME-3 and so on: the conversations that one part of a file has held."""
+    return {_split_name(name)[0]: name for name in sorted(stored, key=_split_name)}
+
+
+def _next_name(name: str) -> str:
+    first_name, number = _split_name(name)
     return f"{first_name}-{number + 1}"
 
 
-def _parts(name: str) -> tuple[str, int]:
+def _split_name(name: str) -> tuple[str, int]:
     numbered = _NUMBERED.fullmatch(name)
     return (numbered[1], int(numbered[2])) if numbered else (name, 1)
 
@@ -203,7 +218,7 @@ def _batches(chat: Chat) -> Iterator[list[Object]]:
     room = _BATCH_BYTES
     for message in chat.messages:
         if message["role"] in ("system", "developer"):
-            # The server would pass over a changed prompt whose id it knows.
+            # The server would skip a changed prompt whose id it knows.
             message = message | {"id": sources.digest(ascii([message["id"], message.get("content")]).encode())}
         try:
             size = len(json.dumps(message, allow_nan=False))

@@ -1,4 +1,4 @@
-"""Finds the files that `ingest` is asked for, and gives each an id that its place decides."""
+"""Finds the files that `ingest` is asked for, and gives each an id that is derived from its path."""
 
 import hashlib
 import os
@@ -18,14 +18,14 @@ _UNSAFE = re.compile(r"[^\w.-]+")
 class Source:
     path: Path
     skipped: str = ""
-    """Why it is left out, though it lies in a folder that was named."""
-    trouble: str = ""
+    """This says why a file in a named folder is left out, if it is."""
+    error_message: str = ""
 
     def read(self, limit: int) -> bytes:
-        if self.trouble:
-            raise Invalid(self.trouble)
+        if self.error_message:
+            raise Invalid(self.error_message)
         try:
-            # Opening a pipe would wait for ever, and it has no lasting place to be named after.
+            # Opening a pipe would wait for ever, and it has no lasting path to derive an id from.
             if self.path.exists() and not self.path.is_file():
                 raise Invalid("It is neither a file nor a folder.")
             with self.path.open("rb") as file:
@@ -34,8 +34,8 @@ class Source:
         except OSError as error:
             raise Invalid(f"It cannot be read ({error.strerror}).") from None
 
-    def place(self, root: Path | None) -> Path:
-        """Links are followed, so that every way to one file gives one place."""
+    def identifying_path(self, root: Path | None) -> Path:
+        """Returns the path that identifies the file. Links are followed, so that each file has only one."""
         real = _real(self.path)
         if root and not real.is_relative_to(_real(root)):
             raise Invalid("It is not inside the folder that --root names.")
@@ -47,13 +47,13 @@ def require_at_most(size: int, limit: int) -> None:
         raise TooLarge(f"It has {size:,} bytes; the limit is {limit:,}.")
 
 
-def id_of(place: Path) -> str:
-    """Safe to paste into a shell, and it tells the server nothing of the folders above."""
-    return f"{_UNSAFE.sub('_', place.name)[-60:]}-{digest(os.fsencode(place))}"
+def id_of(path: Path) -> str:
+    """Returns an id that is safe to paste into a shell, and tells the server nothing of the folders above."""
+    return f"{_UNSAFE.sub('_', path.name)[-60:]}-{digest(os.fsencode(path))}"
 
 
-def title_of(place: Path) -> str:
-    return os.fsencode(Path(place.parent.name, place.name)).decode(errors="replace")
+def title_of(path: Path) -> str:
+    return os.fsencode(Path(path.parent.name, path.name)).decode(errors="replace")
 
 
 def digest(name: bytes) -> str:
@@ -61,20 +61,23 @@ def digest(name: bytes) -> str:
 
 
 def find(paths: Iterable[Path]) -> list[Source]:
-    """Each file once, in the order named."""
+    """Returns each file once, in the order named."""
     found: dict[Path, Source] = {}
     for path in paths:
-        for source in _within(path) if os.path.isdir(path) else [Source(path)]:  # noqa: PTH112  (never raises)
-            if (real := _real(source.path)) not in found or found[real].skipped:
+        is_folder = os.path.isdir(path)  # noqa: PTH112  (never raises)
+        sources = _walk(path) if is_folder else [Source(path)]
+        for source in sources:
+            real = _real(source.path)
+            if real not in found or found[real].skipped:
                 found[real] = source
     return list(found.values())
 
 
-def _within(folder: Path) -> Iterator[Source]:
+def _walk(folder: Path) -> Iterator[Source]:
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
-        yield Source(folder, trouble=f"The folder cannot be read ({error.strerror}).")
+        yield Source(folder, error_message=f"The folder cannot be read ({error.strerror}).")
         return
     for entry in entries:
         path = Path(entry.path)
@@ -84,7 +87,7 @@ def _within(folder: Path) -> Iterator[Source]:
         elif entry.is_symlink():
             yield Source(path, skipped="a link")
         elif entry.is_dir():
-            yield from _within(path)
+            yield from _walk(path)
         else:
             yield Source(path, skipped="" if path.suffix.lower() in (*BY_SUFFIX, *LINES_SUFFIXES) else "another format")
 

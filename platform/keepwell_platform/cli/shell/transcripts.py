@@ -15,12 +15,12 @@ Object = dict[str, Any]
 
 _ROLES = {role: role for role in ("system", "developer", "user", "assistant", "tool", "function")}
 _ROLES |= {"human": "user", "ai": "assistant"}
-_CONTENT = ("content", "tool_calls", "function_call", "refusal")
-_PASSED_ON = (*_CONTENT, "name", "tool_call_id", "metadata")
-_TIMES = ("timestamp", "created_at")
-_NAMES = ("conversation_id", "id")
+_CONTENT_FIELDS = ("content", "tool_calls", "function_call", "refusal")
+_FORWARDED_FIELDS = (*_CONTENT_FIELDS, "name", "tool_call_id", "metadata")
+_TIME_FIELDS = ("timestamp", "created_at")
+_ID_FIELDS = ("conversation_id", "id")
 _NEXT_VALUE = re.compile(r"\S")
-# A smaller number is more likely 20240102, or a place in a recording, than a moment before 1973.
+# A smaller number is more likely 20240102, or an offset in a recording, than a moment before 1973.
 _SECONDS_FROM = 1e8
 # As seconds this is the year 5138, and as milliseconds 1973.
 _MILLISECONDS_FROM = 1e11
@@ -29,7 +29,7 @@ _MILLISECONDS_FROM = 1e11
 @dataclass
 class Chat:
     name: str
-    """The file's own id for it, or else its place in the file."""
+    """This is the file's own id for the conversation, or else its position in the file."""
     messages: list[Object]
     """Each has an id, so that the server knows it when it comes again."""
     user_id: str | None
@@ -43,7 +43,7 @@ class Transcript:
 
 
 def read(text: str) -> Transcript | None:
-    """None for JSON that has no chat message in it."""
+    """Returns None for JSON that has no chat message in it."""
     items = list(_items(text))
     wrapped = [isinstance(item, dict) and isinstance(item.get("messages"), list) for _, item in items]
     lists = [item["messages"] if wraps else [item] for (_, item), wraps in zip(items, wrapped, strict=True)]
@@ -52,46 +52,49 @@ def read(text: str) -> Transcript | None:
     transcript = Transcript()
     groups = dict[str, list[tuple[str, object]]]()
     for number, ((where, item), wraps) in enumerate(zip(items, wrapped, strict=True), 1):
-        about = item if isinstance(item, dict) else {}
+        conversation = item if isinstance(item, dict) else {}
         if wraps:
-            transcript.ignored |= about.keys() - {"messages", "user_id", "metadata", *_NAMES, *_TIMES}
-            name = _first(about, _NAMES, number)
-            placed = [(f"{where}, message {place}", one) for place, one in enumerate(about["messages"], 1)]
+            transcript.ignored |= conversation.keys() - {"messages", "user_id", "metadata", *_ID_FIELDS, *_TIME_FIELDS}
+            name = _first(conversation, _ID_FIELDS, number)
+            located = [
+                (f"{where}, message {position}", one) for position, one in enumerate(conversation["messages"], 1)
+            ]
         else:
-            name = _first(about, ["conversation_id"], 1)
-            about = {}
-            placed = [(where, item)]
-        groups.setdefault(str(name), []).extend((at, _inheriting(one, about)) for at, one in placed)
-    transcript.chats = [_chat(name, placed, transcript.ignored) for name, placed in groups.items() if placed]
+            name = _first(conversation, ["conversation_id"], 1)
+            conversation = {}
+            located = [(where, item)]
+        groups.setdefault(str(name), []).extend((at, _with_inherited_fields(one, conversation)) for at, one in located)
+    transcript.chats = [_chat(name, located, transcript.ignored) for name, located in groups.items() if located]
     return transcript
 
 
 def _items(text: str) -> Iterator[tuple[str, Any]]:
-    """Each message or conversation, and where it is. A bare list of messages among others is a conversation."""
+    """Yields each message or conversation with its location. A bare list of messages counts as a conversation."""
     values = list(_values(text))
-    if len(values) == 1 and isinstance(only := values[0][1], dict | list):
+    only = values[0][1] if len(values) == 1 else None
+    if isinstance(only, dict | list):
         listed = only.get("conversations", only) if isinstance(only, dict) else only
         if isinstance(listed, list):
             user_id = only.get("user_id") if isinstance(only, dict) else None
-            values = [(f"item {number}", _of_user(item, user_id)) for number, item in enumerate(listed, 1)]
+            values = [(f"item {number}", _with_default_user(item, user_id)) for number, item in enumerate(listed, 1)]
     for where, value in values:
         yield where, {"messages": value} if isinstance(value, list) else value
 
 
-def _of_user(item: object, user_id: object) -> object:
-    """The user that stands beside a list of conversations owns those that name none."""
+def _with_default_user(item: object, user_id: object) -> object:
+    """Gives a conversation that names no user the `user_id` of the object around its list."""
     item = {"messages": item} if isinstance(item, list) else item
     return item | {"user_id": _first(item, ["user_id"], user_id)} if isinstance(item, dict) else item
 
 
 def _values(text: str) -> Iterator[tuple[str, object]]:
-    """One loop reads JSON and JSON Lines, whatever the file is called."""
+    """Yields each top-level value with its line, which reads JSON and JSON Lines alike."""
     decoder = json.JSONDecoder(strict=False)
     line = 1
     start = 0
     end = 0
     while found := _NEXT_VALUE.search(text, end):
-        line = line + text.count("\n", start, found.start())
+        line += text.count("\n", start, found.start())
         start = found.start()
         try:
             value, end = decoder.raw_decode(text, start)
@@ -103,42 +106,44 @@ def _values(text: str) -> Iterator[tuple[str, object]]:
 
 
 def _is_message(item: object) -> bool:
-    return isinstance(item, dict) and _role(item) is not None and not item.keys().isdisjoint(_CONTENT)
+    return isinstance(item, dict) and _role(item) is not None and not item.keys().isdisjoint(_CONTENT_FIELDS)
 
 
 def _role(message: Object) -> str | None:
     return _ROLES.get(str(message.get("role")).strip().lower())
 
 
-def _first(given: Object, names: Sequence[str], otherwise: object = None) -> Any:
-    return next((given[name] for name in names if given.get(name) not in (None, "")), otherwise)
+def _first(fields: Object, names: Sequence[str], otherwise: object = None) -> Any:
+    return next((fields[name] for name in names if fields.get(name) not in (None, "")), otherwise)
 
 
-def _inheriting(message: object, conversation: Object) -> object:
+def _with_inherited_fields(message: object, conversation: Object) -> object:
     if not isinstance(message, dict):
         return message
-    inherited = {"timestamp": _TIMES, "user_id": ["user_id"], "metadata": ["metadata"]}
+    inherited = {"timestamp": _TIME_FIELDS, "user_id": ["user_id"], "metadata": ["metadata"]}
     return message | {key: _first(message, names, _first(conversation, names)) for key, names in inherited.items()}
 
 
-def _chat(name: str, placed: list[tuple[str, Any]], ignored: set[str]) -> Chat:
-    messages = [_message(where, given) for where, given in placed]
-    ids = [str(_first(given, ["id"], "")) for _, given in placed]
+def _chat(name: str, located: list[tuple[str, Any]], ignored: set[str]) -> Chat:
+    messages = [_message(where, fields) for where, fields in located]
+    ids = [str(_first(fields, ["id"], "")) for _, fields in located]
     if len(set(ids)) < len(ids) or not all(0 < len(one) <= ID_CHARACTERS for one in ids):
-        ids = [str(place) for place in range(1, len(ids) + 1)]
-    users = {str(given["user_id"]) for _, given in placed if given["user_id"] is not None}
+        ids = [str(position) for position in range(1, len(ids) + 1)]
+    users = {str(fields["user_id"]) for _, fields in located if fields["user_id"] is not None}
     if len(users) > 1:
-        raise Invalid(f"The conversation at {placed[0][0]} names several values of user_id; give each user a file.")
-    ignored.update(*(given.keys() - {"role", "user_id", *_PASSED_ON, *_NAMES, *_TIMES} for _, given in placed))
+        raise Invalid(f"The conversation at {located[0][0]} names several values of user_id; give each user a file.")
+    for _, fields in located:
+        ignored |= fields.keys() - {"role", "user_id", *_FORWARDED_FIELDS, *_ID_FIELDS, *_TIME_FIELDS}
     return Chat(name, [one | {"id": id_} for one, id_ in zip(messages, ids, strict=True)], min(users, default=None))
 
 
-def _message(where: str, given: Any) -> Object:
-    if not _is_message(given):
+def _message(where: str, fields: Any) -> Object:
+    if not _is_message(fields):
         raise Invalid(f"At {where}: a message needs `content`, and a `role` out of {', '.join(_ROLES)}.")
-    message = {name: given[name] for name in _PASSED_ON if given.get(name) not in (None, "")} | {"role": _role(given)}
-    if given["timestamp"] is not None:
-        message["timestamp"] = _time(where, given["timestamp"])
+    message = {name: fields[name] for name in _FORWARDED_FIELDS if fields.get(name) not in (None, "")}
+    message["role"] = _role(fields)
+    if fields["timestamp"] is not None:
+        message["timestamp"] = _time(where, fields["timestamp"])
     return message
 
 
