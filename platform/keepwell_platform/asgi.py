@@ -18,7 +18,7 @@ from keepwell.core.tracing import current_trace
 from keepwell.language.inference.embedder import get_embedder
 from keepwell.language.inference.reranker import get_reranker
 from keepwell.store.passages.scale import scale_of
-from keepwell_platform import threads
+from keepwell_platform import wsgi_adapter
 from keepwell_platform.admission import AdmissionMiddleware
 
 _PRINTABLE = bytes(range(0x21, 0x7F))
@@ -39,7 +39,7 @@ async def _dispatch(scope: Any, receive: Any, send: Any) -> None:
             return
         # curl sends `?user_id=zoë` as raw UTF-8, which WSGI cannot carry.
         scope["query_string"] = quote_from_bytes(scope["query_string"], _PRINTABLE).encode()
-    await threads.serve(scope, receive, send)
+    await wsgi_adapter.serve(scope, receive, send)
 
 
 application = AdmissionMiddleware(_dispatch)

@@ -76,7 +76,7 @@ def test_a_body_that_is_cut_off_is_not_taken_for_a_whole_one(admin, path, part, 
 
 
 def test_a_body_that_stops_coming_is_given_up(admin, monkeypatch):
-    monkeypatch.setattr("keepwell_platform.threads.SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr("keepwell_platform.wsgi_adapter.SILENCE_SECONDS", 0.05)
 
     async def stalled():
         yield b"{"

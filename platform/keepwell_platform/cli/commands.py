@@ -7,13 +7,13 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "demo": ("keepwell_platform.cli.demo:demo", "Fill a project with a small invented story."),
         "doctor": ("keepwell_platform.cli.shell.doctor:doctor", "Check the set-up, and say what to mend."),
         "keys": ("keepwell_platform.cli.keys:keys", "Create, list and revoke API keys."),
-        "mcp": ("keepwell_platform.cli.bridge:mcp", "Serve MCP on standard input and output."),
+        "mcp": ("keepwell_platform.cli.mcp_bridge:mcp", "Serve MCP on standard input and output."),
     },
     "Deploy": {
-        "migrate": ("keepwell_platform.cli.roles:migrate", "Bring an outside database up to this release."),
-        "web": ("keepwell_platform.cli.roles:web", "Run a web server alone."),
-        "worker": ("keepwell_platform.cli.roles:worker", "Run a worker alone."),
-        "scheduler": ("keepwell_platform.cli.roles:scheduler", "Run the scheduler alone."),
+        "migrate": ("keepwell_platform.cli.deployment:migrate", "Bring an outside database up to this release."),
+        "web": ("keepwell_platform.cli.deployment:web", "Run a web server alone."),
+        "worker": ("keepwell_platform.cli.deployment:worker", "Run a worker alone."),
+        "scheduler": ("keepwell_platform.cli.deployment:scheduler", "Run the scheduler alone."),
         "models": ("keepwell_platform.cli.models:models", "Fetch the models ahead of the first start."),
     },
     "Use memory": {
@@ -47,13 +47,16 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Maintain": {
         "backup": ("keepwell_platform.cli.backup:backup", "Write the whole installation to one file."),
         "restore": ("keepwell_platform.cli.backup:restore", "Bring an installation back from a backup."),
-        "verify": ("keepwell_platform.cli.store:verify", "Check the ledger's hash chain."),
-        "reindex": ("keepwell_platform.cli.store:reindex", "Rebuild every projection from the ledger and the sources."),
+        "verify": ("keepwell_platform.cli.maintenance:verify", "Check the ledger's hash chain."),
+        "reindex": (
+            "keepwell_platform.cli.maintenance:reindex",
+            "Rebuild every projection from the ledger and the sources.",
+        ),
         "reembed": (
-            "keepwell_platform.cli.store:reembed",
+            "keepwell_platform.cli.maintenance:reembed",
             "Move to another embedding model, while search keeps working.",
         ),
-        "compact": ("keepwell_platform.cli.store:compact", "Drop projections that nothing reads."),
+        "compact": ("keepwell_platform.cli.maintenance:compact", "Drop projections that nothing reads."),
         "eval": ("keepwell_platform.cli.evaluation:evaluate", "Measure recall and speed."),
     },
 }

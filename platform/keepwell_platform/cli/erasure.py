@@ -7,7 +7,7 @@ import click
 
 from keepwell_platform.cli.django_setup import load_django, setup_django
 from keepwell_platform.cli.failures import fail_if_any
-from keepwell_platform.cli.operating import await_result, enter_project, project_options
+from keepwell_platform.cli.project_access import await_result, enter_project, project_options
 
 _LARGEST_RECEIPT = 16 * 2**20
 

@@ -5,7 +5,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import click
 
-from keepwell_platform.cli.operating import await_result
+from keepwell_platform.cli.project_access import await_result
 from keepwell_platform.cli.shell import output
 
 if TYPE_CHECKING:

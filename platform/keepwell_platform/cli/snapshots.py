@@ -4,7 +4,7 @@ import json
 
 import click
 
-from keepwell_platform.cli.operating import await_result, enter_project, project_options
+from keepwell_platform.cli.project_access import await_result, enter_project, project_options
 from keepwell_platform.cli.transfer import format_counts, print_loaded
 
 

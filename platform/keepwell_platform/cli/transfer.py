@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import click
 
-from keepwell_platform.cli.operating import await_result, enter_project, project_options
+from keepwell_platform.cli.project_access import await_result, enter_project, project_options
 from keepwell_platform.cli.rows import import_rows, row_options
 
 _LEFT_OUT = {

@@ -5,7 +5,7 @@ from uuid import UUID
 
 import click
 
-from keepwell_platform.cli.operating import await_result, enter_project, project_options
+from keepwell_platform.cli.project_access import await_result, enter_project, project_options
 
 if TYPE_CHECKING:
     from keepwell.store.memories.state import State

@@ -21,9 +21,9 @@ from keepwell.workspaces.projects.first_start import shell_key
 from keepwell.workspaces.projects.keys import revoke_key
 from keepwell.workspaces.projects.lookup import ensure_project
 from keepwell.workspaces.projects.models import Project
-from keepwell_platform.cli import bridge, main
+from keepwell_platform.cli import main, mcp_bridge
 from keepwell_platform.cli.commands import COMMANDS
-from keepwell_platform.cli.shell import calling
+from keepwell_platform.cli.shell import api_client
 from keepwell_platform.cli.shell.connection import Connection
 from keepwell_platform.embedded.locks import lock
 from tests.live import KEEPWELL, free_port
@@ -96,7 +96,7 @@ def test_nothing_is_sent_to_whoever_has_the_port_of_a_server_that_died(offline, 
 
 def test_a_connection_that_was_local_sends_nothing_once_the_port_is_someone_elses(live, stranger, monkeypatch):
     monkeypatch.setenv("KEEPWELL_DATA_DIR", str(live.data_dir))
-    for module in (bridge, calling):
+    for module in (mcp_bridge, api_client):
         monkeypatch.setattr(module, "find", lambda: Connection(stranger.url, "kw_local", local=True))
     monkeypatch.setattr(attempts, "_FIRST_PAUSE", 0)
 

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import track
 
 from keepwell_platform.cli.django_setup import setup_django
-from keepwell_platform.cli.operating import benchmark_project
+from keepwell_platform.cli.project_access import benchmark_project
 
 
 @click.command()

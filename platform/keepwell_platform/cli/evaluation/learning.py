@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import track
 
 from keepwell_platform.cli.django_setup import setup_django
-from keepwell_platform.cli.operating import benchmark_project
+from keepwell_platform.cli.project_access import benchmark_project
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

@@ -16,10 +16,10 @@ from keepwell_platform import folders
 from keepwell_platform.cli.django_setup import load_django
 from keepwell_platform.cli.evaluation.tables import print_report
 from keepwell_platform.cli.shell import output
-from keepwell_platform.cli.shell.calling import TEXT, connect, whoami
+from keepwell_platform.cli.shell.api_client import TEXT, connect, whoami
 from keepwell_platform.cli.shell.connection import find
 from keepwell_platform.cli.shell.exits import Exit, ShellCommand
-from keepwell_platform.cli.shell.local import LocalTransport
+from keepwell_platform.cli.shell.local_transport import LocalTransport
 from keepwell_platform.env import env_str
 
 if TYPE_CHECKING:

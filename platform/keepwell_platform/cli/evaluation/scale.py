@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from keepwell_platform.cli.django_setup import setup_django
-from keepwell_platform.cli.operating import benchmark_project
+from keepwell_platform.cli.project_access import benchmark_project
 
 
 @click.command()

@@ -17,7 +17,7 @@ from keepwell.core.errors import Invalid
 from keepwell_platform import folders
 from keepwell_platform.cli.django_setup import load_django, setup_django
 from keepwell_platform.cli.failures import plain_failures
-from keepwell_platform.cli.operating import enter_project
+from keepwell_platform.cli.project_access import enter_project
 from keepwell_platform.embedded import database_is_embedded
 
 if TYPE_CHECKING:

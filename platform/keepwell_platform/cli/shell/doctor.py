@@ -13,7 +13,7 @@ from keepwell.client import APIError, Keepwell, OperationFailed, OperationTimeou
 from keepwell.core.errors import Unavailable
 from keepwell_platform import folders
 from keepwell_platform.cli.shell import output
-from keepwell_platform.cli.shell.calling import connect, describe, whoami
+from keepwell_platform.cli.shell.api_client import connect, describe, whoami
 from keepwell_platform.cli.shell.connection import Connection, find_key, find_server
 from keepwell_platform.cli.shell.exits import EXPECTED, Exit, Failure, ShellCommand
 

@@ -11,7 +11,7 @@ from keepwell.client.fields import Scope
 from keepwell.core import errors
 from keepwell.core.scope import ID_NAMES
 from keepwell_platform.cli.shell import output
-from keepwell_platform.cli.shell.calling import TEXT, connect, describe, scope_of, scope_options
+from keepwell_platform.cli.shell.api_client import TEXT, connect, describe, scope_of, scope_options
 from keepwell_platform.cli.shell.exits import EXPECTED, Exit, Failure, ShellCommand, exit_for
 from keepwell_platform.cli.shell.references import Reference
 

@@ -10,7 +10,7 @@ from keepwell.core import limits
 from keepwell.core.decoding import Unreadable, decode, sample_of
 from keepwell.core.errors import Invalid, TooLarge
 from keepwell_platform.cli.shell import output
-from keepwell_platform.cli.shell.calling import TEXT, connect, describe, scope_of, scope_options
+from keepwell_platform.cli.shell.api_client import TEXT, connect, describe, scope_of, scope_options
 from keepwell_platform.cli.shell.exits import ShellCommand
 from keepwell_platform.cli.shell.references import Reference
 

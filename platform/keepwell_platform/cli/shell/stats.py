@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from keepwell_platform.cli.shell import output
-from keepwell_platform.cli.shell.calling import connect, describe, pop_scope_options, scope_options, whoami
+from keepwell_platform.cli.shell.api_client import connect, describe, pop_scope_options, scope_options, whoami
 from keepwell_platform.cli.shell.exits import ShellCommand
 
 

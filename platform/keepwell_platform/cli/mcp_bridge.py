@@ -14,7 +14,7 @@ from keepwell.client.attempts import Server
 from keepwell.core import limits
 from keepwell.core.errors import Invalid, KeepwellError, Unavailable
 from keepwell_platform.cli.shell.connection import Connection, find
-from keepwell_platform.cli.shell.local import LocalTransport
+from keepwell_platform.cli.shell.local_transport import LocalTransport
 
 Message = dict[str, Any]
 

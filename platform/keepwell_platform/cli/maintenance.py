@@ -8,7 +8,7 @@ import click
 
 from keepwell.core.errors import KeepwellError
 from keepwell_platform.cli.django_setup import setup_django
-from keepwell_platform.cli.operating import await_result
+from keepwell_platform.cli.project_access import await_result
 
 if TYPE_CHECKING:
     from keepwell.core.actor import Actor

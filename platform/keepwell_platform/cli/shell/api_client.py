@@ -11,7 +11,7 @@ from keepwell.client.fields import Scope
 from keepwell.core.errors import Unavailable
 from keepwell.core.scope import ID_NAMES
 from keepwell_platform.cli.shell.connection import Connection, find
-from keepwell_platform.cli.shell.local import LocalTransport
+from keepwell_platform.cli.shell.local_transport import LocalTransport
 
 DEFAULT_USER = "default"
 
