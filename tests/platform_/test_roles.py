@@ -65,6 +65,9 @@ def test_the_roles_serve_together_and_a_worker_takes_only_its_own_queues(outside
             running.callback(process.terminate)
         server.first_key = server.make_key("acme", "bot", "--role", "admin")
         eventually(server.is_ready)
+        # A worker resends waiting jobs as it starts, so it must be up before the export is queued.
+        probe = server.call("POST", "/v1/probes").json["id"]
+        assert server.call("GET", f"/v1/operations/{probe}?wait=90").json["status"] == "succeeded"
 
         export = server.call("POST", "/v1/exports", {}).json["id"]
         said = {"messages": [{"role": "user", "content": "I own goats."}], "user_id": "ada", "infer": False}
