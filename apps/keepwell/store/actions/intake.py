@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 from uuid import UUID
 
 from keepwell.core.actor import Actor, Origin
@@ -53,7 +54,7 @@ class Intake:
         self._empty_slots = slots - set(present.values_list("slot", flat=True).distinct())
         self._decisions: list[Decision] = []
 
-    def __enter__(self) -> "Intake":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:

@@ -70,7 +70,7 @@ def entangled(realm_id: UUID, memory_ids: Collection[UUID]) -> set[UUID]:
 
 
 def plan(realm_id: UUID, memory_ids: Collection[UUID], omissions: Omissions) -> list[Reversal]:
-    """Returns what the undo would do to each memory, and writes nothing. `memory_ids` come from `entangled`."""
+    """Returns what the undo would do to each memory, and writes nothing. `memory_ids` include related ones."""
     now = earlier_states.latest(realm_id, memory_ids)
     steps, written_by_source, changed_by_others, purged = _read(realm_id, memory_ids, omissions)
     histories = replay.replay_histories(steps)
