@@ -1,4 +1,4 @@
-"""What is worth knowing about a user before any question is asked."""
+"""Builds a user's profile: what is worth knowing about them before any question is asked."""
 
 from datetime import datetime
 from typing import Annotated
@@ -19,21 +19,23 @@ from keepwell.writing.extraction.local.lexicon import PEOPLE, PETS
 EACH_SECTION = 10
 ITEM_CHARACTERS = 1_000
 
-_ABOUT = sorted(
+_IDENTITY_PREDICATES = sorted(
     ONE_AT_A_TIME - {"has_partner", "has_manager", "reports_to"} | {"comes_from", "speaks", "allergic_to", "studies"}
 )
 _ROLES = "|".join(sorted(PEOPLE | PETS))
-# For memories that have no relations, such as those stored verbatim.
+# These PostgreSQL patterns classify memories that have no relations, such as those stored verbatim.
 _SELF = r"^((the )?user |i |i'm )?((really|also|now|usually|always|never|no longer|does not|doesn't|do not|don't) )*"
 _OWN = r"^((the )?user's |my )?"
-_INSTRUCTS = (
+_INSTRUCTION_PATTERN = (
     r"^(please )?(always|never|do not|don't) (?!\w+[^s]s\M)"
     r"|^(\w+ ){1,2}((wants?|asked) the assistant to|likes? to be called) "
 )
-_PREFERS = rf"{_SELF}(prefer|like|love|enjoy|hate|dislike|avoid)s?\M|{_OWN}(favou?rite|preferred)\M"
-_PREFERS += rf"|{_SELF}((is|am) )?(not )?an? (big |huge )?fan of "
-_KNOWS = rf"{_OWN}(\w+er |best )?({_ROLES})s?\M|{_SELF}((has|have) (\w+ ){{1,2}}({_ROLES})s?\M|((is|am) )?married to )"
-_IS = (
+_PREFERENCE_PATTERN = rf"{_SELF}(prefer|like|love|enjoy|hate|dislike|avoid)s?\M|{_OWN}(favou?rite|preferred)\M"
+_PREFERENCE_PATTERN += rf"|{_SELF}((is|am) )?(not )?an? (big |huge )?fan of "
+_PEOPLE_PATTERN = (
+    rf"{_OWN}(\w+er |best )?({_ROLES})s?\M|{_SELF}((has|have) (\w+ ){{1,2}}({_ROLES})s?\M|((is|am) )?married to )"
+)
+_IDENTITY_PATTERN = (
     rf"{_SELF}((live|work|speak)s? |moved to |(was )?born |comes? from "
     r"|((is|am) )?(an? |from |allergic |vegan|vegetarian|\d+ years))"
     rf"|{_OWN}(name|age|birthday|e-?mail|phone|address|time ?zone|job)\M"
@@ -56,7 +58,7 @@ class ProfileQuery(Timed):
 
 class ProfileItem(BaseModel):
     id: UUID
-    """Of the memory."""
+    """The memory's id."""
     text: str
     origin: Origin
     valid_from: datetime
@@ -76,44 +78,51 @@ class Profile(BaseModel):
 def profile_of(
     actor: Actor, scope: Scope, clocks: Clocks, *, all_runs: bool = False, limit: int = EACH_SECTION
 ) -> Profile:
-    """Each section has first what is not stale, then what was said most often, then what was said last."""
+    """Returns the profile. Each section is ordered by: not stale first, then said most often, then said last."""
     user_id = actor.stamp(scope).user_id
     if not user_id:
         raise Invalid.field("user_id", "is required")
-    seen = all_of(
+    visible = all_of(
         [
-            sql("realm_id = %s AND user_id = %s AND kind <> 'episodic'", actor.project_id, user_id),
+            sql(
+                "realm_id = %(realm)s AND user_id = %(user)s AND kind <> 'episodic'",
+                realm=actor.project_id,
+                user=user_id,
+            ),
             visibility.recallable(actor, scope, all_runs=all_runs),
             clocks.condition(IN_FORCE),
             visibility.not_overruled(actor, clocks),
         ]
     )
     rows = sql(
-        """WITH seen AS MATERIALIZED (
-               SELECT row, kind, key, lower(left(text, 100)) AS start, evidence_count, last_said_at, %s AS stale,
+        """WITH visible AS MATERIALIZED (
+               SELECT row, kind, key, lower(left(text, 100)) AS start, evidence_count, last_said_at, %(stale)s AS stale,
                       relations #>> '{0,predicate}' AS predicate, lower(relations #>> '{0,subject,name}') AS subject
-               FROM memories_memory WHERE %s
+               FROM memories_memory WHERE %(visible)s
            ), speaker AS (
                -- Where messages name their speaker, facts call the user by that name, and no subject is as frequent.
-               SELECT CASE WHEN bool_or(subject = %s) THEN %s ELSE mode() WITHIN GROUP (ORDER BY subject) END AS name
-               FROM seen
-           ), sorted AS MATERIALIZED (
-               SELECT row, stale, evidence_count, last_said_at, %s AS section FROM seen, speaker, LATERAL (
-                   SELECT CASE WHEN start ^@ name THEN 'user' || substr(start, length(name) + 1) ELSE start END
-               ) renamed (opening)
+               SELECT CASE WHEN bool_or(subject = %(user)s) THEN %(user)s
+                           ELSE mode() WITHIN GROUP (ORDER BY subject) END AS name
+               FROM visible
+           ), classified AS MATERIALIZED (
+               SELECT row, stale, evidence_count, last_said_at, %(section)s AS section FROM visible, speaker, LATERAL (
+                   SELECT CASE WHEN start ^@ name THEN 'user' || substr(start, length(name) + 1)
+                               ELSE start END AS opening
+               ) renamed
            )
-           SELECT section, id, left(text, %s), origin, valid_from, stale, conflicts_with <> '{}' FROM (
+           SELECT section, id, left(text, %(characters)s) AS text, origin, valid_from, stale,
+                  conflicts_with <> '{}' AS conflicted
+           FROM (
                SELECT row, section, stale, row_number() OVER (
                    PARTITION BY section ORDER BY stale, evidence_count DESC, last_said_at DESC, row DESC
-               ) AS place FROM sorted WHERE section IS NOT NULL
-           ) ranked JOIN memories_memory USING (row) WHERE place <= %s ORDER BY place""",
-        clocks.stale,
-        seen,
-        USER,
-        USER,
-        _section(),
-        ITEM_CHARACTERS,
-        limit,
+               ) AS place FROM classified WHERE section IS NOT NULL
+           ) ranked JOIN memories_memory USING (row) WHERE place <= %(limit)s ORDER BY place""",
+        stale=clocks.stale,
+        visible=visible,
+        user=USER,
+        section=_section(),
+        characters=ITEM_CHARACTERS,
+        limit=limit,
     ).fetch()
     profile = Profile(user_id=user_id)
     for section, *fields in rows:
@@ -122,20 +131,21 @@ def profile_of(
 
 
 def _section() -> Sql:
+    """Returns the expression for a memory's section, which is NULL if the memory does not belong in the profile."""
     return sql(
         """CASE WHEN kind = 'observation' THEN 'observations'
-                WHEN kind = 'procedural' OR opening ~ %s THEN 'instructions'
+                WHEN kind = 'procedural' OR opening ~ %(instruction_pattern)s THEN 'instructions'
                 WHEN subject = name THEN CASE
-                    WHEN predicate = ANY(%s) THEN 'identity'
+                    WHEN predicate = ANY(%(identity_predicates)s) THEN 'identity'
                     WHEN predicate ~ '^(likes$|dislikes$|prefers|favourite_|avoids$)' THEN 'preferences'
-                    WHEN predicate = ANY(%s) THEN 'people' END
-                WHEN opening ~ %s THEN 'preferences'
-                WHEN opening ~ %s THEN 'people'
-                WHEN predicate IS NULL AND (key <> '' OR opening ~ %s) THEN 'identity' END""",
-        _INSTRUCTS,
-        _ABOUT,
-        ["reports_to", *(f"has_{role}" for role in sorted(PEOPLE | PETS))],
-        _PREFERS,
-        _KNOWS,
-        _IS,
+                    WHEN predicate = ANY(%(people_predicates)s) THEN 'people' END
+                WHEN opening ~ %(preference_pattern)s THEN 'preferences'
+                WHEN opening ~ %(people_pattern)s THEN 'people'
+                WHEN predicate IS NULL AND (key <> '' OR opening ~ %(identity_pattern)s) THEN 'identity' END""",
+        instruction_pattern=_INSTRUCTION_PATTERN,
+        identity_predicates=_IDENTITY_PREDICATES,
+        people_predicates=["reports_to", *(f"has_{role}" for role in sorted(PEOPLE | PETS))],
+        preference_pattern=_PREFERENCE_PATTERN,
+        people_pattern=_PEOPLE_PATTERN,
+        identity_pattern=_IDENTITY_PATTERN,
     )

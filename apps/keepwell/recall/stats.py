@@ -19,32 +19,32 @@ _STATUSES = [status for status in Status if status != Status.DELETED]
 
 class Stats(BaseModel):
     memories: dict[str, int]
-    """By status. Deleted ones are not counted."""
+    """The number of memories with each status. Deleted ones are not counted."""
     kinds: dict[str, int]
-    """Of the memories that are active or stale."""
+    """The number of active or stale memories of each kind."""
     users: int
-    """Who have a memory that is not deleted."""
+    """The number of users who have a memory that is not deleted."""
     documents: int
     chunks: int
     conversations: int
     messages: int
     operations: dict[str, int]
-    """Those that are pending, running or failed."""
+    """The number of operations that are pending, running or failed."""
 
 
 def stats(actor: Actor, scope: Scope = Scope()) -> Stats:
     """Each table is read once, and no row leaves the database."""
-    seen = visibility.managed(actor, scope)
-    statuses, kinds, users = _memories(actor, seen)
+    visible = visibility.managed(actor, scope)
+    statuses, kinds, users = _count_memories(actor, visible)
     [(documents, chunks)] = sql(
-        """SELECT count(*), coalesce(sum(chunk_count), 0) FROM documents_version
-           WHERE %s AND published_at IS NOT NULL AND retired_at IS NULL""",
-        seen,
+        """SELECT count(*) AS documents, coalesce(sum(chunk_count), 0) AS chunks FROM documents_version
+           WHERE %(visible)s AND published_at IS NOT NULL AND retired_at IS NULL""",
+        visible=visible,
     ).fetch()
     [(conversations, messages)] = sql(
-        """SELECT (SELECT count(*) FROM conversations_conversation WHERE %s),
-                  (SELECT count(*) FROM conversations_message WHERE %s)""",
-        *(seen, seen),
+        """SELECT (SELECT count(*) FROM conversations_conversation WHERE %(visible)s) AS conversations,
+                  (SELECT count(*) FROM conversations_message WHERE %(visible)s) AS messages""",
+        visible=visible,
     ).fetch()
     return Stats(
         memories={status: statuses[status] for status in _STATUSES},
@@ -54,30 +54,36 @@ def stats(actor: Actor, scope: Scope = Scope()) -> Stats:
         chunks=chunks,
         conversations=conversations,
         messages=messages,
-        operations=_operations(actor, scope),
+        operations=_count_operations(actor, scope),
     )
 
 
-def _memories(actor: Actor, seen: Sql) -> tuple[Counter[str], Counter[str], int]:
+def _count_memories(actor: Actor, visible: Sql) -> tuple[Counter[str], Counter[str], int]:
+    """Returns the counts by status, the counts by kind, and the number of users."""
     clocks = clocks_for(actor)
     cases = joined(" ", (sql("WHEN %s THEN %s", clocks.condition([one]), one.value) for one in _STATUSES))
     groups = sql(
         """WITH counted AS (
-               SELECT CASE %s END AS status, kind, user_id, count(*) AS n FROM memories_memory
-               WHERE %s AND known_to IS NULL AND NOT hidden GROUP BY 1, 2, 3
+               SELECT CASE %(cases)s END AS status, kind, user_id, count(*) AS memories FROM memories_memory
+               WHERE %(visible)s AND known_to IS NULL AND NOT hidden GROUP BY status, kind, user_id
            )
-           SELECT status, kind, sum(n)::bigint, (SELECT count(DISTINCT nullif(user_id, '') COLLATE "C") FROM counted)
-           FROM counted GROUP BY 1, 2""",
-        *(cases, seen),
+           SELECT status, kind, sum(memories)::bigint AS memories,
+                  (SELECT count(DISTINCT nullif(user_id, '') COLLATE "C") FROM counted) AS users
+           FROM counted GROUP BY status, kind""",
+        cases=cases,
+        visible=visible,
     ).fetch()
     statuses = Counter[str]()
     kinds = Counter[str]()
     for status, kind, count, _ in groups:
         statuses[status] += count
         kinds[kind] += count if status in IN_FORCE else 0
-    return statuses, kinds, groups[0][3] if groups else 0
+    users = groups[0][-1] if groups else 0
+    return statuses, kinds, users
 
 
-def _operations(actor: Actor, scope: Scope) -> dict[str, int]:
-    operations = control.reachable(actor).filter(**scope.ids, **({"shared": scope.shared} if scope.shared else {}))
+def _count_operations(actor: Actor, scope: Scope) -> dict[str, int]:
+    operations = control.reachable(actor).filter(**scope.ids)
+    if scope.shared:
+        operations = operations.filter(shared=scope.shared)
     return operations.aggregate(**{one: Count("id", filter=Q(status=one)) for one in ("pending", "running", "failed")})

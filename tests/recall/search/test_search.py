@@ -64,7 +64,7 @@ def test_lexical_scores_are_bm25_over_what_the_caller_may_see(team, agent):
         return sum(idf * tf * 2.2 / (tf + 1.2 * (0.25 + 0.75 * len(words) / 2.75)) for tf in counts)
 
     with team.inside():
-        found = rank(agent.actor, Search(query="Otters by the river", user_id="u1"), Clocks()).signals.wording.bm25
+        found = rank(agent.actor, Search(query="Otters by the river", user_id="u1"), Clocks()).signals.lexical.bm25
 
     assert sorted(found) == pytest.approx(sorted(bm25(text.split()) for text in documents))
 

@@ -1,4 +1,4 @@
-"""From a query to a block of text for a prompt."""
+"""Assembles the context for a query: one block of text for a prompt, within a token budget."""
 
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ from keepwell.recall.context import items, layout
 from keepwell.recall.context.conversation import of_conversation
 from keepwell.recall.context.layout import SECTIONS, Item, SectionName
 from keepwell.recall.context.rules import standing_rules
-from keepwell.recall.context.working import MOST_TASKS, of_task, working
+from keepwell.recall.context.working import MOST_TASKS, of_task, read_working_state
 from keepwell.recall.profile import profile_of
 from keepwell.recall.search import log, procedures
 from keepwell.recall.search.bounds import RELEVANT
@@ -52,7 +52,7 @@ class Entry(BaseModel):
     text: str
     score: float | None
     origin: Origin | None
-    """Of a memory, a message or a chunk."""
+    """The origin of a memory, a message or a chunk."""
     label: str
     """A memory's key, or a speaker's name."""
     note: str
@@ -75,83 +75,90 @@ class Context(BaseModel):
     explain: Timings | None = Field(None, exclude_if=lambda timed: timed is None)
 
 
-def assemble(actor: Actor, asked: ContextRequest) -> Context:
+def assemble(actor: Actor, request: ContextRequest) -> Context:
     with charges.one_search(actor):
-        return _assembled(actor, asked)
+        return _assemble(actor, request)
 
 
-def _assembled(actor: Actor, asked: ContextRequest) -> Context:
+def _assemble(actor: Actor, request: ContextRequest) -> Context:
     settings = settings_of(actor)
-    clocks = Clocks(asked.as_of, asked.known_at, settings.stale_after)
-    ranking = rank(actor, asked, clocks)
-    results = best_results(actor, asked, clocks, ranking)
-    ranking.watch.report()
-    offers = procedures.offers(actor, ranking, clocks)[: procedures.USUAL]
-    lessons = procedures.lessons(actor, ranking, clocks, procedures.USUAL) if offers else []
+    clocks = Clocks(request.as_of, request.known_at, settings.stale_after)
+    ranking = rank(actor, request, clocks)
+    results = best_results(actor, request, clocks, ranking)
+    ranking.stopwatch.report()
+    offers = procedures.offers(actor, ranking, clocks)[: procedures.DEFAULT_LIMIT]
+    lessons = procedures.lessons(actor, ranking, clocks, procedures.DEFAULT_LIMIT) if offers else []
     rules = [
-        shown.Memory.of(one, clocks) for one in standing_rules(actor, asked.scope, clocks, all_runs=asked.all_runs)
+        shown.Memory.of(one, clocks) for one in standing_rules(actor, request.scope, clocks, all_runs=request.all_runs)
     ]
-    profile = _profile(actor, asked, clocks) if asked.whole_profile else []
-    own = working(actor, asked.scope, clocks)
-    tasks = board.open_tasks(actor)[:MOST_TASKS] if asked.open_tasks else []
-    remembered = _distinct(
+    profile = _profile_memories(actor, request, clocks) if request.whole_profile else []
+    working_state = read_working_state(actor, request.scope, clocks)
+    tasks = board.open_tasks(actor)[:MOST_TASKS] if request.open_tasks else []
+    remembered = _without_duplicates(
         [
             *(items.of_memory(memory, section="rules") for memory in rules),
             *map(items.of_offer, offers),
             *map(items.of_lesson, lessons),
             *(items.of_memory(memory, section="profile") for memory in profile),
-            *_recalled(ranking, results),
+            *_result_items(ranking, results),
         ]
     )
-    latest, earlier = (
-        of_conversation(
-            actor, asked.scope, asked.conversation_id, clocks, all_runs=asked.all_runs, budget=asked.max_tokens // 3
+    latest: list[Item] = []
+    earlier: list[Item] = []
+    if request.conversation_id:
+        budget = request.max_tokens // 3
+        latest, earlier = of_conversation(
+            actor, request.scope, request.conversation_id, clocks, all_runs=request.all_runs, budget=budget
         )
-        if asked.conversation_id
-        else ([], [])
-    )
     quoted = {(item.id, item.text) for item in latest}
     remembered = [item for item in remembered if (item.id, item.text) not in quoted]
-    offered = [
+    by_importance = [
         *(item for item in remembered if item.section == "rules"),
-        *own.essentials,
+        *working_state.essentials,
         *latest,
         *(item for item in remembered if item.section != "rules"),
-        *(of_task(task) for task in tasks if task not in own.tasks),
-        *own.extras,
+        *(of_task(task) for task in tasks if task not in working_state.tasks),
+        *working_state.extras,
         *earlier,
     ]
-    block = layout.fit(offered, asked.max_tokens)
-    used = {(item.type, item.id) for item in block.items}
-    # Feedback on a whole recall is mostly about what is logged first.
-    noted = [
+    block = layout.fit(by_importance, request.max_tokens)
+    # Feedback on a whole recall counts most for the records that are logged first, so these come before the results.
+    unranked = [
         *((one.memory, one.match) for one in offers),
         *((one.memory, one.score) for one in lessons),
         *((memory, 1) for memory in (*rules, *profile)),
     ]
-    unranked = {("memory", str(memory.id)): log.of_memory(memory, score) for memory, score in noted}
-    seen = [one for name, one in unranked.items() if name in used]
-    used -= unranked.keys()
-    seen += [log.of_result(ref, one) for ref, one in results.items() if (one.type, str(one.id)) in used]
+    logged = _results_to_log(block, unranked, results)
     sections = [
         Section(name=name, items=[Entry(**vars(item)) for item in block.items if item.section == name])
         for name in SECTIONS
     ]
     return Context(
         recall_id=log.record(
-            actor, asked, clocks, seen, settings, "context", degraded=bool(ranking.skipped), query=ranking.sketch
+            actor, request, clocks, logged, settings, "context", degraded=bool(ranking.skipped), query=ranking.sketch
         ),
         text=block.text,
         tokens=count_tokens(block.text),
         sections=[section for section in sections if section.items],
-        omitted=len(offered) - len(block.items),
+        omitted=len(by_importance) - len(block.items),
         skipped=ranking.skipped,
-        explain=timings(ranking) if asked.explain else None,
+        explain=timings(ranking) if request.explain else None,
     )
 
 
-def _profile(actor: Actor, asked: Search, clocks: Clocks) -> list[shown.Memory]:
-    profile = profile_of(actor, asked.scope, clocks, all_runs=asked.all_runs)
+def _results_to_log(
+    block: layout.Block, unranked: Sequence[tuple[shown.Memory, float]], results: Mapping[int, Result]
+) -> list[log.LoggedResult]:
+    """Returns a log entry for each record that is in the block, once, with the unranked memories first."""
+    entries = {("memory", str(memory.id)): log.of_memory(memory, score) for memory, score in unranked}
+    in_block = {(item.type, item.id) for item in block.items}
+    logged = [entry for key, entry in entries.items() if key in in_block]
+    remaining = in_block - entries.keys()
+    return logged + [log.of_result(ref, one) for ref, one in results.items() if (one.type, str(one.id)) in remaining]
+
+
+def _profile_memories(actor: Actor, request: Search, clocks: Clocks) -> list[shown.Memory]:
+    profile = profile_of(actor, request.scope, clocks, all_runs=request.all_runs)
     ids = [item.id for name, section in profile if name != "user_id" for item in section]
     rows = selectors.readable(actor).filter(clocks.condition(IN_FORCE).condition, id__in=ids)
     return [
@@ -159,8 +166,8 @@ def _profile(actor: Actor, asked: Search, clocks: Clocks) -> list[shown.Memory]:
     ]
 
 
-def _recalled(ranking: Ranking, results: Mapping[int, Result]) -> Iterator[Item]:
-    """Best first. A message is left out if the memories drawn from it say nearly all that it does."""
+def _result_items(ranking: Ranking, results: Mapping[int, Result]) -> Iterator[Item]:
+    """Yields the results as items, best first. A message is left out if its memories say nearly all that it does."""
     memories = [result for result in results.values() if isinstance(result, MemoryResult)]
     messages = [ref for ref, result in results.items() if isinstance(result, MessageResult)]
     quoted = quotations(ranking, messages)
@@ -172,30 +179,30 @@ def _recalled(ranking: Ranking, results: Mapping[int, Result]) -> Iterator[Item]
         if isinstance(result, ChunkResult):
             yield items.of_chunk(result)
             continue
-        drawn = [
+        extracted = [
             one.text for one in memories if any(result.sources[0].items() <= source.items() for source in one.sources)
         ]
-        if sum(map(len, drawn)) < 0.8 * len(result.text):
+        if sum(map(len, extracted)) < 0.8 * len(result.text):
             quotation = quoted.get(ref, result.text).removeprefix(f"{result.name}: ")
-            yield from _by_voice(result, voices.get(ref // REF_TYPES, []), quotation)
+            yield from _message_items(result, voices.get(ref // REF_TYPES, []), quotation)
 
 
-def _by_voice(message: MessageResult, voices: Sequence[Voice], quotation: str) -> Iterator[Item]:
-    """A quotation that runs from the speaker's own words into a tool's result is two items."""
+def _message_items(message: MessageResult, voices: Sequence[Voice], quotation: str) -> Iterator[Item]:
+    """Yields the quotation as one item, or as two if it runs from the speaker's own words into a tool's result."""
     parts = [quotation]
     if len(voices) == 2:
         start = message.text.rfind(quotation)
-        own = max(len(voices[0].text) - start, 0) if start >= 0 else 0
-        parts = [quotation[:own], quotation[own:]]
+        own_length = max(len(voices[0].text) - start, 0) if start >= 0 else 0
+        parts = [quotation[:own_length], quotation[own_length:]]
     for voice, part in zip(voices, parts, strict=False):
         if part.strip():
             yield items.of_message(message, voice, part.strip())
 
 
-def _distinct(offered: Sequence[Item]) -> list[Item]:
-    """The same words are one line, unless they are under different keys or tell of different events."""
+def _without_duplicates(offered: Sequence[Item]) -> list[Item]:
+    """Keeps the first of the items that have the same words, unless their labels or their events differ."""
     first: dict[tuple[str, ...], Item] = {}
     for item in offered:
         words = unicodedata.normalize("NFC", item.text).strip('"').casefold().rstrip(".")
-        first.setdefault((words, item.label, item.occasion), item)
+        first.setdefault((words, item.label, item.event), item)
     return list(first.values())

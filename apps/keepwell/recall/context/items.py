@@ -1,4 +1,4 @@
-"""Words each kind of record for a prompt."""
+"""Formats memories, procedures, messages and chunks as items for a prompt."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ from keepwell.writing.work import record
 
 OUTSIDE = "outside source"
 # What the user said needs no note.
-_ORIGINS = {Origin.ADMIN: "from an admin", Origin.MODEL: "inferred", Origin.EXTERNAL: OUTSIDE}
+_ORIGIN_NOTES = {Origin.ADMIN: "from an admin", Origin.MODEL: "inferred", Origin.EXTERNAL: OUTSIDE}
 
 
 def of_memory(memory: shown.Memory, *, section: SectionName | None = None, score: float | None = None) -> Item:
@@ -24,14 +24,17 @@ def of_memory(memory: shown.Memory, *, section: SectionName | None = None, score
     if memory.occurred_start:
         span = dict.fromkeys(map(str, (memory.occurred_start, memory.occurred_end)))
         notes.append(f"about {' to '.join(span)}")
-    notes += ["unverified lately"] * (memory.status == Status.STALE) + ["disputed"] * bool(memory.conflicts_with)
+    if memory.status == Status.STALE:
+        notes.append("unverified lately")
+    if memory.conflicts_with:
+        notes.append("disputed")
     text = spelt_out(memory.text, memory.value, memory.episode or memory.procedure)
     if record.is_decision(memory.namespace, memory.origin, memory.shared):
         section = "decisions"
         text = with_reason(text, record.reason_in(memory.metadata))
     section = section or ("profile" if _describes_user(memory) else "memories")
-    if memory.origin in _ORIGINS and section not in ("rules", "decisions"):
-        notes.append(_ORIGINS[memory.origin])
+    if memory.origin in _ORIGIN_NOTES and section not in ("rules", "decisions"):
+        notes.append(_ORIGIN_NOTES[memory.origin])
     return Item(
         section,
         "memory",
@@ -41,7 +44,7 @@ def of_memory(memory: shown.Memory, *, section: SectionName | None = None, score
         score,
         origin=memory.origin,
         label=memory.key or "",
-        occasion=str(memory.id if memory.kind == "episodic" else memory.occurred_start or ""),
+        event=str(memory.id if memory.kind == "episodic" else memory.occurred_start or ""),
     )
 
 
@@ -71,12 +74,14 @@ def speaker_note(voice: Voice) -> str:
 def of_chunk(chunk: ChunkResult) -> Item:
     [source] = chunk.sources
     notes = [OUTSIDE, f"document {chunk.document_id}", chunk.title, f"version {source['version']}", chunk.heading]
-    notes += [f"page {source['page']}"] if "page" in source else []
+    if "page" in source:
+        notes.append(f"page {source['page']}")
     # A title with a bracket in it must not end the note.
     note = ", ".join(filter(None, notes)).replace("(", "[").replace(")", "]")
     return Item("evidence", "chunk", str(chunk.id), f'"{chunk.text}"', note, chunk.score, origin=Origin.EXTERNAL)
 
 
 def _describes_user(memory: shown.Memory) -> bool:
+    """Whether the memory belongs in the profile: an observation, or a fact such as where the user lives."""
     defining = any(one.subject.key == USER and one.one_at_a_time for one in memory.relations[:1])
     return memory.kind == "observation" or (memory.kind == "semantic" and defining)

@@ -13,8 +13,8 @@ MOST_RULES = 1000
 
 
 def standing_rules(actor: Actor, scope: Scope, clocks: Clocks, *, all_runs: bool = False) -> list[State]:
-    """Neither a query nor its filters narrow these."""
-    ruling = all_of(
+    """Returns every admin's rule that the scope sees. Neither a query nor its filters narrow these."""
+    is_rule = all_of(
         [
             visibility.recallable(actor, scope, all_runs=all_runs),
             clocks.condition(IN_FORCE),
@@ -22,7 +22,7 @@ def standing_rules(actor: Actor, scope: Scope, clocks: Clocks, *, all_runs: bool
             sql("namespace = 'policy' AND origin = 'admin'"),
         ]
     )
-    rows = list(Memory.objects.filter(ruling.condition).order_by("-shared", "created_at", "id")[: MOST_RULES + 1])
+    rows = list(Memory.objects.filter(is_rule.condition).order_by("-shared", "created_at", "id")[: MOST_RULES + 1])
     if len(rows) > MOST_RULES:
         raise Unprocessable(f"This scope has more than {MOST_RULES:,} standing rules.", code="rules_exceed_budget")
     return [State.model_validate(row) for row in rows]

@@ -1,4 +1,7 @@
-"""Words working state and the project record for a prompt. Callers' words never go in a note, which is ours."""
+"""Formats working state and the project record as items for a prompt.
+
+An item's note holds only Keepwell's own words, never a caller's, so that a reader can trust it.
+"""
 
 import json
 from collections.abc import Sequence
@@ -18,10 +21,10 @@ _RECENT_STEPS = 5
 
 
 @dataclass(frozen=True)
-class Working:
+class WorkingState:
     runs: list[Work]
     tasks: list[Work]
-    """Those that the runs work on."""
+    """The tasks that the runs work on."""
 
     @property
     def essentials(self) -> list[Item]:
@@ -29,23 +32,26 @@ class Working:
 
     @property
     def extras(self) -> list[Item]:
-        """These can be long, so they take only the room that the rest leaves."""
+        """The runs' data and older steps. These can be long, so they get only the room that other items leave."""
         found = []
         for run in self.runs:
             progress = run.progress
             if progress.data:
-                found.append(_line(run, "data", json.dumps(progress.data, ensure_ascii=False)))
+                found.append(_run_detail(run, "data", json.dumps(progress.data, ensure_ascii=False)))
             if earlier := progress.completed[:-_RECENT_STEPS]:
-                found.append(_line(run, "completed earlier", "; ".join(earlier)))
+                found.append(_run_detail(run, "completed earlier", "; ".join(earlier)))
         return found
 
 
-def working(actor: Actor, scope: Scope, clocks: Clocks) -> Working:
-    """Working state is true from when it is written, so both clocks ask the same of it."""
+def read_working_state(actor: Actor, scope: Scope, clocks: Clocks) -> WorkingState:
+    """Returns the scope's runs and their tasks.
+
+    Working state is true from the moment that it is written, so `as_of` and `known_at` mean the same for it.
+    """
     moment = min(filter(None, (clocks.as_of, clocks.known_at)), default=None)
     states = journal.as_at(runs.recallable(actor, scope), moment)
     task_ids = {task_id for run in states for task_id in run.progress.task_ids}
-    return Working(states, journal.as_at(board.named(actor, task_ids), moment) if task_ids else [])
+    return WorkingState(states, journal.as_at(board.named(actor, task_ids), moment) if task_ids else [])
 
 
 def of_task(task: Work) -> Item:
@@ -76,7 +82,7 @@ def with_reason(text: str, reason: str | None) -> str:
 
 
 def of_handoff(handoff: Handoff) -> tuple[list[Item], list[Item]]:
-    """What the next agent needs first, starting with who wrote it, and the rest."""
+    """Returns the items that the next agent needs first, starting with the author, and then the other items."""
 
     def lines(note: str, texts: Sequence[str]) -> list[Item]:
         return [Item("handoff", "handoff", str(handoff.id), text, note, cited=False) for text in texts]
@@ -85,12 +91,15 @@ def of_handoff(handoff: Handoff) -> tuple[list[Item], list[Item]]:
     first += lines("summary", [handoff.summary] if handoff.summary else [])
     remaining = lines("remaining", handoff.remaining)
     completed = lines("completed", handoff.completed)
-    few = 2 * _RECENT_STEPS
-    return [*first, *remaining[:few], *completed[:_RECENT_STEPS]], [*remaining[few:], *completed[_RECENT_STEPS:]]
+    shown_first = 2 * _RECENT_STEPS
+    return [*first, *remaining[:shown_first], *completed[:_RECENT_STEPS]], [
+        *remaining[shown_first:],
+        *completed[_RECENT_STEPS:],
+    ]
 
 
 def _author(handoff: Handoff) -> str:
-    """The agent comes last, since a caller may claim any."""
+    """Names who wrote the hand-off. The agent comes last, since a caller may claim any agent id."""
     names = {"user": handoff.user_id, "key": handoff.key_name, "agent": handoff.agent_id}
     named = [f"{label} {json.dumps(name, ensure_ascii=False)}" for label, name in names.items() if name]
     return ", ".join(named) or "an unknown key"
@@ -104,8 +113,8 @@ def _of_run(run: Work) -> list[Item]:
         "completed": "; ".join(progress.completed[-_RECENT_STEPS:]),
     }
     goal = Item("state", "run", run.run_id, progress.goal, f"goal, {progress.status}, version {run.version}")
-    return [goal, *(_line(run, note, words) for note, words in details.items() if words)]
+    return [goal, *(_run_detail(run, note, words) for note, words in details.items() if words)]
 
 
-def _line(run: Work, note: str, text: str) -> Item:
+def _run_detail(run: Work, note: str, text: str) -> Item:
     return Item("state", "run", run.run_id, text, note, cited=False)

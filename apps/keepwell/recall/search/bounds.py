@@ -1,4 +1,4 @@
-"""Keeps what feedback does to scores within its bounds, and within policy. Nothing here touches the database."""
+"""Applies feedback to scores, within fixed bounds and within policy. Nothing here touches the database."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ RELEVANT = 0.1
 
 @dataclass(frozen=True)
 class Authority:
-    """What decides whether one memory may pass another."""
+    """The fields of a memory that decide whether feedback may lift another memory above it."""
 
     id: UUID
     origin: Origin
@@ -29,35 +29,43 @@ class Authority:
 
     @property
     def is_ruling(self) -> bool:
+        """Whether this is an admin's rule or decision. Feedback lifts nothing past one of those."""
         return self.origin == Origin.ADMIN and self.namespace in NAMESPACES.values()
 
     def overrules(self, other: "Authority") -> bool:
         same_key = self.key != "" and self.key == other.key
         disputed = other.id in self.conflicts_with or self.id in other.conflicts_with
-        prescribed = self.origin == Origin.ADMIN and self.kind == other.kind == "procedural"
-        return self.origin.rank > other.origin.rank and (same_key or disputed or prescribed)
+        admins_procedure = self.origin == Origin.ADMIN and self.kind == other.kind == "procedural"
+        return self.origin.rank > other.origin.rank and (same_key or disputed or admins_procedure)
 
 
 def moved(scores: Scores, votes: Scores, authorities: Mapping[int, Authority], min_score: float) -> Scores:
-    """`scores` are best first, and `authorities` go by place. Sort the result stably: a tie is a place kept."""
+    """Returns the scores after feedback.
+
+    `scores` are best first, and `authorities` are keyed by index into them. Sort the result stably, because a record
+    that must stay behind another may get the same score.
+    """
     scores = scores.astype(np.float64)
-    new: Scores = scores * MOST ** np.clip(votes, -1, 1)
-    for line in (RELEVANT, min(min_score, RELEVANT)):
-        new = np.where(scores < line, np.minimum(new, np.maximum(scores, 0.99 * line)), new)
-    for place, authority in sorted(authorities.items()):
-        under = _under(place, authorities, len(scores))
-        new[place] = max(new[place], scores[place] if authority.is_ruling else scores[under].max(initial=0))
-        new[under] = np.minimum(new[under], new[place])
-    return new
+    adjusted: Scores = scores * MOST ** np.clip(votes, -1, 1)
+    # Feedback does not make an unrelated record relevant.
+    for threshold in (RELEVANT, min(min_score, RELEVANT)):
+        ceiling = np.maximum(scores, 0.99 * threshold)
+        adjusted = np.where(scores < threshold, np.minimum(adjusted, ceiling), adjusted)
+    for index, authority in sorted(authorities.items()):
+        behind = _must_stay_behind(index, authorities, len(scores))
+        floor = scores[index] if authority.is_ruling else scores[behind].max(initial=0)
+        adjusted[index] = max(adjusted[index], floor)
+        adjusted[behind] = np.minimum(adjusted[behind], adjusted[index])
+    return adjusted
 
 
-def _under(place: int, authorities: Mapping[int, Authority], count: int) -> Mask:
-    """Those that come after this memory, and must stay there."""
-    authority = authorities[place]
-    under = np.zeros(count, np.bool_)
+def _must_stay_behind(index: int, authorities: Mapping[int, Authority], count: int) -> Mask:
+    """Marks the records that rank below the memory at `index`, and that feedback may not lift above it."""
+    authority = authorities[index]
+    behind = np.zeros(count, np.bool_)
     if authority.is_ruling:
-        under[:] = True
+        behind[:] = True
     else:
-        under[[at for at, other in authorities.items() if authority.overrules(other)]] = True
-    under[: place + 1] = False
-    return under
+        behind[[other_index for other_index, other in authorities.items() if authority.overrules(other)]] = True
+    behind[: index + 1] = False
+    return behind

@@ -31,51 +31,57 @@ class Whereabouts(BaseModel):
     explain: Explanation | None = None
 
 
-def explanation(ranking: Ranking, place: int) -> Explanation:
+def explanation(ranking: Ranking, position: int) -> Explanation:
+    """Explains the record at this position of the ranking, counted from 0."""
     assert ranking.signals
-    candidate = ranking.order[place]
-    record = ranking.records[place]
-    places = {name: np.flatnonzero(ranked == record) for name, ranked in ranking.signals.rankings.items()}
+    candidate = ranking.order[position]
+    record = ranking.records[position]
+    positions = {name: np.flatnonzero(ranked == record) for name, ranked in ranking.signals.rankings.items()}
     features = {name: float(values[candidate]) for name, values in ranking.features.items() if values[candidate]}
     logit = float(ranking.logits[candidate])
     return Explanation(
-        ranks={name: int(found[0]) + 1 for name, found in places.items() if len(found)},
+        ranks={name: int(found[0]) + 1 for name, found in positions.items() if len(found)},
         features={name: round(value, 3) for name, value in features.items()},
         contributions={name: round(value * rescoring.WEIGHTS[name], 3) for name, value in features.items()},
         rerank=None if np.isnan(logit) else round(logit, 3),
-        feedback=round(float(ranking.factors[place]), 3),
+        feedback=round(float(ranking.feedback_factors[position]), 3),
     )
 
 
-def why_not(actor: Actor, asked: Search, memory_id: UUID) -> Whereabouts:
-    """A memory that the key may not read is not found, exactly as one that does not exist."""
-    clocks = clocks_for(actor, asked)
-    pool = pool_for(actor, asked, clocks)
+def why_not(actor: Actor, request: Search, memory_id: UUID) -> Whereabouts:
+    """Returns the stage at which the search drops the memory.
+
+    A memory that the key may not read is not found, exactly as one that does not exist.
+    """
+    clocks = clocks_for(actor, request)
+    visible = pool_for(actor, request, clocks)
     rows = selectors.readable(actor).filter(id=memory_id)
     current = rows.filter(CURRENT).first()
     if current is None:
         raise NotFound("There is no such memory.")
     checks: list[tuple[Stage, Sql, str]] = [
-        ("scope", pool.scope, "It carries an id that this search does not name."),
-        ("status", clocks.condition(IN_FORCE), _not_in_force(State.model_validate(current), clocks)),
+        ("scope", visible.scope, "It carries an id that this search does not name."),
+        ("status", clocks.condition(IN_FORCE), _why_not_in_force(State.model_validate(current), clocks)),
         ("overruled", visibility.not_overruled(actor, clocks), "An admin's shared memory has the same key."),
-        ("filters", pool.memories.wanted, "The filters, or `include`, leave it out."),
+        ("filters", visible.memories.wanted, "The filters, or `include`, leave it out."),
     ]
     for stage, condition, detail in checks:
         rows = rows.filter(sql("(%s)", condition).condition)
         if not rows.exists():
             return Whereabouts(stage=stage, detail=detail)
-    ranking = rank(actor, asked, clocks)
-    places = np.flatnonzero(ranking.field.corpus.records["ref"][ranking.records] == rows[0].row * REF_TYPES + MEMORY)
-    if not len(places):
+    ranking = rank(actor, request, clocks)
+    positions = np.flatnonzero(ranking.refs == rows[0].row * REF_TYPES + MEMORY)
+    if not len(positions):
         return Whereabouts(stage="strategies", detail="No strategy ranked it high enough to be a candidate.")
-    place = int(places[0])
-    score = float(ranking.scores[place])
-    stage, detail = _fate(asked, place, score)
-    return Whereabouts(stage=stage, detail=detail, rank=place + 1, score=score, explain=explanation(ranking, place))
+    position = int(positions[0])
+    score = float(ranking.scores[position])
+    stage, detail = _final_stage(request, position, score)
+    return Whereabouts(
+        stage=stage, detail=detail, rank=position + 1, score=score, explain=explanation(ranking, position)
+    )
 
 
-def _not_in_force(state: State, clocks: Clocks) -> str:
+def _why_not_in_force(state: State, clocks: Clocks) -> str:
     if clocks.known_at and clocks.known_at < state.created_at:
         return "The store did not have it yet at `known_at`."
     if clocks.as_of and clocks.as_of < state.valid_from:
@@ -84,9 +90,9 @@ def _not_in_force(state: State, clocks: Clocks) -> str:
     return "It did not hold by these clocks." if status in IN_FORCE else f"It is {status}."
 
 
-def _fate(asked: Search, place: int, score: float) -> tuple[Stage, str]:
-    if score < asked.min_score:
-        return "min_score", f"Its score is below {asked.min_score}."
-    if place >= asked.limit:
-        return "limit", f"It is number {place + 1}, and the limit is {asked.limit}."
+def _final_stage(request: Search, position: int, score: float) -> tuple[Stage, str]:
+    if score < request.min_score:
+        return "min_score", f"Its score is below {request.min_score}."
+    if position >= request.limit:
+        return "limit", f"It is number {position + 1}, and the limit is {request.limit}."
     return "returned", "This search returns it."

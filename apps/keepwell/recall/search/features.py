@@ -1,12 +1,12 @@
-"""What the rescoring knows about each candidate. docs/reference/recall.md explains the names.
+"""Computes the features that the rescoring weighs for each candidate. docs/reference/recall.md explains their names.
 
-A message and the memories drawn from it are one piece of evidence, so they share the features that are fitted.
+A message and the memories that were extracted from it are one piece of evidence, so they share the fitted features.
 """
 
 import numpy as np
 
 from keepwell.core.actor import Origin
-from keepwell.recall.search.corpus import NOWHERE, Scores, best_by, name_hash
+from keepwell.recall.search.corpus import NO_INDEX, Scores, group_max, name_hash
 from keepwell.recall.search.question import Question
 from keepwell.recall.search.search_set import SearchSet
 from keepwell.recall.search.signals import Signals
@@ -14,73 +14,81 @@ from keepwell.store.memories.clocks import Clocks
 
 RECENT_DAYS = 90
 _STEPS = {-2: "two_before", -1: "before", 1: "after", 2: "two_after"}
-_DAY = 86_400
+_SECONDS_PER_DAY = 86_400
 
 
-def of_evidence(field: SearchSet, question: Question, signals: Signals) -> dict[str, Scores]:
-    corpus = field.corpus
-    at = signals.candidates
-    records = field.corpus.records
-    meaning = signals.meaning
-    wording = signals.wording
-    timing = signals.timing
-    anchor = corpus.anchor[at]
-    before = corpus.neighbours[-1][at]
-    spoken = corpus.is_message[anchor]
-    answers = (before != NOWHERE) & records["asks"][before]
-    found: dict[str, Scores] = {}
-    for name, scores in (("meaning", meaning.standard), ("words", wording.relative)):
-        group = best_by(corpus.anchor, scores)[at]
-        found[name] = group
-        found[f"{name}_of_message"] = scores[anchor]
-        found[f"{name}_of_conversation"] = best_by(corpus.conversation, scores)[at]
+def of_evidence(search_set: SearchSet, question: Question, signals: Signals) -> dict[str, Scores]:
+    """Returns the features that a whole group shares. `keepwell eval fit` fits their weights."""
+    corpus = search_set.corpus
+    candidates = signals.candidates
+    records = corpus.records
+    semantic = signals.semantic
+    lexical = signals.lexical
+    temporal = signals.temporal
+    anchor = corpus.anchor[candidates]
+    before = corpus.neighbours[-1][candidates]
+    from_message = corpus.is_message[anchor]
+    answers = (before != NO_INDEX) & records["asks"][before]
+    features: dict[str, Scores] = {}
+    for name, scores in (("meaning", semantic.z_score), ("words", lexical.relative)):
+        group = group_max(corpus.anchor, scores)[candidates]
+        features[name] = group
+        features[f"{name}_of_message"] = scores[anchor]
+        features[f"{name}_of_conversation"] = group_max(corpus.conversation, scores)[candidates]
         for step, label in _STEPS.items():
-            beside = corpus.neighbours[step][at]
-            # What came from no conversation gets the neighbours that a message with its score usually has.
-            found[f"{name}_{label}"] = np.where(beside == NOWHERE, np.where(spoken, 0, group / 3), scores[beside])
-        found[f"{name}_of_question"] = found[f"{name}_before"] * answers
+            neighbour = corpus.neighbours[step][candidates]
+            # A record from no conversation has no neighbours. It gets the score that neighbours usually have.
+            features[f"{name}_{label}"] = np.where(
+                neighbour == NO_INDEX, np.where(from_message, 0, group / 3), scores[neighbour]
+            )
+        features[f"{name}_of_question"] = features[f"{name}_before"] * answers
 
-    named = corpus.speakers.intersection(map(name_hash, question.phrases))
-    dated = best_by(corpus.anchor, np.isfinite(records["first_day"]).astype(np.float32))[at]
-    by_assistant = spoken & (records["origin"][anchor] == Origin.MODEL.rank)
+    named_speakers = corpus.speakers.intersection(map(name_hash, question.phrases))
+    dated = group_max(corpus.anchor, np.isfinite(records["first_day"]).astype(np.float32))[candidates]
+    by_assistant = from_message & (records["origin"][anchor] == Origin.MODEL.rank)
     facts = np.bincount(corpus.anchor, corpus.is_memory)[anchor]
-    return found | {
-        "coverage_nearby": wording.nearby[at],
-        "conversation_words": wording.conversation[at],
-        "conversation_words_for_list": wording.conversation[at] * ("several" in question.cues),
-        "meaning_for_list": found["meaning_of_message"] * ("several" in question.cues),
-        **{f"graph_{name}": best_by(corpus.anchor, ranks)[at] for name, ranks in signals.paths.items()},
-        "speaks_of_date": timing.speaks_of[at],
-        "said_at_date": timing.said_in[at],
-        "activation": timing.activation[at],
-        "other_speaker": spoken & bool(named) & ~np.isin(records["speaker"][anchor], list(named)),
+    return features | {
+        "coverage_nearby": lexical.nearby[candidates],
+        "conversation_words": lexical.conversation[candidates],
+        "conversation_words_for_list": lexical.conversation[candidates] * ("several" in question.cues),
+        "meaning_for_list": features["meaning_of_message"] * ("several" in question.cues),
+        **{f"graph_{name}": group_max(corpus.anchor, ranks)[candidates] for name, ranks in signals.paths.items()},
+        "speaks_of_date": temporal.speaks_of[candidates],
+        "said_at_date": temporal.said_in[candidates],
+        "activation": temporal.activation[candidates],
+        "other_speaker": from_message
+        & bool(named_speakers)
+        & ~np.isin(records["speaker"][anchor], list(named_speakers)),
         "by_assistant": by_assistant & ("answer" not in question.cues),
         "answer_by_assistant": by_assistant & ("answer" in question.cues),
         "dated": dated,
         "dated_when_asked": dated * ("time" in question.cues),
         "asks": records["asks"][anchor],
         "answers": answers,
-        "opens": spoken & (records["position"][anchor] < 2),
-        "length": np.where(spoken, np.log1p(np.minimum(corpus.words[anchor], 80)) - np.log(30), 0),
+        "opens": from_message & (records["position"][anchor] < 2),
+        "length": np.where(from_message, np.log1p(np.minimum(corpus.word_count[anchor], 80)) - np.log(30), 0),
         "no_fact": (facts == 0) & ~by_assistant,
         "facts": np.log(np.maximum(facts, 1)),
     }
 
 
-def of_record(field: SearchSet, question: Question, signals: Signals, clocks: Clocks) -> dict[str, Scores]:
-    """Public data cannot teach the weights of these, so they are set by hand."""
-    corpus = field.corpus
-    at = signals.candidates
-    records = field.corpus.records
-    own = signals.meaning.standard + signals.wording.relative + corpus.is_memory
-    age = np.maximum(min(records["said"].max(), question.asked_at.timestamp() / _DAY + 1) - records["said"][at], 0)
-    oldest_fresh = (clocks.moment - clocks.stale_after).timestamp() / _DAY if clocks.stale_after else -np.inf
+def of_record(search_set: SearchSet, question: Question, signals: Signals, clocks: Clocks) -> dict[str, Scores]:
+    """Returns the features of the single record. Public data cannot teach their weights, which are set by hand."""
+    corpus = search_set.corpus
+    candidates = signals.candidates
+    records = corpus.records
+    own_score = signals.semantic.z_score + signals.lexical.relative + corpus.is_memory
+    latest_day = min(records["said"].max(), question.asked_at.timestamp() / _SECONDS_PER_DAY + 1)
+    age = np.maximum(latest_day - records["said"][candidates], 0)
+    oldest_fresh = (
+        (clocks.moment - clocks.stale_after).timestamp() / _SECONDS_PER_DAY if clocks.stale_after else -np.inf
+    )
     recency = np.exp(-age / RECENT_DAYS)
     return {
-        "behind_its_group": (best_by(corpus.anchor, own) - own)[at],
+        "behind_its_group": (group_max(corpus.anchor, own_score) - own_score)[candidates],
         "recency": recency,
         "recency_when_asked": recency * ("present" in question.cues),
-        "doubt": 1 - records["confidence"][at],
-        "origin": corpus.is_memory[at] * (records["origin"][at] - Origin.USER.rank),
-        "stale": records["verified"][at] < oldest_fresh,
+        "doubt": 1 - records["confidence"][candidates],
+        "origin": corpus.is_memory[candidates] * (records["origin"][candidates] - Origin.USER.rank),
+        "stale": records["verified"][candidates] < oldest_fresh,
     }

@@ -1,4 +1,4 @@
-"""Gathers candidates from the strategies' rankings, by reciprocal rank."""
+"""Combines the strategies' rankings into one score for each record, by reciprocal rank fusion."""
 
 from collections.abc import Mapping
 

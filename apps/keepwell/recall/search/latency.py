@@ -1,4 +1,4 @@
-"""How long searches took. Each hour of the log is counted once into a histogram, which outlasts it."""
+"""Reports how long searches took. Each hour of the recall log is counted into a histogram, which is kept longer."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -13,16 +13,16 @@ from keepwell.core.sql import Sql, sql
 from keepwell.recall.search.models import RecallCount
 from keepwell.workspaces.projects.models import Project
 
-KEPT = timedelta(days=90)
+KEPT_FOR = timedelta(days=90)
 # A bucket's times are this many times those of the one before, so a percentile is within 5% of the truth.
 _GROWTH = 1.1
-# A recall is dated by its start, and logged at its end.
-_SETTLED = timedelta(minutes=5)
+# A recall is dated by its start but logged at its end, so an hour is complete only this long after it is over.
+_LOGGING_DELAY = timedelta(minutes=5)
 
 
 @dataclass
 class Spread:
-    """The searches and contexts of some stretch of time."""
+    """A histogram of the durations of the searches and context requests in some span of time."""
 
     buckets: Counter[int] = field(default_factory=Counter)
     degraded: int = 0
@@ -35,48 +35,67 @@ class Spread:
         return self.buckets.total()
 
     def percentile(self, percent: int) -> int | None:
-        """In milliseconds."""
+        """Returns the percentile in milliseconds, or None if there were no recalls."""
         seen = 0
-        wanted = self.count * percent / 100
+        target = self.count * percent / 100
         for bucket in sorted(self.buckets):
             seen += self.buckets[bucket]
-            if seen >= wanted:
+            if seen >= target:
                 return round(_GROWTH**bucket)
         return None
 
 
 def spreads(actor: Actor, start: datetime, step: Literal["hour", "day"]) -> dict[datetime, Spread]:
-    """By the start of each step that has any. `start` is a whole hour."""
-    found = defaultdict[datetime, Spread](Spread)
-    for moment, bucket, recalls, degraded in sql(
-        """SELECT date_trunc(%s, hour), bucket, sum(recalls)::bigint, sum(degraded)::bigint FROM (
-               SELECT hour, bucket, recalls, degraded FROM recall_recallcount WHERE realm_id = %s UNION ALL %s
-           ) counts WHERE hour >= %s GROUP BY 1, 2""",
-        *(step, actor.project_id, _uncounted(actor.project_id, timezone.now()), start),
-    ).fetch():
-        found[moment].buckets[bucket] = recalls
-        found[moment].degraded += degraded
-    return dict(found)
+    """Returns a histogram for each hour or day that has recalls, keyed by its start. `start` is a whole hour."""
+    rows = sql(
+        """SELECT date_trunc(%(step)s, hour) AS step_start, bucket,
+                  sum(recalls)::bigint AS recalls, sum(degraded)::bigint AS degraded
+           FROM (
+               SELECT hour, bucket, recalls, degraded FROM recall_recallcount WHERE realm_id = %(project_id)s
+               UNION ALL %(uncounted)s
+           ) counts
+           WHERE hour >= %(start)s GROUP BY step_start, bucket""",
+        step=step,
+        project_id=actor.project_id,
+        uncounted=_uncounted(actor.project_id, timezone.now()),
+        start=start,
+    ).fetch()
+    by_start = defaultdict[datetime, Spread](Spread)
+    for step_start, bucket, recalls, degraded in rows:
+        by_start[step_start].buckets[bucket] = recalls
+        by_start[step_start].degraded += degraded
+    return dict(by_start)
 
 
 def count_hours(workspace_id: UUID) -> None:
+    """Stores the histograms of the complete hours that have none yet, and deletes the expired ones."""
     now = timezone.now()
-    end = (now - _SETTLED).replace(minute=0, second=0, microsecond=0)
+    end = (now - _LOGGING_DELAY).replace(minute=0, second=0, microsecond=0)
     for project_id in Project.objects.filter(workspace_id=workspace_id).values_list("id", flat=True):
         sql(
             """INSERT INTO recall_recallcount (realm_id, hour, bucket, recalls, degraded)
-               SELECT %s, * FROM (%s) counts ON CONFLICT DO NOTHING RETURNING 1""",
-            *(project_id, _uncounted(project_id, end)),
+               SELECT %(project_id)s, hour, bucket, recalls, degraded FROM (%(uncounted)s) counts
+               ON CONFLICT DO NOTHING RETURNING 1""",
+            project_id=project_id,
+            uncounted=_uncounted(project_id, end),
         ).fetch()
-        RecallCount.objects.filter(realm_id=project_id, hour__lt=now - KEPT).delete()
+        RecallCount.objects.filter(realm_id=project_id, hour__lt=now - KEPT_FOR).delete()
 
 
 def _uncounted(project_id: UUID, end: datetime) -> Sql:
+    """Selects histogram rows for the recalls that were logged after the last counted hour and before `end`."""
     return sql(
-        """SELECT date_trunc('hour', created_at), round(ln(greatest(milliseconds, 1)) / ln(%s::float))::int,
-                  count(*), count(*) FILTER (WHERE degraded)
-           FROM recall_loggedrecall WHERE realm_id = %s AND created_at < %s AND created_at >= (
-               SELECT coalesce(max(hour) + interval '1 hour', '-infinity') FROM recall_recallcount WHERE realm_id = %s
-           ) GROUP BY 1, 2""",
-        *(_GROWTH, project_id, end, project_id),
+        """SELECT date_trunc('hour', created_at) AS hour,
+                  round(ln(greatest(milliseconds, 1)) / ln(%(growth)s::float))::int AS bucket,
+                  count(*) AS recalls,
+                  count(*) FILTER (WHERE degraded) AS degraded
+           FROM recall_loggedrecall
+           WHERE realm_id = %(project_id)s AND created_at < %(end)s AND created_at >= (
+               SELECT coalesce(max(hour) + interval '1 hour', '-infinity')
+               FROM recall_recallcount WHERE realm_id = %(project_id)s
+           )
+           GROUP BY hour, bucket""",
+        growth=_GROWTH,
+        project_id=project_id,
+        end=end,
     )

@@ -24,7 +24,7 @@ class LoggedRecall(ScopedRow, Sketched):
 
 
 class RecallCount(models.Model):
-    """How many of a project's recalls in one hour took about as long as each other."""
+    """One bucket of a latency histogram: how many of a project's recalls in one hour took about equally long."""
 
     realm_id = models.UUIDField()
     hour = models.DateTimeField()

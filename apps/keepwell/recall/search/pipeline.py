@@ -1,4 +1,4 @@
-"""A search: rank, read the best records, and log what was recalled."""
+"""Runs a search: ranks the records, reads the best of them, and logs what was returned."""
 
 from uuid import UUID
 
@@ -17,7 +17,7 @@ from keepwell.workspaces.projects.settings import settings_of
 
 class Timings(BaseModel):
     milliseconds: dict[str, float]
-    """For each stage."""
+    """The time that each stage took."""
     ranked: int
     candidates: int
     exact: bool
@@ -32,42 +32,44 @@ class Recall(BaseModel):
     explain: Timings | None = Field(None, exclude_if=lambda timings: timings is None)
 
 
-def search(actor: Actor, asked: Search) -> Recall:
+def search(actor: Actor, request: Search) -> Recall:
     settings = settings_of(actor)
-    clocks = Clocks(asked.as_of, asked.known_at, settings.stale_after)
+    clocks = Clocks(request.as_of, request.known_at, settings.stale_after)
     with charges.one_search(actor):
-        ranking = rank(actor, asked, clocks)
-        results = best_results(actor, asked, clocks, ranking)
-    noted = [log.of_result(*pair) for pair in results.items()]
-    recall_id = log.record(actor, asked, clocks, noted, settings, degraded=bool(ranking.skipped), query=ranking.sketch)
-    ranking.watch.lap("log")
-    ranking.watch.report()
+        ranking = rank(actor, request, clocks)
+        results = best_results(actor, request, clocks, ranking)
+    logged = [log.of_result(ref, result) for ref, result in results.items()]
+    recall_id = log.record(
+        actor, request, clocks, logged, settings, degraded=bool(ranking.skipped), query=ranking.sketch
+    )
+    ranking.stopwatch.lap("log")
+    ranking.stopwatch.report()
     return Recall(
         recall_id=recall_id,
         results=list(results.values()),
         skipped=ranking.skipped,
-        explain=timings(ranking) if asked.explain else None,
+        explain=timings(ranking) if request.explain else None,
     )
 
 
-def best_results(actor: Actor, asked: Search, clocks: Clocks, ranking: Ranking) -> dict[int, Result]:
-    """By their refs, best first."""
-    scores = [score for score in ranking.scores[: asked.limit].tolist() if score >= asked.min_score]
-    refs = ranking.field.corpus.records["ref"][ranking.records[: len(scores)]].tolist()
+def best_results(actor: Actor, request: Search, clocks: Clocks, ranking: Ranking) -> dict[int, Result]:
+    """Reads the results that pass `limit` and `min_score`. They are keyed by ref, best first."""
+    scores = [score for score in ranking.scores[: request.limit].tolist() if score >= request.min_score]
+    refs = ranking.refs[: len(scores)].tolist()
     found = read_results(actor, refs, clocks)
-    for place, ref in enumerate(refs):
+    for position, ref in enumerate(refs):
         if ref in found:
-            found[ref].score = scores[place]
-            if asked.explain:
-                found[ref].explain = explanation(ranking, place)
-    ranking.watch.lap("read")
+            found[ref].score = scores[position]
+            if request.explain:
+                found[ref].explain = explanation(ranking, position)
+    ranking.stopwatch.lap("read")
     return {ref: found[ref] for ref in refs if ref in found}
 
 
 def timings(ranking: Ranking) -> Timings:
     return Timings(
-        milliseconds=ranking.watch.milliseconds,
+        milliseconds=ranking.stopwatch.milliseconds,
         ranked=len(ranking.field.corpus),
         candidates=len(ranking.order),
-        exact=ranking.field.stands_for is None,
+        exact=ranking.field.sample_weights is None,
     )

@@ -1,4 +1,4 @@
-"""Answers "why is this believed?"."""
+"""Collects the grounds for a memory: its sources, the memories related to it, its approvals and its history."""
 
 from datetime import datetime
 from uuid import UUID
@@ -16,7 +16,7 @@ from keepwell.writing.conversations.models import UNHIDDEN, Message
 from keepwell.writing.conversations.selectors import ShownMessage
 from keepwell.writing.documents.selectors import ShownChunk, cited_chunks
 
-LISTED = 50
+MAX_LISTED = 50
 
 
 class Approval(BaseModel):
@@ -47,11 +47,11 @@ def why(actor: Actor, memory_id: UUID) -> Provenance:
     state = selectors.get_memory(actor, memory_id)
     others = selectors.readable(actor).filter(CURRENT, hidden=False).order_by("-valid_from")
     entries = selectors.history(actor, memory_id).order_by("number")
-    outline = {entry.number: entry for entry in [*entries[:1], *entries.reverse()[:LISTED]]}
+    first_and_latest = {entry.number: entry for entry in [*entries[:1], *entries.reverse()[:MAX_LISTED]]}
     approved = Review.objects.filter(realm_id__in=actor.realms, memory_id=memory_id, status=Review.Status.APPROVED)
 
     def related(link: Q) -> list[shown.Memory]:
-        return [shown.Memory.of(State.model_validate(row), clocks) for row in others.filter(link)[:LISTED]]
+        return [shown.Memory.of(State.model_validate(row), clocks) for row in others.filter(link)[:MAX_LISTED]]
 
     return Provenance(
         memory=shown.Memory.of(state, clocks),
@@ -61,8 +61,8 @@ def why(actor: Actor, memory_id: UUID) -> Provenance:
         evidence=related(Q(id__in=[source["id"] for source in state.sources if source["type"] == "memory"])),
         supersedes=related(Q(superseded_by=memory_id)),
         conflicts=related(Q(id__in=state.conflicts_with)),
-        approvals=[Approval(review_id=one.id, by=one.decided_by, at=one.decided_at) for one in approved[:LISTED]],
-        history=[shown.LedgerEntry.of(outline[number]) for number in sorted(outline)],
+        approvals=[Approval(review_id=one.id, by=one.decided_by, at=one.decided_at) for one in approved[:MAX_LISTED]],
+        history=[shown.LedgerEntry.of(first_and_latest[number]) for number in sorted(first_and_latest)],
     )
 
 
@@ -72,5 +72,5 @@ def cited_messages(actor: Actor, state: State) -> list[Message]:
         if source["type"] == "message":
             cited |= Q(id=source["id"], conversation_id=source["conversation_id"])
     rows = Message.objects.filter(cited, UNHIDDEN, visibility.readable(actor).condition, shared=state.scope.shared)
-    ids = state.scope.ids | {"user_id": state.scope.user_id}  # with no user, it cites no user's message
+    ids = state.scope.ids | {"user_id": state.scope.user_id}  # a memory of no user cites no user's message
     return list(rows.filter(**ids).order_by("said_at", "position"))

@@ -1,4 +1,4 @@
-"""What a search asks."""
+"""The parameters of a search request."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self, get_args
@@ -39,26 +39,29 @@ class Search(Scoped, Timed):
 
     @property
     def depth(self) -> int:
-        """How many candidates it needs, where the usual number may be too few."""
+        """The least number of candidates that this search needs. With 0, the usual number is enough."""
         return 0
 
 
 @dataclass(frozen=True)
 class Among:
-    """Memories that an interface has chosen by its own grammar. The key's limits are applied outside these."""
+    """The memories that an interface has selected with its own filter syntax. The key's limits apply on top."""
 
     owners: Sql
-    """A condition on ids alone, which all the wanted meet. The rest of what meets it gives them their statistics."""
+    """A condition on ids alone, which every wanted memory meets. The others that meet it supply the statistics."""
     evidence: Sql
-    """The same for messages, which lend context."""
+    """The same condition for messages, which serve as context for ranking."""
     wanted: Sql
     statuses: frozenset[Status]
     scopes: tuple[Scope, ...]
-    """Those that it names, where the query's entities are looked for."""
+    """The scopes that the filter names. The query's entities are looked up in their graphs."""
 
 
 class ManagedSearch(Search):
-    """By the rule of list and delete: ids that are not named are free. Its own ids only file it in the log."""
+    """A search that selects as listing and deleting do: an id that is not named matches any value.
+
+    The request's own ids decide only under which scope the recall is logged.
+    """
 
     limit: Annotated[Count, Field(ge=1, le=limits.MEM0_RESULTS)] = 10
     among: InstanceOf[Among]

@@ -1,4 +1,4 @@
-"""What can be read from a query's words, before anything is looked up."""
+"""Analyses a query's text before anything is looked up: its dates, its cues and the names that it may hold."""
 
 import re
 from collections.abc import Collection
@@ -13,7 +13,7 @@ from keepwell.store.memories.relations import USER, name_key
 _WORD = re.compile(r"\w+(?:['-]\w+)*")
 _CAPITALISED = re.compile(r"\b([^\W\da-z_]\w+)(['’]s\b)?")
 _SELF = {"i": USER, "me": USER, "my": f"{USER}'s"}
-_LONGEST_NAME = 4
+_MAX_NAME_WORDS = 4
 _CUES = {
     "time": r"\b(when|what (?:date|day|year|month|time)|which (?:day|year|month|week)|how long|ago)\b",
     "cause": r"\b(why|because|cause[sd]?|reason|led to|motivat\w+|inspir\w+)\b",
@@ -38,33 +38,36 @@ class Question:
 
     @cached_property
     def days(self) -> tuple[date, date] | None:
+        """The first and last day that the query asks about, if it names a time."""
         return occurred(self.text, self.asked_at, question=True)
 
     @cached_property
     def cues(self) -> frozenset[str]:
-        """What it asks for: a time, a cause, a list, a type of entity, the present, or an earlier answer."""
+        """What the query asks for: a time, a cause, a list, a type of entity, the present, or an earlier answer."""
         lowered = self.text.lower()
         return frozenset(name for name, pattern in _CUE_PATTERNS.items() if pattern.search(lowered))
 
     @cached_property
     def phrases(self) -> frozenset[str]:
-        """Every run of words that could be an entity's name, spelt as names are stored."""
+        """Every sequence of words that could be an entity's name, spelt as names are stored."""
         words = [_SELF.get(word, word) for word in _WORD.findall(name_key(self.text))]
-        runs = {
+        phrases = {
             " ".join(words[start : start + length])
-            for length in range(1, _LONGEST_NAME + 1)
+            for length in range(1, _MAX_NAME_WORDS + 1)
             for start in range(len(words) - length + 1)
         }
-        return frozenset(runs | {run.removesuffix("s").removesuffix("'") for run in runs})
+        return frozenset(phrases | {run.removesuffix("s").removesuffix("'") for run in phrases})
 
-    def in_own_words(self, speakers: Collection[int]) -> str:
-        """With "I" for the name of a speaker.
+    def in_first_person(self, speakers: Collection[int]) -> str:
+        """Returns the query with "I" in place of the name of a speaker.
 
         Everything that Ana said is labelled with her name, so in "What does Ana cook?" the name matches it all, and
         most of all her greetings. Who spoke is a feature of its own.
         """
 
         def pronoun(word: re.Match[str]) -> str:
-            return ("my" if word[2] else "I") if name_hash(name_key(word[1])) in speakers else word[0]
+            if name_hash(name_key(word[1])) not in speakers:
+                return word[0]
+            return "my" if word[2] else "I"
 
         return _CAPITALISED.sub(pronoun, self.text) if speakers else self.text

@@ -24,9 +24,9 @@ class Replayed(BaseModel):
     id: str
     score: float
     then: shown.Memory | ShownMessage | ShownChunk | None
-    """As the agent saw it. Null if it has been deleted since."""
+    """The record as the agent saw it. Null if it has been deleted since."""
     now: shown.Memory | None = None
-    """If the memory has changed since."""
+    """The memory as it is now, if it has changed since."""
     changed: list[str] = []
 
 
@@ -36,21 +36,22 @@ class Replay(log.RecallSummary):
 
 def replay(actor: Actor, recall_id: UUID) -> Replay:
     logged = log.get_recall(actor, recall_id)
-    revisions = {UUID(one[1]): datetime.fromisoformat(one[3]) for one in logged.results if one[0] == "memory"}
+    logged_memories = [result for result in logged.results if result[0] == "memory"]
+    revisions = {UUID(id_): datetime.fromisoformat(updated_at) for _, id_, _, updated_at in logged_memories}
     rows = selectors.readable(actor).filter(id__in=revisions, hidden=False)
-    seen = rows.filter(known_from__in=revisions.values()).order_by("row")
-    then = {row.id: State.model_validate(row) for row in seen if row.known_from == revisions[row.id]}
+    revision_rows = rows.filter(known_from__in=revisions.values()).order_by("row")
+    then = {row.id: State.model_validate(row) for row in revision_rows if row.known_from == revisions[row.id]}
     now = {row.id: State.model_validate(row) for row in rows.filter(CURRENT)}
     readable = Message.objects.filter(UNHIDDEN, visibility.readable(actor).condition)
-    messages = readable.in_bulk([one[1] for one in logged.results if one[0] == "message"])
-    cited = [one[1] for one in logged.results if one[0] == "chunk"]
-    chunks = {str(chunk.id): chunk for chunk in readable_chunks(actor, id=cited)}
-    today = clocks_for(actor)
-    that_day = Clocks(logged.as_of, logged.known_at, today.stale_after, logged.created_at)
+    messages = readable.in_bulk([id_ for type_, id_, *_ in logged.results if type_ == "message"])
+    chunk_ids = [id_ for type_, id_, *_ in logged.results if type_ == "chunk"]
+    chunks = {str(chunk.id): chunk for chunk in readable_chunks(actor, id=chunk_ids)}
+    clocks_now = clocks_for(actor)
+    clocks_then = Clocks(logged.as_of, logged.known_at, clocks_now.stale_after, logged.created_at)
     results = []
     for type_, id_, score, *_ in logged.results:
         if type_ == "memory":
-            results.append(_memory(id_, score, then.get(UUID(id_)), now.get(UUID(id_)), (that_day, today)))
+            results.append(_replay_memory(id_, score, then.get(UUID(id_)), now.get(UUID(id_)), clocks_then, clocks_now))
         elif chunk := chunks.get(id_):
             changed = ["replaced"] if chunk.version.retired_at and chunk.version.retired_at > logged.created_at else []
             results.append(Replayed(type=type_, id=id_, score=score, then=ShownChunk.of(chunk), changed=changed))
@@ -61,11 +62,14 @@ def replay(actor: Actor, recall_id: UUID) -> Replay:
     return Replay(**dict(log.summary(logged)), results=results)
 
 
-def _memory(id_: str, score: float, then: State | None, now: State | None, clocks: tuple[Clocks, Clocks]) -> Replayed:
+def _replay_memory(
+    id_: str, score: float, then: State | None, now: State | None, clocks_then: Clocks, clocks_now: Clocks
+) -> Replayed:
     if then is None or now is None:
         return Replayed(type="memory", id=id_, score=score, then=None, changed=["deleted"])
-    before = shown.Memory.of(then, clocks[0])
-    after = shown.Memory.of(now, clocks[1])
+    before = shown.Memory.of(then, clocks_then)
+    after = shown.Memory.of(now, clocks_now)
     changed = [name for name in now.differences(then) if name not in _BOOKKEEPING]
-    changed += ["status"] * (before.status != after.status)
+    if before.status != after.status:
+        changed.append("status")
     return Replayed(type="memory", id=id_, score=score, then=before, now=after if changed else None, changed=changed)

@@ -1,4 +1,4 @@
-"""Has the cross-encoder read the best few pieces of evidence."""
+"""Scores the best few groups of candidates again, with the cross-encoder."""
 
 from collections.abc import Iterable
 
@@ -14,25 +14,25 @@ DEPTH = 16
 WEIGHT = 0.35
 
 
-def read(corpus: Corpus, question: Question, signals: Signals, totals: Scores) -> Scores:
-    """A logit for each candidate whose group is among the first, and NaN for the others."""
+def logits_for(corpus: Corpus, question: Question, signals: Signals, totals: Scores) -> Scores:
+    """Returns the cross-encoder's logit for each candidate in one of the best groups, and NaN for the others."""
     anchors = corpus.anchor[signals.candidates]
-    leading = list(dict.fromkeys(anchors[np.argsort(-totals, kind="stable")].tolist()))[:DEPTH]
+    best_anchors = list(dict.fromkeys(anchors[np.argsort(-totals, kind="stable")].tolist()))[:DEPTH]
     logits = np.full(len(corpus), np.nan, np.float32)
-    logits[leading] = get_reranker().score(question.text, best_texts(corpus, signals, leading))
+    logits[best_anchors] = get_reranker().score(question.text, best_texts(corpus, signals, best_anchors))
     return logits[anchors]
 
 
 def best_texts(corpus: Corpus, signals: Signals, records: Iterable[int]) -> list[str]:
-    """Of each record, the passage that matches best."""
-    words = signals.wording.passages
-    likely = signals.meaning.passages + 0.3 * words / (words.max() or 1)
-    ids = [int(corpus.passages["id"][corpus.best_passage(record, likely)]) for record in records]
+    """Returns the text of each record's best matching passage."""
+    words = signals.lexical.passages
+    passage_scores = signals.semantic.passages + 0.3 * words / (words.max() or 1)
+    ids = [int(corpus.passages["id"][corpus.best_passage(record, passage_scores)]) for record in records]
     texts = dict(sql("SELECT id, text FROM passages_passage WHERE id = ANY(%s)", ids).fetch())
     return [texts.get(id_, "") for id_ in ids]
 
 
 def bonus(logits: Scores) -> Scores:
-    """Never negative, so that none of those read falls behind one that was not."""
+    """Returns what the logits add to the totals. It is never negative, so being reranked is no disadvantage."""
     gained: Scores = np.nan_to_num(WEIGHT * (logits - np.nanmin(logits)))
     return gained

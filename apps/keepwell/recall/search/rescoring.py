@@ -19,25 +19,25 @@ CHOSEN = {
 }
 WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_text()) | CHOSEN
 
-# What a record loses for following its own message or memory, and for following another memory of its message.
-RETOLD = 4.0
-SIBLING = 0.5
+RESTATEMENT_PENALTY = 4.0
+"""What a memory loses if its message ranks higher, and a message if one of its memories does."""
+SIBLING_PENALTY = 0.5
+"""What a memory loses if another memory of the same message is the best of their group."""
 
 
 def rescore(features: Mapping[str, Scores]) -> Scores:
-    totals: Scores = np.array([WEIGHTS[name] for name in features], np.float32) @ np.array(
-        list(features.values()), np.float32
-    )
+    weights = np.array([WEIGHTS[name] for name in features], np.float32)
+    totals: Scores = weights @ np.array(list(features.values()), np.float32)
     return totals
 
 
-def crowding(corpus: Corpus, candidates: Indexes, totals: Scores) -> Scores:
-    """What each candidate loses so that one piece of evidence does not fill the results."""
+def redundancy_penalty(corpus: Corpus, candidates: Indexes, totals: Scores) -> Scores:
+    """Returns what each candidate loses, so that one message and its memories do not fill the results."""
     order = np.argsort(-totals, kind="stable")
     _, first, group = np.unique(corpus.anchor[candidates[order]], return_index=True, return_inverse=True)
     is_memory = corpus.is_memory[candidates[order]]
-    losses = np.empty(len(order), np.float32)
-    losses[order] = np.where(
-        first[group] == np.arange(len(order)), 0, np.where(is_memory & is_memory[first[group]], SIBLING, RETOLD)
-    )
-    return losses
+    best_of_group = first[group]
+    if_not_best = np.where(is_memory & is_memory[best_of_group], SIBLING_PENALTY, RESTATEMENT_PENALTY)
+    penalties = np.empty(len(order), np.float32)
+    penalties[order] = np.where(best_of_group == np.arange(len(order)), 0, if_not_best)
+    return penalties

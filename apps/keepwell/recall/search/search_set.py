@@ -1,4 +1,4 @@
-"""The records that one search ranks."""
+"""The records that one search ranks: all the visible ones, or a shortlist of them and a sample."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,22 +14,23 @@ from keepwell.recall.search.pool import REF_TYPES
 class SearchSet:
     corpus: Corpus
     wanted: Mask
+    """Marks the records that may be results."""
     terms: NDArray[np.int32]
     """The hashes of the query's lexemes."""
-    taught: bool
-    """Whether any feedback counts here. It comes with the terms, so that having none costs no round trip."""
-    stands_for: Scores | None = None
-    """In a shortlist, how many of the visible records each one represents in statistics."""
+    has_feedback: bool
+    """Whether any feedback counts for this search. It is read with the terms, so having none costs no round trip."""
+    sample_weights: Scores | None = None
+    """For a shortlist, how many visible records each record represents in statistics. Otherwise it is None."""
 
     @cached_property
     def weights(self) -> Scores:
-        return np.ones(len(self.corpus), np.float32) if self.stands_for is None else self.stands_for
+        return np.ones(len(self.corpus), np.float32) if self.sample_weights is None else self.sample_weights
 
     @property
-    def contenders(self) -> float:
-        """How many records the results are the best of. Those that a filter rejects do not count."""
-        if self.stands_for is not None:
-            return float(self.stands_for.sum())
+    def effective_size(self) -> float:
+        """The number of records that the results are the best of. Those that a filter rejects do not count."""
+        if self.sample_weights is not None:
+            return float(self.sample_weights.sum())
         types = self.corpus.records["ref"] % REF_TYPES
         passing = self.wanted.sum() / np.isin(types, types[self.wanted]).sum()
         return float(passing * len(self.corpus))

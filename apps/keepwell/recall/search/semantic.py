@@ -1,4 +1,4 @@
-"""Scores records by meaning."""
+"""Scores records by the similarity of their vectors to the query's."""
 
 from dataclasses import dataclass
 
@@ -7,39 +7,41 @@ import numpy as np
 from keepwell.recall.search.corpus import Scores
 from keepwell.recall.search.search_set import SearchSet
 
-# In a handful of records, mean and spread say little. So they start from this many imagined, unrelated ones.
+# The mean and spread of a handful of records say little, so they are smoothed with a prior of unrelated records.
 PRIOR_RECORDS = 10
 PRIOR_MEAN = 0.05
 PRIOR_SPREAD = 0.2
 
 
 @dataclass(frozen=True)
-class Meaning:
+class SemanticScores:
     passages: Scores
-    likeness: Scores
-    """On the model's own scale: 0 is usual for an unrelated text, and 1 for an answer."""
-    standard: Scores
-    """Standard deviations above the others of its type."""
+    """The similarity of each passage. The other arrays have a score for each record."""
+    similarity: Scores
+    """The best passage's similarity, on the model's own scale: about 0 for an unrelated text, and 1 for an answer."""
+    z_score: Scores
+    """The standard deviations above the mean. Memories are compared with memories, and other records with the rest."""
 
 
-def meaning(field: SearchSet, query: Scores | None) -> Meaning:
-    corpus = field.corpus
+def score(search_set: SearchSet, query: Scores | None) -> SemanticScores:
+    corpus = search_set.corpus
     vectors = corpus.passages["vector"]
     if query is None:
-        return Meaning(np.zeros(len(vectors), np.float32), *[np.zeros(len(corpus), np.float32)] * 2)
+        zeros = np.zeros(len(corpus), np.float32)
+        return SemanticScores(np.zeros(len(vectors), np.float32), zeros, zeros)
     passages = vectors @ query
-    likeness = corpus.best_of_passages(passages)
-    return Meaning(passages, likeness, _standardised(field, likeness))
+    similarity = corpus.best_of_passages(passages)
+    return SemanticScores(passages, similarity, _z_scores(search_set, similarity))
 
 
-def _standardised(field: SearchSet, scores: Scores) -> Scores:
-    standard = np.zeros(len(scores), np.float32)
-    for kind in (field.corpus.is_memory, ~field.corpus.is_memory):
-        own = scores[kind]
-        weights = field.weights[kind]
+def _z_scores(search_set: SearchSet, scores: Scores) -> Scores:
+    z_score = np.zeros(len(scores), np.float32)
+    for of_type in (search_set.corpus.is_memory, ~search_set.corpus.is_memory):
+        own = scores[of_type]
+        weights = search_set.weights[of_type]
         if len(own):
             count = weights.sum() + PRIOR_RECORDS
             mean = (own @ weights + PRIOR_RECORDS * PRIOR_MEAN) / count
             variance = ((own - mean) ** 2 @ weights + PRIOR_RECORDS * PRIOR_SPREAD**2) / count
-            standard[kind] = (own - mean) / np.sqrt(variance)
-    return standard
+            z_score[of_type] = (own - mean) / np.sqrt(variance)
+    return z_score

@@ -1,4 +1,4 @@
-"""Runs the four strategies over a field, and gathers their candidates."""
+"""Runs the four strategies over a search set, and picks the candidates for rescoring."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -6,81 +6,101 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from keepwell.recall.search import graph, lexical, semantic, temporal
-from keepwell.recall.search.corpus import NOWHERE, Corpus, Indexes, Mask, Scores, best_by, top
+from keepwell.recall.search.corpus import NO_INDEX, Corpus, Indexes, Mask, Scores, group_max, top
 from keepwell.recall.search.fusion import fuse
+from keepwell.recall.search.lexical import LexicalScores
 from keepwell.recall.search.query import Strategy
 from keepwell.recall.search.question import Question
 from keepwell.recall.search.search_set import SearchSet
+from keepwell.recall.search.semantic import SemanticScores
 from keepwell.recall.search.stopwatch import Stopwatch
+from keepwell.recall.search.temporal import TemporalScores
 
-RANKED = 200
+RANKED_PER_STRATEGY = 200
 CANDIDATES = 250
 WITH_NEIGHBOURS = 30
-_TOKENS = 8
+"""How many of the best records make candidates of the turns around them."""
+_MAX_ENTITY_TOKENS = 8
 
 
 @dataclass(frozen=True)
 class Signals:
-    meaning: semantic.Meaning
-    wording: lexical.Wording
+    """What the strategies found. The indexes are those of records in the corpus."""
+
+    semantic: SemanticScores
+    lexical: LexicalScores
     paths: dict[str, Scores]
-    timing: temporal.Timing
+    """The graph strategy's reciprocal ranks, for each meta-path."""
+    temporal: TemporalScores
     rankings: dict[Strategy, Indexes]
     candidates: Indexes
 
 
 def signals_for(
-    field: SearchSet,
+    search_set: SearchSet,
     question: Question,
     query: Scores | None,
     strategies: Collection[Strategy],
-    watch: Stopwatch,
+    stopwatch: Stopwatch,
     depth: int = 0,
 ) -> Signals:
-    corpus = field.corpus
-    meaning = semantic.meaning(field, query)
-    watch.lap("semantic")
+    corpus = search_set.corpus
+    semantic_scores = semantic.score(search_set, query)
+    stopwatch.lap("semantic")
 
-    entities = graph.named_in(corpus, question)
-    rarest = entities[np.argsort(corpus.degree[entities])[:_TOKENS]]
-    tokens = [graph.naming(corpus, entity) for entity in rarest] + temporal.month_tokens(corpus, question.days)
-    by_words = "lexical" in strategies
-    wording = lexical.wording(field if by_words else replace(field, terms=field.terms[:0]), tokens if by_words else [])
-    watch.lap("lexical")
+    entities = graph.entities_named_in(corpus, question)
+    rarest = entities[np.argsort(corpus.degree[entities])[:_MAX_ENTITY_TOKENS]]
+    tokens = [graph.records_naming(corpus, entity) for entity in rarest] + temporal.month_tokens(corpus, question.days)
+    if "lexical" in strategies:
+        lexical_scores = lexical.score(search_set, tokens)
+    else:
+        # With no terms to match, every score is 0.
+        lexical_scores = lexical.score(replace(search_set, terms=search_set.terms[:0]), [])
+    stopwatch.lap("lexical")
 
-    relevance = meaning.standard + wording.relative
+    relevance = semantic_scores.z_score + lexical_scores.relative
     paths = dict.fromkeys(graph.META_PATHS, np.zeros_like(relevance))
     if "graph" in strategies:
-        paths = graph.nearness(field, question, entities, relevance)
+        paths = graph.nearness(search_set, question, entities, relevance)
     nearness = np.sum(list(paths.values()), axis=0)
-    watch.lap("graph")
+    stopwatch.lap("graph")
 
-    timing = temporal.timing(corpus, question.days if "temporal" in strategies else None, relevance)
-    watch.lap("temporal")
+    temporal_scores = temporal.score(corpus, question.days if "temporal" in strategies else None, relevance)
+    stopwatch.lap("temporal")
 
-    found = {
-        "semantic": (meaning.standard, np.full(len(corpus), query is not None)),
-        "lexical": (wording.bm25, wording.bm25 > 0),
+    scores_and_matches = {
+        "semantic": (semantic_scores.z_score, np.full(len(corpus), query is not None)),
+        "lexical": (lexical_scores.bm25, lexical_scores.bm25 > 0),
         "graph": (nearness, nearness > 0),
-        "temporal": (timing.activation + timing.speaks_of, np.maximum(timing.speaks_of, timing.said_in) > 0),
+        "temporal": (
+            temporal_scores.activation + temporal_scores.speaks_of,
+            np.maximum(temporal_scores.speaks_of, temporal_scores.said_in) > 0,
+        ),
     }
 
     def ranked(among: Mask) -> dict[Strategy, Indexes]:
-        return {name: top(found[name][0], found[name][1] & among, max(RANKED, depth)) for name in strategies}
+        best = {}
+        for name in strategies:
+            scores, matches = scores_and_matches[name]
+            best[name] = top(scores, matches & among, max(RANKED_PER_STRATEGY, depth))
+        return best
 
     # The wanted records are ranked on their own, so that no number of others can crowd them out.
-    rankings = ranked(field.wanted)
-    lent = _lent(corpus, fuse(ranked(np.ones_like(field.wanted)), len(corpus)))
-    fused = fuse(rankings, len(corpus)) + lent
-    candidates = top(fused, field.wanted & (fused > 0), max(CANDIDATES, depth))
-    return Signals(meaning, wording, paths, timing, rankings, candidates)
+    rankings = ranked(search_set.wanted)
+    from_context = _context_scores(corpus, fuse(ranked(np.ones_like(search_set.wanted)), len(corpus)))
+    fused = fuse(rankings, len(corpus)) + from_context
+    candidates = top(fused, search_set.wanted & (fused > 0), max(CANDIDATES, depth))
+    return Signals(semantic_scores, lexical_scores, paths, temporal_scores, rankings, candidates)
 
 
-def _lent(corpus: Corpus, own: Scores) -> Scores:
-    """A record also rides on its group, and on the turns around it: an answer seldom repeats its question."""
-    fused = best_by(corpus.anchor, own)
-    leading = np.zeros(len(corpus), np.bool_)
-    leading[corpus.anchor[top(own, own > 0, WITH_NEIGHBOURS)]] = True
-    for beside in corpus.neighbours.values():
-        fused = np.maximum(fused, np.where((beside != NOWHERE) & leading[beside], fused[beside], 0))
+def _context_scores(corpus: Corpus, own: Scores) -> Scores:
+    """Returns the score that each record gets from its group and from the turns around it.
+
+    An answer seldom repeats the words of its question, so it may be found only through a neighbour.
+    """
+    fused = group_max(corpus.anchor, own)
+    is_best_anchor = np.zeros(len(corpus), np.bool_)
+    is_best_anchor[corpus.anchor[top(own, own > 0, WITH_NEIGHBOURS)]] = True
+    for neighbour in corpus.neighbours.values():
+        fused = np.maximum(fused, np.where((neighbour != NO_INDEX) & is_best_anchor[neighbour], fused[neighbour], 0))
     return fused

@@ -11,6 +11,7 @@ class Stopwatch:
         self._last = time.perf_counter()
 
     def lap(self, stage: str) -> None:
+        """Adds the time since the last lap to this stage."""
         now = time.perf_counter()
         self.milliseconds[stage] = round(self.milliseconds.get(stage, 0) + 1000 * (now - self._last), 2)
         self._last = now

@@ -1,4 +1,4 @@
-"""The worker forgets logged recalls when their time is up."""
+"""The periodic task that deletes expired recalls from the log."""
 
 from celery import shared_task
 
