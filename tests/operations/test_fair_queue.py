@@ -1,4 +1,4 @@
-"""Workspaces take turns. The broker here is a plain queue, and the test is its worker."""
+"""Workspaces share the workers fairly. The broker here is a plain queue, and the test is its worker."""
 
 import threading
 from collections import deque
@@ -57,7 +57,7 @@ class Broker:
 @pytest.fixture
 def broker(monkeypatch):
     broker = Broker()
-    monkeypatch.setattr(fair_queue, "AHEAD", AHEAD)
+    monkeypatch.setattr("keepwell.operations.fair_queue.AHEAD", AHEAD)
     monkeypatch.setattr(tasks.run_operation, "delay", lambda *message: broker.queue.append(message))
     monkeypatch.setitem(runner.handlers(), "note", lambda job: lambda: broker.done.append(job.payload["label"]) or {})
     return broker

@@ -1,1 +1,1 @@
-"""Durable jobs and idempotent requests."""
+"""Durable background jobs (operations), idempotent requests, tombstones, and the outbox of webhook events."""

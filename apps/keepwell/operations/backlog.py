@@ -1,4 +1,4 @@
-"""How far behind each queue is, across all workspaces. The tables know, whichever the broker."""
+"""Measures how far behind each queue is, across all workspaces. It reads the tables, so it works with any broker."""
 
 from django.utils import timezone
 
@@ -6,16 +6,19 @@ from keepwell.core.queues import DELIVERIES, QUEUES
 from keepwell.core.sql import sql
 from keepwell.workspaces.tenants.survey import survey
 
-# Both read partial indexes, which hold only unfinished work. A job in its pause or its lease is not due yet.
+# Both halves read partial indexes, which hold only unfinished work. A job is not due during its backoff or its lease.
 _FIRST_DUE = sql(
-    """SELECT queue, min(free_at) FROM {schema}.operations_operation WHERE resend_at IS NOT NULL GROUP BY queue
-       UNION ALL SELECT %s, min(due_at) FROM {schema}.operations_delivery WHERE due_at IS NOT NULL""",
-    DELIVERIES,
+    """SELECT queue, min(free_at) AS due_at
+       FROM {schema}.operations_operation WHERE resend_at IS NOT NULL GROUP BY queue
+       UNION ALL
+       SELECT %(deliveries)s AS queue, min(due_at) AS due_at
+       FROM {schema}.operations_delivery WHERE due_at IS NOT NULL""",
+    deliveries=DELIVERIES,
 )
 
 
 def queue_ages() -> dict[str, float]:
-    """The seconds for which each queue's oldest job has been due."""
+    """Returns, for each queue, the seconds for which its oldest job has been due."""
     now = timezone.now()
     ages = dict.fromkeys(QUEUES, 0.0)
     for queue, due in (row for _, row in survey(_FIRST_DUE) if row):

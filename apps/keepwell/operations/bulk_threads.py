@@ -1,4 +1,4 @@
-"""Keeps bulk work off one of a worker's threads, which so stays free for the other queues."""
+"""Limits how many of a worker's threads do bulk work, so that one stays free for the other queues."""
 
 import logging
 import sys
@@ -15,19 +15,20 @@ logger = logging.getLogger(__name__)
 
 class BulkThreads:
     def __init__(self) -> None:
-        self.most = sys.maxsize
+        self.most = sys.maxsize  # how many threads may do bulk work at once; the worker sets it as it starts
         self._lock = threading.Lock()
         self._busy = 0
-        self._set_aside: dict[Hashable, Callable[[], None]] = {}
+        self._deferred: dict[Hashable, Callable[[], None]] = {}
 
     def run(self, name: Hashable, work: Callable[[], None]) -> None:
-        """Runs it here if there is room. If not, it returns at once, and the next bulk thread to finish runs it.
+        """Runs the work on this thread if the limit allows. Otherwise the next bulk thread to finish runs it.
 
-        What is set aside may be lost, like any message, and is sent again meanwhile, perhaps to another worker.
+        Deferred work is held only in memory and may be lost, like any message. The sweeper sends it again meanwhile,
+        perhaps to another worker.
         """
         with self._lock:
             if self._busy >= self.most:
-                self._set_aside.setdefault(name, work)
+                self._deferred.setdefault(name, work)
                 return
             self._busy += 1
         try:
@@ -41,9 +42,10 @@ class BulkThreads:
                     logger.exception("Bulk work failed")
 
     def _next(self) -> Callable[[], None] | None:
+        """Returns the next deferred work. If there is none, this thread stops counting as busy."""
         with self._lock:
-            if self._set_aside and not stopping.is_set():
-                return self._set_aside.pop(next(iter(self._set_aside)))
+            if self._deferred and not stopping.is_set():
+                return self._deferred.pop(next(iter(self._deferred)))
             self._busy -= 1
             return None
 

@@ -22,8 +22,8 @@ from keepwell.core.tracing import current_trace
 from keepwell.operations import fair_queue, runner, tasks
 from keepwell.operations.models import ERASURE, OPEN, Operation
 
-# A waiting request holds one of the server's threads and places; past this many, `wait` returns at once.
-_waiting = threading.BoundedSemaphore(min(40, settings.MAX_REQUESTS // 2))
+# A waiting request holds a server thread and counts towards MAX_REQUESTS. Past this many, a request does not wait.
+_waiting_requests = threading.BoundedSemaphore(min(40, settings.MAX_REQUESTS // 2))
 
 
 def start(
@@ -35,6 +35,7 @@ def start(
     operation_id: UUID | None = None,
     redactions: Mapping[str, int] | None = None,
 ) -> Operation:
+    """Creates a pending operation, which is sent to the broker once the transaction commits."""
     now = timezone.now()
     operation = Operation.objects.create(
         **scope_columns(actor.project_id, scope),
@@ -48,14 +49,14 @@ def start(
         last_attempt=runner.ATTEMPTS,
         free_at=now,
         resend_at=now + fair_queue.RESEND_AFTER,
-        turn=Operation.Turn.AWAITED,
+        turn=Operation.QueueState.WAITING,
     )
     transaction.on_commit(lambda: tasks.send_next(actor.workspace_id))
     return operation
 
 
 def record(actor: Actor, *, kind: str, scope: Scope, result: JsonObject) -> Operation:
-    """For work that a request did itself, under its actor's `operation_id`, and whose caller expects to look it up."""
+    """Stores a finished operation for work that a request did itself, so that the caller can look it up by its id."""
     now = timezone.now()
     return Operation.objects.create(
         **scope_columns(actor.project_id, scope),
@@ -74,6 +75,7 @@ def record(actor: Actor, *, kind: str, scope: Scope, result: JsonObject) -> Oper
 
 
 def reachable(actor: Actor) -> QuerySet[Operation]:
+    """Returns the operations that the actor may read."""
     operations = Operation.objects.filter(realm_id=actor.project_id)
     if actor.bound.ids:
         # An erasure carries no ids, even if a bound key started it.
@@ -84,11 +86,11 @@ def reachable(actor: Actor) -> QuerySet[Operation]:
 
 def get(actor: Actor, operation_id: UUID, *, wait: float = 0) -> Operation:
     operations = reachable(actor).filter(id=operation_id)
-    if wait and _waiting.acquire(blocking=False):
+    if wait and _waiting_requests.acquire(blocking=False):
         try:
             _wait_until_ended(operations, time.monotonic() + wait)
         finally:
-            _waiting.release()
+            _waiting_requests.release()
     operation = operations.defer("payload").first()
     if operation is None:
         raise NotFound("There is no such operation.")
@@ -96,7 +98,7 @@ def get(actor: Actor, operation_id: UUID, *, wait: float = 0) -> Operation:
 
 
 def cancel(actor: Actor, operation_id: UUID) -> Operation:
-    unfinished = _controlled(actor, operation_id).filter(status__in=OPEN)
+    unfinished = _controllable(actor, operation_id).filter(status__in=OPEN)
     if unfinished.filter(kind=ERASURE).exists():
         raise Conflict("An erasure cannot be cancelled: it would be left half done.", code="not_cancellable")
     runner.conclude(unfinished, Operation.Status.CANCELLED)
@@ -109,31 +111,40 @@ def cancel(actor: Actor, operation_id: UUID) -> Operation:
 @transaction.atomic
 def retry(actor: Actor, operation_id: UUID) -> Operation:
     now = timezone.now()
-    stopped = _controlled(actor, operation_id).filter(status__in=[Operation.Status.FAILED, Operation.Status.CANCELLED])
-    if not stopped.update(
+    stopped = _controllable(actor, operation_id).filter(
+        status__in=[Operation.Status.FAILED, Operation.Status.CANCELLED]
+    )
+    updated = stopped.update(
         status=Operation.Status.PENDING,
         last_attempt=F("attempts") + runner.ATTEMPTS,
         free_at=now,
         resend_at=now + fair_queue.RESEND_AFTER,
-        turn=Operation.Turn.AWAITED,
+        turn=Operation.QueueState.WAITING,
         error=None,
         finished_at=None,
-    ):
+    )
+    if not updated:
         raise Conflict("Only a failed or cancelled operation can be retried.", code="operation_not_stopped")
     transaction.on_commit(lambda: tasks.send_next(actor.workspace_id))
     return get(actor, operation_id)
 
 
-def _controlled(actor: Actor, operation_id: UUID) -> QuerySet[Operation]:
-    """An operation runs with its starter's rights, so steering it takes the same role."""
+def _controllable(actor: Actor, operation_id: UUID) -> QuerySet[Operation]:
+    """Returns a query for the operation if the actor may cancel or retry it.
+
+    An operation runs with the rights of whoever started it, so this needs the same role.
+    """
     actor.require(Role(get(actor, operation_id).actor["role"]), "Cancelling or retrying this operation")
     return reachable(actor).filter(id=operation_id)
 
 
 def _wait_until_ended(operations: QuerySet[Operation], deadline: float) -> None:
     pause = 0.01
-    while operations.filter(status__in=OPEN).exists() and (left := deadline - time.monotonic()) > 0:
+    while operations.filter(status__in=OPEN).exists():
+        seconds_left = deadline - time.monotonic()
+        if seconds_left <= 0:
+            return
         give_back_connection()
-        if stopping.wait(min(pause, left)):
+        if stopping.wait(min(pause, seconds_left)):
             return
         pause = min(pause * 1.3, 0.25)

@@ -34,27 +34,30 @@ class Reply:
 
 
 def once(actor: Actor, *, route: str, key: str, request: object, write: Callable[[], Reply]) -> Reply:
-    """The effect and its reply commit together. A write that raises stores nothing, and may be tried again."""
+    """Runs `write` once for this key, and returns the stored reply to any repeat.
+
+    The effect and its reply commit together. A write that raises stores nothing, and may be tried again.
+    """
     reply_id = uuid5(actor.project_id, json.dumps([str(actor.key_id), route, key]))
-    # Keyed, because the request may hold a secret that is redacted everywhere else.
+    # The digest is keyed, because the request may hold a secret that is redacted everywhere else.
     digest = salted_hmac("idempotency", json.dumps(request, sort_keys=True), algorithm="sha256").hexdigest()
     with transaction.atomic():
         lock(f"reply {reply_id}")
-        if first := StoredReply.objects.filter(id=reply_id, project_id=actor.project_id).first():
-            if first.status == _REMOVED:
+        if stored := StoredReply.objects.filter(id=reply_id, project_id=actor.project_id).first():
+            if stored.status == _REMOVED:
                 raise Conflict(
                     "This request was carried out before, and what it wrote has since been removed for good.",
                     code="reply_erased",
                 )
-            if first.request_digest != digest:
+            if stored.request_digest != digest:
                 raise Unprocessable(
                     "This Idempotency-Key was already used with a different request.", code="idempotency_key_reused"
                 )
-            return Reply(first.status, _opened(first), replayed=True)
+            return Reply(stored.status, _unsealed_body(stored), replayed=True)
         try:
             reply = write()
         except Forbidden as error:
-            refusal = error  # raised after the commit, which keeps policy's record of it
+            refusal = error  # it is raised after the commit, so that policy's record of the refusal is kept
         else:
             StoredReply.objects.create(
                 id=reply_id,
@@ -69,28 +72,29 @@ def once(actor: Actor, *, route: str, key: str, request: object, write: Callable
 
 
 def blank(replies: QuerySet[StoredReply]) -> int:
-    """The rows stay, since a late retry that found none would write the same again."""
+    """Erases the replies' content. The rows stay, since a late retry that found none would write the same again."""
     return replies.update(status=_REMOVED, body=b"", request_digest="", mentions=[])
 
 
 def _to_store(reply_id: UUID, body: bytes) -> bytes:
-    """A reply that hands out a `secret` is kept encrypted."""
+    """Returns the body as it is stored. A reply that hands out a `secret` is encrypted."""
     return _SEALED + seal(body.decode(), purpose=f"reply {reply_id}") if "secret" in json.loads(body) else body
 
 
-def _opened(stored: StoredReply) -> bytes:
+def _unsealed_body(stored: StoredReply) -> bytes:
     body = bytes(stored.body)
     if not body.startswith(_SEALED):
         return body
-    # It opens: under another SECRET_KEY, the request's digest would not have matched.
+    # Decrypting cannot fail: under another SECRET_KEY, the request's digest would not have matched.
     return cast(str, unseal(body.removeprefix(_SEALED), purpose=f"reply {stored.id}")).encode()
 
 
 def _mentions(actor: Actor, request: object, reply: Reply) -> list[UUID]:
-    shown = json.loads(reply.body)
-    if shown.get("kind") == ERASURE:
-        return []  # it quotes nothing, and must outlast the erasure
-    scopes = {actor.bound, *scopes_in([request, shown])}
+    """Returns the record ids and scope digests by which an erasure finds this reply."""
+    body = json.loads(reply.body)
+    if body.get("kind") == ERASURE:
+        return []  # the reply to an erasure quotes nothing, and must survive that erasure
+    scopes = {actor.bound, *scopes_in([request, body])}
     digests = {ids.digest(actor.project_id) for scope in scopes for ids in covering(scope)}
     return list(digests | {UUID(found.decode()) for found in _UUID.findall(reply.body)})
 

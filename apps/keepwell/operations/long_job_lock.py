@@ -12,7 +12,10 @@ _lane = threading.Lock()
 
 @contextmanager
 def long_job(job: Job, *, grace: float) -> Iterator[Callable[[], None]]:
-    """Gives a checkpoint. After `grace` seconds that takes the lane, or postpones the job if another has it."""
+    """Yields a checkpoint function, which the job calls between its steps.
+
+    The first checkpoint after `grace` seconds takes the worker's lock, or postpones the job if another job holds it.
+    """
     deadline = time.monotonic() + grace
     held = False
 

@@ -11,7 +11,7 @@ from keepwell.core.rows import ScopedRow
 
 
 class Operation(ScopedRow):
-    """The truth about a job. The broker only carries its id, and may lose or repeat that."""
+    """A background job, and the only record of its state. The broker carries just its id, and may lose or repeat it."""
 
     class Status(models.TextChoices):
         PENDING = "pending"
@@ -20,8 +20,10 @@ class Operation(ScopedRow):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
-    class Turn(models.TextChoices):
-        AWAITED = "awaited"
+    class QueueState(models.TextChoices):
+        """The values of the column `turn`."""
+
+        WAITING = "awaited"
         SENT = "sent"
 
     id = models.UUIDField(primary_key=True, default=uuid4)
@@ -29,7 +31,7 @@ class Operation(ScopedRow):
     queue = models.TextField(db_default=INTERACTIVE)
     status = models.TextField(default=Status.PENDING)
     actor = models.JSONField()
-    # Of the request that started it, for the log.
+    # The id of the request that started it, for the log.
     request_id = models.TextField(db_default="")
     payload = models.JSONField()
     redactions = models.JSONField()
@@ -37,12 +39,14 @@ class Operation(ScopedRow):
     result = models.JSONField(null=True)
     error = models.JSONField(null=True)
     attempts = models.IntegerField(default=0)
+    # The number of the last attempt that is allowed. A retry raises it.
     last_attempt = models.IntegerField()
-    # Pending: the end of its backoff. Running: the end of its lease.
+    # No worker may claim it before this: the end of its backoff if it is pending, or of its lease if it is running.
     free_at = models.DateTimeField()
     # When the sweeper sends it again. Null once it has ended.
     resend_at = models.DateTimeField(null=True)
-    # In its workspace's line, or with the broker. Empty while it runs or pauses, and once it has ended.
+    # Its state in the fair queue, as a QueueState: it waits in this table, or has been sent to the broker. This is
+    # empty while it runs or backs off, and once it has ended. It has nothing to do with a conversation's turns.
     turn = models.TextField(default="")
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
@@ -86,7 +90,8 @@ class StoredReply(models.Model):
     status = models.IntegerField()
     body = models.BinaryField()
     mentions = ArrayField(models.UUIDField(), default=list)
-    """The records that it names, and the digests of the ids that it or its request carries. Erasure finds it so."""
+    """The ids of the records that the reply names, and the digests of its scopes. An erasure finds the reply by them.
+    """
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
 
     class Meta:
@@ -94,7 +99,7 @@ class StoredReply(models.Model):
 
 
 class Tombstone(models.Model):
-    """That some ids were erased from a project. It holds only their keyed digest."""
+    """Records that a user, agent or run was erased from a project. It holds only a keyed digest of their ids."""
 
     erasure_id = models.UUIDField()
     project_id = models.UUIDField()

@@ -1,7 +1,7 @@
 """Runs one attempt at an operation, so that it takes effect exactly once.
 
 An attempt claims the row with a lease and a number. It does its slow work outside any transaction, then commits
-its effect together with "succeeded", and only if its number still stands.
+its effect together with "succeeded", but only if the row still has its number.
 """
 
 import logging
@@ -42,17 +42,21 @@ ACTOR = TypeAdapter(Actor)
 
 @dataclass(frozen=True)
 class Job:
+    """What a handler is given for one attempt at an operation."""
+
     operation_id: UUID
     actor: Actor
     payload: JsonObject
     dropped: threading.Event
+    """This is set once the attempt has lost its claim, because the operation was cancelled or its lease ran out."""
     claim: QuerySet[Operation]
+    """A query that finds the operation's row only while this attempt holds the claim."""
     progress: JsonObject | None = None
-    """What it last reported, if it has run before."""
+    """What the operation last reported, if it has run before."""
 
     @contextmanager
     def step(self) -> Iterator[None]:
-        """A transaction for an early effect, which must be safe to repeat. It runs only while the claim stands."""
+        """Opens a transaction for an early effect, which must be safe to repeat. It raises if the claim is lost."""
         with transaction.atomic():
             if not self.claim.select_for_update().exists():
                 raise _Dropped
@@ -69,7 +73,7 @@ class Job:
 
 Commit = Callable[[], JsonObject]
 Handler = Callable[[Job], Commit]
-"""Does the slow work, and returns the step that writes its effect and gives the result."""
+"""A handler does the slow work, and returns a function that writes the effect and returns the result."""
 
 
 class Postponed(Exception):
@@ -77,7 +81,7 @@ class Postponed(Exception):
 
 
 class _Dropped(Exception):
-    pass
+    """The attempt has lost its claim, and must stop without any effect."""
 
 
 @cache
@@ -98,94 +102,100 @@ def attempt(operation_id: UUID) -> None:
 
 @transaction.atomic
 def claim(operation_id: UUID) -> Operation | None:
+    """Takes the lease for a new attempt, or returns None if the operation cannot run now."""
     now = timezone.now()
-    free = Operation.objects.filter(id=operation_id, status__in=OPEN, free_at__lte=now)
-    operation = free.select_for_update(skip_locked=True).first()
+    claimable = Operation.objects.filter(id=operation_id, status__in=OPEN, free_at__lte=now)
+    operation = claimable.select_for_update(skip_locked=True).first()
     if operation is None:
         return None
     if operation.attempts >= operation.last_attempt:
         error = {"code": "worker_lost", "detail": "The worker stopped during the last attempt at this operation."}
-        conclude(free, Operation.Status.FAILED, error=error)
+        conclude(claimable, Operation.Status.FAILED, error=error)
         return None
     operation.attempts += 1
-    free.update(status=Operation.Status.RUNNING, attempts=operation.attempts, **_lease())
+    claimable.update(status=Operation.Status.RUNNING, attempts=operation.attempts, **_lease_columns())
     return operation
 
 
 def carry_out(operation: Operation) -> None:
+    """Runs the attempt at a claimed operation, and logs how it went."""
     actor = replace(ACTOR.validate_python(operation.actor), operation_id=operation.id)
     with traced(Trace(operation.request_id, actor.workspace_id, operation.id)):
         started = time.perf_counter()
-        outcome = _outcome(operation, actor)
+        outcome = _run_handler(operation, actor)
         seconds = time.perf_counter() - started
         metrics.OPERATION_SECONDS.labels(operation.kind, outcome).observe(seconds)
         fields = {"kind": operation.kind, "attempt": operation.attempts, "outcome": outcome}
         logger.info("Operation", extra={"fields": fields | {"duration_ms": round(seconds * 1000, 1)}})
 
 
-def _outcome(operation: Operation, actor: Actor) -> str:
+def _run_handler(operation: Operation, actor: Actor) -> str:
+    """Runs the handler and commits its effect or its failure. Returns the outcome, for metrics and the log."""
     try:
         with _heartbeat(actor.workspace_id, operation) as dropped:
-            job = Job(operation.id, actor, operation.payload, dropped, _held(operation), operation.progress)
+            job = Job(operation.id, actor, operation.payload, dropped, _claimed_row(operation), operation.progress)
             commit = handlers()[operation.kind](job)
         with transaction.atomic():
-            if not _held(operation).select_for_update().exists():
+            if not _claimed_row(operation).select_for_update().exists():
                 raise _Dropped
-            conclude(_held(operation), Operation.Status.SUCCEEDED, result=commit(), error=None)
+            conclude(_claimed_row(operation), Operation.Status.SUCCEEDED, result=commit(), error=None)
         return "succeeded"
     except _Dropped:
         return "dropped"
     except Postponed:
         now = timezone.now()
-        _held(operation).update(
+        _claimed_row(operation).update(
             status=Operation.Status.PENDING, attempts=operation.attempts - 1, free_at=now, resend_at=now
         )
         return "postponed"
     except KeepwellError as error:
-        _fail(operation, error, again=isinstance(error, Unavailable))
+        _fail(operation, error, may_retry=isinstance(error, Unavailable))
         return "unavailable" if isinstance(error, Unavailable) else "refused"
     except Exception:
         logger.exception("Operation %s failed", operation.id)
         _fail(
-            operation, KeepwellError("An internal error stopped this operation; the worker's log has it."), again=True
+            operation,
+            KeepwellError("An internal error stopped this operation; the worker's log has it."),
+            may_retry=True,
         )
         return "error"
 
 
 @transaction.atomic(savepoint=False)
-def conclude(one: QuerySet[Operation], status: str, **outcome: Any) -> None:
-    """Ends an operation, if the query still finds it, and tells those who listen."""
-    operation = one.select_for_update().defer("payload", "result").first()
+def conclude(row: QuerySet[Operation], status: str, **outcome: Any) -> None:
+    """Ends an operation, if the query still finds it, and emits its webhook event."""
+    operation = row.select_for_update().defer("payload", "result").first()
     if operation is None:
         return
-    end(one, status, **outcome)
+    end(row, status, **outcome)
     if status == Operation.Status.FAILED:
         metrics.OPERATIONS_FAILED.labels(operation.kind).inc()
-    # Neither the result nor the error's words, which may quote what is deleted before they are sent.
+    # The event has neither the result nor the error's detail, which may quote something that is deleted meanwhile.
     code = (outcome.get("error") or {}).get("code")
     data = {"operation_id": str(operation.id), "kind": operation.kind, "status": status, "error_code": code}
     emit(operation.realm_id, Event(f"operation.{status}", data, operation.scope))
 
 
 def end(operations: QuerySet[Operation], status: str, **outcome: Any) -> int:
+    """Ends the operations, without any event."""
     return operations.update(status=status, resend_at=None, turn="", finished_at=timezone.now(), **outcome)
 
 
-def _fail(operation: Operation, error: KeepwellError, *, again: bool) -> None:
+def _fail(operation: Operation, error: KeepwellError, *, may_retry: bool) -> None:
     described = {"code": error.code, "detail": error.detail}
-    left = operation.last_attempt - operation.attempts
-    if again and left:
-        due = timezone.now() + FIRST_BACKOFF * 3 ** (ATTEMPTS - 1 - left)
-        _held(operation).update(status=Operation.Status.PENDING, error=described, free_at=due, resend_at=due)
+    attempts_left = operation.last_attempt - operation.attempts
+    if may_retry and attempts_left:
+        due = timezone.now() + FIRST_BACKOFF * 3 ** (ATTEMPTS - 1 - attempts_left)
+        _claimed_row(operation).update(status=Operation.Status.PENDING, error=described, free_at=due, resend_at=due)
     else:
-        conclude(_held(operation), Operation.Status.FAILED, error=described)
+        conclude(_claimed_row(operation), Operation.Status.FAILED, error=described)
 
 
-def _held(operation: Operation) -> QuerySet[Operation]:
+def _claimed_row(operation: Operation) -> QuerySet[Operation]:
     return Operation.objects.filter(id=operation.id, status=Operation.Status.RUNNING, attempts=operation.attempts)
 
 
-def _lease() -> dict[str, Any]:
+def _lease_columns() -> dict[str, Any]:
     until = timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
     return {"free_at": until, "resend_at": until, "turn": ""}
 
@@ -200,7 +210,7 @@ def _heartbeat(workspace_id: UUID, operation: Operation) -> Iterator[threading.E
         while not done.wait(settings.LEASE_SECONDS / 4):
             try:
                 with in_workspace(workspace_id):
-                    if not _held(operation).update(**_lease()):
+                    if not _claimed_row(operation).update(**_lease_columns()):
                         dropped.set()
             except DatabaseError:
                 logger.warning("Could not renew the lease of operation %s", operation.id)

@@ -26,14 +26,14 @@ def run_operation(workspace_id: str, operation_id: str, queue: str = INTERACTIVE
 
 
 def route(name: str, arguments: tuple[str, ...], *_rest: object, **_options: object) -> dict[str, str] | None:
-    """Celery's router."""
+    """Tells Celery to send an operation to the queue that its arguments name."""
     return {"queue": arguments[2]} if name == run_operation.name else None
 
 
 def _run(workspace_id: str, operation_id: str) -> None:
     with in_workspace(UUID(workspace_id)):
         operation = runner.claim(UUID(operation_id))
-        # Before the work, so that a free thread has the next one to take meanwhile.
+        # The next operation is sent before the work starts, so that a free thread can take it meanwhile.
         send_next(UUID(workspace_id))
         if operation is not None:
             runner.carry_out(operation)
@@ -41,8 +41,8 @@ def _run(workspace_id: str, operation_id: str) -> None:
 
 @worker_ready.connect
 def resend_at_start(**_signal: object) -> None:
-    """A worker that was killed took the heads of lines with it, and all behind them would wait for the sweeper."""
-    in_every_workspace(_resend_head)
+    """Sends again what a killed worker had taken from the broker, which would hold up its queue until the sweep."""
+    in_every_workspace(_resend_sent)
     connection.close()
 
 
@@ -71,10 +71,10 @@ def send_next(workspace_id: UUID) -> None:
 
 
 def resend_overdue(workspace_id: UUID) -> None:
-    fair_queue.return_overdue()
+    fair_queue.requeue_overdue()
     send_next(workspace_id)
 
 
-def _resend_head(workspace_id: UUID) -> None:
-    fair_queue.return_sent()
+def _resend_sent(workspace_id: UUID) -> None:
+    fair_queue.requeue_sent()
     send_next(workspace_id)

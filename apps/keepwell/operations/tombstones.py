@@ -18,13 +18,13 @@ def digest_of(project_id: UUID, ids: Scope) -> str:
 
 
 def covering(scope: Scope) -> Iterator[Scope]:
-    """The ids whose erasure would take this scope with it: each combination of its own."""
+    """Yields each scope whose erasure would erase this one too, which is every combination of its ids."""
     for count in range(1, len(scope.ids) + 1):
         yield from (Scope(**dict(chosen)) for chosen in combinations(scope.ids.items(), count))
 
 
 def scopes_in(value: object) -> Iterator[Scope]:
-    """The ids that each object in a piece of JSON carries."""
+    """Yields a scope for each object in the JSON value that has a user, agent or run id."""
     if isinstance(value, dict):
         if ids := {name: value[name] for name in ID_NAMES if isinstance(value.get(name), str) and value[name]}:
             yield Scope(**ids)
@@ -35,7 +35,7 @@ def scopes_in(value: object) -> Iterator[Scope]:
 
 
 def erased_after(project_id: UUID, moment: datetime) -> Callable[[Scope], bool]:
-    """Says whether a scope was erased after `moment`. It knows of the erasures made before this call."""
+    """Returns a function that says whether a scope was erased after `moment` and before this call."""
     digests = set(
         Tombstone.objects.filter(project_id=project_id, erased_at__gt=moment).values_list("digest", flat=True)
     )

@@ -1,4 +1,4 @@
-"""The outbox. An event is written in the transaction of its change, so it exists exactly if the change does."""
+"""The outbox of webhook events. An event is written in the transaction of its change, so both commit or neither."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -39,7 +39,8 @@ class EventType(StrEnum):
 class Event:
     type: str
     data: JsonObject
-    """Our own ids, words and numbers. Erasure does not look inside, so never a caller's text."""
+    """This holds Keepwell's own ids, words and numbers, and never a caller's text, since erasure does not look inside.
+    """
     scope: Scope = Scope()
     memory_id: UUID | None = None
     at: datetime = field(default_factory=timezone.now)
@@ -47,13 +48,16 @@ class Event:
 
 
 def emit(realm_id: UUID, *events: Event) -> None:
-    """Call in the workspace, and in the change's transaction. Where nobody listens, it costs one small query."""
+    """Queues a delivery for each endpoint that subscribes to an event. With no subscriber, it costs one small query.
+
+    Call this inside the workspace, in the transaction of the change.
+    """
     if not events:
         return
-    listening = Subscription.objects.filter(events__overlap=list({event.type for event in events}))
-    # The projects of a workspace all read what it shares, so all are told.
-    told = Project.objects.filter(Q(id=realm_id) | Q(workspace_id=realm_id))
-    for subscription in listening.filter(project_id__in=told.values("id")):
+    subscriptions = Subscription.objects.filter(events__overlap=list({event.type for event in events}))
+    # A realm is a project or a workspace. All projects of a workspace read what it shares, so all get its events.
+    projects = Project.objects.filter(Q(id=realm_id) | Q(workspace_id=realm_id))
+    for subscription in subscriptions.filter(project_id__in=projects.values("id")):
         wanted = [event for event in events if event.type in subscription.events]
         enqueue(subscription.project_id, subscription.id, wanted)
 
@@ -80,4 +84,4 @@ def enqueue(project_id: UUID, endpoint_id: UUID, events: Sequence[Event]) -> lis
 
 def wake() -> None:
     """Tells the workers, once the transaction commits, that this workspace's schema has something to send."""
-    sql("SELECT pg_notify(%s, current_schema())", CHANNEL).fetch()
+    sql("SELECT pg_notify(%(channel)s, current_schema())", channel=CHANNEL).fetch()
