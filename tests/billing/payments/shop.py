@@ -83,7 +83,7 @@ class Shop:
         """What the worker does once any pause is over."""
         self.set(retry_at=None)
         if self.id in sync_pool.due():
-            sync_pool.attend(self.id)
+            sync_pool.sync_account(self.id)
 
     def hear(self):
         for webhook in self.stripe.take_webhooks():

@@ -63,7 +63,7 @@ def test_two_workers_never_send_for_one_customer_at_once_nor_inside_a_transactio
 
     def meanwhile():
         idle = "SELECT count(*) FROM pg_stat_activity WHERE state = 'idle in transaction'"
-        seen.extend(in_parallel(lambda _: (sql(idle).fetch(), sync_pool.attend(shop.id)), [0]))
+        seen.extend(in_parallel(lambda _: (sql(idle).fetch(), sync_pool.sync_account(shop.id)), [0]))
 
     shop.use(5)
     shop.stripe.fail(METER_EVENTS, meanwhile)

@@ -1,1 +1,1 @@
-"""Usage, plans and limits."""
+"""Counts what each workspace uses, and holds it to the limits of its plan."""

@@ -1,4 +1,4 @@
-"""Reads the plans at the start, so that a bad file stops it."""
+"""Reads the plans when the server starts, so that a bad plans file stops it there."""
 
 from django.apps import AppConfig
 

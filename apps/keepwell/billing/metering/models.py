@@ -1,7 +1,7 @@
-"""Usage, from the single use to the outbox.
+"""The tables of usage: single uses, their totals, and the outbox that billing sends to Stripe.
 
-These tables are public and have no foreign keys, so what was used outlives its project and workspace. They hold
-our own ids and numbers, and nothing of an end user's.
+These tables are public and have no foreign keys, so usage is kept after its project or workspace is deleted. They
+hold Keepwell's own ids and numbers, and nothing of an end user's.
 """
 
 from uuid import uuid4
@@ -15,19 +15,23 @@ class Allowance(models.Model):
     workspace_id = models.UUIDField(primary_key=True)
     plan = models.TextField(default="")
     billed = models.BooleanField(default=False)
+    """Whether the plan is a paid one, so that usage is reported to Stripe."""
     period_start = models.DateTimeField(null=True)
     period_end = models.DateTimeField(null=True)
     spending_cap = models.DecimalField(max_digits=12, decimal_places=2, null=True)
     stored_memories = models.BigIntegerField(default=0)
-    """As last measured."""
+    """The number of memories when they were last counted."""
     measure_at = models.DateTimeField(null=True, db_index=True)
-    """When to measure again. Null once the workspace is gone."""
+    """When to count the memories again. This is null once the workspace is deleted."""
     moved = models.BooleanField(default=False)
-    """Rolled up since usage was last held against the thresholds."""
+    """Whether usage was rolled up since it was last compared with the thresholds."""
 
 
 class Use(models.Model):
-    """Appended in the transaction of the work, so no two requests wait for one row. Rolling up removes it."""
+    """One metered use, which a roll-up later moves into the totals.
+
+    It is inserted in the transaction of the work, so that no two requests wait to update one row.
+    """
 
     workspace_id = models.UUIDField(db_index=True)
     project_id = models.UUIDField()
@@ -51,7 +55,7 @@ class Total(models.Model):
 
 
 class DailyUse(models.Model):
-    """A `Total` by project and key. Of `stored_memories` it holds a project's last measure of the day, under no key."""
+    """A `Total`, split by project and key. For `stored_memories` it is a project's last count of the day."""
 
     workspace_id = models.UUIDField()
     since = models.DateTimeField()
@@ -96,7 +100,7 @@ class Report(models.Model):
 
 
 class Threshold(models.Model):
-    """That the owners were told of this share of a limit, in this period."""
+    """Records that the owners were told, in this period, that this percentage of a limit is used."""
 
     workspace_id = models.UUIDField()
     period_start = models.DateTimeField()

@@ -15,7 +15,7 @@ class Period:
 
 
 def period_at(allowance: Allowance, moment: datetime) -> Period:
-    """The granted period, or else the calendar month. Until billing tells of a renewal, it is taken to be monthly."""
+    """Returns the granted period, or else the calendar month. Past its end, a period is taken to renew monthly."""
     start = allowance.period_start
     end = allowance.period_end
     if start is None or end is None:
@@ -23,9 +23,9 @@ def period_at(allowance: Allowance, moment: datetime) -> Period:
         return Period(start, _months_after(start, 1))
     if moment < end:
         return Period(start, end)
-    # 31 January to 28 February goes on to 31 March.
-    anchor, first = (start, 1) if _months_after(start, 1) == end else (end, 0)
-    months = next(months for months in count(first) if moment < _months_after(anchor, months + 1))
+    # A monthly period counts from its start, so that the one after 31 January to 28 February ends on 31 March.
+    anchor = start if _months_after(start, 1) == end else end
+    months = next(months for months in count() if moment < _months_after(anchor, months + 1))
     return Period(_months_after(anchor, months), _months_after(anchor, months + 1))
 
 

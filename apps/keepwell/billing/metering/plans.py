@@ -67,7 +67,7 @@ class Quota(Shape):
 class Terms(Shape):
     title: Name
     price: Money
-    """For a month."""
+    """The price for a month."""
     currency: Annotated[str, Field(pattern="^[A-Za-z]{3}$"), AfterValidator(str.lower)]
     requests_per_minute: Annotated[Count, Field(ge=1, le=10**9)] | None = None
     """Null means no limit."""
@@ -102,7 +102,7 @@ def hosted() -> bool:
 
 
 def all_plans() -> dict[str, Plan]:
-    """By name, in the file's order."""
+    """Returns the plans by name, in the file's order."""
     return _read(settings.PLANS_FILE)[0]
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from keepwell.billing.metering import usage
 from keepwell.billing.metering.plans import Meter, hosted
-from keepwell.billing.metering.standing import STORED, Standing, standing_of
+from keepwell.billing.metering.standing import STORED, QuotaStatus, quota_status_of
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import Instant, Paged
@@ -19,7 +19,7 @@ from keepwell.core.sql import Sql, sql
 from keepwell.workspaces.projects.models import Key, Project
 
 USUAL_DAYS = 30
-_COLUMNS = {"day": "since::date", "project": "project_id", "key": "key_id"}
+_GROUPING_COLUMNS = {"day": "since::date", "project": "project_id", "key": "key_id"}
 
 
 class Span(BaseModel):
@@ -29,7 +29,7 @@ class Span(BaseModel):
 
 class Limit(BaseModel):
     used: int
-    """By the whole workspace."""
+    """The amount that the whole workspace has used."""
     included: int
     limit: Literal["hard", "soft"]
     overage_price: float
@@ -55,7 +55,7 @@ class Usage(BaseModel):
     """Null, like the fields below, where nothing is limited or charged."""
     limits: dict[Meter, Limit] | None = None
     estimated_overage: float | None = None
-    """So far in this period, in the plan's currency."""
+    """The overage so far in this period, in the plan's currency."""
     spending_cap: float | None = None
 
 
@@ -96,72 +96,93 @@ class Slices(BaseModel):
 def this_period(actor: Actor) -> Usage:
     actor.require_whole_project("Reading usage")
     stored = usage.stored_memories(actor.workspace_id)
-    standing = standing_of(actor.workspace_id)
-    standing = replace(standing, used={**standing.used, STORED: sum(stored.values())})
-    period = Span(**vars(standing.period))
-    whole = actor.has(Role.OWNER)
-    meters = dict(standing.used) if whole else _of_project(actor, standing) | {STORED: stored.get(actor.project_id, 0)}
-    shown = Usage(covers="workspace" if whole else "project", period=period, meters=meters)
+    status = quota_status_of(actor.workspace_id)
+    status = replace(status, used={**status.used, STORED: sum(stored.values())})
+    period = Span(**vars(status.period))
+    is_owner = actor.has(Role.OWNER)
+    if is_owner:
+        meters = dict(status.used)
+    else:
+        meters = _project_meters(actor, status) | {STORED: stored.get(actor.project_id, 0)}
+    shown = Usage(covers="workspace" if is_owner else "project", period=period, meters=meters)
     if hosted():
-        plan = standing.plan
-        cap = standing.spending_cap
+        plan = status.plan
+        cap = status.spending_cap
         shown.plan = ShownPlan(**plan.model_dump())
         shown.limits = {
             meter: Limit(
-                **quota.model_dump(), used=standing.used[meter], overage=_cost(quota.overage(standing.billable(meter)))
+                **quota.model_dump(), used=status.used[meter], overage=_cost(quota.overage(status.billable(meter)))
             )
             for meter, quota in plan.meters.items()
         }
-        shown.estimated_overage, shown.spending_cap = _cost(standing.overage({})), None if cap is None else float(cap)
+        shown.estimated_overage = _cost(status.overage({}))
+        shown.spending_cap = None if cap is None else float(cap)
     return shown
 
 
-def break_down(actor: Actor, asked: Breakdown) -> Slices:
-    """Ordered by day, project and key. Slices with no use are left out."""
+def break_down(actor: Actor, request: Breakdown) -> Slices:
+    """Returns a page of usage, ordered by day, project and key. Slices with no use are left out."""
     actor.require_whole_project("Reading usage")
-    last = (asked.end or timezone.now()).astimezone(UTC).date()
-    first = asked.start.astimezone(UTC).date() if asked.start else last - timedelta(days=USUAL_DAYS - 1)
+    last = (request.end or timezone.now()).astimezone(UTC).date()
+    first = request.start.astimezone(UTC).date() if request.start else last - timedelta(days=USUAL_DAYS - 1)
     if first > last:
         raise Invalid.field("start", "must not be after `end`")
-    start, end = (datetime.combine(day, time(), UTC) for day in (first, last + timedelta(days=1)))
-    day, project, key = (column if name in asked.by else "NULL" for name, column in _COLUMNS.items())
+    grouping = {name: Sql(column if name in request.by else "NULL") for name, column in _GROUPING_COLUMNS.items()}
     rows = sql(
-        f"""SELECT place, day, project_id, key_id, array_agg(meter), array_agg(amount) FROM (
-                SELECT concat({day}, '_', {project}, '_', {key}) COLLATE "C" AS place, {day}::date AS day,
-                       {project}::uuid AS project_id, {key}::uuid AS key_id, meter, sum(amount)::bigint AS amount
-                FROM (%s) u WHERE since >= %s AND since < %s AND (meter <> %s OR %s) GROUP BY 1, 2, 3, 4, 5
-            ) sums WHERE place > %s GROUP BY 1, 2, 3, 4 ORDER BY 1 LIMIT %s""",
-        *(_visible(actor), start, end, STORED.value, "day" in asked.by, asked.cursor or "", asked.limit + 1),
+        """SELECT slice_cursor, day, project_id, key_id, array_agg(meter) AS meters, array_agg(amount) AS amounts
+           FROM (
+               SELECT concat(%(day)s, '_', %(project)s, '_', %(key)s) COLLATE "C" AS slice_cursor,
+                      %(day)s::date AS day, %(project)s::uuid AS project_id, %(key)s::uuid AS key_id,
+                      meter, sum(amount)::bigint AS amount
+               FROM (%(days)s) days
+               WHERE since >= %(start)s AND since < %(end)s AND (meter <> %(stored_meter)s OR %(by_day)s)
+               GROUP BY 1, 2, 3, 4, 5
+           ) sums
+           WHERE slice_cursor > %(cursor)s
+           GROUP BY slice_cursor, day, project_id, key_id ORDER BY slice_cursor LIMIT %(limit)s""",
+        **grouping,
+        days=_visible_days(actor),
+        start=datetime.combine(first, time(), UTC),
+        end=datetime.combine(last + timedelta(days=1), time(), UTC),
+        stored_meter=STORED.value,
+        by_day="day" in request.by,
+        cursor=request.cursor or "",
+        limit=request.limit + 1,
     ).fetch()
-    page = rows[: asked.limit]
+    page = rows[: request.limit]
     projects = dict(Project.objects.filter(workspace_id=actor.workspace_id).values_list("id", "name"))
     keys = {one.id: one.name or one.prefix for one in Key.objects.filter(id__in={row[3] for row in page})}
     slices = [
         Slice(
-            day=day_,
+            day=day,
             project_id=project_id,
             project=projects.get(project_id),
             key_id=key_id,
             key=keys.get(key_id),
             meters=dict.fromkeys(Meter, 0) | dict(zip(meters, amounts, strict=True)),
         )
-        for _, day_, project_id, key_id, meters, amounts in page
+        for _, day, project_id, key_id, meters, amounts in page
     ]
-    return Slices(results=slices, next_cursor=page[-1][0] if len(rows) > asked.limit else None)
+    return Slices(results=slices, next_cursor=page[-1][0] if len(rows) > request.limit else None)
 
 
-def _of_project(actor: Actor, standing: Standing) -> dict[Meter, int]:
+def _project_meters(actor: Actor, status: QuotaStatus) -> dict[Meter, int]:
     found = sql(
-        """SELECT meter, sum(amount)::bigint FROM (%s) u
-           WHERE since >= %s AND since < %s AND (billed OR NOT %s) GROUP BY meter""",
-        *(_visible(actor), standing.period.start, standing.period.end, standing.billed),
+        """SELECT meter, sum(amount)::bigint AS amount FROM (%(days)s) days
+           WHERE since >= %(start)s AND since < %(end)s AND (billed OR NOT %(only_billed)s) GROUP BY meter""",
+        days=_visible_days(actor),
+        start=status.period.start,
+        end=status.period.end,
+        only_billed=status.billed,
     ).fetch()
     return dict.fromkeys(Meter, 0) | {Meter(meter): amount for meter, amount in found}
 
 
-def _visible(actor: Actor) -> Sql:
+def _visible_days(actor: Actor) -> Sql:
     days = usage.days_of(actor.workspace_id)
-    return days if actor.has(Role.OWNER) else sql("SELECT * FROM (%s) d WHERE project_id = %s", days, actor.project_id)
+    if actor.has(Role.OWNER):
+        return days
+    return sql("SELECT * FROM (%(days)s) days WHERE project_id = %(project)s", days=days, project=actor.project_id)
 
 
 def _cost(amount: Decimal) -> float:

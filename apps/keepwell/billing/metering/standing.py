@@ -1,4 +1,4 @@
-"""Where a workspace stands against its plan, and whether more work fits."""
+"""Compares a workspace's usage in this period with its plan, and decides whether more work fits."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -17,27 +17,28 @@ from keepwell.core.errors import QuotaExceeded
 from keepwell.core.sql import Sql, sql
 
 STORED = Meter.STORED_MEMORIES
-_TERMS = ("plan", "billed", "period_start", "period_end", "spending_cap", "stored_memories")
+_ALLOWANCE_FIELDS = ("plan", "billed", "period_start", "period_end", "spending_cap", "stored_memories")
 
 
 @dataclass(frozen=True)
-class Standing:
+class QuotaStatus:
     plan: Plan
     period: Period
     billed: bool
     spending_cap: Decimal | None
     used: Amounts
-    """In this period, and on a paid plan only what is billed. `stored_memories` is the level."""
+    """The usage in this period. On a paid plan, only billed usage counts. `stored_memories` is the latest count."""
     stored_peak: int = 0
 
     def overage(self, more: Amounts) -> Decimal:
-        """What the period costs beyond the plan's price, with `more` added."""
+        """Returns what the period costs beyond the plan's price, with `more` added."""
         return self.plan.overage({meter: self.billable(meter, more.get(meter, 0)) for meter in Meter})
 
     def billable(self, meter: Meter, more: int = 0) -> int:
         return max(self.used[meter] + more, self.stored_peak if meter == STORED else 0)
 
     def refusal(self, more: Amounts) -> QuotaExceeded | None:
+        """Returns the error to raise if `more` would pass a hard limit or the spending cap."""
         for meter, amount in more.items():
             quota = self.plan.meters[meter]
             if amount and quota.hard and self.used[meter] + amount > quota.included:
@@ -50,10 +51,10 @@ class Standing:
         included = self.plan.meters[meter].included
         used = self.used[meter]
         resets_at = None if meter == STORED else self.period.end
-        way_out = f"it resets on {spoken(resets_at)}" if resets_at else "deleting memories makes room"
+        remedy = f"it resets on {format_time(resets_at)}" if resets_at else "deleting memories makes room"
         return QuotaExceeded(
             f"The {self.plan.title} plan's limit on {meter} is {included:,}, {used:,} are used, and this needs "
-            f"{amount:,} more; {way_out}, or an owner can upgrade.",
+            f"{amount:,} more; {remedy}, or an owner can upgrade.",
             limit=meter.value,
             amount=included,
             used=used,
@@ -63,7 +64,7 @@ class Standing:
     def _past_cap(self, cap: Decimal) -> QuotaExceeded:
         return QuotaExceeded(
             f"This would pass the workspace's spending cap of {cap:,.2f} {self.plan.currency.upper()}; "
-            f"it resets on {spoken(self.period.end)}, or an owner can raise it.",
+            f"it resets on {format_time(self.period.end)}, or an owner can raise it.",
             limit=SPENDING_CAP,
             amount=float(cap),
             used=float(self.overage({})),
@@ -71,34 +72,37 @@ class Standing:
         )
 
 
-def spoken(moment: datetime) -> str:
+def format_time(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d} at {moment:%H:%M} UTC"
 
 
-def standing_of(workspace_id: UUID, *, then: Sql | None = None) -> Standing:
-    """One statement. `then` is a change that runs as part of it, and that the standing does not yet include."""
+def quota_status_of(workspace_id: UUID, *, with_write: Sql | None = None) -> QuotaStatus:
+    """Reads the status in one statement. `with_write` runs as part of it, and is not included in the status."""
     now = timezone.now()
     rows = sql(
-        f"""%s SELECT {", ".join(f"a.{name}" for name in _TERMS)}, sums.*
-            FROM (SELECT) one LEFT JOIN public.metering_allowance a ON workspace_id = %s
-            LEFT JOIN LATERAL (
-                SELECT meter, min(since), sum(amount)::bigint FROM (%s) u
-                WHERE since >= coalesce(a.period_start, %s) AND (u.billed OR a.billed IS NOT TRUE)
-                -- While a renewal is late, what lies past the granted period may belong to several.
-                GROUP BY meter, CASE WHEN since >= a.period_end THEN since END
-            ) sums ON TRUE""",
-        sql("WITH change AS (%s)", then) if then else sql(""),
-        workspace_id,
-        usage.amounts_of(workspace_id),
-        period_at(Allowance(), now).start,
+        """%(with_clause)s SELECT %(allowance_columns)s, sums.meter, sums.first_since, sums.amount
+           FROM (SELECT) one_row LEFT JOIN public.metering_allowance allowance ON workspace_id = %(workspace_id)s
+           LEFT JOIN LATERAL (
+               SELECT meter, min(since) AS first_since, sum(amount)::bigint AS amount FROM (%(amounts)s) amounts
+               WHERE since >= coalesce(allowance.period_start, %(month_start)s)
+                 AND (amounts.billed OR allowance.billed IS NOT TRUE)
+               -- While a renewal is late, usage after the granted period may belong to several later periods.
+               GROUP BY meter, CASE WHEN since >= allowance.period_end THEN since END
+           ) sums ON TRUE""",
+        with_clause=sql("WITH change AS (%s)", with_write) if with_write else sql(""),
+        allowance_columns=Sql(", ".join(f"allowance.{name}" for name in _ALLOWANCE_FIELDS)),
+        workspace_id=workspace_id,
+        amounts=usage.amounts_of(workspace_id),
+        month_start=period_at(Allowance(), now).start,
     ).fetch()
-    allowance = Allowance(**{name: term for name, term in zip(_TERMS, rows[0], strict=False) if term is not None})
+    stored = zip(_ALLOWANCE_FIELDS, rows[0], strict=False)
+    allowance = Allowance(**{name: value for name, value in stored if value is not None})
     period = period_at(allowance, now)
     used = Counter[str]()
     for *_, meter, since, amount in rows:
         if meter and period.start <= since < period.end:
             used[meter] += amount
-    return Standing(
+    return QuotaStatus(
         plan=plan_named(allowance.plan),
         period=period,
         billed=allowance.billed,

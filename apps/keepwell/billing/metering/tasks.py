@@ -1,4 +1,4 @@
-"""What the worker does for this app: rolling up, telling owners, and forgetting old usage."""
+"""The periodic tasks of metering: rolling up usage, notifying owners, and deleting old usage."""
 
 import logging
 from datetime import timedelta
@@ -20,7 +20,7 @@ KEPT_FOR = timedelta(days=400)
 
 @shared_task(name="keepwell.roll_up_usage")
 def roll_up_usage() -> None:
-    """Not `in_every_workspace`: idle ones cost nothing this way, and a deleted one's last uses are found."""
+    """Visits only the workspaces that have work, so idle ones cost nothing and a deleted one's last uses are found."""
     due = Allowance.objects.filter(Q(measure_at__lte=timezone.now()) | Q(moved=True))
     for (workspace_id,) in due.values_list("workspace_id").union(Use.objects.values_list("workspace_id")):
         try:
@@ -31,9 +31,10 @@ def roll_up_usage() -> None:
 
 @transaction.atomic
 def settle(workspace_id: UUID) -> None:
+    """Rolls up the workspace's usage, and notifies its owners of any threshold that it has reached."""
     rollup.roll_up(workspace_id)
     if hosted():
-        thresholds.tell(workspace_id)
+        thresholds.notify_owners(workspace_id)
     Allowance.objects.filter(workspace_id=workspace_id).update(moved=False)
 
 
@@ -44,5 +45,5 @@ def forget_usage() -> None:
     DailyUse.objects.filter(since__lt=before).delete()
     Threshold.objects.filter(period_start__lt=before).delete()
     Report.objects.filter(sent_at__lt=before).delete()
-    left = [~Exists(table.objects.filter(workspace_id=OuterRef("workspace_id"))) for table in (Total, Use)]
-    Allowance.objects.filter(*left, measure_at=None).delete()
+    has_no_usage = [~Exists(table.objects.filter(workspace_id=OuterRef("workspace_id"))) for table in (Total, Use)]
+    Allowance.objects.filter(*has_no_usage, measure_at=None).delete()

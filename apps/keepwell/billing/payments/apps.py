@@ -1,4 +1,4 @@
-"""Names this app. Its tables, migrations and backups carry the label."""
+"""Configures the payments app. Its label is `billing`, because its tables, migrations and backups carry that name."""
 
 from django.apps import AppConfig
 

@@ -1,4 +1,4 @@
-"""The plans as Stripe's products, prices and meters, and the portal's configuration."""
+"""Creates and finds the Stripe products, prices and meters that match the plans, and the portal's configuration."""
 
 import hashlib
 import json
@@ -8,15 +8,15 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any, cast
 
 from keepwell.billing.metering.plans import Meter, Plan, all_plans
-from keepwell.billing.payments.gateway import Refused, calling
+from keepwell.billing.payments.gateway import Refused, stripe_client
 from keepwell.core.errors import Invalid
 
 if TYPE_CHECKING:
     from stripe import Price, StripeClient
 
-PLAN_MARK = "keepwell_plan"
-_TERMS_MARK = "keepwell_terms"
-_PORTAL_MARK = "keepwell_portal"
+PLAN_METADATA_KEY = "keepwell_plan"
+_TERMS_METADATA_KEY = "keepwell_terms"
+_PORTAL_METADATA_KEY = "keepwell_portal"
 _NOT_SET_UP = "Stripe does not match the plans; the operator must run `keepwell billing setup`."
 _WITHOUT_DECIMALS = "bif clp djf gnf jpy kmf krw mga pyg rwf vnd vuv xaf xof xpf"
 _DECIMALS = dict.fromkeys(_WITHOUT_DECIMALS.split(), 0) | dict.fromkeys(["bhd", "jod", "kwd", "omr", "tnd"], 3)
@@ -40,8 +40,11 @@ class Charge:
         return f"keepwell.{self.plan}.{self.meter or 'fee'}"
 
     @property
-    def marks(self) -> dict[str, str]:
-        return {PLAN_MARK: self.plan, _TERMS_MARK: hashlib.sha256(json.dumps(self.terms).encode()).hexdigest()}
+    def metadata(self) -> dict[str, str]:
+        return {
+            PLAN_METADATA_KEY: self.plan,
+            _TERMS_METADATA_KEY: hashlib.sha256(json.dumps(self.terms).encode()).hexdigest(),
+        }
 
 
 def event_name(meter: str) -> str:
@@ -53,9 +56,9 @@ def for_sale() -> dict[str, Plan]:
 
 
 def set_up() -> Iterator[str]:
-    """Makes what Stripe lacks, and tells of each change. Old prices stay, and so their subscribers keep them."""
+    """Creates what Stripe lacks, and yields a sentence for each change. Old prices stay for their subscribers."""
     wanted = [_charges(plan) for plan in for_sale().values()]
-    with calling() as client:
+    with stripe_client() as client:
         meters = _meters(client)
         for meter in Meter:
             if meter not in meters:
@@ -78,7 +81,7 @@ def set_up() -> Iterator[str]:
 
 
 def items_of(client: "StripeClient", plan: Plan) -> list[Any]:
-    """The lines of a subscription. Nobody is sold other terms than the plans show."""
+    """Returns the line items of a subscription to the plan. Raises if Stripe's prices differ from the plan's."""
     charges = _charges(plan)
     prices = _prices(client, charges)
     meters = meter_ids(client)
@@ -101,17 +104,17 @@ def portal_id(client: "StripeClient") -> str:
 
 
 def _charges(plan: Plan) -> list[Charge]:
-    def minor(amount: Decimal) -> str:
+    def minor_units(amount: Decimal) -> str:
         return f"{amount.scaleb(_DECIMALS.get(plan.currency, 2)).normalize():f}"
 
-    if not minor(plan.price).isdecimal():
+    if not minor_units(plan.price).isdecimal():
         raise Invalid(f"The price of the plan {plan.name} must be whole, since {plan.currency} has no smaller unit.")
-    fee = {"currency": plan.currency, "unit_amount": int(minor(plan.price))}
+    fee = {"currency": plan.currency, "unit_amount": int(minor_units(plan.price))}
     charges = [Charge(plan.name, None, f"Keepwell {plan.title}", fee)]
     for meter in Meter:
         quota = plan.meters[meter]
         if quota.overage_price:
-            each = {"unit_amount_decimal": minor(quota.unit_price)}
+            each = {"unit_amount_decimal": minor_units(quota.unit_price)}
             tiers = [{"up_to": quota.included, "unit_amount_decimal": "0"}, {"up_to": "inf", **each}]
             terms = {"billing_scheme": "tiered", "tiers_mode": "graduated", "tiers": tiers} if quota.included else each
             charges.append(Charge(plan.name, meter, f"Keepwell {meter.words}", {"currency": plan.currency, **terms}))
@@ -144,7 +147,7 @@ def _is_current(prices: dict[str | None, "Price"], charge: Charge, meters: dict[
     price = prices.get(charge.lookup_key)
     return (
         price is not None
-        and charge.marks.items() <= price.metadata.to_dict().items()
+        and charge.metadata.items() <= price.metadata.to_dict().items()
         and (charge.meter is None or (price.recurring is not None and price.recurring.meter == meters[charge.meter]))
     )
 
@@ -152,19 +155,19 @@ def _is_current(prices: dict[str | None, "Price"], charge: Charge, meters: dict[
 def _create_price(client: "StripeClient", charge: Charge, meters: dict[Meter, str]) -> None:
     metered = {"usage_type": "metered", "meter": meters[charge.meter]} if charge.meter else {}
     named = {"product": charge.product, "lookup_key": charge.lookup_key, "transfer_lookup_key": True}
-    fields = {**named, **charge.terms, "recurring": {"interval": "month", **metered}, "metadata": charge.marks}
+    fields = {**named, **charge.terms, "recurring": {"interval": "month", **metered}, "metadata": charge.metadata}
     client.v1.prices.create(cast(Any, fields))
 
 
 def _portal(client: "StripeClient") -> str | None:
     active = client.v1.billing_portal.configurations.list({"active": True, "limit": 100}).auto_paging_iter()
-    return next((one.id for one in active if one.metadata and _PORTAL_MARK in one.metadata), None)
+    return next((one.id for one in active if one.metadata and _PORTAL_METADATA_KEY in one.metadata), None)
 
 
 def _create_portal(client: "StripeClient") -> None:
     client.v1.billing_portal.configurations.create(
         {
-            "metadata": {_PORTAL_MARK: "1"},
+            "metadata": {_PORTAL_METADATA_KEY: "1"},
             "features": {
                 "customer_update": {"enabled": True, "allowed_updates": ["name", "email", "address", "tax_id"]},
                 "invoice_history": {"enabled": True},

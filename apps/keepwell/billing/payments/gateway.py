@@ -1,4 +1,4 @@
-"""The way to Stripe. The SDK is large, so it is imported only once a call is due."""
+"""Makes the Stripe client and translates its errors. The SDK is large, so it is imported only when it is needed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,15 +27,15 @@ class Refused(Unavailable):
     code = "stripe_refused"
 
 
-def require_on() -> None:
+def require_billing_on() -> None:
     if not hosted():
         raise NotFound("Billing is off: this server has no KEEPWELL_STRIPE_SECRET_KEY.", code="billing_off")
 
 
 @contextmanager
-def calling() -> Iterator["StripeClient"]:
-    """Gives a client, and turns the SDK's errors into ours."""
-    require_on()
+def stripe_client() -> Iterator["StripeClient"]:
+    """Yields a client, and raises Keepwell's errors in place of the SDK's."""
+    require_billing_on()
     import stripe
 
     stripe.enable_telemetry = False
@@ -62,5 +62,5 @@ def calling() -> Iterator["StripeClient"]:
         http.close()  # type: ignore[no-untyped-call]
 
 
-def instant(seconds: int) -> datetime:
+def from_timestamp(seconds: int) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)

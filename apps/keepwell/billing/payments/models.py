@@ -1,4 +1,7 @@
-"""Our side of Stripe. It outlives its workspace, whose last usage and cancellation may still have to get there."""
+"""The tables that track Stripe.
+
+Their rows are kept after a workspace is deleted, since its last usage and its cancellation may still have to be sent.
+"""
 
 from uuid import uuid4
 
@@ -10,11 +13,11 @@ class Account(models.Model):
 
     workspace_id = models.UUIDField(primary_key=True)
     customer_key = models.UUIDField(default=uuid4)
-    """The idempotency key that makes the customer."""
+    """The idempotency key of the call that creates the customer."""
     customer_id = models.TextField(default="", db_index=True)
     customer_since = models.DateTimeField(null=True)
     tally = models.JSONField(default=dict)
-    """The customer's usage before `tally_until`, by meter, since metering forgets old totals."""
+    """The customer's usage before `tally_until`, by meter. It is carried forward because old totals are deleted."""
     tally_until = models.DateTimeField(null=True)
     checkout_at = models.DateTimeField(null=True)
 
@@ -27,12 +30,14 @@ class Account(models.Model):
     cancel_at = models.DateTimeField(null=True)
     grace_until = models.DateTimeField(null=True)
     lapsed = models.BooleanField(default=False)
+    """Whether the grace period of an unpaid invoice is over, so that the plan is suspended."""
 
     next_plan = models.TextField(default="")
     change_at = models.DateTimeField(null=True)
     flushed = models.BooleanField(default=False)
-    """The old plan's usage is sent, and newer usage waits for the change."""
+    """Whether the old plan's usage has been sent. Newer usage then waits until the plan has changed."""
     ending = models.BooleanField(default=False)
+    """Whether the subscription is to be cancelled as soon as its last usage is sent."""
 
     sync_at = models.DateTimeField(null=True, db_index=True)
     failures = models.IntegerField(default=0)
@@ -40,7 +45,7 @@ class Account(models.Model):
 
 
 class MeterEvent(models.Model):
-    """Rows of the outbox, summed. Its id is Stripe's `identifier`, and its amount never changes."""
+    """A sum of outbox rows, to send to a Stripe meter. Its id is Stripe's `identifier`, and its amount is fixed."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -53,10 +58,10 @@ class MeterEvent(models.Model):
     amount = models.BigIntegerField()
     used_at = models.DateTimeField()
     stamp = models.DateTimeField()
-    """The time that Stripe is told: later than `used_at` if that period's invoice is closed."""
+    """The timestamp that Stripe is sent. It is later than `used_at` if that period's invoice is closed."""
     state = models.TextField(choices=State.choices, default=State.WAITING)
     tried_at = models.DateTimeField(null=True)
-    """Since when Stripe may have had it."""
+    """When it was first sent, so that Stripe may have had it since then."""
     sent_at = models.DateTimeField(null=True)
 
     class Meta:

@@ -14,10 +14,10 @@ from keepwell.billing.metering.models import Total
 from keepwell.billing.metering.plans import Meter
 from keepwell.billing.metering.rollup import roll_up
 from keepwell.billing.payments import mirror, reporting, stripe_sync
-from keepwell.billing.payments.gateway import require_on
+from keepwell.billing.payments.gateway import require_billing_on
 from keepwell.billing.payments.models import Account, MeterEvent
 
-_TALLIED_AFTER = timedelta(days=90)
+_CARRIED_FORWARD_AFTER = timedelta(days=90)
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Comparison:
     ours: int
     stripes: int
     under_way: int
-    """Of ours: not yet sent, or sent too lately to be sure of."""
+    """The part of `ours` that is not sent yet, or was sent too recently to be sure that Stripe has counted it."""
 
     @property
     def difference(self) -> int:
@@ -38,13 +38,13 @@ class Comparison:
 
 
 def customers() -> list[UUID]:
-    require_on()
+    require_billing_on()
     return list(Account.objects.exclude(customer_id="").order_by("customer_since").values_list("pk", flat=True))
 
 
 def reconcile(workspace_id: UUID, *, settle: timedelta, send_missing: bool = False) -> list[Comparison]:
-    """Leaves out the usage of the last `settle`, which Stripe may still be counting."""
-    with stripe_sync.turn(workspace_id) as account:
+    """Compares each meter. It leaves out the usage of the last `settle`, which Stripe may still be counting."""
+    with stripe_sync.locked_account(workspace_id) as account:
         mirror.sync(account)
         compared = _compare(account, settle)
         # Without a subscription, no invoice would ever hold it.
@@ -55,15 +55,18 @@ def reconcile(workspace_id: UUID, *, settle: timedelta, send_missing: bool = Fal
                 for one in compared
                 if one.missing
             )
-            stripe_sync.advance(account)
+            stripe_sync.do_due_work(account)
             compared = _compare(account, settle)
         return compared
 
 
-def tally_old_usage() -> None:
-    until = timezone.now() - _TALLIED_AFTER
-    for workspace_id in Account.objects.filter(tally_until__lt=until - _TALLIED_AFTER).values_list("pk", flat=True):
-        with suppress(stripe_sync.Busy), stripe_sync.turn(workspace_id, wait=0) as account:
+def carry_forward_old_usage() -> None:
+    """Adds old totals into `Account.tally`, so that reconciling still counts them after metering deletes them."""
+    until = timezone.now() - _CARRIED_FORWARD_AFTER
+    for workspace_id in Account.objects.filter(tally_until__lt=until - _CARRIED_FORWARD_AFTER).values_list(
+        "pk", flat=True
+    ):
+        with suppress(stripe_sync.Busy), stripe_sync.locked_account(workspace_id, wait=0) as account:
             stripe_sync.update(account, tally=_billed(account, until=until), tally_until=until)
 
 
@@ -77,7 +80,7 @@ def _compare(account: Account, settle: timedelta) -> list[Comparison]:
     if account.customer_since is None:
         return []
     with transaction.atomic():
-        roll_up(account.pk)  # whose lock keeps the totals and the outbox still
+        roll_up(account.pk)  # its lock keeps the totals and the outbox from changing
         reporting.collect(account)
         ours = _billed(account, until=None)
     events = account.events.all()
@@ -88,5 +91,5 @@ def _compare(account: Account, settle: timedelta) -> list[Comparison]:
         events = events.filter(stamp__lt=end)
     unsure = Q(state=MeterEvent.State.WAITING) | Q(state=MeterEvent.State.SENT, sent_at__gt=cutoff)
     under_way = reporting.sums(events.filter(unsure))
-    stripes = reporting.counted(account, list(Meter), account.customer_since, end)
+    stripes = reporting.stripe_totals(account, list(Meter), account.customer_since, end)
     return [Comparison(meter, ours[meter], stripes[meter], under_way[meter]) for meter in Meter]

@@ -1,4 +1,4 @@
-"""Sends the outbox to Stripe's meters. The caller has the account's turn, so its calls go one at a time."""
+"""Sends the outbox of usage to Stripe's meters. The caller holds the account's lock, so calls go one at a time."""
 
 import logging
 from collections import Counter
@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from keepwell.billing.metering.plans import Meter
 from keepwell.billing.payments import catalogue
-from keepwell.billing.payments.gateway import Refused, calling
+from keepwell.billing.payments.gateway import Refused, stripe_client
 from keepwell.billing.payments.models import Account, MeterEvent
 from keepwell.core.sql import sql
 
@@ -20,16 +20,19 @@ logger = logging.getLogger(__name__)
 State = MeterEvent.State
 
 # Each is a little inside what Stripe promises: 35 days, 24 hours and an hour.
-OLDEST = timedelta(days=34)
+MAX_EVENT_AGE = timedelta(days=34)
 DEDUPLICATED_FOR = timedelta(hours=23)
 INVOICE_OPEN_FOR = timedelta(minutes=45)
 # Stripe counts an event some time after it has taken it. One that is still not counted by then never will be.
 COUNTED_WITHIN = timedelta(minutes=10)
-_AHEAD = timedelta(minutes=6)
+_FUTURE_MARGIN = timedelta(minutes=6)
 
 
 def send(account: Account) -> None:
-    """Stops at the first failure. What an outage holds back is summed afterwards, into an event for each meter."""
+    """Sends the account's usage, and stops at the first failure.
+
+    Waiting events go first. So during an outage, usage stays in the outbox, and is later summed into one event a meter.
+    """
     _send_waiting(account)
     collect(account)
     _send_waiting(account)
@@ -37,17 +40,18 @@ def send(account: Account) -> None:
 
 @transaction.atomic
 def collect(account: Account) -> None:
-    """Turns the outbox's rows into events, of which none spans two periods."""
+    """Sums the outbox's unsent rows into meter events, so that no event spans two periods."""
     groups = sql(
         """WITH taken AS (
-               UPDATE public.metering_report SET sent_at = now() WHERE workspace_id = %s AND sent_at IS NULL
+               UPDATE public.metering_report SET sent_at = now()
+               WHERE workspace_id = %(workspace_id)s AND sent_at IS NULL
                RETURNING meter, amount, used_at
            )
-           SELECT meter, sum(amount)::bigint, max(used_at) FROM taken
-           GROUP BY meter, used_at < %s::timestamptz, used_at < %s::timestamptz""",
-        account.workspace_id,
-        account.period_start,
-        account.period_end,
+           SELECT meter, sum(amount)::bigint AS amount, max(used_at) AS last_used_at FROM taken
+           GROUP BY meter, used_at < %(period_start)s::timestamptz, used_at < %(period_end)s::timestamptz""",
+        workspace_id=account.workspace_id,
+        period_start=account.period_start,
+        period_end=account.period_end,
     ).fetch()
     MeterEvent.objects.bulk_create(
         MeterEvent(account=account, meter=meter, amount=amount, used_at=at, stamp=at) for meter, amount, at in groups
@@ -61,12 +65,13 @@ def is_counted(account: Account) -> bool:
     return all(_surplus(account, Meter(meter), since) >= 0 for meter, since in earliest)
 
 
-def counted(account: Account, meters: list[Meter], start: datetime, end: datetime | None) -> dict[Meter, int]:
-    """Stripe's sums, from the minute of `start` to that of `end`, or for all that it has."""
-    first, last = (int(minute_of(moment).timestamp()) for moment in (start, end or timezone.now() + _AHEAD))
+def stripe_totals(account: Account, meters: list[Meter], start: datetime, end: datetime | None) -> dict[Meter, int]:
+    """Returns Stripe's sums from the minute of `start` to that of `end`. With no `end`, it includes all later usage."""
+    first = int(minute_of(start).timestamp())
+    last = int(minute_of(end or timezone.now() + _FUTURE_MARGIN).timestamp())
     found = dict.fromkeys(meters, 0)
     if first < last:
-        with calling() as client:
+        with stripe_client() as client:
             ids = catalogue.meter_ids(client)
             for meter in meters:
                 summaries = client.v1.billing.meters.event_summaries.list(
@@ -85,7 +90,7 @@ def minute_of(moment: datetime) -> datetime:
 
 
 def forget_old() -> None:
-    MeterEvent.objects.filter(sent_at__lt=timezone.now() - 2 * OLDEST).delete()
+    MeterEvent.objects.filter(sent_at__lt=timezone.now() - 2 * MAX_EVENT_AGE).delete()
 
 
 def _send_waiting(account: Account) -> None:
@@ -93,25 +98,29 @@ def _send_waiting(account: Account) -> None:
         if event.tried_at and event.tried_at < timezone.now() - DEDUPLICATED_FOR:
             # Stripe may have it and have forgotten its identifier, so only the meter can tell.
             if _surplus(account, Meter(event.meter), min(event.used_at, event.tried_at)) >= event.amount:
-                _conclude(event, State.SENT)
+                _set_state(event, State.SENT)
                 continue
             event.tried_at = None
-        event.stamp, event.tried_at = _stamp(account, event.used_at), event.tried_at or timezone.now()
+        event.stamp = _timestamp_for(account, event.used_at)
+        event.tried_at = event.tried_at or timezone.now()
         event.save(update_fields=["stamp", "tried_at"])
-        _conclude(event, _post(account, event))
+        _set_state(event, _post(account, event))
 
 
-def _stamp(account: Account, used_at: datetime) -> datetime:
-    """Stripe would take usage for a period that it has invoiced, and never bill it. So that moves to the open one."""
+def _timestamp_for(account: Account, used_at: datetime) -> datetime:
+    """Returns the timestamp to send for usage at `used_at`.
+
+    Stripe would accept usage for a period that it has invoiced, and never bill it. Such usage moves to the open period.
+    """
     now = timezone.now()
     start = account.period_start
     open_from = start if start and now > start + INVOICE_OPEN_FOR else account.plan_since
-    return max(min(used_at, now), now - OLDEST, open_from or now - OLDEST)
+    return max(min(used_at, now), now - MAX_EVENT_AGE, open_from or now - MAX_EVENT_AGE)
 
 
 def _post(account: Account, event: MeterEvent) -> MeterEvent.State:
     try:
-        with calling() as client:
+        with stripe_client() as client:
             client.v1.billing.meter_events.create(
                 {
                     "event_name": catalogue.event_name(event.meter),
@@ -130,12 +139,12 @@ def _post(account: Account, event: MeterEvent) -> MeterEvent.State:
     return State.SENT
 
 
-def _conclude(event: MeterEvent, state: MeterEvent.State) -> None:
-    # Unless an error report was quicker.
+def _set_state(event: MeterEvent, state: MeterEvent.State) -> None:
+    # An error report from Stripe may have rejected the event already, and that must not be overwritten.
     MeterEvent.objects.filter(id=event.id, state=State.WAITING).update(state=state, sent_at=timezone.now())
 
 
 def _surplus(account: Account, meter: Meter, since: datetime) -> int:
-    """What Stripe has counted beyond what we know that it took."""
+    """Returns how much Stripe has counted beyond the events that it is known to have accepted."""
     taken = sums(account.events.filter(state=State.SENT, meter=meter, stamp__gte=minute_of(since)))
-    return counted(account, [meter], since, None)[meter] - taken[meter]
+    return stripe_totals(account, [meter], since, None)[meter] - taken[meter]

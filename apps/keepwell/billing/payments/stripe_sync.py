@@ -1,4 +1,4 @@
-"""An account's turn, in which it is brought into line with Stripe. A crash at any point is made good by the next."""
+"""Locks an account and does the work that is due with Stripe. After a crash at any point, the next run finishes it."""
 
 import time
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from keepwell.billing.metering.rollup import roll_up
 from keepwell.billing.payments import catalogue, mirror, reporting
-from keepwell.billing.payments.gateway import Declined, Refused, calling
+from keepwell.billing.payments.gateway import Declined, Refused, stripe_client
 from keepwell.billing.payments.models import Account
 from keepwell.core.errors import Unavailable
 from keepwell.workspaces.tenants.direct import direct_connection, try_lock
@@ -22,8 +22,11 @@ class Busy(Unavailable):
 
 
 @contextmanager
-def turn(workspace_id: UUID, *, wait: float = 20) -> Iterator[Account]:
-    """The lock needs no open transaction, and it goes with a process that is killed."""
+def locked_account(workspace_id: UUID, *, wait: float = 20) -> Iterator[Account]:
+    """Yields the workspace's account under an advisory lock, or raises `Busy` after `wait` seconds.
+
+    The lock needs no open transaction, and is released if the process is killed.
+    """
     deadline = time.monotonic() + wait
     with direct_connection() as direct:
         while not try_lock(direct, f"billing {workspace_id}"):
@@ -33,8 +36,8 @@ def turn(workspace_id: UUID, *, wait: float = 20) -> Iterator[Account]:
         yield Account.objects.get_or_create(workspace_id=workspace_id)[0]
 
 
-def advance(account: Account) -> None:
-    """Does all that is due. It leaves a cancellation or a change for later while Stripe is still counting."""
+def do_due_work(account: Account) -> None:
+    """Syncs, cancels, changes the plan or sends usage. A cancellation or change waits while Stripe is counting."""
     if account.ending or _change_is_due(account) or (account.sync_at and account.sync_at <= timezone.now()):
         mirror.sync(account)
     if not account.customer_id:
@@ -42,13 +45,13 @@ def advance(account: Account) -> None:
     if account.ending:
         _cancel(account)
     elif _change_is_due(account):
-        _change(account)
+        _change_plan(account)
     else:
         reporting.send(account)
 
 
 def update(account: Account, **fields: object) -> None:
-    """Only these, since webhooks and deletions write to the row out of turn."""
+    """Writes only these fields, since webhooks and deletions write to the row without the account's lock."""
     Account.objects.filter(pk=account.pk).update(**fields)
     account.refresh_from_db()
 
@@ -60,12 +63,12 @@ def _change_is_due(account: Account) -> bool:
 def _cancel(account: Account) -> None:
     reporting.send(account)
     if reporting.is_counted(account):
-        with calling() as client:
+        with stripe_client() as client:
             client.v1.subscriptions.cancel(account.subscription_id, {"invoice_now": True, "prorate": False})
         mirror.sync(account)
 
 
-def _change(account: Account) -> None:
+def _change_plan(account: Account) -> None:
     if not account.flushed:
         roll_up(account.pk, measure=True)
         reporting.send(account)
@@ -75,13 +78,16 @@ def _change(account: Account) -> None:
             _swap_items(account)
     except (Declined, Refused) as error:
         with transaction.atomic():
-            mirror.tell(account, f"the plan was not changed to {account.next_plan}", error.detail)
+            mirror.notify_owners(account, f"the plan was not changed to {account.next_plan}", error.detail)
             update(account, next_plan="", change_at=None, flushed=False)
         raise
 
 
 def _swap_items(account: Account) -> None:
-    """Stripe invoices the old prices' usage and starts a period, so that both sides count included amounts alike."""
+    """Replaces the subscription's prices with those of the next plan.
+
+    Stripe invoices the old prices' usage and starts a new period, so both sides count included amounts alike.
+    """
     subscription = mirror.sync(account)
     if subscription is None or not account.next_plan or account.cancel_at:
         return
@@ -91,7 +97,7 @@ def _swap_items(account: Account) -> None:
     plan = plans[account.next_plan]
     old = plans.get(account.plan)
     removed: list[Any] = [{"id": item.id, "deleted": True} for item in mirror.own_items(subscription)]
-    with calling() as client:
+    with stripe_client() as client:
         client.v1.subscriptions.update(
             subscription.id,
             {

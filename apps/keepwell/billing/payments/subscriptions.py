@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from keepwell.billing.metering import allowances
 from keepwell.billing.metering.plans import Plan, all_plans
 from keepwell.billing.payments import catalogue, mirror, stripe_sync
-from keepwell.billing.payments.gateway import Refused, calling, instant, require_on
+from keepwell.billing.payments.gateway import Refused, from_timestamp, require_billing_on, stripe_client
 from keepwell.billing.payments.models import Account
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict, Invalid, Unavailable
@@ -25,7 +25,7 @@ from keepwell.workspaces.tenants.models import Workspace
 if TYPE_CHECKING:
     from stripe import Subscription
 
-# So that the dearer plan is not renewed first.
+# A downgrade happens this long before the period ends, so that the dearer plan is not renewed first.
 DOWNGRADE_EARLY = timedelta(hours=1)
 
 
@@ -49,7 +49,7 @@ class ShownBilling(BaseModel):
 
 
 def show(actor: Actor) -> ShownBilling:
-    """As last read from Stripe, which this does not call."""
+    """Returns the subscription as it was last read from Stripe, without calling Stripe."""
     _require_owner(actor)
     account = Account.objects.filter(pk=actor.workspace_id).first() or Account()
     plan = allowances.plan_of(actor.workspace_id)
@@ -69,19 +69,19 @@ def show(actor: Actor) -> ShownBilling:
 
 
 def refresh(actor: Actor) -> ShownBilling:
-    """For someone who comes back from Stripe's pages, perhaps before its webhook."""
+    """Reads the subscription from Stripe now, for someone who returns from Stripe's pages before its webhook."""
     _require_owner(actor)
-    with stripe_sync.turn(actor.workspace_id) as account:
+    with stripe_sync.locked_account(actor.workspace_id) as account:
         mirror.sync(account)
     return show(actor)
 
 
 def open_checkout(actor: Actor, plan: str, *, return_path: str = "/") -> str:
-    """The address of Stripe's page for subscribing. Pages that were opened earlier stop working."""
+    """Returns the address of Stripe's page for subscribing. Pages that were opened earlier stop working."""
     _require_owner(actor)
     chosen = _plan_for_sale(plan)
-    back = settings.PUBLIC_URL + return_path
-    with stripe_sync.turn(actor.workspace_id) as account, calling() as client:
+    return_url = settings.PUBLIC_URL + return_path
+    with stripe_sync.locked_account(actor.workspace_id) as account, stripe_client() as client:
         items = catalogue.items_of(client, chosen)
         mirror.sync(account)
         if not account.customer_id:
@@ -98,22 +98,22 @@ def open_checkout(actor: Actor, plan: str, *, return_path: str = "/") -> str:
                 "line_items": items,
                 # In classic mode, removing a metered price would drop its usage.
                 "subscription_data": {"billing_mode": {"type": "flexible"}},
-                "success_url": back,
-                "cancel_url": back,
+                "success_url": return_url,
+                "cancel_url": return_url,
             }
         )
-    _record(actor, "billing.checkout_opened", plan=plan)
+    _audit(actor, "billing.checkout_opened", plan=plan)
     assert session.url
     return session.url
 
 
 def open_portal(actor: Actor, *, return_path: str = "/") -> str:
-    """The address of Stripe's page for invoices, payment methods and cancelling."""
+    """Returns the address of Stripe's page for invoices, payment methods and cancelling."""
     _require_owner(actor)
     account = Account.objects.filter(pk=actor.workspace_id).exclude(customer_id="").first()
     if account is None:
         raise Conflict("The workspace has never subscribed; open Checkout first.", code="no_customer")
-    with calling() as client:
+    with stripe_client() as client:
         session = client.v1.billing_portal.sessions.create(
             {
                 "customer": account.customer_id,
@@ -121,44 +121,44 @@ def open_portal(actor: Actor, *, return_path: str = "/") -> str:
                 "return_url": settings.PUBLIC_URL + return_path,
             }
         )
-    _record(actor, "billing.portal_opened")
+    _audit(actor, "billing.portal_opened")
     return session.url
 
 
 def change_plan(actor: Actor, plan: str) -> ShownBilling:
-    """A dearer plan starts now, and any other when the paid period ends. The current one withdraws a change."""
+    """Starts a dearer plan now, and any other when the paid period ends. The current plan withdraws a change."""
     _require_owner(actor)
     chosen = _plan_for_sale(plan)
-    with _subscribed(actor) as (account, _):
+    with _locked_subscription(actor) as (account, _):
         if plan == account.plan:
             stripe_sync.update(account, next_plan="", change_at=None, flushed=False)
         else:
             stripe_sync.update(account, next_plan=plan, change_at=_time_of_change(account, chosen), flushed=False)
-        _record(actor, "billing.plan_chosen", plan=plan)
+        _audit(actor, "billing.plan_chosen", plan=plan)
         _advance_or_leave_to_worker(account)
     return show(actor)
 
 
 def cancel(actor: Actor, *, at_once: bool = False) -> ShownBilling:
-    """At the period's end, or now: then usage so far is invoiced, and the rest of the fee is not refunded."""
+    """Cancels at the period's end. With `at_once`, usage so far is invoiced, and no part of the fee is refunded."""
     _require_owner(actor)
-    with _subscribed(actor) as (account, subscription):
+    with _locked_subscription(actor) as (account, subscription):
         if at_once:
             close(actor.workspace_id)
             account.refresh_from_db()
             _advance_or_leave_to_worker(account)
         elif not account.cancel_at:
-            with calling() as client:
+            with stripe_client() as client:
                 client.v1.subscriptions.update(subscription.id, {"cancel_at_period_end": True})
             mirror.sync(account)
-        _record(actor, "billing.cancelled", at_once=at_once)
+        _audit(actor, "billing.cancelled", at_once=at_once)
     return show(actor)
 
 
 def resume(actor: Actor) -> ShownBilling:
     """Withdraws a cancellation that has yet to take effect."""
     _require_owner(actor)
-    with _subscribed(actor) as (account, subscription), calling() as client:
+    with _locked_subscription(actor) as (account, subscription), stripe_client() as client:
         if account.cancel_at:
             # The portal cancels by date.
             client.v1.subscriptions.update(
@@ -166,7 +166,7 @@ def resume(actor: Actor) -> ShownBilling:
                 {"cancel_at_period_end": False} if subscription.cancel_at_period_end else {"cancel_at": ""},
             )
             mirror.sync(account)
-            _record(actor, "billing.resumed")
+            _audit(actor, "billing.resumed")
     return show(actor)
 
 
@@ -179,7 +179,7 @@ def close(workspace_id: UUID) -> None:
 
 def _require_owner(actor: Actor) -> None:
     actor.require_whole_workspace("Billing")
-    require_on()
+    require_billing_on()
 
 
 def _plan_for_sale(name: str) -> Plan:
@@ -193,23 +193,23 @@ def _create_customer(account: Account) -> None:
     from stripe import APIError
 
     name = Workspace.objects.get(id=account.pk).name
-    with calling() as client:
+    with stripe_client() as client:
         try:
             customer = client.v1.customers.create(
                 {"name": name, "metadata": {"keepwell_workspace": str(account.pk)}},
                 {"idempotency_key": str(account.customer_key)},
             )
         except APIError as error:
-            if error.http_status == 500:  # Stripe would answer this key so for a day
+            if error.http_status == 500:  # Stripe would repeat that error for this key for a day
                 stripe_sync.update(account, customer_key=uuid4())
             raise
-    since = instant(customer.created)
+    since = from_timestamp(customer.created)
     stripe_sync.update(account, customer_id=customer.id, customer_since=since, tally={}, tally_until=since)
 
 
 @contextmanager
-def _subscribed(actor: Actor) -> Iterator[tuple[Account, "Subscription"]]:
-    with stripe_sync.turn(actor.workspace_id) as account:
+def _locked_subscription(actor: Actor) -> Iterator[tuple[Account, "Subscription"]]:
+    with stripe_sync.locked_account(actor.workspace_id) as account:
         subscription = mirror.sync(account)
         if subscription is None or account.ending:
             raise Conflict("The workspace has no subscription; open Checkout first.", code="not_subscribed")
@@ -230,13 +230,13 @@ def _time_of_change(account: Account, chosen: Plan) -> datetime:
 
 def _advance_or_leave_to_worker(account: Account) -> None:
     try:
-        stripe_sync.advance(account)
+        stripe_sync.do_due_work(account)
     except Refused:
         raise
     except Unavailable:
         pass
 
 
-def _record(actor: Actor, event: str, **details: object) -> None:
+def _audit(actor: Actor, event: str, **details: object) -> None:
     with in_workspace(actor.workspace_id):
         log.record(actor, event, realm_id=actor.workspace_id, subject_id=None, **details)

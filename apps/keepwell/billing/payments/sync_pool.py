@@ -1,4 +1,4 @@
-"""Gives accounts their turns, on threads of its own, so that a slow Stripe never occupies one of Celery's."""
+"""Syncs the accounts that are due, on threads of its own, so that a slow Stripe never occupies one of Celery's."""
 
 import logging
 import threading
@@ -20,7 +20,7 @@ from keepwell.core.errors import KeepwellError
 logger = logging.getLogger(__name__)
 
 THREADS = 4
-ROUND_SECONDS = 1
+POLL_SECONDS = 1
 LONGEST_PAUSE_SECONDS = 300
 _COUNTING_PAUSE = timedelta(seconds=5)
 
@@ -29,7 +29,7 @@ def run() -> None:
     queue = Queue[UUID]()
     queued = set[UUID]()
     for _ in range(THREADS):
-        threading.Thread(target=_serve, args=(queue, queued), name="billing", daemon=True).start()
+        threading.Thread(target=_sync_queued_accounts, args=(queue, queued), name="billing", daemon=True).start()
     while True:
         try:
             for workspace_id in set(due()) - queued:
@@ -38,10 +38,11 @@ def run() -> None:
         except Exception:
             logger.exception("Billing is paused for a moment")
         connection.close()
-        time.sleep(ROUND_SECONDS)
+        time.sleep(POLL_SECONDS)
 
 
 def due() -> list[UUID]:
+    """Returns the workspaces whose accounts have work to do and are not paused."""
     now = timezone.now()
     unsent = Report.objects.filter(workspace_id=OuterRef("pk"), sent_at=None)
     waiting = MeterEvent.objects.filter(account=OuterRef("pk"), state=MeterEvent.State.WAITING)
@@ -52,11 +53,11 @@ def due() -> list[UUID]:
     return list(ready.values_list("pk", flat=True))
 
 
-def attend(workspace_id: UUID) -> None:
-    """A failure pauses the account, for twice as long each time. The SDK itself never retries."""
-    with suppress(stripe_sync.Busy), stripe_sync.turn(workspace_id, wait=0) as account:
+def sync_account(workspace_id: UUID) -> None:
+    """Does the account's due work. Each failure pauses it for twice as long as the last. The SDK never retries."""
+    with suppress(stripe_sync.Busy), stripe_sync.locked_account(workspace_id, wait=0) as account:
         try:
-            stripe_sync.advance(account)
+            stripe_sync.do_due_work(account)
         except Exception as error:
             if isinstance(error, KeepwellError):
                 logger.warning("Billing for workspace %s will be tried again. %s", workspace_id, error.detail)
@@ -69,11 +70,11 @@ def attend(workspace_id: UUID) -> None:
             stripe_sync.update(account, failures=0, retry_at=timezone.now() + _COUNTING_PAUSE if counting else None)
 
 
-def _serve(queue: Queue[UUID], queued: set[UUID]) -> None:
+def _sync_queued_accounts(queue: Queue[UUID], queued: set[UUID]) -> None:
     while True:
         workspace_id = queue.get()
         try:
-            attend(workspace_id)
+            sync_account(workspace_id)
         except Exception:
             logger.exception("Billing for workspace %s could not use the database", workspace_id)
         connection.close()

@@ -1,4 +1,4 @@
-"""What the worker does for this app: keep accounts in line with Stripe, and forget old meter events."""
+"""The worker's part in payments: it keeps accounts in sync with Stripe, and deletes old meter events."""
 
 import threading
 
@@ -11,12 +11,12 @@ from keepwell.core.queues import DELIVERIES, is_read_here
 
 
 @worker_ready.connect
-def start_clerk(**_signal: object) -> None:
+def start_sync_pool(**_signal: object) -> None:
     if hosted() and is_read_here(DELIVERIES):
-        threading.Thread(target=sync_pool.run, name="clerk", daemon=True).start()
+        threading.Thread(target=sync_pool.run, name="billing-sync", daemon=True).start()
 
 
 @shared_task(name="keepwell.forget_meter_events")
 def forget_meter_events() -> None:
     reporting.forget_old()
-    reconciling.tally_old_usage()
+    reconciling.carry_forward_old_usage()

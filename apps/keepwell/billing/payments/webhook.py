@@ -1,4 +1,4 @@
-"""Takes Stripe's webhooks. An event only says whom to read again, so its order and its repeats do not matter."""
+"""Receives Stripe's webhooks. An event only says which customer to read again, so order and repeats do not matter."""
 
 import json
 import logging
@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
 
-from keepwell.billing.payments.gateway import calling, require_on
+from keepwell.billing.payments.gateway import require_billing_on, stripe_client
 from keepwell.billing.payments.models import Account, MeterEvent
 from keepwell.core import http_requests
 from keepwell.core.errors import Invalid, Unavailable
@@ -26,26 +26,26 @@ _ERROR_REPORTS = ("v1.billing.meter.error_report_triggered", "v1.billing.meter.n
 
 def receive(request: HttpRequest) -> JsonResponse:
     try:
-        _take(request)
+        _handle(request)
     except Exception as error:
         fault = explained(request, error)
         return JsonResponse({"code": fault.code, "detail": fault.detail}, status=fault.status)
     return JsonResponse({"received": True})
 
 
-def _take(request: HttpRequest) -> None:
-    require_on()
+def _handle(request: HttpRequest) -> None:
+    require_billing_on()
     if request.method != "POST":
         raise WrongMethod("This route takes POST.")
     body = http_requests.content(request, limit=BODY_BYTES)
-    match _verified(body, request.headers.get("Stripe-Signature", "")):
+    match _verified_event(body, request.headers.get("Stripe-Signature", "")):
         case {"type": kind, "id": str(event_id)} if kind in _ERROR_REPORTS:
-            _take_error_report(event_id)
+            _handle_error_report(event_id)
         case {"data": {"object": {"customer": str(customer)} | {"object": "customer", "id": str(customer)}}}:
-            _wake(Account.objects.filter(customer_id=customer))
+            _request_sync(Account.objects.filter(customer_id=customer))
 
 
-def _verified(body: bytes, header: str) -> Any:
+def _verified_event(body: bytes, header: str) -> Any:
     from stripe import SignatureVerificationError, WebhookSignature
 
     secrets = settings.STRIPE_WEBHOOK_SECRET.replace(",", " ").split()
@@ -59,20 +59,20 @@ def _verified(body: bytes, header: str) -> Any:
     raise Invalid("The body is not JSON with a valid Stripe-Signature of the last five minutes.", code="bad_signature")
 
 
-def _take_error_report(event_id: str) -> None:
-    """It names only a sample of the events that the meters dropped. Reconciling finds them all."""
-    with calling() as client:
+def _handle_error_report(event_id: str) -> None:
+    """Marks as rejected the meter events that the report names. It names only a sample; reconciling finds them all."""
+    with stripe_client() as client:
         report: Any = client.v2.core.events.retrieve(event_id)
     for kind in report.data.reason.error_types:
         logger.error(
             "Stripe dropped %s meter events (%s); run `keepwell billing reconcile`", kind.error_count, kind.code
         )
         for sample in kind.sample_errors:
-            with suppress(ValueError):  # another program's, on the same Stripe account
-                ours = UUID(sample.request.identifier.partition(".")[0])
-                MeterEvent.objects.filter(id=ours).update(state=MeterEvent.State.REJECTED, sent_at=timezone.now())
-                _wake(Account.objects.filter(events=ours))
+            with suppress(ValueError):  # the event is another program's, on the same Stripe account
+                event_uuid = UUID(sample.request.identifier.partition(".")[0])
+                MeterEvent.objects.filter(id=event_uuid).update(state=MeterEvent.State.REJECTED, sent_at=timezone.now())
+                _request_sync(Account.objects.filter(events=event_uuid))
 
 
-def _wake(accounts: QuerySet[Account]) -> None:
+def _request_sync(accounts: QuerySet[Account]) -> None:
     accounts.update(sync_at=timezone.now(), retry_at=None)
