@@ -149,7 +149,7 @@ def test_a_lost_head_is_sent_again_without_the_backlog_behind_it(broker, busy):
 def test_a_worker_that_starts_resends_what_the_last_one_took_with_it(broker, busy, monkeypatch):
     broker.start(busy, *range(5))
     broker.queue.clear()
-    monkeypatch.setattr("keepwell.workspaces.tenants.tasks.workspace_ids", lambda: [busy.project.workspace_id])
+    monkeypatch.setattr("keepwell.workspaces.tenants.context.workspace_ids", lambda: [busy.project.workspace_id])
 
     tasks.resend_at_start()
     broker.work()

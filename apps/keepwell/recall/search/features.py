@@ -44,6 +44,7 @@ def of_evidence(search_set: SearchSet, question: Question, signals: Signals) -> 
         features[f"{name}_of_question"] = features[f"{name}_before"] * answers
 
     named_speakers = corpus.speakers.intersection(map(name_hash, question.phrases))
+    by_named_speaker = np.isin(records["speaker"][anchor], list(named_speakers))
     dated = group_max(corpus.anchor, np.isfinite(records["first_day"]).astype(np.float32))[candidates]
     by_assistant = from_message & (records["origin"][anchor] == Origin.MODEL.rank)
     facts = np.bincount(corpus.anchor, corpus.is_memory)[anchor]
@@ -56,9 +57,7 @@ def of_evidence(search_set: SearchSet, question: Question, signals: Signals) -> 
         "speaks_of_date": temporal.speaks_of[candidates],
         "said_at_date": temporal.said_in[candidates],
         "activation": temporal.activation[candidates],
-        "other_speaker": from_message
-        & bool(named_speakers)
-        & ~np.isin(records["speaker"][anchor], list(named_speakers)),
+        "other_speaker": from_message & bool(named_speakers) & ~by_named_speaker,
         "by_assistant": by_assistant & ("answer" not in question.cues),
         "answer_by_assistant": by_assistant & ("answer" in question.cues),
         "dated": dated,
@@ -80,9 +79,9 @@ def of_record(search_set: SearchSet, question: Question, signals: Signals, clock
     own_score = signals.semantic.z_score + signals.lexical.relative + corpus.is_memory
     latest_day = min(records["said"].max(), question.asked_at.timestamp() / _SECONDS_PER_DAY + 1)
     age = np.maximum(latest_day - records["said"][candidates], 0)
-    oldest_fresh = (
-        (clocks.moment - clocks.stale_after).timestamp() / _SECONDS_PER_DAY if clocks.stale_after else -np.inf
-    )
+    oldest_fresh = -np.inf
+    if clocks.stale_after:
+        oldest_fresh = (clocks.moment - clocks.stale_after).timestamp() / _SECONDS_PER_DAY
     recency = np.exp(-age / RECENT_DAYS)
     return {
         "behind_its_group": (group_max(corpus.anchor, own_score) - own_score)[candidates],
