@@ -19,11 +19,18 @@ class Unreadable(Unprocessable):
     code = "unreadable_file"
 
 
-def encoding_of(data: bytes) -> str:
+def encoding_of(data: bytes, *, declared: str | None = None) -> str:
+    """`declared` is an encoding that the file names for itself. It is one more candidate."""
     import chardet  # only here, so that commands which read no file start sooner
 
     seen = data.translate(_HARMLESS_CONTROLS)
-    found = chardet.detect(seen, include_encodings=_ENCODINGS, max_bytes=len(seen) + 1, compat_names=False)
+    candidates = [*_ENCODINGS, declared] if declared else _ENCODINGS
+    try:
+        found = chardet.detect(
+            seen, include_encodings=candidates, max_bytes=len(seen) + 1, compat_names=False, prefer_superset=True
+        )
+    except ValueError:
+        raise Unreadable("The file declares an encoding that is not known; name its real one in `encoding`.") from None
     if not found["encoding"]:
         raise Unreadable(
             "The file is binary, in a format that is not supported. If it is text, name its encoding in `encoding`.",

@@ -36,6 +36,19 @@ def test_a_file_saved_on_windows_reads_as_the_clean_one(filename, encoding):
     assert read(filename, saved) == read(filename, CLEAN[filename])
 
 
+@pytest.mark.parametrize(
+    ("declared", "encoding", "text"),
+    [
+        ("iso-8859-2", "iso-8859-2", "Mieszka w Łodzi, żółć."),
+        ("euc-jp", "euc-jp", "東京に住んでいます。"),
+        ("iso-8859-1", "cp1252", "It’s €300 in Köln."),
+        ("iso-8859-2", "utf-8", "Mieszka w Łodzi, żółć."),
+    ],
+)
+def test_a_page_is_read_in_the_encoding_that_it_declares_unless_it_is_utf8(declared, encoding, text):
+    assert read("page.html", f'<html><meta charset="{declared}"><p>{text}</p>'.encode(encoding)).strip() == text
+
+
 def test_another_script_is_detected_or_can_be_named():
     text = "Склад закрывается в пять часов вечера, а по субботам он не работает совсем."
 

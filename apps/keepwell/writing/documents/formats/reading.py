@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from keepwell.core.decoding import Unreadable, decode
+from keepwell.core.decoding import Unreadable, decode, encoding_of
 from keepwell.core.storable import UNSTORABLE
 from keepwell.writing.documents.formats import office, terms
 from keepwell.writing.documents.formats.records import read_csv, read_json
@@ -57,7 +57,7 @@ def convert(data: bytes, hints: Hints) -> Converted:
 
         text = read_pptx(data)
     else:
-        text, encoding = decode(data, hints.encoding)
+        text, encoding = decode(data, hints.encoding or encoding_of(data, declared=_declared_encoding(data, format_)))
         text = _restructured(_LINE_END.sub("\n", text.replace("\x00", "")), format_)
     terms.require_at_most(len(text), terms.CHARACTERS, "characters of text")
     if not text.strip():
@@ -93,6 +93,14 @@ def _claimed_format(data: bytes, hints: Hints) -> Format:
             code="unknown_format",
         )
     return "text"
+
+
+def _declared_encoding(data: bytes, format_: Format) -> str | None:
+    if format_ != "html":
+        return None
+    from bs4.dammit import EncodingDetector
+
+    return EncodingDetector.find_declared_encoding(data, is_html=True)
 
 
 def _restructured(text: str, format_: Format) -> str:
