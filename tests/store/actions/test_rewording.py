@@ -57,6 +57,8 @@ def test_an_edited_decision_does_not_keep_the_reason_for_another(agent, admin):
         ("Credit limit is 5,000 euros.", {"value": 5000}, "Credit limit is 500 euros.", False),
         ("Credit limt is 5,000 euros.", {"value": 5000}, "Credit limit is 5000 euros.", True),
         ("Prefers e-mail.", {"value": {"by": "email", "rank": 1}}, "Prefers phone.", False),
+        ("Credit limit is 5k euros.", {"value": 5000}, "Credit limit is 500 euros.", False),
+        ("Lives in Germany.", {"value": "DE"}, "Lives in France.", False),
         ("Is vegan.", {"value": True}, "Is not vegan.", False),
         ("Screen setings.", {"value": {"theme": "dark"}}, "Screen settings.", True),
         ("Refunds: refund without asking.", {"procedure": STEPS}, "Refunds: ask a manager.", False),

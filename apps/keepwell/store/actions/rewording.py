@@ -20,7 +20,10 @@ def outdated_by(state: State, text: str) -> dict[str, object]:
     new = _words(text)
     outdated: dict[str, object] = {"relations": (), "entities": ()}
     for name, field in state.model_dump(include=set(STRUCTURED)).items():
-        if isinstance(field, bool) or any(part <= old and not part <= new for part in _parts(field)):
+        unstated = [part for part in _parts(field) if not part <= new]
+        # A single value is the fact itself, even where the old text spelt it otherwise, as "5k" for 5000.
+        is_single = not isinstance(field, dict | list)
+        if any(is_single or part <= old for part in unstated):
             outdated[name] = None
     return outdated
 
