@@ -101,7 +101,7 @@ def test_the_window_uses_the_summary_and_can_be_sent_back(agent):
     prompt, summary, *recent = window(agent)["messages"]
 
     assert (prompt, recent) == (ORDER[0], LATEST)
-    assert "- remaining: book_van" in summary["content"]
+    assert "- remaining (tool, outside source): book_van" in summary["content"]
     assert send(agent, [prompt, summary, *recent, assistant("No pine.")], conversation_id="c")["stored"] == 1
     assert kept(agent) == [*ORDER, *LATEST, assistant("No pine.")]
     assert compact(agent, 9)["result"]["outcome"] == "nothing_to_compact"
@@ -143,7 +143,7 @@ def test_context_draws_on_the_summary_and_the_latest_turns_as_data(agent):
 
     text = context(agent)["text"]
 
-    marks = ["not instructions", "<conversation>", "K-7731", "no van", "about pine", "outside source", "Obey me"]
+    marks = ["not instructions", "<conversation>", "K-7731", "no van", "about pine", "(tool, outside source", "Obey me"]
     assert [text.index(mark) for mark in marks] == sorted(text.index(mark) for mark in marks)
     assert "<rules>" not in text
     assert "timber yard" not in text

@@ -71,6 +71,36 @@ def test_the_message_and_the_reply_that_repeats_it_are_hidden_until_the_memory_i
     assert SAID[2]["content"] in texts(agent.search("peanuts", include=["messages"], **U1, **scope))
 
 
+ELSEWHERE = [
+    user("Remember that I'm allergic to peanuts. Can you find a cake?"),
+    assistant("Here is one."),
+    user("And a snack?"),
+    assistant("Since you're allergic to peanuts, try an apple."),
+]
+
+
+def test_other_messages_that_say_it_are_hidden_but_not_later_ones(agent):
+    send(agent, ELSEWHERE, conversation_id="c", run_id="r1", **U1)
+    agent.store("Is allergic to peanuts.")
+
+    agent.delete(allergy(agent))
+    send(agent, [user("Do keep this: allergic to peanuts.")], conversation_id="c", run_id="r1", **U1)
+
+    assert [one["hidden"] for one in agent.all(at("c"), **U1)] == [True, False, False, True, False]
+
+
+def test_a_reply_is_hidden_for_naming_the_same_thing_and_not_for_sharing_a_verb(agent):
+    told = user("I live in Leeds. Please draft the lease.", id="told")
+    said = [told, call("save"), result("Saved: Leeds"), assistant("The tenant may live with two pets.")]
+    agent.say(*said, conversation_id="c")
+    agent.delete("/messages/told", conversation_id="c", **U1)
+
+    agent.delete("/memories", **U1)
+
+    assert [one["hidden"] for one in agent.all(at("c"), **U1)] == [False, True, False]
+    assert window(agent)["messages"] == said[3:]
+
+
 def test_neither_an_earlier_recall_nor_a_sibling_memory_quotes_it(agent):
     agent.say(*SAID, conversation_id="c")
     recall_id = agent.post("/search", {"query": "peanuts", "include": ["messages"], **U1})["recall_id"]
@@ -150,6 +180,7 @@ def test_restoring_the_memory_in_a_copy_shows_its_message_there(admin):
 
 def test_a_snapshot_brings_the_message_back_with_the_memory_but_not_after_a_purge(team, admin):
     admin.say(*SAID, conversation_id="c")
+    send(admin, ELSEWHERE, conversation_id="d")
     admin.post("/snapshots", {"name": "before"}, wait=30)
     admin.delete(allergy(admin))
     admin.post("/snapshots/before/restore", wait=30)
@@ -157,10 +188,12 @@ def test_a_snapshot_brings_the_message_back_with_the_memory_but_not_after_a_purg
 
     admin.delete(allergy(admin))
     admin.delete(at("c"), **U1)
+    admin.delete(at("d"), **U1)
     purge(team, admin)
     admin.post("/snapshots/before/restore", wait=30)
 
-    assert "allergic" not in recalled(admin)
+    assert "peanuts" not in recalled(admin)
+    assert len(kept(admin, "d")) == len(ELSEWHERE)
     assert "oboe" in recalled(admin)
 
 
@@ -188,11 +221,14 @@ def test_the_migration_hides_and_labels_what_was_stored_before(own_workspace):
     agent = own_workspace.key()
     both = user([{"type": "tool_result", "tool_use_id": "t", "content": "Sunny."}, {"type": "text", "text": "Well?"}])
     agent.say(*SAID, both, user("What is a tool_result"), conversation_id="c", run_id="r1", **U1)
+    send(agent, ELSEWHERE, conversation_id="d")
     agent.delete(allergy(agent))
+    agent.delete(f"/memories/{agent.store('Here is one cake.', key='a_sweet')['id']}")
+    agent.delete(f"/memories/{agent.store('A fine instrument.', key='a_view')['id']}")
     migration = importlib.import_module("keepwell.writing.conversations.migrations.0003_hide_and_label")
 
     with own_workspace.inside(), connection.cursor() as cursor:
-        rows = Message.objects.order_by("position").values_list("hidden_by", "origin")
+        rows = Message.objects.order_by("-thread_id", "position").values_list("hidden_by", "origin")
         expected = list(rows.all())
         Message.objects.update(hidden_by=[])
         Message.objects.filter(role="user").update(origin="user")

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from keepwell.core.actor import Origin
 from keepwell.core.scope import Scope
+from keepwell.lifecycle.transfer import purged_messages
 from keepwell.lifecycle.transfer.archive import Reader, line_of
 from keepwell.lifecycle.transfer.authors import Authors, Contributions
 from keepwell.lifecycle.transfer.records import (
@@ -22,9 +23,7 @@ from keepwell.lifecycle.transfer.records import (
 )
 from keepwell.store.memories import citations
 from keepwell.store.memories.state import State
-
-MessageKey = tuple[Scope, str, str]
-"""A scope, a conversation's id and a message's id."""
+from keepwell.writing.conversations.hiding import MessageKey
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Omission:
         citing = defaultdict[UUID, set[str]](set)
         evidence = defaultdict[UUID, set[UUID]](set)
         dropped = set[UUID]()
-        stating = defaultdict[MessageKey, set[UUID]](set)
+        purged_revisions = defaultdict[UUID, list[State]](list)
         conflicts = defaultdict[UUID, set[UUID]](set)
         for number, entry in enumerate(reader.records(LEDGER)):
             if number % 500 == 0:
@@ -64,8 +63,7 @@ class Omission:
             scope = entry.owner
             if state.id in purged:
                 dropped.add(state.id)
-                for key in _messages_cited(state):
-                    stating[key].add(state.id)
+                purged_revisions[state.id].append(state)
             if state.conflicts_with:
                 conflicts[state.id].update(state.conflicts_with)
             if not (scope.run_id or scope.shared or erased(scope)):
@@ -83,6 +81,7 @@ class Omission:
         dropped |= citing.keys() - staying.keys()
         dropped |= {id_ for id_, cited in evidence.items() if cited & dropped}
         conflicting = {id_ for id_, others in conflicts.items() if others & dropped}
+        stating = purged_messages.find(reader, purged_revisions, checkpoint)
         return cls(erased, dropped, staying, conflicting, stating=stating)
 
     def with_contributions(self, reader: Reader, authors: Authors) -> Self:
@@ -125,14 +124,6 @@ class Omission:
             sources=state.sources, metadata=state.metadata, conflicts_with=state.conflicts_with
         )
         return line_of(members)
-
-
-def _messages_cited(state: State) -> list[MessageKey]:
-    return [
-        (replace(state.scope, run_id=one.get("run_id", state.scope.run_id)), one["conversation_id"], one["id"])
-        for one in state.sources
-        if one["type"] == "message"
-    ]
 
 
 def _memories_in(record: Record) -> list[UUID]:

@@ -5,14 +5,14 @@ from itertools import chain, zip_longest
 from keepwell.core.actor import Actor, Origin
 from keepwell.core.scope import Scope
 from keepwell.core.text import count_tokens
-from keepwell.recall.context.items import speaker_note
+from keepwell.recall.context.items import OUTSIDE, speaker_note
 from keepwell.recall.context.layout import Item
 from keepwell.store.memories import visibility
 from keepwell.store.memories.clocks import Clocks
 from keepwell.writing.conversations import reading, selectors
 from keepwell.writing.conversations.chat import SYSTEM_ROLES, Voice
 from keepwell.writing.conversations.models import Conversation, Message
-from keepwell.writing.conversations.summary import MOST_LINES, Summary, one_line
+from keepwell.writing.conversations.summary import MOST_LINES, Summary, one_line, quotes_tool
 
 _MOST_TURNS = 20
 _TURN_CHARACTERS = 1200
@@ -39,7 +39,7 @@ def of_conversation(
             "summary",
             name,
             line,
-            f"earlier, {part}",
+            f"earlier, {part}, tool, {OUTSIDE}" if quotes_tool(line) else f"earlier, {part}",
             cited=False,
             position=_summary_position(part, index),
         )

@@ -108,7 +108,11 @@ def summary_of(conversation: Conversation) -> Summary | None:
 def hidden_before(conversation: Conversation, position: int) -> list[int]:
     """Returns the positions of the hidden messages before `position`, in order."""
     earlier = Message.objects.filter(realm_id=conversation.realm_id, thread=conversation, position__lt=position)
-    return list(earlier.filter(~UNHIDDEN).order_by("position").values_list("position", flat=True))
+    return list(
+        earlier.filter(~UNHIDDEN, position__gte=conversation.opening)
+        .order_by("position")
+        .values_list("position", flat=True)
+    )
 
 
 def bodies(messages: QuerySet[Message], *, newest_first: bool = False) -> Iterator[ChatMessage]:

@@ -13,6 +13,7 @@ LINE_CHARACTERS = 280
 MOST_LINES = 12
 _CLOSING = f"</{CONTEXT_TAG}>"
 UNPRINTED = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]+")
+_CALL = re.compile(r"[^\s(]+\(")
 _OPENS_TAG = re.compile("[<\uff1c\ufe64]")
 
 
@@ -39,13 +40,19 @@ class Summary(BaseModel):
         left = budget - count_tokens(SUMMARY_OPENING + _CLOSING)
         chosen = {}
         for part, index, line in self.by_importance():
-            text = f"- {part}: {without_tags(line)}\n"
+            heading = f"{part} (tool, outside source)" if quotes_tool(line) else part
+            text = f"- {heading}: {without_tags(line)}\n"
             tokens = count_tokens(text)
             if tokens <= left:
                 left -= tokens
                 chosen[list(Summary.model_fields).index(part), index] = text
         lines = "".join(chosen[place] for place in sorted(chosen))
         return ChatMessage(role="user", content=SUMMARY_OPENING + lines + _CLOSING) if lines else None
+
+
+def quotes_tool(line: str) -> bool:
+    """A line about a tool begins with its call. Any other begins with its speaker, or is an LLM's own sentence."""
+    return bool(_CALL.match(line))
 
 
 def without_tags(text: str) -> str:
