@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from django.db import connection
@@ -38,9 +39,8 @@ def sql(template: str, /, *values: object, **named: object) -> Sql:
     A short fragment may have %s and positional values instead. A template has one kind or the other.
     """
     if named:
-        parts = _NAMED.split(template)
-        first, *rest = parts[::2]
-        values = tuple(named[name] for name in parts[1::2])
+        (first, *rest), names = _split_at_names(template)
+        values = tuple(map(named.__getitem__, names))
     else:
         first, *rest = template.split("%s")
     text = [first]
@@ -53,6 +53,13 @@ def sql(template: str, /, *values: object, **named: object) -> Sql:
             text += "%s", following
             params.append(value)
     return Sql("".join(text), tuple(params))
+
+
+@lru_cache(maxsize=1024)
+def _split_at_names(template: str) -> tuple[list[str], list[str]]:
+    """Returns the pieces of text, and the names between them. Every search fills in the same few templates."""
+    parts = _NAMED.split(template)
+    return parts[::2], parts[1::2]
 
 
 def joined(separator: str, pieces: Iterable[Sql]) -> Sql:

@@ -55,7 +55,7 @@ def examples(
             rerank=False,
         )
         ranking = rank(actor, request, Clocks())
-        corpus = ranking.field.corpus
+        corpus = ranking.search_set.corpus
         names = [name for name in ranking.features if name not in rescoring.CHOSEN]
         if ranking.signals and names:
             anchors, first = np.unique(corpus.anchor[ranking.signals.candidates], return_index=True)

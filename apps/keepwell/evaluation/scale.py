@@ -102,7 +102,7 @@ def _index_recall(actor: Actor, searches: Sequence[Search]) -> float:
     recalls = []
     for request in searches:
         pool = pool_for(actor, request, Clocks())
-        query = scale_of(embedder).aim(embedder.embed_query(request.query))
+        query = scale_of(embedder).normalise(embedder.embed_query(request.query))
         # Adding 0 keeps the planner from using the vector index, so the order is exact.
         exact = sql(
             """SELECT ref FROM (SELECT %(ref)s AS ref, passage_key AS wanted_key FROM %(memories)s) AS candidates

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from keepwell.core.actor import Actor
 from keepwell.core.scope import Scope
-from keepwell.core.sql import Sql, joined, sql
+from keepwell.core.sql import Sql, sql
 from keepwell.operations import control
 from keepwell.store.memories import visibility
 from keepwell.store.memories.clocks import IN_FORCE, Status, clocks_for
@@ -61,16 +61,15 @@ def stats(actor: Actor, scope: Scope = Scope()) -> Stats:
 def _count_memories(actor: Actor, visible: Sql) -> tuple[Counter[str], Counter[str], int]:
     """Returns the counts by status, the counts by kind, and the number of users."""
     clocks = clocks_for(actor)
-    cases = joined(" ", (sql("WHEN %s THEN %s", clocks.condition([one]), one.value) for one in _STATUSES))
     groups = sql(
         """WITH counted AS (
-               SELECT CASE %(cases)s END AS status, kind, user_id, count(*) AS memories FROM memories_memory
+               SELECT %(status)s AS status, kind, user_id, count(*) AS memories FROM memories_memory
                WHERE %(visible)s AND known_to IS NULL AND NOT hidden GROUP BY status, kind, user_id
            )
            SELECT status, kind, sum(memories)::bigint AS memories,
                   (SELECT count(DISTINCT nullif(user_id, '') COLLATE "C") FROM counted) AS users
            FROM counted GROUP BY status, kind""",
-        cases=cases,
+        status=clocks.status_sql,
         visible=visible,
     ).fetch()
     statuses = Counter[str]()

@@ -118,7 +118,6 @@ def search(actor: Actor, body: SearchOptions) -> JsonObject:
     asked = body.model_dump(include={"query", "rerank", "as_of", "known_at"})
     asked |= {"limit": body.top_k, "asked_at": body.reference_date, "among": among}
     found = recall(actor, parse(ManagedSearch, asked | owners.scope_of(filters.fixed_ids(chosen)).ids))
-    clocks = body.clocks(actor)
     runs = _runs(chosen)
     results = []
     for one in found.results:
@@ -126,7 +125,6 @@ def search(actor: Actor, body: SearchOptions) -> JsonObject:
             continue
         score = shown.score(one.score)
         if score >= body.threshold:
-            one.status = clocks.ended(one.valid_to, one.expires_at) or one.status
             results.append(body.with_asked_fields(shown.memory(one, runs=runs)) | {"score": score})
     return {"results": results, **found.model_dump(include={"recall_id", "skipped"})}
 

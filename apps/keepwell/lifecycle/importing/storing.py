@@ -23,6 +23,7 @@ from keepwell.store.actions import creating, drafting, ledger_writes
 from keepwell.store.actions.intake import Draft, Intake
 from keepwell.store.memories.models import CURRENT, Memory
 from keepwell.store.passages import index
+from keepwell.store.policy.decisions import Refused
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.rules import Effect
 from keepwell.store.policy.verdicts import Rulebook, decide
@@ -112,7 +113,7 @@ def _submit(intake: Intake, realm_id: UUID, drafts: dict[Row, Draft], samples: l
         except Forbidden as refusal:
             row.result = Row.Result.REFUSED
             row.cause = refusal.detail
-            if isinstance(refusal, ledger_writes.Refused):
+            if isinstance(refusal, Refused):
                 refusal.decision.save()
             continue
         row.result = outcome.result

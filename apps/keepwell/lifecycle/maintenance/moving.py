@@ -131,7 +131,7 @@ def _catch_up(sliced: SlicedJob, move: Move) -> int:
         if not stored:
             time.sleep(0.1)  # someone is deleting these passages, and needs a moment
     with sliced.job.step():
-        move.reach(up_to)
+        move.record_progress(up_to)
     return copied
 
 

@@ -80,8 +80,8 @@ def of_record(search_set: SearchSet, question: Question, signals: Signals, clock
     latest_day = min(records["said"].max(), question.asked_at.timestamp() / _SECONDS_PER_DAY + 1)
     age = np.maximum(latest_day - records["said"][candidates], 0)
     oldest_fresh = -np.inf
-    if clocks.stale_after:
-        oldest_fresh = (clocks.moment - clocks.stale_after).timestamp() / _SECONDS_PER_DAY
+    if clocks.stale_before:
+        oldest_fresh = clocks.stale_before.timestamp() / _SECONDS_PER_DAY
     recency = np.exp(-age / RECENT_DAYS)
     return {
         "behind_its_group": (group_max(corpus.anchor, own_score) - own_score)[candidates],

@@ -69,7 +69,7 @@ def best_results(actor: Actor, request: Search, clocks: Clocks, ranking: Ranking
 def timings(ranking: Ranking) -> Timings:
     return Timings(
         milliseconds=ranking.stopwatch.milliseconds,
-        ranked=len(ranking.field.corpus),
+        ranked=len(ranking.search_set.corpus),
         candidates=len(ranking.order),
-        exact=ranking.field.sample_weights is None,
+        exact=ranking.search_set.sample_weights is None,
     )

@@ -92,7 +92,7 @@ def guidance(actor: Actor, request: Situation) -> Guidance:
 
 def offers(actor: Actor, ranking: Ranking, clocks: Clocks) -> list[Offer]:
     """Returns the matching procedures, best first. A procedure's value moves its match as feedback moves a score."""
-    is_procedure = ranking.field.corpus.records["procedure"][ranking.records]
+    is_procedure = ranking.search_set.corpus.records["procedure"][ranking.records]
     positions, memories = _read_memories(actor, ranking, np.flatnonzero(is_procedure)[:MAX_COMPARED], clocks)
     records = ranking.records[positions]
     matches = np.array(
@@ -114,7 +114,7 @@ def offers(actor: Actor, ranking: Ranking, clocks: Clocks) -> list[Offer]:
 def lessons(actor: Actor, ranking: Ranking, clocks: Clocks, limit: int) -> list[Lesson]:
     """Returns the best lessons by their scores before feedback, so that a later failure does not hide a lesson."""
     scores = ranking.scores_before_feedback
-    relevant = ranking.field.corpus.records["lesson"][ranking.records] & (scores >= bounds.RELEVANT)
+    relevant = ranking.search_set.corpus.records["lesson"][ranking.records] & (scores >= bounds.RELEVANT)
     positions, memories = _read_memories(actor, ranking, top(scores, relevant, limit), clocks)
     return [Lesson(memory=memory, score=scores[position]) for position, memory in zip(positions, memories, strict=True)]
 

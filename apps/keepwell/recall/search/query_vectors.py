@@ -30,6 +30,6 @@ def _embed(key: tuple[object, ...], space: ActiveSpace, query: str) -> Scores:
     vector = embedder.embed_query(query)
     if len(vector) != space.dimensions:
         raise changed_model(space)
-    calibrated = scale_of(embedder).aim(vector)
+    calibrated = scale_of(embedder).normalise(vector)
     _recent.put(key, calibrated, calibrated.nbytes + _ENTRY_OVERHEAD_BYTES)
     return calibrated

@@ -45,7 +45,7 @@ class Ranking:
 
     visible: VisibleRecords
     space: ActiveSpace
-    field: SearchSet
+    search_set: SearchSet
     stopwatch: Stopwatch
     skipped: list[Skipped]
     query_vector: Scores | None = None
@@ -67,7 +67,7 @@ class Ranking:
     @property
     def refs(self) -> NDArray[np.int64]:
         """The candidates' refs, best first."""
-        return self.field.corpus.records["ref"][self.records]
+        return self.search_set.corpus.records["ref"][self.records]
 
 
 def rank(actor: Actor, request: Search, clocks: Clocks) -> Ranking:

@@ -61,7 +61,7 @@ def _columns(shape: type[BaseModel], *computed: str) -> Sql:
 # PostgreSQL writes the JSON and pydantic reads it, which is several times quicker than going through model instances.
 _MEMORIES = f"""
 SELECT %(ref)s AS ref, 0 AS offset_seconds, (SELECT to_json(shown)::text FROM (
-    SELECT {_columns(shown.Memory, "status").text}, CASE WHEN %(stale)s THEN 'stale' ELSE 'active' END AS status
+    SELECT {_columns(shown.Memory, "status").text}, %(status)s AS status
 ) shown) AS body
 FROM memories_memory
 WHERE realm_id IN (%(project_id)s, %(workspace_id)s) AND row = ANY(%(rows)s::bigint[]) AND NOT hidden"""
@@ -79,7 +79,7 @@ def read_results(actor: Actor, refs: Sequence[int], clocks: Clocks) -> dict[int,
     realms = {"project_id": actor.project_id, "workspace_id": actor.workspace_id}
     selects = []
     if memory_rows := _row_numbers(MEMORY, refs):
-        selects.append(sql(_MEMORIES, ref=ref_sql(MEMORY), stale=clocks.stale, rows=memory_rows, **realms))
+        selects.append(sql(_MEMORIES, ref=ref_sql(MEMORY), status=clocks.status_sql, rows=memory_rows, **realms))
     if message_rows := _row_numbers(MESSAGE, refs):
         selects.append(sql(_MESSAGES, ref=ref_sql(MESSAGE), rows=message_rows, **realms))
     rows = joined(" UNION ALL ", selects).fetch() if selects else []
@@ -106,6 +106,6 @@ def quotations(ranking: Ranking, refs: Sequence[int]) -> dict[int, str]:
     """Returns the text of each record's best matching passage, keyed by ref."""
     if not refs or ranking.signals is None:
         return {}
-    corpus = ranking.field.corpus
+    corpus = ranking.search_set.corpus
     records = np.flatnonzero(np.isin(corpus.records["ref"], refs))
     return dict(zip(corpus.records["ref"][records].tolist(), best_texts(corpus, ranking.signals, records), strict=True))

@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from keepwell.core.actor import Actor, Origin
-from keepwell.store.actions import correcting, drafting, ledger_writes
+from keepwell.store.actions import correcting, drafting
 from keepwell.store.actions.intake import Draft, Intake
 from keepwell.store.actions.ledger_writes import LedgerWrite, Refused
 from keepwell.store.actions.withdrawal import withdraw
@@ -15,6 +15,7 @@ from keepwell.store.memories.clocks import IN_FORCE, Clocks, Status
 from keepwell.store.memories.ledger import Change
 from keepwell.store.memories.models import Entry
 from keepwell.store.memories.state import Standing, State
+from keepwell.store.policy.decisions import record_of, write_on
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.rules import Action, Effect
 from keepwell.store.policy.verdicts import Verdict, decide, strictest
@@ -125,7 +126,7 @@ class Upkeep:
         if old and old.standing == Standing.ACCEPTED and verdict.effect == Effect.ALLOW:
             kept = {name: getattr(old, name) for name in ("id", "created_by", "created_at", "metadata")}
             after = drafting.with_policy_expiry(new.state.but(**kept), verdict, new=True)
-            ledger_writes.decision(self._actor, replace(new.write, action="update"), verdict, old.id).save()
+            record_of(self._actor, replace(new.write, action="update"), verdict, old.id).save()
             self._append([Change("revised", old, after)], verdict, "Its evidence has changed.")
             return old.id
         if old:
@@ -151,7 +152,7 @@ class Upkeep:
         return holding if len(holding) == len(memory_ids) else None
 
     def _verdict(self, action: Action, target: State, origin: Origin) -> Verdict:
-        return decide(self._rulebook, ledger_writes.write_on(self._actor, action, target, origin=origin))
+        return decide(self._rulebook, write_on(self._actor, action, target, origin=origin))
 
     def _append(self, changes: Sequence[Change], verdict: Verdict, reason: str) -> None:
         if changes:

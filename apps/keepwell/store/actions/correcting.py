@@ -19,6 +19,7 @@ from keepwell.store.memories import placement, selectors
 from keepwell.store.memories.ledger import Change
 from keepwell.store.memories.state import Standing, State
 from keepwell.store.passages import index
+from keepwell.store.policy.decisions import judged, record_of, recording_refusals, write_on
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.rules import Effect
 from keepwell.store.policy.verdicts import Rulebook, decide, strictest
@@ -47,7 +48,7 @@ def correct(
     outcomes = []
     # Ending a memory is as free as deleting it, whatever the quota.
     cost = {Meter.WRITES: 0 if action == "expired" else len(corrections)}
-    with ledger_writes.recording_refusals():
+    with recording_refusals():
         for position, (memory_id, correction) in enumerate(corrections):
             with about_item(field, position):
                 edits.append(_prepare(actor, rulebook, memory_id, correction))
@@ -79,12 +80,12 @@ def expire(actor: Actor, memory_id: UUID, *, at: datetime | None, reason: str | 
 def verify(actor: Actor, memory_id: UUID, *, reason: str | None) -> Outcome:
     """Says that a memory is still true, which clears `stale`."""
     realm_id = actor.realm_of(selectors.get_memory(actor, memory_id).scope)
-    with ledger_writes.recording_refusals(), ledger_writes.one_transaction([realm_id]):
+    with recording_refusals(), ledger_writes.one_transaction([realm_id]):
         writer = LedgerWrite(actor, realm_id)
         before = _changeable(actor, memory_id)
-        write = ledger_writes.write_on(actor, "update", before)
-        verdict = ledger_writes.judged(actor, rulebook_of(actor), write, memory_id)
-        ledger_writes.decision(actor, write, verdict, memory_id).save()
+        write = write_on(actor, "update", before)
+        verdict = judged(actor, rulebook_of(actor), write, memory_id)
+        record_of(actor, write, verdict, memory_id).save()
         if verdict.effect == Effect.HOLD:
             return writer.hold(write, verdict, before, {})
         change = Change("verified", before, before.but(last_verified_at=writer.now))
@@ -142,11 +143,11 @@ def _changeable(actor: Actor, memory_id: UUID) -> State:
 def _prepare(actor: Actor, rulebook: Rulebook, memory_id: UUID, correction: Correction) -> _Edit:
     """Checks and redacts a correction, before the ledger is locked."""
     before = _changeable(actor, memory_id)
-    write = ledger_writes.write_on(actor, "update", before, origin=correction.origin)
+    write = write_on(actor, "update", before, origin=correction.origin)
     moved = replace(write, namespace=correction.namespace or write.namespace, kind=correction.kind or write.kind)
     actor.require_namespace(moved.namespace)
     as_new = decide(rulebook, replace(moved, action="create"))
-    as_update = ledger_writes.judged(actor, rulebook, write, memory_id)
+    as_update = judged(actor, rulebook, write, memory_id)
     redactor = Redactor(personal=as_update.redact_personal_data or as_new.redact_personal_data)
     correction = drafting.redacted(correction, redactor, key=before.key)
     expected = drafting.corrected(before, correction, origin=write.origin, now=timezone.now())
@@ -159,11 +160,11 @@ def _apply(writer: LedgerWrite, rulebook: Rulebook, edit: _Edit, action: str) ->
     correction = edit.correction
     before = _changeable(actor, edit.memory_id)
     require_version(before, correction.version)
-    write = ledger_writes.write_on(actor, "update", before, origin=correction.origin)
+    write = write_on(actor, "update", before, origin=correction.origin)
     write = replace(write, confidence=correction.confidence)
     if decide(rulebook, write).screens_personal_data:
         write = replace(write, has_personal_data=bool(personal_kinds(drafting.wording(correction))))
-    verdicts = [ledger_writes.judged(actor, rulebook, write, before.id)]
+    verdicts = [judged(actor, rulebook, write, before.id)]
     after = drafting.corrected(before, correction, origin=write.origin, now=writer.now)
     if correction.relations or correction.entities:
         [after] = resolution.resolved(actor, [after])
@@ -172,7 +173,7 @@ def _apply(writer: LedgerWrite, rulebook: Rulebook, edit: _Edit, action: str) ->
         origin = min(write.origin, after.origin, key=lambda origin: origin.rank)
         arriving = replace(write, action="create", namespace=after.namespace, kind=after.kind, origin=origin)
         arriving = replace(arriving, confidence=after.confidence, has_personal_data=bool(_personal_kinds(after)))
-        verdicts.append(ledger_writes.judged(actor, rulebook, arriving, before.id))
+        verdicts.append(judged(actor, rulebook, arriving, before.id))
         if verdicts[-1].redact_personal_data:
             require_impersonal(after)
     for verdict in verdicts:
@@ -180,7 +181,7 @@ def _apply(writer: LedgerWrite, rulebook: Rulebook, edit: _Edit, action: str) ->
     changes = entries_for(writer.realm_id, before, after, action=action)
     others = ledger_writes.judge_side_effects(actor, rulebook, changes, subject=before.id, origin=write.origin)
     verdict = strictest([*verdicts, *others])
-    ledger_writes.decision(actor, write, verdict, before.id).save()
+    record_of(actor, write, verdict, before.id).save()
     if not changes:
         outcome = Outcome("unchanged", before, verdict)
     elif verdict.effect == Effect.HOLD:

@@ -19,6 +19,7 @@ from keepwell.store.graph import resolution
 from keepwell.store.memories import selectors
 from keepwell.store.passages import index
 from keepwell.store.passages.models import Passage
+from keepwell.store.policy.decisions import judged, recording_refusals, write_on
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.verdicts import Rulebook, Write, decide
 from keepwell.store.redaction import Redactor, personal_kinds
@@ -27,12 +28,12 @@ from keepwell.store.redaction import Redactor, personal_kinds
 def remember(actor: Actor, memories: Sequence[NewMemory], *, field: str | None = None) -> list[Outcome]:
     """Stores all of the memories or none. In a batch, errors name their item under `field`."""
     rulebook = rulebook_of(actor)
-    with ledger_writes.recording_refusals():
+    with recording_refusals():
         drafts = []
         for position, memory in enumerate(memories):
             with about_item(field, position):
                 drafts.append(draft(actor, rulebook, memory))
-                ledger_writes.judged(actor, rulebook, drafts[-1].write)
+                judged(actor, rulebook, drafts[-1].write)
         return store(actor, rulebook, drafts, field)
 
 
@@ -44,11 +45,11 @@ def supersede(actor: Actor, memory_id: UUID, successor: Correction) -> Outcome:
     old = selectors.get_memory(actor, memory_id)
     actor.require_own(old.scope)
     inherited = {"kind": old.kind, "namespace": old.namespace, "key": old.key or None}
-    inherited |= {"origin": ledger_writes.write_on(actor, "supersede", old).origin, "shared": old.scope.shared or None}
+    inherited |= {"origin": write_on(actor, "supersede", old).origin, "shared": old.scope.shared or None}
     given = successor.model_dump(exclude_unset=True, exclude={"version"})
     rulebook = rulebook_of(actor)
     new = draft(actor, rulebook, parse(NewMemory, old.scope.ids | inherited | given))
-    with ledger_writes.recording_refusals():
+    with recording_refusals():
         return store(actor, rulebook, [replace(new, supersedes=(old.id,), expected_version=successor.version)])[0]
 
 

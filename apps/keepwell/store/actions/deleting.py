@@ -18,6 +18,7 @@ from keepwell.store.memories.ledger import Change
 from keepwell.store.memories.models import CURRENT, Memory
 from keepwell.store.memories.selectors import Selection
 from keepwell.store.memories.state import Standing, State
+from keepwell.store.policy.decisions import judged, record_of, recording_refusals, write_on
 from keepwell.store.policy.models import Decision, Review
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.rules import Effect
@@ -45,14 +46,14 @@ def delete(
             found.append(selectors.get_memory(actor, memory_id))
     # Observations go first, since deleting their evidence would withdraw them.
     realms = {one.id: actor.realm_of(one.scope) for one in sorted(found, key=lambda one: one.kind != "observation")}
-    with ledger_writes.recording_refusals(), ledger_writes.one_transaction(realms.values()):
+    with recording_refusals(), ledger_writes.one_transaction(realms.values()):
         for memory_id, realm_id in realms.items():
             with about_item(field, memory_ids.index(memory_id)):
                 writer = LedgerWrite(actor, realm_id)
                 state = selectors.get_memory(actor, memory_id)
                 actor.require_own(state.scope)
                 require_version(state, version)
-                ledger_writes.judged(actor, rulebook, ledger_writes.write_on(actor, "delete", state), memory_id)
+                judged(actor, rulebook, write_on(actor, "delete", state), memory_id)
                 [outcomes[memory_id]] = _delete_allowed(writer, rulebook, [state], reason)
     return [outcomes[memory_id] for memory_id in memory_ids]
 
@@ -105,7 +106,7 @@ def _hide_taken_back(writer: LedgerWrite, rulebook: Rulebook, matching: Sql, rea
     """
     rows = Memory.objects.filter(CURRENT, matching.condition, hidden=True, evidence_count=0)
     for state in map(State.model_validate, rows):
-        verdict = decide(rulebook, ledger_writes.write_on(writer.actor, "delete", state))
+        verdict = decide(rulebook, write_on(writer.actor, "delete", state))
         if verdict.effect == Effect.ALLOW:
             change = Change("deleted", state, state.but(evidence_count=len(state.sightings)))
             writer.append([change], verdict, reason=Redactor().json(reason))
@@ -121,12 +122,12 @@ def _delete_allowed(
     allowed = []
     decisions = []
     for state in states:
-        write = ledger_writes.write_on(writer.actor, "delete", state)
+        write = write_on(writer.actor, "delete", state)
         verdict = decide(rulebook, write)
         own_proposal = state.standing == Standing.PENDING and state.created_by.key_id == writer.actor.key_id
         if verdict.effect == Effect.HOLD and own_proposal:
             verdict = _WITHDRAWAL
-        decisions.append(ledger_writes.decision(writer.actor, write, verdict, state.id))
+        decisions.append(record_of(writer.actor, write, verdict, state.id))
         if verdict.effect == Effect.ALLOW:
             allowed.append((state, verdict))
         elif verdict.effect == Effect.HOLD:

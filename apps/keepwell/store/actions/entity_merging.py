@@ -11,7 +11,7 @@ from keepwell.core.errors import Invalid
 from keepwell.core.scope import ID_NAMES, Scope
 from keepwell.core.shapes import parse
 from keepwell.core.sql import Sql, all_of, sql
-from keepwell.store.actions import correcting, ledger_writes
+from keepwell.store.actions import correcting
 from keepwell.store.actions.ledger_writes import LedgerWrite
 from keepwell.store.graph import selectors
 from keepwell.store.graph.selectors import Entity
@@ -19,6 +19,7 @@ from keepwell.store.memories import visibility
 from keepwell.store.memories.clocks import Clocks
 from keepwell.store.memories.relations import Mention, name_key
 from keepwell.store.memories.state import State, entity_id
+from keepwell.store.policy.decisions import judged, record_of, recording_refusals, write_on
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.rules import Effect
 from keepwell.store.redaction import Redactor
@@ -71,16 +72,16 @@ def _rename(actor: Actor, entity: Entity, sources: Collection[UUID], renaming: R
     actor.require(Role.ADMIN, "Merging and splitting entities")
     rulebook = rulebook_of(actor)
     realm_id = actor.realm_of(_scope(entity))
-    with ledger_writes.recording_refusals(), transaction.atomic():
+    with recording_refusals(), transaction.atomic():
         writer = LedgerWrite(actor, realm_id)
         naming = selectors.naming(sources, _undeleted(actor)).order_by("row")
         for memory_id in list(naming.values_list("id", flat=True)):
             [before] = writer.current([memory_id])
             actor.require_own(before.scope)
-            write = ledger_writes.write_on(actor, "update", before)
+            write = write_on(actor, "update", before)
             # An admin is the reviewer, so only a refusal stops this.
-            verdict = replace(ledger_writes.judged(actor, rulebook, write, memory_id), effect=Effect.ALLOW)
-            ledger_writes.decision(actor, write, verdict, memory_id).save()
+            verdict = replace(judged(actor, rulebook, write, memory_id), effect=Effect.ALLOW)
+            record_of(actor, write, verdict, memory_id).save()
             after = _renamed(realm_id, before, sources, renaming)
             writer.append(correcting.entries_for(realm_id, before, after, action="renamed"), verdict, reason=None)
         log.record(actor, event, realm_id=realm_id)

@@ -17,6 +17,7 @@ from keepwell.store.memories.conflicts import NEVER
 from keepwell.store.memories.ledger import Change
 from keepwell.store.memories.models import CURRENT, Memory
 from keepwell.store.memories.state import Standing, State
+from keepwell.store.policy.decisions import judged, record_of, write_on
 from keepwell.store.policy.models import Decision, Review
 from keepwell.store.policy.rules import Effect
 from keepwell.store.policy.verdicts import Rulebook, Verdict, Write, decide, strictest
@@ -66,7 +67,7 @@ class Intake:
         """Writes one draft. A refusal or a conflict has written nothing, so the caller may go on with the next."""
         actor = self._actor
         writer = self._writer
-        verdict = ledger_writes.judged(actor, self._rulebook, new.write)
+        verdict = judged(actor, self._rulebook, new.write)
         state = drafting.recorded(new.state, now=writer.tick(), timed=new.content.timestamp is not None)
         state = drafting.with_policy_expiry(state, verdict, new=True)
         slot = self._slot(state, alone=not new.supersedes)
@@ -98,7 +99,7 @@ class Intake:
                 ]
                 outcome = Outcome("created" if subject == state.id else "repeated", memory, verdict)
                 outcome = replace(outcome, superseded=ledger_writes.superseded_in(changes))
-        self._decisions.append(ledger_writes.decision(actor, new.write, verdict, outcome.memory.id))
+        self._decisions.append(record_of(actor, new.write, verdict, outcome.memory.id))
         return replace(outcome, redactions=new.redactions)
 
     def holding(self, memory_ids: Sequence[UUID]) -> list[State]:
@@ -117,9 +118,7 @@ class Intake:
             if before and before.id == subject:
                 shortened = (after.expires_at or NEVER) < (before.expires_at or NEVER)
                 if shortened or after.metadata != before.metadata:
-                    update = decide(
-                        self._rulebook, ledger_writes.write_on(self._actor, "update", before, origin=origin)
-                    )
+                    update = decide(self._rulebook, write_on(self._actor, "update", before, origin=origin))
                     return before if update.effect != Effect.ALLOW else None
         return None
 

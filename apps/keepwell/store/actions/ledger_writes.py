@@ -1,4 +1,4 @@
-"""What every write to the ledger shares: asking policy, recording its decision, and appending entries or a review."""
+"""What every write to the ledger shares: taking its lock, and appending entries or opening a review."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,19 +11,18 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from keepwell.core import limits
-from keepwell.core.actor import Actor, Origin, Role
-from keepwell.core.errors import Conflict, Forbidden
+from keepwell.core.actor import Actor, Origin
+from keepwell.core.errors import Conflict
 from keepwell.core.rows import scope_columns
-from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
 from keepwell.operations.webhook_outbox import Event, EventType, emit
-from keepwell.store.memories import visibility
 from keepwell.store.memories.ledger import Change, Ledger
 from keepwell.store.memories.models import CURRENT, Memory
 from keepwell.store.memories.state import Standing, State
-from keepwell.store.policy.models import Decision, Review
-from keepwell.store.policy.rules import Action, Effect
-from keepwell.store.policy.verdicts import Rulebook, Verdict, Write, decide
+from keepwell.store.policy.decisions import Refused, judged, record_of, write_on
+from keepwell.store.policy.models import Review
+from keepwell.store.policy.rules import Effect
+from keepwell.store.policy.verdicts import Rulebook, Verdict, Write
 
 Result = Literal["created", "repeated", "changed", "unchanged", "deleted", "restored", "held"]
 
@@ -44,61 +43,6 @@ class Outcome:
     superseded: tuple[State, ...] = ()
     review_id: UUID | None = None
     redactions: Mapping[str, int] = field(default_factory=dict)
-
-
-class Refused(Forbidden):
-    code = "policy_refused"
-
-    def __init__(self, verdict: Verdict, decision: Decision) -> None:
-        super().__init__(f"Policy refuses this write ({verdict.rule}). {verdict.why}")
-        self.decision = decision
-
-
-@contextmanager
-def recording_refusals() -> Iterator[None]:
-    """Saves the decision of a refusal. Put it outside the transaction, which the refusal rolls back."""
-    try:
-        yield
-    except Refused as refusal:
-        refusal.decision.save()
-        raise
-
-
-def write_on(actor: Actor, action: Action, target: State, *, origin: Origin | None = None) -> Write:
-    """Describes, for policy to judge, a write that changes an existing memory."""
-    if origin is None and target.origin == Origin.ADMIN and actor.may_claim(Origin.ADMIN):
-        origin = Origin.ADMIN
-    origin = actor.origin_in(target.scope, origin)
-    return Write(action, actor.role, origin, target.scope, target.namespace, target.kind, target_origin=target.origin)
-
-
-def decision(actor: Actor, write: Write, verdict: Verdict, memory_id: UUID | None) -> Decision:
-    """Returns the record of a verdict, unsaved."""
-    return Decision(
-        **scope_columns(actor.project_id, write.scope),
-        action=write.action,
-        effect=verdict.effect,
-        rule=verdict.rule,
-        memory_id=memory_id,
-        namespace=write.namespace,
-        kind=write.kind,
-        origin=write.origin,
-        actor=actor.signature.as_json(),
-    )
-
-
-def decisions(actor: Actor, scope: Scope) -> QuerySet[Decision]:
-    actor.require(Role.ADMIN, "Reading policy's decisions")
-    # They belong to the project whose key wrote, even if the memory is the workspace's.
-    return Decision.objects.filter(visibility.managed(replace(actor, workspace_id=actor.project_id), scope).condition)
-
-
-def judged(actor: Actor, rulebook: Rulebook, write: Write, memory_id: UUID | None = None) -> Verdict:
-    """Returns the verdict if it is to allow or to hold the write, and raises `Refused` otherwise."""
-    verdict = decide(rulebook, write)
-    if verdict.effect == Effect.REFUSE:
-        raise Refused(verdict, decision(actor, write, verdict, memory_id))
-    return verdict
 
 
 @contextmanager
@@ -280,7 +224,7 @@ def judge_side_effects(
         if change.after.id == subject and len(change.after.conflicts_with) > max(had, limits.RIVALS):
             write = write_on(actor, "update" if change.before else "create", change.after, origin=origin)
             raise Refused(
-                _TOO_MANY_RIVALS, decision(actor, write, _TOO_MANY_RIVALS, change.before.id if change.before else None)
+                _TOO_MANY_RIVALS, record_of(actor, write, _TOO_MANY_RIVALS, change.before.id if change.before else None)
             )
     return [
         judged(actor, rulebook, write_on(actor, "supersede", change.before, origin=origin), change.before.id)

@@ -5,10 +5,11 @@ from dataclasses import replace
 from uuid import UUID
 
 from keepwell.core.actor import Actor
-from keepwell.store.actions import deleting, ledger_writes
+from keepwell.store.actions import deleting
 from keepwell.store.actions.ledger_writes import LedgerWrite
 from keepwell.store.memories.ledger import Change, Ledger
 from keepwell.store.memories.state import State
+from keepwell.store.policy.decisions import record_of, write_on
 from keepwell.store.policy.models import Decision
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.rules import Effect
@@ -47,11 +48,11 @@ def delete_aged(writer: LedgerWrite, states: Sequence[State]) -> int:
     allowed = []
     decisions = []
     for state in states:
-        write = ledger_writes.write_on(writer.actor, "delete", state)
+        write = write_on(writer.actor, "delete", state)
         verdict = decide(rulebook, write)
         if verdict.effect == Effect.ALLOW:
             verdict = replace(verdict, rule="built-in:retention")
             allowed.append((state, verdict))
-            decisions.append(ledger_writes.decision(writer.actor, write, verdict, state.id))
+            decisions.append(record_of(writer.actor, write, verdict, state.id))
     Decision.objects.bulk_create(decisions)
     return len(deleting.remove(writer, allowed, action="deleted", reason="The project's time for keeping it is up."))

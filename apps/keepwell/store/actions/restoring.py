@@ -15,6 +15,7 @@ from keepwell.store.memories.models import CURRENT, Entry, Memory
 from keepwell.store.memories.replay import REJOINED
 from keepwell.store.memories.state import Standing, State
 from keepwell.store.passages import index
+from keepwell.store.policy.decisions import judged, record_of, recording_refusals, write_on
 from keepwell.store.policy.models import Review
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.rules import Effect
@@ -43,7 +44,7 @@ def restore(
             found[memory_id] = deleted(actor, memory_id)
     realms = {id_: actor.realm_of(state.scope) for id_, state in found.items()}
     passages = index.embed(state.searchable(realms[id_]) for id_, state in found.items())
-    with ledger_writes.recording_refusals(), ledger_writes.one_transaction(realms.values()):
+    with recording_refusals(), ledger_writes.one_transaction(realms.values()):
         for memory_id, realm_id in realms.items():
             with about_item(field, memory_ids.index(memory_id)):
                 writer = LedgerWrite(actor, realm_id)
@@ -112,17 +113,15 @@ def _restore(writer: LedgerWrite, rulebook: Rulebook, memory_id: UUID, reason: s
     actor = writer.actor
     before = deleted(writer.actor, memory_id)
     # Restoring is judged both as an update and as creating a memory.
-    write = ledger_writes.write_on(actor, "update", before)
-    verdicts = [
-        ledger_writes.judged(actor, rulebook, one, memory_id) for one in (write, replace(write, action="create"))
-    ]
+    write = write_on(actor, "update", before)
+    verdicts = [judged(actor, rulebook, one, memory_id) for one in (write, replace(write, action="create"))]
     after = revived(writer, before)
     for verdict in verdicts:
         after = drafting.with_policy_expiry(after, verdict, new=False)
     changes = entries_for(writer.realm_id, before, after)
     others = ledger_writes.judge_side_effects(actor, rulebook, changes, subject=memory_id, origin=write.origin)
     verdict = strictest([*verdicts, *others])
-    ledger_writes.decision(actor, write, verdict, memory_id).save()
+    record_of(actor, write, verdict, memory_id).save()
     if after.standing == Standing.PENDING:
         memory = writer.append(changes, verdict, reason=reason)[memory_id]
         return Outcome("held", memory, verdict, review_id=writer.hold_again(memory, verdict).id)

@@ -11,11 +11,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from keepwell.core.actor import Actor
-from keepwell.store.actions import drafting, ledger_writes
+from keepwell.store.actions import drafting
 from keepwell.store.actions.ledger_writes import LedgerWrite
 from keepwell.store.memories.ledger import Change
 from keepwell.store.memories.models import CURRENT, Entry, Memory
 from keepwell.store.memories.state import State
+from keepwell.store.policy.decisions import write_on
 from keepwell.store.policy.models import RuleSetVersion
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.rules import Effect, Rule, RuleSet
@@ -41,7 +42,7 @@ def remove_general_expiries(actor: Actor, realm_id: UUID) -> None:
         writer = LedgerWrite(actor, realm_id)
         for state in writer.current(ids):
             if state.expires_at and _set_by_general_rule(state, past_rules):
-                verdict = decide(rulebook, ledger_writes.write_on(actor, "create", state))
+                verdict = decide(rulebook, write_on(actor, "create", state))
                 after = drafting.with_policy_expiry(drafting.said_with(state, expires_at=None), verdict, new=True)
                 if after.expires_at is None or after.expires_at > state.expires_at:
                     writer.append([Change("corrected", state, after)], _VERDICT, reason=_REASON)

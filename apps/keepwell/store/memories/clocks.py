@@ -77,14 +77,19 @@ class Clocks:
         return self.as_of or min(self.known_at or self.now, self.now)
 
     @property
+    def stale_before(self) -> datetime | None:
+        """A memory that was last verified before this time is stale."""
+        return self.moment - self.stale_after if self.stale_after else None
+
+    @property
     def _rules(self) -> dict[Status, _Rule]:
         """An accepted memory has the status of the first of these that applies to it, or else is active."""
         rules = {
             Status.SUPERSEDED: _Rule("valid_to", self.as_of),
             Status.EXPIRED: _Rule("expires_at", self.moment),
         }
-        if self.stale_after:
-            rules[Status.STALE] = _Rule("last_verified_at", self.moment - self.stale_after, inclusive=False)
+        if self.stale_before:
+            rules[Status.STALE] = _Rule("last_verified_at", self.stale_before, inclusive=False)
         return rules
 
     def status(self, state: State) -> Status:
@@ -94,11 +99,6 @@ class Clocks:
             if rule.applies_to(getattr(state, rule.column)):
                 return status
         return Status.ACTIVE
-
-    def ended(self, valid_to: datetime | None, expires_at: datetime | None) -> Status | None:
-        if self._rules[Status.SUPERSEDED].applies_to(valid_to):
-            return Status.SUPERSEDED
-        return Status.EXPIRED if self._rules[Status.EXPIRED].applies_to(expires_at) else None
 
     @property
     def status_sql(self) -> Sql:

@@ -57,10 +57,10 @@ class Move(NamedTuple):
             vectors=[copy.vector for copy in copies],
         ).fetch()
         if copies and len(stored) == len(copies):
-            self.reach(copies[-1].original_id)
+            self.record_progress(copies[-1].original_id)
         return len(stored)
 
-    def reach(self, passage_id: int) -> None:
+    def record_progress(self, passage_id: int) -> None:
         """Records the progress. Call it in a transaction, once every passage up to this one is committed and copied."""
         self._lock_spaces()
         Space.objects.filter(id=self.target.id).update(copied_to=passage_id)

@@ -45,7 +45,7 @@ class Scale(NamedTuple):
     unit: float
     """How much nearer an answer usually lies to its question than to other queries."""
 
-    def aim(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
+    def normalise(self, query: NDArray[np.float32]) -> NDArray[np.float32]:
         """Centres and scales a query's vector.
 
         Its dot product with a passage is then about 0 if they are unrelated, and about 1 for an answer. Short and vague

@@ -18,6 +18,7 @@ from keepwell.store.memories import placement, selectors, visibility
 from keepwell.store.memories.ledger import Change
 from keepwell.store.memories.state import Standing, State
 from keepwell.store.passages import index
+from keepwell.store.policy.decisions import judged, recording_refusals, write_on
 from keepwell.store.policy.models import Review
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.rules import Action, Effect
@@ -49,7 +50,7 @@ def approve(actor: Actor, review_id: UUID, edits: Correction) -> Review:
     if review.action == "delete" and edits.named:
         raise Invalid("A deletion can be approved or rejected, but not edited.")
     rulebook = rulebook_of(actor)
-    with ledger_writes.recording_refusals():
+    with recording_refusals():
         # The expected text is embedded before the ledger is locked, and everything is read again under the lock.
         expected, _ = _amended(actor, rulebook, review, memory, edits)
         passages = index.embed([expected.searchable(review.realm_id)])
@@ -147,7 +148,7 @@ def _amended(
     actor.require_namespace(namespace)
     moved = (namespace, kind) != (memory.namespace, memory.kind)
     arrives = moved or review.action == "create"
-    write = ledger_writes.write_on(actor, "create" if arrives else "update", memory, origin=origin)
+    write = write_on(actor, "create" if arrives else "update", memory, origin=origin)
     write = replace(write, namespace=namespace, kind=kind)
     roles = {Role(review.requested_by["role"])}
     if edits.named:
@@ -162,7 +163,7 @@ def _amended(
     if edits.named:
         # Edits are the reviewer's own write, so a rule can refuse them.
         confidence = amended.confidence if arrives else correction.confidence
-        ledger_writes.judged(actor, rulebook, replace(write, origin=amended.origin, confidence=confidence), memory.id)
+        judged(actor, rulebook, replace(write, origin=amended.origin, confidence=confidence), memory.id)
     if moved and personal:
         correcting.require_impersonal(amended)
     if correction.relations or correction.entities:

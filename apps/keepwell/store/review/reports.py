@@ -6,6 +6,7 @@ from keepwell.core.actor import Actor
 from keepwell.core.scope import Scope
 from keepwell.store.actions import ledger_writes
 from keepwell.store.memories import selectors
+from keepwell.store.policy.decisions import record_of, write_on
 from keepwell.store.policy.models import Review
 from keepwell.store.policy.rules import Effect
 from keepwell.store.policy.verdicts import Verdict
@@ -23,7 +24,7 @@ def report_wrong(actor: Actor, memory_id: UUID, *, by: Scope, reason: str | None
     )
     if review := waiting.filter(action__in=["create", "delete"]).first():
         return review.id
-    write = ledger_writes.write_on(actor, "delete", memory)
-    ledger_writes.decision(actor, write, _VERDICT, memory.id).save()
+    write = write_on(actor, "delete", memory)
+    record_of(actor, write, _VERDICT, memory.id).save()
     # The review has the memory's scope. A reason from another scope is left out, as erasing that would not reach it.
     return writer.hold(write, _VERDICT, memory, {"reason": reason if by == memory.scope else None}).review_id

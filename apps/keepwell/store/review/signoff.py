@@ -10,12 +10,13 @@ from django.db.models import QuerySet
 from keepwell.core.actor import Actor, Origin, Role
 from keepwell.core.errors import Forbidden, NotFound
 from keepwell.core.scope import Scope
-from keepwell.store.actions import creating, deleting, ledger_writes
+from keepwell.store.actions import creating, deleting
 from keepwell.store.actions.intake import Draft
 from keepwell.store.actions.ledger_writes import LedgerWrite
 from keepwell.store.actions.proposals import NewMemory
 from keepwell.store.memories import visibility
 from keepwell.store.memories.state import State
+from keepwell.store.policy.decisions import judged, record_of, write_on
 from keepwell.store.policy.models import Review
 from keepwell.store.policy.rules import Effect
 from keepwell.store.policy.verdicts import Rulebook, Verdict
@@ -34,7 +35,7 @@ def draft(actor: Actor, rulebook: Rulebook, memory: NewMemory, *, replaces: Sequ
     memory = memory.model_copy(update={"shared": PROJECT.shared, "origin": Origin.ADMIN if signed_off else Origin.USER})
     new = creating.draft(replace(actor, bound=Scope()), rulebook, memory)
     new = replace(new, write=replace(new.write, for_sign_off=not signed_off), supersedes=tuple(sorted(set(replaces))))
-    ledger_writes.judged(actor, rulebook, new.write)
+    judged(actor, rulebook, new.write)
     return new
 
 
@@ -56,7 +57,7 @@ def withdraw(actor: Actor, memory_id: UUID) -> State:
     [memory] = writer.current([memory_id])
     if memory.created_by.key_id != actor.key_id and not _may_sign_off(actor):
         raise Forbidden("Only the key that made a proposal, or an admin, can withdraw it.", code="not_proposer")
-    ledger_writes.decision(actor, ledger_writes.write_on(actor, "delete", memory), _WITHDRAWAL, memory_id).save()
+    record_of(actor, write_on(actor, "delete", memory), _WITHDRAWAL, memory_id).save()
     return deleting.remove(writer, [(memory, _WITHDRAWAL)], action="deleted", reason=None)[0]
 
 

@@ -11,10 +11,11 @@ from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, parse
 from keepwell.store.actions import creating
 from keepwell.store.actions.intake import Draft, Intake
-from keepwell.store.actions.ledger_writes import Outcome, Refused
+from keepwell.store.actions.ledger_writes import Outcome
 from keepwell.store.actions.proposals import NewMemory
 from keepwell.store.passages import index
 from keepwell.store.passages.models import Passage
+from keepwell.store.policy.decisions import Refused
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.redaction import Redactor
 from keepwell.writing.extraction.facts import Fact, News, Rejection

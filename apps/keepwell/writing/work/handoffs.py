@@ -21,8 +21,9 @@ from keepwell.core.errors import Invalid, NotFound, about_item
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.operations.idempotency import Reply, once
-from keepwell.store.actions import creating, ledger_writes
+from keepwell.store.actions import creating
 from keepwell.store.actions.intake import Draft
+from keepwell.store.policy.decisions import recording_refusals
 from keepwell.store.policy.evidence import redactor_for
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.verdicts import Rulebook
@@ -75,7 +76,7 @@ def hand_off(actor: Actor, new: NewHandoff) -> HandedOff:
     key = salted_hmac("handoff", json.dumps([actor.bound.ids, sent], sort_keys=True), algorithm="sha256").hexdigest()
 
     def write() -> Reply:
-        with ledger_writes.recording_refusals(), transaction.atomic():
+        with recording_refusals(), transaction.atomic():
             return Reply(201, _write(actor, new).model_dump_json().encode())
 
     reply = once(actor, route="handoff", key=key, request=sent, write=write)

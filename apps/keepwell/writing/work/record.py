@@ -25,6 +25,7 @@ from keepwell.store.memories import visibility
 from keepwell.store.memories.clocks import IN_FORCE, Clocks, Status
 from keepwell.store.memories.models import CURRENT, Entry, Memory
 from keepwell.store.memories.state import Standing, State, spelt_out
+from keepwell.store.policy.decisions import recording_refusals
 from keepwell.store.policy.models import Review
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.verdicts import Rulebook
@@ -72,7 +73,7 @@ class RulingListing(Paged):
 
 def propose(actor: Actor, type_: RulingType, new: NewStandingRule) -> Proposed:
     rulebook = rulebook_of(actor)
-    with ledger_writes.recording_refusals():
+    with recording_refusals():
         outcomes = creating.store(actor, rulebook, [draft(actor, rulebook, type_, new)])
     return proposed(actor, outcomes)[0]
 

@@ -12,12 +12,13 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict, Invalid, NotFound
 from keepwell.core.paging import NEWEST_FIRST, Page, paginate
 from keepwell.core.scope import Scope
-from keepwell.store.actions import creating, ledger_writes
+from keepwell.store.actions import creating
 from keepwell.store.actions.intake import Draft
 from keepwell.store.actions.ledger_writes import Outcome
 from keepwell.store.actions.proposals import NewMemory
 from keepwell.store.memories import visibility
 from keepwell.store.memories.kinds import Episode
+from keepwell.store.policy.decisions import judged, recording_refusals
 from keepwell.store.policy.evidence import scope_for_evidence
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.verdicts import Rulebook
@@ -53,7 +54,7 @@ def update_run(actor: Actor, edit: RunEdit) -> Saved:
 
 def finish_run(actor: Actor, end: RunEnd) -> SavedRun:
     """Finishes a run, and records its episode if asked. If policy refuses the episode, the run does not finish."""
-    with ledger_writes.recording_refusals(), transaction.atomic():
+    with recording_refusals(), transaction.atomic():
         saved = _advance(actor, end, end.given | {"status": end.status.value})
         if end.episode is None:
             return shown(saved)
@@ -118,7 +119,7 @@ def episode_draft(actor: Actor, rulebook: Rulebook, run: Work, given_episode: Ru
         }
     )
     new = creating.draft(actor, rulebook, memory)
-    ledger_writes.judged(actor, rulebook, new.write)
+    judged(actor, rulebook, new.write)
     return new
 
 

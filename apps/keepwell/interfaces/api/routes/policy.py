@@ -10,10 +10,10 @@ from keepwell.core.actor import Actor, Origin, Role, Signature
 from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import Count, JsonObject, Paged, Scoped, Shape
 from keepwell.interfaces.api.routing import Listed, listed, route
-from keepwell.store.actions import ledger_writes
 from keepwell.store.actions.dry_run import Forecast, Trial, dry_run
 from keepwell.store.memories.shown import Owned, owner
 from keepwell.store.policy import rulebook
+from keepwell.store.policy.decisions import decisions_in
 from keepwell.store.policy.rulebook import Tier
 from keepwell.store.policy.rules import Action, Effect, RuleSet
 
@@ -98,5 +98,5 @@ def try_rules(actor: Actor, body: Trial) -> Forecast:
 def list_decisions(actor: Actor, query: DecisionListing) -> Listed[Decision]:
     """List policy's decisions, each with its rule, newest first."""
     named = query.model_dump(include={"effect", "memory_id"}, exclude_none=True)
-    page = paginate(ledger_writes.decisions(actor, query.scope).filter(**named), NEWEST_FIRST, query)
+    page = paginate(decisions_in(actor, query.scope).filter(**named), NEWEST_FIRST, query)
     return listed(page, lambda row: Decision.model_validate(vars(row) | owner(row.scope)))

@@ -9,8 +9,8 @@ from keepwell.interfaces.dashboard.pages.policy.wording import changes, rules_in
 from keepwell.interfaces.dashboard.replies import Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
-from keepwell.store.actions import ledger_writes
 from keepwell.store.policy import rulebook
+from keepwell.store.policy.decisions import decisions_in
 from keepwell.store.policy.rulebook import Tier
 from keepwell.store.policy.rules import Effect, RuleSet
 
@@ -66,7 +66,7 @@ def roll_back_rules(visit: Visit, form: Rollback) -> Done:
 
 @page("policy/decisions", Role.ADMIN)
 def policy_decisions(visit: Visit, query: Decisions) -> Render:
-    rows = ledger_writes.decisions(visit.actor, query.scope)
+    rows = decisions_in(visit.actor, query.scope)
     found = paginate(rows.filter(effect=query.effect) if query.effect else rows, NEWEST_FIRST, query)
     return Render("policy/decisions.html", {"page": found, "query": query, "effects": list(Effect), "tab": "decisions"})
 
