@@ -22,6 +22,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+	@# manage.py starts a database, which must not be the one in the real data folder.
+	export KEEPWELL_DATA_DIR="$$(mktemp -d)" KEEPWELL_DATABASE_URL= && trap 'rm -rf "$$KEEPWELL_DATA_DIR"' EXIT \
+		&& $(BIN)/python manage.py makemigrations --check --dry-run
 
 install: $(INSTALLED)
 

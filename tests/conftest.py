@@ -58,7 +58,7 @@ def migrated(django_db_blocker):
     # Jobs run in the thread that starts them. Tests on `live` use a real broker and worker.
     app.conf.CELERY_TASK_ALWAYS_EAGER = True
     # Nor do they wait in line, behind the jobs that earlier tests left unfinished.
-    fair_queue.AHEAD = 10**9
+    fair_queue.PREFETCH = 10**9
     # Every full collection would otherwise walk all the modules, tests and models.
     gc.freeze()
 

@@ -31,7 +31,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config):
     try:
         services.make_local_files()
         cleanup.callback(remove_socket_link)
-        cluster = cleanup.enter_context(hosting.hosted(durable=False))
+        cluster = cleanup.enter_context(hosting.locked_cluster(durable=False))
         cleanup.callback(postgres.stop, cluster.start())
     except KeepwellError as error:
         raise pytest.UsageError(error.detail) from error

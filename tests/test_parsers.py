@@ -17,7 +17,7 @@ from keepwell.core.times import YEARS, parse_instant
 from keepwell.core.yaml_files import read_yaml
 from keepwell.interfaces.api.urls import ROUTES
 from keepwell.language.dates import find_dates
-from keepwell.lifecycle.importing.moments import Unclear, read_moment
+from keepwell.lifecycle.importing.timestamps import UnclearTimestamp, read_timestamp
 from keepwell.lifecycle.transfer import archive as archives
 from keepwell.store.memories.filters import FIELDS, OPERATORS
 from keepwell.store.policy.rule_files import read_rules, write_rules
@@ -105,8 +105,8 @@ ODD_WORDS = "every each until till by ² ſ \u212a ½ 1/1/1 00 31st 's '99"
 @examples(200)
 @given(MOMENTS, st.sampled_from([None, "dmy", "mdy", "ymd"]), st.sampled_from(["UTC", "Europe/Berlin", "Asia/Manila"]))
 def test_a_time(text, order, zone):
-    with suppress(Unclear):
-        assert read_moment(text, order, ZoneInfo(zone)).utcoffset() is not None
+    with suppress(UnclearTimestamp):
+        assert read_timestamp(text, order, ZoneInfo(zone)).utcoffset() is not None
     try:
         moment = parse_instant(text)
     except ValueError as error:

@@ -13,7 +13,7 @@ from django.http import HttpRequest, HttpResponse
 from keepwell.core import metrics
 from keepwell.core.errors import Unavailable
 from keepwell.core.http_errors import request_id
-from keepwell.core.stopping import stopping
+from keepwell.core.queues import stopping
 from keepwell.core.tracing import Trace, traced
 from keepwell.interfaces.api.problems import problem
 

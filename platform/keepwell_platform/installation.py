@@ -21,7 +21,7 @@ def fetch_models() -> None:
 
 
 def migrate(report: Callable[[str], None] = lambda _line: None) -> None:
-    from keepwell.lifecycle.erasure.reapplying import reapply_at_start
+    from keepwell.lifecycle.erasure.reapplying_erasures import reapply_at_start
 
     with direct_connection() as direct:
         if not try_lock(direct, "migrate"):

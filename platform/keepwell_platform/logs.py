@@ -16,7 +16,7 @@ _TRUSTED_LOGGERS = ("keepwell", "celery.beat", "celery.worker.consumer", "kombu"
 _WARNING_PLACE = re.compile(r".*?:\d+: \w+")
 
 
-class DiscreetFormatter(logging.Formatter):
+class TextFormatter(logging.Formatter):
     """Gives an exception's type and frames but not its message: drivers and validators quote their input."""
 
     def format(self, record: logging.LogRecord) -> str:
@@ -31,7 +31,7 @@ class DiscreetFormatter(logging.Formatter):
         return "".join(traceback.format_tb(frames)) + f"{kind.__module__}.{kind.__qualname__}"
 
 
-class JsonFormatter(DiscreetFormatter):
+class JsonFormatter(TextFormatter):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),

@@ -8,7 +8,7 @@ from prometheus_client import start_http_server
 
 from keepwell.core import metrics
 from keepwell.core.errors import Conflict
-from keepwell.core.stopping import stopping
+from keepwell.core.queues import stopping
 from keepwell.operations.backlog import queue_ages
 from keepwell_platform import process_settings
 

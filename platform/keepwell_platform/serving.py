@@ -4,7 +4,7 @@ from types import FrameType
 
 import uvicorn
 
-from keepwell.core.stopping import stopping
+from keepwell.core.queues import stopping
 from keepwell_platform import heap, process_settings
 from keepwell_platform.cli.django_setup import load_django
 from keepwell_platform.shutdown import stop_within

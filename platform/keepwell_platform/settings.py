@@ -198,7 +198,7 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "text": {"()": "keepwell_platform.logs.DiscreetFormatter"},
+        "text": {"()": "keepwell_platform.logs.TextFormatter"},
         "json": {"()": "keepwell_platform.logs.JsonFormatter"},
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": process_settings.log_format()}},

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 
-from keepwell.core.stopping import stopping
+from keepwell.core.queues import stopping
 
 logger = logging.getLogger("keepwell.shutdown")
 

@@ -6,8 +6,7 @@ from collections.abc import Collection
 from celery.apps import worker
 from celery.signals import worker_shutting_down
 
-from keepwell.core.queues import BULK, QUEUES, SCHEDULED
-from keepwell.core.stopping import stopping
+from keepwell.core.queues import BULK, QUEUES, SCHEDULED, stopping
 from keepwell.operations import bulk_threads
 from keepwell_platform import heap, process_settings
 from keepwell_platform.celery import app

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 import pytest
 
 from keepwell.core.errors import Invalid
+from keepwell.evaluation.benchmarks import LOCOMO
 from keepwell.evaluation.datasets.histories import read_histories, stream_histories
-from keepwell.evaluation.datasets.names import LOCOMO
 from keepwell.evaluation.public import scores
 from tests.evaluation.published import locomo, longmemeval
 

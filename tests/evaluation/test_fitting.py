@@ -27,7 +27,7 @@ def test_fitting_gives_a_weight_for_every_feature_that_ships(database, tmp_path)
     report = json.loads(keepwell("eval", "fit", data, "--workspace", uuid4().hex, "--output", weights))
 
     fitted = json.loads(weights.read_text())
-    assert fitted.keys() == rescoring.WEIGHTS.keys() - rescoring.CHOSEN.keys()
+    assert fitted.keys() == rescoring.WEIGHTS.keys() - rescoring.HAND_SET_WEIGHTS.keys()
     assert (report["chats.json"], fitted["meaning"] > 0) == (1, True)
 
 

@@ -87,5 +87,5 @@ def a_delivery(reader, request):
 def delivered(reader, text):
     """The request that tells the page's endpoint of a new memory."""
     reader.admin.store(text, user_id="ana")
-    sending.take_turn(reader.team.project.workspace_id, UUID(reader.replies[0]["id"]))
+    sending.send_due(reader.team.project.workspace_id, UUID(reader.replies[0]["id"]))
     return reader.receiver.requests[-1]

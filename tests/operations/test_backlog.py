@@ -14,7 +14,9 @@ from keepwell.operations.models import Delivery, Operation
 def test_only_what_is_due_counts_and_a_missing_workspace_hides_nothing(own_workspace, paused, monkeypatch):
     actor = own_workspace.key().actor
     now = timezone.now()
-    monkeypatch.setattr("keepwell.workspaces.tenants.survey.workspace_ids", lambda: [uuid4(), actor.workspace_id])
+    monkeypatch.setattr(
+        "keepwell.workspaces.tenants.cross_queries.workspace_ids", lambda: [uuid4(), actor.workspace_id]
+    )
 
     def job(kind, minutes_due):
         started = control.start(actor, kind=kind, scope=Scope(user_id="u1"), payload={})

@@ -13,11 +13,11 @@ from keepwell.core.scope import Scope
 from keepwell.operations import bulk_threads, control, fair_queue, runner, tasks
 from keepwell.operations.models import Operation
 from keepwell.workspaces.projects.lookup import operator_of
-from keepwell.workspaces.tenants import survey
+from keepwell.workspaces.tenants import cross_queries
 from keepwell.workspaces.tenants.context import workspace_ids
 from tests.callers import Team, in_parallel
 
-AHEAD = fair_queue.AHEAD  # read before the suite lifts it
+AHEAD = fair_queue.PREFETCH  # read before the suite lifts it
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,7 @@ class Broker:
 @pytest.fixture
 def broker(monkeypatch):
     broker = Broker()
-    monkeypatch.setattr("keepwell.operations.fair_queue.AHEAD", AHEAD)
+    monkeypatch.setattr("keepwell.operations.fair_queue.PREFETCH", AHEAD)
     monkeypatch.setattr(tasks.run_operation, "delay", lambda *message: broker.queue.append(message))
     monkeypatch.setitem(runner.handlers(), "note", lambda job: lambda: broker.done.append(job.payload["label"]) or {})
     return broker
@@ -162,13 +162,13 @@ def test_the_sweep_asks_many_workspaces_at_once_and_a_missing_one_hides_none(bro
     with busy.inside():
         Operation.objects.filter(id=operation.id).update(resend_at=timezone.now())
     monkeypatch.setattr(
-        survey, "workspace_ids", lambda: [quiet.project.workspace_id] * 199 + [busy.project.workspace_id]
+        cross_queries, "workspace_ids", lambda: [quiet.project.workspace_id] * 199 + [busy.project.workspace_id]
     )
 
     with CaptureQueriesContext(connection) as queries:
         assert list(fair_queue.workspaces_with_overdue()) == [busy.project.workspace_id]
     assert len(queries) < 10
 
-    monkeypatch.setattr(survey, "workspace_ids", lambda: [uuid4(), *workspace_ids()])
+    monkeypatch.setattr(cross_queries, "workspace_ids", lambda: [uuid4(), *workspace_ids()])
     assert busy.project.workspace_id in fair_queue.workspaces_with_overdue()
     broker.work()

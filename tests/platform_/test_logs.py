@@ -11,12 +11,12 @@ from celery import shared_task
 from keepwell.core.errors import Invalid
 from keepwell.core.tracing import Trace, traced
 from keepwell_platform import process_settings
-from keepwell_platform.logs import DiscreetFormatter, JsonFormatter
+from keepwell_platform.logs import JsonFormatter, TextFormatter
 
 PRIVATE = "zebra"
 
 
-@pytest.fixture(params=[DiscreetFormatter, JsonFormatter])
+@pytest.fixture(params=[TextFormatter, JsonFormatter])
 def log(request, caplog, monkeypatch):
     monkeypatch.setattr(caplog.handler, "formatter", request.param())
     return caplog

@@ -1,4 +1,4 @@
-"""Loading Django: what it writes, and whether the migrations match the models."""
+"""What loading Django writes, and what it does not."""
 
 import os
 import sys
@@ -6,7 +6,6 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from django.core.management import call_command
 
 from tests.live import Server
 
@@ -40,9 +39,3 @@ def test_manage_py_makes_the_key_and_the_database_in_an_empty_data_folder(server
 
     assert done.returncode == 0, done.stderr
     assert done.stdout == f"{(server.data_dir / 'secret_key').read_text()} []\n"
-
-
-def test_no_model_has_changed_without_a_migration(database, capsys):
-    call_command("makemigrations", check_changes=True, dry_run=True)
-
-    assert capsys.readouterr().out == "No changes detected\n"

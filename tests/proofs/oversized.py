@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from keepwell.core import limits
 from keepwell.lifecycle.importing.records import ROW_CHARACTERS
-from keepwell.writing.documents.formats import terms
+from keepwell.writing.documents.formats import base
 
 _MIB = 2**20
 _USER = {"user_id": "ana"}
@@ -130,11 +130,11 @@ def _files() -> Iterator[Excess]:
     bomb = _zipped("manifest.json", b" " * _MIB, 512)
     yield Excess("archive that unpacks to 512 MiB", 250 * len(bomb), "POST /v1/archives", bomb)
     where = "PUT /v1/documents/large?wait=120"
-    yield Excess("document's text", terms.CHARACTERS, where, {"text": _past(terms.CHARACTERS), **_USER})
-    yield _upload("text file", terms.CHARACTERS, "a.txt", b"bees " * (3 * _MIB))
+    yield Excess("document's text", base.CHARACTERS, where, {"text": _past(base.CHARACTERS), **_USER})
+    yield _upload("text file", base.CHARACTERS, "a.txt", b"bees " * (3 * _MIB))
     docx = _zipped("word/document.xml", b"<w:p/>" * (_MIB // 6), 512, f'<w:document xmlns:w="{_WORD}">'.encode())
-    yield _upload("DOCX that unpacks to 512 MiB", terms.UNPACKED_BYTES, "a.docx", docx)
-    yield _upload("PDF's pages", terms.PAGES, "a.pdf", _blank_pdf(terms.PAGES + 1))
+    yield _upload("DOCX that unpacks to 512 MiB", base.UNPACKED_BYTES, "a.docx", docx)
+    yield _upload("PDF's pages", base.PAGES, "a.pdf", _blank_pdf(base.PAGES + 1))
     where = "POST /v1/imports?user_id=ana&wait=120"
     yield Excess("CSV row of 64 MiB", ROW_CHARACTERS, where, b"text\n" + b"a" * 64 * _MIB)
     yield Excess("JSON row of 64 MiB", ROW_CHARACTERS, where, json.dumps({"text": "a" * 64 * _MIB}).encode())

@@ -19,7 +19,7 @@ def main():
         os.environ["KEEPWELL_DATA_DIR"] = scratch
         draft, release = Path(scratch, "release"), Path(__file__).with_name(version("keepwell"))
         draft.mkdir()
-        with hosting.hosted(durable=False) as cluster:
+        with hosting.locked_cluster(durable=False) as cluster:
             server = cluster.start()
             try:
                 load_django()

@@ -1,4 +1,6 @@
-"""The queues that keep one sort of work from delaying another."""
+"""The queues that keep one sort of work from delaying another, and the flag that ends a process's work."""
+
+import threading
 
 INTERACTIVE = "interactive"
 BULK = "bulk"
@@ -6,6 +8,9 @@ DELIVERIES = "deliveries"
 QUEUES = (INTERACTIVE, BULK, DELIVERIES)
 # Every worker reads this one too, so no number of waiting operations delays periodic upkeep.
 SCHEDULED = "scheduled"
+
+stopping = threading.Event()
+"""Set once this process has been asked to stop."""
 
 # Operations that an agent waits for in the middle of a conversation. Every other kind is bulk work.
 _INTERACTIVE_KINDS = ("messages", "compact_conversation", "probe")

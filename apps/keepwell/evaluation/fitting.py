@@ -10,9 +10,9 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid
 from keepwell.evaluation.datasets.histories import Case, History
 from keepwell.recall.search import rescoring
-from keepwell.recall.search.pool import MESSAGE, REF_TYPES
 from keepwell.recall.search.query import Search, Strategy
 from keepwell.recall.search.ranking import rank
+from keepwell.recall.search.visible_records import MESSAGE, REF_TYPES
 from keepwell.store.memories.clocks import Clocks
 from keepwell.writing.conversations.models import Message
 
@@ -56,7 +56,7 @@ def examples(
         )
         ranking = rank(actor, request, Clocks())
         corpus = ranking.search_set.corpus
-        names = [name for name in ranking.features if name not in rescoring.CHOSEN]
+        names = [name for name in ranking.features if name not in rescoring.HAND_SET_WEIGHTS]
         if ranking.signals and names:
             anchors, first = np.unique(corpus.anchor[ranking.signals.candidates], return_index=True)
             features = np.array([ranking.features[name][first] for name in names], np.float64).T

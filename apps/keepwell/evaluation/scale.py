@@ -13,8 +13,8 @@ from keepwell.core.actor import Actor
 from keepwell.core.sql import sql
 from keepwell.recall.search import shortlist
 from keepwell.recall.search.pipeline import search
-from keepwell.recall.search.pool import pool_for
 from keepwell.recall.search.query import Search
+from keepwell.recall.search.visible_records import records_visible_to
 from keepwell.store.actions import creating
 from keepwell.store.actions.proposals import NewMemory
 from keepwell.store.memories.clocks import Clocks
@@ -101,7 +101,7 @@ def _index_recall(actor: Actor, searches: Sequence[Search]) -> float:
     embedder = embedder_of(space)
     recalls = []
     for request in searches:
-        pool = pool_for(actor, request, Clocks())
+        pool = records_visible_to(actor, request, Clocks())
         query = scale_of(embedder).normalise(embedder.embed_query(request.query))
         # Adding 0 keeps the planner from using the vector index, so the order is exact.
         exact = sql(

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from keepwell.core.queues import DELIVERIES, QUEUES
 from keepwell.core.sql import sql
-from keepwell.workspaces.tenants.survey import survey
+from keepwell.workspaces.tenants.cross_queries import rows_in_every_workspace
 
 # Both halves read partial indexes, which hold only unfinished work. A job is not due during its backoff or its lease.
 _FIRST_DUE = sql(
@@ -21,6 +21,6 @@ def queue_ages() -> dict[str, float]:
     """Returns, for each queue, the seconds for which its oldest job has been due."""
     now = timezone.now()
     ages = dict.fromkeys(QUEUES, 0.0)
-    for queue, due in (row for _, row in survey(_FIRST_DUE) if row):
+    for queue, due in (row for _, row in rows_in_every_workspace(_FIRST_DUE) if row):
         ages[queue] = max(ages[queue], (now - (due or now)).total_seconds())
     return ages

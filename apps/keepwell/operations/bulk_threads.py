@@ -8,7 +8,7 @@ from functools import wraps
 
 from django.db import connection
 
-from keepwell.core.stopping import stopping
+from keepwell.core.queues import stopping
 
 logger = logging.getLogger(__name__)
 

@@ -13,11 +13,10 @@ from django.utils import timezone
 from keepwell.core.actor import Actor, Role
 from keepwell.core.database import give_back_connection
 from keepwell.core.errors import Conflict, NotFound
-from keepwell.core.queues import queue_of
+from keepwell.core.queues import queue_of, stopping
 from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
-from keepwell.core.stopping import stopping
 from keepwell.core.tracing import current_trace
 from keepwell.operations import fair_queue, runner, tasks
 from keepwell.operations.models import ERASURE, OPEN, Operation

@@ -15,11 +15,11 @@ from django.utils import timezone
 from keepwell.core.queues import BULK, INTERACTIVE
 from keepwell.core.sql import sql
 from keepwell.operations.models import Operation
-from keepwell.workspaces.tenants.survey import workspaces_with
+from keepwell.workspaces.tenants.cross_queries import workspaces_with
 
 # For each workspace and queue, the broker holds this many operations, and one more for each that is running, so that
 # a busy workspace can keep more workers busy.
-AHEAD = 2
+PREFETCH = 2
 RESEND_AFTER = timedelta(seconds=15)
 
 
@@ -49,7 +49,7 @@ def take_next(workspace_id: UUID) -> list[tuple[UUID, str]]:
         bulk=BULK,
         waiting=Operation.QueueState.WAITING.value,
         sent=Operation.QueueState.SENT.value,
-        prefetch=AHEAD,
+        prefetch=PREFETCH,
         resend_at=timezone.now() + RESEND_AFTER,
     )
     return [(operation_id, queue) for _, operation_id, queue in sorted(taken.fetch())]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from keepwell.operations.runner import Job, Postponed
 
-_lane = threading.Lock()
+_lock = threading.Lock()
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def long_job(job: Job, *, grace: float) -> Iterator[Callable[[], None]]:
         nonlocal held
         job.checkpoint()
         if not held and time.monotonic() >= deadline:
-            held = _lane.acquire(blocking=False)
+            held = _lock.acquire(blocking=False)
             if not held:
                 raise Postponed
 
@@ -32,4 +32,4 @@ def long_job(job: Job, *, grace: float) -> Iterator[Callable[[], None]]:
         yield checkpoint
     finally:
         if held:
-            _lane.release()
+            _lock.release()

@@ -143,9 +143,9 @@ def _adopt_key(reader: "Reader") -> None:
 
 def _apply_erasures(manifest: "Manifest") -> list[str]:
     """Applies the listed erasures again, and returns a sentence for each that could not be applied."""
-    from keepwell.lifecycle.erasure import erasure_list, reapplying
+    from keepwell.lifecycle.erasure import erasure_list, reapplying_erasures
 
-    done = reapplying.reapply(thorough=True)
+    done = reapplying_erasures.reapply(thorough=True)
     later = [
         one for one in erasure_list.read("workspace", "project", "ids").orders if one.requested_at > manifest.taken_at
     ]

@@ -33,9 +33,9 @@ def setup_for_links() -> None:
     setup_django()
     from django.conf import settings
 
-    from keepwell_platform.embedded import presence
+    from keepwell_platform.embedded import server_address
 
-    if not env_str("KEEPWELL_PUBLIC_URL") and (url := presence.announced_address()):
+    if not env_str("KEEPWELL_PUBLIC_URL") and (url := server_address.announced_address()):
         settings.PUBLIC_URL = url
 
 

@@ -105,10 +105,10 @@ def verify(file: IO[bytes], public_key: str | None) -> None:
 def reapply() -> None:
     """Apply every listed erasure and revocation again, to what came before it. For after a restore."""
     setup_django()
-    from keepwell.lifecycle.erasure import reapplying
+    from keepwell.lifecycle.erasure import reapplying_erasures
 
     problems = reapply_revocations()
-    done = reapplying.reapply(thorough=True)
+    done = reapplying_erasures.reapply(thorough=True)
     for erasure_id, removed in done.removed.items():
         click.echo(
             f"{erasure_id}: removed {', '.join(f'{count:,} {store}' for store, count in sorted(removed.items()))}"
@@ -119,9 +119,9 @@ def reapply() -> None:
 
 def reapply_revocations() -> list[str]:
     """Prints each revocation that changed something, and returns a sentence for each that could not be applied."""
-    from keepwell.lifecycle.erasure import revoking
+    from keepwell.lifecycle.erasure import reapplying_revocations
 
-    done = revoking.reapply()
+    done = reapplying_revocations.reapply()
     for one in done.applied:
         click.echo(f"Applied again: {one.event} {one.subject_id}, of {one.created_at:%Y-%m-%d %H:%M:%S %Z}.")
     return [f"A revocation could not be applied again. {problem}" for problem in done.unreadable]

@@ -91,7 +91,7 @@ def reembed(
     if model == "" or url == "" or (url and not model):
         raise click.UsageError("--model needs a name, and --url needs an address and --model.")
     setup_django()
-    from keepwell.lifecycle.maintenance import moving
+    from keepwell.lifecycle.maintenance import embedder_move
 
     if status:
         for name, actor in _workspaces(workspace):
@@ -103,7 +103,7 @@ def reembed(
     started = {}
     for name, actor in _workspaces(workspace):
         with runner.reporting_errors(name, harmless_code=None if workspace else "nothing_to_roll_back"):
-            started[name] = moving.start(actor, source) if source else moving.roll_back(actor)
+            started[name] = embedder_move.start(actor, source) if source else embedder_move.roll_back(actor)
     for name, _ in _workspaces(workspace):
         with runner.reporting_errors(name):
             if name in started and (result := runner.follow(name, started[name])):

@@ -18,7 +18,7 @@ import click
 
 from keepwell.core.errors import Conflict, Unavailable
 from keepwell_platform import folders, process_settings
-from keepwell_platform.embedded import children, database_is_embedded, hosting, postgres, presence
+from keepwell_platform.embedded import children, database_is_embedded, hosting, postgres, server_address
 from keepwell_platform.embedded.locks import lock
 from keepwell_platform.embedded.processes import Child, describe_exit
 from keepwell_platform.embedded.supervisor import Service, Supervisor, end_orphans
@@ -53,7 +53,7 @@ def up(port: int) -> None:
         stop_seconds = process_settings.drain_seconds() + process_settings.stop_seconds() + 1
         cluster = None
         if database_is_embedded():
-            cluster = cleanup.enter_context(hosting.hosted())
+            cluster = cleanup.enter_context(hosting.locked_cluster())
 
         supervisor = Supervisor()
         cleanup.callback(supervisor.stop)
@@ -66,7 +66,7 @@ def up(port: int) -> None:
             Service("worker", partial(children.spawn, "worker"), stop_seconds=stop_seconds),
         )
         _await_listening(web, port)
-        cleanup.enter_context(presence.serving_at(url))
+        cleanup.enter_context(server_address.serving_at(url))
         _announce(url)
         supervisor.watch()
 
@@ -123,7 +123,7 @@ def _prepare() -> None:
 def _await_listening(web: Child, port: int) -> None:
     """The server listens once its models are loaded."""
     while web.poll() is None:
-        if presence.listens(web.pid, port):
+        if server_address.listens(web.pid, port):
             return
         time.sleep(0.1)
     _require_free(port)

@@ -15,7 +15,7 @@ _CLIENTS_LOCK = "database-guests"
 
 
 @contextmanager
-def hosted(*, durable: bool = True) -> Iterator[postgres.Cluster]:
+def locked_cluster(*, durable: bool = True) -> Iterator[postgres.Cluster]:
     """Yields the data folder's cluster, not yet started, while holding the lock that allows running it."""
     with lock(_SERVER_LOCK, wait=False) as free:
         if not free:

@@ -2,7 +2,7 @@
 
 from keepwell.workspaces.projects.keys import NewKey, create_key
 from keepwell.workspaces.projects.lookup import find_project
-from keepwell_platform.embedded import presence
+from keepwell_platform.embedded import server_address
 from tests.callers import Caller, texts
 from tests.commands import keepwell
 
@@ -11,7 +11,7 @@ def test_with_no_worker_the_demo_gives_every_page_something_and_never_doubles_it
     workspace = own_workspace.workspace
     settings.PUBLIC_URL = "http://127.0.0.1:8000"
 
-    with presence.serving_at("http://127.0.0.1:8123"):  # and no web server listens, as during its restart
+    with server_address.serving_at("http://127.0.0.1:8123"):  # and no web server listens, as during its restart
         printed = keepwell("demo", "--workspace", workspace)
     refusal = keepwell("demo", "--workspace", workspace, expect=1)
 

@@ -16,7 +16,7 @@ from keepwell.store.actions import creating
 from keepwell.store.actions.proposals import NewMemory
 from keepwell.store.policy.rules import RuleSet
 from keepwell.writing.conversations.chat import NewMessages
-from keepwell_platform.logs import DiscreetFormatter
+from keepwell_platform.logs import TextFormatter
 from tests.callers import in_parallel
 
 
@@ -199,7 +199,7 @@ def test_a_fault_of_ours_is_logged_without_the_text_that_caused_it(agent, monkey
 
     log = io.StringIO()
     handler = logging.StreamHandler(log)
-    handler.setFormatter(DiscreetFormatter())
+    handler.setFormatter(TextFormatter())
     monkeypatch.setattr(logging.root, "handlers", [handler])
     monkeypatch.setattr(creating, "remember", broken)
 

@@ -20,7 +20,7 @@ def test_the_secret_that_is_shown_once_verifies_a_test_event(team, owner, admin,
     secret = owner.send("create_webhook", **fields).pre.text
     [endpoint] = admin.all("/webhooks")
     assert owner.send("send_test_event", endpoint["id"]).select_one("#deliveries[hx-get]")
-    sending.take_turn(team.project.workspace_id, endpoint["id"])
+    sending.send_due(team.project.workspace_id, endpoint["id"])
 
     assert [request.verified(secret)["type"] for request in receiver.requests] == ["webhook.test"]
     assert endpoint["events"] == fields["events"]

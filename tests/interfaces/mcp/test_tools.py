@@ -10,7 +10,7 @@ from keepwell.core.scope import Scope
 from keepwell.interfaces.mcp import recalling
 from keepwell.store.actions import creating
 from keepwell.store.actions.proposals import NewMemory
-from keepwell_platform.logs import DiscreetFormatter
+from keepwell_platform.logs import TextFormatter
 from tests.interfaces.mcp.hosts import Host
 
 READING = {"recall", "context", "history", "search_documents", "procedures", "get_working_state", "load_brief"}
@@ -213,7 +213,7 @@ def test_a_fault_quotes_nothing_to_the_model_or_the_log(ana, monkeypatch, caplog
         raise fault(asked.query)
 
     monkeypatch.setattr(recalling, "search", fail)
-    caplog.handler.setFormatter(DiscreetFormatter())
+    caplog.handler.setFormatter(TextFormatter())
     told = ana.refused("recall", query="her diagnosis")
     assert told.startswith(code)
     assert fault.__name__ in caplog.text

@@ -81,7 +81,7 @@ def test_a_webhook_made_by_the_client_is_told_in_mem0s_format(sdk, team, admin, 
     hook_id = client.create_webhook(receiver.url, "crm", client.project_id, ["memory_delete"])["webhook_id"]
     client.update_webhook(hook_id, event_types=["memory_add"])
     [added] = client.add("Likes tea.", infer=False, **ANA)["results"]
-    sending.take_turn(team.project.workspace_id, UUID(hook_id))
+    sending.send_due(team.project.workspace_id, UUID(hook_id))
 
     details = {"id": added["id"], "event": "ADD", "data": {"memory": "Likes tea."}}
     assert [request.json for request in receiver.requests] == [{"event_details": details}]

@@ -28,7 +28,7 @@ class Hook:
     def send(self):
         """Sends what is due, and returns the requests that arrived."""
         before = len(self.receiver.requests)
-        sending.take_turn(self.team.project.workspace_id, self.id)
+        sending.send_due(self.team.project.workspace_id, self.id)
         return self.receiver.requests[before:]
 
     def events(self):

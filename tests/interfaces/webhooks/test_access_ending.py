@@ -64,7 +64,7 @@ def add_webhook(caller, url):
 def is_sent(team, receiver, endpoint_id):
     before = len(receiver.requests)
     team.key().store(f"Has locker {timezone.now().microsecond}.")
-    sending.take_turn(team.project.workspace_id, endpoint_id)
+    sending.send_due(team.project.workspace_id, endpoint_id)
     return len(receiver.requests) > before
 
 
@@ -87,7 +87,7 @@ def test_a_webhook_stops_with_its_maker_and_whoever_takes_it_over_loses_nothing(
 
     assert admin.patch(path, {"enabled": True})["enabled"]
     admin.post(f"{path}/replay", {"since": "2020-01-01T00:00:00Z"})
-    sending.take_turn(team.project.workspace_id, endpoint_id)
+    sending.send_due(team.project.workspace_id, endpoint_id)
     assert len(receiver.requests) == 4
 
 

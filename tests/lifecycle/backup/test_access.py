@@ -9,7 +9,7 @@ from django.test import Client
 
 from keepwell.core import storage
 from keepwell.lifecycle.backup import restoring
-from keepwell.lifecycle.erasure import reapplying, restore_leftovers, revocation_list
+from keepwell.lifecycle.erasure import reapplying_erasures, restore_leftovers, revocation_list
 from keepwell.operations.models import Delivery, Operation
 from keepwell.workspaces.accounts import members, people
 from keepwell.workspaces.accounts.models import Membership
@@ -137,7 +137,7 @@ def test_the_copies_that_a_killed_restore_leaves_go_with_the_next_erasure_or_sta
     (orphan := story.lists.with_name("00000000-0000-0000-0000-000000000000")).mkdir()
     (orphan / "original").write_text("Of a workspace that the restore replaced.")
 
-    reapplying.reapply_at_start()
+    reapplying_erasures.reapply_at_start()
 
     assert (restore_leftovers.schemas("replaced_.*"), list(orphan.iterdir())) == ([], [])
 

@@ -11,7 +11,7 @@ from django.core import serializers
 from django.db import connection
 
 from keepwell.core import storage
-from keepwell.lifecycle.erasure import erasure_list, project_deletion, reapplying
+from keepwell.lifecycle.erasure import erasure_list, project_deletion, reapplying_erasures
 from keepwell.workspaces.projects.models import Key, Project
 from keepwell.workspaces.tenants.context import schema_of
 from keepwell.workspaces.tenants.models import Workspace
@@ -70,7 +70,7 @@ def test_what_came_back_goes_again_and_what_was_written_since_stays(own_workspac
     admin.say("Hello again.", conversation_id="chat")
     done(admin, "PUT", "/documents/notes", {"text": "Fresh notes.", "user_id": "u1"})
 
-    reapplying.reapply_at_start()
+    reapplying_erasures.reapply_at_start()
 
     assert traces(workspace_id, marker) | traces(workspace_id, run) == set()
     admin.say("Hello again.", "And again.", conversation_id="chat")
@@ -92,9 +92,9 @@ def test_a_deleted_project_or_workspace_goes_again(own_workspace, monkeypatch, w
     with then_restored(team):
         keepwell("erase", "--workspace", team.workspace, "--project", team.project.name, "--whole", whole, "--yes")
     assert texts(owner.memories()) == [marker]
-    monkeypatch.setattr(reapplying, "WATCHED_FOR", timedelta())
+    monkeypatch.setattr(reapplying_erasures, "WATCHED_FOR", timedelta())
 
-    reapplying.reapply_at_start()
+    reapplying_erasures.reapply_at_start()
 
     owner.get("/memories", expect=401)
     assert traces(team.project.workspace_id, marker) == set()
@@ -108,9 +108,9 @@ def test_a_deletion_that_a_crash_stopped_is_finished_on_schedule(team, monkeypat
         crashing.setattr(project_deletion.tables, "delete_in_batches", lambda *_: 1 / 0)
         owner.delete(f"/projects/{team.project.id}", expect=500)
     assert "unfinished" in keepwell("erasures", "list")
-    monkeypatch.setattr(reapplying, "TAKEN_OVER_AFTER", timedelta())
+    monkeypatch.setattr(reapplying_erasures, "TAKEN_OVER_AFTER", timedelta())
 
-    reapplying.finish_deletions()
+    reapplying_erasures.finish_deletions()
 
     assert traces(team.project.workspace_id, marker) == set()
     assert "1 memories" in keepwell("erasures", "list")

@@ -13,9 +13,9 @@ from keepwell.core.errors import Invalid, Unprocessable
 from keepwell.lifecycle.importing import reading
 from keepwell.lifecycle.importing.cell_escaping import escape, unescape
 from keepwell.lifecycle.importing.interpreting import Skipped, cause_of, proposal
-from keepwell.lifecycle.importing.moments import Unclear, read_moment
 from keepwell.lifecycle.importing.options import ImportOptions
 from keepwell.lifecycle.importing.records import ROW_CHARACTERS, UnusableRow
+from keepwell.lifecycle.importing.timestamps import UnclearTimestamp, read_timestamp
 
 CLEAN = 'text,user_id,confidence,timestamp\n"Zoë likes crème brûlée,\nand tea.",007,0.5,2024-03-25\nShe rows.,007,,\n'
 ROWS = [
@@ -149,7 +149,7 @@ def test_a_value_becomes_a_number_only_where_nothing_is_lost_or_guessed():
     ],
 )
 def test_dates_are_read_as_they_are_spelt(written, order, meant):
-    assert read_moment(written, order, ZoneInfo("Europe/Berlin")).isoformat() == meant
+    assert read_timestamp(written, order, ZoneInfo("Europe/Berlin")).isoformat() == meant
 
 
 @pytest.mark.parametrize(
@@ -157,8 +157,8 @@ def test_dates_are_read_as_they_are_spelt(written, order, meant):
     [("05/03/2024", "date_order"), ("2024-10-27 02:30", "clocks change"), ("2024-03-05 10:00 CST", "not a date")],
 )
 def test_a_date_that_could_be_two_is_not_guessed(written, cause):
-    with pytest.raises(Unclear, match=cause):
-        read_moment(written, None, ZoneInfo("Europe/Berlin"))
+    with pytest.raises(UnclearTimestamp, match=cause):
+        read_timestamp(written, None, ZoneInfo("Europe/Berlin"))
 
 
 @settings(max_examples=200)

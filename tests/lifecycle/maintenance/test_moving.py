@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from keepwell.core.errors import Unavailable
 from keepwell.core.sql import sql
-from keepwell.language.inference.resident import Resident
+from keepwell.language.inference.model_cache import ModelCache
 from keepwell.lifecycle.maintenance import time_slices
 from keepwell.operations import runner
 from keepwell.operations.models import Operation
@@ -256,7 +256,7 @@ def test_idle_models_are_let_go_but_for_the_last_one_used():
     class Model:
         pass
 
-    resident = Resident(idle_seconds=0.01)
+    resident = ModelCache(idle_seconds=0.01)
     old, new = (weakref.ref(resident.get(name, Model)) for name in ("old", "new"))
 
     eventually(lambda: old() is None, seconds=10)

@@ -24,7 +24,7 @@ def logged(team, ago, times, *, degraded=False):
 
 
 def lately(actor):
-    return sum(latency.spreads(actor, timezone.now() - timedelta(days=200), "day").values(), latency.Spread())
+    return sum(latency.histograms(actor, timezone.now() - timedelta(days=200), "day").values(), latency.Histogram())
 
 
 def test_searches_and_contexts_are_timed(team):

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from keepwell.core.decoding import Unreadable
 from keepwell.writing.documents import chunking
-from keepwell.writing.documents.formats import terms
+from keepwell.writing.documents.formats import base
+from keepwell.writing.documents.formats.base import Hints
 from keepwell.writing.documents.formats.reading import convert
-from keepwell.writing.documents.formats.terms import Hints
 from keepwell.writing.documents.statements import most_useful, statements
 from tests.writing.documents.files import docx, pdf, zipped
 
@@ -139,7 +139,7 @@ def test_html_and_docx_keep_headings_and_lose_scripts():
 )
 def test_a_file_that_cannot_be_read_names_the_cause(monkeypatch, filename, data, code, cause):
     for limit, value in {"PAGES": 3, "UNPACKED_BYTES": 8000, "CHARACTERS": 8000}.items():
-        monkeypatch.setattr(terms, limit, value)
+        monkeypatch.setattr(base, limit, value)
 
     with pytest.raises(Unreadable, match=cause) as failure:
         read(filename, data)

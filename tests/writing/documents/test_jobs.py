@@ -89,7 +89,7 @@ def test_a_long_job_waits_for_the_lock_at_no_cost_and_a_short_one_does_not(monke
     long = put(agent, "berths", BERTHS, wait=0)
     short = put(agent, "hours", "Open at six.", wait=0)
 
-    with long_job_lock._lane:
+    with long_job_lock._lock:
         waiting = run(team, agent, long)
         assert (waiting["status"], waiting["attempts"]) == ("pending", 0)
         assert run(team, agent, short)["status"] == "succeeded"

@@ -10,7 +10,7 @@ from pptx.opc.package import Part
 from pptx.opc.packuri import PackURI
 
 from keepwell.core.decoding import Unreadable
-from keepwell.writing.documents.formats import terms
+from keepwell.writing.documents.formats import base
 from tests.writing.documents.files import docx, find, upload, xlsx
 from tests.writing.documents.test_formats import read
 
@@ -84,7 +84,7 @@ def test_both_are_searched_under_their_headings(agent):
     ],
 )
 def test_a_file_that_unpacks_to_too_much_is_refused(monkeypatch, limit, make, cause):
-    monkeypatch.setattr(terms, limit, 1)
+    monkeypatch.setattr(base, limit, 1)
 
     with pytest.raises(Unreadable, match=cause):
         read("a", make())

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keepwell.core.actor import Origin
-from keepwell.recall.search.bounds import MOST, RELEVANT, Authority, moved
+from keepwell.recall.search.bounds import MAX_FACTOR, RELEVANT_SCORE, Authority, apply_votes
 
 RECORD = st.tuples(
     st.floats(0, 1, allow_subnormal=False),
@@ -27,12 +27,12 @@ def test_no_votes_move_a_score_out_of_bounds_past_min_score_or_over_what_overrul
     scores, votes = (np.array([record[at] for record in records]) for at in (0, 1))
     authorities = {at: Authority(UUID(int=at), *record[2:]) for at, record in enumerate(records) if record[2]}
 
-    new = moved(scores, votes, authorities, min_score)
+    new = apply_votes(scores, votes, authorities, min_score)
 
-    assert ((scores / MOST <= new) & (new <= scores * MOST)).all()
+    assert ((scores / MAX_FACTOR <= new) & (new <= scores * MAX_FACTOR)).all()
     assert (new[votes == 0] == scores[votes == 0]).all()
-    assert not ((scores < min(min_score, RELEVANT)) & (new >= min_score)).any()
-    assert not ((scores < RELEVANT) & (new >= RELEVANT)).any()
+    assert not ((scores < min(min_score, RELEVANT_SCORE)) & (new >= min_score)).any()
+    assert not ((scores < RELEVANT_SCORE) & (new >= RELEVANT_SCORE)).any()
     places = np.argsort(np.argsort(-new, kind="stable"))
     for at, above in authorities.items():
         for later in range(at + 1, len(records)):

@@ -10,7 +10,7 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from keepwell.recall.search import gathering, log, shortlist
-from keepwell.recall.search.bounds import MOST
+from keepwell.recall.search.bounds import MAX_FACTOR
 from keepwell.recall.search.models import LoggedRecall
 from keepwell.store.passages.models import Passage, Space
 from keepwell.writing.feedback.models import Feedback, Subject
@@ -104,10 +104,10 @@ def test_a_thousand_votes_are_bounded_and_fade_as_one_does(team, agent, drinks):
         copies = Feedback.objects.bulk_create(Feedback(**one | {"id": uuid4()}) for _ in range(1000))
         Subject.objects.bulk_create(Subject(feedback=copy, memory_id=drinks[-1], place=0) for copy in copies)
 
-    assert factors(agent)[drinks[-1]] == MOST
+    assert factors(agent)[drinks[-1]] == MAX_FACTOR
     assert max(one["score"] for one in recall(agent)["results"]) <= 1
     age(team, HALF_LIFE)
-    assert factors(agent)[drinks[-1]] == pytest.approx(MOST**0.5, abs=0.002)
+    assert factors(agent)[drinks[-1]] == pytest.approx(MAX_FACTOR**0.5, abs=0.002)
     age(team, HORIZON)
     assert factors(agent)[drinks[-1]] == 1
 
@@ -116,7 +116,7 @@ def test_feedback_without_a_recall_counts_a_little_and_not_before_it_was_given(a
     given = agent.post("/feedback", {"memory_id": drinks[0], "signal": "unhelpful"})
     before = agent.get(f"/memories/{drinks[0]}")["created_at"]
 
-    assert MOST**-WITHOUT_QUERY < factors(agent, UNRELATED)[drinks[0]] < 1
+    assert MAX_FACTOR**-WITHOUT_QUERY < factors(agent, UNRELATED)[drinks[0]] < 1
     assert factors(agent, known_at=given["created_at"])[drinks[0]] < 1
     assert factors(agent, known_at=before)[drinks[0]] == 1
 

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from keepwell.billing.metering import usage
 from keepwell.billing.metering.plans import Amounts, Meter, hosted
-from keepwell.billing.metering.standing import STORED, QuotaStatus, quota_status_of
+from keepwell.billing.metering.quota_status import STORED, QuotaStatus, quota_status_of
 from keepwell.core.actor import Actor
 from keepwell.core.errors import QuotaExceeded
 from keepwell.core.sql import Sql, sql

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from keepwell.billing.metering import usage
 from keepwell.billing.metering.plans import Meter, hosted
-from keepwell.billing.metering.standing import STORED, QuotaStatus, quota_status_of
+from keepwell.billing.metering.quota_status import STORED, QuotaStatus, quota_status_of
 from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import Instant, Paged

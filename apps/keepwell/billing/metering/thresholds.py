@@ -9,7 +9,7 @@ from django.conf import settings
 from keepwell.billing.metering.allowances import SPENDING_CAP
 from keepwell.billing.metering.models import Threshold
 from keepwell.billing.metering.plans import Meter
-from keepwell.billing.metering.standing import STORED, QuotaStatus, format_time, quota_status_of
+from keepwell.billing.metering.quota_status import STORED, QuotaStatus, format_time, quota_status_of
 from keepwell.operations.webhook_outbox import Event, EventType, emit
 from keepwell.workspaces.accounts import notices
 from keepwell.workspaces.tenants.context import in_workspace

@@ -13,8 +13,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from keepwell.core import limits
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject, Name, parse
+from keepwell.evaluation.benchmarks import LOCOMO, LONGMEMEVAL
 from keepwell.evaluation.datasets.files import entries
-from keepwell.evaluation.datasets.names import LOCOMO, LONGMEMEVAL
 from keepwell.language.inference.answers import storable
 
 # Category 5, the adversarial questions, is left out because it has no answers.

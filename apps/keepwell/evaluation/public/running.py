@@ -11,11 +11,11 @@ from keepwell.client import Keepwell
 from keepwell.client.replies import Operation
 from keepwell.core.errors import Invalid
 from keepwell.core.shapes import JsonObject
+from keepwell.evaluation.benchmarks import SEARCHES
 from keepwell.evaluation.datasets.histories import Case, History, stream_histories
 from keepwell.evaluation.public import scores
 from keepwell.evaluation.public.journal import Journal, fingerprint
 from keepwell.evaluation.public.judging import CRITERIA, Examiner, Unfinished
-from keepwell.evaluation.public.searches import SEARCHES
 
 RESULTS = 50
 OPERATION_SECONDS = 3600

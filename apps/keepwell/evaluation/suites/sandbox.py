@@ -24,7 +24,7 @@ from keepwell.workspaces.projects.lookup import operator_of
 from keepwell.workspaces.projects.models import Project
 from keepwell.workspaces.tenants.context import in_workspace
 from keepwell.workspaces.tenants.models import Workspace
-from keepwell.workspaces.tenants.provisioning import new_workspace, turn
+from keepwell.workspaces.tenants.provisioning import exclusive_transaction, new_workspace
 
 
 @dataclass(frozen=True)
@@ -62,19 +62,19 @@ class Sandbox:
 
 
 @contextmanager
-def throwaway(source: Actor | None = None, rules: RuleSet | None = None) -> Iterator[Sandbox]:
+def in_temporary_workspace(source: Actor | None = None, rules: RuleSet | None = None) -> Iterator[Sandbox]:
     """Yields a sandbox in a temporary workspace, since a real workspace shares records with all its projects."""
     tiers: tuple[Tier, ...] = ("workspace", "project")
     copied = {tier: _rules_of(source, tier) for tier in tiers} if source else {}
     if rules:
         copied["project"] = rules
     with _rolled_back():
-        with turn():
+        with exclusive_transaction():
             workspace = cast(Workspace, new_workspace(f"evaluation {uuid4().hex}"))
         yield Sandbox(workspace.id, source, copied)
 
 
-def over(project: Actor, suites: Sequence[Suite], rules: RuleSet | None = None) -> Sandbox:
+def in_project(project: Actor, suites: Sequence[Suite], rules: RuleSet | None = None) -> Sandbox:
     """Returns a sandbox in which each case starts from what the project holds."""
     project.require_whole_project("Evaluating a project")
     writes = any(not isinstance(step, Check) for suite in suites for case in suite.cases for step in case.steps)

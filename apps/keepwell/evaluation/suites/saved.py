@@ -119,7 +119,7 @@ def _run_whole(actor: Actor, found: Sequence[SavedCase]) -> Report:
     searches = {Meter.SEARCHES: len(found)}
     # The sandbox rolls metering back with everything else, so the searches are charged here.
     charges.require(actor, searches)
-    report = run_suites([suite], sandbox.over(actor, [suite]))
+    report = run_suites([suite], sandbox.in_project(actor, [suite]))
     charges.charge(actor, searches)
     for case, outcome in zip(found, report.cases, strict=True):
         ids = {one.text: one.id for one in case.expectations.all()}

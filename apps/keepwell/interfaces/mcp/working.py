@@ -16,6 +16,7 @@ from keepwell.store.actions.proposals import Version
 from keepwell.writing.work import handoffs, runs
 from keepwell.writing.work.progress import WorkStatus
 from keepwell.writing.work.requests import (
+    LimitedLinks,
     Line,
     Lines,
     NewDecision,
@@ -27,7 +28,6 @@ from keepwell.writing.work.requests import (
     RunEpisode,
     RunIds,
     RunListing,
-    Some,
     TaskId,
     TaskReport,
 )
@@ -59,7 +59,7 @@ class StateArguments(RunArguments):
     next_step: Line | None = None
     data: JsonObject | None = None
     """Anything else. It is replaced whole."""
-    task_ids: Annotated[list[TaskId], Some] | None = None
+    task_ids: Annotated[list[TaskId], LimitedLinks] | None = None
     """The project's tasks that it works on."""
 
 
@@ -71,10 +71,10 @@ class HandoffArguments(Shape):
     summary: Line | None = None
     completed: Lines = []
     remaining: Lines = []
-    tasks: Annotated[list[TaskReport], Some] = []
+    tasks: Annotated[list[TaskReport], LimitedLinks] = []
     """Changes to the project's tasks. Fields that you leave out stay as they are."""
-    decisions: Annotated[list[NewDecision], Some] = []
-    rules: Annotated[list[NewStandingRule], Some] = []
+    decisions: Annotated[list[NewDecision], LimitedLinks] = []
+    rules: Annotated[list[NewStandingRule], LimitedLinks] = []
     run: RunArguments | None = None
     """Your saved run, which takes these steps. It becomes `done` if nothing remains, and otherwise `paused`."""
 

@@ -181,9 +181,9 @@ def _store(actor: Actor, new: NewMessages, body: AddOptions) -> tuple[int, JsonO
                 memories.append(parse(NewMemory, common | said | {"metadata": metadata}))
     actor = replace(actor, operation_id=uuid4())
     outcomes = creating.remember(actor, memories) if memories else []
-    event = control.record(actor, kind=events.STORED, scope=new.scope, result=facts.account_of(outcomes))
+    event = control.record(actor, kind=events.STORED, scope=new.scope, result=facts.report_of(outcomes))
     results = [
-        events.result(*facts.line_for(one)) | {"redactions": secrets + Counter(one.redactions)}
+        events.result(*facts.report_item(one)) | {"redactions": secrets + Counter(one.redactions)}
         for one, secrets in zip(outcomes, redactions, strict=True)
     ]
     held = sum(one.result == "held" for one in outcomes)

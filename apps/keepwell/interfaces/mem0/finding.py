@@ -19,7 +19,7 @@ from keepwell.interfaces.mem0.owners import HasId
 from keepwell.interfaces.mem0.routing import route
 from keepwell.recall.search import provenance
 from keepwell.recall.search.pipeline import search as recall
-from keepwell.recall.search.query import Among, ManagedSearch
+from keepwell.recall.search.query import ManagedSearch, MemorySelection
 from keepwell.recall.search.results import MemoryResult
 from keepwell.store.memories import selectors, visibility
 from keepwell.store.memories.clocks import IN_FORCE, Clocks, Status, Timed, clocks_for
@@ -108,7 +108,7 @@ class ListOptions(ReadOptions, Paging):
 @route("POST /v3/memories/search/", Role.READER, reads=True)
 def search(actor: Actor, body: SearchOptions) -> JsonObject:
     chosen = body.to_filter(actor)
-    among = Among(
+    among = MemorySelection(
         owners=filters.by_ids_alone(chosen, HasId.in_memory),
         evidence=filters.by_ids_alone(chosen, HasId.in_message),
         wanted=filters.matching(chosen),

@@ -8,6 +8,6 @@ class WebhooksConfig(AppConfig):
 
     def ready(self) -> None:
         from keepwell.interfaces.webhooks.revoking import stop_webhook
-        from keepwell.lifecycle.erasure.revoking import webhook_revoked
+        from keepwell.lifecycle.erasure.reapplying_revocations import webhook_revoked
 
         webhook_revoked.connect(stop_webhook)

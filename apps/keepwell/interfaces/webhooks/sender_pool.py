@@ -9,13 +9,13 @@ from uuid import UUID
 from django.db import ProgrammingError, connection
 from django.utils import timezone
 
+from keepwell.core.queues import stopping
 from keepwell.core.sql import sql
-from keepwell.core.stopping import stopping
 from keepwell.interfaces.webhooks import sending
 from keepwell.operations.webhook_outbox import CHANNEL
 from keepwell.workspaces.tenants.context import in_workspace, schema_of, workspace_ids
+from keepwell.workspaces.tenants.cross_queries import workspaces_with
 from keepwell.workspaces.tenants.direct import direct_connection
-from keepwell.workspaces.tenants.survey import workspaces_with
 
 logger = logging.getLogger(__name__)
 
@@ -95,7 +95,7 @@ class SenderPool:
 
     def _send(self, workspace_id: UUID, endpoint_id: UUID) -> None:
         try:
-            sending.take_turn(workspace_id, endpoint_id)
+            sending.send_due(workspace_id, endpoint_id)
         except Exception:
             logger.exception("Sending to webhook endpoint %s failed", endpoint_id)
             time.sleep(POLL_SECONDS)

@@ -20,7 +20,7 @@ from pydantic import BaseModel, Field
 
 from keepwell.core import metrics, outbound_http
 from keepwell.core.actor import Actor, Role
-from keepwell.core.stopping import stopping
+from keepwell.core.queues import stopping
 from keepwell.interfaces.webhooks import bodies, endpoints, signing
 from keepwell.interfaces.webhooks.models import Endpoint
 from keepwell.operations.models import Delivery
@@ -64,7 +64,7 @@ def waiting_endpoints() -> QuerySet[Endpoint]:
     return Endpoint.objects.filter(Exists(due), disabled_reason="", free_at__lte=now).order_by("free_at")
 
 
-def take_turn(workspace_id: UUID, endpoint_id: UUID) -> None:
+def send_due(workspace_id: UUID, endpoint_id: UUID) -> None:
     """Sends an endpoint's due deliveries, for one time slice at most."""
     lease = _Lease(endpoint_id)
     deadline = time.monotonic() + TIME_SLICE_SECONDS

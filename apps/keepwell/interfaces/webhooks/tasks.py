@@ -10,7 +10,7 @@ from keepwell.core.sql import sql
 from keepwell.interfaces.webhooks import delivery_log, expiries
 from keepwell.interfaces.webhooks.sender_pool import SenderPool
 from keepwell.workspaces.tenants.context import in_every_workspace, in_workspaces
-from keepwell.workspaces.tenants.survey import workspaces_with
+from keepwell.workspaces.tenants.cross_queries import workspaces_with
 
 _sender_pool = SenderPool()
 

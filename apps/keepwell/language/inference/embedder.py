@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from keepwell.language.inference.endpoint import Endpoint, Source, configured_source
 from keepwell.language.inference.manifest import Manifest
+from keepwell.language.inference.model_cache import ModelCache
 from keepwell.language.inference.prepare import prepare_model
-from keepwell.language.inference.resident import Resident
 
 IDLE_SECONDS = 600
 
@@ -33,7 +33,7 @@ class Embedder(Protocol):
     def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]: ...
 
 
-_resident = Resident[Embedder](idle_seconds=IDLE_SECONDS)
+_resident = ModelCache[Embedder](idle_seconds=IDLE_SECONDS)
 
 
 def get_embedder(source: Source | None = None) -> Embedder:

@@ -20,7 +20,7 @@ from keepwell.operations import runner
 from keepwell.operations.models import OPEN, Operation
 from keepwell.store.memories.models import CURRENT, Memory
 from keepwell.store.passages.models import Passage
-from keepwell.workspaces.accounts import makers
+from keepwell.workspaces.accounts import key_makers
 from keepwell.workspaces.audit import log
 from keepwell.workspaces.projects.models import Project
 from keepwell.workspaces.tenants.context import in_workspace, schema_of
@@ -92,7 +92,7 @@ def _clear_project(workspace_id: UUID, project_id: UUID) -> Counter[str]:
         for project in Project.objects.filter(id=project_id).select_for_update():
             # Its branches pass to its parent, so that an erasure in the parent still reaches them.
             project.branches.update(branched_from=project.branched_from_id)
-            makers.lead_around(project)
+            key_makers.reassign_keys_made_in(project)
         removed += tables.delete(Project.objects.filter(id=project_id))
     runner.end(Operation.objects.filter(realm_id=project_id, status__in=OPEN), Operation.Status.CANCELLED)
     progress.counts["memories"] += Memory.objects.filter(CURRENT, realm_id=project_id).count()

@@ -2,7 +2,7 @@
 
 from celery import shared_task
 
-from keepwell.lifecycle.erasure import reapplying, restore_leftovers, retention, revocation_list, user_erasure
+from keepwell.lifecycle.erasure import reapplying_erasures, restore_leftovers, retention, revocation_list, user_erasure
 from keepwell.operations import bulk_threads
 from keepwell.operations.models import ERASURE
 from keepwell.workspaces.tenants.context import in_every_workspace
@@ -19,6 +19,6 @@ def apply_retention() -> None:
 @shared_task(name="keepwell.finish_erasures")
 def finish_erasures() -> None:
     in_every_workspace(user_erasure.retry_failed)
-    reapplying.finish_deletions()
+    reapplying_erasures.finish_deletions()
     restore_leftovers.drop()
     in_every_workspace(revocation_list.catch_up)

@@ -12,7 +12,7 @@ from keepwell.core.decoding import Unreadable
 from keepwell.lifecycle.importing import field_names
 from keepwell.lifecycle.importing.cell_escaping import unescape
 from keepwell.lifecycle.importing.records import ROW_CHARACTERS, TOO_LONG, Record, Table, UnusableRow
-from keepwell.writing.documents.formats import terms
+from keepwell.writing.documents.formats import base
 
 COLUMNS = 1_000
 NO_HEADER = (
@@ -41,7 +41,7 @@ class Header(NamedTuple):
 
 def read(text: IO[str], head: str, columns: Mapping[str, str]) -> Iterator[Record | UnusableRow]:
     """Yields the records of a CSV text. `head` is its start, in which the header is sought."""
-    csv.field_size_limit(terms.CHARACTERS)  # one setting for the whole process
+    csv.field_size_limit(base.CHARACTERS)  # one setting for the whole process
     header, delimiter = _header(head, columns)
     return records(_rows(text, delimiter), header, delimiter, columns)
 

@@ -15,9 +15,9 @@ from keepwell.core.scope import ID_NAMES
 from keepwell.core.shapes import JsonObject, parse
 from keepwell.core.storable import read_json, require_storable
 from keepwell.lifecycle.importing import field_names
-from keepwell.lifecycle.importing.moments import Unclear, read_moment
 from keepwell.lifecycle.importing.options import IGNORE, METADATA, ImportOptions
 from keepwell.lifecycle.importing.records import Record
+from keepwell.lifecycle.importing.timestamps import UnclearTimestamp, read_timestamp
 from keepwell.store.actions.proposals import NewMemory
 from keepwell.store.memories.state import State
 
@@ -128,8 +128,8 @@ def _require_in_force(status: object, kind: object, record: Record) -> None:
 def _field_value(name: str, value: object, record: Record, options: ImportOptions) -> object:
     if name in ("timestamp", "expires_at", *_OCCURRED):
         try:
-            moment = read_moment(str(value), options.date_order, ZoneInfo(options.time_zone))
-        except Unclear as problem:
+            moment = read_timestamp(str(value), options.date_order, ZoneInfo(options.time_zone))
+        except UnclearTimestamp as problem:
             raise Invalid.field(name, str(problem)) from None
         return moment.date() if name in _OCCURRED else moment
     if not isinstance(value, str):

@@ -14,7 +14,7 @@ from keepwell.lifecycle.importing.models import Import, Receipt
 from keepwell.store.memories.models import CURRENT, Memory
 from keepwell.workspaces.projects.models import Project
 from keepwell.workspaces.tenants.context import in_every_workspace, in_workspaces
-from keepwell.workspaces.tenants.survey import workspaces_with
+from keepwell.workspaces.tenants.cross_queries import workspaces_with
 
 OPERATIONS = {jobs.KIND: jobs.process}
 

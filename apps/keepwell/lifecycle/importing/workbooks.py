@@ -11,7 +11,7 @@ from keepwell.core.errors import Unavailable
 from keepwell.lifecycle.importing import csv_rows
 from keepwell.lifecycle.importing.records import ROW_CHARACTERS, TOO_LONG, Record, Table, UnusableRow
 from keepwell.writing.documents import conversion
-from keepwell.writing.documents.formats.terms import Sheet
+from keepwell.writing.documents.formats.base import Sheet
 
 _UNCALCULATED = "A formula has no saved result; open the workbook in a spreadsheet, and save it."
 

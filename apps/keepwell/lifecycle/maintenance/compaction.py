@@ -13,7 +13,7 @@ from django.utils import timezone
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Conflict
 from keepwell.core.sql import Sql, sql
-from keepwell.lifecycle.maintenance import moving
+from keepwell.lifecycle.maintenance import embedder_move
 from keepwell.lifecycle.maintenance.starting import lock_maintenance, start_once, under_way
 from keepwell.lifecycle.maintenance.time_slices import SlicedJob, Stage, in_slices
 from keepwell.operations.models import Operation
@@ -62,7 +62,7 @@ def start(actor: Actor, *, drop_old_vectors: bool = False) -> Operation:
     actor.require_whole_workspace("Compacting")
     if drop_old_vectors:
         lock_maintenance(actor)
-        if under_way(moving.KIND).exists():
+        if under_way(embedder_move.KIND).exists():
             raise Conflict("Old vectors cannot be dropped while a move is under way.", code="move_under_way")
         Space.objects.filter(active=False).update(dropping=True)
     dropping = Space.objects.filter(dropping=True).order_by("id").values_list("id", flat=True)

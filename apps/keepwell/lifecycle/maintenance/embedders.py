@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from keepwell.core.actor import Actor
 from keepwell.core.errors import Forbidden
 from keepwell.language.inference.endpoint import Source, configured_source
-from keepwell.lifecycle.maintenance import moving
+from keepwell.lifecycle.maintenance import embedder_move
 from keepwell.operations.models import Operation
 from keepwell.operations.shown import ShownOperation
 from keepwell.store.passages.models import Space
@@ -42,8 +42,8 @@ class EmbedderStatus(BaseModel):
 def status(actor: Actor) -> EmbedderStatus:
     actor.require_whole_workspace("Reading about the embedder")
     spaces = list(Space.objects.filter(dropping=False).order_by("id"))
-    previous = moving.previous_space()
-    move = Operation.objects.filter(kind=moving.KIND).order_by("created_at").last()
+    previous = embedder_move.previous_space()
+    move = Operation.objects.filter(kind=embedder_move.KIND).order_by("created_at").last()
     return EmbedderStatus(
         active=next((ShownSpace.of(space) for space in spaces if space.active), None),
         previous=ShownSpace.of(previous) if previous else None,

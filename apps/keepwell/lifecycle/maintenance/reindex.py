@@ -143,7 +143,7 @@ def _reset_consolidation(sliced: SlicedJob, realm_id: UUID, after: int | None) -
     """Queues every memory for consolidation again, which records their clues anew as it goes through them."""
     if after is None:
         with sliced.job.step():
-            backlog.hold(realm_id)
+            backlog.lock_realm(realm_id)
             Watched.objects.filter(realm_id=realm_id).delete()
             Watermark.objects.filter(realm_id=realm_id).update(number=0)
         yield 1, 1

@@ -2,12 +2,12 @@
 
 from celery import shared_task
 
-from keepwell.lifecycle.maintenance import compaction, moving, probe, reindex
+from keepwell.lifecycle.maintenance import compaction, embedder_move, probe, reindex
 from keepwell.workspaces.tenants.context import in_every_workspace
 
 OPERATIONS = {
     compaction.KIND: compaction.process,
-    moving.KIND: moving.process,
+    embedder_move.KIND: embedder_move.process,
     probe.KIND: probe.process,
     reindex.KIND: reindex.process,
 }

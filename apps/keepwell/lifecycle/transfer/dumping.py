@@ -22,7 +22,7 @@ from keepwell.store.memories.state import Standing, State
 from keepwell.store.passages.models import Space
 from keepwell.store.policy.models import Review, RuleSetVersion
 from keepwell.workspaces.projects.models import LlmChoice, Project
-from keepwell.writing.consolidation import clues, observing, themes, topics
+from keepwell.writing.consolidation import lookup_keys, observing, themes, topics
 from keepwell.writing.consolidation.backlog import ScopeNamespace
 from keepwell.writing.consolidation.models import Theme
 from keepwell.writing.conversations import transcript
@@ -138,7 +138,7 @@ def _theme(theme: Theme) -> JsonObject:
     return _fields(
         theme,
         records.ThemeRecord,
-        stem=next((stem for stem in stems if clues.topic_key(scope_namespace, stem) == theme.key), None),
+        stem=next((stem for stem in stems if lookup_keys.topic_key(scope_namespace, stem) == theme.key), None),
         up_to_date=theme.fingerprint == observing.fingerprint_of(observing.evidence_of(scope_namespace, theme.members)),
     )
 

@@ -100,7 +100,7 @@ def get(actor: Actor, export_id: UUID) -> StoredFile:
     return row
 
 
-def hand_over(actor: Actor, export_id: UUID) -> tuple[str, IO[bytes]]:
+def open_download(actor: Actor, export_id: UUID) -> tuple[str, IO[bytes]]:
     """Returns a name for the export's file, and the open file."""
     row = get(actor, export_id)
     log.record(actor, "export.downloaded", subject_id=row.id)

@@ -25,7 +25,7 @@ from keepwell.workspaces.projects.llm import INSTRUCTION_CHARACTERS
 from keepwell.workspaces.projects.settings import Settings
 from keepwell.writing.conversations.chat import ChatMessage
 from keepwell.writing.conversations.summary import Summary
-from keepwell.writing.documents.formats import terms
+from keepwell.writing.documents.formats import base
 from keepwell.writing.feedback import sketches
 from keepwell.writing.feedback.shapes import Signal
 from keepwell.writing.work.progress import Progress
@@ -264,7 +264,7 @@ class MessageRecord(Owned):
 class SentAs(Shape):
     filename: Note
     media_type: Note
-    format: terms.Format | None = None
+    format: base.Format | None = None
     encoding: Name | None = None
 
 
@@ -278,7 +278,7 @@ class DocumentRecord(Owned):
     sent_as: SentAs
     size: Annotated[Count, Field(ge=0, le=limits.REQUEST_BYTES)]
     sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
-    format: terms.Format
+    format: base.Format
     encoding: Name | None = None
     pages: Number | None = None
     redactions: Annotated[dict[Word, Number], Field(max_length=100)]
@@ -286,7 +286,7 @@ class DocumentRecord(Owned):
     created_at: Past
     published_at: Past
     retired_at: Past | None = None
-    text: Annotated[str, Field(max_length=_GROWTH * terms.CHARACTERS)]
+    text: Annotated[str, Field(max_length=_GROWTH * base.CHARACTERS)]
 
 
 class WorkRecord(Owned):

@@ -69,7 +69,7 @@ class Backlog:
 
         It also covers the memories whose history is tied to theirs, so that no later batch depends on this one.
         """
-        ids = reverting.entangled(self.realm_id, memory_ids)
+        ids = reverting.with_related(self.realm_id, memory_ids)
         left_out = _left_out_entries(self.realm_id, ids, {})
         marks = []
         for id_ in ids:

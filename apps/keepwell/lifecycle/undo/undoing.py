@@ -13,9 +13,9 @@ from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Conflict
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, parse
-from keepwell.lifecycle.undo import batches, evidence, remains
+from keepwell.lifecycle.undo import batches, evidence, irreversible
 from keepwell.lifecycle.undo.batches import Backlog
-from keepwell.lifecycle.undo.remains import NotUndone
+from keepwell.lifecycle.undo.irreversible import NotUndone
 from keepwell.lifecycle.undo.requests import NewUndo, Source
 from keepwell.lifecycle.undo.source_records import SourceRecords, identified, written_by
 from keepwell.operations import control, runner
@@ -79,7 +79,7 @@ def preview(actor: Actor, source: Source, *, offset: int = 0, limit: int = 0) ->
                 counts[one.effect] += 1
                 digest.update(f"{one.effect} {one.before and (one.before.id, one.before.updated_at)}".encode())
     digest.update(repr(_every_count(counts)).encode())
-    not_undone = remains.not_undone(actor, source, written)
+    not_undone = irreversible.not_undone(actor, source, written)
     return Preview(_every_count(counts), not any(backlogs), digest.hexdigest()[:32], listed, not_undone)
 
 
@@ -139,7 +139,7 @@ def process(job: Job) -> Commit:
                 with job.step():
                     counts.update(removal())
                     save_progress("evidence", total)
-    not_undone = [one.model_dump() for one in remains.not_undone(actor, source, written)]
+    not_undone = [one.model_dump() for one in irreversible.not_undone(actor, source, written)]
     result: JsonObject = {"counts": _every_count(counts), "not_undone": not_undone}
     return lambda: result
 

@@ -19,12 +19,12 @@ from keepwell.recall.context.rules import standing_rules
 from keepwell.recall.context.working import MOST_TASKS, of_task, read_working_state
 from keepwell.recall.profile import profile_of
 from keepwell.recall.search import log, procedures
-from keepwell.recall.search.bounds import RELEVANT
+from keepwell.recall.search.bounds import RELEVANT_SCORE
 from keepwell.recall.search.pipeline import Timings, best_results, timings
-from keepwell.recall.search.pool import REF_TYPES
 from keepwell.recall.search.query import Search
 from keepwell.recall.search.ranking import Ranking, Skipped, rank
 from keepwell.recall.search.results import ChunkResult, MemoryResult, MessageResult, Result, quotations
+from keepwell.recall.search.visible_records import REF_TYPES
 from keepwell.store.memories import selectors, shown
 from keepwell.store.memories.clocks import IN_FORCE, Clocks
 from keepwell.store.memories.state import State
@@ -37,7 +37,7 @@ from keepwell.writing.work import board
 class ContextRequest(Search):
     max_tokens: Annotated[Count, Field(ge=1, le=limits.CONTEXT_TOKENS)] = 2000
     limit: Annotated[Count, Field(ge=1, le=limits.PAGE)] = 30
-    min_score: Share = RELEVANT
+    min_score: Share = RELEVANT_SCORE
     whole_profile: Flag = False
     """Add the user's profile whether or not it bears on the query."""
     conversation_id: Name | None = None

@@ -10,7 +10,7 @@ from keepwell.recall.search.results import ChunkResult, MessageResult
 from keepwell.store.memories import shown
 from keepwell.store.memories.clocks import Status
 from keepwell.store.memories.relations import USER
-from keepwell.store.memories.state import spelt_out
+from keepwell.store.memories.state import text_with_fields
 from keepwell.writing.conversations.chat import Voice
 from keepwell.writing.work import record
 
@@ -28,7 +28,7 @@ def of_memory(memory: shown.Memory, *, section: SectionName | None = None, score
         notes.append("unverified lately")
     if memory.conflicts_with:
         notes.append("disputed")
-    text = spelt_out(memory.text, memory.value, memory.episode or memory.procedure)
+    text = text_with_fields(memory.text, memory.value, memory.episode or memory.procedure)
     if record.is_decision(memory.namespace, memory.origin, memory.shared):
         section = "decisions"
         text = with_reason(text, record.reason_in(memory.metadata))

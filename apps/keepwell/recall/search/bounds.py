@@ -10,9 +10,9 @@ from keepwell.core.actor import Origin
 from keepwell.recall.search.corpus import Mask, Scores
 from keepwell.writing.work.record import NAMESPACES
 
-MOST = 2.0
+MAX_FACTOR = 2.0
 """No amount of feedback multiplies or divides a score by more."""
-RELEVANT = 0.1
+RELEVANT_SCORE = 0.1
 """Below this score, a result is most likely unrelated."""
 
 
@@ -39,16 +39,16 @@ class Authority:
         return self.origin.rank > other.origin.rank and (same_key or disputed or admins_procedure)
 
 
-def moved(scores: Scores, votes: Scores, authorities: Mapping[int, Authority], min_score: float) -> Scores:
+def apply_votes(scores: Scores, votes: Scores, authorities: Mapping[int, Authority], min_score: float) -> Scores:
     """Returns the scores after feedback.
 
     `scores` are best first, and `authorities` are keyed by index into them. Sort the result stably, because a record
     that must stay behind another may get the same score.
     """
     scores = scores.astype(np.float64)
-    adjusted: Scores = scores * MOST ** np.clip(votes, -1, 1)
+    adjusted: Scores = scores * MAX_FACTOR ** np.clip(votes, -1, 1)
     # Feedback does not make an unrelated record relevant.
-    for threshold in (RELEVANT, min(min_score, RELEVANT)):
+    for threshold in (RELEVANT_SCORE, min(min_score, RELEVANT_SCORE)):
         ceiling = np.maximum(scores, 0.99 * threshold)
         adjusted = np.where(scores < threshold, np.minimum(adjusted, ceiling), adjusted)
     for index, authority in sorted(authorities.items()):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.core.actor import Origin
-from keepwell.recall.search.pool import MEMORY, MESSAGE, REF_TYPES
+from keepwell.recall.search.visible_records import MEMORY, MESSAGE, REF_TYPES
 from keepwell.store.memories.relations import USER, EntityType
 
 Scores = NDArray[Any]  # of floats

@@ -10,10 +10,10 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import NotFound
 from keepwell.core.sql import Sql, sql
 from keepwell.recall.search import rescoring
-from keepwell.recall.search.pool import MEMORY, REF_TYPES, pool_for
 from keepwell.recall.search.query import Search
 from keepwell.recall.search.ranking import Ranking, rank
 from keepwell.recall.search.results import Explanation
+from keepwell.recall.search.visible_records import MEMORY, REF_TYPES, records_visible_to
 from keepwell.store.memories import selectors, visibility
 from keepwell.store.memories.clocks import IN_FORCE, Clocks, clocks_for
 from keepwell.store.memories.models import CURRENT
@@ -54,7 +54,7 @@ def why_not(actor: Actor, request: Search, memory_id: UUID) -> Whereabouts:
     A memory that the key may not read is not found, exactly as one that does not exist.
     """
     clocks = clocks_for(actor, request)
-    visible = pool_for(actor, request, clocks)
+    visible = records_visible_to(actor, request, clocks)
     rows = selectors.readable(actor).filter(id=memory_id)
     current = rows.filter(CURRENT).first()
     if current is None:

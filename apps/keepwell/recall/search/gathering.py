@@ -11,10 +11,10 @@ from keepwell.recall.search import shortlist
 from keepwell.recall.search.cache import Cache
 from keepwell.recall.search.corpus import Corpus, Scores
 from keepwell.recall.search.loading import load
-from keepwell.recall.search.pool import Table, VisibleRecords
 from keepwell.recall.search.query import Strategy
 from keepwell.recall.search.question import Question
 from keepwell.recall.search.search_set import SearchSet
+from keepwell.recall.search.visible_records import Table, VisibleRecords
 from keepwell.store.passages import terms
 from keepwell.store.passages.space import ActiveSpace
 from keepwell.writing.feedback import weighing

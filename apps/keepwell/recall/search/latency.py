@@ -21,14 +21,14 @@ _LOGGING_DELAY = timedelta(minutes=5)
 
 
 @dataclass
-class Spread:
+class Histogram:
     """A histogram of the durations of the searches and context requests in some span of time."""
 
     buckets: Counter[int] = field(default_factory=Counter)
     degraded: int = 0
 
-    def __add__(self, other: "Spread") -> "Spread":
-        return Spread(self.buckets + other.buckets, self.degraded + other.degraded)
+    def __add__(self, other: "Histogram") -> "Histogram":
+        return Histogram(self.buckets + other.buckets, self.degraded + other.degraded)
 
     @property
     def count(self) -> int:
@@ -45,7 +45,7 @@ class Spread:
         return None
 
 
-def spreads(actor: Actor, start: datetime, step: Literal["hour", "day"]) -> dict[datetime, Spread]:
+def histograms(actor: Actor, start: datetime, step: Literal["hour", "day"]) -> dict[datetime, Histogram]:
     """Returns a histogram for each hour or day that has recalls, keyed by its start. `start` is a whole hour."""
     rows = sql(
         """SELECT date_trunc(%(step)s, hour) AS step_start, bucket,
@@ -60,7 +60,7 @@ def spreads(actor: Actor, start: datetime, step: Literal["hour", "day"]) -> dict
         uncounted=_uncounted(actor.project_id, timezone.now()),
         start=start,
     ).fetch()
-    by_start = defaultdict[datetime, Spread](Spread)
+    by_start = defaultdict[datetime, Histogram](Histogram)
     for step_start, bucket, recalls, degraded in rows:
         by_start[step_start].buckets[bucket] = recalls
         by_start[step_start].degraded += degraded

@@ -10,8 +10,8 @@ from keepwell.core.actor import Origin
 from keepwell.core.sql import sql
 from keepwell.recall.search.bounds import Authority
 from keepwell.recall.search.corpus import Corpus, Indexes, Scores, name_hash
-from keepwell.recall.search.pool import MEMORY, VisibleRecords, ref_sql, rows_of
 from keepwell.recall.search.question import Question
+from keepwell.recall.search.visible_records import MEMORY, VisibleRecords, ref_sql, rows_of
 from keepwell.store.memories.clocks import Clocks
 from keepwell.store.passages.space import ActiveSpace
 from keepwell.writing.feedback import weighing

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from keepwell.core.actor import Origin
 from keepwell.core.sql import Sql, joined, sql
 from keepwell.recall.search.corpus import CAUSAL, ENTITY_TYPES, NAMED, RECORD, RELATED, Columns, Corpus, name_hash
-from keepwell.recall.search.pool import CHUNK, MEMORY, MESSAGE, NO_ROWS, ref_sql, rows_of
+from keepwell.recall.search.visible_records import CHUNK, MEMORY, MESSAGE, NO_ROWS, ref_sql, rows_of
 from keepwell.store.memories.relations import first_word, name_key
 from keepwell.store.passages.space import ActiveSpace
 from keepwell.writing.documents.selectors import CHUNKS

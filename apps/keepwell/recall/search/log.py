@@ -15,9 +15,9 @@ from keepwell.core.scope import Scope
 from keepwell.core.sql import sql
 from keepwell.recall.search import latency
 from keepwell.recall.search.models import LoggedRecall
-from keepwell.recall.search.pool import REF_TYPES
 from keepwell.recall.search.query import Search
 from keepwell.recall.search.results import ChunkResult, MemoryResult, Result
+from keepwell.recall.search.visible_records import REF_TYPES
 from keepwell.store.memories import shown
 from keepwell.store.memories.clocks import Clocks
 from keepwell.workspaces.projects.settings import Settings

@@ -107,14 +107,14 @@ def offers(actor: Actor, ranking: Ranking, clocks: Clocks) -> list[Offer]:
         for index in order
     ]
     authorities = learning.authorities(ranking.refs[positions[order]])
-    adjusted = bounds.moved(matches[order], np.array([offer.value for offer in found]), authorities, 0)
+    adjusted = bounds.apply_votes(matches[order], np.array([offer.value for offer in found]), authorities, 0)
     return [found[index] for index in np.argsort(-adjusted, kind="stable")]
 
 
 def lessons(actor: Actor, ranking: Ranking, clocks: Clocks, limit: int) -> list[Lesson]:
     """Returns the best lessons by their scores before feedback, so that a later failure does not hide a lesson."""
     scores = ranking.scores_before_feedback
-    relevant = ranking.search_set.corpus.records["lesson"][ranking.records] & (scores >= bounds.RELEVANT)
+    relevant = ranking.search_set.corpus.records["lesson"][ranking.records] & (scores >= bounds.RELEVANT_SCORE)
     positions, memories = _read_memories(actor, ranking, top(scores, relevant, limit), clocks)
     return [Lesson(memory=memory, score=scores[position]) for position, memory in zip(positions, memories, strict=True)]
 

@@ -44,7 +44,7 @@ class Search(Scoped, Timed):
 
 
 @dataclass(frozen=True)
-class Among:
+class MemorySelection:
     """The memories that an interface has selected with its own filter syntax. The key's limits apply on top."""
 
     owners: Sql
@@ -64,7 +64,7 @@ class ManagedSearch(Search):
     """
 
     limit: Annotated[Count, Field(ge=1, le=limits.MEM0_RESULTS)] = 10
-    among: InstanceOf[Among]
+    among: InstanceOf[MemorySelection]
 
     @property
     def depth(self) -> int:

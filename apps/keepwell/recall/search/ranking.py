@@ -15,12 +15,12 @@ from keepwell.core.errors import Unavailable
 from keepwell.recall.search import bounds, calibration, features, learning, query_vectors, rerank, rescoring
 from keepwell.recall.search.corpus import Corpus, Indexes, Scores
 from keepwell.recall.search.gathering import gather, likely_speakers
-from keepwell.recall.search.pool import VisibleRecords, pool_for
 from keepwell.recall.search.query import Search
 from keepwell.recall.search.question import Question
 from keepwell.recall.search.search_set import SearchSet
 from keepwell.recall.search.signals import Signals, signals_for
 from keepwell.recall.search.stopwatch import Stopwatch
+from keepwell.recall.search.visible_records import VisibleRecords, records_visible_to
 from keepwell.store.memories.clocks import Clocks
 from keepwell.store.passages.space import ActiveSpace, current_space
 from keepwell.writing.feedback.sketches import Sketch
@@ -75,7 +75,7 @@ def rank(actor: Actor, request: Search, clocks: Clocks) -> Ranking:
     skipped = list[Skipped]()
     question = Question(request.query, request.asked_at or clocks.now)
     space = current_space()
-    visible = pool_for(actor, request, clocks)
+    visible = records_visible_to(actor, request, clocks)
     start_embedding = cache(lambda text: query_vectors.embedding(space, visible.scope, text))
     if "semantic" in request.strategies:
         # The model runs while PostgreSQL works out what is visible.
@@ -145,7 +145,7 @@ def _apply_feedback(ranking: Ranking, votes: Scores, min_score: float) -> None:
     if not votes.any():
         return
     scores = ranking.scores
-    adjusted = bounds.moved(scores, votes, learning.authorities(ranking.refs), min_score)
+    adjusted = bounds.apply_votes(scores, votes, learning.authorities(ranking.refs), min_score)
     new_order = np.argsort(-adjusted, kind="stable")
     ranking.order = ranking.order[new_order]
     ranking.scores = np.minimum(adjusted, 1)[new_order]

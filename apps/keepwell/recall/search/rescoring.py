@@ -9,7 +9,7 @@ import numpy as np
 from keepwell.recall.search.corpus import Corpus, Indexes, Scores
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-CHOSEN = {
+HAND_SET_WEIGHTS = {
     "behind_its_group": -0.4,
     "recency": 0.05,
     "recency_when_asked": 0.5,
@@ -17,7 +17,7 @@ CHOSEN = {
     "origin": 0.15,
     "stale": -2.0,
 }
-WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_text()) | CHOSEN
+WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_text()) | HAND_SET_WEIGHTS
 
 RESTATEMENT_PENALTY = 4.0
 """What a memory loses if its message ranks higher, and a message if one of its memories does."""

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 from keepwell.core.actor import Actor
 from keepwell.core.sql import Sql, joined, sql
 from keepwell.core.times import in_offset
-from keepwell.recall.search.pool import CHUNK, MEMORY, MESSAGE, REF_TYPES, ref_sql
 from keepwell.recall.search.ranking import Ranking
 from keepwell.recall.search.rerank import best_texts
+from keepwell.recall.search.visible_records import CHUNK, MEMORY, MESSAGE, REF_TYPES, ref_sql
 from keepwell.store.memories import shown
 from keepwell.store.memories.clocks import Clocks
 from keepwell.writing.conversations.selectors import ShownMessage

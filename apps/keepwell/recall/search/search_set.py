@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keepwell.recall.search.corpus import Corpus, Mask, Scores
-from keepwell.recall.search.pool import REF_TYPES
+from keepwell.recall.search.visible_records import REF_TYPES
 
 
 @dataclass(frozen=True)

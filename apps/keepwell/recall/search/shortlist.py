@@ -17,10 +17,10 @@ from keepwell.core.sql import FALSE, Sql, joined, sql
 from keepwell.recall.search import temporal
 from keepwell.recall.search.corpus import Corpus, Scores
 from keepwell.recall.search.loading import load
-from keepwell.recall.search.pool import CHUNK, MEMORY, MESSAGE, NO_ROWS, Table, VisibleRecords, rows_of
 from keepwell.recall.search.query import Strategy
 from keepwell.recall.search.question import Question
 from keepwell.recall.search.search_set import SearchSet
+from keepwell.recall.search.visible_records import CHUNK, MEMORY, MESSAGE, NO_ROWS, Table, VisibleRecords, rows_of
 from keepwell.store.memories.relations import first_word
 from keepwell.store.passages import approximate, terms
 from keepwell.store.passages.space import ActiveSpace

@@ -7,8 +7,8 @@ from uuid import UUID
 
 from keepwell.core.actor import Actor, Origin
 from keepwell.store.actions import correcting, drafting
-from keepwell.store.actions.intake import Draft, Intake
 from keepwell.store.actions.ledger_writes import LedgerWrite, Refused
+from keepwell.store.actions.placing import BatchWriter, Draft
 from keepwell.store.actions.withdrawal import withdraw
 from keepwell.store.memories import conflicts, placement
 from keepwell.store.memories.clocks import IN_FORCE, Clocks, Status
@@ -27,7 +27,7 @@ _STATUS_REASONS = {
 }
 
 
-class Upkeep:
+class ConsolidationWriter:
     """Writes consolidation's findings. Constructing one locks the ledger, so do it inside a transaction.
 
     A memory that has changed since consolidation read it, as `seen`, is left alone.
@@ -132,7 +132,7 @@ class Upkeep:
         if old:
             self.withdraw(old.id)
         try:
-            with Intake(self._actor, self._rulebook, self._writer.realm_id, [new]) as intake:
+            with BatchWriter(self._actor, self._rulebook, self._writer.realm_id, [new]) as intake:
                 return intake.submit(new).memory.id
         except Refused as refusal:
             refusal.decision.save()

@@ -12,8 +12,8 @@ from keepwell.core.actor import Actor
 from keepwell.core.errors import about_item
 from keepwell.core.shapes import DEFAULT_NAMESPACE, JsonObject, parse
 from keepwell.store.actions import drafting, ledger_writes
-from keepwell.store.actions.intake import Draft, Intake
 from keepwell.store.actions.ledger_writes import Outcome
+from keepwell.store.actions.placing import BatchWriter, Draft
 from keepwell.store.actions.proposals import Correction, NewMemory
 from keepwell.store.graph import resolution
 from keepwell.store.memories import selectors
@@ -102,7 +102,7 @@ def store(actor: Actor, rulebook: Rulebook, drafts: Sequence[Draft], field: str 
     with ledger_writes.one_transaction(realms):
         for realm_id in set(realms):
             own = {position: one for position, one in enumerate(drafts) if realms[position] == realm_id}
-            with Intake(actor, rulebook, realm_id, list(own.values())) as intake:
+            with BatchWriter(actor, rulebook, realm_id, list(own.values())) as intake:
                 for position, one in own.items():
                     with about_item(field, position):
                         outcomes[position] = intake.submit(one)

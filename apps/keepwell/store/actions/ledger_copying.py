@@ -20,7 +20,7 @@ from keepwell.store.policy.rules import Action, Effect
 from keepwell.store.policy.verdicts import Rulebook, Verdict, Write, decide
 from keepwell.store.redaction import Redactor
 
-Fate = Literal["created", "added", "known", "refused", "conflicting"]
+CopyResult = Literal["created", "added", "known", "refused", "conflicting"]
 
 _WORDS = sorted(WORDING - {"reason"})
 _SETTLED = Verdict(Effect.ALLOW, "built-in:imported-rival")
@@ -57,7 +57,9 @@ def cleaned(actor: Actor, rulebook: Rulebook, copy: Copy) -> tuple[Copy, dict[st
     return replace(copy, payload=copy.payload.model_copy(update=changes)), dict(redactor.found)
 
 
-def fates(actor: Actor, rulebook: Rulebook, realm_id: UUID, copies: Sequence[Copy], *, since: int) -> list[Fate]:
+def copy_results(
+    actor: Actor, rulebook: Rulebook, realm_id: UUID, copies: Sequence[Copy], *, since: int
+) -> list[CopyResult]:
     """Says what would become of each copy. `since` is the ledger's length before the archive's first entry came."""
     rows = list(Memory.objects.filter(CURRENT, realm_id=realm_id, id__in={one.state.id for one in copies}))
     last = {row.id: (row.known_from, State.model_validate(row)) for row in rows}
@@ -69,7 +71,7 @@ def fates(actor: Actor, rulebook: Rulebook, realm_id: UUID, copies: Sequence[Cop
         _identity(one.recorded_at, one.action, Payload.model_validate_json(one.payload or "").state) for one in latest
     }
 
-    def result_of(copy: Copy) -> Fate:
+    def result_of(copy: Copy) -> CopyResult:
         state = copy.state
         if state.id not in last:
             return "refused" if _refuses(actor, rulebook, "create", state) else "created"
@@ -88,7 +90,7 @@ def fates(actor: Actor, rulebook: Rulebook, realm_id: UUID, copies: Sequence[Cop
             return "refused"
         return "refused" if not deleted and _refuses(actor, rulebook, "create", state) else "added"
 
-    found: list[Fate] = []
+    found: list[CopyResult] = []
     for copy in copies:
         result = result_of(copy)
         found.append(result)
@@ -97,10 +99,12 @@ def fates(actor: Actor, rulebook: Rulebook, realm_id: UUID, copies: Sequence[Cop
     return found
 
 
-def transcribe(actor: Actor, rulebook: Rulebook, realm_id: UUID, copies: Sequence[Copy], *, since: int) -> list[Fate]:
+def transcribe(
+    actor: Actor, rulebook: Rulebook, realm_id: UUID, copies: Sequence[Copy], *, since: int
+) -> list[CopyResult]:
     """Appends the copies that are new and allowed. Call it in a transaction, and store the passages in the same one."""
     ledger = Ledger(realm_id)
-    found = fates(actor, rulebook, realm_id, copies, since=since)
+    found = copy_results(actor, rulebook, realm_id, copies, since=since)
     for copy, result in zip(copies, found, strict=True):
         if result in ("created", "added"):
             payload = copy.payload.model_copy(update={"imported_by": actor.signature})
@@ -109,7 +113,7 @@ def transcribe(actor: Actor, rulebook: Rulebook, realm_id: UUID, copies: Sequenc
     return found
 
 
-def contested(actor: Actor, realm_id: UUID, *, after: UUID, count: int) -> list[UUID]:
+def contested_slots(actor: Actor, realm_id: UUID, *, after: UUID, count: int) -> list[UUID]:
     """Returns, in order, the slots that hold both memories that this operation imported and others."""
     imported = sql(
         "EXISTS (SELECT FROM memories_entry e WHERE memory_id = m.id AND strpos(payload, %s) > 0)",

@@ -47,7 +47,7 @@ class Omissions:
     """The operation ids of undos. Their entries only follow from the others."""
 
 
-def entangled(realm_id: UUID, memory_ids: Collection[UUID]) -> set[UUID]:
+def with_related(realm_id: UUID, memory_ids: Collection[UUID]) -> set[UUID]:
     """Returns these ids, and those of all memories that they have competed or exchanged evidence with, transitively."""
     rows = Memory.objects.filter(realm_id=realm_id)
     found = set(memory_ids)

@@ -285,7 +285,8 @@ class _Replay:
         history.evidence += evidence
         if not step.left_out:
             history.replayed = history.replayed.but(
-                standing=state.standing, metadata=carried(history.replayed.metadata, before.metadata, state.metadata)
+                standing=state.standing,
+                metadata=with_same_changes(history.replayed.metadata, before.metadata, state.metadata),
             )
 
     def _separate(self, history: History, state: State) -> History:
@@ -318,7 +319,7 @@ class _Replay:
         elif before.closed and not state.closed:
             fields |= _NO_ENDING
         history.replayed = history.replayed.but(
-            **fields, metadata=carried(history.replayed.metadata, before.metadata, state.metadata)
+            **fields, metadata=with_same_changes(history.replayed.metadata, before.metadata, state.metadata)
         )
         if "last_verified_at" in changed:
             history.verified_at = state.last_verified_at
@@ -326,7 +327,7 @@ class _Replay:
         history.vouched |= brought_back or (step.action == "corrected" and bool(changed & _CONTENT))
 
 
-def carried(kept: JsonObject, before: JsonObject, after: JsonObject) -> JsonObject:
+def with_same_changes(kept: JsonObject, before: JsonObject, after: JsonObject) -> JsonObject:
     """Returns `kept` with the changes that lead from `before` to `after`."""
     left = {name: value for name, value in kept.items() if name in after or name not in before}
     return left | {name: value for name, value in after.items() if name not in before or before[name] != value}

@@ -147,7 +147,7 @@ class State(BaseModel):
         return uuid5(self._owner_digest(realm_id), _canonical([self.namespace, subject]))
 
     def searchable(self, realm_id: UUID) -> Searchable:
-        text = spelt_out(self.text, self.value, self.episode or self.procedure)
+        text = text_with_fields(self.text, self.value, self.episode or self.procedure)
         return Searchable(self.scope.digest(realm_id), "memory", text, label=self.key)
 
 
@@ -156,7 +156,7 @@ def app_in(metadata: JsonObject) -> str:
     return app if isinstance(app, str) else ""
 
 
-def spelt_out(text: str, value: object, structure: Episode | Procedure | None) -> str:
+def text_with_fields(text: str, value: object, structure: Episode | Procedure | None) -> str:
     """Returns a memory's text, followed by what only its structured fields say."""
     written = value if isinstance(value, str | None) else _canonical(value)
     described = structure.describe() if structure else None

@@ -15,7 +15,7 @@ from semantic_text_splitter import TextSplitter
 from keepwell.core.sql import sql
 from keepwell.store.passages import terms
 from keepwell.store.passages.models import Passage, Space
-from keepwell.store.passages.space import ActiveSpace, changed_model, current_space, embedder_of, held_space
+from keepwell.store.passages.space import ActiveSpace, changed_model, current_space, embedder_of, lock_current_space
 
 WINDOW_CHARACTERS = 1000
 _BATCH = 64
@@ -67,7 +67,7 @@ def store(passages: Sequence[Passage]) -> None:
     if not passages:
         return
     with transaction.atomic(savepoint=False):
-        space = held_space()
+        space = lock_current_space()
         # Since `embed`, the workspace may have switched models, or a passage that it saw may have been removed.
         ready = [passage for passage in passages if _is_ready(passage, space)]
         late = _unstored([passage for passage in passages if not _is_ready(passage, space)], space)
@@ -80,7 +80,7 @@ def repair(passages: Sequence[Passage]) -> int:
     if not passages:
         return 0
     with transaction.atomic(savepoint=False):
-        space = held_space()
+        space = lock_current_space()
         _embed_in_place([passage for passage in passages if not _is_ready(passage, space)], space)
         windows = Counter(passage.key for passage in passages)
         surplus = sql(

@@ -45,7 +45,7 @@ def current_space() -> ActiveSpace:
     return _usable(sql(_ACTIVE).fetch())
 
 
-def held_space() -> ActiveSpace:
+def lock_current_space() -> ActiveSpace:
     """Returns the active space, and keeps a switch of models and compaction waiting until the transaction ends."""
     return _usable(sql(f"SELECT pg_advisory_xact_lock_shared({_WRITERS_LOCK}); {_ACTIVE}").fetch())
 

@@ -6,7 +6,7 @@ from keepwell.core.sql import sql
 from keepwell.operations import bulk_threads
 from keepwell.store.passages import approximate
 from keepwell.workspaces.tenants.context import in_workspaces
-from keepwell.workspaces.tenants.survey import workspaces_with
+from keepwell.workspaces.tenants.cross_queries import workspaces_with
 
 
 @shared_task(name="keepwell.index_vectors")

@@ -10,7 +10,7 @@ from keepwell.core.actor import Actor, Origin, Role
 from keepwell.core.errors import Conflict, Invalid, NotFound
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, parse
-from keepwell.store.actions import correcting, deleting, drafting, intake, ledger_writes, restoring, rewording
+from keepwell.store.actions import correcting, deleting, drafting, ledger_writes, placing, restoring, rewording
 from keepwell.store.actions.ledger_writes import LedgerWrite
 from keepwell.store.actions.proposals import Correction
 from keepwell.store.graph import resolution
@@ -206,7 +206,7 @@ def _entries(writer: LedgerWrite, review: Review, before: State, after: State, c
             code="admin_memory",
         )
     slot = placement.load_slot(writer.realm_id, after, since=after.valid_from)
-    subject, changes = intake.entries_for(slot, after, targets)
+    subject, changes = placing.entries_for(slot, after, targets)
     if subject != before.id:
         # A memory that says the same was accepted while this one waited, and it takes this one's evidence.
         return [Change("merged", before, after.but(standing=Standing.DELETED, superseded_by=subject)), *changes]

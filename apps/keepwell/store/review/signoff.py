@@ -11,8 +11,8 @@ from keepwell.core.actor import Actor, Origin, Role
 from keepwell.core.errors import Forbidden, NotFound
 from keepwell.core.scope import Scope
 from keepwell.store.actions import creating, deleting
-from keepwell.store.actions.intake import Draft
 from keepwell.store.actions.ledger_writes import LedgerWrite
+from keepwell.store.actions.placing import Draft
 from keepwell.store.actions.proposals import NewMemory
 from keepwell.store.memories import visibility
 from keepwell.store.memories.state import State

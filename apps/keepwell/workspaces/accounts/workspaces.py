@@ -16,7 +16,7 @@ from keepwell.workspaces.tenants.models import Workspace
 def create(person: Person, name: str) -> Workspace:
     """The workspace gets a project `default`, and the person as its owner. A crash leaves none of it."""
     name = provisioning.clean_name(name, field="name")
-    with provisioning.turn():
+    with provisioning.exclusive_transaction():
         lock(f"person {person.id}")
         if person.memberships.filter(role=MemberRole.OWNER).count() >= settings.WORKSPACES_PER_PERSON:
             raise Conflict(

@@ -28,7 +28,7 @@ def clean_name(name: str, *, field: str) -> str:
 
 
 @contextmanager
-def turn() -> Iterator[None]:
+def exclusive_transaction() -> Iterator[None]:
     """Opens a transaction for making a workspace. A process runs one at a time, as migrations share state in memory."""
     give_back_connection()  # or a queue of sign-ups would empty the pool
     if not _migrating.acquire(timeout=_LONGEST_WAIT_SECONDS):
@@ -60,5 +60,5 @@ def ensure_workspace(name: str) -> Workspace:
     name = clean_name(name, field="workspace")
     if found := Workspace.objects.filter(name=name).first():
         return found
-    with turn():
+    with exclusive_transaction():
         return new_workspace(name) or Workspace.objects.get(name=name)

@@ -14,7 +14,7 @@ from keepwell.core.sql import sql
 from keepwell.store.memories.clocks import IN_FORCE, Clocks, Status
 from keepwell.store.memories.models import CURRENT, Head, Memory
 from keepwell.store.memories.state import State
-from keepwell.workspaces.tenants.survey import workspaces_with
+from keepwell.workspaces.tenants.cross_queries import workspaces_with
 from keepwell.writing.consolidation.models import Theme, Watched, Watermark
 
 ENTRIES_AT_ONCE = 5_000
@@ -103,12 +103,12 @@ def collect_overdue(realm_id: UUID, clocks: Clocks, *, quiet: timedelta) -> None
     if clocks.stale_after:
         overdue |= Q(verified_at__lt=clocks.now - clocks.stale_after)
     with transaction.atomic():
-        hold(realm_id)
+        lock_realm(realm_id)
         idle = Watched.objects.filter(overdue, realm_id=realm_id, stage=None)
         idle.update(stage=Watched.Stage.TIDY, changed_at=clocks.now - quiet)
 
 
-def hold(realm_id: UUID) -> None:
+def lock_realm(realm_id: UUID) -> None:
     """Locks a realm's backlog until the transaction ends, since its writers touch many rows in no fixed order."""
     list(Watermark.objects.select_for_update().filter(realm_id=realm_id))
 
@@ -165,5 +165,5 @@ def mark_tidied(batch: Sequence[Watched], states: Sequence[State], clocks: Clock
 
 @transaction.atomic
 def postpone(scope_namespace: ScopeNamespace, *, until: datetime) -> None:
-    hold(scope_namespace.realm_id)
+    lock_realm(scope_namespace.realm_id)
     of_realm(scope_namespace.realm_id).filter(**scope_namespace.columns).update(changed_at=until)

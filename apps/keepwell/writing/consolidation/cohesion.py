@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from keepwell.core.sql import sql
 from keepwell.store.memories.state import State
 from keepwell.store.passages.space import current_space
-from keepwell.writing.consolidation import clues, topics
+from keepwell.writing.consolidation import lookup_keys, topics
 from keepwell.writing.consolidation.backlog import ScopeNamespace
 
 Vectors = NDArray[np.float32]
@@ -45,8 +45,8 @@ class Baseline:
 
     @cached_property
     def _sample(self) -> dict[UUID, Vectors]:
-        key = clues.evidence_key(self._scope_namespace)
-        memory_ids = clues.latest([key], each=_SAMPLED_FROM)[key]
+        key = lookup_keys.evidence_key(self._scope_namespace)
+        memory_ids = lookup_keys.latest([key], each=_SAMPLED_FROM)[key]
         # Ids are random, so the lowest are a fair sample, and much the same one next time.
         return self._vectors(sorted(memory_ids)[:_SAMPLE])
 

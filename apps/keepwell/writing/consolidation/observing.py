@@ -12,8 +12,8 @@ from keepwell.core.actor import Origin
 from keepwell.core.rows import scope_columns
 from keepwell.core.shapes import parse
 from keepwell.store.actions import creating
-from keepwell.store.actions.consolidating import Upkeep
-from keepwell.store.actions.intake import Draft
+from keepwell.store.actions.consolidating import ConsolidationWriter
+from keepwell.store.actions.placing import Draft
 from keepwell.store.actions.proposals import NewMemory
 from keepwell.store.memories.clocks import IN_FORCE, Clocks
 from keepwell.store.memories.models import Entry
@@ -21,7 +21,7 @@ from keepwell.store.memories.state import Standing, State
 from keepwell.store.passages import index
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.workspaces.projects.llm import llm_for
-from keepwell.writing.consolidation import backlog, clues, themes, topics, wording
+from keepwell.writing.consolidation import backlog, lookup_keys, themes, topics, wording
 from keepwell.writing.consolidation.backlog import ScopeNamespace
 from keepwell.writing.consolidation.cohesion import Baseline
 from keepwell.writing.consolidation.models import Theme, Watched
@@ -53,7 +53,7 @@ def observe(budget: TimeBudget, scope_namespace: ScopeNamespace) -> bool:
         return True
     if finished:
         with budget.step():
-            backlog.hold(scope_namespace.realm_id)
+            backlog.lock_realm(scope_namespace.realm_id)
             waiting.filter(entry__lte=until).update(stage=None)
     return True
 
@@ -69,7 +69,7 @@ def evidence_of(scope_namespace: ScopeNamespace, members: Sequence[UUID]) -> lis
 
 
 def fingerprint_of(evidence: Sequence[State]) -> int:
-    return clues.hashed([(str(one.id), one.text, str(one.expires_at)) for one in evidence])
+    return lookup_keys.hashed([(str(one.id), one.text, str(one.expires_at)) for one in evidence])
 
 
 class _ObservationPass:
@@ -167,7 +167,7 @@ class _ObservationPass:
     def _name(self, key: int, evidence: Sequence[State]) -> str | None:
         """Returns the theme's name. A key is a hash, so its word has to be found again in the evidence."""
         shared = set.intersection(*(set(topics.of(state.text)) for state in evidence))
-        topic = next((stem for stem in shared if clues.topic_key(self._scope_namespace, stem) == key), None)
+        topic = next((stem for stem in shared if lookup_keys.topic_key(self._scope_namespace, stem) == key), None)
         return topic and topics.name(topic, [state.text for state in reversed(evidence)])
 
     def _draft(self, text: str, evidence: Sequence[State]) -> Draft:
@@ -201,7 +201,7 @@ class _ObservationPass:
         passages = creating.embed(actor, [draft] if draft else [], checkpoint=self._budget.checkpoint)
         relied_on = [*evidence, before] if before else list(evidence)
         with self._budget.step():
-            upkeep = Upkeep(actor, self._scope_namespace.realm_id, relied_on)
+            upkeep = ConsolidationWriter(actor, self._scope_namespace.realm_id, relied_on)
             if not upkeep.unchanged(state.id for state in relied_on) or self._stored_themes() != self._stored:
                 raise _ConcurrentChange
             if new and draft:

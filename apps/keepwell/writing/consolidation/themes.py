@@ -6,7 +6,7 @@ from uuid import UUID
 
 from keepwell.core.sql import sql
 from keepwell.store.memories.state import State
-from keepwell.writing.consolidation import clues
+from keepwell.writing.consolidation import lookup_keys
 from keepwell.writing.consolidation.backlog import ScopeNamespace
 from keepwell.writing.consolidation.models import Clue, Theme, Watched
 from keepwell.writing.extraction.sameness import gist
@@ -39,7 +39,9 @@ class Recurrence:
 
 def count_evidence(scope_namespace: ScopeNamespace) -> int:
     """Counts the memories that could be evidence, but only as far as is needed to tell that a word is too common."""
-    return Clue.objects.filter(key=clues.evidence_key(scope_namespace))[: int(_COUNTED / COMMON_WORD_SHARE)].count()
+    return Clue.objects.filter(key=lookup_keys.evidence_key(scope_namespace))[
+        : int(_COUNTED / COMMON_WORD_SHARE)
+    ].count()
 
 
 def changed_keys(scope_namespace: ScopeNamespace, *, until: int) -> list[int]:

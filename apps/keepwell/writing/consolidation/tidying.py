@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from keepwell.core.actor import Origin
-from keepwell.store.actions.consolidating import Upkeep
+from keepwell.store.actions.consolidating import ConsolidationWriter
 from keepwell.store.memories import repeats
 from keepwell.store.memories.clocks import IN_FORCE, Status, clocks_for
 from keepwell.store.memories.state import State
-from keepwell.writing.consolidation import backlog, clues
+from keepwell.writing.consolidation import backlog, lookup_keys
 from keepwell.writing.consolidation.backlog import ScopeNamespace
 from keepwell.writing.consolidation.clashes import Clash, answer, clash
 from keepwell.writing.consolidation.models import Watched
@@ -44,8 +44,8 @@ def tidy(budget: TimeBudget, scope_namespace: ScopeNamespace) -> bool:
     states = scope_namespace.current(ids)
     in_force = [state for state in states if clocks.status(state) in IN_FORCE]
     with budget.step():
-        backlog.hold(scope_namespace.realm_id)
-        clues.replace_keys(scope_namespace, ids, in_force)
+        backlog.lock_realm(scope_namespace.realm_id)
+        lookup_keys.replace_keys(scope_namespace, ids, in_force)
     findings = list(_findings(scope_namespace, in_force))
     for start in range(0, len(findings), FINDINGS_PER_TRANSACTION):
         with budget.step():
@@ -54,11 +54,11 @@ def tidy(budget: TimeBudget, scope_namespace: ScopeNamespace) -> bool:
     flagged = _flagged_against(scope_namespace, states, in_force)
     with budget.step():
         if aged or flagged:
-            upkeep = Upkeep(budget.actor, scope_namespace.realm_id, [*aged, *flagged])
+            upkeep = ConsolidationWriter(budget.actor, scope_namespace.realm_id, [*aged, *flagged])
             upkeep.mark([state.id for state in aged], clocks)
             ended_ids = {state.id for state in states} - {state.id for state in in_force}
             upkeep.unflag([state.id for state in flagged], ended_ids)
-        backlog.hold(scope_namespace.realm_id)
+        backlog.lock_realm(scope_namespace.realm_id)
         backlog.requeue_former_observations(scope_namespace, ids)
         backlog.mark_tidied(batch, states, clocks)
     return True
@@ -104,8 +104,8 @@ def _absorbs(kept: State, merged: State) -> bool:
 
 def _findings(scope_namespace: ScopeNamespace, changed: Sequence[State]) -> Iterator[Finding]:
     """Compares each changed memory with the latest memories that share a key with it."""
-    keys = {state.id: clues.comparison_keys(scope_namespace, state) for state in changed}
-    filed = clues.latest((key for own in keys.values() for key in own.values()), each=MATCHES_PER_KEY)
+    keys = {state.id: lookup_keys.comparison_keys(scope_namespace, state) for state in changed}
+    filed = lookup_keys.latest((key for own in keys.values() for key in own.values()), each=MATCHES_PER_KEY)
     pairs = dict.fromkeys(
         tuple(sorted((memory_id, other)))
         for memory_id, own in keys.items()
@@ -126,7 +126,7 @@ def _findings(scope_namespace: ScopeNamespace, changed: Sequence[State]) -> Iter
 
 
 def _write(budget: TimeBudget, scope_namespace: ScopeNamespace, findings: Sequence[Finding]) -> None:
-    upkeep = Upkeep(
+    upkeep = ConsolidationWriter(
         budget.actor, scope_namespace.realm_id, [state for found in findings for state in (found.one, found.other)]
     )
     for found in findings:
@@ -149,8 +149,8 @@ def _flagged_against(
         key
         for state in ended
         if state.origin == Origin.ADMIN
-        for key in clues.comparison_keys(scope_namespace, state).values()
+        for key in lookup_keys.comparison_keys(scope_namespace, state).values()
     ]
     if admins:
-        others |= {other for filed in clues.latest(admins, each=MATCHES_PER_KEY).values() for other in filed}
+        others |= {other for filed in lookup_keys.latest(admins, each=MATCHES_PER_KEY).values() for other in filed}
     return scope_namespace.current(others)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from semantic_text_splitter import TextSplitter
 
-from keepwell.writing.documents.formats.terms import CHUNKS, PAGE_BREAK, require_at_most
+from keepwell.writing.documents.formats.base import CHUNKS, PAGE_BREAK, require_at_most
 
 LONGEST = 1000
 SHORTEST = 200

@@ -14,7 +14,7 @@ from django.conf import settings
 
 from keepwell.core.decoding import Unreadable
 from keepwell.core.errors import Unavailable
-from keepwell.writing.documents.formats.terms import Converted, Hints, Sheet
+from keepwell.writing.documents.formats.base import Converted, Hints, Sheet
 
 # The rest of the environment holds the server's secrets.
 _PASSED_ON = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")

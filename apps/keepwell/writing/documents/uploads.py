@@ -13,7 +13,7 @@ from keepwell.core.shapes import JsonObject, Name, Scoped, stated
 from keepwell.core.storable import require_small
 from keepwell.store.memories.kinds import Prose
 from keepwell.store.redaction.labels import Label
-from keepwell.writing.documents.formats import terms
+from keepwell.writing.documents.formats import base
 
 TITLE_CHARACTERS = 1000
 
@@ -30,10 +30,10 @@ class Upload:
 
 
 class NewDocument(Scoped):
-    text: Annotated[Prose, stated(maxLength=terms.CHARACTERS)] | None = None
+    text: Annotated[Prose, stated(maxLength=base.CHARACTERS)] | None = None
     """Instead of a file. It is read as Markdown, unless `format` is given."""
     title: Annotated[str, Field(max_length=TITLE_CHARACTERS)] | None = None
-    format: terms.Format | None = None
+    format: base.Format | None = None
     """Told from the file's content and name, unless given."""
     encoding: Name | None = None
     """Of a text file. Detected, unless given."""
@@ -51,6 +51,6 @@ class NewDocument(Scoped):
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
-        limits.require_within(len(self.text or ""), terms.CHARACTERS, field="text", unit="characters")
+        limits.require_within(len(self.text or ""), base.CHARACTERS, field="text", unit="characters")
         require_small(self.metadata, field="metadata")
         return self

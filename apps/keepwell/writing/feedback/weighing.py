@@ -36,7 +36,7 @@ class Worth(BaseModel):
     outcomes: int = 0
 
 
-def counting(actor: Actor, named: Scope, clocks: Clocks) -> Sql:
+def counted_feedback(actor: Actor, named: Scope, clocks: Clocks) -> Sql:
     """Returns the condition for feedback that counts: given in this scope, in its other runs, or for the project."""
     scope = actor.scope_to_read(named)
     if scope.ids:

@@ -25,7 +25,7 @@ from keepwell.operations.runner import Commit, Job
 from keepwell.operations.webhook_outbox import Event, EventType, emit
 from keepwell.store.policy import evidence
 from keepwell.writing.documents import chunking, conversion, lifecycle, originals, projection, selectors
-from keepwell.writing.documents.formats.terms import PAGE_BREAK, Hints
+from keepwell.writing.documents.formats.base import PAGE_BREAK, Hints
 from keepwell.writing.documents.models import CURRENT, Document, Version
 from keepwell.writing.documents.statements import most_useful, statements
 from keepwell.writing.documents.uploads import NewDocument, Upload

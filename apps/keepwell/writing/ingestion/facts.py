@@ -10,8 +10,8 @@ from keepwell.core.errors import Invalid
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject, parse
 from keepwell.store.actions import creating
-from keepwell.store.actions.intake import Draft, Intake
 from keepwell.store.actions.ledger_writes import Outcome
+from keepwell.store.actions.placing import BatchWriter, Draft
 from keepwell.store.actions.proposals import NewMemory
 from keepwell.store.passages import index
 from keepwell.store.passages.models import Passage
@@ -66,7 +66,7 @@ class Proposals:
         rejected = list(self.rejected)
         rulebook = rulebook_of(self.actor)
         if self.drafts:
-            with Intake(self.actor, rulebook, self.realm_id, self.drafts) as intake:
+            with BatchWriter(self.actor, rulebook, self.realm_id, self.drafts) as intake:
                 pairs = list(zip(self.drafts, self.sourced, strict=True))
                 wanted = [draft for draft, sourced in pairs if sourced.wanted]
                 outdating = Outdating(intake, self.realm_id, self.drafts[0].state.scope, wanted)
@@ -91,7 +91,7 @@ class Proposals:
             outcome = "nothing_to_keep"
         return {
             "outcome": outcome,
-            **account_of(outcomes),
+            **report_of(outcomes),
             "rejected": [
                 {"text": Redactor().text(rejection.text), "reason": rejection.reason} for rejection in rejected
             ],
@@ -130,10 +130,10 @@ def propose(
     return proposals
 
 
-def account_of(outcomes: Sequence[Outcome]) -> JsonObject:
+def report_of(outcomes: Sequence[Outcome]) -> JsonObject:
     report: JsonObject = {name: [] for name in ("added", "merged", "superseded", "held")}
     for outcome in outcomes:
-        heading, entry = line_for(outcome)
+        heading, entry = report_item(outcome)
         report[heading].append(entry)
         report["superseded"] += [
             {"id": str(old.id), "text": old.text, "superseded_by": str(old.superseded_by), "reason": "It has changed."}
@@ -142,7 +142,7 @@ def account_of(outcomes: Sequence[Outcome]) -> JsonObject:
     return report
 
 
-def line_for(outcome: Outcome) -> tuple[str, JsonObject]:
+def report_item(outcome: Outcome) -> tuple[str, JsonObject]:
     """Returns the heading under which the outcome is reported, and its entry."""
     memory = outcome.memory
     entry = {"id": str(memory.id), "text": memory.text}

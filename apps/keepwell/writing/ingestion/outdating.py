@@ -6,7 +6,7 @@ from functools import cached_property
 from uuid import UUID
 
 from keepwell.core.scope import Scope
-from keepwell.store.actions.intake import Draft, Intake
+from keepwell.store.actions.placing import BatchWriter, Draft
 from keepwell.store.memories.models import CURRENT, Memory
 from keepwell.store.memories.state import Standing, State
 from keepwell.writing.extraction.endings import ended, held
@@ -19,7 +19,7 @@ LATEST = 2000  # memories
 class Outdating:
     """Finds what the drafts of one write end. They share a scope, and the caller holds the ledger's lock."""
 
-    intake: Intake
+    intake: BatchWriter
     realm_id: UUID
     scope: Scope
     drafts: Sequence[Draft]

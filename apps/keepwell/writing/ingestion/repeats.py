@@ -8,7 +8,7 @@ from uuid import UUID
 
 from keepwell.core.actor import Actor
 from keepwell.core.sql import all_of, joined, sql
-from keepwell.store.actions.intake import Draft
+from keepwell.store.actions.placing import Draft
 from keepwell.store.memories.clocks import IN_FORCE, Clocks
 from keepwell.store.memories.models import Memory
 from keepwell.store.memories.relations import USER, Relation

@@ -22,7 +22,7 @@ from keepwell.core.rows import scope_columns
 from keepwell.core.scope import Scope
 from keepwell.operations.idempotency import Reply, once
 from keepwell.store.actions import creating
-from keepwell.store.actions.intake import Draft
+from keepwell.store.actions.placing import Draft
 from keepwell.store.policy.decisions import recording_refusals
 from keepwell.store.policy.evidence import redactor_for
 from keepwell.store.policy.rulebook import rulebook_of

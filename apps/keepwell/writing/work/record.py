@@ -18,13 +18,13 @@ from keepwell.core.paging import NEWEST_FIRST, paginate
 from keepwell.core.shapes import JsonObject, Paged
 from keepwell.core.sql import all_of
 from keepwell.store.actions import creating, ledger_writes
-from keepwell.store.actions.intake import Draft
 from keepwell.store.actions.ledger_writes import Outcome
+from keepwell.store.actions.placing import Draft
 from keepwell.store.actions.proposals import NewMemory
 from keepwell.store.memories import visibility
 from keepwell.store.memories.clocks import IN_FORCE, Clocks, Status
 from keepwell.store.memories.models import CURRENT, Entry, Memory
-from keepwell.store.memories.state import Standing, State, spelt_out
+from keepwell.store.memories.state import Standing, State, text_with_fields
 from keepwell.store.policy.decisions import recording_refusals
 from keepwell.store.policy.models import Review
 from keepwell.store.policy.rulebook import rulebook_of
@@ -160,7 +160,7 @@ def shown(actor: Actor, states: Sequence[State]) -> list[Ruling]:
         return Ruling(
             id=state.id,
             type="rule" if state.namespace == NAMESPACES["rule"] else "decision",
-            text=spelt_out(state.text, state.value, state.episode or state.procedure),
+            text=text_with_fields(state.text, state.value, state.episode or state.procedure),
             reason=reason_in(state.metadata),
             status=clocks.status(state),
             replaces=review.change["supersedes"] if review else replaced[state.id],

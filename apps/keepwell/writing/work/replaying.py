@@ -3,7 +3,7 @@
 from typing import Any
 
 from keepwell.core.shapes import JsonObject
-from keepwell.store.memories.replay import carried
+from keepwell.store.memories.replay import with_same_changes
 from keepwell.writing.work.models import Revision
 
 
@@ -15,7 +15,7 @@ def with_change(state: JsonObject, before: Revision, revision: Revision) -> Json
 
 def _carried(kept: Any, before: Any, after: Any) -> Any:
     if isinstance(after, dict):
-        return carried(kept, before, after)
+        return with_same_changes(kept, before, after)
     if isinstance(after, list):
-        return list(carried(*map(dict.fromkeys, (kept, before, after))))
+        return list(with_same_changes(*map(dict.fromkeys, (kept, before, after))))
     return after

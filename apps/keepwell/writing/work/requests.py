@@ -16,7 +16,7 @@ from keepwell.writing.work.progress import UNFINISHED, Progress, WorkStatus
 Line = Annotated[Prose, Field(max_length=limits.STEP_CHARACTERS)]
 Lines = Annotated[list[Line], Field(max_length=limits.STEPS)]
 TaskId = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
-Some = Field(max_length=limits.LINKS)
+LimitedLinks = Field(max_length=limits.LINKS)
 
 _STATE = {*Progress.model_fields, "add_completed"}
 
@@ -72,7 +72,7 @@ class Edit(Fields):
 
 
 class RunFields(RunIds, Fields):
-    task_ids: Annotated[list[TaskId], Some] | None = None
+    task_ids: Annotated[list[TaskId], LimitedLinks] | None = None
     """The project's tasks that it works on. They come with it into context."""
 
 
@@ -141,7 +141,7 @@ class TaskListing(WorkListing):
 class NewStandingRule(Shape):
     text: Line
     reason: Line | None = None
-    replaces: Annotated[list[UUID], Some] = []
+    replaces: Annotated[list[UUID], LimitedLinks] = []
     """Signed ones of the same sort. They hold until this one is signed off."""
 
 
@@ -169,9 +169,9 @@ class NewHandoff(Shape):
     remaining: Lines = []
     agent_id: Name | None = None
     """Who hands off."""
-    tasks: Annotated[list[TaskReport], Some] = []
-    decisions: Annotated[list[NewDecision], Some] = []
-    rules: Annotated[list[NewStandingRule], Some] = []
+    tasks: Annotated[list[TaskReport], LimitedLinks] = []
+    decisions: Annotated[list[NewDecision], LimitedLinks] = []
+    rules: Annotated[list[NewStandingRule], LimitedLinks] = []
     run: RunReport | None = None
     """Your own run, which takes the completed steps and the first remaining one."""
 

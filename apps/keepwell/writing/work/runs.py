@@ -13,8 +13,8 @@ from keepwell.core.errors import Conflict, Invalid, NotFound
 from keepwell.core.paging import NEWEST_FIRST, Page, paginate
 from keepwell.core.scope import Scope
 from keepwell.store.actions import creating
-from keepwell.store.actions.intake import Draft
 from keepwell.store.actions.ledger_writes import Outcome
+from keepwell.store.actions.placing import Draft
 from keepwell.store.actions.proposals import NewMemory
 from keepwell.store.memories import visibility
 from keepwell.store.memories.kinds import Episode

@@ -23,14 +23,14 @@ def fit(files: tuple[Path, ...], workspace: str, ablate: bool, output: TextIO | 
     """Fit the rescoring to LoCoMo or LongMemEval files, and print its cross-validated recall@10."""
     setup_django()
     from keepwell.evaluation import fitting
-    from keepwell.evaluation.datasets import stocking
+    from keepwell.evaluation.datasets import loading
     from keepwell.evaluation.datasets.histories import read_histories
     from keepwell.recall.search.query import STRATEGIES
 
     histories = {path: read_histories(path) for path in files}
     actor = click.get_current_context().with_resource(benchmark_project(workspace))
     users = {
-        path: [stocking.stock(actor, one) for one in track(of_file, path.name, console=Console(stderr=True))]
+        path: [loading.load_history(actor, one) for one in track(of_file, path.name, console=Console(stderr=True))]
         for path, of_file in histories.items()
     }
     ablated = STRATEGIES if ablate else ()

@@ -25,13 +25,13 @@ def learning(file: Path, paraphrases: Path, workspace: str) -> None:
     setup_django()
     from keepwell.evaluation import learning as benchmark
     from keepwell.evaluation.datasets.histories import read_histories
-    from keepwell.evaluation.datasets.stocking import stock
+    from keepwell.evaluation.datasets.loading import load_history
 
     histories = read_histories(file)
     reworded = benchmark.read_paraphrases(paraphrases, histories)
     trials = list[benchmark.Trial]()
     with benchmark_project(workspace) as actor:
         for history in track(histories, file.name, console=Console(stderr=True)):
-            trials += benchmark.trials(actor, stock(actor, history), history, reworded)
+            trials += benchmark.trials(actor, load_history(actor, history), history, reworded)
     for group in dict.fromkeys(trial.group for trial in trials):
         click.echo(json.dumps(benchmark.summary(group, trials)))

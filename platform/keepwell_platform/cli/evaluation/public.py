@@ -10,8 +10,7 @@ import click
 from keepwell.client import Keepwell
 from keepwell.core import limits
 from keepwell.core.errors import Forbidden
-from keepwell.evaluation.datasets.names import LOCOMO, LONGMEMEVAL
-from keepwell.evaluation.public.searches import SEARCHES
+from keepwell.evaluation.benchmarks import LOCOMO, LONGMEMEVAL, SEARCHES
 from keepwell_platform import folders
 from keepwell_platform.cli.django_setup import load_django
 from keepwell_platform.cli.evaluation.tables import print_report

@@ -83,7 +83,9 @@ def run(
         wanted = thresholds.thresholds_for(suites, _overrides(threshold))
         rules = read_rules(policy) if policy else None
         place = (
-            nullcontext(sandbox.over(source, suites, rules)) if source and branch else sandbox.throwaway(source, rules)
+            nullcontext(sandbox.in_project(source, suites, rules))
+            if source and branch
+            else sandbox.in_temporary_workspace(source, rules)
         )
         console = Console(stderr=True)
         with place as box, Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
@@ -141,7 +143,7 @@ def _setup_with_any_database() -> None:
 
     context = click.get_current_context()
     os.environ["KEEPWELL_DATA_DIR"] = context.with_resource(TemporaryDirectory(prefix="keepwell-eval-"))
-    server = context.with_resource(hosting.hosted(durable=False)).start()
+    server = context.with_resource(hosting.locked_cluster(durable=False)).start()
     context.call_on_close(lambda: postgres.stop(server))
     load_django()
     from keepwell.workspaces.tenants.migrating import migrate_all

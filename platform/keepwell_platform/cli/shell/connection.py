@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from keepwell.core.errors import Invalid, Unauthenticated, Unavailable
 from keepwell_platform import folders
-from keepwell_platform.embedded.presence import local_address
+from keepwell_platform.embedded.server_address import local_address
 from keepwell_platform.env import env_str
 
 _VISIBLE_ASCII = re.compile("[!-~]+")

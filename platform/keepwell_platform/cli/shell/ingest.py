@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 
 from keepwell.core.errors import Invalid
-from keepwell.writing.documents.formats.terms import Format
+from keepwell.writing.documents.formats.base import Format
 from keepwell_platform.cli.shell import output, sources
 from keepwell_platform.cli.shell.api_client import TEXT, connect, scope_of, scope_options
 from keepwell_platform.cli.shell.exits import EXPECTED, Exit, Failure, ShellCommand

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 
 import httpx2
 
-from keepwell_platform.embedded.presence import local_address
+from keepwell_platform.embedded.server_address import local_address
 
 
 class LocalTransport(httpx2.BaseTransport):

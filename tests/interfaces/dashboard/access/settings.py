@@ -1,4 +1,4 @@
-from keepwell.lifecycle.maintenance import moving
+from keepwell.lifecycle.maintenance import embedder_move
 from keepwell.operations.models import Operation
 from tests.interfaces.dashboard.access import Row
 from tests.interfaces.dashboard.visitors import HOSTILE
@@ -29,7 +29,7 @@ def furnish(team):
     owner.put("/llm", {"url": "https://llm.invalid/v1", "model": HOSTILE, "instructions": HOSTILE})
     with team.inside():
         # The workspace has one move at a time, and an earlier test's never ran.
-        Operation.objects.filter(kind=moving.KIND).delete()
+        Operation.objects.filter(kind=embedder_move.KIND).delete()
     owner.post("/embedder/move", {})
     return {"model": owner.get("/embedder")["choices"][0]}
 

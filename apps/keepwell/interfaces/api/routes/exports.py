@@ -39,7 +39,7 @@ def get_export(actor: Actor, export_id: UUID) -> ShownExport:
 @route("GET /exports/{export_id}/file", Role.ADMIN, {200: Attachment})
 def download_export(actor: Actor, export_id: UUID) -> Attachment:
     """Download an export."""
-    filename, file = exports.hand_over(actor, export_id)
+    filename, file = exports.open_download(actor, export_id)
     return Attachment(filename=filename, file=file)
 
 

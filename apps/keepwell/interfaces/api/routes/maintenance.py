@@ -7,7 +7,7 @@ from pydantic import Field
 from keepwell.core.actor import Actor, Role
 from keepwell.core.shapes import Flag, Shape
 from keepwell.interfaces.api.routing import route
-from keepwell.lifecycle.maintenance import compaction, embedders, moving, reindex
+from keepwell.lifecycle.maintenance import compaction, embedder_move, embedders, reindex
 from keepwell.lifecycle.maintenance.embedders import EmbedderStatus
 from keepwell.operations.shown import ShownOperation
 
@@ -31,13 +31,13 @@ def get_embedder_status(actor: Actor) -> EmbedderStatus:
 @route("POST /embedder/move", Role.OWNER, {202: ShownOperation}, example={"model": "intfloat/e5-small-v2"})
 def move_embedder(actor: Actor, body: NewMove) -> ShownOperation:
     """Move the workspace to another embedder. Search uses the present one until every passage has a new vector."""
-    return ShownOperation.of(moving.start(actor, embedders.chosen(body.model)))
+    return ShownOperation.of(embedder_move.start(actor, embedders.chosen(body.model)))
 
 
 @route("POST /embedder/rollback", Role.OWNER, {202: ShownOperation})
 def roll_back_embedder(actor: Actor) -> ShownOperation:
     """Stop the move that is under way, or else go back to the previous embedder."""
-    return ShownOperation.of(moving.roll_back(actor))
+    return ShownOperation.of(embedder_move.roll_back(actor))
 
 
 @route("POST /reindex", Role.ADMIN, {202: ShownOperation})

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from keepwell.core.actor import Actor, Role
 from keepwell.interfaces.api.routing import EXAMPLE_ID, route
 from keepwell.lifecycle.undo import undoing
-from keepwell.lifecycle.undo.remains import NotUndone
+from keepwell.lifecycle.undo.irreversible import NotUndone
 from keepwell.lifecycle.undo.requests import NewUndo, UndoTrial
 from keepwell.operations.shown import ShownOperation
 from keepwell.store.actions.reverting import Effect

@@ -17,7 +17,7 @@ from keepwell.interfaces.dashboard.key_names import key_names
 from keepwell.interfaces.dashboard.replies import Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
-from keepwell.lifecycle.maintenance import compaction, moving, probe, reindex
+from keepwell.lifecycle.maintenance import compaction, embedder_move, probe, reindex
 from keepwell.lifecycle.transfer import branches, exports, snapshots
 from keepwell.lifecycle.undo import undoing
 from keepwell.lifecycle.undo.requests import NewUndo, Source
@@ -43,7 +43,7 @@ _NOTHING_TO_UNDO = (
     conversation_compaction.KIND,
     compaction.KIND,
     reindex.KIND,
-    moving.KIND,
+    embedder_move.KIND,
     probe.KIND,
 )
 

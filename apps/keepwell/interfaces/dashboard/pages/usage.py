@@ -10,8 +10,8 @@ from pydantic import Field
 
 from keepwell.billing.metering import shown
 from keepwell.billing.metering.plans import Meter
+from keepwell.billing.metering.quota_status import STORED
 from keepwell.billing.metering.shown import Breakdown, Limit, Slice, Usage
-from keepwell.billing.metering.standing import STORED
 from keepwell.billing.metering.thresholds import PERCENTS
 from keepwell.core.actor import Role
 from keepwell.core.shapes import Paged, parse

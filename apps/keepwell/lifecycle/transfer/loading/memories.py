@@ -28,7 +28,7 @@ from keepwell.store.memories.state import Standing
 from keepwell.store.policy.models import Review
 from keepwell.store.policy.verdicts import Rulebook
 from keepwell.store.redaction import Redactor
-from keepwell.writing.consolidation import clues, observing
+from keepwell.writing.consolidation import lookup_keys, observing
 from keepwell.writing.consolidation.backlog import ScopeNamespace
 from keepwell.writing.consolidation.models import Theme
 
@@ -42,7 +42,7 @@ def load_ledger(load: Load) -> None:
         copies = {id(record): _copy(load, rulebook, record) for record in filter(load.omission().keeps, batch)}
         wanted = []
         for realm_id, of_realm in _by_realm(load, list(copies.values())):
-            fates = ledger_copying.fates(
+            fates = ledger_copying.copy_results(
                 actor, rulebook, realm_id, of_realm, since=load.ledger_length_at_start(realm_id)
             )
             states = [copy.state for copy, fate in zip(of_realm, fates, strict=True) if fate in _WRITTEN]
@@ -66,7 +66,7 @@ def settle_key_conflicts(load: Load) -> None:
     """Settles the slots in which an imported memory has the same key as one of the project's own."""
     for realm_id in load.actor.realms:
         after = UUID(int=0)
-        while slots := ledger_copying.contested(load.actor, realm_id, after=after, count=BATCH):
+        while slots := ledger_copying.contested_slots(load.actor, realm_id, after=after, count=BATCH):
             load.checkpoint()
             with load.locked_step():
                 load.count("added", LEDGER.name, ledger_copying.settle(load.actor, realm_id, slots))
@@ -167,7 +167,7 @@ def _load_theme(load: Load, record: ThemeRecord) -> None:
     ids = identity.resolve(load.actor, identity.MEMORIES, filter(None, [record.observation_id, *record.members]))
     members = [ids[id_] for id_ in record.members]
     observation_id = record.observation_id and ids[record.observation_id]
-    key = clues.topic_key(scope_namespace, record.stem or str(observation_id))
+    key = lookup_keys.topic_key(scope_namespace, record.stem or str(observation_id))
     themes = Theme.objects.filter(**scope_namespace.columns)
     existing = themes.filter(key=key).first() or (
         observation_id and themes.filter(observation_id=observation_id).first()

@@ -10,7 +10,7 @@ from keepwell.lifecycle.transfer.loading.load import Load
 from keepwell.store.passages import index
 from keepwell.store.passages.index import Searchable
 from keepwell.store.passages.models import Passage
-from keepwell.store.passages.space import current_space, held_space
+from keepwell.store.passages.space import current_space, lock_current_space
 
 
 class Vectors:
@@ -40,7 +40,7 @@ class Vectors:
                 keys=[searchable.key for searchable, _ in copies],
                 scope_digests=[searchable.scope_digest for searchable, _ in copies],
                 source_keys=[source_key for _, source_key in copies],
-                space_id=held_space().id,
+                space_id=lock_current_space().id,
             ).fetch()
         ready = [passage for passage in self._embedded if passage.key in needed]
         rest = needed.keys() - {passage.key for passage in ready}

@@ -8,8 +8,8 @@ from typing import Any
 
 from keepwell.core.decoding import Unreadable
 from keepwell.store.redaction import Redactor
+from keepwell.writing.documents.formats.base import Hints
 from keepwell.writing.documents.formats.reading import convert, format_of
-from keepwell.writing.documents.formats.terms import Hints
 
 
 def main() -> None:

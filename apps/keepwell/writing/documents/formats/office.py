@@ -4,8 +4,8 @@ import io
 import zipfile
 
 from keepwell.core.decoding import Unreadable
-from keepwell.writing.documents.formats import terms
-from keepwell.writing.documents.formats.terms import Format
+from keepwell.writing.documents.formats import base
+from keepwell.writing.documents.formats.base import Format
 
 SIGNATURE = b"PK\x03\x04"
 
@@ -21,9 +21,9 @@ def format_of(data: bytes) -> Format:
         raise Unreadable("The file is not a DOCX, an XLSX or a PPTX, or is damaged.") from None
     if any(entry.flag_bits & _ENCRYPTED for entry in entries):
         raise Unreadable("The file is encrypted; save a copy without the password.", code="encrypted_file")
-    terms.require_at_most(len(entries), terms.PACKED_FILES, "files inside it")
+    base.require_at_most(len(entries), base.PACKED_FILES, "files inside it")
     # zipfile never gives more than an entry declares.
-    terms.require_at_most(sum(entry.file_size for entry in entries), terms.UNPACKED_BYTES, "bytes when unpacked")
+    base.require_at_most(sum(entry.file_size for entry in entries), base.UNPACKED_BYTES, "bytes when unpacked")
     folders = {entry.filename.partition("/")[0] for entry in entries}
     for folder, format_ in _BY_FOLDER.items():
         if folder in folders:

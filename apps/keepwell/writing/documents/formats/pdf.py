@@ -6,8 +6,8 @@ import pypdfium2
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
 from keepwell.core.decoding import Unreadable
-from keepwell.writing.documents.formats import terms
-from keepwell.writing.documents.formats.terms import PAGE_BREAK
+from keepwell.writing.documents.formats import base
+from keepwell.writing.documents.formats.base import PAGE_BREAK
 
 # PDFium marks a hyphen that splits a word at the end of a line.
 _CLEANED = str.maketrans({"\x02": "", "\ufffe": "", PAGE_BREAK: "\n"})
@@ -29,10 +29,10 @@ def _pages(data: bytes) -> list[str]:
     pages = []
     characters = 0
     with closing(pypdfium2.PdfDocument(data)) as document:
-        terms.require_at_most(len(document), terms.PAGES, "pages")
+        base.require_at_most(len(document), base.PAGES, "pages")
         for page in document:
             with closing(page), closing(page.get_textpage()) as layer:
                 pages.append(layer.get_text_range().translate(_CLEANED).strip())
             characters += len(pages[-1])
-            terms.require_at_most(characters, terms.CHARACTERS, "characters of text")
+            base.require_at_most(characters, base.CHARACTERS, "characters of text")
     return pages

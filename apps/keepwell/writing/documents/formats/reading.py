@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 
 from keepwell.core.decoding import Unreadable, decode, encoding_of
 from keepwell.core.storable import UNSTORABLE
-from keepwell.writing.documents.formats import office, terms
+from keepwell.writing.documents.formats import base, office
+from keepwell.writing.documents.formats.base import Converted, Format, Hints
 from keepwell.writing.documents.formats.records import read_csv, read_json
-from keepwell.writing.documents.formats.terms import Converted, Format, Hints
 
 BY_SUFFIX: dict[str, Format] = {
     **dict.fromkeys([".txt", ".text", ".log", ".rst"], "text"),
@@ -59,7 +59,7 @@ def convert(data: bytes, hints: Hints) -> Converted:
     else:
         text, encoding = decode(data, hints.encoding or encoding_of(data, declared=_declared_encoding(data, format_)))
         text = _restructured(_LINE_END.sub("\n", text.replace("\x00", "")), format_)
-    terms.require_at_most(len(text), terms.CHARACTERS, "characters of text")
+    base.require_at_most(len(text), base.CHARACTERS, "characters of text")
     if not text.strip():
         raise Unreadable("The document holds no text.", code="no_text")
     return Converted(format_, UNSTORABLE.sub("\ufffd", _LINE_END.sub("\n", text)), encoding)

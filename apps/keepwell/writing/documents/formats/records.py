@@ -10,7 +10,7 @@ from itertools import islice, zip_longest
 from statistics import median_high
 
 from keepwell.core.decoding import Unreadable
-from keepwell.writing.documents.formats import headers, terms
+from keepwell.writing.documents.formats import base, headers
 
 _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r"sep=(.)\n")
@@ -22,7 +22,7 @@ class _Members(list[tuple[str, object]]):
 
 
 def read_csv(text: str) -> str:
-    csv.field_size_limit(terms.CHARACTERS)
+    csv.field_size_limit(base.CHARACTERS)
     hint = _EXCEL_HINT.match(text)
     text = text[hint.end() :] if hint else text
     delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda one: _regularity(text, one))
@@ -95,5 +95,5 @@ def joined(pieces: Iterable[str]) -> str:
     text = io.StringIO()
     for piece in pieces:
         text.write(piece)
-        terms.require_at_most(text.tell(), terms.CHARACTERS, "characters of text")
+        base.require_at_most(text.tell(), base.CHARACTERS, "characters of text")
     return text.getvalue().rstrip()

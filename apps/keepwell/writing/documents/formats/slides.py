@@ -10,12 +10,12 @@ from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.shapes.group import GroupShape
 
 from keepwell.core.decoding import Unreadable
-from keepwell.writing.documents.formats import records, terms
+from keepwell.writing.documents.formats import base, records
 
 
 def read_pptx(data: bytes) -> str:
     slides = pptx.Presentation(io.BytesIO(data)).slides
-    terms.require_at_most(len(slides), terms.PAGES, "slides")
+    base.require_at_most(len(slides), base.PAGES, "slides")
     text = records.joined(piece for number, slide in enumerate(slides, 1) for piece in _slide(number, slide))
     if not text:
         raise Unreadable("The presentation holds no text. Text in pictures is not read.", code="no_text")

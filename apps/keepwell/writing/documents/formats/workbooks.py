@@ -8,8 +8,8 @@ from typing import Any
 
 import openpyxl
 
-from keepwell.writing.documents.formats import records, terms
-from keepwell.writing.documents.formats.terms import Sheet
+from keepwell.writing.documents.formats import base, records
+from keepwell.writing.documents.formats.base import Sheet
 
 # A spreadsheet keeps this many digits of a number.
 _DIGITS = 15
@@ -38,8 +38,8 @@ def read_sheets(data: bytes) -> list[Sheet]:
                     sheet.uncalculated.append(number)
             cell_count += len(cells) or 1
             characters += sum(map(len, cells))
-            terms.require_at_most(cell_count, terms.CELLS, "cells")
-            terms.require_at_most(characters, terms.CELL_CHARACTERS, "characters in its cells")
+            base.require_at_most(cell_count, base.CELLS, "cells")
+            base.require_at_most(characters, base.CELL_CHARACTERS, "characters in its cells")
             if any(cell.strip() for cell in cells):
                 sheet.rows.append((number, cells))
         sheets.append(sheet)

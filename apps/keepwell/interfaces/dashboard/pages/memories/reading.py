@@ -23,7 +23,7 @@ from keepwell.store.memories.clocks import IN_FORCE, Clocks, Status, clocks_for
 from keepwell.store.memories.models import CURRENT
 from keepwell.store.memories.relations import USER
 from keepwell.store.memories.shown import Memory
-from keepwell.store.memories.state import State, entity_id, spelt_out
+from keepwell.store.memories.state import State, entity_id, text_with_fields
 from keepwell.store.policy.models import Review
 from keepwell.store.review.approval import reviews
 from keepwell.writing.conversations.selectors import ShownMessage
@@ -49,7 +49,7 @@ def memory(visit: Visit, memory_id: UUID, query: MemoryQuery) -> Render:
     found, steps = history.steps(actor, shown, query)
     names = key_names(actor, [shown.created_by.key_id, *(step.entry.actor.key_id for step in steps)])
     waiting = reviews(actor).filter(memory_id=memory_id, status=Review.Status.OPEN) if actor.has(Role.ADMIN) else None
-    full_text = spelt_out(state.text, None, state.episode or state.procedure)
+    full_text = text_with_fields(state.text, None, state.episode or state.procedure)
     headline = state.text if len(state.text) <= _HEADLINE_CHARACTERS and "\n" not in state.text else None
     context = {
         "memory": shown,

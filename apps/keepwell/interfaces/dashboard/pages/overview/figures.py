@@ -33,7 +33,7 @@ class Figures:
     starts: list[datetime]
     writes: list[int]
     searches: list[int]
-    spreads: list[latency.Spread]
+    spreads: list[latency.Histogram]
     failed: list[int]
 
 
@@ -42,7 +42,7 @@ def figures(actor: Actor, step: Step, count: int) -> Figures:
     now = timezone.now()
     last = midnight(now) if step == "day" else now.replace(minute=0, second=0, microsecond=0)
     starts = [last - back * _LENGTHS[step] for back in reversed(range(count))]
-    spreads = latency.spreads(actor, starts[0], step)
+    spreads = latency.histograms(actor, starts[0], step)
     if step == "day":
         writes = _metered(actor, Meter.WRITES, starts[0])
         searches = _metered(actor, Meter.SEARCHES, starts[0])
@@ -54,7 +54,7 @@ def figures(actor: Actor, step: Step, count: int) -> Figures:
         starts=starts,
         writes=[writes[start] for start in starts],
         searches=[searches[start] for start in starts],
-        spreads=[spreads.get(start, latency.Spread()) for start in starts],
+        spreads=[spreads.get(start, latency.Histogram()) for start in starts],
         failed=[failed[start] for start in starts],
     )
 

@@ -11,7 +11,7 @@ from keepwell.interfaces.dashboard.replies import Render
 from keepwell.interfaces.dashboard.routing import page
 from keepwell.interfaces.dashboard.visits import Visit
 from keepwell.operations import control
-from keepwell.recall.search.latency import Spread
+from keepwell.recall.search.latency import Histogram
 from keepwell.store.memories import selectors
 from keepwell.store.memories.models import CURRENT, Entry, Memory
 from keepwell.store.policy.models import Review
@@ -56,7 +56,7 @@ def _chart_context(actor: Actor, count: int, step: Step) -> dict[str, Any]:
     found = figures(actor, step, count)
     steps = [start if step == "hour" else start.date() for start in found.starts]
     writes = "New memories" if step == "hour" else "Writes"
-    overall = sum(found.spreads, Spread())
+    overall = sum(found.spreads, Histogram())
     times = {
         name: [spread.percentile(percent) for spread in found.spreads]
         for name, percent in (("Median", 50), ("95th percentile", 95))

@@ -5,7 +5,7 @@ from keepwell.core.shapes import Shape
 from keepwell.interfaces.dashboard.replies import Done, Render
 from keepwell.interfaces.dashboard.routing import action, page
 from keepwell.interfaces.dashboard.visits import Visit
-from keepwell.lifecycle.maintenance import compaction, embedders, moving, reindex
+from keepwell.lifecycle.maintenance import compaction, embedder_move, embedders, reindex
 from keepwell.operations.models import Operation
 
 
@@ -43,14 +43,14 @@ def move_embedder(visit: Visit, form: Move) -> Done:
     source = embedders.chosen(form.model)
     detail = "Every passage of every project is embedded again. Search uses the present model until that is done."
     visit.confirm(f"Move the workspace to {form.model}?", detail, button="Move")
-    return _open_operation(visit, moving.start(visit.actor, source))
+    return _open_operation(visit, embedder_move.start(visit.actor, source))
 
 
 @action("settings/maintenance/rollback", Role.OWNER)
 def roll_back_embedder(visit: Visit) -> Done:
     detail = "A move that is under way stops. Otherwise the workspace returns to the embedder that it had before."
     visit.confirm("Roll the embedder back?", detail, button="Roll back")
-    return _open_operation(visit, moving.roll_back(visit.actor))
+    return _open_operation(visit, embedder_move.roll_back(visit.actor))
 
 
 def _open_operation(visit: Visit, operation: Operation) -> Done:

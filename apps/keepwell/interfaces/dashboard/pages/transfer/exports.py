@@ -38,7 +38,7 @@ def start_export(visit: Visit, form: ExportForm) -> Done:
 
 @page("transfer/exports/<uuid:export_id>/file", Role.ADMIN)
 def download_export(visit: Visit, export_id: UUID) -> FileResponse:
-    return download(*exports.hand_over(visit.actor, export_id))
+    return download(*exports.open_download(visit.actor, export_id))
 
 
 @action("transfer/exports/<uuid:export_id>/delete", Role.ADMIN)

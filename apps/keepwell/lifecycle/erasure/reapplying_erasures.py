@@ -17,9 +17,9 @@ from keepwell.lifecycle.erasure import (
     erasure_list,
     ledger_search,
     project_deletion,
+    reapplying_revocations,
     receipts,
     restore_leftovers,
-    revoking,
     tables,
     user_erasure,
 )
@@ -74,7 +74,7 @@ def reapply(*, thorough: bool) -> Reapplied:
 
 
 def reapply_at_start() -> None:
-    revoked = revoking.reapply()
+    revoked = reapplying_revocations.reapply()
     for revocation in revoked.applied:
         logger.warning("The event %s of %s was applied again", revocation.event, revocation.subject_id)
     for problem in revoked.unreadable:

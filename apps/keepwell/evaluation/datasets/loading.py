@@ -20,7 +20,7 @@ def user_of(history: History) -> str:
     return hashlib.sha256(json.dumps(history.conversations, default=str).encode()).hexdigest()[:24]
 
 
-def stock(actor: Actor, history: History) -> str:
+def load_history(actor: Actor, history: History) -> str:
     """Stores the conversations that are not stored yet, and returns the user's id."""
     user_id = user_of(history)
     started = Operation.objects.filter(realm_id=actor.project_id, user_id=user_id, kind="messages")

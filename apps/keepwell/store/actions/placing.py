@@ -38,7 +38,7 @@ class Draft:
     """It is a copy of a record from elsewhere, so it is no more evidence for a memory that is already known."""
 
 
-class Intake:
+class BatchWriter:
     """Writes a batch of drafts to one realm. Constructing one locks the ledger until the transaction ends.
 
     Use it in a `with` block inside a transaction, and store the drafts' passages in the same transaction. Most new

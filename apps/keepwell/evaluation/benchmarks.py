@@ -1,4 +1,8 @@
-"""The searches that each benchmark is measured with. Light enough for `--help` to import."""
+"""Constants of the public benchmarks. This module imports nothing, so that `--help` stays fast."""
+
+LOCOMO = "LoCoMo"
+LONGMEMEVAL = "LongMemEval"
+
 
 SEARCHES: dict[str, dict[str, object]] = {
     "default": {"include": ["memories", "messages"]},

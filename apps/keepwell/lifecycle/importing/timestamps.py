@@ -31,25 +31,25 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _UNREADABLE = "is not a date or time that can be read; write it as 2025-03-10 or 2025-03-10T14:00:00Z"
 
 
-class Unclear(ValueError):
+class UnclearTimestamp(ValueError):
     """The text is not a time, or could mean more than one."""
 
 
-def read_moment(written: str, order: DateOrder | None, zone: ZoneInfo) -> datetime:
+def read_timestamp(written: str, order: DateOrder | None, zone: ZoneInfo) -> datetime:
     text = " ".join(written.lower().split())
     if len(text) > _LONGEST:
-        raise Unclear(_UNREADABLE)
+        raise UnclearTimestamp(_UNREADABLE)
     try:
         moment = _from_number(text) or _from_text(text, order)
-    except Unclear:
+    except UnclearTimestamp:
         raise
     except (ValueError, OverflowError):
-        raise Unclear(_UNREADABLE) from None
+        raise UnclearTimestamp(_UNREADABLE) from None
     if moment.tzinfo:
         return moment
     zoned = moment.replace(tzinfo=zone)
     if moment.time() != time() and zoned.utcoffset() != zoned.replace(fold=1).utcoffset():
-        raise Unclear("falls in the hour when the clocks change; add its offset, such as +01:00")
+        raise UnclearTimestamp("falls in the hour when the clocks change; add its offset, such as +01:00")
     return zoned
 
 
@@ -74,7 +74,7 @@ def _from_text(text: str, order: DateOrder | None) -> datetime:
     hour = int(clock["hour"])
     if clock["half"]:
         if hour > 12:
-            raise Unclear(_UNREADABLE)
+            raise UnclearTimestamp(_UNREADABLE)
         hour %= 12
         if clock["half"] == "p":
             hour += 12
@@ -96,7 +96,7 @@ def _day(text: str, order: DateOrder | None) -> date:
     if order in (None, "ymd"):
         day_first = int(first) > 12 or int(first) == int(second) or f"{first}.{second}." in text
         if len(third) < 4 or not (day_first or int(second) > 12):
-            raise Unclear("could be more than one date; set date_order to dmy, mdy or ymd")
+            raise UnclearTimestamp("could be more than one date; set date_order to dmy, mdy or ymd")
         order = "dmy" if day_first else "mdy"
     day, month = (first, second) if order == "dmy" else (second, first)
     return date(_year(third), int(month), int(day))
@@ -104,7 +104,7 @@ def _day(text: str, order: DateOrder | None) -> date:
 
 def _year(digits: str) -> int:
     if len(digits) not in (2, 4):
-        raise Unclear(_UNREADABLE)
+        raise UnclearTimestamp(_UNREADABLE)
     year = int(digits)
     if len(digits) == 4:
         return year

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
-class Resident(Generic[T]):
+class ModelCache(Generic[T]):
     """A cache of models. The one used last is never released, so that a quiet server's next search is still quick."""
 
     def __init__(self, *, idle_seconds: float) -> None:

@@ -7,7 +7,7 @@ from keepwell.workspaces.accounts.models import Membership
 from keepwell.workspaces.projects.models import Key, Project
 
 
-def lead_around(project: Project) -> None:
+def reassign_keys_made_in(project: Project) -> None:
     """Gives another maker to the keys that this project's keys made elsewhere. Call it before deleting the project."""
     for key in Key.objects.filter(created_by__project=project).exclude(project=project):
         Key.objects.filter(id=key.id).update(created_by=_nearest_outside(key, project))

@@ -98,7 +98,7 @@ class VisibleRecords:
         return joined(" UNION ALL ", parts or [sql("(%s)", select(self.memories))])
 
 
-def pool_for(actor: Actor, search: Search, clocks: Clocks) -> VisibleRecords:
+def records_visible_to(actor: Actor, search: Search, clocks: Clocks) -> VisibleRecords:
     if isinstance(search, ManagedSearch):
         return _for_managed_search(actor, search, clocks)
     scope = visibility.recallable(actor, search.scope, all_runs=search.all_runs)
@@ -123,7 +123,7 @@ def pool_for(actor: Actor, search: Search, clocks: Clocks) -> VisibleRecords:
         graphs=[graph_digest(actor.realm_of(one), one) for one in graph_scopes],
         limit=search.limit,
         variant=repr((search.include, search.filters, search.as_of, search.known_at)),
-        feedback=weighing.counting(actor, search.scope, clocks),
+        feedback=weighing.counted_feedback(actor, search.scope, clocks),
     )
 
 
@@ -141,5 +141,5 @@ def _for_managed_search(actor: Actor, search: ManagedSearch, clocks: Clocks) -> 
         graphs=[graph_digest(actor.project_id, one) for one in (actor.stamp(search.scope), *among.scopes)],
         limit=search.limit,
         variant=repr((among.wanted, sorted(among.statuses), search.as_of, search.known_at)),
-        feedback=weighing.counting(actor, search.scope, clocks),
+        feedback=weighing.counted_feedback(actor, search.scope, clocks),
     )

@@ -19,10 +19,10 @@ _ASKED_AT_ONCE = 50
 def workspaces_with(*queries: Sql) -> list[UUID]:
     """Lists the workspaces in which a query finds a row. A broken one is listed too, so that the caller logs why."""
     found = joined(" OR ", (sql("EXISTS (%s)", query) for query in queries))
-    return [workspace_id for workspace_id, _ in survey(sql("SELECT WHERE %s", found))]
+    return [workspace_id for workspace_id, _ in rows_in_every_workspace(sql("SELECT WHERE %s", found))]
 
 
-def survey(query: Sql) -> Iterator[tuple[UUID, tuple[Any, ...] | None]]:
+def rows_in_every_workspace(query: Sql) -> Iterator[tuple[UUID, tuple[Any, ...] | None]]:
     """Yields each row with its workspace. A workspace that is broken or has just been deleted gives None."""
     ids = workspace_ids()
     for start in range(0, len(ids), _ASKED_AT_ONCE):

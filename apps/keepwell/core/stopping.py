@@ -1,5 +1,0 @@
-"""Whether this process has been asked to stop."""
-
-import threading
-
-stopping = threading.Event()
