@@ -38,6 +38,8 @@ class Transport(pgmq.Transport):
     _pool: ConnectionPool | None = None
 
     def _create_pgmq_client(self) -> PGMQueue:
+        assert self.client is not None
+        assert self.client.transport_options is not None
         conn_string = self.client.transport_options["conn_string"]
         # One connection is enough, because Celery keeps a pool of these transports.
         self._pool = ConnectionPool(conn_string, min_size=1, max_size=1, timeout=_CONNECT_SECONDS, open=True)

@@ -1,4 +1,4 @@
-"""The settings for a process's logs, metrics and shutdown. `keepwell up` reads them without loading Django."""
+"""The settings that `keepwell up` reads without loading Django: logs, metrics, shutdown and downloads."""
 
 from keepwell_platform.env import env_choice, env_int, env_str
 
@@ -23,6 +23,10 @@ def drain_seconds() -> int:
 
 def stop_seconds() -> int:
     return env_int("KEEPWELL_STOP_SECONDS", 20, minimum=1, maximum=86_400)
+
+
+def conda_channel() -> str:
+    return env_str("KEEPWELL_CONDA_CHANNEL") or "conda-forge"
 
 
 def metrics_host() -> str:

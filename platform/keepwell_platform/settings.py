@@ -167,6 +167,7 @@ CONVERSION_BYTES = env_int("KEEPWELL_CONVERSION_MB", 1024) * 2**20
 
 SEARCH_CACHE_BYTES = env_int("KEEPWELL_SEARCH_CACHE_MB", 96, minimum=0) * 2**20
 
+CONDA_CHANNEL = process_settings.conda_channel()
 MODEL_DIR = folders.cache_dir() / "models"
 EMBEDDING_MODEL = env_str("KEEPWELL_EMBEDDING_MODEL", "intfloat/e5-small-v2")
 EMBEDDING_CHOICES = env_list("KEEPWELL_EMBEDDING_CHOICES", [])

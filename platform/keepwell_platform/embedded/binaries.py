@@ -12,7 +12,7 @@ import click
 from filelock import FileLock
 
 from keepwell.core.errors import Unavailable
-from keepwell_platform import folders
+from keepwell_platform import folders, process_settings
 from keepwell_platform.embedded.processes import dying_with_parent
 from keepwell_platform.env import env_str
 
@@ -76,7 +76,7 @@ async def _install(prefix: Path) -> None:
         downloads = prefix.with_suffix(".downloads")
         shutil.rmtree(prefix, ignore_errors=True)
         records = await solve(
-            [env_str("KEEPWELL_CONDA_CHANNEL") or "conda-forge"],
+            [process_settings.conda_channel()],
             _PACKAGES,
             gateway=Gateway(cache_dir=downloads / "index", show_progress=True),
             virtual_packages=VirtualPackage.detect(),

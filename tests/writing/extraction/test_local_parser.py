@@ -27,7 +27,7 @@ def package(tmp_path, settings, monkeypatch):
     settings.MODEL_DIR = tmp_path / "models"
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setenv("KEEPWELL_CONDA_CHANNEL", f"http://127.0.0.1:{server.server_port}/channel")
+        settings.CONDA_CHANNEL = f"http://127.0.0.1:{server.server_port}/channel"
         yield file
         server.shutdown()
 

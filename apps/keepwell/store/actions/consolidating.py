@@ -7,7 +7,7 @@ from uuid import UUID
 
 from keepwell.core.actor import Actor, Origin
 from keepwell.store.actions import correcting, drafting
-from keepwell.store.actions.ledger_writes import LedgerWrite, Refused
+from keepwell.store.actions.ledger_writes import LedgerWrite
 from keepwell.store.actions.placing import BatchWriter, Draft
 from keepwell.store.actions.withdrawal import withdraw
 from keepwell.store.memories import conflicts, placement
@@ -15,7 +15,7 @@ from keepwell.store.memories.clocks import IN_FORCE, Clocks, Status
 from keepwell.store.memories.ledger import Change
 from keepwell.store.memories.models import Entry
 from keepwell.store.memories.state import Standing, State
-from keepwell.store.policy.decisions import record_of, write_on
+from keepwell.store.policy.decisions import Refused, record_of, write_on
 from keepwell.store.policy.rulebook import rulebook_of
 from keepwell.store.policy.rules import Action, Effect
 from keepwell.store.policy.verdicts import Verdict, decide, strictest

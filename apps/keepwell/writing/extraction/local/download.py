@@ -29,8 +29,7 @@ class _Receiver:
         self.progress.advance(self.task, len(chunk))
 
 
-async def _fetch(package: str, sha256: str, size: int, into: Path) -> None:
-    channel = Channel(os.environ.get("KEEPWELL_CONDA_CHANNEL") or "conda-forge")
+async def _fetch(channel: Channel, package: str, sha256: str, size: int, into: Path) -> None:
     url = f"{channel.base_url.rstrip('/')}/noarch/{package}"
     archive = into / package
     bar = Progress(*Progress.get_default_columns(), DownloadColumn(), console=Console(stderr=True))
@@ -42,10 +41,10 @@ async def _fetch(package: str, sha256: str, size: int, into: Path) -> None:
     extract(archive, into / "unpacked")
 
 
-def _main(package: str, sha256: str, size: str, into: str) -> None:
+def _main(channel: str, package: str, sha256: str, size: str, into: str) -> None:
     status = 0
     try:
-        asyncio.run(_fetch(package, sha256, int(size), Path(into)))
+        asyncio.run(_fetch(Channel(channel), package, sha256, int(size), Path(into)))
     except Exception as error:  # rattler's errors share no base class
         print(str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__, flush=True)
         status = 1

@@ -50,7 +50,8 @@ def _fetch(folder: Path) -> None:
     shutil.rmtree(scratch, ignore_errors=True)  # left by a process that was killed
     scratch.mkdir()
     print(f"Downloading the English parser into {folder}", file=sys.stderr, flush=True)
-    command = [sys.executable, "-P", "-m", f"{__package__}.download", PACKAGE, SHA256, str(PACKAGE_BYTES), str(scratch)]
+    arguments = [settings.CONDA_CHANNEL, PACKAGE, SHA256, str(PACKAGE_BYTES), str(scratch)]
+    command = [sys.executable, "-P", "-m", f"{__package__}.download", *arguments]
     try:
         fetch = subprocess.run(command, stdout=subprocess.PIPE, text=True)
         if fetch.returncode:
