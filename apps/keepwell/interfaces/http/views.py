@@ -1,5 +1,6 @@
 """What every route does: check the caller, parse the input, enter the workspace, call the handler once, and reply."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -61,7 +62,7 @@ class BaseRoute:
 R = TypeVar("R", bound=BaseRoute)
 
 
-class RouteView(APIView, Generic[R]):
+class RouteView(APIView, ABC, Generic[R]):
     """Serves the routes of one path. Each interface has a subclass, which supplies `render` and `after_commit`."""
 
     authentication_classes = (KeyAuthentication,)
@@ -148,9 +149,10 @@ class RouteView(APIView, Generic[R]):
         content = self.after_commit(reply.body, inputs)
         return HttpResponse(content, status=reply.status, content_type="application/json", headers=headers)
 
+    @abstractmethod
     def render(self, answer: Any, inputs: Inputs) -> Reply:
-        raise NotImplementedError
+        """Turns what the handler returned into a status and a body."""
 
+    @abstractmethod
     def after_commit(self, content: bytes, inputs: Inputs) -> bytes:
         """Returns the content to send. A route waits for its operation here, since no worker can see it earlier."""
-        raise NotImplementedError

@@ -5,15 +5,7 @@ import re
 from django.urls import URLPattern, re_path
 
 # Importing a module declares its routes.
-from keepwell.interfaces.mem0 import (
-    adding,  # noqa: F401
-    changing,  # noqa: F401
-    entities,  # noqa: F401
-    events,  # noqa: F401
-    finding,  # noqa: F401
-    project,  # noqa: F401
-    webhooks,  # noqa: F401
-)
+from keepwell.interfaces.mem0 import adding, changing, entities, events, finding, project, webhooks  # noqa: F401
 from keepwell.interfaces.mem0.routing import ROUTES, Mem0View
 
 

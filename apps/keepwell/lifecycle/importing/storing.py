@@ -55,8 +55,8 @@ def _store_batch(job: Job, source: Import, rows: list[Row], checkpoint: Callable
             stored: set[UUID] = set()
             for realm_id in realms:
                 own = {row: draft for row, draft in drafts.items() if actor.realm_of(row.scope) == realm_id}
-                with BatchWriter(actor, rulebook, realm_id, list(own.values())) as intake:
-                    stored |= _submit(intake, realm_id, _not_erased(source, own), samples)
+                with BatchWriter(actor, rulebook, realm_id, list(own.values())) as batch:
+                    stored |= _submit(batch, realm_id, _not_erased(source, own), samples)
             index.store([passage for passage in passages if passage.key in stored])
             transaction.set_rollback(source.dry_run)
         if not source.dry_run:
@@ -94,7 +94,7 @@ def _not_erased(source: Import, drafts: dict[Row, Draft]) -> dict[Row, Draft]:
     return {row: draft for row, draft in drafts.items() if row.id in present and not erased(row.scope)}
 
 
-def _submit(intake: BatchWriter, realm_id: UUID, drafts: dict[Row, Draft], samples: list[JsonObject]) -> set[UUID]:
+def _submit(batch: BatchWriter, realm_id: UUID, drafts: dict[Row, Draft], samples: list[JsonObject]) -> set[UUID]:
     """Sets each row's result, and adds to `samples`. Returns the keys of the passages that are now needed."""
     ids = {row: uuid5(row.digest, str(row.occurrence)) for row in drafts if row.digest}
     receipts = Receipt.objects.filter(realm_id=realm_id).in_bulk(list(ids.values()))
@@ -109,7 +109,7 @@ def _submit(intake: BatchWriter, realm_id: UUID, drafts: dict[Row, Draft], sampl
             samples += _samples(row, draft, receipt.memory_id)
             continue
         try:
-            outcome = intake.submit(_at_its_first_time(draft, receipt) if receipt else draft)
+            outcome = batch.submit(_at_its_first_time(draft, receipt) if receipt else draft)
         except Forbidden as refusal:
             row.result = Row.Result.REFUSED
             row.cause = refusal.detail

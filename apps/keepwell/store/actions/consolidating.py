@@ -132,8 +132,8 @@ class ConsolidationWriter:
         if old:
             self.withdraw(old.id)
         try:
-            with BatchWriter(self._actor, self._rulebook, self._writer.realm_id, [new]) as intake:
-                return intake.submit(new).memory.id
+            with BatchWriter(self._actor, self._rulebook, self._writer.realm_id, [new]) as batch:
+                return batch.submit(new).memory.id
         except Refused as refusal:
             refusal.decision.save()
             return None

@@ -59,7 +59,7 @@ def draft(
     memory: NewMemory,
     *,
     sources: Sequence[JsonObject] = (),
-    turn: int = 0,
+    order: int = 0,
     read_dates: bool = True,
 ) -> Draft:
     """Redacts a new memory and builds its state. Without `read_dates`, the caller sets the days that it speaks of."""
@@ -77,8 +77,8 @@ def draft(
     state = drafting.drafted(actor, scope, content, now=timezone.now()).but(sources=tuple(sources))
     if read_dates:
         state = drafting.dated(state, content.timestamp or state.created_at)
-    if turn:
-        state = drafting.said_with(state, turn=turn)
+    if order:
+        state = drafting.said_with(state, turn=order)
     return Draft(state, write, content, dict(redactor.found))
 
 
@@ -102,10 +102,10 @@ def store(actor: Actor, rulebook: Rulebook, drafts: Sequence[Draft], field: str 
     with ledger_writes.one_transaction(realms):
         for realm_id in set(realms):
             own = {position: one for position, one in enumerate(drafts) if realms[position] == realm_id}
-            with BatchWriter(actor, rulebook, realm_id, list(own.values())) as intake:
+            with BatchWriter(actor, rulebook, realm_id, list(own.values())) as batch:
                 for position, one in own.items():
                     with about_item(field, position):
-                        outcomes[position] = intake.submit(one)
+                        outcomes[position] = batch.submit(one)
         index.store(passages)
         charges.spend(
             actor, {Meter.WRITES: len(drafts), Meter.STORED_MEMORIES: ledger_writes.count_new(outcomes.values())}

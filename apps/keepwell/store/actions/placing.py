@@ -94,10 +94,8 @@ class BatchWriter:
             elif verdict.effect == Effect.HOLD:
                 outcome = _hold(writer, new, state, verdict)
             else:
-                memory = writer.append(changes, verdict, reason=new.content.reason, observed_at=state.valid_from)[
-                    subject
-                ]
-                outcome = Outcome("created" if subject == state.id else "repeated", memory, verdict)
+                written = writer.append(changes, verdict, reason=new.content.reason, observed_at=state.valid_from)
+                outcome = Outcome("created" if subject == state.id else "repeated", written[subject], verdict)
                 outcome = replace(outcome, superseded=ledger_writes.superseded_in(changes))
         self._decisions.append(record_of(actor, new.write, verdict, outcome.memory.id))
         return replace(outcome, redactions=new.redactions)

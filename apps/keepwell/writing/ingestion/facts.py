@@ -66,17 +66,17 @@ class Proposals:
         rejected = list(self.rejected)
         rulebook = rulebook_of(self.actor)
         if self.drafts:
-            with BatchWriter(self.actor, rulebook, self.realm_id, self.drafts) as intake:
+            with BatchWriter(self.actor, rulebook, self.realm_id, self.drafts) as batch:
                 pairs = list(zip(self.drafts, self.sourced, strict=True))
                 wanted = [draft for draft, sourced in pairs if sourced.wanted]
-                outdating = Outdating(intake, self.realm_id, self.drafts[0].state.scope, wanted)
+                outdating = Outdating(batch, self.realm_id, self.drafts[0].state.scope, wanted)
                 for draft, sourced in pairs:
                     ended_ids = outdating.by(sourced.news, draft.state) if sourced.news else ()
                     if not sourced.wanted and not ended_ids:
                         unused.add(draft.state.searchable(self.realm_id).key)
                         continue
                     try:
-                        outcomes.append(intake.submit(replace(draft, supersedes=ended_ids)))
+                        outcomes.append(batch.submit(replace(draft, supersedes=ended_ids)))
                         outdating.note(outcomes[-1].memory)
                     except Refused as refusal:
                         refusal.decision.save()
@@ -116,7 +116,7 @@ def propose(
                 NewMemory, {**scope.ids, "shared": scope.shared or None, **sourced.fields, **said, "reason": REASON}
             )
             draft = creating.draft(
-                actor, rulebook, memory, sources=sourced.sources, turn=sourced.order, read_dates=False
+                actor, rulebook, memory, sources=sourced.sources, order=sourced.order, read_dates=False
             )
         except Invalid as error:
             if sourced.wanted:

@@ -19,7 +19,7 @@ LATEST = 2000  # memories
 class Outdating:
     """Finds what the drafts of one write end. They share a scope, and the caller holds the ledger's lock."""
 
-    intake: BatchWriter
+    batch: BatchWriter
     realm_id: UUID
     scope: Scope
     drafts: Sequence[Draft]
@@ -38,7 +38,7 @@ class Outdating:
         statements = [held(text, news[0].speaker) for text in texts.values()]
         # An update has to fit one memory alone, so those that it cannot touch are left out first.
         fitting = [id_ for id_, old in zip(ids, statements, strict=True) if ended(endings, [old])]
-        open_ = [old for old in self.intake.holding(fitting) if _may_end(new, old)]
+        open_ = [old for old in self.batch.holding(fitting) if _may_end(new, old)]
         named = [open_[position] for position in ended(endings, [held(old.text, news[0].speaker) for old in open_])]
         message = [one.state for one in self.drafts if one.state.sources[:1] == new.sources[:1]]
         named = [old for old in named if old.statement(self.realm_id) != new.statement(self.realm_id)]
