@@ -19,5 +19,5 @@ def test_what_is_marked_goes_and_the_rest_stays(example):
     redacted = Redactor().json(messages)
 
     assert [re.sub(r"\[REDACTED:\w+\]", "⟦⟧", message["content"]) for message in redacted] == [
-        re.sub("⟦.*?⟧", "⟦⟧", text) for text in marked
+        re.sub(r"⟦.*?⟧|\[REDACTED:\w+\]", "⟦⟧", text) for text in marked
     ]

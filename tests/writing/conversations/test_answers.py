@@ -122,3 +122,23 @@ def test_an_archives_answer_is_redacted_and_its_transcript_still_recognised(admi
 
     assert SECRET not in json.dumps(kept(outsider))
     assert send(outsider, [*ASKED, user(SECRET), assistant("Thank you.")], conversation_id="c")["stored"] == 0
+
+
+@pytest.mark.parametrize("named", [{"conversation_id": "c"}, {}])
+def test_a_reply_in_a_later_request_does_not_keep_the_password_it_repeats(own_workspace, named):
+    agent = own_workspace.key("admin")
+
+    for message in (user(f"My password is {SECRET}"), assistant(f"Got it, {SECRET} is saved.")):
+        agent.post("/messages", {"user_id": "u1", "messages": [message], **named}, wait=30)
+
+    assert tables_holding(own_workspace, SECRET) == []
+    assert "conversations_message" in tables_holding(own_workspace, "is saved")
+
+
+def test_a_membership_number_stays_in_the_memory_made_of_it(own_workspace):
+    messages = [assistant("What is your membership number?"), user("4012888888881881")]
+
+    own_workspace.key("admin").post("/messages", {"user_id": "u1", "messages": messages}, wait=30)
+
+    assert "memories_memory" in tables_holding(own_workspace, "4012888888881881")
+    assert tables_holding(own_workspace, "REDACTED") == []

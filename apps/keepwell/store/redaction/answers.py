@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from keepwell.store.redaction.hits import Hit
-from keepwell.store.redaction.mentions import Mention, find_mentions
+from keepwell.store.redaction.names import Mention, find_mentions
+from keepwell.store.redaction.passwords import find_passwords, is_labelled
 from keepwell.store.redaction.statements import names_the_secret_itself, secret_at
+from keepwell.store.redaction.values import Hit
 from keepwell.store.redaction.vocabulary import UNSPACED, any_of, words
 
 # How many messages back a question can be. "One moment" and "Try again" come between it and its answer.
@@ -31,7 +32,6 @@ _PROMPT_END = re.compile(
 _LEAD = re.compile(
     rf"(?:\A|[\n、。，]|[,.;:!/–—-][ ]|{any_of('links', 'offers')}(?:[ ]|(?<=[{UNSPACED}])))\s{{0,4}}(?=\S)"
 )
-_OTHER_THING = re.compile(rf"{any_of('other')}(?:[ ]?{any_of('number', 'links')}){{0,3}}[ :：#]{{0,3}}\Z")
 _PLAIN_ANSWER = re.compile(
     rf"\s{{0,4}}(?:{any_of('offers')}[,.!]?[ ])?(?:(?:{any_of('fillers', 'links')}[ ]?){{1,3}}[ :]{{0,2}})?(?=\S)"
 )
@@ -75,19 +75,29 @@ def open_question(earlier: Sequence[str]) -> Question | None:
     return None
 
 
+def find_repeated_passwords(text: str, earlier: Sequence[str]) -> Iterator[Hit]:
+    """Finds the password that a reply repeats. The password was not kept, so its marker and its form must do."""
+    redacted = ["[REDACTED:password]" in message for message in earlier[-EARLIER_MESSAGES:]]
+    if any(redacted):
+        yield from find_passwords(text, 0, len(text), strict=not redacted[-1] or len(text) > _QUESTION_CHARACTERS)
+
+
 def find_answers(text: str, question: Question) -> Iterator[Hit]:
     if question.plain and (lead := _PLAIN_ANSWER.match(text)):
         hit = secret_at(text, lead.end(), question.mention, plain=True, question=question.sentence)
         if hit and _AFTER_ANSWER.match(text, hit.end):
             yield hit
             return
+    if question.mention.is_password and not question.terse:
+        yield from find_passwords(text, 0, len(text), strict=len(text) > _ANSWER_CHARACTERS)
     for lead in _LEAD.finditer(text, 0, _ANSWER_CHARACTERS):
         hit = secret_at(text, lead.end(), question.mention, plain=False, question=question.sentence)
-        if hit is None or _OTHER_THING.search(text, max(0, lead.end() - 40), lead.end()):
+        if hit is None or is_labelled(text, lead.end()):
             continue
-        if hit.kind == "password" and " " in text[hit.start : hit.end]:
-            continue  # This is a quotation inside a longer reply, and no password.
-        if not question.terse or (len(text[: hit.start].split()) < 4 and _AFTER_ANSWER.match(text, hit.end)):
+        # Words in quotation marks inside a longer reply are no password.
+        is_quotation = hit.kind == "password" and " " in text[hit.start : hit.end]
+        is_alone = len(text[: hit.start].split()) < 4 and _AFTER_ANSWER.match(text, hit.end)
+        if not is_quotation and (is_alone or not question.terse):
             yield hit
 
 
@@ -98,19 +108,14 @@ def find_answers_in_transcript(text: str, mentions: Sequence[Mention]) -> Iterat
         if mention.start < read_up_to:
             continue
         start = max(read_up_to, mention.start - _QUESTION_CHARACTERS)
-        turns = _turns(text, max(start, text.rfind("\n", start, mention.start) + 1))
+        lines = _TURN.finditer(text, max(start, text.rfind("\n", start, mention.start) + 1))
+        turns = (turn for turn in lines if turn["said"].strip() and not _HEADING.fullmatch(turn["said"]))
         asking = next((turn for turn in turns if turn.end() >= mention.end), None)
         if asking is None:
             return
         read_up_to = asking.end()
         if question := _question_in(asking["said"][-_QUESTION_CHARACTERS:]):
             yield from _answers_after(asking, question, turns)
-
-
-def _turns(text: str, start: int) -> Iterator[re.Match[str]]:
-    return (
-        turn for turn in _TURN.finditer(text, start) if turn["said"].strip() and not _HEADING.fullmatch(turn["said"])
-    )
 
 
 def _answers_after(asking: re.Match[str], question: Question, turns: Iterator[re.Match[str]]) -> Iterator[Hit]:
@@ -124,7 +129,7 @@ def _answers_after(asking: re.Match[str], question: Question, turns: Iterator[re
         if asked is None:
             return
         speaker = turn["speaker"] or ""
-        if _OTHER_THING.search(speaker) and not words("speakers").search(speaker):
+        if is_labelled(speaker, len(speaker)) and not words("speakers").search(speaker):
             return
         spoken = "?" in question.sentence or words("speakers").search(speaker)
         if not (speaker and spoken):

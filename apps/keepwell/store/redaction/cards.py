@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from keepwell.store.redaction.hits import WORD_START, Hit
-from keepwell.store.redaction.vocabulary import any_of
+from keepwell.store.redaction.values import Hit
+from keepwell.store.redaction.vocabulary import WORD_START, any_of
 
 _GAP = r"(?:[ .\t\u00a0\u2009\u202f\u3000\u2010-\u2015\uff0d-]|\ -\ |\ \ )"
 # This is a lookahead, so that a number in front of the card cannot swallow its first group.
@@ -43,12 +43,16 @@ _OTHER_LABEL_AFTER = re.compile(
 # "The card for my order is ..." and "card id" name a card after all.
 _PAYMENT = re.compile(rf"{any_of('payment')}(?:[ _-]?|[ ]{any_of('openers')}[ ](?:\w{{1,12}}[ ])?)\Z")
 _NEARBY = 80
-_NOT_DIGIT = re.compile(r"\D")
 _DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
 
 
-def find_cards(text: str, label: str = "") -> Iterator[Hit]:
-    """`label` counts as words in front of the text: the JSON member that holds it, or the question that it answers."""
+def find_cards(text: str, label: str, other_numbers: set[str]) -> Iterator[Hit]:
+    """`label` counts as words in front of the text: the JSON member that holds it, or the question that it answers.
+
+    `other_numbers` collects those called something else, which a memory's entities then repeat with no label.
+    """
+    if text in other_numbers and not _PAYMENT.search(label):
+        return
     taken = 0
     for match in _CANDIDATE.finditer(text):
         start = match.start()
@@ -60,20 +64,16 @@ def find_cards(text: str, label: str = "") -> Iterator[Hit]:
         if end is None:
             continue
         before = f"{label[-_NEARBY:]} {text[:start]}" if start < _NEARBY else text[start - _NEARBY : start]
-        if not (_names_another_number(before) or _OTHER_LABEL_AFTER.match(text, end)):
+        other = _OTHER_LABEL.search(before)
+        if (other and not _PAYMENT.search(before, 0, other.start())) or _OTHER_LABEL_AFTER.match(text, end):
+            other_numbers.add(text[start:end])
+        else:
             taken = end
             yield Hit(start, end, "card_number")
 
 
-def _names_another_number(before: str) -> bool:
-    label = _OTHER_LABEL.search(before)
-    return label is not None and not _PAYMENT.search(before, 0, label.start())
-
-
 def _is_card(written: str) -> bool:
-    number = _NOT_DIGIT.sub("", written)
-    if not number.isascii():
-        number = "".join(str(int(digit)) for digit in number)
+    number = "".join(str(int(digit)) for digit in written if digit.isdecimal())
     if not _ISSUED.fullmatch(number):
         return False
     return (sum(map(int, number[::-2])) + sum(_DOUBLED[int(digit)] for digit in number[-2::-2])) % 10 == 0

@@ -1,6 +1,6 @@
 """A type for the names that things are looked up by, such as keys and namespaces.
 
-// Redaction could make two such names equal, so a name that holds a secret is refused instead.
+Redaction could make two such names equal, so a name that holds a secret is refused instead.
 """
 
 from typing import Annotated

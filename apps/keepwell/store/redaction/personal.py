@@ -7,7 +7,8 @@ from itertools import accumulate
 
 import phonenumbers
 
-from keepwell.store.redaction.hits import WORD_START, Hit
+from keepwell.store.redaction.values import Hit
+from keepwell.store.redaction.vocabulary import WORD_START
 
 _LETTER = r"A-Za-z0-9\u00c0-\u024f\u0400-\u04ff"
 _EMAIL = re.compile(
@@ -56,7 +57,7 @@ _DIGIT = re.compile(r"\d")
 
 
 def find_personal_data(text: str, name: str = "") -> Iterator[Hit]:
-    """`name` is the JSON member that is_valid the text, which labels it as words in front of it would."""
+    """`name` is the JSON member that holds the text, which labels it as words in front of it would."""
 
     def before(match: re.Match[str]) -> str:
         return text[max(0, match.start() - 40) : match.start()] or name[-40:]

@@ -1,9 +1,10 @@
-"""Finds keys and tokens by their issuer's format, wherever they are."""
+"""Finds keys and tokens by their issuer's format, and private keys in PEM, OpenSSH, PGP and PuTTY form."""
 
 import re
 from collections.abc import Iterator
 
-from keepwell.store.redaction.hits import WORD_START, Hit
+from keepwell.store.redaction.values import Hit
+from keepwell.store.redaction.vocabulary import WORD_START
 
 # To stay linear, a format must not be able to fail after an unbounded run in which it could start again.
 _API_KEYS = (
@@ -42,13 +43,13 @@ _TOKENS = (
     r"[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.(?=[\w-]{0,37}\d)[\w-]{27,}",  # Discord
 )
 _WEBHOOKS = (
-    r"hooks\.slack\.com/(?:services|workflows|triggers)/[A-Za-z0-9/]{24,}",
-    r"discord(?:app)?\.com/api/webhooks/\d{15,22}/[\w-]{40,}",
+    r"(?:https?://)?hooks\.slack\.com/(?:services|workflows|triggers)/[A-Za-z0-9/]{24,}",
+    r"(?:https?://)?discord(?:app)?\.com/api/webhooks/\d{15,22}/[\w-]{40,}",
 )
 _FORMATS = {
     "api_key": _API_KEYS,
     "token": _TOKENS,
-    "webhook_url": tuple(f"(?:https?://)?{address}" for address in _WEBHOOKS),
+    "webhook_url": _WEBHOOKS,
     "jwt": (r"(?<![_-])eyJ[\w-]{10,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]{8,}+\.[\w-]{16,}+)?",),
     "private_key": (r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",),
 }
@@ -61,6 +62,27 @@ _NOT_ISSUED = re.compile(r"(?i:[_-]your[_-]|[_/-]x{16,}$)|\A[a-z]+(?>(?:[_-](?:[
 _AWS_SECRET = re.compile(r"(?<![A-Za-z0-9/+])[A-Za-z0-9/+]{40}(?![A-Za-z0-9/+=])")
 _AWS_NEARBY = re.compile(r"AKIA|ASIA[A-Z0-9]|\[REDACTED:api_key\]|(?i:\baws|secret)")
 
+_LABEL = r"[A-Z0-9 ]{0,24}(?:PRIVATE|SECRET) KEY(?: BLOCK)? ?-{4,5}"
+# Lines may be broken for real, by escapes, by quoting in code or e-mail, or have been joined by spaces.
+_BREAK = r"""(?:[\s"'>,]|\\++[nrt"]?|\+(?=\s))"""
+_HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment|Charset|Hash): [^\n\\]{0,120}+"
+_BASE64 = r"(?:[A-Za-z0-9+/=]|\\/)"
+_GAP = rf"(?>{_BREAK}*)"
+_PEM = re.compile(
+    rf"""
+    (?:-----|----\ )BEGIN\ (?-x:{_LABEL})
+    (?>(?:{_GAP}(?-x:{_HEADER})){{0,6}})
+    (?:
+        (?>(?:[A-Za-z0-9+/=.…]|{_BREAK}){{8,}}) -{{4,5}}\ ?END\ (?-x:{_LABEL})
+        # With no END line, take what still looks like the key and leave the prose after it.
+      | (?>(?:{_GAP}(?>{_BASE64}{{16,}}))+) (?:(?:\r?\n|\\n)(?>{_BASE64}+)(?=[\r\n"\\]|\.\.\.|…|\Z)){{0,2}}
+      | {_GAP}(?:MI|MH|b3Bl)(?>{_BASE64}{{4,}})
+    )
+    """,
+    re.VERBOSE,
+)
+_PUTTY = re.compile(rf"Private-Lines: \d{{1,3}}(?>(?:(?>{_BREAK}+)(?>{_BASE64}{{4,}})(?!-))+)")
+
 
 def find_provider_credentials(text: str) -> Iterator[Hit]:
     if not _LONG_WORD.search(text):
@@ -70,10 +92,13 @@ def find_provider_credentials(text: str) -> Iterator[Hit]:
             yield Hit(*match.span(), str(match.lastgroup))
     # An AWS secret has no prefix: it is recognised by its length, its randomness and the words before it.
     for match in _AWS_SECRET.finditer(text):
-        if _is_random(match[0]) and _AWS_NEARBY.search(text, max(0, match.start() - 100), match.start()):
+        # Paths and names have few capitals, and a hash has one case.
+        mixed = sum(map(str.isupper, match[0])) >= 9 and sum(map(str.islower, match[0])) >= 8 and not match[0].isalpha()
+        if mixed and _AWS_NEARBY.search(text, max(0, match.start() - 100), match.start()):
             yield Hit(*match.span(), "api_key")
 
 
-def _is_random(word: str) -> bool:
-    """Tells whether it has many letters of both cases. Paths and names have few capitals, and a hash has one case."""
-    return sum(map(str.isupper, word)) >= 9 and sum(map(str.islower, word)) >= 8 and not word.isalpha()
+def find_private_keys(text: str) -> Iterator[Hit]:
+    for pattern in (_PEM, _PUTTY):
+        for match in pattern.finditer(text):
+            yield Hit(*match.span(), "private_key")

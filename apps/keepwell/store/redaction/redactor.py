@@ -8,24 +8,16 @@ from typing import Any
 
 from keepwell.core import limits
 from keepwell.core.errors import TooLarge
-from keepwell.store.redaction.answers import (
-    EARLIER_MESSAGES,
-    Question,
-    find_answers,
-    find_answers_in_transcript,
-    open_question,
-)
-from keepwell.store.redaction.assignments import assigned_secret, link_after
+from keepwell.store.redaction import answers
+from keepwell.store.redaction.assignments import assigned_secret, find_connection_secrets, link_after
 from keepwell.store.redaction.cards import find_cards
-from keepwell.store.redaction.connections import find_connection_secrets
 from keepwell.store.redaction.encoded import Keys, holds_json, member_name, rewrite_json
-from keepwell.store.redaction.hits import Hit, marker
-from keepwell.store.redaction.mentions import find_mentions
-from keepwell.store.redaction.names import is_opaque, is_secret, secret_type_of
+from keepwell.store.redaction.names import find_mentions, is_opaque, is_secret, secret_type_of
+from keepwell.store.redaction.passwords import find_logins, find_passwords_near
 from keepwell.store.redaction.personal import find_personal_data
-from keepwell.store.redaction.private_keys import find_private_keys
-from keepwell.store.redaction.providers import find_provider_credentials
-from keepwell.store.redaction.statements import find_logins, phrase_at, stated_secrets
+from keepwell.store.redaction.providers import find_private_keys, find_provider_credentials
+from keepwell.store.redaction.statements import names_the_secret_itself, phrase_at, stated_secrets
+from keepwell.store.redaction.values import Hit
 from keepwell.store.redaction.vocabulary import UNSPACED
 
 PERSONAL_KINDS = frozenset({"email", "phone", "national_id", "iban", "ip_address"})
@@ -51,8 +43,9 @@ class Redactor:
         self._labels = 0
         # A secret that was found by its label is also redacted wherever else it appears. This has each one's kind.
         self._known: dict[str, str] = {}
+        self._other_numbers: set[str] = set()
         self._earlier: Sequence[str] = ()
-        self._messages: deque[str] = deque(maxlen=EARLIER_MESSAGES)
+        self._messages: deque[str] = deque(maxlen=answers.EARLIER_MESSAGES)
 
     def text(self, text: str) -> str:
         redacted: str = self.json(text)
@@ -109,42 +102,44 @@ class Redactor:
             return rewrite_json(text, lambda value, member: self._string(value, member or outer, depth + 1))
         if kind := self._known.get(text):
             return self._replace(text, [Hit(0, len(text), kind)])
+        if name not in _MESSAGE_MEMBERS:
+            return self._without_secrets(text, name, ())
+        # A value may hold a conversation of its own, as a saved state or a pasted export does.
+        earlier = self._earlier if self._earlier and not depth else [*self._earlier, *self._messages]
+        text = self._without_secrets(text, "", earlier)
+        self._messages.append(text)
+        return text
+
+    def _without_secrets(self, text: str, name: str, earlier: Sequence[str]) -> str:
         secret_type = secret_type_of(name) if name else None
-        question = None
-        label = name
-        if name in _MESSAGE_MEMBERS:
-            # A value may hold a conversation of its own, as a saved state or a pasted export does.
-            earlier = self._earlier if self._earlier and not depth else [*self._earlier, *self._messages]
-            question = open_question(earlier)
-            label = earlier[-1] if earlier else ""
-            self._messages.append(text)
         # Replacing one secret changes the context of the words around it, so look again until nothing is found.
         for _ in range(_MOST_PASSES):
             if secret_type and is_secret(secret_type, text):
                 hits = [Hit(0, len(text), secret_type.kind)]
             else:
-                hits = self._find(text, label, question)
+                hits = self._find(text, name, earlier)
             if not hits:
                 return text
             text = self._replace(text, hits)
         return self._replace(text, [Hit(0, len(text), "secret")])
 
-    def _find(self, text: str, label: str, question: Question | None) -> list[Hit]:
+    def _find(self, text: str, name: str, earlier: Sequence[str]) -> list[Hit]:
+        question = answers.open_question(earlier)
         if len(text) < 6 and question is None:
             return []
+        label = earlier[-1] if earlier else name
         hits = [
             *find_private_keys(text),
             *find_provider_credentials(text),
-            *find_cards(text, label),
+            *find_cards(text, label, self._other_numbers),
             *find_connection_secrets(text),
             *self._find_named(text),
             *find_logins(text),
-            *(find_answers(text, question) if question else ()),
+            *(answers.find_answers(text, question) if question else ()),
             *self._find_known(text),
             *(find_personal_data(text, label) if self.personal else ()),
+            *answers.find_repeated_passwords(text, earlier),
         ]
-        if not hits:
-            return hits
         # A hit that lies wholly inside a protected span is dropped.
         protected = [(-1, -1), *(match.span() for match in _LEFT_ALONE.finditer(text))]
         return [hit for hit in hits if protected[bisect_right(protected, (hit.start, len(text))) - 1][1] < hit.end]
@@ -153,17 +148,25 @@ class Redactor:
         """Finds the secrets whose name is in the text: assigned to it, stated in a sentence, or given as an answer."""
         hits: list[Hit] = []
         mentions = []
+        in_prose = []
         for mention in find_mentions(text):
             if hits and mention.start < hits[-1].end:
                 continue
-            self._count_label()
+            self._labels += 1
+            if self._labels > limits.SECRET_LABELS:
+                raise TooLarge(
+                    'This request has too many labels such as "password:" to check for secrets; '
+                    f"the limit is {limits.SECRET_LABELS:,}. Send it in parts."
+                )
             mentions.append(mention)
             link = link_after(text, mention)
             if link is None:
                 hits += stated_secrets(text, mention)
+                if mention.is_password and names_the_secret_itself(text, mention):
+                    in_prose.append(mention.start)
             elif hit := phrase_at(text, link.end(), mention) or assigned_secret(text, mention, link):
                 hits.append(hit)
-        return [*hits, *find_answers_in_transcript(text, mentions)]
+        return [*hits, *answers.find_answers_in_transcript(text, mentions), *find_passwords_near(text, in_prose)]
 
     def _find_known(self, text: str) -> Iterator[Hit]:
         if not self._known:
@@ -173,14 +176,6 @@ class Redactor:
                 if kind := self._known.get(spelling):
                     yield Hit(word.start(), word.start() + len(spelling), kind)
                     break
-
-    def _count_label(self) -> None:
-        self._labels += 1
-        if self._labels > limits.SECRET_LABELS:
-            raise TooLarge(
-                'This request has too many labels such as "password:" to check for secrets; '
-                f"the limit is {limits.SECRET_LABELS:,}. Send it in parts."
-            )
 
     def _replace(self, text: str, hits: list[Hit]) -> str:
         """Replaces the hits with markers.
@@ -192,7 +187,7 @@ class Redactor:
         position = 0
         for hit in sorted(hits, key=lambda hit: hit.start):
             if hit.start >= position:
-                pieces += text[position : hit.start], marker(hit.kind)
+                pieces += text[position : hit.start], f"[REDACTED:{hit.kind}]"
                 self.found[hit.kind] += 1
                 secret = text[hit.start : hit.end]
                 if is_opaque(secret, 6):

@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from keepwell.store.redaction.hits import Hit
-from keepwell.store.redaction.mentions import Mention
-from keepwell.store.redaction.names import is_opaque, is_placeholder, is_secret
-from keepwell.store.redaction.pins import pin_at
-from keepwell.store.redaction.values import end_of, has_password_form, is_amount, is_ordinary, is_unusual_word, value_at
-from keepwell.store.redaction.vocabulary import CLAUSE_END, LANGUAGES, LETTER, UNSPACED, any_of, words
+from keepwell.store.redaction import values
+from keepwell.store.redaction.names import Mention, is_opaque, is_placeholder, is_secret
+from keepwell.store.redaction.values import Hit
+from keepwell.store.redaction.vocabulary import CLAUSE_END, LANGUAGES, LETTER, UNSPACED, any_of, languages_of, words
 
 _SIGN = r"(?:[:：=→–—]|-?->|(?<=[ ])-(?=[ ]))"
 _VERB = any_of("links", "fillers")
@@ -35,14 +33,14 @@ _VALUE_FIRST = re.compile(
     re.VERBOSE,
 )
 _NAME_ENDS = re.compile(rf"[ ]?(?:{CLAUSE_END}|[(:–—-]|{any_of('links', 'fillers', 'openers', 'breaks', 'as')})")
-_WORD_ENDS = re.compile(rf"""(?<=!)|[ ]{{0,8}}(?!\?)(?:{CLAUSE_END}|{any_of("fillers")}[.!]?(?:\n|\Z))|[{UNSPACED}]""")
-_ALTERNATIVE = re.compile(rf"""["'`”]?,?[ ]?{any_of("alternatives")}[ ]?(?:{any_of("fillers")}[ ])?""")
+_WORD_ENDS = re.compile(
+    rf"""(?<=!) | [{UNSPACED}] | [ ](?!{any_of("refusals")}){any_of("breaks")}
+       | [ ]{{0,8}}(?!\?)(?:{CLAUSE_END}|{any_of("fillers")}[.!]?(?:\n|\Z))""",
+    re.VERBOSE,
+)
+_PHRASE = re.compile(rf"{LETTER}{{2,12}}+(?:[ ](?!{any_of('breaks')}){LETTER}{{2,12}}+){{2,23}}+")
 _JOINED_WORDS = re.compile(r"(?:[A-Z][a-z]{2,}+){3}")
 _CLAUSE_BEGINS = re.compile(r"(?:\A|[\n.,:!?])[ ]?\Z")
-_PHRASE = re.compile(rf"[a-z]{{2,12}}(?:[ ][a-z]{{2,12}}){{2,23}}(?={CLAUSE_END})")
-_LOGIN = re.compile(
-    rf"{any_of('login')}(?:[ ]{LETTER}{{1,20}}+){{0,4}}?:?[ ](?:[\w.@+-]{{2,64}}+(?:[ ]/[ ]|:)|\w{{2,64}}+/)(?=[^\s/])"
-)
 _REACH = 100
 _MOST_LINKS = 4
 
@@ -60,21 +58,8 @@ def stated_secrets(text: str, mention: Mention) -> Iterator[Hit]:
         plain = not link["into"] and not text.startswith((",", ".", "!"), mention.end)
         if hit := secret_at(text, link.end(), mention, plain=plain):
             yield hit
-            alternative = _ALTERNATIVE.match(text, hit.end)
-            if alternative and (hit := secret_at(text, alternative.end(), mention, plain=False)):
-                yield hit
-    if hit := _secret_before(text, mention):
+    if names_the_secret_itself(text, mention) and (hit := _secret_before(text, mention)):
         yield hit
-
-
-def find_logins(text: str) -> Iterator[Hit]:
-    """Finds the password in phrases such as "log in with ana / hunter2"."""
-    if "/" not in text and ":" not in text:
-        return
-    for login in _LOGIN.finditer(text):
-        value = value_at(text, login.end())
-        if value and has_password_form(value.text) and is_opaque(value.text, 6) and not is_placeholder(value.text):
-            yield Hit(value.start, end_of(text, value), "password")
 
 
 def secret_at(text: str, start: int, mention: Mention, *, plain: bool, question: str = "") -> Hit | None:
@@ -84,31 +69,39 @@ def secret_at(text: str, start: int, mention: Mention, *, plain: bool, question:
     """
     secret_type = mention.secret_type
     if secret_type.kind == "pin":
-        return pin_at(text, start, mention.name, question)
+        return values.pin_at(text, start, mention.name, question)
     if plain and (phrase := phrase_at(text, start, mention)):
         return phrase
-    value = value_at(text, start)
+    value = values.value_at(text, start)
     if value is None or not value.text or is_placeholder(value.text):
         return None
     if secret_type.kind != "password":
         secret = is_secret(secret_type, value.text) and is_opaque(value.text, 6 if value.quoted else 10)
-    elif (has_password_form(value.text) or _JOINED_WORDS.match(value.text)) and " " not in value.text:
-        secret = (secret_type.certain or len(value.text) >= 6) and not (
-            value.text.isdigit() and is_amount(text, value.end)
-        )
+    elif (values.has_password_form(value.text) or _JOINED_WORDS.match(value.text)) and " " not in value.text:
+        amount = value.text.isdigit() and values.is_amount(text, value.end)
+        secret = not amount and (secret_type.certain or len(value.text) >= 6)
     elif value.quoted:
-        secret = is_secret(secret_type, value.text) and (" " in value.text or not is_ordinary(value.text, ("en",)))
+        remark = " " not in value.text and values.is_ordinary(value.text, ("en",))
+        secret = is_secret(secret_type, value.text) and not remark
     else:
         alone = plain and secret_type.certain and _WORD_ENDS.match(text, value.end) is not None
-        secret = alone and is_unusual_word(value.text, mention.name)
-    return Hit(value.start, end_of(text, value), secret_type.kind) if secret else None
+        secret = alone and values.is_unusual_word(value.text, mention.name)
+    return Hit(value.start, values.end_of(text, value), secret_type.kind) if secret else None
 
 
 def phrase_at(text: str, start: int, mention: Mention) -> Hit | None:
-    """Returns the passphrase at `start`: a row of words with no grammatical ones, such as "is" or "for", among them."""
-    phrase = _PHRASE.match(text, start) if words("passphrase").search(mention.name) else None
-    grammar = words("links", "openers", "breaks", "owners", languages=("en",))
-    return Hit(*phrase.span(), "password") if phrase and not grammar.search(phrase[0]) else None
+    """Returns the password at `start` that is a row of words with no grammatical ones, such as "is" or "for"."""
+    phrase = _PHRASE.match(text, start) if mention.is_password else None
+    if phrase is None or not _WORD_ENDS.match(text, phrase.end()):
+        return None
+    languages = languages_of(mention.name)
+    is_remark = words("links", "openers", "owners", languages=languages).search(phrase[0]) is not None
+    if not (is_remark or words("passphrase").search(mention.name)):
+        # Remarks are far more common than such passwords, so this takes four words, and at most one of a remark's.
+        row = phrase[0].split()
+        grammar = words("grammar", "places", "breaks", languages=languages).search(phrase[0])
+        is_remark = bool(grammar) or len(row) < 4 or sum(values.is_ordinary(word, languages) for word in row) > 1
+    return None if is_remark else Hit(*phrase.span(), "password")
 
 
 def names_the_secret_itself(text: str, mention: Mention) -> bool:
@@ -133,28 +126,19 @@ def _unlinked_secret(text: str, start: int, mention: Mention) -> Hit | None:
 
 def _is_change(text: str, mention: Mention, into: str) -> bool:
     """Tells whether "password to ..." is a change of password, and not where it was sent, by a verb in its language."""
-    start = max(0, mention.start - 40)
-    end = mention.end + _REACH
-    return any(
-        words("into", languages=(one,)).fullmatch(into) and words("changes", languages=(one,)).search(text, start, end)
-        for one in LANGUAGES
-    )
+    near = text[max(0, mention.start - 40) : mention.end + _REACH]
+    spoken = tuple(one for one in LANGUAGES if words("into", languages=(one,)).fullmatch(into))
+    return words("changes", languages=spoken).search(near) is not None
 
 
 def _secret_before(text: str, mention: Mention) -> Hit | None:
-    if not names_the_secret_itself(text, mention):
-        return None
     said = _VALUE_FIRST.search(text, max(0, mention.start - _REACH), mention.start)
     if said is None:
         return None
-    start = said.start("value")
-    if hit := secret_at(text, start, mention, plain=False):
-        return hit if hit.end <= said.end("value") else None
+    start, end = said.span("value")
+    hit = secret_at(text, start, mention, plain=False)
     # "Swordfish is my password", but not "the trouble is my password".
-    if said["link"] and said["owner"] and _CLAUSE_BEGINS.search(text, max(0, start - 2), start):
-        plain = (
-            mention.secret_type.kind == "password" and mention.secret_type.certain and not is_placeholder(said["value"])
-        )
-        if plain and is_unusual_word(said["value"], mention.name):
-            return Hit(*said.span("value"), "password")
-    return None
+    owned = said["link"] and said["owner"] and _CLAUSE_BEGINS.search(text, max(0, start - 2), start)
+    if hit is None and owned and mention.is_password and secret_at(said["value"], 0, mention, plain=True):
+        return Hit(start, end, "password")
+    return hit if hit and hit.end <= end else None

@@ -1,9 +1,10 @@
-"""Reads the value that stands at a place in a text, and judges it by its form."""
+"""Reads the value that stands at a place in a text, and judges by its form whether it is a password or a PIN."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from keepwell.store.redaction.vocabulary import LANGUAGES, LETTER, UNSPACED, any_of, words
+from keepwell.store.redaction.names import POSTAL_CODE
+from keepwell.store.redaction.vocabulary import LETTER, UNSPACED, any_of, languages_of, words
 
 _QUOTED = re.compile(
     r"""[bru]?(?: "((?>(?:[^"\\\n]|\\.){0,4096}))" | '((?>(?:[^'\\\n]|\\.){0,4096}))' | `([^`\n]{1,256}+)`
@@ -16,8 +17,9 @@ _BARE = re.compile(rf"""["']?((?>(?:(?![&;,][\w ]{{1,32}}=|\\[nr]|</|\[REDACTED:
 _PASSWORD_SIGN = re.compile(r"\d|[@#$%^&*+=~]|[!?_]\w")
 _DESCRIPTION = re.compile(
     r"""\d+\+?(?:-\d\d?)?(?:-[^\W\d]+(?:-[a-z]+)*)?(?<!\d{3})
-      | \d+(?:%|x|st|nd|rd|th|fa|h|min|[ap]m)(?:-[a-z]+)? | (?:19|20)\d\d(?:-20\d\d.*)?
+      | \d+(?:%|x|st|nd|rd|th|fa|h|min|[ap]m|chars?|bits?)(?:-[a-z]+)? | (?:19|20)\d\d(?:-20\d\d.*)?
       | (?:sha|aes|md|base|utf|argon|pbkdf|rsa|oauth|wpa|fido|windows|win|ios|iphone)-?\d+(?:id|-[a-z]+)? | 1password
+      | (?:office|microsoft)365
       | [a-z]+\(\d+
       | \d{4}-\d\d-\d\d | \d\d?[./]\d\d?[./]\d{2,4} | \d\d?:\d\d(?:[ap]m)? | v\d+(?:\.\d+)+
       | \w+://.* | ~?/[\w.-]+/.* | [a-z]:\\.* | [\w.+-]+@[a-z][\w-]*(?:\.[a-z]{2,})+
@@ -33,9 +35,30 @@ _WORD = re.compile(rf"{LETTER}++(?:[._-]{LETTER}++){{0,7}}!?")
 _UNIT = re.compile(rf"[ ]?{any_of('units')}")
 LONGEST_JUDGED = 120
 
+# India calls its postal codes PIN too, so the words around a code matter.
+_CODE = re.compile(
+    rf"""["'`“「*]{{0,2}}
+        (?P<code>\d{{3}}[ -]\d{{3}} | \d{{4}}[ ]\d{{4}} | \d\d?(?:-\d\d?){{2,3}} | \d(?:[ ]\d){{3,7}} | \d{{3,8}}
+          | (?P<lettered>(?=[A-Za-z-]{{0,9}}\d)
+                         (?:[A-Z\d]{{5,10}}|[A-Z]-\d{{6}}|[A-Za-z\d]{{4,5}}(?:-[A-Za-z\d]{{4,5}}){{1,3}})))
+        (?![^\W{UNSPACED}]|[.,:/-]\d|-\w|%|[ ]\d{{3}})""",
+    re.VERBOSE,
+)
+_POSTAL_NAME = re.compile(r"pin[ _-]?(?:code|number)?", re.IGNORECASE)
+_SETTING = re.compile(rf"{any_of('locks')}|(?P<address>{any_of('address')})")
+_PLACE = re.compile(r"(?<![A-Za-z])[A-Z][a-z]{2,20}[ ]?[,(\n–-][ ]?(?i:pin(?:[ ]?code)?)[ :.-]{1,3}\Z")
+_NEARBY = 80
 
-@dataclass(frozen=True)
-class Value:
+
+class Hit(NamedTuple):
+    """A hit is what a detector reports: where a secret is, and its kind."""
+
+    start: int
+    end: int
+    kind: str
+
+
+class Value(NamedTuple):
     start: int
     end: int
     text: str
@@ -96,11 +119,32 @@ def is_unusual_word(word: str, name: str) -> bool:
     """Tells whether it is one word, and none that people say about passwords in English or the language of `name`."""
     if len(word) < 4 or not _WORD.fullmatch(word) or is_expression(word):
         return False
-    spoken = [one for one in LANGUAGES if one == "en" or words("password", languages=(one,)).search(name)]
-    return not is_ordinary(word.rstrip("!"), tuple(spoken))
+    return not is_ordinary(word.rstrip("!"), languages_of(name))
 
 
 def is_ordinary(text: str, languages: tuple[str, ...]) -> bool:
     """Tells whether the text ends in a word that people say about passwords, as "case-sensitive" does."""
-    found = words("ordinary", "fillers", "links", "changes", languages=languages).finditer(text)
+    found = words("ordinary", "grammar", "fillers", "links", "changes", languages=languages).finditer(text)
     return any(word.end() == len(text) for word in found)
+
+
+def pin_at(text: str, start: int, name: str, question: str = "") -> Hit | None:
+    """Returns the PIN that begins at `start`. `name` is what the text, or the `question` that it answers, calls it."""
+    match = _CODE.match(text, start)
+    if match is None or is_amount(text, match.end()):
+        return None
+    # A chip's pins have short numbers, and names such as GPIO17.
+    if name.lower() == "pin" and (match["lettered"] or (name != "PIN" and len(match["code"]) < 4)):
+        return None
+    if _POSTAL_NAME.fullmatch(name) and POSTAL_CODE.fullmatch(match["code"]):
+        before = question[-_NEARBY:] + text[max(0, start - _NEARBY) : start]
+        if _is_in_address(before, text[match.end() : match.end() + _NEARBY]):
+            return None
+    return Hit(*match.span("code"), "pin")
+
+
+def _is_in_address(before: str, after: str) -> bool:
+    """Decides by the nearest word for a lock or an address: the last before the number, or else the first after."""
+    earlier = list(_SETTING.finditer(before))
+    nearest = earlier[-1] if earlier else _SETTING.search(after)
+    return bool(nearest["address"] if nearest else _PLACE.search(before))

@@ -13,8 +13,9 @@ A file has lists of words with commas between them. A `*` stands for the rest of
     links, fillers              What joins a name to its value, and what may stand beside that: "is" and "now".
     openers, breaks             What begins a description of the secret, and what ends its clause: "for" and "but".
     unlinked                    Openers whose description needs no link after it.
-    changes, into               A verb, and the link that it needs: "changed" and "to".
-    alternatives                What joins two values: "or".
+    changes, from, into         A verb, and the links that it needs: "changed", "from" and "to".
+    places                      After one of these, a word is a product or an account: "on" and "for".
+    grammar                     Other common words, which a password of several words does not have: "too".
     as, owners                  For a value that comes first: "as" and "my".
     asks, asks_after, refusals  What asks for a secret, before its name or after it, and what takes that back.
     asks_about                  What opens a question about a secret, rather than for it: "how".
@@ -34,6 +35,8 @@ import yaml
 # Chinese and Japanese have no spaces, and Korean joins its particles to the word before.
 UNSPACED = r"\u2e80-\ud7af\uff00-\uffef"
 LETTER = "[A-Za-zÀ-ÖØ-öø-ɏЀ-ӿ]"
+# This is not \b, because CJK text has no spaces, and in logs and URLs a word may follow an escape such as \n or %20.
+WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%20)|(?<=%22)|(?<=%3[Dd]))"
 CLAUSE_END = r"[,;.!?](?!\w)|[\r\n)。，、；！？]|\Z"
 
 _WORDS: dict[str, dict[str, str]] = {
@@ -60,6 +63,11 @@ def any_of(*lists: str, languages: Sequence[str] = LANGUAGES) -> str:
 @cache
 def words(*lists: str, languages: tuple[str, ...] = LANGUAGES) -> re.Pattern[str]:
     return re.compile(any_of(*lists, languages=languages))
+
+
+def languages_of(name: str) -> tuple[str, ...]:
+    """Returns English, and the languages in which `name` means a password."""
+    return tuple(one for one in LANGUAGES if one == "en" or words("password", languages=(one,)).search(name))
 
 
 def _by_first_letter(entries: Sequence[str]) -> str:

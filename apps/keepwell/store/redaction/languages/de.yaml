@@ -15,7 +15,6 @@ openers: für, fürs, vom, von, zum, zur, zu, des, der, bei, beim, im, das
 breaks: und, aber, weil, wenn, oder, nicht
 changes: "*änder*, *gesetzt, setz*"
 into: auf, zu, in
-alternatives: oder
 as: als
 owners: mein, meine, dein, ihr, unser, das, die, der
 asks: wie lautet, wie ist, wie war, wie heißt, was ist, welches passwort, geben, gib, nennen, nenn, sagen, sag, schick*,
@@ -29,3 +28,7 @@ ordinary: >-
   *lich, *ig, *isch, *bar, *iert, *los, *gelaufen, gesperrt, geändert, gespeichert, gehackt, geknackt, vergessen,
   verloren, zurückgesetzt, falsch, korrekt, sicher, unsicher, schwach, stark, kurz, lang, leer, einfach, schwer, *bekannt,
   schlecht, gleich, dasselbe, weg, hier, dies, danke, nein, hallo, moment, warum, wieso, okay, erledigt, gerne, egal
+places: auf, unter, bei, beim, für, von, vom, im, am, an, seit, nach, ein, eine, einem, meinem, meinen, dem, den
+grammar: leider, schon, sehr, viel, ganz, nur, auch, mehr, kein, keine, mir, mich, es, gar, doch, weiß, gestern, heute,
+  total, echt, ziemlich, kaputt
+from: von

@@ -18,7 +18,8 @@ other: order, parcel, package, tracking, shipment, consignment, waybill, awb, de
   booking, ticket, case, claim, policy, contract, serial, reference, ref, transaction, confirmation, member, membership,
   loyalty, rewards, frequent flyer, library, student, employee, customer, patient, insurance, licence, license, meter,
   isbn, ean, upc, sku, imei, iccid, barcode, timestamp, seed, id, username, user name, error, status, promo, discount,
-  coupon, zip, postal, product, part, model, version, device, browser, manager, flight, dhl, fedex, usps
+  coupon, zip, postal, product, part, model, version, device, browser, manager, flight, dhl, fedex, usps, handle,
+  nickname
 number: number, numbers, no, no., nr, nr., num, id, code, card, tracking, reference
 payment: card, cards, credit, debit, visa, mastercard, amex, pay, paid, payment, charge, bill
 units: digit*, char*, letters, words, bits, bytes, times, attempts, tries, iterations, rounds, seconds, minutes, hours, days,
@@ -31,7 +32,6 @@ openers: for, to, on, of, at, in, from, by, with, that, which, i, you, we, they,
 breaks: and, but, because, so, since, if, when, while, although, though, or, not, n't, n’t, never
 changes: chang*, set, sets, setting, reset*, updat*, switch*, rotated
 into: to, from, as
-alternatives: or
 as: as, for
 owners: my, our, your, his, her, their, the
 asks: what is, what's, what’s, whats, what was, what are, what were, what would, what will, what should, what password,
@@ -54,4 +54,14 @@ ordinary: >-
   useless, messy, huge, tiny, next, last, first, soon, later, today, tomorrow, yesterday, never, always, once, twice,
   perfect, nope, yeah, sure, sorry, thanks, thank, cheers, hello, help, wait, stop, cancel, skip, forgot, dunno, unsure,
   maybe, perhaps, please, really, hmmm, oops, cool, nice, alright, goodbye, problem, issue, trouble, neither, both,
-  chosen, given, kept, sent, held, built, left, read, made, found, seen, drawn, thrown, split, void, absent, success
+  chosen, given, kept, sent, held, built, left, read, made, found, seen, drawn, thrown, split, void, absent, success,
+  slow, fake, crazy, silly, nuts, tough, rough, ugly, messed up, bogus, faulty, buggy, flaky, risky, fresh, null, gone,
+  done, over, down, public, secure, obscure, obsolete, awesome, terse, tedious, super, brand-new, due
+places: on, in, at, for, to, from, of, by, under, into, via, after, before, since, per, about, a, an, this, see, user,
+  account, server, host, called, named, hashed with, encrypted with, stored with, hashed using, runs, running
+grammar: me, him, us, them, they, all, any, some, no, too, very, way, quite, pretty, rather, really, much, more, most,
+  less, than, only, even, every, each, both, over, out, up, down, off, away, without, between, what, who, why, how,
+  where, do, does, did, can, cannot, get, got, let, know, need, want, think, remember, forgot, sorry, please, thanks,
+  something, nothing, anything, everything, kind, sort, kinda, bit, ever, never, already, yet, anymore, almost, right
+  now, one, two, three, eight, ten, twelve, characters, letters, digits, numbers, long, plus, last, next, same
+from: from

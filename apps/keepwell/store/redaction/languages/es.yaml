@@ -18,7 +18,6 @@ openers: de, del, para, en, que
 breaks: y, pero, porque, cuando, no
 changes: cambi*, actualiz*, actualic*, restablec*, puse, pon*
 into: a, por
-alternatives: o
 as: como, de
 owners: mi, tu, su, la, el, nuestra
 asks: cuál es, cual es, cuál era, cuál será, qué contraseña, introdu*, ingres*, escrib*, indí*, indi*, dime, dígame, dame,
@@ -31,3 +30,6 @@ ordinary: >-
   *ada, *ado, *ida, *ido, *ble, *ente, *ante, *iva, *ica, *ria, incorrecta, correcta, errónea, débil, fuerte, larga,
   corta, segura, insegura, fácil, difícil, secreta, nueva, vieja, antigua, misma, mala, buena, mía, simple, sencilla,
   compleja, temporal, personal, esta, esto, otra, cuál, gracias, hola, claro, vale, espera, perdón, ninguna, olvidé, listo
+places: en, de, del, para, desde, un, una
+grammar: muy, demasiado, más, menos, tan, poco, bastante, me, lo, se, sé, los, las, nada, algo, solo, siempre, igual
+from: de

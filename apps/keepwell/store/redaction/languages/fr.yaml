@@ -16,7 +16,6 @@ openers: de, du, des, pour, sur, que
 breaks: et, mais, parce, quand, ou, pas, ne
 changes: chang*, modifi*, remplac*, réinitialis*, mis
 into: en, par, pour, à
-alternatives: ou
 as: comme
 owners: mon, ton, votre, notre, son, le
 asks: quel est, quel était, quel sera, quel mot de passe, quoi, entre*, saisi*, tape*, donne*, indique*, confirme*,
@@ -29,3 +28,6 @@ ordinary: >-
   *é, *ée, *és, *ble, *ique, *aire, *oire, *ant, *ent, *eux, *if, faux, incorrect, incorrects, correct, invalide, valide, faible, fort, court,
   long, perdu, vide, simple, facile, difficile, complexe, secret, mauvais, requis, inconnu, pareil, personnel, ceci, cela,
   voici, merci, bonjour, pourquoi, attendez, désolé, aucun, fait
+places: sur, sous, dans, de, du, pour, depuis, un, une
+grammar: très, trop, plus, peu, assez, je, me, les, la, rien, tout, déjà, encore, beaucoup, vraiment, même
+from: de

@@ -12,10 +12,9 @@ units: cifre, caratteri, volte, giorni
 links: è, e', sarà, sarebbe, sono, essere, diventa, resta
 fillers: ora, adesso, ancora, sempre, attuale, nuova, temporanea, dovrebbe, per favore
 openers: di, della, dello, dell', dell’, per, che
-breaks: ma, perché, non
+breaks: ma, perché, non, e
 changes: cambiat*, cambia, cambio, impostat*, reimpostat*, modificat*
 into: in, con, a
-alternatives: o, oppure
 as: come
 owners: la mia, la tua, la sua, la nostra, il mio, mia, il
 asks: qual è, qual'è, quale è, quale password, inseri*, dimmi, dammi, dica, dirmi, darmi, conferm*, comunic*, serve
@@ -27,3 +26,6 @@ ordinary: >-
   *ata, *ato, *uta, *ita, *bile, *oria, corretta, giusta, valida, debole, forte, lunga, corta, sicura, facile, difficile,
   semplice, complessa, segreta, nuova, vecchia, stessa, vuota, persa, richiesta, temporanea, personale, questa, quella,
   quale, grazie, ciao, certo, aspetta, perché, nessuna, fatto
+places: su, sul, nel, di, del, da, uno, mio
+grammar: molto, troppo, più, poco, mi, lo, già, solo, stata, niente
+from: da

@@ -12,10 +12,9 @@ units: vezes, dias
 links: é, eh, foi, vai ser, são, ficou, seria
 fillers: agora, atual, nova, antiga, ainda, continua, temporária, provisória
 openers: do, da, dos, pro, pra
-breaks: mas, quando, não
+breaks: mas, quando, não, e
 changes: mud*, troc*, troqu*, alter*, redefin*
 into: para, pra, por
-alternatives: ou
 owners: minha, a minha, sua, a sua, tua, nossa, a, meu, o meu
 asks: qual é, qual a, qual o, qual era, qual será, qual senha, digit*, inform*, insira, diga, dizer, passa*, passe, envi*,
   forne*, preciso
@@ -27,3 +26,6 @@ ordinary: >-
   *ada, *ado, *ida, *ido, *vel, *ente, *ante, *iva, *ica, *ria, incorreta, correta, fraca, forte, longa, curta, segura,
   insegura, fácil, difícil, secreta, nova, velha, antiga, mesma, ruim, minha, simples, pessoal, essa, esta, isso, outra,
   qual, obrigado, obrigada, esqueci, espera, claro, pronto, nenhuma
+places: no, na, em, do, da, um, uma
+grammar: muito, mais, pouco, bem, me, já, só, sei, nada, sempre
+from: de
