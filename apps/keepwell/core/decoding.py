@@ -27,7 +27,11 @@ def encoding_of(data: bytes, *, declared: str | None = None) -> str:
     candidates = [*_ENCODINGS, declared] if declared else _ENCODINGS
     try:
         found = chardet.detect(
-            seen, include_encodings=candidates, max_bytes=len(seen) + 1, compat_names=False, prefer_superset=True
+            seen,
+            include_encodings=candidates,
+            max_bytes=len(seen) + 1,
+            compat_names=False,
+            prefer_superset=not data.isascii(),  # a page that says ISO-8859-1 means Windows-1252
         )
     except ValueError:
         raise Unreadable("The file declares an encoding that is not known; name its real one in `encoding`.") from None
