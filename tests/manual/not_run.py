@@ -17,7 +17,7 @@ NOT_RUN = {
     "Takes minutes": ["keepwell eval scale", "keepwell eval run --builtin"],
     "Works on the checkout": ["contributing: ", "proofs: ", "make test", ".venv/bin/python manage.py dbshell"],
     "Is run by tests/client and tests/evaluation/demo": ["langgraph: ", "python: import os", "keepwell demo"],
-    "Is a diagram, or text for a prompt": ["architecture: write:", "<keepwell_context>", "conversations: - done:"],
+    "Is text for a prompt": ["<keepwell_context>", "conversations: - done ("],
 }
 NAMES = [name for names in NOT_RUN.values() for name in names]
 

@@ -46,4 +46,4 @@ def example(page, start):
 
 def settings_read():
     source = "\n".join(path.read_text() for folder in ("platform", "apps") for path in (ROOT / folder).rglob("*.py"))
-    return set(re.findall(r'(?:"KEEPWELL_|\benv_\w+\(")([A-Z][A-Z0-9_]*)"', source))
+    return set(re.findall(r'"KEEPWELL_([A-Z][A-Z0-9_]*)"', source))

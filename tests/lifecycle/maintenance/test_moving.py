@@ -82,7 +82,7 @@ def test_writes_that_never_pause_are_searchable_during_the_move_and_after(owner,
             stocked.store(f"Paints cloud number {len(stocked.memories())}.")
             assert meaning(stocked, "dessert") == APPLE
 
-    after_each(monkeypatch, Move, "reach", lambda: transaction.on_commit(write_and_search))
+    after_each(monkeypatch, Move, "record_progress", lambda: transaction.on_commit(write_and_search))
 
     done(owner, "/embedder/move", COUNTER)
 

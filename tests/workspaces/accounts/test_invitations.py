@@ -98,7 +98,7 @@ def test_bad_invitations_name_their_fault(crew, team, monkeypatch):
     assert invite(owner, join(crew, "viewer").person.email, expect=409)["code"] == "already_member"
     invite(crew.key("owner", user_id="u1"), new_address(), expect=403)
     team.key("owner").delete(f"/invitations/{invite(owner, new_address())['id']}", expect=404)
-    monkeypatch.setattr(invitations, "A_DAY", 1)
+    monkeypatch.setattr(invitations, "MOST_A_DAY", 1)
     assert invite(owner, new_address(), expect=409)["code"] == "too_many_invitations"
 
 
