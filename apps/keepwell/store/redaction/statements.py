@@ -38,7 +38,7 @@ _WORD_ENDS = re.compile(
        | [ ]{{0,8}}(?!\?)(?:{CLAUSE_END}|{any_of("fillers")}[.!]?(?:\n|\Z))""",
     re.VERBOSE,
 )
-_PHRASE = re.compile(rf"{LETTER}{{2,12}}+(?:[ ](?!{any_of('breaks')}){LETTER}{{2,12}}+){{2,23}}+")
+_PHRASE = re.compile(rf"{LETTER}{{2,12}}+(?>(?:[ ](?!{any_of('breaks')}){LETTER}{{2,12}}+){{2,23}})")
 _JOINED_WORDS = re.compile(r"(?:[A-Z][a-z]{2,}+){3}")
 _CLAUSE_BEGINS = re.compile(r"(?:\A|[\n.,:!?])[ ]?\Z")
 _REACH = 100
