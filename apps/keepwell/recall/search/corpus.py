@@ -182,7 +182,8 @@ class Corpus:
 def group_max(groups: Indexes, scores: Scores) -> Scores:
     """Returns, for each record, the best score in its group. `groups` has each record's group number."""
     best = np.full(len(scores), -np.inf, np.float32)
-    np.maximum.at(best, groups, scores)
+    # `at` has a fast path only for arrays of one type.
+    np.maximum.at(best, groups, scores.astype(np.float32, copy=False))
     return best[groups]
 
 

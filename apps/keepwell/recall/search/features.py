@@ -44,7 +44,7 @@ def of_evidence(search_set: SearchSet, question: Question, signals: Signals) -> 
         features[f"{name}_of_question"] = features[f"{name}_before"] * answers
 
     named_speakers = corpus.speakers.intersection(map(name_hash, question.phrases))
-    by_named_speaker = np.isin(records["speaker"][anchor], list(named_speakers))
+    by_named_speaker = (records["speaker"][anchor, None] == list(named_speakers)).any(axis=1)
     dated = group_max(corpus.anchor, np.isfinite(records["first_day"]).astype(np.float32))[candidates]
     by_assistant = from_message & (records["origin"][anchor] == Origin.MODEL.rank)
     facts = np.bincount(corpus.anchor, corpus.is_memory)[anchor]

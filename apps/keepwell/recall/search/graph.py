@@ -18,6 +18,7 @@ from keepwell.recall.search.corpus import (
     Indexes,
     Mask,
     Scores,
+    group_max,
     name_hash,
     top,
 )
@@ -71,7 +72,7 @@ def nearness(search_set: SearchSet, question: Question, entities: Indexes, relev
     ranks = {name: np.zeros(len(corpus), np.float32) for name in META_PATHS}
     if not len(corpus.entity):
         return ranks
-    in_wanted_group = np.isin(corpus.anchor, corpus.anchor[search_set.wanted])
+    in_wanted_group = group_max(corpus.anchor, search_set.wanted) > 0
     attraction = np.exp(np.minimum(relevance - relevance.max(), 0) / 2)
     from_query = np.zeros(len(corpus.degree))
     from_query[entities] = 1 / np.sqrt(corpus.degree[entities])

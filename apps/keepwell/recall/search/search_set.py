@@ -32,5 +32,6 @@ class SearchSet:
         if self.sample_weights is not None:
             return float(self.sample_weights.sum())
         types = self.corpus.records["ref"] % REF_TYPES
-        passing = self.wanted.sum() / np.isin(types, types[self.wanted]).sum()
+        wanted = np.bincount(types, self.wanted)
+        passing = wanted.sum() / np.bincount(types)[wanted > 0].sum()
         return float(passing * len(self.corpus))

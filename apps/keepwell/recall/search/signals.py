@@ -87,8 +87,9 @@ def signals_for(
 
     # The wanted records are ranked on their own, so that no number of others can crowd them out.
     rankings = ranked(search_set.wanted)
-    from_context = _context_scores(corpus, fuse(ranked(np.ones_like(search_set.wanted)), len(corpus)))
-    fused = fuse(rankings, len(corpus)) + from_context
+    own = fuse(rankings, len(corpus))
+    among_all = own if search_set.wanted.all() else fuse(ranked(np.ones_like(search_set.wanted)), len(corpus))
+    fused = own + _context_scores(corpus, among_all)
     candidates = top(fused, search_set.wanted & (fused > 0), max(CANDIDATES, depth))
     return Signals(semantic_scores, lexical_scores, paths, temporal_scores, rankings, candidates)
 
