@@ -1,0 +1,1 @@
+"""The model that marks, in a message, the statements that are worth keeping."""
