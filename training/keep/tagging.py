@@ -45,11 +45,12 @@ def marks_of(example: Example, offsets: Offsets, logits: NDArray[np.float32], *,
     marks = []
     for first, last in _runs(_likeliest_places(scores, _inside_words(example.text, offsets))):
         by_sort = dict(zip(ALL_SORTS, logits[first : last + 1, PLACES:].sum(axis=0), strict=True))
+        by_need = {needs: scores[first, tag] for needs, tag in OPENS.items()}
         sort = max(SORTS[example.role], key=by_sort.__getitem__)
-        needs = max(OPENS, key=dict(zip(OPENS, scores[first, INSIDE + 1 :], strict=True)).__getitem__)
-        words = example.text[offsets[first][0] : offsets[last][1]]
+        needs = max(by_need, key=by_need.__getitem__)
         end = offsets[last][1]
-        marks.append(Mark(end - len(words.lstrip()), end, sort, needs))
+        words = example.text[offsets[first][0] : end].lstrip()
+        marks.append(Mark(end - len(words), end, sort, needs))
     return marks
 
 
