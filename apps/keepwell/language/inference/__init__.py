@@ -1,4 +1,4 @@
-"""The embedding and reranking models: fetching, building and running them."""
+"""Fetches, builds and runs the local models, and calls remote ones."""
 
 import os
 

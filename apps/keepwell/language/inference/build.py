@@ -16,29 +16,29 @@ from keepwell.language.inference.checkpoint import (
 )
 from keepwell.language.inference.graph import write_graph
 from keepwell.language.inference.hub import download, look_up
-from keepwell.language.inference.manifest import TOKENIZER, Role
+from keepwell.language.inference.manifest import TOKENIZER, Recipe
 from keepwell.language.inference.runtime import Model
 
 
-def build_from_hub(name: str, *, revision: str | None, role: Role, source: Path, target: Path) -> None:
-    model = look_up(name, revision=revision)
+def build_from_hub(recipe: Recipe, *, source: Path, target: Path) -> None:
+    model = look_up(recipe.name, revision=recipe.revision)
     download(model, DESCRIPTIONS, into=source, progress=False)
-    with _as_unavailable(name):
-        read_checkpoint(source, role)
+    with _as_unavailable(recipe.name):
+        read_checkpoint(source, recipe.role)
     download(model, [WEIGHTS], into=source, progress=True)
-    build_from_folder(name, source=source, role=role, target=target)
+    build_from_folder(recipe, source=source, target=target)
 
 
-def build_from_folder(name: str, *, source: Path, role: Role, target: Path) -> None:
-    with _as_unavailable(name):
-        checkpoint = read_checkpoint(source, role)
+def build_from_folder(recipe: Recipe, *, source: Path, target: Path) -> None:
+    with _as_unavailable(recipe.name):
+        checkpoint = read_checkpoint(source, recipe.role)
         require(source, WEIGHTS)
-        outputs = write_graph(checkpoint, target)
+        outputs = write_graph(checkpoint, target, recipe.tuning)
         shutil.copyfile(source / TOKENIZER, target / TOKENIZER)
-        describe(checkpoint, name=name, outputs=outputs).write(target)
+        describe(checkpoint, name=recipe.name, outputs=outputs).write(target)
         # A model that cannot run must fail now, not at somebody's first search.
         model = Model(target, threads=1)
-        model.run([model.frame(model.tokenize("test"))])
+        model.run([model.tokenizer.frame(model.tokenizer.ids("test"))])
 
 
 @contextmanager

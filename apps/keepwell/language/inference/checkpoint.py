@@ -75,7 +75,7 @@ def read_checkpoint(folder: Path, role: Role) -> Checkpoint:
         width=config["hidden_size"],
         epsilon=config.get("layer_norm_eps", 1e-12),
         first_position=first_position,
-        window=min(positions, sentence_config.get("max_seq_length") or positions),
+        window=positions if role == "tagger" else min(positions, sentence_config.get("max_seq_length") or positions),
         pooling="cls" if classifies else _pooling(folder),
         lower_case=bool(sentence_config.get("do_lower_case")),
         prompts=_read(folder / "config_sentence_transformers.json").get("prompts") or {},

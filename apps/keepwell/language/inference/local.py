@@ -26,8 +26,8 @@ class LocalEmbedder:
         # Every window repeats the prompt. Its trailing space goes with the text, as some tokenizers join it to a word.
         lead = prompt.rstrip()
         space = prompt.removeprefix(lead)
-        prefix = model.tokenize(lead)
+        prefix = model.tokenizer.ids(lead)
         size = model.room(parts=1) - len(prefix)
-        split = [windows(model.tokenize(space + text), size=size) for text in texts]
-        rows = model.run([model.frame(prefix + window) for text in split for window in text])
+        split = [windows(model.tokenizer.ids(space + text), size=size) for text in texts]
+        rows = model.run([model.tokenizer.frame(prefix + window) for text in split for window in text])
         return pool(rows, [[len(window) for window in text] for text in split])

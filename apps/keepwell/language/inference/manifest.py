@@ -1,4 +1,4 @@
-"""What a built model's folder holds, and what running the model needs to know."""
+"""What a model is built from, what its folder holds, and what running it needs to know."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -9,13 +9,23 @@ GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 MANIFEST = "manifest.json"
 
-Role = Literal["embedder", "classifier"]
+Role = Literal["embedder", "classifier", "tagger"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    """A model on the hub, or a local folder."""
+    role: Role
+    revision: str | None = None
+    tuning: Path | None = None
+    """A file of low-rank adapters for its linear layers, with a last layer of its own."""
 
 
 @dataclass(frozen=True)
 class Manifest:
     identity: str
-    outputs: int  # an embedder's dimensions, or a classifier's labels
+    outputs: int  # an embedder's dimensions, or the labels of a classifier or a tagger
     window: int  # in tokens, special ones included
     lower_case: bool
     query_prompt: str

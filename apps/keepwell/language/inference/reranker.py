@@ -34,11 +34,12 @@ class Reranker:
             return np.empty(0, dtype=np.float32)
         model = self._model
         room = model.room(parts=2)
-        query_tokens = _shorten(model.tokenize(query), min(QUERY_TOKENS, room // 2))
+        query_tokens = _shorten(model.tokenizer.ids(query), min(QUERY_TOKENS, room // 2))
         size = min(TEXT_TOKENS, room - len(query_tokens))
         # Windows overlap so that a sentence on a boundary is whole in one of them.
-        split = [windows(model.tokenize(text), size=size, overlap=size // 6) for text in texts]
-        logits = model.run([model.frame(query_tokens, window) for text in split for window in text])[:, 0]
+        split = [windows(model.tokenizer.ids(text), size=size, overlap=size // 6) for text in texts]
+        inputs = [model.tokenizer.frame(query_tokens, window) for text in split for window in text]
+        logits = model.run(inputs)[:, 0]
         return np.maximum.reduceat(logits, np.cumsum([0, *(len(text) for text in split[:-1])]))
 
 
