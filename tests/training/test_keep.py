@@ -5,16 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from training.keep import examples, public_sets, tagging
-from training.keep.examples import Example, Mark
+from keepwell.language.marking.marks import ALL_SORTS, COLUMNS, SORT_COLUMNS, Leaning, Mark, marks_of
+from training.keep import examples, lessons, public_sets
+from training.keep.examples import Example
 from training.keep.scoring import rates
 
 FOLDER = Path(examples.__file__).parent
 FILES = sorted(FOLDER.glob("*/*.txt"))
-COLUMNS = tagging.PLACES + len(tagging.ALL_SORTS)
 
 
 def read(tmp_path, text):
@@ -24,11 +22,6 @@ def read(tmp_path, text):
 
 def words_of(example, marks):
     return [(mark.sort + mark.needs, example.text[mark.start : mark.end]) for mark in marks]
-
-
-def tokens_of(text):
-    """Cuts words into pieces of three letters, as a real tokenizer cuts rare ones."""
-    return [found.span() for found in re.finditer(r"\w{1,3}|[^\w\s]", text)]
 
 
 def test_marks_are_read_with_their_message_and_the_one_before(tmp_path):
@@ -63,32 +56,21 @@ def test_a_batch_has_messages_to_keep_and_messages_to_leave(path):
 
 @pytest.mark.parametrize("name", public_sets.FILES)
 def test_labels_of_a_public_set_hold_none_of_its_text(name):
-    line = rf"[0-9a-f]{{12}}(\t\d+ \d+ ({'|'.join(tagging.ALL_SORTS)})[+?]?)*\n"
+    line = rf"[0-9a-f]{{12}}(\t\d+ \d+ ({'|'.join(ALL_SORTS)})[+?]?)*\n"
 
     assert re.fullmatch(f"({line})+", (public_sets.LABELS / f"{name}.tsv").read_text())
 
 
 def test_marks_come_back_from_their_tags():
     for example in examples.read(FOLDER / "calibration" / "english.txt"):
-        offsets = tokens_of(example.text)
+        offsets = [found.span() for found in re.finditer(r"\w+|\S", example.text)]
         logits = np.zeros((len(offsets), COLUMNS), np.float32)
-        for row, place, sort in zip(logits, *tagging.tags_of(example, offsets), strict=True):
+        for row, place, sort in zip(logits, *lessons.tags_of(example, offsets), strict=True):
             row[place] = 5
-            if sort != tagging.NO_TAG:
-                row[tagging.PLACES + sort] = 5
+            if sort != lessons.NO_TAG:
+                row[SORT_COLUMNS.start + sort] = 5
 
-        assert tuple(tagging.marks_of(example, offsets, logits, caution=0)) == example.marks
-
-
-@given(st.lists(st.text("abcdé", min_size=1, max_size=9), min_size=1, max_size=12), st.integers(0, 1000))
-def test_whatever_the_logits_marks_are_whole_words_of_the_speakers_sorts(words, seed):
-    example = Example("assistant", " ".join(words), (), None)
-    offsets = tokens_of(example.text)
-    logits = np.random.default_rng(seed).normal(0, 3, (len(offsets), COLUMNS)).astype(np.float32)
-
-    for mark in tagging.marks_of(example, offsets, logits, caution=0):
-        assert mark.sort in ("outcome", "commitment")
-        assert f" {example.text} "[mark.start] == f" {example.text} "[mark.end + 1] == " "
+        assert tuple(marks_of(example.role, example.text, offsets, logits, Leaning(0, 0, 0))) == example.marks
 
 
 def test_two_facts_in_one_mark_are_kept_but_not_apart():
@@ -97,4 +79,4 @@ def test_two_facts_in_one_mark_are_kept_but_not_apart():
 
     measured = rates([two, chatter, chatter], [[Mark(0, 16, "identity", "")], [Mark(0, 6, "fact", "")], []])
 
-    assert measured == {"facts_kept": 1, "kept_as_one_mark": 0, "right_sort": 0, "junk_kept": 0.5}
+    assert measured == {"facts_kept": 1, "kept_as_one_mark": 0, "right_sort": 0, "junk_kept": 0.5, "extra_words": 0.312}

@@ -4,48 +4,54 @@ import argparse
 import json
 import logging
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 
 import torch
 
-from training.keep import examples, public_sets
+from keepwell.language import marking
+from keepwell.language.inference.tokenizer import Tokenizer
+from keepwell.language.marking.marks import COLUMNS, Leaning
+from training.encoder import Encoder
+from training.keep import calibrating, examples, public_sets
 from training.keep.examples import Example
-from training.keep.model import CONTEXT_TOKENS, RANK, SCALE, Tagger
-from training.keep.scoring import rates
-from training.keep.tagging import ALL_SORTS, marks_of
+from training.keep.lessons import Lesson, language_lessons_of, lessons_of, strung_together, varied
+from training.keep.tuning import tune
 
 HERE = Path(__file__).parent
 SEED = 1
-EPOCHS = 2
-CAUTIONS = [step / 4 for step in range(-16, 17)]
+LANGUAGE_EXAMPLES = 3500
+"""The English model sees so many messages in other languages, to learn which ones to pass on."""
+STRUNG_EXAMPLES = 1000
+REVISED_LESSONS = 4000
+REVISION_RATE = 2.5e-4
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Course:
     base: str
     revision: str
     learning_rate: float
+    epochs: int
     english_share: float
     """The share of the English examples that it learns from."""
-    other_languages: bool
 
 
-RECIPES = {
-    "english": Recipe(
+COURSES = {
+    "english": Course(
         base="sentence-transformers/all-MiniLM-L12-v2",
         revision="a50ef00143b4d5391434df20ae11632588ac25be",
-        learning_rate=1.5e-3,
+        learning_rate=1.2e-3,
+        epochs=3,
         english_share=1.0,
-        other_languages=False,
     ),
-    "multilingual": Recipe(
+    "multilingual": Course(
         base="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-        learning_rate=5e-4,  # at the English model's rate, this base learns nothing
+        learning_rate=7e-4,  # at twice this rate, this base learns nothing
+        epochs=3,
         english_share=0.2,
-        other_languages=True,
     ),
 }
 
@@ -53,70 +59,82 @@ RECIPES = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training.keep", description=__doc__)
     parser.add_argument("public", type=Path, help="the folder that holds the public sets")
-    parser.add_argument("--only", choices=RECIPES, help="train this model and not the other")
-    parser.add_argument("--output", type=Path, default=HERE / "tuned")
+    parser.add_argument("--only", choices=COURSES, help="train this model and not the other")
+    parser.add_argument("--output", type=Path, default=Path(marking.__file__).with_name("weights"))
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("training").setLevel(logging.INFO)
-    for name in [arguments.only] if arguments.only else RECIPES:
-        print(name, train(name, arguments.public, arguments.output))
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    for name in [arguments.only] if arguments.only else COURSES:
+        weights = arguments.output / f"{name}.safetensors"
+        train(name, arguments.public, weights)
+        print(name, calibrate(name, arguments.public, weights))
 
 
-def train(name: str, public: Path, output: Path) -> dict[str, float]:
-    """Writes one model's weights and settings, and returns its rates on the calibration examples."""
-    recipe = RECIPES[name]
+def train(name: str, public: Path, weights: Path) -> None:
+    course = COURSES[name]
     torch.manual_seed(SEED)
     shuffler = random.Random(SEED)
-    calibration = examples.read(HERE / "calibration" / f"{name}.txt")
-    lessons = _lessons(recipe, public, calibration, shuffler)
-    tagger = Tagger(recipe.base, recipe.revision)
-    tagger.tune(lessons, epochs=EPOCHS, learning_rate=recipe.learning_rate, shuffler=shuffler)
-
-    output.mkdir(parents=True, exist_ok=True)
-    tagger.save(output / f"{name}.safetensors")
-    caution, measured = _calibrate(tagger, calibration)
-    settings = {
-        "base": recipe.base,
-        "revision": recipe.revision,
-        "rank": RANK,
-        "scale": SCALE,
-        "context_tokens": CONTEXT_TOKENS,
-        "sorts": ALL_SORTS,
-        "caution": caution,
-        "examples": len(lessons),
-        "calibration": measured,
-    }
-    (output / f"{name}.json").write_text(json.dumps(settings, indent=2) + "\n")
-    return measured
+    encoder = Encoder(course.base, course.revision, outputs=COLUMNS)
+    lessons = _lessons(name, public, encoder.tokenizer, shuffler)
+    tune(encoder, lessons, epochs=course.epochs, rate=course.learning_rate, shuffler=shuffler)
+    if name == "english":
+        revise(encoder, lessons, shuffler)
+    encoder.save(weights)
 
 
-def _lessons(recipe: Recipe, public: Path, calibration: Sequence[Example], shuffler: random.Random) -> list[Example]:
-    """Returns the examples to train on. None has the words of a calibration example."""
-    english = [example for name in public_sets.FILES for example in public_sets.labelled(name, public)]
-    others = []
+def revise(encoder: Encoder, lessons: list[Lesson], shuffler: random.Random) -> None:
+    """Ends with messages that hold several plain facts, which the model would otherwise take for pasted text."""
+    plain = [example for path in sorted((HERE / "written").glob("plain-*.txt")) for example in examples.read(path)]
+    revision = shuffler.sample(lessons, REVISED_LESSONS)
+    for example in varied(strung_together(plain, STRUNG_EXAMPLES, shuffler), shuffler):
+        revision += lessons_of(example, encoder.tokenizer, foreign=False)
+    tune(encoder, revision, epochs=1, rate=REVISION_RATE, shuffler=shuffler)
+
+
+def calibrate(name: str, public: Path, weights: Path) -> dict[str, dict[str, float]]:
+    """Writes the settings beside the weights, and returns the rates on examples that were not trained on."""
+    _write_settings(name, weights, Leaning(0, 0, 0))
+    marker = calibrating.load(weights)
+    sets = {"written": _calibration(name)}
+    if name == "english":
+        sets |= {source: public_sets.labelled(source, public, held_out=True) for source in public_sets.FILES}
+    tagged = {source: calibrating.tag(marker, held_out) for source, held_out in sets.items()}
+    leaning = calibrating.best_leaning([*chain(*sets.values())], [*chain(*tagged.values())])
+    _write_settings(name, weights, leaning)
+    return {source: calibrating.measure(sets[source], tagged[source], leaning) for source in sets}
+
+
+def _write_settings(name: str, weights: Path, leaning: Leaning) -> None:
+    settings = {"base": COURSES[name].base, "revision": COURSES[name].revision, "leaning": asdict(leaning)}
+    weights.with_suffix(".json").write_text(json.dumps(settings, indent=2) + "\n")
+
+
+def _calibration(name: str) -> list[Example]:
+    return examples.read(HERE / "calibration" / f"{name}.txt")
+
+
+def _lessons(name: str, public: Path, tokenizer: Tokenizer, shuffler: random.Random) -> list[Lesson]:
+    """Returns what to train on. No example has the words of a calibration example."""
+    english = [one for source in public_sets.FILES for one in public_sets.labelled(source, public, held_out=False)]
+    others: list[Example] = []
     for path in sorted((HERE / "written").glob("*.txt")):
-        if path.name.startswith("languages-"):
-            others += examples.read(path)
-        else:
-            english += examples.read(path)
-    chosen = shuffler.sample(english, round(recipe.english_share * len(english)))
-    if recipe.other_languages:
-        chosen += others
-    held_out = {example.text.casefold() for example in calibration}
-    return [example for example in chosen if example.text.casefold() not in held_out]
-
-
-def _calibrate(tagger: Tagger, calibration: Sequence[Example]) -> tuple[float, dict[str, float]]:
-    """Returns the caution at which facts kept most exceed junk kept, and the rates there."""
-    encoded = [tagger.encode(example) for example in calibration]
-    logits = [tagger.logits(one) for one in encoded]
-    measured = {}
-    for caution in CAUTIONS:
-        pairs = zip(encoded, logits, strict=True)
-        found = [marks_of(one.example, one.offsets, rows, caution=caution) for one, rows in pairs]
-        measured[caution] = rates(calibration, found)
-    best = max(CAUTIONS, key=lambda caution: measured[caution]["facts_kept"] - measured[caution]["junk_kept"])
-    return best, measured[best]
+        (others if path.name.startswith("languages-") else english).extend(examples.read(path))
+    if name == "multilingual":
+        english = [example for example in english if example.role != "friend"]
+    held_out = {example.text.casefold() for example in _calibration(name)}
+    english = varied([example for example in english if example.text.casefold() not in held_out], shuffler)
+    others = varied([example for example in others if example.text.casefold() not in held_out], shuffler)
+    lessons = []
+    for example in shuffler.sample(english, round(COURSES[name].english_share * len(english))):
+        lessons += lessons_of(example, tokenizer, foreign=False)
+    if name == "english":
+        for example in shuffler.sample(others, LANGUAGE_EXAMPLES):
+            lessons += language_lessons_of(example, tokenizer)
+    else:
+        for example in others:
+            lessons += lessons_of(example, tokenizer, foreign=True)
+    return lessons
 
 
 if __name__ == "__main__":

@@ -7,24 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-USER_SORTS = ("constraint", "instruction", "identity", "preference", "convention", "fact", "event", "plan", "issue")
-SORTS = {
-    "user": (*USER_SORTS, "proxy", "forget", "private"),
-    "assistant": ("outcome", "commitment"),
-    "tool": (),
-}
-ROLES = {"U: ": "user", "A: ": "assistant", "T: ": "tool"}
+from keepwell.language.marking.marks import SORTS, Mark
+
+ROLES = {"U: ": "user", "F: ": "friend", "A: ": "assistant", "T: ": "tool"}
 _MARK = re.compile(r"<<(\w+)([+?]?)\|(.+?)>>(?!>)", re.DOTALL)
 _STRAY_MARK = re.compile(r"<<\w+[+?]*\|")
-
-
-@dataclass(frozen=True)
-class Mark:
-    start: int
-    end: int
-    sort: str
-    needs: str
-    """Empty if the words stand alone, "+" if they need earlier words, and "?" if they need the message before."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +23,7 @@ class Example:
 
 
 def read(path: Path) -> list[Example]:
-    """Returns the file's user and assistant messages. An error names the line at which its message starts."""
+    """Returns the file's messages, but for tools' results. An error names the line at which its message starts."""
     examples = []
     before = None
     for number, opens_exchange, role, marked in _messages(path):
@@ -54,7 +41,7 @@ def fault_in(example: Example) -> str | None:
         return "A mark is not closed, or is inside another."
     for mark in example.marks:
         words = example.text[mark.start : mark.end]
-        if mark.sort not in SORTS[example.role]:
+        if mark.sort not in SORTS.get(example.role, ()):
             return f"A message from the {example.role} cannot have the sort {mark.sort!r}."
         if words != words.strip():
             return "A mark starts or ends with a space."

@@ -1,15 +1,10 @@
 """Prints what a tuned model gets wrong in a file of labelled messages, and then its rates."""
 
 import argparse
-import json
-from collections.abc import Sequence
 from pathlib import Path
 
-from training.keep import examples
-from training.keep.examples import Example, Mark
-from training.keep.model import Tagger
+from training.keep import calibrating, examples
 from training.keep.scoring import is_kept, rates
-from training.keep.tagging import marks_of
 
 
 def main() -> None:
@@ -18,7 +13,8 @@ def main() -> None:
     parser.add_argument("batch", type=Path, help="messages that the model was not trained on")
     arguments = parser.parse_args()
     batch = examples.read(arguments.batch)
-    found = find_marks(arguments.weights, batch)
+    marker = calibrating.load(arguments.weights)
+    found = [tagged.marks(marker.leaning) for tagged in calibrating.tag(marker, batch)]
     for example, marks in zip(batch, found, strict=True):
         if marks and not example.marks:
             print(f"junk: {example.text!r}")
@@ -26,14 +22,6 @@ def main() -> None:
             if not is_kept(wanted, marks):
                 print(f"missed: {example.text[wanted.start : wanted.end]!r} in {example.text!r}")
     print(rates(batch, found))
-
-
-def find_marks(weights: Path, batch: Sequence[Example]) -> list[list[Mark]]:
-    settings = json.loads(weights.with_suffix(".json").read_text())
-    tagger = Tagger(settings["base"], settings["revision"])
-    tagger.load(weights)
-    encoded = map(tagger.encode, batch)
-    return [marks_of(one.example, one.offsets, tagger.logits(one), caution=settings["caution"]) for one in encoded]
 
 
 if __name__ == "__main__":

@@ -8,14 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from training.keep.examples import Example, Mark
+from keepwell.language.marking.marks import Mark
+from training.keep.examples import Example
 
 LABELS = Path(__file__).with_name("public")
 FILES = {"laps": "laps.jsonl.gz", "longmemeval": "longmemeval.json.gz", "tau-bench": "agent-logs.json"}
+HELD_OUT = ("0", "1")
+"""The eighth of the messages whose digests start so is never trained on."""
 
 
-def labelled(name: str, folder: Path) -> list[Example]:
-    """Returns the messages of one set that have labels. `folder` holds the set's file."""
+def labelled(name: str, folder: Path, *, held_out: bool) -> list[Example]:
+    """Returns the labelled messages of one set that are held out, or the others. `folder` holds the set's file."""
     by_digest = {digest_of(message): message for message in messages(name, folder)}
     examples = []
     for line in (LABELS / f"{name}.tsv").read_text().splitlines():
@@ -24,7 +27,8 @@ def labelled(name: str, folder: Path) -> list[Example]:
             raise ValueError(
                 f"{folder / FILES[name]} lacks the message {digest}, so it is not the file that was labelled."
             )
-        examples.append(replace(by_digest[digest], marks=tuple(map(_mark, marks))))
+        if digest.startswith(HELD_OUT) == held_out:
+            examples.append(replace(by_digest[digest], marks=tuple(map(_mark, marks))))
     return examples
 
 
