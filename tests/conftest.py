@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, Phase, settings
 
 from keepwell.language.inference.prepare import prepare_models
 from keepwell.language.inference.runtime import Model
+from keepwell.language.marking.routing import prepare_markers
 from keepwell.operations import fair_queue, tasks
 from keepwell.workspaces.tenants.migrating import migrate_all
 from keepwell.writing.extraction.local import prepare_parser
@@ -53,6 +54,7 @@ def pytest_runtest_teardown(item, nextitem):
 def migrated(django_db_blocker):
     with django_db_blocker.unblock():
         prepare_models()
+        prepare_markers()
         prepare_parser()
         migrate_all()
     # Jobs run in the thread that starts them. Tests on `live` use a real broker and worker.

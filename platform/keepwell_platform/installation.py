@@ -14,9 +14,11 @@ from keepwell_platform.embedded import broker_is_embedded
 
 def fetch_models() -> None:
     from keepwell.language.inference.prepare import prepare_models
+    from keepwell.language.marking.routing import prepare_markers
     from keepwell.writing.extraction.local import prepare_parser
 
     prepare_models()
+    prepare_markers()
     prepare_parser()
 
 

@@ -96,8 +96,9 @@ def profile_of(
     )
     rows = sql(
         """WITH visible AS MATERIALIZED (
-               SELECT row, kind, key, lower(left(text, 100)) AS start, evidence_count, last_said_at, %(stale)s AS stale,
-                      relations #>> '{0,predicate}' AS predicate, lower(relations #>> '{0,subject,name}') AS subject
+               SELECT row, kind, sort, key, lower(left(text, 100)) AS start, evidence_count, last_said_at,
+                      %(stale)s AS stale, relations #>> '{0,predicate}' AS predicate,
+                      lower(relations #>> '{0,subject,name}') AS subject
                FROM memories_memory WHERE %(visible)s
            ), speaker AS (
                -- Where messages name their speaker, facts call the user by that name, and no subject is as frequent.
@@ -134,7 +135,8 @@ def _section() -> Sql:
     """Returns the expression for a memory's section, which is NULL if the memory does not belong in the profile."""
     return sql(
         """CASE WHEN kind = 'observation' THEN 'observations'
-                WHEN kind = 'procedural' OR opening ~ %(instruction_pattern)s THEN 'instructions'
+                WHEN kind = 'procedural' OR sort = 'instruction' THEN 'instructions'
+                WHEN opening ~ %(instruction_pattern)s THEN 'instructions'
                 WHEN subject = name THEN CASE
                     WHEN predicate = ANY(%(identity_predicates)s) THEN 'identity'
                     WHEN predicate ~ '^(likes$|dislikes$|prefers|favourite_|avoids$)' THEN 'preferences'

@@ -37,7 +37,7 @@ def test_a_recurring_theme_is_summed_up_without_an_llm(agent, consolidate, compl
 
 def test_complaints_in_conversation_become_an_observation(agent, consolidate):
     agent.say("I hate long layovers.")
-    agent.say("I missed my connection because the layover in Denver was too short.")
+    agent.say("Last month I missed my connection because the layover in Denver was too short.")
     agent.say("My last layover in Doha was awful.")
     consolidate()
 

@@ -205,12 +205,19 @@ def test_a_sketch_goes_with_its_user_or_once_it_can_no_longer_count(own_workspac
         sketches = dict(Feedback.objects.values_list("user_id", "sketch"))
         LoggedRecall.objects.filter(user_id="u2").update(keep_until=F("created_at"))
         log.forget_old_recalls(team.project.workspace_id)
-    assert traces(team.project.workspace_id, sketches["u2"]) == set()
-    assert traces(team.project.workspace_id, sketches["u1"]) == {
+
+    def left(user_id):
+        """Other workspaces' exports may hold the sketch of the same query."""
+        workspace_id = team.project.workspace_id
+        found = traces(workspace_id, sketches[user_id])
+        return {one for one in found if not one.startswith("file ") or str(workspace_id) in one}
+
+    assert left("u2") == set()
+    assert left("u1") == {
         "feedback_feedback.sketch",
         "recall_loggedrecall.sketch",
     }
 
     erase(admin, user_id="u1")
 
-    assert traces(team.project.workspace_id, sketches["u1"]) == set()
+    assert left("u1") == set()

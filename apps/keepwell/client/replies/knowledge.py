@@ -58,6 +58,7 @@ class Memory(Scoped):
     id: str
     text: str
     kind: str
+    sort: str | None
     namespace: str
     key: str | None
     value: Any

@@ -23,7 +23,7 @@ from keepwell.writing.ingestion import messages
 STORED = "mem0_add"
 DELETED = "mem0_delete"
 _TYPES = {messages.KIND: "ADD", STORED: "ADD", DELETED: "DELETE_ALL"}
-_EVENTS = {"added": "ADD", "merged": "NONE", "superseded": "DELETE", "held": "HELD"}
+_EVENTS = {"added": "ADD", "merged": "NONE", "superseded": "DELETE", "forgotten": "DELETE", "held": "HELD"}
 
 
 class Waiting(Shape):

@@ -13,6 +13,7 @@ from keepwell.core.actor import Origin, Signature
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import Count, Flag, Instant, JsonObject, Name, Scoped, Shape, Share, parse
 from keepwell.core.storable import as_stored, size_of
+from keepwell.language.marking.marks import Sort
 from keepwell.store.actions.proposals import Correction
 from keepwell.store.memories.chain import REMOVALS
 from keepwell.store.memories.kinds import Episode, Kind, Procedure
@@ -118,6 +119,7 @@ class MemoryRecord(Owned):
     id: UUID
     text: Annotated[str, Field(min_length=1, max_length=_GROWTH * limits.MEMORY_CHARACTERS)]
     kind: Kind
+    sort: Sort | None = None
     namespace: Label
     key: Label | None = None
     value: Small[Any] = None

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from keepwell.core.actor import Actor
+from keepwell.core.actor import Actor, Role
 from keepwell.core.errors import Invalid, about_item
 from keepwell.core.sql import Sql
 from keepwell.store.actions import ledger_writes
@@ -56,6 +56,16 @@ def delete(
                 judged(actor, rulebook, write_on(actor, "delete", state), memory_id)
                 [outcomes[memory_id]] = _delete_allowed(writer, rulebook, [state], reason)
     return [outcomes[memory_id] for memory_id in memory_ids]
+
+
+def forget(actor: Actor, memory_ids: Sequence[UUID]) -> list[Outcome]:
+    """Deletes the memories that a user has asked to have forgotten, as far as policy allows.
+
+    Whatever key carried the user's words, they have at most an agent's rights.
+    """
+    as_user = replace(actor, role=min(actor.role, Role.AGENT, key=lambda role: role.rank))
+    writer = LedgerWrite(as_user, actor.project_id)
+    return _delete_allowed(writer, rulebook_of(actor), writer.current(memory_ids), "The user asked to forget this.")
 
 
 def delete_selection(actor: Actor, selection: Selection, *, reason: str | None = None) -> Counter[Effect]:

@@ -20,7 +20,7 @@ Columns = Mapping[str, str]
 """The SQL for each field that one type of record has."""
 
 FIELDS: dict[str, FieldType] = {
-    **dict.fromkeys(["id", "type", "text", "kind", "namespace", "key", "origin", "shared"], "text"),
+    **dict.fromkeys(["id", "type", "text", "kind", "sort", "namespace", "key", "origin", "shared"], "text"),
     **dict.fromkeys(["user_id", "agent_id", "run_id", "conversation_id", "role", "name"], "text"),
     **dict.fromkeys(["document_id", "title"], "text"),
     **dict.fromkeys(["timestamp", "valid_from", "valid_to", "expires_at", "created_at", "updated_at"], "time"),

@@ -59,6 +59,7 @@ class Memory(ScopedRow):
     version = models.IntegerField()
     standing = models.TextField()
     kind = models.TextField()
+    sort = models.TextField(null=True)  # noqa: DJ001
     namespace = models.TextField()
     key = models.TextField()
     text = models.TextField()

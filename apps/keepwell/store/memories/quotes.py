@@ -23,14 +23,18 @@ def without(value: Any, is_quote: Quote) -> Any:
 def shown_without_deleted(operations: Sequence[Operation]) -> list[ShownOperation]:
     """Shows operations without the deleted memories that they quote.
 
-    The stored results stay as they are, since a memory may be restored.
+    The stored results stay as they are, since a memory may be restored. What an operation itself has forgotten is
+    still shown, so that the caller can tell the user and can restore it.
     """
     quoted = set(_quoted([operation.result for operation in operations]))
     deleted = set(map(str, Memory.objects.filter(CURRENT, id__in=quoted, hidden=True).values_list("id", flat=True)))
-    return [
-        ShownOperation.of(one).model_copy(update={"result": without(one.result, lambda part: _id_in(part) in deleted)})
-        for one in operations
-    ]
+    shown = []
+    for operation in operations:
+        result = without(operation.result, lambda part: _id_in(part) in deleted)
+        if operation.result and "forgotten" in operation.result:
+            result["forgotten"] = operation.result["forgotten"]
+        shown.append(ShownOperation.of(operation).model_copy(update={"result": result}))
+    return shown
 
 
 def _quoted(value: object) -> Iterator[str]:

@@ -21,6 +21,7 @@ from keepwell.store.memories.state import State
 COLUMNS = filters.columns(
     "text",
     "kind",
+    "sort",
     "namespace",
     "origin",
     "confidence",

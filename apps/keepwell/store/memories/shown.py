@@ -9,6 +9,7 @@ from pydantic import BaseModel, WithJsonSchema
 from keepwell.core.actor import Origin, Role, Signature
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
+from keepwell.language.marking.marks import Sort
 from keepwell.store.memories.chain import Payload
 from keepwell.store.memories.clocks import Clocks, Status
 from keepwell.store.memories.kinds import Episode, Kind, Procedure
@@ -44,6 +45,8 @@ class Memory(Owned):
     id: UUID
     text: str
     kind: Kind
+    sort: Sort | None
+    """What sort of statement it is, if it was extracted from a message."""
     namespace: str
     key: str | None
     value: Any

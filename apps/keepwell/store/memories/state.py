@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 from keepwell.core.actor import Origin, Signature
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import JsonObject
+from keepwell.language.marking.marks import Sort
 from keepwell.store.memories.kinds import Episode, Kind, Procedure
 from keepwell.store.memories.relations import Mention, Relation
 from keepwell.store.passages.index import Searchable
@@ -56,6 +57,8 @@ class State(BaseModel):
     standing: Standing = Standing.ACCEPTED
     scope: Scope
     kind: Kind
+    sort: Sort | None = None
+    """What sort of statement it is, if it was extracted from a message."""
     namespace: str
     key: str
     text: str

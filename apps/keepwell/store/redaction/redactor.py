@@ -15,6 +15,7 @@ from keepwell.store.redaction.encoded import Keys, holds_json, member_name, rewr
 from keepwell.store.redaction.names import find_mentions, is_opaque, is_secret, secret_type_of
 from keepwell.store.redaction.passwords import find_logins, find_passwords_near
 from keepwell.store.redaction.personal import find_personal_data
+from keepwell.store.redaction.private import find_private_text
 from keepwell.store.redaction.providers import find_private_keys, find_provider_credentials
 from keepwell.store.redaction.statements import names_the_secret_itself, phrase_at, stated_secrets
 from keepwell.store.redaction.values import Hit
@@ -129,6 +130,7 @@ class Redactor:
             return []
         label = earlier[-1] if earlier else name
         hits = [
+            *find_private_text(text),
             *find_private_keys(text),
             *find_provider_credentials(text),
             *find_cards(text, label, self._other_numbers),

@@ -19,11 +19,10 @@ _GENERIC = frozenset(
     map(
         stem,
         lexicon.FUNCTION_WORDS
-        | lexicon.VAGUE_NOUNS
-        | lexicon.VAGUE_VERBS
-        | lexicon.VAGUE_ADJECTIVES
+        | lexicon.LIGHT_NOUNS
         | word_set(
-            """user assistant like want need think plan try look use make find feel say said get got start keep take
+            """user assistant instruction mentioned
+            like want need think plan try look use make find feel say said get got start keep take
             give new good great recently last next first own different similar specific current really interested
             item note number name set level area piece group list fact detail feature variety range style form size
             amount total home house room store project event trip visit job period pair theme session

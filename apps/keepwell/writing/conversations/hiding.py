@@ -2,7 +2,7 @@
 
 A message states a memory if the memory cites it, or if it is the same owner's and has all of the memory's words.
 A reply to a cited message often says it again more briefly, so there it is enough to name something that the memory
-names.
+names. A message that the user asked not to have remembered is hidden in the same way.
 """
 
 from collections import defaultdict
@@ -19,7 +19,7 @@ from keepwell.store.memories.relations import USER
 from keepwell.store.memories.state import Standing, State
 from keepwell.store.passages import terms
 from keepwell.store.passages.index import WINDOW_CHARACTERS
-from keepwell.writing.conversations.models import Conversation
+from keepwell.writing.conversations.models import PRIVATE, Conversation
 
 MessageKey = tuple[Scope, str, str]
 """A scope, a conversation's id and a message's id."""
@@ -68,6 +68,12 @@ WHERE row = ANY(ARRAY(%(cited)s UNION %(with_all_words)s)) AND %(memory_id)s <> 
 RETURNING row
 """
 
+_HIDE_PRIVATE = """
+UPDATE conversations_message SET hidden_by = %(private)s::uuid || hidden_by
+WHERE row = ANY(%(rows)s::bigint[]) AND %(private)s <> ALL(hidden_by)
+RETURNING row
+"""
+
 
 def follow_deletions(realm_id: UUID, memory_ids: Collection[UUID], **_: object) -> None:
     """Hides or shows the messages that state these memories, according to whether each memory is deleted."""
@@ -77,6 +83,10 @@ def follow_deletions(realm_id: UUID, memory_ids: Collection[UUID], **_: object) 
         sql(_SHOW, realm_id=realm_id, memory_ids=others).fetch()
     for scopes, revisions in _with_conversations(realm_id, deleted):
         _hide(realm_id, revisions, scopes)
+
+
+def hide_private(rows: Collection[int]) -> None:
+    sql(_HIDE_PRIVATE, rows=list(rows), private=PRIVATE).fetch()
 
 
 def deleted_memories(realm_id: UUID) -> QuerySet[Memory]:

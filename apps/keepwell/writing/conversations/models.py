@@ -1,5 +1,7 @@
 """Conversations and their messages."""
 
+from uuid import UUID
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
@@ -7,6 +9,8 @@ from keepwell.core.rows import ScopedRow, scope_indexes
 
 UNHIDDEN = models.Q(hidden_by=[])
 """The messages that may be recalled."""
+PRIVATE = UUID(int=0)
+"""This stands in `hidden_by` for the user's request that a message not be remembered."""
 
 
 class Conversation(ScopedRow):
@@ -75,7 +79,7 @@ class Message(ScopedRow):
     imported_by = models.UUIDField(null=True)
     """The operation that loaded it from an archive."""
     hidden_by = ArrayField(models.UUIDField(), default=list)
-    """The ids of the deleted memories that this message states."""
+    """The ids of the deleted memories that this message states, and `PRIVATE` if it is."""
 
     id = models.TextField()
     conversation_id = models.TextField()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Annotated, Self
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from pydantic import BaseModel, Field
 
 from keepwell.core import limits
@@ -13,7 +13,7 @@ from keepwell.core.shapes import JsonObject
 from keepwell.store.memories.shown import Owned, owner
 from keepwell.writing.conversations import window
 from keepwell.writing.conversations.chat import SYSTEM_ROLES, ChatMessage, Voice
-from keepwell.writing.conversations.models import UNHIDDEN, Conversation, Message
+from keepwell.writing.conversations.models import PRIVATE, UNHIDDEN, Conversation, Message
 from keepwell.writing.conversations.selectors import Address, ShownMessage
 from keepwell.writing.conversations.summary import Summary
 
@@ -45,7 +45,7 @@ class KeptMessage(ShownMessage):
     message: JsonObject
     """As it was sent, but for redactions."""
     hidden: bool
-    """Whether it states a deleted memory, so that no search, context or window has it."""
+    """Whether it states a deleted memory or is private, so that no search, context or summary has it."""
 
     @classmethod
     def with_body(cls, message: Message) -> Self:
@@ -78,7 +78,8 @@ def window_of(conversation: Conversation, budget: int) -> ShownWindow:
     pinned = prompt_of(conversation)
     prompt = list(bodies(pinned))
     summary = summary_of(conversation)
-    later = kept.filter(UNHIDDEN, position__gte=conversation.summed_up_to if summary else 0)
+    # A private turn stays in the window, or the assistant could not answer it.
+    later = kept.filter(UNHIDDEN | Q(hidden_by=[PRIVATE]), position__gte=conversation.summed_up_to if summary else 0)
     later = later.exclude(row__in=pinned.values("row"))
     chosen = window.fit(prompt, summary, bodies(later, newest_first=True), budget)
     return ShownWindow(

@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 
 from keepwell.core.actor import Origin
 from keepwell.language.inference.chat import Usage
+from keepwell.language.marking.marks import Mark
 from keepwell.store.memories.relations import Mention, Relation
 from keepwell.writing.extraction.endings import Ending
 
@@ -21,6 +22,16 @@ class Turn:
     speaker: str = ""
     fresh: bool = True
     """False for an earlier turn, which is there only to be referred to and yields no facts."""
+    unread: bool = False
+    """True for an earlier turn whose own job has not yet looked for what is private in it."""
+    private: bool = False
+    """Whether it has already been hidden as private."""
+    by_proxy: bool = False
+    """Whether it was written by someone else, on the user's account."""
+    marks: tuple[Mark, ...] = ()
+    """The statements in it that the model found worth keeping."""
+    foreign: bool = False
+    """Whether it is in a language other than English."""
 
     def __post_init__(self) -> None:
         # The parser and the word lists know composed accents only.
@@ -31,7 +42,7 @@ class Turn:
 @dataclass(frozen=True)
 class Fact:
     text: str
-    """One statement that can be read alone, in the third person."""
+    """One statement that can be read alone."""
     turns: tuple[int, ...]
     """The indexes of the turns that state it. The last gives its time."""
     kind: Literal["semantic", "episodic"] = "semantic"
@@ -42,6 +53,7 @@ class Fact:
     """The first relation of a semantic fact is its claim: it retires, and is retired by, those that oppose it."""
     entities: tuple[Mention, ...] = ()
     """The other entities that it names."""
+    sort: str | None = None
 
 
 @dataclass(frozen=True)
@@ -89,4 +101,7 @@ class Extractor(Protocol):
     name: str
 
     def extract(self, turns: Sequence[Turn], *, checkpoint: Callable[[], None]) -> Extraction:
-        """Raises `Unavailable` if another attempt may work. Calls `checkpoint` between slow steps."""
+        """Takes the turns of a `Reading`, and calls `checkpoint` between slow steps.
+
+        It raises `Unavailable` if another attempt may work.
+        """

@@ -22,6 +22,7 @@ from keepwell.writing.conversations.models import Conversation, Message
 from keepwell.writing.conversations.summarizing.llm import by_llm
 from keepwell.writing.conversations.summarizing.local import by_rules
 from keepwell.writing.conversations.summary import Summary
+from keepwell.writing.ingestion.messages import wait_for_earlier_messages
 
 KIND = "compact_conversation"
 # How many messages further back to look for the call of a tool result that stays verbatim.
@@ -44,6 +45,7 @@ def process(job: Job) -> Commit:
     conversations = Conversation.objects.filter(realm_id__in=job.actor.realms, id=job.payload["thread"])
     if (conversation := conversations.first()) is None:
         raise _messages_removed()
+    wait_for_earlier_messages(job, conversation.scope)  # they may turn out to be private
     turns = Message.objects.filter(thread=conversation, position__gte=conversation.opening)
     # A summary is begun again once a message before its end has been hidden or shown.
     extends_summary = reading.hidden_before(conversation, conversation.summed_up_to) == conversation.summary_omits

@@ -124,7 +124,8 @@ def propose(
             continue
         proposals.sourced.append(sourced)
         start, end = fact.occurred or (None, None)
-        proposals.drafts.append(replace(draft, state=draft.state.but(occurred_start=start, occurred_end=end)))
+        state = draft.state.but(occurred_start=start, occurred_end=end, sort=fact.sort)
+        proposals.drafts.append(replace(draft, state=state))
     proposals.drafts = repeats.reword_repeats(actor, creating.resolved(actor, proposals.drafts), checkpoint=checkpoint)
     proposals.passages = creating.embed(actor, proposals.drafts, checkpoint=checkpoint)
     return proposals

@@ -3,38 +3,36 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
-from typing import Literal
 from uuid import UUID, uuid4
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from keepwell.billing.metering import charges
 from keepwell.billing.metering.plans import Meter
-from keepwell.core.actor import Actor, Origin
+from keepwell.core.actor import Actor
 from keepwell.core.scope import Scope
 from keepwell.core.shapes import DEFAULT_NAMESPACE, JsonObject
 from keepwell.operations import control
 from keepwell.operations.models import Operation
-from keepwell.operations.runner import Commit, Job
+from keepwell.operations.runner import Commit, Job, Postponed
 from keepwell.store.passages import index
 from keepwell.store.policy import evidence
 from keepwell.workspaces.projects.llm import ProjectLlm, llm_for, uses_servers_llm
 from keepwell.workspaces.projects.settings import settings_of
-from keepwell.writing.conversations import appending, reading, removal, transcript
+from keepwell.writing.conversations import appending, removal, transcript
 from keepwell.writing.conversations.chat import SYSTEM_ROLES, NewMessages
 from keepwell.writing.conversations.dialogue import Dialogue
 from keepwell.writing.conversations.models import Message
 from keepwell.writing.conversations.selectors import source_of
-from keepwell.writing.extraction.facts import Extraction, Extractor, Fact, Turn
+from keepwell.writing.extraction.facts import Extraction, Extractor, Fact
 from keepwell.writing.extraction.llm import LlmExtractor
 from keepwell.writing.extraction.local import get_extractor
-from keepwell.writing.ingestion import facts
+from keepwell.writing.ingestion import facts, forgetting, hearing
+from keepwell.writing.ingestion.hearing import Heard
+from keepwell.writing.ingestion.relays import Relays
 
 KIND = "messages"
-CONTEXT_MESSAGES = 6
-_FACTS_EACH_TURN = 100_000
-_ROLES: dict[str, Literal["user", "assistant"]] = {"user": "user", "assistant": "assistant"}
 
 
 def add_messages(
@@ -75,10 +73,18 @@ def process(job: Job) -> Commit:
     summary = job.payload["summary"]
     # What a workspace shares belongs to no project, so no project's setting removes it.
     kept = settings_of(job.actor).transcript_days != 0 or any(message.shared == "workspace" for message in messages)
-    if kept:
-        _index(job, stored, messages)  # searchable now, even if extraction fails
     said = [message for message in messages if message.role not in SYSTEM_ROLES]
-    store_memories = _extract(job, said) if job.payload["infer"] else lambda: {"outcome": "not_inferred"}
+    in_context = hearing.with_context(said)
+    heard = None
+    try:
+        # What is private is hidden before anything becomes searchable.
+        heard = hearing.hear(job, in_context, said) if job.payload["infer"] else None
+    finally:
+        if heard is None:
+            hearing.hide_tagged(job, in_context, said)
+        if kept:
+            _index(job, stored, messages)  # searchable now, even if extraction fails
+    store_memories = _extract(job, heard) if heard else lambda: {"outcome": "not_inferred"}
 
     def commit() -> JsonObject:
         if summary["stored"] and not (stored.exclude(role__in=SYSTEM_ROLES).exists() if said else messages):
@@ -89,6 +95,16 @@ def process(job: Job) -> Commit:
         return result
 
     return commit
+
+
+def wait_for_earlier_messages(job: Job, scope: Scope) -> None:
+    """Postpones the job until the messages that the same user sent before it have been read."""
+    started = Operation.objects.filter(id=job.operation_id).values("created_at")
+    realm_id = job.actor.realm_of(scope)
+    owner = Q(user_id=scope.user_id) if scope.user_id else Q(scope_digest=scope.digest(realm_id))
+    unfinished = Operation.objects.filter(owner, realm_id__in=job.actor.realms, kind=KIND, resend_at__isnull=False)
+    if unfinished.filter(created_at__lt=started).exists():
+        raise Postponed
 
 
 def _stored_by(actor: Actor, operation_id: UUID) -> QuerySet[Message]:
@@ -115,21 +131,23 @@ def _index(job: Job, stored: QuerySet[Message], messages: Sequence[Message]) -> 
         transcript.mark_indexed(with_text)
 
 
-def _extract(job: Job, messages: list[Message]) -> Commit:
+def _extract(job: Job, heard: Heard) -> Commit:
+    messages = heard.fresh
     _require_quota(job.actor, len(messages))  # again, since the jobs ahead of this one may have used up the quota
-    context = transcript.before(messages[0], count=CONTEXT_MESSAGES) if messages else []
-    context = [message for message in context if not message.hidden_by]
-    turns = [_turn(message, fresh=False) for message in context] + [_turn(message, fresh=True) for message in messages]
+    if heard.reading.forgets or heard.taken_back:
+        wait_for_earlier_messages(job, messages[0].scope)
+    requests = forgetting.prepare(heard)
     llm = llm_for(job.actor)
     extractor = _extractor(llm, job.payload.get("instructions", ""))
-    found = extractor.extract(turns, checkpoint=job.checkpoint) if messages else Extraction()
-    expires_at = job.payload.get("expires_at")
-    sourced = [
-        replace(_sourced(fact, context + messages, number, expires_at), news=news, wanted=wanted)
-        for number, (fact, news, wanted) in enumerate(found.with_news())
-    ]
-    scope = _owner(job.actor, messages[0].scope) if messages else Scope()
-    proposals = facts.propose(job.actor, scope, sourced, found.rejected, checkpoint=job.checkpoint)
+    found = extractor.extract(heard.reading.turns, checkpoint=job.checkpoint) if messages else Extraction()
+    relays = Relays(heard.messages)
+    sourced = []
+    for number, (fact, news, wanted) in enumerate(found.with_news()):
+        one = _sourced(relays.with_true_origin(fact), heard.messages, number, job.payload.get("expires_at"))
+        sourced.append(replace(one, news=news, wanted=wanted))
+    scope = hearing.owner(job.actor, messages[0].scope) if messages else Scope()
+    rejected = [*heard.reading.rejected, *found.rejected]
+    proposals = facts.propose(job.actor, scope, sourced, rejected, checkpoint=job.checkpoint)
 
     def commit() -> JsonObject:
         # Some may have been deleted while they were being read.
@@ -138,6 +156,7 @@ def _extract(job: Job, messages: list[Message]) -> Commit:
         new = len(report["added"]) + len(report["held"])
         charges.spend(job.actor, {Meter.EXTRACTED_MESSAGES: len(messages), Meter.STORED_MEMORIES: new})
         charges.charge(job.actor, {Meter.LLM_TOKENS: found.usage.total if llm and llm.metered else 0})
+        report = forgetting.carry_out(job.actor, requests, heard.taken_back, report)
         return {"extractor": extractor.name, "tokens": found.usage.as_json()} | report
 
     return commit
@@ -145,19 +164,6 @@ def _extract(job: Job, messages: list[Message]) -> Commit:
 
 def _extractor(llm: ProjectLlm | None, instructions: str) -> Extractor:
     return LlmExtractor(llm.chat, f"{llm.instructions}\n{instructions}".strip()) if llm else get_extractor()
-
-
-def _turn(message: Message, *, fresh: bool) -> Turn:
-    said_at = transcript.local_time(message)
-    sent = reading.parsed(message.body)
-    if sent.voices[0].origin == Origin.EXTERNAL:
-        return Turn("tool", message.text, said_at, message.name, fresh)
-    return Turn(_ROLES.get(message.role, "system"), sent.spoken, said_at, message.name, fresh)
-
-
-def _owner(actor: Actor, scope: Scope) -> Scope:
-    """Returns the scope for extracted memories. What is learnt about a user outlasts the run in which they said it."""
-    return actor.stamp(replace(scope, run_id="")) if scope.user_id else scope
 
 
 def _sourced(fact: Fact, messages: Sequence[Message], number: int, expires_at: str | None) -> facts.SourcedFact:
@@ -168,5 +174,4 @@ def _sourced(fact: Fact, messages: Sequence[Message], number: int, expires_at: s
     ]
     fields = {"timestamp": transcript.local_time(last), "namespace": last.namespace, "metadata": last.metadata}
     fields |= {"expires_at": expires_at}
-    order = last.row * _FACTS_EACH_TURN + number % _FACTS_EACH_TURN
-    return facts.SourcedFact(fact, sources, fields, order=order)
+    return facts.SourcedFact(fact, sources, fields, order=hearing.order_of(last, number))

@@ -17,7 +17,7 @@ from keepwell.store.memories.models import CURRENT, Memory
 from keepwell.writing.conversations import hiding, resending, transcript
 from keepwell.writing.conversations.chat import OPAQUE, ChatMessage
 from keepwell.writing.conversations.dialogue import Dialogue
-from keepwell.writing.conversations.models import Conversation, Mark, Message
+from keepwell.writing.conversations.models import PRIVATE, Conversation, Mark, Message
 
 MessageRows = tuple[Mark, Message | None]
 
@@ -155,7 +155,7 @@ def _still_hiding(load: Load, record: MessageRecord) -> list[UUID]:
     hidden_by = load.omission().hidden_by(record)
     if not hidden_by:
         return []
-    ids = set(identity.resolve(load.actor, identity.MEMORIES, hidden_by).values())
+    ids = set(identity.resolve(load.actor, identity.MEMORIES, hidden_by - {PRIVATE}).values()) | (hidden_by & {PRIVATE})
     restored = Memory.objects.filter(CURRENT, realm_id__in=load.actor.realms, id__in=ids, hidden=False)
     return sorted(ids.difference(restored.values_list("id", flat=True)))
 

@@ -3,8 +3,10 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from keepwell.core.actor import Origin
+from keepwell.language.marking.marks import SORTS
 from keepwell.writing.extraction.facts import Fact
 from keepwell.writing.extraction.llm import dating
 from keepwell.writing.extraction.llm.proposals import ProposedFact
@@ -53,7 +55,12 @@ def _cited(proposed: ProposedFact, cited: list[CitedPiece]) -> Grounded:
     users = [said for said in cited if said.piece.turn.role == "user"]
     sources = [said for said in cited if said.piece.turn.role in _ORIGINS]
     if not sources:
-        raise Unsupported("It rests only on the assistant's words.")
+        if proposed.sort not in SORTS["assistant"]:
+            raise Unsupported("It rests only on the assistant's words, and is nothing that it did or promised.")
+        return _grounded(proposed, cited, Origin.MODEL)
+    if proposed.sort in SORTS["assistant"] and (replies := [said for said in cited if said not in sources]):
+        with suppress(Unsupported):
+            return _grounded(proposed, replies, Origin.MODEL)
     if users == sources:
         return _grounded(proposed, users, Origin.USER)
     if users:
@@ -75,6 +82,20 @@ def _grounded(proposed: ProposedFact, cited: list[CitedPiece], origin: Origin) -
         found = support(text, cited)
     text, occurred = dating.dated(text, found, episodic=proposed.episodic or text != proposed.text)
     turns = tuple(sorted({piece.index for piece in found.pieces}))
-    return Grounded(
-        Fact(text, turns, "episodic" if proposed.episodic else "semantic", origin, occurred=occurred), found
-    )
+    turn = found.source.turn
+    if turn.by_proxy:
+        text = f"Someone else on {turn.speaker or 'the user'}'s account said: {found.clause.sentence.strip()}"
+    kind: Literal["semantic", "episodic"] = "episodic" if proposed.episodic else "semantic"
+    return Grounded(Fact(text, turns, kind, origin, occurred=occurred, sort=_sort(proposed, found)), found)
+
+
+def _sort(proposed: ProposedFact, found: Support) -> str:
+    """Returns the proposed sort if the speaker can have it, and otherwise that of the mark on the same words."""
+    turn = found.source.turn
+    start = turn.text.find(found.clause.text.strip())
+    end = start + len(found.clause.text.strip())
+    marked = [mark.sort for mark in turn.marks if mark.start < end and mark.end > start >= 0]
+    if "proxy" in marked:
+        return "proxy"
+    fitting = (sort for sort in (proposed.sort, *marked) if sort and sort in SORTS.get(turn.role, SORTS["user"]))
+    return next(fitting, "event" if proposed.episodic else "fact")

@@ -47,8 +47,6 @@ class _Run:
     reasons: dict[str, str] = field(default_factory=dict)
 
     def read(self, window: Window) -> None:
-        if not window.has_source:
-            return
         prompt = facts_prompt.prompt(window, self.instructions)
         data = facts_prompt.data(window)
         try:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from keepwell.core.actor import Origin
 from keepwell.store.memories.relations import USER, Mention, Relation, name_key
 from keepwell.writing.extraction.facts import Fact
 from keepwell.writing.extraction.llm import subjects
@@ -26,6 +27,8 @@ def linked(facts: Sequence[Grounded], proposed: Sequence[ProposedRelation]) -> l
 
 
 def _with_relations(grounded: Grounded, proposed: Sequence[ProposedRelation]) -> Fact:
+    if grounded.fact.origin == Origin.MODEL or grounded.support.source.turn.by_proxy:
+        return grounded.fact  # its "I" is not the user
     checked = [_verified(one.relation, grounded.support) for one in proposed]
     kept = tuple(dict.fromkeys(relation for relation in checked if relation))[:MOST_RELATIONS]
     if proposed and proposed[0].fact and not checked[0]:

@@ -6,9 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import get_args
 
+from keepwell.language.marking.marks import Sort
 from keepwell.store.memories.relations import EntityType, Relation
 
 MOST_PROPOSALS = 300
+SORTS = tuple(sort for sort in get_args(Sort) if sort != "proxy")
 _DEEPEST = 6
 _FACT_LISTS = ("facts", "memory", "memories", "results", "items", "statements", "data")
 _RELATION_LISTS = ("relations", "relationships", "triples", "edges")
@@ -27,6 +29,7 @@ class ProposedFact:
     episodic: bool = False
     edits: bool = False
     """True if it asks to change or delete a record, although the model is never shown any."""
+    sort: str | None = None
 
 
 @dataclass(frozen=True)
@@ -83,9 +86,10 @@ def _fact(text: str, item: Mapping[str, object]) -> ProposedFact:
             members = value if isinstance(value, list) else [value]
             # Some of these names may hold a quotation or a role instead.
             cited += [_id(one) for one in members if _id(one) is not None or not _is_words(name, one)]
-    episodic = _first(item, ("kind", "type")) in ("episodic", "event")
+    sort = str(_first(item, ("sort", "kind", "type"))).lower()
+    episodic = sort in ("episodic", "event", "outcome")
     edits = str(item.get("event", "")).upper() in ("UPDATE", "DELETE")
-    return ProposedFact(" ".join(text.split()), tuple(cited), episodic, edits)
+    return ProposedFact(" ".join(text.split()), tuple(cited), episodic, edits, sort if sort in SORTS else None)
 
 
 def _is_words(name: str, value: object) -> bool:

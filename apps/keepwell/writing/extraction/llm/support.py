@@ -80,6 +80,7 @@ def support(fact: str, cited: Sequence[CitedPiece]) -> Support:
     """Returns what supports the fact in the cited pieces. Raises `Unsupported` if they do not support it."""
     lead = max(cited, key=lambda said: len(said.piece.text))
     speakers = {name for said in cited for name in said.piece.turn.speaker.casefold().split()}
+    speakers |= {"assistant" for said in cited if said.piece.turn.role == "assistant"}
     claims = [
         replace(claim, words=tuple(word for word in claim.words if word.plain not in speakers))
         for claim in clauses(fact, english=lead.english)

@@ -1,10 +1,12 @@
 """Divides a conversation into the parts that one request can carry."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from semantic_text_splitter import TextSplitter
 
+from keepwell.language.marking.blocks import own_words
 from keepwell.writing.extraction.facts import Turn
 
 CONTEXT_PIECES = 3
@@ -32,10 +34,6 @@ class Window:
     earlier: tuple[Piece, ...]
     pieces: tuple[Piece, ...]
     """The model cites these by their position, counting from 1."""
-
-    @property
-    def has_source(self) -> bool:
-        return any(piece.turn.role != "assistant" for piece in self.pieces)
 
     def before(self, position: int) -> tuple[Piece, ...]:
         return (*self.earlier, *self.pieces[:position])[-CONTEXT_PIECES:]
@@ -75,8 +73,9 @@ def windows(turns: Sequence[Turn], size: int) -> Iterator[Window]:
 
 def _pieces(turns: Sequence[Turn], size: int) -> Iterator[Piece]:
     for index, turn in enumerate(turns):
-        if turn.role != "system" and turn.text.strip():
-            yield from (Piece(index, turn, text) for text in _split(turn.text, size))
+        said = turn.text if turn.role == "tool" else re.sub(r"\n{3,}", "\n\n", own_words(turn.text))
+        if turn.role != "system" and said.strip():
+            yield from (Piece(index, turn, text) for text in _split(said, size))
 
 
 def _split(text: str, size: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""The extractor that needs no key and no network: it restates what users say from a grammatical parse."""
+"""The extractor that needs no key and no network: it words the marked statements with a grammatical parse."""
 
 from keepwell.writing.extraction.facts import Extractor
 from keepwell.writing.extraction.local.extractor import LocalExtractor

@@ -49,6 +49,7 @@ class _Rule:
 
 
 _REWORDINGS = [
+    _Rule(r"(I|We) would rather (?!not)(.+)", (r"\1 prefer to \2",)),
     _Rule(rf"{_I}had to stop ((?:eating|drinking|smoking|taking|using)\b.*)", (r"I stopped \1",)),
     _Rule(rf"{_I}had to (?:give up|quit|cut out) (.+)", (r"I have given up \1",)),
     _Rule(
@@ -85,6 +86,11 @@ _REWORDINGS = [
     ),
 ]
 _CONSEQUENCES = [
+    _Rule(
+        r"(?:Always|From now on,?) ((?:answer|reply|respond|write|speak)(?: to me)? in .+)",
+        (r"I want the assistant to always \1",),
+    ),
+    _Rule(rf"(?:Please )?[Cc]all me ({NAME})", (r"I like to be called \1",)),
     _Rule(rf"{_AM}in ({NAME}),? (?:and )?(?:have )?(?:lived|been living) here", (r"I live in \1",)),
     _Rule(rf"(?:My|Our) (?:new )?{_HOME} is (?:now )?in ({NAME})(?: now)?\W*$", (r"I live in \1",)),
     _Rule(rf"{_I}been in ({NAME}) since (?:the|our|my) move\b", (r"I live in \1",)),
@@ -174,11 +180,6 @@ _CONSEQUENCES = [
         rf"{_I}switched(?: over| back)?(?: from [\w ]{{1,20}}?)? to (\w+ (?:mode|theme|roast|units)){_WHEN}",
         (r"I prefer \1",),
     ),
-    _Rule(
-        rf"{_I}(?:went|gone|became|become|turned|been) (?:fully |a )?(?:vegan|vegetarian)(?: since|{_WHEN})",
-        ("I do not eat meat",),
-    ),
-    _Rule(rf"{_I}(?:started eating|eat) meat (?:again|now)", ("I am an omnivore",)),
 ]
 _EMPLOYED = [
     re.compile(rf"{pattern}(?P<now> {_NOW})?[.!]*")
@@ -195,9 +196,9 @@ def reworded(clause: str, message: str) -> str:
     return next((meant for rule in _REWORDINGS for meant in rule.apply(clause, message)), clause)
 
 
-def consequences(clause: str, message: str) -> list[str]:
+def states_after(clause: str, message: str) -> list[str]:
     """What holds after the event that a clause reports."""
-    return [meant for rule in _CONSEQUENCES for meant in rule.apply(clause, message)]
+    return [meant for rule in (*_REWORDINGS, *_CONSEQUENCES) for meant in rule.apply(clause, message)]
 
 
 def employer_and_job(clause: str) -> list[str]:

@@ -12,10 +12,9 @@ from keepwell.core.text import word_set
 from keepwell.language.dates import DateSpan
 from keepwell.store.memories.relations import Mention, Relation
 from keepwell.writing.extraction.local import doubts, lexicon, predicates
-from keepwell.writing.extraction.local.grammar import NOUNS, Clause, gerund, written
+from keepwell.writing.extraction.local.grammar import NOUNS, Clause, gerund, is_animate, is_specific, written
 from keepwell.writing.extraction.local.mentions import is_name, mention, phrase, referent
 from keepwell.writing.extraction.local.predicates import Reading
-from keepwell.writing.extraction.local.worth import is_animate, is_specific
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span

@@ -97,4 +97,4 @@ def pastime(verb: Token) -> str:
     if verb.lemma_.lower() in _PASTIMES:
         return "skiing" if verb.lemma_ == "ski" else gerund(verb.lemma_.lower())
     enjoyed = verb.dep_ == "xcomp" and verb.head.lemma_ in ("go", "enjoy", "love", "like")
-    return verb.lower_ if enjoyed and verb.tag_ == "VBG" and verb.lemma_ not in lexicon.VAGUE_VERBS else ""
+    return verb.lower_ if enjoyed and verb.tag_ == "VBG" and not verb.is_stop else ""

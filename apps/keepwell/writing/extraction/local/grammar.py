@@ -8,7 +8,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from keepwell.core.text import word_set
-from keepwell.writing.extraction.local.lexicon import AUXILIARIES, MODALS, PEOPLE, PETS, WORKPLACE
+from keepwell.writing.extraction.local.lexicon import (
+    AUXILIARIES,
+    FUNCTION_WORDS,
+    LIGHT_NOUNS,
+    MODALS,
+    PEOPLE,
+    PETS,
+    WORKPLACE,
+)
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
@@ -124,6 +132,16 @@ def next_verb(word: Token) -> Token | None:
         if not adverb or (after.lower_ not in _ADVERBS and any(child.dep_ == "dobj" for child in after.rights)):
             return after if after.is_alpha else None
     return None
+
+
+def is_animate(noun: Token) -> bool:
+    return noun.lemma_.lower() in PEOPLE or noun.lemma_.lower() in PETS
+
+
+def is_specific(word: Token) -> bool:
+    """Tells whether the word could name something, as "the", "thing" and "Tuesday" cannot."""
+    is_content = word.pos_ in (*NOUNS, "X", "VERB", "ADJ", "NUM") and not word.is_stop and not word.is_punct
+    return is_content and word.lower_ not in FUNCTION_WORDS and word.lemma_.lower() not in LIGHT_NOUNS
 
 
 def is_past(verb: Token) -> bool:

@@ -121,51 +121,5 @@ SOFTWARE = word_set("""
     """)
 GROUPS = word_set("club gym group class team band choir league course program programme community society party call")
 
-# Words that say nothing in particular: a statement made only of these is chatter.
-VAGUE_NOUNS = TIMES | word_set("""
-    thing stuff way lot bit kind sort type one part side point place world life people person folk guy other something
-    anything everything nothing someone anyone everyone ton bunch couple few rest end top start step chance idea
-    thought question answer advice tip suggestion recommendation option information info insight detail example
-    help support encouragement kindness word thank luck fun joy happiness love hope feeling sense mind heart soul
-    difference impact change progress effort work journey experience adventure challenge obstacle opportunity
-    possibility success motivation inspiration passion purpose strength courage determination dedication energy vibe
-    spirit power peace comfort positivity beauty magic blast smile reminder memory goal dream plan focus growth
-    perspective connection bond reward satisfaction fulfillment accomplishment importance value meaning reason
-    pic picture photo look sound try shot go break chat talk conversation update news touch matter issue problem
-    situation case fact deal worry mistake confusion misunderstanding assistance understanding patience trouble
-    list resource approach process result choice decision direction path track road up down edge face
-    friend sec min pleasure clue guess doubt best good need care balance mood appreciation gratitude boost push
-    quote stranger stroke event pity act habit error nature activity action effect access
-    fan win shot spot solution research area struggle commitment hardship creativity emotion beginning
-    cause genre milestone snag regret stressor destination self environment behavior behaviour pattern skill
-    knowledge lesson outlook mindset attitude outcome benefit blessing thrill rush ride roller coaster pressure
-    excitement enthusiasm confidence potential victory triumph setback hurdle escape outlet source treat wonder
-    lining talent hiccup grit zone limit subject bliss
-    response request guidance feedback topic context term aspect level amount variety mix note strategy method
-    """)
-VAGUE_VERBS = word_set("""
-    be have do get go come make take give keep let put see look say tell talk chat speak ask hear listen know think
-    feel mean seem sound believe guess hope wish want need like love enjoy try use find help start begin continue stay
-    happen work turn bring show share check wait appreciate thank agree understand remember forget remind realize
-    realise learn consider wonder plan decide choose inspire motivate encourage support push matter change grow improve
-    face handle deal manage focus connect reach achieve create explore experience cherish value figure catch miss
-    imagine expect mention notice add leave hold stick move pay call become provide offer follow excite amaze lead
-    struggle power gain develop fixate
-    brighten enhance benefit empower uplift fuel strive thrive overcome persevere symbolize represent resonate
-    kid joke proceed confirm prefer bet admit suppose promise count mind care lift boost set pursue spread embrace
-    """)
-VAGUE_ADJECTIVES = word_set("""
-    good great nice cool awesome amazing wonderful fantastic incredible lovely beautiful perfect fine okay ok sure
-    glad happy sad sorry excited thrilled stoked pumped grateful thankful lucky blessed proud curious interested ready
-    tired sleepy exhausted hungry thirsty bored busy late sick cold hot confused lost stuck worried nervous upset angry
-    annoyed frustrated stressed overwhelmed afraid scared unsure certain disappointed surprised impressed inspired
-    motivated determined hopeful positive able new old big little small real true right wrong hard tough easy important
-    special different same other more most much many few last next first whole own such well better best bad worse
-    interesting exciting inspiring rewarding fulfilling helpful useful fun funny crazy wild worth alive free open
-    emotional meaningful powerful supportive challenging satisfying uplifting empowering unforgettable memorable
-    elated ecstatic hooked amazed relieved speechless overjoyed touched courageous
-    priceless precious resilient humble fresh personal everyday constant ongoing tiny massive
-    patient passionate driven magical
-    huge epic optimistic peaceful serene creative comfortable particular specific certain various similar unique
-    back here there away done possible available familiar aware eager keen calm relaxed strong close long super
-    """)
+# A noun phrase that ends in one of these names nothing.
+LIGHT_NOUNS = TIMES | word_set("thing stuff way lot bit kind sort type one part couple bunch ton rest people person")

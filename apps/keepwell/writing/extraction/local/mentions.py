@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from keepwell.core import limits
 from keepwell.store.memories.relations import EntityType, Mention, Relation
 from keepwell.writing.extraction.local import entity_types, lexicon
-from keepwell.writing.extraction.local.grammar import NOUNS, written
-from keepwell.writing.extraction.local.worth import is_animate, is_specific
+from keepwell.writing.extraction.local.grammar import NOUNS, is_animate, is_specific, written
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token

@@ -185,7 +185,7 @@ def _having(verb: str, rest: str, *, negated: bool) -> list[Reading]:
         return [Reading(f"current_number_of_{counted[2]}", counted[1], "topic")]
     if noun in lexicon.PEOPLE | lexicon.PETS:
         return [Reading(role_predicate(noun), thing, role_type(noun), exclusive=False)]
-    if lexicon.VAGUE_NOUNS.intersection(thing.lower().split()[-2:]) and noun not in lexicon.NOT_POSSESSIONS:
+    if lexicon.LIGHT_NOUNS.intersection(thing.lower().split()[-2:]) and noun not in lexicon.NOT_POSSESSIONS:
         return []
     return [Reading("has" if noun in lexicon.NOT_POSSESSIONS else "owns", thing)]
 
@@ -207,18 +207,10 @@ def _open(verb: str, rest: str, *, negated: bool) -> list[Reading]:
     if verb == "go" and re.match(r"\w+ing\b", rest):
         verb = "do"
     if not rest:
-        return (
-            []
-            if verb in lexicon.VAGUE_VERBS - {"work"} or verb == "play"
-            else [Reading("does", gerund(verb), "activity")]
-        )
+        return [] if verb in ("be", "have", "do", "play") else [Reading("does", gerund(verb), "activity")]
     if verb in ("speak", "play", "use") and not negated and not re.match(_PREPOSITION + " ", rest):
         rest = _head(re.sub(r"^(?:fluent|a little|a bit of|basic) ", "", rest))
-    if (
-        verb == "be"
-        and (len(bare(rest).split()) > 2 or rest.split()[0] in lexicon.VAGUE_ADJECTIVES)
-        and not re.match(r"(?:on|at) ", rest)
-    ):
+    if verb == "be" and len(bare(rest).split()) > 2 and not re.match(r"(?:on|at) ", rest):
         return []
     predicate = third_person(verb)
     if re.match(r"(?:and|but|that|which|who)\b|(?:up|out|off)$", rest):

@@ -11,25 +11,23 @@ from keepwell.core.text import word_set
 from keepwell.language.dates import DateSpan
 from keepwell.store.memories.relations import USER
 from keepwell.writing.extraction.local import lexicon
-from keepwell.writing.extraction.local.grammar import SUBJECTS, capitalised, is_finite, is_past, next_verb, third_person
-from keepwell.writing.extraction.local.worth import is_animate
+from keepwell.writing.extraction.local.grammar import (
+    SUBJECTS,
+    capitalised,
+    is_animate,
+    is_finite,
+    is_past,
+    next_verb,
+    third_person,
+)
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
-_AS_THEY = {
-    "i": "they",
-    "me": "them",
-    "my": "their",
-    "mine": "theirs",
-    "myself": "themselves",
-    "we": "they",
-    "us": "them",
-    "our": "their",
-    "ours": "theirs",
-    "ourselves": "themselves",
-}
+_AS_THEY = {"i": "they", "me": "them", "my": "their", "mine": "theirs"}
 _FILLERS = word_set("actually definitely totally literally honestly")
+_BEFORE_ANY_DAY = word_set("a an particular typical certain every each")
+_BEFORE_A_BARE_DATE = word_set("spent spend since from until till til by for of before after on in to")
 
 
 @dataclass(frozen=True)
@@ -47,34 +45,50 @@ class Voice:
         return self.speaker or USER
 
 
+def can_restate(doc: Doc, voice: Voice) -> bool:
+    """Tells whether every pronoun has a sure replacement. Nothing says who "we" are, so it has none."""
+    quoted = _quoted(doc)
+    for word in doc:
+        if word.i in quoted or _is_part_of_a_name(word):
+            continue
+        if word.lower_ in lexicon.PLURAL or word.text == "?":
+            return False
+        if word.lower_ in lexicon.SECOND_PERSON and not voice.listener:
+            return False
+        if word.lower_ == "i" and not _could_be_verb(next_verb(word)):
+            return False
+    return True
+
+
+def _could_be_verb(word: Token | None) -> bool:
+    """The tagger takes some rare verbs for nouns."""
+    return word is not None and (word.pos_ in ("VERB", "AUX") or (word.is_lower and not word.is_stop))
+
+
 def restate(doc: Doc, voice: Voice, *, dates: Sequence[DateSpan], meant: Mapping[int, str]) -> str:
     """`meant` gives the words that replace resolved pronouns, by position."""
     said = [word.text for word in doc]
     quoted = _quoted(doc)
     # Once the speaker has been named, "they" can only be the speaker, until somebody else comes up.
-    named = owning = grouped = others = False
+    named = False
+    owning = False
+    others = False
     for word in doc:
         lower = word.lower_
         if word.i in quoted or _is_part_of_a_name(word):
             continue
         if word.i in meant:
             said[word.i] = meant[word.i]
-        elif lower in ("myself", "ourselves"):
-            said[word.i] = "themselves" if named or grouped or owning else voice.name
-        elif lower in lexicon.SINGULAR:
+        elif lower == "myself":
+            said[word.i] = "themselves" if named or owning else voice.name
+        elif lower in _AS_THEY:
             as_they = (named or (owning and lower == "my")) and not others
             owning = True
-            said[word.i] = _AS_THEY[lower] if as_they else voice.name + ("'s" if lower in ("my", "mine") else "")
+            said[word.i] = _AS_THEY[lower] if as_they else voice.name + ("" if lower in ("i", "me") else "'s")
             if lower == "i":
                 _agree(word, said, plural=as_they)
                 named = True
-        elif lower in lexicon.PLURAL:
-            if grouped or (named and lower != "us"):
-                said[word.i] = _AS_THEY[lower]
-            else:
-                said[word.i] = f"{voice.name}'s" if lower.startswith("our") else f"{voice.name} and others"
-                grouped = lower == "we"
-        elif lower in lexicon.SECOND_PERSON and voice.listener:
+        elif lower in lexicon.SECOND_PERSON:
             said[word.i] = voice.listener + ("'s" if lower in ("your", "yours") else "")
             if lower == "you" and word.dep_ in SUBJECTS and word.head.head.lemma_ not in ("help", "let", "make", "see"):
                 _agree(word, said, plural=False)
@@ -82,14 +96,11 @@ def restate(doc: Doc, voice: Voice, *, dates: Sequence[DateSpan], meant: Mapping
             said[word.i] = ""
         elif lower == "just" and word.head.i == word.i + 1 and is_past(word.head) and word.head.lemma_ != "want":
             said[word.i] = "" if dates or "recently" in doc.text else "recently"
-        elif lower == "recently" and dates and word.i and doc[word.i - 1].lower_ in ("i", "we"):
-            said[word.i] = ""
-        elif lower in ("this", "these") and _introduces(word):
-            said[word.i] = "some" if lower == "these" else "an" if word.nbor().lower_[0] in "aeiou" else "a"
         elif lower in lexicon.THEY:
             others = True
         elif word.dep_ in SUBJECTS and is_finite(word.head) and _is_somebody_else(word):
-            named = owning = False
+            named = False
+            owning = False
     if len(doc) > 4 and doc[0].lower_ == "my" and (pair := re.match(r"(\w+(?: \w+)?) and I ", doc[1:].text)):
         # "My wife and I" reads better the other way round.
         end = len(pair[0].split())
@@ -99,13 +110,6 @@ def restate(doc: Doc, voice: Voice, *, dates: Sequence[DateSpan], meant: Mapping
 
 def _is_somebody_else(word: Token) -> bool:
     return word.pos_ != "PRON" and (is_animate(word) or word.ent_type_ == "PERSON")
-
-
-def _introduces(word: Token) -> bool:
-    """As in "I found this great café"."""
-    noun = word.head
-    described = word.dep_ == "det" and noun.dep_ == "dobj" and word.nbor().pos_ == "ADJ"
-    return described and noun.lemma_ not in lexicon.TIMES and noun.head.lemma_ in ("find", "get", "buy", "have", "meet")
 
 
 def _is_part_of_a_name(word: Token) -> bool:
@@ -159,26 +163,15 @@ def _with_dates(doc: Doc, said: list[str], dates: Sequence[DateSpan], quoted: se
         covered = [word for word in doc if date.span[0] <= word.idx < date.span[1]]
         if not date.relative or not covered or covered[0].i in quoted:
             continue
-        first, last = covered[0], covered[-1]
+        first = covered[0]
+        last = covered[-1]
         spoken = date.wording
         before = doc[first.i - 1].lower_ if first.i else ""
         owned = last.i + 1 < len(doc) and last.nbor().text == "'s"
-        if (first.dep_ in ("compound", "nmod") and last.head.i > last.i) or before in (
-            "a",
-            "an",
-            "particular",
-            "typical",
-            "certain",
-            "every",
-            "each",
-        ):
+        if (first.dep_ in ("compound", "nmod") and last.head.i > last.i) or before in _BEFORE_ANY_DAY:
             continue
-        if (
-            owned
-            or first.dep_ == "nsubj"
-            or before
-            in ("spent", "spend", "since", "from", "until", "till", "by", "for", "of", "before", "after", "on", "in")
-        ):
+        follows_preposition = before in _BEFORE_A_BARE_DATE and first.lower_ not in ("on", "in")
+        if owned or first.dep_ == "nsubj" or follows_preposition:
             spoken = re.sub(r"^(?:on|in) ", "", spoken)
         elif before in ("just", "earlier", "later"):
             pieces[first.i - 1] = ""
