@@ -1,0 +1,1 @@
+"""Examples of how a later statement bears on an earlier memory."""
