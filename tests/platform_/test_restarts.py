@@ -67,10 +67,24 @@ def test_ctrl_c_stops_every_process_and_the_next_start_downloads_nothing(server,
     assert ready.startswith(READY)
 
 
+def suspend_between_transactions(server):
+    """A worker that is stopped inside a transaction keeps its locks, and a write could wait for them."""
+    worker = server.child("worker")
+    worker.suspend()
+    with server.connect() as database:
+        [busy] = database.execute(
+            "SELECT count(*) FROM pg_stat_activity"
+            " WHERE backend_type = 'client backend' AND xact_start IS NOT NULL AND pid <> pg_backend_pid()"
+        ).fetchone()
+    if busy:
+        worker.resume()
+    return not busy
+
+
 def test_nothing_is_lost_when_everything_is_killed(server):
     memory = remember(server, "killed")
     messages = {"messages": [{"role": "user", "content": "I moved to Leeds."}], "user_id": "queued"}
-    server.child("worker").suspend()
+    eventually(lambda: suspend_between_transactions(server))
     operation = server.call("POST", "/v1/messages", messages).json["id"]
 
     server.kill_everything()
