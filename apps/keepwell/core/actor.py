@@ -58,10 +58,13 @@ class Actor:
     teammate: bool = False
     """The users that it acts for belong to the team, so being bound to one does not close the project record."""
 
+    def as_agent(self) -> "Actor":
+        """Returns this actor with at most an agent's rights."""
+        return replace(self, role=min(self.role, Role.AGENT, key=lambda role: role.rank))
+
     def as_model(self, scope: Scope) -> "Actor":
         """Returns the actor for a model: bound to these ids too, with at most an agent's rights, and origin `model`."""
-        role = min(self.role, Role.AGENT, key=lambda role: role.rank)
-        return replace(self, role=role, bound=self.stamp(scope), highest_origin=Origin.MODEL)
+        return replace(self.as_agent(), bound=self.stamp(scope), highest_origin=Origin.MODEL)
 
     def has(self, role: Role) -> bool:
         return self.role.rank >= role.rank

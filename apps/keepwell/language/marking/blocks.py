@@ -1,6 +1,6 @@
 """Finds the parts of a message whose form shows that they are not the speaker's own words.
 
-Anything that takes understanding to tell apart, such as a story or a forwarded mail, is left to the model.
+Anything that takes understanding to tell apart, such as a story or a joke, is left to the model.
 """
 
 import re

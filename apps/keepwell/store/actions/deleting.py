@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from keepwell.core.actor import Actor, Role
+from keepwell.core.actor import Actor
 from keepwell.core.errors import Invalid, about_item
 from keepwell.core.sql import Sql
 from keepwell.store.actions import ledger_writes
@@ -63,8 +63,7 @@ def forget(actor: Actor, memory_ids: Sequence[UUID]) -> list[Outcome]:
 
     Whatever key carried the user's words, they have at most an agent's rights.
     """
-    as_user = replace(actor, role=min(actor.role, Role.AGENT, key=lambda role: role.rank))
-    writer = LedgerWrite(as_user, actor.project_id)
+    writer = LedgerWrite(actor.as_agent(), actor.project_id)
     return _delete_allowed(writer, rulebook_of(actor), writer.current(memory_ids), "The user asked to forget this.")
 
 
